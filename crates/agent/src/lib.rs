@@ -1,0 +1,1 @@
+//! Hopscotch's question-answering methods and their traces.

@@ -1,0 +1,1 @@
+//! Runs Hopscotch's decoders and encoders on WGSL or SIMD kernels.

@@ -1,0 +1,1 @@
+//! Hopscotch's engine and index, wired to its agent.

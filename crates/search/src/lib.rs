@@ -1,0 +1,1 @@
+//! BM25, vector and hybrid search over Hopscotch's index file.

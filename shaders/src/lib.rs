@@ -1,0 +1,1 @@
+//! Hopscotch's WGSL kernels.

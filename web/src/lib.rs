@@ -1,0 +1,1 @@
+//! The Hopscotch page and its worker.
