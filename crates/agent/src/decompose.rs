@@ -1,0 +1,90 @@
+//! AceSearcher's method: plan the hops, search for and answer each in turn, then answer the question.
+//!
+//! It departs from the paper only where the pack asks: in mending the plan, and in letting the last
+//! hop's answer stand.
+
+use crate::episode::Episode;
+use crate::pack::{Decompose, LastHop};
+use crate::template::{self, Values};
+use crate::{Event, Finish, Result, Retriever, Segment, Stage, Step, plan, repair};
+
+pub(crate) async fn play(
+    episode: &mut Episode<'_>,
+    pack: &Decompose,
+    retriever: &dyn Retriever,
+) -> Result<()> {
+    let plan = make_plan(episode, pack).await?;
+
+    let mut done: Vec<Step> = Vec::new();
+    for (step, hop) in plan.iter().zip(1..) {
+        let answers: Vec<&str> = done.iter().map(|step| step.answer.as_str()).collect();
+        let question = plan::substitute(step, &answers);
+        let passages = episode.search(retriever, hop, &question, &pack.passages).await?;
+        let values = Values::new()
+            .text("question", &question)
+            .text("original_question", episode.question)
+            .with("passages", pack.passages.lay_out_hits(&passages))
+            .with("steps", lay_out_steps(pack, &done));
+        let (answer, generation) = episode.answer(Stage::Hop(hop), &pack.hop, &values).await?;
+        episode.record(Event::SubAnswer { hop, text: answer.clone(), generation });
+        done.push(Step { question, answer, passages });
+    }
+
+    let last_answer = done.last().map(|step| step.answer.clone()).unwrap_or_default();
+    let all_answered = done.iter().all(|step| !step.answer.is_empty());
+    if pack.last_hop == LastHop::Chain && all_answered && repair::is_chain(episode.question, &plan)
+    {
+        episode.record(Event::Answer { text: last_answer, generation: None });
+        return Ok(());
+    }
+
+    let hops: Vec<_> = done.iter().map(|step| step.passages.as_slice()).collect();
+    let values = Values::new()
+        .text("question", episode.question)
+        .with("passages", pack.passages.lay_out(&pack.pool.gather(&hops)))
+        .with("steps", lay_out_steps(pack, &done));
+    let (answer, generation) = episode.answer(Stage::Answer, &pack.answer, &values).await?;
+    let text =
+        if answer.is_empty() && pack.last_hop != LastHop::Never { last_answer } else { answer };
+    episode.record(Event::Answer { text, generation: Some(generation) });
+    Ok(())
+}
+
+/// At least one step.
+async fn make_plan(episode: &mut Episode<'_>, pack: &Decompose) -> Result<Vec<String>> {
+    let question = episode.question;
+    episode.show(Stage::Plan, &pack.plan.reply_start);
+    let generation =
+        episode.call(Stage::Plan, &pack.plan, &Values::new().text("question", question)).await?;
+
+    let mut reply = format!("{}{}", pack.plan.reply_start, generation.text);
+    if pack.repair.drop_unfinished
+        && generation.finish == Finish::Length
+        && !reply.ends_with(['?', '\n'])
+    {
+        reply.truncate(reply.rfind('\n').unwrap_or(0));
+        episode.malformed(
+            Stage::Plan,
+            "The plan hit its token limit; its unfinished line was dropped.",
+        );
+    }
+    let mut steps = plan::parse(&reply);
+    for change in pack.repair.apply(question, &mut steps) {
+        episode.malformed(Stage::Plan, change);
+    }
+    if steps.is_empty() {
+        episode
+            .malformed(Stage::Plan, "The plan has no steps; the question itself is the only hop.");
+        steps.push(question.to_owned());
+    }
+    episode.record(Event::Plan { steps: steps.clone(), generation });
+    Ok(steps)
+}
+
+fn lay_out_steps(pack: &Decompose, steps: &[Step]) -> Vec<Segment> {
+    let lines = steps.iter().zip(1..).map(|(step, number): (_, u32)| {
+        let values = Values::new().text("number", &number.to_string());
+        pack.step.fill(&values.text("question", &step.question).text("answer", &step.answer))
+    });
+    template::join(lines, "\n")
+}

@@ -1,0 +1,33 @@
+//! What can stop an episode. A model's malformed output cannot: that is an event.
+
+/// Why an episode or a prompt pack was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The question is blank.
+    #[error("the question is empty; ask something like \"Where was the director of Jaws born?\"")]
+    EmptyQuestion,
+    /// No method has this name.
+    #[error("there is no method called {0:?}; use decompose, rag or closed-book")]
+    UnknownMethod(String),
+    /// The method searches, and was given nothing to search.
+    #[error("the {0} method needs an index to search; give one, or use closed-book")]
+    NoRetriever(crate::Method),
+    /// A prompt pack is unusable.
+    #[error("prompt pack {name}: {problem}")]
+    Pack {
+        /// The pack's file or name.
+        name: String,
+        /// What is wrong, and the cure.
+        problem: String,
+    },
+    /// The [`Policy`](crate::Policy) failed.
+    #[error(transparent)]
+    Policy(Box<dyn std::error::Error + Send + Sync>),
+    /// The [`Retriever`](crate::Retriever) failed.
+    #[error(transparent)]
+    Retriever(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;

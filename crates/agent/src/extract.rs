@@ -1,0 +1,137 @@
+//! Picking the answer out of a reply.
+
+use serde::Deserialize;
+
+use crate::words::{Word, words};
+
+const COPULAS: &[&str] = &["is", "was", "are", "were"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Extract {
+    /// The reply, trimmed.
+    #[default]
+    Whole,
+    /// From the last `<answer>` to the next `</answer>`; empty without both.
+    Tags,
+    /// The first line, less its quotes, its full stop and any restating of the question.
+    Short,
+}
+
+impl Extract {
+    /// `begun` is the start that the pack wrote for the reply: it may open the tag, but is not an answer.
+    pub fn answer(self, begun: &str, reply: &str, question: &str) -> String {
+        match self {
+            Self::Whole => reply.trim().to_owned(),
+            Self::Tags => tagged(&format!("{begun}{reply}")).unwrap_or_default().trim().to_owned(),
+            Self::Short => {
+                let line = bare(reply.trim().lines().next().unwrap_or_default());
+                bare(without_echo(line, &words(question)).unwrap_or(line)).to_owned()
+            }
+        }
+    }
+}
+
+fn tagged(reply: &str) -> Option<&str> {
+    Some(reply.rsplit_once("<answer>")?.1.split_once("</answer>")?.0)
+}
+
+/// Strips a full stop, unless it ends an abbreviation such as "D.C.", and quotes round the whole.
+fn bare(text: &str) -> &str {
+    fn unstopped(text: &str) -> &str {
+        let is_dotted = |rest: &&str| {
+            rest.chars().nth_back(1) == Some('.') && rest.ends_with(char::is_alphabetic)
+        };
+        text.strip_suffix('.').filter(|rest| !is_dotted(rest)).unwrap_or(text)
+    }
+    let text = unstopped(text.trim());
+    let quoted = |&(open, close): &(&str, &str)| {
+        text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.contains(close))
+    };
+    [("\"", "\""), ("“", "”"), ("**", "**")]
+        .iter()
+        .find_map(quoted)
+        .map_or(text, |inner| unstopped(inner.trim()))
+}
+
+/// The answer within a sentence that restates the question, if `line` is one.
+fn without_echo<'a>(line: &'a str, asked: &[Word]) -> Option<&'a str> {
+    let said = words(line);
+    let first = said.first()?;
+    if first.is(&["yes", "no"]) && line[first.span.end..].starts_with(',') {
+        return Some(&line[first.span.clone()]);
+    }
+    let is_echo = |word: &Word| {
+        !word.is_content() || word.lower == "answer" || asked.iter().any(|w| w.is_like(word))
+    };
+    let echoes = |part: &[Word]| part.iter().all(is_echo) && part.iter().any(Word::is_content);
+    let verb = said
+        .iter()
+        .position(|word| !word.capitalised && word.is(COPULAS))
+        .filter(|&place| place > 0)?;
+    let (subject, rest) = (&said[..verb], &said[verb + 1..]);
+
+    // "Paris is the capital of France"; when both sides echo, the name chosen is the capitalised one.
+    let is_name = |part: &[Word]| part.iter().all(|word| word.capitalised || !word.is_content());
+    if echoes(rest) && (!echoes(subject) || is_name(subject)) {
+        return Some(&line[..said[verb].span.start]);
+    }
+    // "Jaws was directed by Steven Spielberg"
+    let start = rest.iter().position(|word| word.capitalised || !is_echo(word))?;
+    echoes(subject).then(|| &line[said[verb + start].span.end..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_tagged_block_is_the_answer_and_needs_both_tags() {
+        let answer = |reply| Extract::Tags.answer("", reply, "");
+        assert_eq!(answer("<answer>A</answer> no, <answer> B </answer></answer>"), "B");
+        for reply in ["B", "<answer>B", "B</answer>", "<answer>A</answer><answer>B"] {
+            assert_eq!(answer(reply), "", "{reply}");
+        }
+        assert_eq!(Extract::Tags.answer("<answer>", "B</answer>", ""), "B");
+    }
+
+    #[test]
+    fn sentences_shrink_to_their_answer() {
+        for (question, reply, answer) in [
+            ("Who directed Jaws?", " Steven Spielberg.\nHe also", "Steven Spielberg"),
+            ("Who directed Jaws?", "Jaws was directed by Steven Spielberg.", "Steven Spielberg"),
+            ("Who directed Jaws?", "The director of Jaws is Steven Spielberg.", "Steven Spielberg"),
+            ("Who directed Jaws?", "The answer is \"Steven Spielberg\".", "Steven Spielberg"),
+            ("What is the capital of France?", "Paris is the capital of France.", "Paris"),
+            (
+                "What is the capital of Mexico?",
+                "The capital of Mexico is Mexico City.",
+                "Mexico City",
+            ),
+            ("When was Bach born?", "Bach was born in 1685.", "1685"),
+            ("Which was released first, Jaws or Alien?", "Jaws was released first.", "Jaws"),
+            (
+                "Which film was released first, Jaws or Alien?",
+                "The film released first was Jaws.",
+                "Jaws",
+            ),
+            ("Is Jaws a film?", "Yes, it is.", "Yes"),
+        ] {
+            assert_eq!(Extract::Short.answer("", reply, question), answer);
+        }
+    }
+
+    #[test]
+    fn short_answers_are_left_alone() {
+        for (question, reply) in [
+            ("Which came first, Jaws or The Godfather?", "The Godfather"),
+            ("Which university did he attend?", "University of Cambridge"),
+            ("Which novel did he write?", "Tender is the Night"),
+            ("Which film won?", "No Country for Old Men"),
+            ("What is the capital?", "Washington, D.C."),
+            ("How cold is it?", "-40.5"),
+        ] {
+            assert_eq!(Extract::Short.answer("", reply, question), reply);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Passage budgets: how many are read, how much of each, in what order, and which reach the final call.
+
+use serde::Deserialize;
+
+use crate::template::{self, Template, Values};
+use crate::{Passage, Segment};
+
+/// A word budget also caps characters at this many a word, for text that has no spaces.
+const CHARACTERS_A_WORD: usize = 12;
+const TITLE_WORDS: usize = 40;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Budget {
+    pub count: usize,
+    /// Absent: passages are read whole.
+    pub words: Option<usize>,
+    #[serde(default)]
+    order: Order,
+    pub format: Template,
+    separator: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Order {
+    #[default]
+    Ranked,
+    /// The best is then nearest the question.
+    Reversed,
+    /// AceSearcher's: odd ranks ascending, then even ranks descending.
+    Folded,
+}
+
+/// How many of each hop's passages the final call reads.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Pool {
+    Each(usize),
+    /// This many, shared equally among the hops. The AceSearcher paper has 15.
+    Total(usize),
+    /// AceSearcher's code: 5 each for up to three hops, else 3.
+    FiveOrThree,
+}
+
+impl Budget {
+    /// Keeps as many passages, and as much of each, as the budget allows.
+    pub fn apply(&self, mut passages: Vec<Passage>) -> Vec<Passage> {
+        passages.truncate(self.count);
+        if let Some(words) = self.words {
+            for passage in &mut passages {
+                cut(&mut passage.title, TITLE_WORDS);
+                cut(&mut passage.text, words);
+            }
+        }
+        passages
+    }
+
+    /// Lays out one search's results in the pack's order.
+    pub fn lay_out_hits(&self, ranked: &[Passage]) -> Vec<Segment> {
+        let all = ranked.iter();
+        self.lay_out(&match self.order {
+            Order::Ranked => all.collect::<Vec<_>>(),
+            Order::Reversed => all.rev().collect(),
+            Order::Folded => {
+                all.clone().step_by(2).chain(all.skip(1).step_by(2).rev()).collect()
+            }
+        })
+    }
+
+    pub fn lay_out(&self, passages: &[&Passage]) -> Vec<Segment> {
+        let filled = passages.iter().zip(1..).map(|(passage, number): (_, u32)| {
+            let values = Values::new().text("number", &number.to_string());
+            self.format.fill(&values.text("title", &passage.title).text("text", &passage.text))
+        });
+        template::join(filled, &self.separator)
+    }
+}
+
+impl Pool {
+    /// The best of each hop's passages, without duplicates, in the order first seen.
+    pub fn gather<'a>(self, hops: &[&'a [Passage]]) -> Vec<&'a Passage> {
+        let each = match self {
+            Self::Each(each) => each,
+            Self::Total(total) => total / hops.len().max(1),
+            Self::FiveOrThree if hops.len() <= 3 => 5,
+            Self::FiveOrThree => 3,
+        };
+        let mut pool: Vec<&Passage> = Vec::new();
+        for passage in hops.iter().flat_map(|passages| passages.iter().take(each)) {
+            // By content: a retrieval server need not give ids.
+            if !pool.iter().any(|seen| seen.title == passage.title && seen.text == passage.text) {
+                pool.push(passage);
+            }
+        }
+        pool
+    }
+}
+
+fn cut(text: &mut String, words: usize) {
+    let mut seen = 0;
+    let mut in_word = false;
+    let end = text.char_indices().enumerate().find(|&(characters, (_, c))| {
+        seen += usize::from(!in_word && !c.is_whitespace());
+        in_word = !c.is_whitespace();
+        seen > words || characters >= words.saturating_mul(CHARACTERS_A_WORD)
+    });
+    if let Some((_, (end, _))) = end {
+        text.truncate(text[..end].trim_end().len());
+    }
+}

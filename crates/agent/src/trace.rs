@@ -1,0 +1,255 @@
+//! The record of an episode: what the terminal prints, the page draws and a trainer learns from.
+//!
+//! Everything here passes unchanged through JSON and `serde-wasm-bindgen`: no maps, no 64-bit integers.
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::Method;
+
+/// A finished episode.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The format's version; reading any other than [`Trace::VERSION`] fails.
+    #[serde(deserialize_with = "known_version")]
+    pub version: u32,
+    /// The method played.
+    pub method: Method,
+    /// The question, trimmed.
+    pub question: String,
+    /// What made this trace.
+    pub origin: Origin,
+    /// What happened, in order. The last event is the answer.
+    pub events: Vec<Event>,
+}
+
+/// The model, adapter, prompt pack and index behind a trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The base model.
+    pub model: String,
+    /// The adapter, if any.
+    pub adapter: Option<String>,
+    /// The pack's name and a hash of its text.
+    pub pack: String,
+    /// The index, unless the method does not search.
+    pub index: Option<String>,
+}
+
+/// One thing that happened. Hops count from 1, as `#1` does in a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The question was split into hops.
+    Plan {
+        /// The sub-questions, in which `#k` stands for the answer to hop k.
+        steps: Vec<String>,
+        /// The plan as the model wrote it.
+        generation: Generation,
+    },
+    /// A hop began.
+    Query {
+        /// Which hop.
+        hop: u32,
+        /// Its question, with earlier answers filled in.
+        text: String,
+    },
+    /// A hop's search came back.
+    Passages {
+        /// Which hop.
+        hop: u32,
+        /// Best first, and cut to the pack's word budget as the model read them.
+        passages: Vec<Passage>,
+    },
+    /// A hop was answered.
+    SubAnswer {
+        /// Which hop.
+        hop: u32,
+        /// The answer; empty if the reply held none.
+        text: String,
+        /// The reply as the model wrote it.
+        generation: Generation,
+    },
+    /// The model broke the protocol, and the episode carried on. It precedes the event it concerns.
+    Malformed {
+        /// Which reply.
+        stage: Stage,
+        /// What was wrong and what was done about it, as a sentence for the user.
+        problem: String,
+    },
+    /// The question was answered.
+    Answer {
+        /// The answer; empty if the model gave none.
+        text: String,
+        /// The final reply; absent when the last hop's answer stood without one.
+        generation: Option<Generation>,
+    },
+}
+
+/// One of an episode's calls to the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// Writing the plan.
+    Plan,
+    /// Answering this hop.
+    Hop(u32),
+    /// Answering the question.
+    Answer,
+}
+
+/// What an observer hears while an episode runs. Calls are made one at a time, so text never interleaves.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Progress {
+    /// More of a reply. It is a draft: the stage's event follows with the parsed result.
+    Text {
+        /// Which reply.
+        stage: Stage,
+        /// Whole characters, to append. A plan's first piece is the start that the pack wrote for it.
+        text: String,
+    },
+    /// An event joined the trace.
+    Event(Event),
+}
+
+/// One reply. The model wrote exactly the tokens in `ids`, and none of `prompt_ids`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Generation {
+    /// What the model wrote, without the begun reply or a stop string.
+    pub text: String,
+    /// Everything the model read, the begun reply included.
+    pub prompt_ids: Vec<u32>,
+    /// The sampled tokens, the one that ended the reply included.
+    pub ids: Vec<u32>,
+    /// The log-probability of each of `ids`.
+    pub logprobs: Vec<f32>,
+    /// Why the reply ended.
+    pub finish: Finish,
+}
+
+impl Generation {
+    /// A reply whose token fields are still to be filled.
+    pub fn new(text: impl Into<String>, finish: Finish) -> Self {
+        Self {
+            text: text.into(),
+            prompt_ids: Vec::new(),
+            ids: Vec::new(),
+            logprobs: Vec::new(),
+            finish,
+        }
+    }
+}
+
+/// Why a reply ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Finish {
+    /// The model ended its turn.
+    End,
+    /// It wrote a stop string.
+    Stop,
+    /// It ran out of tokens.
+    Length,
+}
+
+/// A retrieved passage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Passage {
+    /// Its id in the corpus.
+    pub id: String,
+    /// Its title, which may be empty.
+    pub title: String,
+    /// Its body.
+    pub text: String,
+    /// Higher is better; comparable only within one search.
+    pub score: f32,
+}
+
+impl Passage {
+    /// A passage with its score.
+    pub fn new(
+        id: impl Into<String>,
+        title: impl Into<String>,
+        text: impl Into<String>,
+        score: f32,
+    ) -> Self {
+        Self { id: id.into(), title: title.into(), text: text.into(), score }
+    }
+}
+
+/// A hop, gathered from its events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// What was searched for and asked.
+    pub question: String,
+    /// The hop's answer.
+    pub answer: String,
+    /// What the model read.
+    pub passages: Vec<Passage>,
+}
+
+impl Trace {
+    /// The version that this build writes and reads.
+    pub const VERSION: u32 = 1;
+
+    /// The final answer; empty if the model gave none.
+    pub fn answer(&self) -> &str {
+        let answer = self.events.iter().rev().find_map(|event| match event {
+            Event::Answer { text, .. } => Some(text.as_str()),
+            _ => None,
+        });
+        answer.unwrap_or_default()
+    }
+
+    /// The hops in order. One with no answer of its own (`rag`'s) has the final answer.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps: Vec<Step> = Vec::new();
+        for event in &self.events {
+            match (event, steps.last_mut()) {
+                (Event::Query { text, .. }, _) => {
+                    steps.push(Step {
+                        question: text.clone(),
+                        answer: self.answer().to_owned(),
+                        passages: Vec::new(),
+                    });
+                }
+                (Event::Passages { passages, .. }, Some(step)) => {
+                    step.passages.clone_from(passages)
+                }
+                (Event::SubAnswer { text, .. }, Some(step)) => step.answer.clone_from(text),
+                _ => {}
+            }
+        }
+        steps
+    }
+
+    /// Every reply of the model, in order.
+    pub fn generations(&self) -> impl Iterator<Item = &Generation> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Plan { generation, .. } | Event::SubAnswer { generation, .. } => {
+                Some(generation)
+            }
+            Event::Answer { generation, .. } => generation.as_ref(),
+            _ => None,
+        })
+    }
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        Trace::VERSION => Ok(Trace::VERSION),
+        other => Err(de::Error::custom(format!(
+            "this trace has version {other} and this Hopscotch reads version {}; use the release that wrote it",
+            Trace::VERSION
+        ))),
+    }
+}

@@ -1,0 +1,68 @@
+//! The little English that mending plans and shortening answers need.
+
+use std::ops::Range;
+
+const AUXILIARIES: &[&str] =
+    &["is", "was", "are", "were", "do", "does", "did", "has", "have", "had", "can", "could"];
+const FUNCTION_WORDS: &[&str] = &[
+    "a", "an", "the", "of", "in", "on", "at", "by", "to", "for", "from", "with", "as", "and",
+    "that", "it", "its", "who", "whom", "whose", "what", "which", "where", "when", "how", "called",
+    "named",
+];
+
+/// A word, without the punctuation round it or a possessive `'s`.
+pub(crate) struct Word {
+    pub span: Range<usize>,
+    pub lower: String,
+    pub capitalised: bool,
+}
+
+impl Word {
+    pub fn is(&self, any_of: &[&str]) -> bool {
+        any_of.contains(&self.lower.as_str())
+    }
+
+    pub fn is_content(&self) -> bool {
+        !self.is(FUNCTION_WORDS) && !self.is(AUXILIARIES)
+    }
+
+    /// Whether the two start alike, as "director" and "directed" do.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.lower.chars().take(5).eq(other.lower.chars().take(5))
+    }
+
+    pub fn is_in(&self, words: &[Self]) -> bool {
+        words.iter().any(|word| word.lower == self.lower)
+    }
+}
+
+pub(crate) fn words(text: &str) -> Vec<Word> {
+    let is_mark = |c: char| !c.is_alphanumeric();
+    let mut words = Vec::new();
+    let mut end = 0;
+    for piece in text.split_inclusive(char::is_whitespace) {
+        end += piece.len();
+        let rest = piece.trim_start_matches(is_mark);
+        let word = rest.trim_end_matches(is_mark);
+        let word = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s")).unwrap_or(word);
+        if !word.is_empty() {
+            let start = end - rest.len();
+            let capitalised = word.starts_with(char::is_uppercase);
+            words.push(Word {
+                span: start..start + word.len(),
+                lower: word.to_lowercase(),
+                capitalised,
+            });
+        }
+    }
+    words
+}
+
+/// Whether a question sets things side by side, so that its steps may rightly be independent.
+pub(crate) fn compares(question: &[Word]) -> bool {
+    question.iter().any(|word| !word.capitalised && word.is(&["or", "both", "same", "than"]))
+}
+
+pub(crate) fn wants_yes_or_no(question: &[Word]) -> bool {
+    question.first().is_some_and(|word| word.is(AUXILIARIES))
+}

@@ -1,0 +1,136 @@
+//! The index file.
+//!
+//! ```text
+//! "HOPINDEX"  version: u32  body length: u64  CRC-32 of the body: u32     (little-endian)
+//! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
+//! ```
+
+use half::f16;
+
+use crate::bm25::Bm25;
+use crate::hnsw::Graph;
+use crate::index::Dense;
+use crate::{Error, Index, Mode, Passage, Result, Vectors};
+
+const MAGIC: &[u8; 8] = b"HOPINDEX";
+const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 24;
+
+/// The embedder's name, the vectors' width, their bytes and the graph's.
+type StoredDense<'a> = (&'a str, usize, &'a [u8], Option<&'a [u8]>);
+
+impl Index {
+    /// The index as a file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let failed = |error| Error::Invalid(format!("cannot encode the index: {error}"));
+        let graph = self.dense.as_ref().and_then(|dense| dense.graph.as_ref());
+        let graph = graph.map(Graph::to_bytes).transpose().map_err(failed)?;
+        let dense: Option<StoredDense> =
+            self.dense.as_ref().map(|Dense { embedder, vectors, .. }| {
+                // Every target that Hopscotch builds for is little-endian.
+                (
+                    embedder.as_str(),
+                    vectors.width(),
+                    bytemuck::cast_slice(vectors.values()),
+                    graph.as_deref(),
+                )
+            });
+        let body = (&self.passages, &self.bm25, self.mode, dense);
+        let mut file = postcard::to_extend(&body, vec![0; HEADER_BYTES]).map_err(failed)?;
+        let (header, body) = file.split_at_mut(HEADER_BYTES);
+        let (length, checksum) =
+            ((body.len() as u64).to_le_bytes(), crc32fast::hash(body).to_le_bytes());
+        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum].concat());
+        Ok(file)
+    }
+
+    /// Reads what [`Index::to_bytes`] wrote; `name` is for messages.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        let refuse =
+            |cause: &str| Error::file(name, format!("{cause}; build one with `hopscotch index`"));
+        let rest =
+            bytes.strip_prefix(MAGIC).ok_or_else(|| refuse("this is not a Hopscotch index"))?;
+        let (version, length, checksum, body) =
+            header(rest).ok_or_else(|| refuse("the index is truncated"))?;
+        if version != VERSION {
+            return Err(refuse(&format!(
+                "the index has version {version} and this Hopscotch reads version {VERSION}"
+            )));
+        }
+        if (body.len() as u64) < length {
+            return Err(refuse(&format!(
+                "the index is truncated, {} bytes short",
+                length - body.len() as u64
+            )));
+        }
+        if body.len() as u64 != length || crc32fast::hash(body) != checksum {
+            return Err(refuse("the index is damaged (its checksum is wrong)"));
+        }
+        decode(body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
+    }
+
+    /// Reads an index file.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn open(path: &std::path::Path) -> Result<Self> {
+        use std::io::Read;
+
+        let name = path.display().to_string();
+        let mut bytes = Vec::new();
+        // The magic comes first, so that gigabytes of some other file are never read.
+        let read = std::fs::File::open(path).and_then(|mut file| {
+            file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == MAGIC { file.read_to_end(&mut bytes) } else { Ok(0) }
+        });
+        read.map_err(|error| {
+            Error::file(
+                &name,
+                format!("cannot read it: {error}; give a file made by `hopscotch index`"),
+            )
+        })?;
+        Self::from_bytes(&name, &bytes)
+    }
+}
+
+fn header(bytes: &[u8]) -> Option<(u32, u64, u32, &[u8])> {
+    let (version, bytes) = bytes.split_first_chunk()?;
+    let (length, bytes) = bytes.split_first_chunk()?;
+    let (checksum, body) = bytes.split_first_chunk()?;
+    Some((
+        u32::from_le_bytes(*version),
+        u64::from_le_bytes(*length),
+        u32::from_le_bytes(*checksum),
+        body,
+    ))
+}
+
+/// Checks everything that searching relies on, since a right checksum says nothing of the writer.
+fn decode(body: &[u8]) -> Option<Index> {
+    let (passages, bm25, mode, dense): (Vec<Passage>, Bm25, Mode, Option<StoredDense>) =
+        postcard::from_bytes(body).ok()?;
+    let rows = passages.len();
+    let dense = match dense {
+        Some(stored) => Some(decode_dense(stored, rows)?),
+        None => None,
+    };
+    let index = Index { passages, bm25, mode, dense };
+    (rows > 0 && index.bm25.covers(rows) && index.check_mode(mode).is_ok()).then_some(index)
+}
+
+fn decode_dense((embedder, width, bytes, graph): StoredDense, rows: usize) -> Option<Dense> {
+    let values: Vec<f16> =
+        bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair)).collect();
+    if Some(values.len()) != rows.checked_mul(width)
+        || !values.iter().all(|value| value.is_finite())
+    {
+        return None;
+    }
+    let graph = match graph {
+        Some(bytes) => Some(Graph::from_bytes(bytes, rows)?),
+        None => None,
+    };
+    Some(Dense {
+        embedder: embedder.to_owned(),
+        vectors: Vectors::from_values(width, values).ok()?,
+        graph,
+    })
+}

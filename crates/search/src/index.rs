@@ -1,0 +1,193 @@
+//! The index: passages, and the structures that search them.
+
+use std::collections::HashSet;
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::bm25::Bm25;
+use crate::hnsw::Graph;
+use crate::{Error, Hit, Passage, Result, Vectors};
+
+/// How passages are ranked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Mode {
+    /// `Dense` and `Bm25`, fused by rank.
+    #[default]
+    Hybrid,
+    /// By the cosine of embeddings.
+    Dense,
+    /// By shared words.
+    Bm25,
+}
+
+impl Mode {
+    /// Whether it needs vectors, and so an embedder.
+    pub fn needs_vectors(self) -> bool {
+        self != Self::Bm25
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Hybrid => "hybrid",
+            Self::Dense => "dense",
+            Self::Bm25 => "bm25",
+        })
+    }
+}
+
+impl FromStr for Mode {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = [Self::Hybrid, Self::Dense, Self::Bm25]
+            .into_iter()
+            .find(|mode| mode.to_string() == name);
+        known.ok_or_else(|| {
+            Error::Invalid(format!(
+                "there is no retriever called {name:?}; use hybrid, dense or bm25"
+            ))
+        })
+    }
+}
+
+/// A searchable corpus. It always has BM25; vectors and their graph are optional.
+pub struct Index {
+    pub(crate) passages: Vec<Passage>,
+    pub(crate) bm25: Bm25,
+    pub(crate) mode: Mode,
+    pub(crate) dense: Option<Dense>,
+}
+
+pub(crate) struct Dense {
+    pub embedder: String,
+    pub vectors: Vectors,
+    pub graph: Option<Graph>,
+}
+
+impl Index {
+    /// Indexes passages for BM25. There must be some, and their ids must differ.
+    pub fn new(passages: Vec<Passage>) -> Result<Self> {
+        if passages.is_empty() {
+            return Err(Error::Invalid(
+                "there are no passages to index; give files that hold some text".into(),
+            ));
+        }
+        if passages.len() >= u32::MAX as usize {
+            return Err(Error::Invalid(
+                "an index holds at most 4 billion passages; split the corpus".into(),
+            ));
+        }
+        let mut ids = HashSet::new();
+        if let Some(Passage { id, .. }) = passages.iter().find(|passage| !ids.insert(&passage.id)) {
+            return Err(Error::Invalid(format!(
+                "two passages have the id {id:?}; give each its own"
+            )));
+        }
+        Ok(Self { bm25: Bm25::new(&passages), passages, mode: Mode::Bm25, dense: None })
+    }
+
+    /// Adds a vector for each passage, made by the model named `embedder`, and makes the mode hybrid.
+    pub fn with_vectors(mut self, embedder: &str, vectors: Vectors) -> Result<Self> {
+        if vectors.rows() != self.passages.len() {
+            return Err(Error::Invalid(format!(
+                "there are {} vectors for {} passages; give one for each passage, in the corpus's order",
+                vectors.rows(),
+                self.passages.len()
+            )));
+        }
+        self.dense = Some(Dense { embedder: embedder.to_owned(), vectors, graph: None });
+        self.with_mode(Mode::Hybrid)
+    }
+
+    /// Links the vectors into an HNSW graph, for [`Index::approximate`].
+    pub fn with_hnsw(mut self, seed: u64) -> Result<Self> {
+        let dense = self.dense.as_mut().ok_or_else(|| no_vectors("HNSW"))?;
+        let graph = Graph::build(&dense.vectors, seed);
+        dense.graph =
+            Some(graph.map_err(|error| {
+                Error::Invalid(format!("cannot encode the HNSW graph: {error}"))
+            })?);
+        Ok(self)
+    }
+
+    /// Sets the mode to search by when none is asked for.
+    pub fn with_mode(mut self, mode: Mode) -> Result<Self> {
+        self.check_mode(mode)?;
+        self.mode = mode;
+        Ok(self)
+    }
+
+    /// Refuses a mode that needs vectors, if there are none.
+    pub fn check_mode(&self, mode: Mode) -> Result<()> {
+        if mode.needs_vectors() && self.dense.is_none() { Err(no_vectors(mode)) } else { Ok(()) }
+    }
+
+    /// The mode to search by when none is asked for.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// The passages, in the order given.
+    pub fn passages(&self) -> &[Passage] {
+        &self.passages
+    }
+
+    /// The passages' vectors.
+    pub fn vectors(&self) -> Option<&Vectors> {
+        self.dense.as_ref().map(|dense| &dense.vectors)
+    }
+
+    /// The model that made the vectors, and so must embed the queries.
+    pub fn embedder(&self) -> Option<&str> {
+        self.dense.as_ref().map(|dense| dense.embedder.as_str())
+    }
+
+    /// Whether there is an HNSW graph.
+    pub fn has_hnsw(&self) -> bool {
+        self.dense.as_ref().is_some_and(|dense| dense.graph.is_some())
+    }
+
+    /// The `k` best passages by BM25, among those that share a word with the query.
+    pub fn bm25(&self, query: &str, k: usize) -> Vec<Hit> {
+        self.bm25.search(query, k)
+    }
+
+    /// The `k` (at most 256) nearest passages that the HNSW graph finds, scored by inner product.
+    pub fn approximate(&self, query: &[f32], k: usize) -> Result<Vec<Hit>> {
+        let Some(Dense { vectors, graph: Some(graph), .. }) = &self.dense else {
+            return Err(Error::Invalid(
+                "this index has no HNSW graph; search its vectors exactly".into(),
+            ));
+        };
+        if query.len() != vectors.width() {
+            return Err(Error::Invalid(format!(
+                "the query's vector is {} wide and the index's are {}; use the embedder that built the index",
+                query.len(),
+                vectors.width()
+            )));
+        }
+        Ok(graph.search(vectors, query, k))
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Index")
+            .field("passages", &self.passages.len())
+            .field("mode", &self.mode)
+            .field("embedder", &self.embedder())
+            .field("hnsw", &self.has_hnsw())
+            .finish()
+    }
+}
+
+fn no_vectors(search: impl fmt::Display) -> Error {
+    Error::Invalid(format!(
+        "{search} search needs vectors and this index has none; use the bm25 retriever, or build the index again as hybrid"
+    ))
+}

@@ -1,0 +1,76 @@
+//! A table of passage vectors.
+
+use std::sync::Arc;
+
+use half::f16;
+
+use crate::{Error, Result};
+
+/// Unit vectors of one width, a row for each passage, stored as halves. Clones share the rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vectors {
+    width: usize,
+    values: Arc<Vec<f16>>,
+}
+
+impl Vectors {
+    /// The widest vector accepted.
+    const MAX_WIDTH: usize = 16_384;
+
+    /// An empty table.
+    pub fn new(width: usize) -> Result<Self> {
+        Self::from_values(width, Vec::new())
+    }
+
+    pub(crate) fn from_values(width: usize, values: Vec<f16>) -> Result<Self> {
+        if !(1..=Self::MAX_WIDTH).contains(&width) {
+            return Err(Error::Invalid(format!(
+                "vectors must be 1 to {} wide, not {width}",
+                Self::MAX_WIDTH
+            )));
+        }
+        Ok(Self { width, values: values.into() })
+    }
+
+    /// Appends a row, scaled to unit length if it is not so already.
+    pub fn push(&mut self, vector: &[f32]) -> Result<()> {
+        let row = self.rows();
+        if vector.len() != self.width {
+            return Err(Error::Invalid(format!(
+                "vector {row} is {} wide, not {}",
+                vector.len(),
+                self.width
+            )));
+        }
+        let length = vector.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>().sqrt();
+        if !length.is_normal() {
+            return Err(Error::Invalid(format!(
+                "vector {row} is zero or not finite; embed its passage again"
+            )));
+        }
+        // Unit vectors that were rounded to halves keep their bits.
+        let scale = if (length - 1.0).abs() < 1e-3 { 1.0 } else { length.recip() };
+        Arc::make_mut(&mut self.values)
+            .extend(vector.iter().map(|&x| f16::from_f32((f64::from(x) * scale) as f32)));
+        Ok(())
+    }
+
+    /// The length of each vector.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// How many vectors there are.
+    pub fn rows(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    /// All the rows, one after another.
+    pub fn values(&self) -> &[f16] {
+        &self.values
+    }
+
+    pub(crate) fn row(&self, row: u32) -> &[f16] {
+        &self.values[row as usize * self.width..][..self.width]
+    }
+}
