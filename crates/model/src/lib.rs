@@ -1,1 +1,32 @@
 //! Model files, tokenizers and quantised tensors for Hopscotch.
+//!
+//! A [`Checkpoint`] is an opened model: its [`Config`], its [`Tokenizer`], and tensors that are
+//! read one at a time from a [`ByteSource`]. Nothing here uses a network or a GPU.
+
+mod adapter;
+mod checkpoint;
+mod config;
+mod error;
+mod foreign;
+mod gguf;
+mod hub;
+mod layout;
+mod preset;
+mod source;
+mod synthetic;
+mod tensor;
+mod tokenizer;
+
+pub use adapter::{Adapter, LowRank};
+pub use checkpoint::Checkpoint;
+pub use config::{Architecture, Config, DecoderConfig, EncoderConfig};
+pub use error::{Error, Result};
+pub use gguf::write_gguf;
+pub use hub::{HubFiles, shard_names};
+pub use layout::Projection;
+pub use preset::{HubGguf, Preset};
+#[cfg(not(target_arch = "wasm32"))]
+pub use source::FileSource;
+pub use source::{ByteSource, MemorySource};
+pub use tensor::{Dtype, OffsetBlock, Tensor};
+pub use tokenizer::{Role, Segment, Tokenizer, Turn};

@@ -1,0 +1,227 @@
+//! The shapes of the models that Hopscotch runs.
+
+mod from_gguf;
+mod from_json;
+
+pub(crate) use from_gguf::from_gguf;
+pub(crate) use from_json::from_json;
+
+use crate::error::{Error, Fault, Result, unsupported};
+
+/// A family of decoders. They differ in their files and biases, not in their arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Architecture {
+    /// Llama, and SmolLM2.
+    Llama,
+    /// Qwen2 and Qwen2.5.
+    Qwen2,
+}
+
+impl Architecture {
+    /// The name that both `config.json` and GGUF use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Llama => "llama",
+            Self::Qwen2 => "qwen2",
+        }
+    }
+
+    fn from_name(name: &str) -> Option<Self> {
+        [Self::Llama, Self::Qwen2].into_iter().find(|known| known.name() == name)
+    }
+}
+
+/// A model that writes text. The default is a tiny Qwen2, to be altered for synthetic weights.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DecoderConfig {
+    /// The family.
+    pub architecture: Architecture,
+    /// Transformer blocks.
+    pub layers: usize,
+    /// The length of the residual stream.
+    pub width: usize,
+    /// The length of the gated MLP's hidden vector.
+    pub mlp_width: usize,
+    /// Query heads.
+    pub heads: usize,
+    /// Key and value heads; they divide `heads`.
+    pub kv_heads: usize,
+    /// The length of one head; even.
+    pub head_dim: usize,
+    /// Rows of the embedding, which may be more than the tokenizer has ids.
+    pub vocab: usize,
+    /// The most positions that the model was trained for.
+    pub context: usize,
+    /// Added to the mean square in RMS norms.
+    pub norm_eps: f32,
+    /// Whether the embedding is also the output head.
+    pub tied_head: bool,
+    /// Whether Q, K and V have biases.
+    pub qkv_bias: bool,
+    /// RoPE's base, theta.
+    pub rope_base: f32,
+    /// RoPE scaling, as a divisor for each of the `head_dim / 2` frequencies; empty for none.
+    pub rope_divisors: Vec<f32>,
+}
+
+impl Default for DecoderConfig {
+    fn default() -> Self {
+        Self {
+            architecture: Architecture::Qwen2,
+            layers: 2,
+            width: 64,
+            mlp_width: 128,
+            heads: 4,
+            kv_heads: 2,
+            head_dim: 16,
+            vocab: 320,
+            context: 2048,
+            norm_eps: 1e-6,
+            tied_head: true,
+            qkv_bias: true,
+            rope_base: 1e4,
+            rope_divisors: Vec::new(),
+        }
+    }
+}
+
+impl DecoderConfig {
+    /// The `head_dim / 2` inverse frequencies of RoPE, with any scaling applied.
+    pub fn rope_frequencies(&self) -> Vec<f32> {
+        (0..self.head_dim / 2)
+            .map(|pair| {
+                let exponent = -2.0 * pair as f64 / self.head_dim as f64;
+                let divisor = self.rope_divisors.get(pair).copied().unwrap_or(1.0);
+                (f64::from(self.rope_base).powf(exponent) / f64::from(divisor)) as f32
+            })
+            .collect()
+    }
+
+    /// Checks that the fields describe a possible model. Those of an opened checkpoint do.
+    pub fn validate(&self) -> Result<()> {
+        self.check().map_err(Error::Invalid)
+    }
+
+    fn check(&self) -> Checked {
+        check_common(self.layers, self.width, self.mlp_width, self.heads, self.vocab)?;
+        check_size("context length", self.context, MAX_LENGTH)?;
+        check_size("number of KV heads", self.kv_heads, self.heads)?;
+        check_size("head size", self.head_dim, 1024)?;
+        check_positive("norm epsilon", self.norm_eps)?;
+        check_positive("RoPE base", self.rope_base)?;
+        if !self.heads.is_multiple_of(self.kv_heads) {
+            return Err(format!("{} KV heads do not divide {} heads", self.kv_heads, self.heads));
+        }
+        if !self.head_dim.is_multiple_of(2) {
+            return Err(format!("RoPE needs an even head size, not {}", self.head_dim));
+        }
+        if ![0, self.head_dim / 2].contains(&self.rope_divisors.len()) {
+            return Err(format!("RoPE scaling needs {} factors", self.head_dim / 2));
+        }
+        self.rope_divisors.iter().try_for_each(|&factor| check_positive("RoPE factor", factor))
+    }
+}
+
+/// A BERT that turns text into a vector.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EncoderConfig {
+    /// Transformer blocks.
+    pub layers: usize,
+    /// The length of the residual stream, and of the vectors.
+    pub width: usize,
+    /// The length of the MLP's hidden vector. Its activation is the exact (erf) GELU.
+    pub mlp_width: usize,
+    /// Attention heads; they divide `width`.
+    pub heads: usize,
+    /// Rows of the embedding.
+    pub vocab: usize,
+    /// Rows of the position embedding.
+    pub context: usize,
+    /// Added to the variance in layer norms.
+    pub norm_eps: f32,
+    /// Rows of the token type embedding; a single text uses the first.
+    pub token_types: usize,
+}
+
+impl EncoderConfig {
+    fn check(&self) -> Checked {
+        check_common(self.layers, self.width, self.mlp_width, self.heads, self.vocab)?;
+        check_size("context length", self.context, MAX_LENGTH)?;
+        check_size("number of token types", self.token_types, 1024)?;
+        check_positive("norm epsilon", self.norm_eps)?;
+        if !self.width.is_multiple_of(self.heads) {
+            return Err(format!("{} heads do not divide a width of {}", self.heads, self.width));
+        }
+        Ok(())
+    }
+}
+
+/// The shape of either kind of model.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Config {
+    /// Llama or Qwen2.
+    Decoder(DecoderConfig),
+    /// BERT.
+    Encoder(EncoderConfig),
+}
+
+impl Config {
+    pub(crate) fn vocab(&self) -> usize {
+        match self {
+            Self::Decoder(config) => config.vocab,
+            Self::Encoder(config) => config.vocab,
+        }
+    }
+
+    fn checked(self) -> std::result::Result<Self, Fault> {
+        match &self {
+            Self::Decoder(config) => config.check(),
+            Self::Encoder(config) => config.check(),
+        }
+        .map_err(crate::error::damaged)?;
+        Ok(self)
+    }
+}
+
+type Checked = std::result::Result<(), String>;
+
+/// Far above any real vocabulary or context, and small enough that no product of sizes overflows.
+const MAX_LENGTH: usize = 1 << 24;
+
+fn check_common(layers: usize, width: usize, mlp: usize, heads: usize, vocab: usize) -> Checked {
+    check_size("number of layers", layers, 1024)?;
+    check_size("width", width, 1 << 16)?;
+    check_size("MLP width", mlp, 1 << 18)?;
+    check_size("number of heads", heads, 1024)?;
+    check_size("vocabulary size", vocab, MAX_LENGTH)
+}
+
+fn check_size(what: &str, value: usize, most: usize) -> Checked {
+    if (1..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(format!("the {what} is {value}, and must be from 1 to {most}"))
+}
+
+fn check_positive(what: &str, value: f32) -> Checked {
+    if value.is_finite() && value > 0.0 {
+        return Ok(());
+    }
+    Err(format!("the {what} is {value}, and must be a positive number"))
+}
+
+fn unknown_architecture(name: &str) -> Fault {
+    unsupported(format!("the architecture `{name}`"), "use a Llama, Qwen2 or BERT model")
+}
+
+fn unknown_rope_scaling(name: &str) -> Fault {
+    unsupported(format!("RoPE scaling of type `{name}`"), "only linear and llama3 scaling are")
+}
+
+/// Refuses a setting that would change the model's arithmetic if it were honoured.
+fn unknown_feature(what: impl std::fmt::Display) -> Fault {
+    unsupported(what, "use a model without it")
+}

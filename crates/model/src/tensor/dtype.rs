@@ -1,0 +1,162 @@
+//! The number formats of weights.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// How weights are stored: plain floats, or one of ggml's block formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "&str", try_from = "String")]
+#[non_exhaustive]
+pub enum Dtype {
+    /// IEEE single precision.
+    F32,
+    /// IEEE half precision.
+    F16,
+    /// The upper half of an `f32`.
+    Bf16,
+    /// 32 signed bytes and a scale.
+    Q8_0,
+    /// 32 nibbles and a scale.
+    Q4_0,
+    /// 32 nibbles, a scale and an offset.
+    Q4_1,
+    /// 32 five-bit numbers and a scale.
+    Q5_0,
+    /// 32 five-bit numbers, a scale and an offset.
+    Q5_1,
+    /// 256 nibbles, with a scale and an offset for each 32.
+    Q4K,
+    /// 256 five-bit numbers, with a scale and an offset for each 32.
+    Q5K,
+    /// 256 six-bit numbers, with a scale for each 16.
+    Q6K,
+}
+
+impl Dtype {
+    /// Every type that can be read.
+    pub const ALL: &[Self] = &[
+        Self::F32,
+        Self::F16,
+        Self::Bf16,
+        Self::Q8_0,
+        Self::Q4_0,
+        Self::Q4_1,
+        Self::Q5_0,
+        Self::Q5_1,
+        Self::Q4K,
+        Self::Q5K,
+        Self::Q6K,
+    ];
+
+    /// The number of weights in a block.
+    pub const fn block_len(self) -> usize {
+        match self {
+            Self::F32 | Self::F16 | Self::Bf16 => 1,
+            Self::Q8_0 | Self::Q4_0 | Self::Q4_1 | Self::Q5_0 | Self::Q5_1 => 32,
+            Self::Q4K | Self::Q5K | Self::Q6K => 256,
+        }
+    }
+
+    /// The size of a block in bytes.
+    pub const fn block_bytes(self) -> usize {
+        match self {
+            Self::F32 => 4,
+            Self::F16 | Self::Bf16 => 2,
+            Self::Q8_0 => 34,
+            Self::Q4_0 => 18,
+            Self::Q4_1 => 20,
+            Self::Q5_0 => 22,
+            Self::Q5_1 => 24,
+            Self::Q4K => 144,
+            Self::Q5K => 176,
+            Self::Q6K => 210,
+        }
+    }
+
+    /// Whether weights can be converted to this type; the others are only read.
+    pub const fn is_writable(self) -> bool {
+        matches!(self, Self::F32 | Self::F16 | Self::Bf16 | Self::Q8_0 | Self::Q4_0)
+    }
+
+    pub(crate) fn check_writable(self) -> Result<()> {
+        if self.is_writable() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "weights cannot be converted to {self}, which is only read from GGUF files; \
+             choose q4_0, q8_0, f16, bf16 or f32"
+        )))
+    }
+
+    pub(crate) const fn is_quantised(self) -> bool {
+        self.block_len() > 1
+    }
+
+    /// The size of a row whose length is known to be a whole number of blocks.
+    pub(crate) const fn row_bytes(self, cols: usize) -> usize {
+        cols / self.block_len() * self.block_bytes()
+    }
+
+    /// The size of a matrix, if rows are whole blocks and it fits in this machine's memory space.
+    pub(crate) fn matrix_bytes(self, rows: usize, cols: usize) -> Result<usize> {
+        if !cols.is_multiple_of(self.block_len()) {
+            let block = self.block_len();
+            let message = format!("a {self} row must be a multiple of {block} long, not {cols}");
+            return Err(Error::Invalid(message));
+        }
+        (cols / self.block_len())
+            .checked_mul(self.block_bytes())
+            .and_then(|row| row.checked_mul(rows))
+            .filter(|&bytes| isize::try_from(bytes).is_ok())
+            .ok_or_else(|| Error::Invalid(format!("a {rows} x {cols} {self} tensor is too large")))
+    }
+}
+
+impl From<Dtype> for &'static str {
+    fn from(dtype: Dtype) -> Self {
+        match dtype {
+            Dtype::F32 => "f32",
+            Dtype::F16 => "f16",
+            Dtype::Bf16 => "bf16",
+            Dtype::Q8_0 => "q8_0",
+            Dtype::Q4_0 => "q4_0",
+            Dtype::Q4_1 => "q4_1",
+            Dtype::Q5_0 => "q5_0",
+            Dtype::Q5_1 => "q5_1",
+            Dtype::Q4K => "q4_k",
+            Dtype::Q5K => "q5_k",
+            Dtype::Q6K => "q6_k",
+        }
+    }
+}
+
+impl fmt::Display for Dtype {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad((*self).into())
+    }
+}
+
+impl FromStr for Dtype {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.iter().find(|&&dtype| name.eq_ignore_ascii_case(dtype.into()));
+        found.copied().ok_or_else(|| {
+            Error::Invalid(format!(
+                "unknown quantisation `{name}`; choose q4_0, q8_0, f16, bf16 or f32"
+            ))
+        })
+    }
+}
+
+impl TryFrom<String> for Dtype {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        name.parse()
+    }
+}
