@@ -22,4 +22,5 @@ pub use error::{Error, Result};
 pub use index::{Index, Mode};
 pub use passage::Passage;
 pub use rank::{Hit, fuse};
+pub use text::decode as decode_text;
 pub use vectors::Vectors;

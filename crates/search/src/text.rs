@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::{Error, Result};
 
 /// Decodes UTF-8, or UTF-16 of either order, and drops a byte-order mark.
-pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
+pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     let text = match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(name, rest, u16::from_le_bytes)?.into(),
         [0xfe, 0xff, rest @ ..] => utf16(name, rest, u16::from_be_bytes)?.into(),
