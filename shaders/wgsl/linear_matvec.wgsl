@@ -1,0 +1,61 @@
+// Linear layer for decoding on hardware: a workgroup makes 16 rows of one token.
+// 32 neighbouring threads read 32 neighbouring blocks of a row, each for four rows.
+
+const LANES = 32u;
+// A block of input is 8 quads; the ninth keeps neighbouring lanes in different banks.
+const STRIDE = 9u;
+
+var<workgroup> staged: array<vec4<f32>, LANES * STRIDE>;
+var<workgroup> partial_sums: array<vec4<f32>, 128>;
+var<workgroup> partial_squares: array<f32, 128>;
+
+@compute @workgroup_size(128)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let token = group.y;
+    let lane = thread % LANES;
+    let row = group.x * 16u + thread / LANES * 4u;
+    var sums = vec4(0.0);
+    var squares = 0.0;
+
+    for (var first = 0u; first < params.blocks; first += LANES) {
+        for (var i = thread; i < LANES * 8u; i += 128u) {
+            let quad = first * 8u + i;
+            if quad < params.blocks * 8u {
+                let x = load_input(token, quad);
+                squares += dot(x, x);
+                staged[i / 8u * STRIDE + i % 8u] = with_gain(x, quad);
+            }
+        }
+        workgroupBarrier();
+        if first + lane < params.blocks {
+            let at = lane * STRIDE;
+            let x = Block(
+                mat4x4(staged[at], staged[at + 1u], staged[at + 2u], staged[at + 3u]),
+                mat4x4(staged[at + 4u], staged[at + 5u], staged[at + 6u], staged[at + 7u]),
+            );
+            sums += dot_four_rows(row, first + lane, x);
+        }
+        workgroupBarrier();
+    }
+
+    partial_sums[thread] = sums;
+    partial_squares[thread] = squares;
+    workgroupBarrier();
+    if lane < 4u {
+        for (var i = 4u; i < LANES; i += 4u) {
+            sums += partial_sums[thread + i];
+            squares += partial_squares[thread + i];
+        }
+        partial_sums[thread] = sums;
+        partial_squares[thread] = squares;
+    }
+    workgroupBarrier();
+    if lane == 0u {
+        sums += partial_sums[thread + 1u] + partial_sums[thread + 2u] + partial_sums[thread + 3u];
+        squares = 0.0;
+        for (var i = 0u; i < 16u; i++) {
+            squares += partial_squares[i / 4u * LANES + i % 4u];
+        }
+        finish(row, token, sums, squares);
+    }
+}
