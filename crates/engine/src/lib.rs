@@ -1,1 +1,38 @@
-//! Runs Hopscotch's decoders and encoders on WGSL or SIMD kernels.
+//! Runs Hopscotch's models: a [`Decoder`] that generates, an [`Encoder`] that embeds, and a
+//! [`VectorTable`] for exact search, each on a [`Device`] of WGSL or SIMD kernels.
+//!
+//! ```
+//! use hopscotch_engine::{Decoder, Device, DeviceOptions, Request};
+//! use hopscotch_model::{Checkpoint, Segment};
+//!
+//! async fn complete(model: &Checkpoint, text: &str) -> hopscotch_engine::Result<String> {
+//!     let device = Device::open(&DeviceOptions::default()).await?;
+//!     let mut decoder = Decoder::load(&device, model, &Default::default(), |_, _| {}).await?;
+//!     let prompt = decoder.tokenizer().encode(&[Segment::Text(text.into())])?;
+//!     Ok(decoder.generate(Request::new(prompt, 16), |_| {}).await?.text)
+//! }
+//! ```
+
+mod backend;
+mod batch;
+mod cpu;
+mod decoder;
+mod device;
+mod encoder;
+mod error;
+mod gpu;
+mod loader;
+mod sampling;
+mod trials;
+mod vectors;
+mod weights;
+
+pub use decoder::{
+    AdapterId, Completion, Decoder, DecoderOptions, Finish, Request, SequenceId, Update,
+};
+pub use device::{BackendKind, Device, DeviceChoice, DeviceInfo, DeviceOptions, KernelShape};
+pub use encoder::Encoder;
+pub use error::{Error, Result};
+pub use sampling::Sampling;
+pub use trials::KernelCheck;
+pub use vectors::VectorTable;

@@ -1,0 +1,130 @@
+//! The few vector operations that the CPU kernels are written in, and their instruction sets.
+//!
+//! A vector's eight lanes are eight *rows* of a matrix, and activations are broadcast across
+//! them. Sums therefore never cross lanes, and one token costs no more shuffling than many.
+
+#[cfg(target_arch = "x86_64")]
+pub(super) mod avx2;
+#[cfg(target_arch = "aarch64")]
+pub(super) mod neon;
+pub(super) mod portable;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+pub(super) mod wasm;
+
+use bytemuck::Pod;
+use half::f16;
+
+/// A block of eight rows in 4 bits: `[group of 4 columns, row, column]`, with columns 16 to 31
+/// in the high nibbles.
+pub(super) type Nibbles = [u8; 128];
+/// A block of eight rows in signed bytes: `[group of 4 columns, row, column]`.
+pub(super) type Bytes = [u8; 256];
+
+/// 32 activations rounded to 8 bits: `value = scale * quant`.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Rounded<Q> {
+    pub quants: Q,
+    pub scale: f32,
+    /// `-8 * scale * sum(quants)`, which centres a dot product with unsigned nibbles.
+    pub centring: f32,
+}
+
+// SAFETY: every `Simd::Quants` is a multiple of four bytes long, so there is no padding.
+unsafe impl<Q: Pod> Pod for Rounded<Q> {}
+
+/// An instruction set. Holding a value proves that the processor has it.
+pub(super) trait Simd: Copy + Sync {
+    /// Eight floats.
+    type F: Copy;
+    /// 32 rounded activations, as the dot products want them.
+    type Quants: Pod + Send + Sync;
+
+    /// Runs `kernel` compiled for this instruction set. It and all it calls must be inlined.
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    /// Hints that memory is about to be read. The address need not be valid.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
+
+    fn splat(self, value: f32) -> Self::F;
+    fn widen(self, halves: &[f16; 8]) -> Self::F;
+    fn to_array(self, values: Self::F) -> [f32; 8];
+    /// `a * b + c`.
+    fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
+    fn mul(self, a: Self::F, b: Self::F) -> Self::F;
+
+    fn arrange(self, quants: [i8; 32]) -> Self::Quants;
+
+    /// Each token's exact dot product with eight rows of unsigned nibbles.
+    fn dot_nibbles<const T: usize>(
+        self,
+        weights: &Nibbles,
+        tokens: &[Rounded<Self::Quants>; T],
+        each: impl FnMut(usize, Self::F),
+    );
+
+    /// Each token's exact dot product with eight rows of signed bytes.
+    fn dot_bytes<const T: usize>(
+        self,
+        weights: &Bytes,
+        tokens: &[Rounded<Self::Quants>; T],
+        each: impl FnMut(usize, Self::F),
+    );
+}
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy)]
+pub(crate) struct Isa(pub(super) Variant);
+
+#[derive(Clone, Copy)]
+pub(super) enum Variant {
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    NeonDot(neon::Neon<true>),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon<false>),
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    Wasm(wasm::Wasm),
+    Portable(portable::Portable),
+}
+
+impl Isa {
+    /// Every one available, with its name, fastest first.
+    pub fn available() -> Vec<(Self, &'static str)> {
+        let found = [
+            #[cfg(target_arch = "x86_64")]
+            (avx2::Avx2::detect().map(Variant::Avx2), "AVX2"),
+            #[cfg(target_arch = "aarch64")]
+            (neon::Neon::detect().map(Variant::NeonDot), "NEON with dot products"),
+            #[cfg(target_arch = "aarch64")]
+            (neon::Neon::detect().map(Variant::Neon), "NEON"),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            (Some(Variant::Wasm(wasm::Wasm)), "WebAssembly SIMD"),
+            (Some(Variant::Portable(portable::Portable)), "no SIMD"),
+        ];
+        found.into_iter().filter_map(|(variant, name)| Some((Self(variant?), name))).collect()
+    }
+}
+
+/// Evaluates `$body` with `$simd` bound to the [`Simd`] value inside `$isa`.
+macro_rules! with_simd {
+    ($isa:expr, |$simd:ident| $body:expr) => {
+        match $isa.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::cpu::simd::Variant::Avx2($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::cpu::simd::Variant::NeonDot($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::cpu::simd::Variant::Neon($simd) => $body,
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            $crate::cpu::simd::Variant::Wasm($simd) => $body,
+            $crate::cpu::simd::Variant::Portable($simd) => $body,
+        }
+    };
+}
+pub(super) use with_simd;

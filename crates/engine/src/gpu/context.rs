@@ -1,0 +1,97 @@
+//! An open GPU: its commands, reading results back, and noticing that it has failed.
+
+use std::cell::{Cell, RefCell};
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::Pod;
+
+use super::commands::{Commands, Dispatch};
+use super::memory::{Buffer, MAX_BINDING_BYTES, Memory};
+use crate::{Error, Result};
+
+/// The first thing that went wrong. wgpu reports failures out of band, and would panic otherwise.
+type Failure = Arc<OnceLock<String>>;
+
+pub(super) struct Context {
+    pub memory: Memory,
+    commands: RefCell<Commands>,
+    /// Taken while in use, so that a dropped read cannot leave it half mapped.
+    staging: Cell<Option<wgpu::Buffer>>,
+    failure: Failure,
+}
+
+impl Context {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let failure = Failure::default();
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            on_error.get_or_init(|| error.to_string());
+        }));
+        device.set_device_lost_callback(move |_, message| {
+            on_loss.get_or_init(|| format!("the device was lost: {message}"));
+        });
+        let commands = RefCell::new(Commands::new(&device));
+        let part_bytes = Cell::new(MAX_BINDING_BYTES);
+        let memory = Memory { device, queue, usage: Default::default(), part_bytes };
+        Self { memory, commands, staging: Cell::new(None), failure }
+    }
+
+    pub fn dispatch(&self, dispatch: Dispatch) {
+        self.commands.borrow_mut().push(&self.memory, &dispatch);
+    }
+
+    pub fn dispatched(&self) -> u64 {
+        self.commands.borrow().dispatched
+    }
+
+    /// Submits pending dispatches, which must come before a write to or the end of their buffers.
+    pub fn flush(&self) {
+        let mut commands = self.commands.borrow_mut();
+        if !commands.is_empty() {
+            commands.submit(&self.memory, |_| {});
+        }
+    }
+
+    pub async fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        let bytes = count * size_of::<T>();
+        // Reading nothing still waits, which keeps a long prefill from piling up in the queue.
+        let size = bytes.max(4) as u64;
+        let staging = self.staging.take().filter(|staging| staging.size() >= size);
+        let staging = staging.unwrap_or_else(|| {
+            self.memory.device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("staging"),
+                size: size.max(4096),
+                usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            })
+        });
+        self.commands.borrow_mut().submit(&self.memory, |encoder| {
+            encoder.copy_buffer_to_buffer(&buffer.raw, 0, &staging, 0, size);
+        });
+        self.check()?;
+
+        let (sender, mapped) = futures::channel::oneshot::channel();
+        staging.map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
+        // Natively this blocks until the GPU is done; a browser calls back by itself.
+        let polled = self.memory.device.poll(wgpu::PollType::wait_indefinitely());
+        polled.map_err(|error| self.failed(error))?;
+        mapped.await.map_err(|error| self.failed(error))?.map_err(|error| self.failed(error))?;
+        self.check()?;
+
+        let view = staging.get_mapped_range(..size).map_err(|error| self.failed(error))?;
+        let values = bytemuck::pod_collect_to_vec(&view[..bytes]);
+        drop(view);
+        staging.unmap();
+        self.staging.set(Some(staging));
+        Ok(values)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())))
+    }
+
+    /// The first failure is the cause of the later ones.
+    fn failed(&self, error: impl ToString) -> Error {
+        Error::Gpu(self.failure.get_or_init(|| error.to_string()).clone())
+    }
+}

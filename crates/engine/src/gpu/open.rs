@@ -1,0 +1,56 @@
+//! Finding an adapter, and opening it at WebGPU's default limits with no optional feature.
+
+use crate::{BackendKind, DeviceInfo, Error, KernelShape, Result};
+
+pub(super) async fn open(
+    kernels: Option<KernelShape>,
+    hardware_only: bool,
+) -> Result<(wgpu::Device, wgpu::Queue, DeviceInfo)> {
+    #[cfg(target_arch = "wasm32")]
+    if !wgpu::util::is_browser_webgpu_supported().await {
+        return Err(Error::NoGpu("this browser offers no WebGPU adapter".into()));
+    }
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let power_preference = wgpu::PowerPreference::HighPerformance;
+    let adapter = instance
+        .request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() })
+        .await
+        .map_err(|_| Error::NoGpu("no Vulkan, Metal, Direct3D 12 or WebGPU adapter".into()))?;
+    let about = adapter.get_info();
+    let hardware_gpu = about.device_type != wgpu::DeviceType::Cpu;
+    if hardware_only && !hardware_gpu {
+        return Err(Error::NoGpu("the only adapter is emulated in software".into()));
+    }
+
+    let descriptor = wgpu::DeviceDescriptor {
+        required_limits: wgpu::Limits::default(),
+        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        ..Default::default()
+    };
+    let (device, queue) =
+        adapter.request_device(&descriptor).await.map_err(|e| Error::NoGpu(e.to_string()))?;
+    let suited = if hardware_gpu { KernelShape::Hardware } else { KernelShape::Software };
+    let info = DeviceInfo {
+        backend: BackendKind::Gpu,
+        // Browsers keep the adapter's name to themselves.
+        name: if about.name.is_empty() { "WebGPU".into() } else { about.name },
+        hardware_gpu,
+        kernels: Some(kernels.unwrap_or(suited)),
+        threads: 0,
+        limits: named_limits(&device.limits()),
+    };
+    Ok((device, queue, info))
+}
+
+fn named_limits(limits: &wgpu::Limits) -> Vec<(String, u64)> {
+    let named = [
+        ("maxBufferSize", limits.max_buffer_size),
+        ("maxStorageBufferBindingSize", limits.max_storage_buffer_binding_size),
+        ("maxStorageBuffersPerShaderStage", limits.max_storage_buffers_per_shader_stage.into()),
+        ("maxComputeWorkgroupStorageSize", limits.max_compute_workgroup_storage_size.into()),
+        ("maxComputeInvocationsPerWorkgroup", limits.max_compute_invocations_per_workgroup.into()),
+        ("maxComputeWorkgroupsPerDimension", limits.max_compute_workgroups_per_dimension.into()),
+    ];
+    named.into_iter().map(|(name, value)| (name.into(), value)).collect()
+}

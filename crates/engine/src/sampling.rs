@@ -1,0 +1,142 @@
+//! How tokens are picked, as callers state it and as kernels take it.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Result;
+use crate::backend::Backend;
+use crate::error::require;
+
+/// Draws in one step, at most: each needs a row of logits.
+pub(crate) const MAX_DRAWS: usize = 32;
+/// No token: nothing is forced in a [`Draw`], or a logit was not finite in a pick.
+pub(crate) const NO_TOKEN: u32 = u32::MAX;
+/// Below this a temperature is greedy in all but name, and its inverse would overflow.
+const MIN_TEMPERATURE: f32 = 1e-6;
+
+/// How the next token is picked. The default is greedy.
+///
+/// A token's log-probability is taken after the penalty and the temperature (1 when greedy),
+/// and before top-p.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// 0 is greedy.
+    pub temperature: f32,
+    /// Draws from the likeliest tokens that together hold this much probability.
+    pub top_p: f32,
+    /// Divides the positive logits of tokens already in the sequence, and multiplies the others.
+    pub repetition_penalty: f32,
+    /// With the position, decides each draw, whatever else is in the batch.
+    pub seed: u64,
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        Self { temperature: 0.0, top_p: 1.0, repetition_penalty: 1.0, seed: 0 }
+    }
+}
+
+impl Sampling {
+    pub(crate) fn check(&self) -> Result<()> {
+        let Self { temperature, top_p, repetition_penalty: penalty, .. } = *self;
+        require(temperature >= 0.0 && temperature.is_finite(), || {
+            format!("the temperature must be 0 or more, not {temperature}")
+        })?;
+        require(top_p > 0.0 && top_p <= 1.0, || {
+            format!("top-p must be above 0 and at most 1, not {top_p}")
+        })?;
+        require((0.01..=100.0).contains(&penalty), || {
+            format!("the repetition penalty must be from 0.01 to 100, not {penalty}")
+        })
+    }
+}
+
+/// One pick from one row of logits. `sample.wgsl` has the same struct.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Draw {
+    pub inverse_temperature: f32,
+    /// 0 is greedy.
+    pub top_p: f32,
+    pub key: u32,
+    pub forced: u32,
+    pub penalty: f32,
+    pub seen_start: u32,
+    pub seen_end: u32,
+}
+
+/// The draws of one step.
+#[derive(Default)]
+pub(crate) struct Draws {
+    /// For each draw, the batch's token whose logits it takes.
+    pub rows: Vec<u32>,
+    pub draws: Vec<Draw>,
+    pub seen: Vec<u32>,
+}
+
+impl Draws {
+    /// Picks the token that follows `history`, or scores the `forced` one.
+    pub fn push(&mut self, row: usize, sampling: &Sampling, history: &[u32], forced: Option<u32>) {
+        let seen_start = self.seen.len() as u32;
+        if sampling.repetition_penalty != 1.0 {
+            let mut seen = history.to_vec();
+            seen.sort_unstable();
+            seen.dedup();
+            self.seen.extend(seen);
+        }
+        let greedy = sampling.temperature < MIN_TEMPERATURE;
+        let words = [sampling.seed as u32, (sampling.seed >> 32) as u32, history.len() as u32];
+        self.rows.push(row as u32);
+        self.draws.push(Draw {
+            inverse_temperature: if greedy { 1.0 } else { sampling.temperature.recip() },
+            top_p: if greedy { 0.0 } else { sampling.top_p },
+            key: words.into_iter().fold(0x9e37_79b9, |key, word| mix_bits(key ^ word)),
+            forced: forced.unwrap_or(NO_TOKEN),
+            penalty: sampling.repetition_penalty,
+            seen_start,
+            seen_end: self.seen.len() as u32,
+        });
+    }
+}
+
+/// [`Draws`] in a back end's buffers, which are made once and refilled.
+pub(crate) struct DeviceDraws<B: Backend> {
+    pub rows: B::Buffer,
+    pub draws: B::Buffer,
+    pub seen: B::Buffer,
+    pub count: usize,
+}
+
+impl<B: Backend> DeviceDraws<B> {
+    pub fn new(backend: &B, context: usize) -> Result<Self> {
+        Ok(Self {
+            rows: backend.zeros(MAX_DRAWS)?,
+            draws: backend.zeros(MAX_DRAWS * size_of::<Draw>() / 4)?,
+            seen: backend.zeros(MAX_DRAWS * context)?,
+            count: 0,
+        })
+    }
+
+    pub fn fill(&mut self, backend: &B, draws: &Draws) {
+        backend.write(&mut self.rows, &draws.rows);
+        backend.write(&mut self.draws, &draws.draws);
+        backend.write(&mut self.seen, &draws.seen);
+        self.count = draws.draws.len();
+    }
+}
+
+/// MurmurHash3's finaliser.
+fn mix_bits(x: u32) -> u32 {
+    let x = (x ^ (x >> 16)).wrapping_mul(0x85eb_ca6b);
+    let x = (x ^ (x >> 13)).wrapping_mul(0xc2b2_ae35);
+    x ^ (x >> 16)
+}
+
+/// No [`gumbel`] is larger.
+pub(crate) const MAX_GUMBEL: f32 = 16.7;
+
+/// The noise that a draw adds to a token's score. Both back ends add the same.
+pub(crate) fn gumbel(key: u32, token: u32) -> f32 {
+    let uniform = ((mix_bits(key ^ mix_bits(token)) >> 9) as f32 + 0.5) / 8_388_608.0;
+    -(-(-uniform).ln_1p()).ln()
+}

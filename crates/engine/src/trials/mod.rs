@@ -1,0 +1,80 @@
+//! Trials of a back end's operations against the reference, on seeded random inputs.
+//! The self-test runs a few; the tests run many, at random sizes and at tile edges.
+
+mod attention;
+mod linear;
+mod reference;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use attention::AttentionTrial;
+use fastrand::Rng;
+use linear::LinearTrial;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::backend::{Backend, Heads, Then};
+use crate::weights::Layout;
+
+/// How far a kernel may be from the reference, relative to the largest value expected.
+const TOLERANCE: f32 = 1e-4;
+
+/// One kernel's result in a self-test.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct KernelCheck {
+    /// The operation and its shape.
+    pub name: String,
+    /// The largest difference from the reference, relative to the largest value expected.
+    pub error: f32,
+    /// Whether that is at most 1e-4.
+    pub passed: bool,
+}
+
+fn relative_error(got: &[f32], expected: &[f32]) -> f32 {
+    if got.len() != expected.len() || !got.iter().all(|value| value.is_finite()) {
+        return f32::MAX;
+    }
+    let largest = expected.iter().fold(1e-6f32, |largest, value| largest.max(value.abs()));
+    got.iter().zip(expected).fold(0.0f32, |worst, (a, b)| worst.max((a - b).abs())) / largest
+}
+
+fn random_values(rng: &mut Rng, len: usize) -> Vec<f32> {
+    (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
+}
+
+pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck>> {
+    let rng = &mut Rng::with_seed(0);
+    let mut checks = Vec::new();
+    let mut record =
+        |name, error| checks.push(KernelCheck { name, error, passed: error <= TOLERANCE });
+
+    let thens = [Then::SwiGlu, Then::Add, Then::Store, Then::Gelu];
+    for (&layout, then) in Layout::ALL.iter().zip(thens) {
+        for (name, tokens) in [("mat-vec", 1), ("mat-mul", 35)] {
+            let (rows, cols) = (96, 160);
+            let trial = LinearTrial {
+                layout,
+                rows,
+                cols,
+                tokens,
+                then,
+                normed: true,
+                biased: true,
+                rank: 32,
+            };
+            record(format!("{name}, {layout:?}"), trial.run(backend, rng).await?);
+        }
+        record(format!("lookup, {layout:?}"), linear::lookup(backend, rng, layout, 96, 64).await?);
+    }
+    for dim in (16..=hopscotch_shaders::MAX_HEAD_DIM as usize).step_by(16) {
+        let heads = Heads { query: 2, kv: 1, dim };
+        let trial = AttentionTrial { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+        record(format!("RoPE and attention, heads of {dim}"), trial.run(backend, rng).await?);
+    }
+    record("layer norm".into(), rows::layer_norm(backend, rng, 384, 3).await?);
+    record("gather and sample".into(), rows::sample(backend, rng, 1000, 8).await?);
+    record("shortlist".into(), rows::shortlist(backend, rng, 700, 10).await?);
+    Ok(checks)
+}
