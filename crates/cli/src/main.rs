@@ -1,1 +1,69 @@
-fn main() {}
+//! The `hopscotch` binary: arguments, downloads, progress and the local server.
+
+mod cache;
+mod commands;
+mod hub;
+mod input;
+mod models;
+mod options;
+mod output;
+mod progress;
+mod retrieval;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{ask, bench, doctor, export, generate, index, perplexity, search, serve};
+use pollster::block_on;
+
+/// Multi-hop question answering with a small local language model.
+#[derive(Parser)]
+#[command(name = "hopscotch", version, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answer a question, showing each hop as it happens
+    Ask(ask::Args),
+    /// Reply to a prompt, or continue raw text
+    Generate(generate::Args),
+    /// Build a search index from passages
+    Index(index::Args),
+    /// List the passages that best match a query
+    Search(search::Args),
+    /// Write a model as a GGUF file
+    Export(export::Args),
+    /// Time prefill and decode
+    Bench(bench::Args),
+    /// Measure a model's perplexity on a text file
+    Perplexity(perplexity::Args),
+    /// Serve the built page
+    Serve(serve::Args),
+    /// Show the devices, and test every kernel on them
+    Doctor(doctor::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Ask(args) => block_on(ask::run(args)),
+        Command::Generate(args) => block_on(generate::run(args)),
+        Command::Index(args) => block_on(index::run(args)),
+        Command::Search(args) => block_on(search::run(args)),
+        Command::Export(args) => block_on(export::run(args)),
+        Command::Bench(args) => block_on(bench::run(args)),
+        Command::Perplexity(args) => block_on(perplexity::run(args)),
+        Command::Serve(args) => serve::run(args),
+        Command::Doctor(args) => block_on(doctor::run(args)),
+    };
+    match result {
+        Err(error) if !error.is::<terminal::PipeClosed>() => {
+            terminal::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,77 @@
+//! Hopscotch's own cache: things that it made and can make again.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+use crate::output::{Output, lock};
+
+/// A variable's value as a path, with a leading `~` expanded. An empty one counts as unset.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(env::var_os(name).filter(|value| !value.is_empty())?);
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => Some(home.join(rest)),
+        _ => Some(path),
+    }
+}
+
+/// `HOPSCOTCH_CACHE`, else `hopscotch` in the user's cache folder.
+pub fn folder() -> Result<PathBuf> {
+    let user_cache = || {
+        path_variable("XDG_CACHE_HOME").or_else(|| match env::consts::OS {
+            "windows" => path_variable("LOCALAPPDATA"),
+            "macos" => Some(env::home_dir()?.join("Library/Caches")),
+            _ => Some(env::home_dir()?.join(".cache")),
+        })
+    };
+    path_variable("HOPSCOTCH_CACHE")
+        .or_else(|| Some(user_cache()?.join("hopscotch")))
+        .context("there is no home folder to keep a cache in")
+}
+
+/// A short name for a cached file's inputs. It changes with the program's version too.
+pub fn key(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hash = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
+    for input in inputs {
+        hash.update((input.as_ref().len() as u64).to_le_bytes());
+        hash.update(input);
+    }
+    format!("{:x}", hash.finalize())[..16].to_owned()
+}
+
+/// The cached file `name`, as `read` opens it. `make` writes it first when it is missing or
+/// damaged. `None` means that the cache cannot be written, which the user has been told.
+pub async fn get_or_make<T>(
+    name: &str,
+    read: impl AsyncFn(&Path) -> Result<T>,
+    make: impl AsyncFnOnce(Output) -> Result<()>,
+) -> Result<Option<T>> {
+    let prepare = || -> Result<_> {
+        let path = folder()?.join(name);
+        let guard = lock(&path.with_added_extension("lock"), name)?;
+        Ok((Output::check(&path)?, path, guard))
+    };
+    if let Ok(folder) = folder()
+        && let Ok(value) = read(&folder.join(name)).await
+    {
+        return Ok(Some(value));
+    }
+    let (output, path, _guard) = match prepare() {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            crate::terminal::note(format_args!(
+                "Going on without a cache ({error:#}). Set HOPSCOTCH_CACHE for quicker starts."
+            ));
+            return Ok(None);
+        }
+    };
+    // Another process may have made it while we waited for the lock.
+    if let Ok(value) = read(&path).await {
+        return Ok(Some(value));
+    }
+    output.remove_partials();
+    make(output).await?;
+    read(&path).await.map(Some)
+}

@@ -1,0 +1,11 @@
+//! A module a command: its arguments, and a `run` that checks them before any long work.
+
+pub mod ask;
+pub mod bench;
+pub mod doctor;
+pub mod export;
+pub mod generate;
+pub mod index;
+pub mod perplexity;
+pub mod search;
+pub mod serve;

@@ -1,0 +1,248 @@
+//! HTTP to the hub. Redirects are followed here, because the hub puts a file's identity in the
+//! redirect's own headers, and because the token must stay with the hub.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use ureq::http::{Method, Request, Response, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body};
+
+use super::settings::Settings;
+use crate::terminal::note;
+
+const MOST_REDIRECTS: usize = 10;
+const PAUSES: [Duration; 3] =
+    [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(3)];
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// A failure that another try may cure.
+#[derive(Debug)]
+pub struct Transient(pub String);
+
+impl fmt::Display for Transient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Transient {}
+
+/// Runs `attempt` again, a few times, for as long as it fails transiently.
+pub fn retrying<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    for pause in PAUSES {
+        match attempt() {
+            Err(error) if error.is::<Transient>() => note(format_args!("Trying again: {error}")),
+            settled => return settled,
+        }
+        std::thread::sleep(pause);
+    }
+    attempt()
+}
+
+/// One version of one file on the hub.
+pub struct RemoteFile {
+    pub name: String,
+    pub commit: String,
+    /// The SHA-256 of a large file, and git's hash of a small one.
+    pub etag: String,
+    pub size: u64,
+}
+
+/// A connection to one repository.
+pub struct Client<'a> {
+    agent: Agent,
+    settings: &'a Settings,
+    repository: &'a str,
+    hub: String,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(settings: &'a Settings, repository: &'a str) -> Result<Self> {
+        ensure!(
+            !settings.offline,
+            "it is not in {}, and HF_HUB_OFFLINE is set; unset that to download it",
+            settings.cache.display()
+        );
+        let hub = origin(&settings.endpoint).with_context(|| {
+            format!("HF_ENDPOINT is \"{}\", which is not an http(s) URL", settings.endpoint)
+        })?;
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds far sooner"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(concat!("hopscotch/", env!("CARGO_PKG_VERSION")));
+        Ok(Self { agent: config.build().new_agent(), settings, repository, hub })
+    }
+
+    /// What `name` is at `revision`, or `None` if there is no such file.
+    pub fn describe(&self, revision: &str, name: &str) -> Result<Option<RemoteFile>> {
+        let url = self.file_url(revision, name);
+        let chain = retrying(|| self.follow(Method::HEAD, &url, 0))?;
+        let Some(last) = chain.last().filter(|last| last.status() != 404) else { return Ok(None) };
+        let first = |name| chain.iter().find_map(|response| header(response, name));
+        let commit = first("x-repo-commit").filter(|commit| is_hash(commit));
+        let etag = first("x-linked-etag").or_else(|| header(last, "etag"));
+        let etag = etag.map(|etag| etag.trim_start_matches("W/").trim_matches('"'));
+        let size = first("x-linked-size").or_else(|| header(last, "content-length"));
+        match (commit, etag.filter(|etag| is_hash(etag)), size.and_then(|size| size.parse().ok())) {
+            (Some(commit), Some(etag), Some(size)) => Ok(Some(RemoteFile {
+                name: name.to_owned(),
+                commit: commit.to_owned(),
+                etag: etag.to_owned(),
+                size,
+            })),
+            _ => bail!(
+                "{} did not answer as a model hub does (no commit, hash or size for {name}); \
+                 check HF_ENDPOINT and any proxy",
+                self.hub
+            ),
+        }
+    }
+
+    /// The names of the repository's files, or `None` if there is no such repository.
+    pub fn list(&self) -> Result<Option<Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Listing {
+            siblings: Vec<Sibling>,
+        }
+        #[derive(Deserialize)]
+        struct Sibling {
+            rfilename: String,
+        }
+        let url = format!("{}/api/models/{}", self.settings.endpoint, self.repository);
+        let Some(mut response) = retrying(|| self.get(&url, 0))? else { return Ok(None) };
+        let listing: Listing = serde_json::from_slice(&response.body_mut().read_to_vec()?)
+            .with_context(|| format!("{url} is not a list of files; check HF_ENDPOINT"))?;
+        Ok(Some(listing.siblings.into_iter().map(|sibling| sibling.rfilename).collect()))
+    }
+
+    /// Asks for the file from byte `offset`. The server may send all of it instead.
+    pub fn open(&self, file: &RemoteFile, offset: u64) -> Result<Response<Body>> {
+        self.get(&self.file_url(&file.commit, &file.name), offset)?
+            .with_context(|| format!("{} lists the file but does not have it", self.hub))
+    }
+
+    fn file_url(&self, revision: &str, name: &str) -> String {
+        let name = utf8_percent_encode(name, ESCAPED);
+        format!("{}/{}/resolve/{revision}/{name}", self.settings.endpoint, self.repository)
+    }
+
+    fn get(&self, url: &str, offset: u64) -> Result<Option<Response<Body>>> {
+        Ok(self.follow(Method::GET, url, offset)?.pop().filter(|last| last.status() != 404))
+    }
+
+    /// Every response from `url` to the end of its redirects. The last is a success, a 404, or,
+    /// for HEAD, a redirect that already describes the file.
+    fn follow(&self, method: Method, url: &str, offset: u64) -> Result<Vec<Response<Body>>> {
+        let mut url = url.to_owned();
+        let mut chain = Vec::new();
+        while chain.len() <= MOST_REDIRECTS {
+            let host = origin(&url).context("the hub redirected to an invalid address")?;
+            let response = self.send(&method, &url, &host, offset)?;
+            let described = method == Method::HEAD && header(&response, "x-linked-size").is_some();
+            let redirected = response.status().is_redirection();
+            if !redirected {
+                self.check(&response, &host)?;
+            }
+            if described || !redirected {
+                chain.push(response);
+                return Ok(chain);
+            }
+            let location = header(&response, "location").context("a redirect leads nowhere")?;
+            url = join(&url, &host, location);
+            chain.push(response);
+        }
+        bail!("{} redirects without end; check HF_ENDPOINT and any proxy", self.hub)
+    }
+
+    fn send(&self, method: &Method, url: &str, host: &str, offset: u64) -> Result<Response<Body>> {
+        let mut request =
+            Request::builder().method(method).uri(url).header("accept-encoding", "identity");
+        if let Some(token) = self.settings.token.as_ref().filter(|_| host == self.hub) {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
+        if offset > 0 {
+            request = request.header("range", format!("bytes={offset}-"));
+        }
+        let request = request.body(()).context("HF_TOKEN or the token file is not a token")?;
+        let timeout = Some(match *method {
+            Method::HEAD => self.settings.metadata_timeout,
+            _ => self.settings.download_timeout,
+        });
+        let request = self.agent.configure_request(request);
+        let request = request.timeout_connect(timeout).timeout_per_read(timeout).build();
+        self.agent.run(request).map_err(|error| {
+            let message = format!("cannot reach {host} ({error}); check the connection");
+            let reason = error.to_string();
+            if reason.contains("certificate") {
+                anyhow!("{message}, or name the certificates to trust in SSL_CERT_FILE")
+            } else {
+                Transient(message).into()
+            }
+        })
+    }
+
+    fn check(&self, response: &Response<Body>, host: &str) -> Result<()> {
+        let status = response.status();
+        let html = header(response, "content-type").is_some_and(|kind| kind.contains("text/html"));
+        match status.as_u16() {
+            200..300 if html => Err(web_page(host)),
+            200..300 | 404 => Ok(()),
+            401 | 403 => bail!(
+                "{host} answered {status}: the repository is misspelt, private or gated, or \
+                 HF_TOKEN is wrong"
+            ),
+            429 => bail!(Transient(format!("{host} answered {status}; wait, or set HF_TOKEN"))),
+            408 | 500.. => bail!(Transient(format!("{host} answered {status}; try again later"))),
+            _ => bail!("{host} answered {status}"),
+        }
+    }
+}
+
+/// The error for HTML in place of a file.
+pub fn web_page(sender: &str) -> anyhow::Error {
+    anyhow!("{sender} sent a web page, not the file; check HF_ENDPOINT and any network login page")
+}
+
+pub fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// Whether the text is safe as a file name in the cache.
+pub fn is_hash(text: &str) -> bool {
+    (1..=128).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+}
+
+/// The scheme, host and port of an http(s) URL.
+fn origin(url: &str) -> Option<String> {
+    let uri: Uri = url.parse().ok()?;
+    let scheme = uri.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;
+    Some(format!("{scheme}://{}", uri.authority()?.as_str().to_lowercase()))
+}
+
+/// Where a `Location` header leads from `url`, whose origin is `host`.
+fn join(url: &str, host: &str, location: &str) -> String {
+    if origin(location).is_some() {
+        location.to_owned()
+    } else if location.starts_with("//") {
+        format!("{}:{location}", host.split(':').next().unwrap_or_default())
+    } else if location.starts_with('/') {
+        format!("{host}{location}")
+    } else {
+        let path = url.get(host.len()..).and_then(|rest| rest.split('?').next()).unwrap_or("");
+        format!("{host}{}/{location}", path.rsplit_once('/').map_or("", |(folder, _)| folder))
+    }
+}

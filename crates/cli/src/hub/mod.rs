@@ -1,0 +1,128 @@
+//! Models from the Hugging Face hub, through its standard cache.
+
+mod client;
+mod download;
+mod gguf_choice;
+mod settings;
+mod store;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use client::{Client, RemoteFile};
+pub use gguf_choice::is_gguf;
+pub use settings::Settings;
+use store::Store;
+
+use crate::terminal::note;
+
+const CONFIG: &str = "config.json";
+const TOKENIZER: &str = "tokenizer.json";
+const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
+const OPTIONAL: [&str; 3] = [TOKENIZER_CONFIG, "generation_config.json", "chat_template.jinja"];
+const WEIGHTS: &str = "model.safetensors";
+const SHARD_INDEX: &str = "model.safetensors.index.json";
+
+struct Fetched {
+    path: PathBuf,
+    commit: String,
+}
+
+/// Finds the repository's model in the cache, or downloads it, and returns its snapshot's folder or
+/// its GGUF file. A cached model costs no request.
+///
+/// `gguf` picks a GGUF file by name or quantisation. `check_config` sees `config.json` before the
+/// weights are fetched, so that a model which cannot run wastes no download.
+pub fn fetch_model(
+    repository: &str,
+    gguf: Option<&str>,
+    check_config: impl Fn(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let settings = Settings::from_env()?;
+    let store = Store::new(&settings.cache, repository);
+    let download = || {
+        let client = Client::new(&settings, repository)?;
+        let safetensors = match gguf {
+            None => download_safetensors(&client, &store, &check_config)?,
+            Some(_) => None,
+        };
+        let fetched = match safetensors {
+            Some(fetched) => fetched,
+            None => download_gguf(&client, &store, gguf)?,
+        };
+        store.set_main(&fetched.commit)?;
+        anyhow::Ok(fetched.path)
+    };
+    match find_cached(&store, gguf) {
+        // Another tool fetched only part of the repository, and the chat template is missing.
+        Some(cached) if cached.is_dir() && !cached.join(TOKENIZER_CONFIG).is_file() => {
+            Ok(download().unwrap_or_else(|error| {
+                note(format_args!("Using {repository} without {TOKENIZER_CONFIG}: {error:#}"));
+                cached
+            }))
+        }
+        Some(cached) => Ok(cached),
+        None => download().with_context(|| format!("cannot download {repository}")),
+    }
+}
+
+fn find_cached(store: &Store, gguf: Option<&str>) -> Option<PathBuf> {
+    let commit = store.main()?;
+    let folder = store.snapshot(&commit);
+    let has = |name: &str| folder.join(name).is_file();
+    let has_shards =
+        || shard_names(&folder.join(SHARD_INDEX)).is_ok_and(|names| names.iter().all(|n| has(n)));
+    if gguf.is_none() && has(CONFIG) && has(TOKENIZER) && (has(WEIGHTS) || has_shards()) {
+        return Some(folder);
+    }
+    Some(folder.join(gguf_choice::choose(&store.list(&commit), gguf).ok()?))
+}
+
+/// `None` when the repository has no safetensors model.
+fn download_safetensors(
+    client: &Client,
+    store: &Store,
+    check_config: impl Fn(&Path) -> Result<()>,
+) -> Result<Option<Fetched>> {
+    let Some(config) = client.describe("main", CONFIG)? else { return Ok(None) };
+    // The rest comes from the same commit, even if the branch moves meanwhile.
+    let commit = config.commit.clone();
+    let required = |name: &str| -> Result<RemoteFile> {
+        client.describe(&commit, name)?.with_context(|| format!("it has no {name}"))
+    };
+    let weights = if let Some(weights) = client.describe(&commit, WEIGHTS)? {
+        vec![weights]
+    } else if let Some(index) = client.describe(&commit, SHARD_INDEX)? {
+        let names = shard_names(&store.fetch(client, &index)?)?;
+        names.iter().map(|name| required(name)).collect::<Result<_>>()?
+    } else {
+        return Ok(None);
+    };
+    check_config(&store.fetch(client, &config)?)?;
+    store.fetch(client, &required(TOKENIZER)?)?;
+    for name in OPTIONAL {
+        if let Some(file) = client.describe(&commit, name)? {
+            store.fetch(client, &file)?;
+        }
+    }
+    for file in &weights {
+        store.fetch(client, file)?;
+    }
+    Ok(Some(Fetched { path: store.snapshot(&commit), commit }))
+}
+
+fn download_gguf(client: &Client, store: &Store, wanted: Option<&str>) -> Result<Fetched> {
+    let Some(names) = client.list()? else {
+        bail!(
+            "the hub has no such repository; check the spelling, or set HF_TOKEN if it is private"
+        )
+    };
+    let name = gguf_choice::choose(&names, wanted)?;
+    let file = client.describe("main", name)?.with_context(|| format!("it has no {name}"))?;
+    Ok(Fetched { path: store.fetch(client, &file)?, commit: file.commit })
+}
+
+fn shard_names(index: &Path) -> Result<Vec<String>> {
+    Ok(hopscotch_model::shard_names(SHARD_INDEX, &std::fs::read(index)?)?)
+}

@@ -1,0 +1,77 @@
+//! Opening a model's weights in the wanted quantisation, and writing them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hopscotch_model::{Checkpoint, Dtype, HubFiles, Preset, write_gguf};
+
+use super::ModelSpec;
+use crate::hub::fetch_model;
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::terminal::note;
+use crate::{cache, input};
+
+/// Opens a model, downloading it if need be. Quantising is slow, so a hub model's result is kept.
+pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> {
+    if let Some(preset) = spec.preset().filter(|preset| preset.non_commercial) {
+        note(format_args!("{spec} is for non-commercial use only: {}", preset.licence));
+    }
+    let (repository, gguf, quant) = match spec {
+        ModelSpec::Local(path) => return open_file(path, quant).await,
+        ModelSpec::Preset(preset) => (preset.repository, None, quant.or(Some(preset.quant))),
+        ModelSpec::Hub { repository, gguf } => (repository.as_str(), gguf.as_deref(), quant),
+    };
+    let check_config = |config: &Path| {
+        HubFiles::new("", input::read_bytes(config)?, Vec::new()).model_config()?;
+        Ok(())
+    };
+    let path = fetch_model(repository, gguf, check_config)?;
+    // Converting between floating-point types costs no more than reading a copy would.
+    let Some(quant) = quant.filter(|quant| quant.block_len() > 1 && path.is_dir()) else {
+        return open_file(&path, quant).await;
+    };
+
+    // A snapshot's folder is named after its commit.
+    let key = cache::key(path.file_name().map(|commit| commit.as_encoded_bytes()));
+    let name = format!("models/{}.{key}.{quant}.gguf", repository.replace('/', "--"));
+    let read = async |cached: &Path| open_file(cached, None).await;
+    let make = async |output| {
+        let checkpoint = open_file(&path, Some(quant)).await?;
+        write(&checkpoint, output, &format!("Converting {spec} to {quant}")).await
+    };
+    match cache::get_or_make(&name, read, make).await? {
+        Some(cached) => Ok(cached),
+        None => open_file(&path, Some(quant)).await,
+    }
+}
+
+/// Random weights in a preset's shape.
+pub fn open_synthetic(spec: &ModelSpec, quant: Option<Dtype>, seed: u64) -> Result<Checkpoint> {
+    let shaped = spec.preset().and_then(|preset| Some((preset.shape()?, preset.quant)));
+    let (shape, presets_quant) = shaped.with_context(|| {
+        let decoders = Preset::all().iter().filter(|preset| preset.shape().is_some());
+        let names: Vec<_> = decoders.map(|preset| preset.name).collect();
+        format!("--synthetic needs a language model's preset, not {spec}: {}", names.join(", "))
+    })?;
+    Ok(Checkpoint::synthetic(shape, quant.unwrap_or(presets_quant), seed)?)
+}
+
+/// Writes a GGUF file, announced as `label`.
+pub async fn write(checkpoint: &Checkpoint, output: Output, label: &str) -> Result<()> {
+    note(label);
+    let mut progress = Progress::bytes(label);
+    let mut draft = output.begin()?;
+    let written =
+        write_gguf(checkpoint, &mut draft.writer, |done, total| progress.set(done, total));
+    written.await.with_context(|| format!("cannot write {}", draft.path.display()))?;
+    draft.finish()
+}
+
+async fn open_file(path: &Path, quant: Option<Dtype>) -> Result<Checkpoint> {
+    let stored = Checkpoint::open_path(path).await?;
+    match quant.filter(|&quant| quant != stored.quant()) {
+        Some(quant) => Ok(stored.with_quant(quant)?),
+        None => Ok(stored),
+    }
+}

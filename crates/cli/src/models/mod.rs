@@ -1,0 +1,198 @@
+//! From `--model` to a running decoder, in stages, so that each mistake is caught before the slow
+//! work that follows it: plan (arguments), open (download, headers), load (weights).
+
+mod checkpoint;
+mod spec;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
+use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig};
+use indicatif::DecimalBytes;
+use serde::Serialize;
+
+pub use checkpoint::{open, open_synthetic, write};
+pub use spec::ModelSpec;
+
+use crate::options::ModelArgs;
+use crate::progress::Progress;
+use crate::terminal::note;
+
+const ON_HARDWARE_GPU: &str = "smollm2-1.7b";
+const ELSEWHERE: &str = "smollm2-135m";
+const DEFAULT_CONTEXT: usize = 4096;
+
+/// Arguments that have passed every check that needs no model.
+pub struct DecoderPlan<'a> {
+    args: &'a ModelArgs,
+    spec: Option<ModelSpec>,
+    adapter: Option<(String, Adapter)>,
+    synthetic: bool,
+    /// Something that the context must hold, and its length.
+    needs: Option<(&'static str, usize)>,
+}
+
+/// A model whose headers have been read.
+pub struct Opened {
+    pub checkpoint: Checkpoint,
+    pub context: ContextSize,
+    pub device: Device,
+    pub adapter: Option<(String, Adapter)>,
+    options: DecoderOptions,
+    config: DecoderConfig,
+    name: String,
+}
+
+/// The context in use, and the model's own.
+#[derive(Clone, Copy)]
+pub struct ContextSize {
+    tokens: usize,
+    most: usize,
+}
+
+/// A model that is ready to run.
+pub struct Loaded {
+    pub decoder: Decoder,
+    pub device: Device,
+    pub adapter: Option<AdapterId>,
+    pub record: Record,
+}
+
+/// What made a result.
+#[derive(Serialize)]
+pub struct Record {
+    pub model: String,
+    quant: String,
+    adapter: Option<String>,
+    device: String,
+}
+
+impl<'a> DecoderPlan<'a> {
+    pub fn new(args: &'a ModelArgs) -> Result<Self> {
+        let spec = args.model.as_deref().map(ModelSpec::parse).transpose()?;
+        let adapter = match args.adapter.as_deref() {
+            // No adapter is shipped, so the best one is none.
+            None | Some("none" | "best") => None,
+            Some(name) => {
+                let path = Path::new(name);
+                ensure!(path.exists(), "--adapter {name} is not a PEFT folder, best or none");
+                Some((name.to_owned(), Adapter::open_path(path)?))
+            }
+        };
+        Ok(Self { args, spec, adapter, synthetic: false, needs: None })
+    }
+
+    /// Whether to use random weights in the preset's shape.
+    pub fn synthetic(self, synthetic: bool) -> Self {
+        Self { synthetic, ..self }
+    }
+
+    /// Makes the context hold `what`, widening it unless the user has set it.
+    pub fn needing(self, what: &'static str, tokens: usize) -> Self {
+        Self { needs: Some((what, tokens)), ..self }
+    }
+
+    pub async fn open(mut self) -> Result<Opened> {
+        let args = self.args;
+        let device = args.device.open().await?;
+        let default = if device.info().hardware_gpu { ON_HARDWARE_GPU } else { ELSEWHERE };
+        let spec = self.spec.take().map_or_else(|| ModelSpec::parse(default), Ok)?;
+        let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
+        // A preset's shape is known without a download.
+        if let ModelSpec::Preset(preset) = spec {
+            self.check(&name, preset.config())?;
+        }
+        note(format_args!("Running {name} on {}", device.info()));
+        if args.model.is_none() && default == ELSEWHERE {
+            note(format_args!("--model {ON_HARDWARE_GPU} answers much better, but more slowly."));
+        }
+        let checkpoint = if self.synthetic {
+            open_synthetic(&spec, args.quant, args.seed)?
+        } else {
+            open(&spec, args.quant).await?
+        };
+        let (config, context) = self.check(&name, checkpoint.config().clone())?;
+        let mut options = DecoderOptions::default();
+        options.context = Some(context.tokens);
+        Ok(Opened { checkpoint, options, context, device, adapter: self.adapter, config, name })
+    }
+
+    /// Checks the arguments against the model's shape, and settles the context.
+    fn check(&self, name: &str, config: Config) -> Result<(DecoderConfig, ContextSize)> {
+        let Config::Decoder(config) = config else {
+            bail!("{name} embeds text and cannot write it; give --model a language model")
+        };
+        if let Some((adapter_name, adapter)) = &self.adapter {
+            adapter
+                .check(&config)
+                .with_context(|| format!("{adapter_name} does not fit {name}"))?;
+        }
+        let most = config.context;
+        let (what, needed) = self.needs.unwrap_or_default();
+        let tokens = self.args.context.unwrap_or(needed.max(DEFAULT_CONTEXT).min(most));
+        ensure!(
+            (2..=most).contains(&tokens),
+            "--context is {tokens}; {name} takes from 2 to {most}"
+        );
+        let context = ContextSize { tokens, most };
+        context.check_fits(what, needed)?;
+        Ok((config, context))
+    }
+}
+
+impl ContextSize {
+    /// Refuses `what` unless the context holds that many tokens.
+    pub fn check_fits(self, what: &str, needed: usize) -> Result<()> {
+        let Self { tokens, most } = self;
+        let or_raise = if needed <= most {
+            format!(", or raise --context (up to {most})")
+        } else {
+            String::new()
+        };
+        ensure!(
+            needed <= tokens,
+            "{what} needs {needed} tokens, but the context holds {tokens}; shorten it{or_raise}"
+        );
+        Ok(())
+    }
+}
+
+impl Opened {
+    /// Makes the KV cache large enough for that many sequences at once.
+    pub fn need_cache(&mut self, sequences: usize, tokens: usize) {
+        let DecoderConfig { layers, kv_heads, head_dim, .. } = self.config;
+        // A key and a value of two bytes each, in pages that may be part-filled.
+        let bytes = sequences * tokens.next_multiple_of(64) * layers * kv_heads * head_dim * 4;
+        self.options.cache_bytes = self.options.cache_bytes.max(bytes);
+    }
+
+    pub async fn load(self) -> Result<Loaded> {
+        let Self { checkpoint, options, device, adapter, name, .. } = self;
+        let quant = checkpoint.quant().to_string();
+        let size = DecimalBytes(checkpoint.weight_bytes());
+        note(format_args!("Loading {size} of {quant} weights"));
+        let mut progress = Progress::bytes("Loading");
+        let report = |done, total| progress.set(done, total);
+        let mut decoder = Decoder::load(&device, &checkpoint, &options, report).await?;
+        let (adapter_name, adapter) = adapter.unzip();
+        let adapter = adapter.map(|adapter| decoder.load_adapter(&adapter)).transpose()?;
+        let record =
+            Record { model: name, quant, adapter: adapter_name, device: device.info().to_string() };
+        Ok(Loaded { decoder, device, adapter, record })
+    }
+}
+
+impl Record {
+    /// A JSON object with this record's fields added.
+    pub fn with(&self, result: impl Serialize) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Recorded<'a, T> {
+            #[serde(flatten)]
+            result: T,
+            #[serde(flatten)]
+            record: &'a Record,
+        }
+        Recorded { result, record: self }
+    }
+}

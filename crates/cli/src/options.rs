@@ -1,0 +1,113 @@
+//! Flags that several commands share.
+
+use anyhow::Result;
+use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, KernelShape, Sampling};
+use hopscotch_model::Dtype;
+
+/// The types that Hopscotch can convert weights to.
+const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
+
+/// Where a model runs.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// auto takes a hardware GPU, else the CPU; gpu accepts a software adapter too
+    #[arg(long, value_name = "auto|gpu|cpu", default_value = "auto")]
+    pub device: DeviceChoice,
+    /// The shape of the GPU kernels [default: the one that suits the adapter]
+    #[arg(long, value_name = "hardware|software")]
+    kernels: Option<KernelShape>,
+    /// Threads on the CPU [default: one a core, up to 8]
+    #[arg(long, value_name = "N", value_parser = up_to(256))]
+    threads: Option<usize>,
+}
+
+impl DeviceArgs {
+    pub fn options(&self) -> DeviceOptions {
+        let mut options = DeviceOptions::default();
+        options.choice = self.device;
+        options.kernels = self.kernels;
+        options.threads = self.threads;
+        options
+    }
+
+    pub async fn open(&self) -> Result<Device> {
+        Ok(Device::open(&self.options()).await?)
+    }
+}
+
+/// Which language model runs, and where.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// A preset, a hub repository (owner/name[:file-or-quant]), a folder or a .gguf file
+    /// [default: smollm2-1.7b on a hardware GPU, else smollm2-135m]
+    #[arg(long)]
+    pub model: Option<String>,
+    /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
+    #[arg(long, value_name = "TYPE", value_parser = quant)]
+    pub quant: Option<Dtype>,
+    /// A PEFT adapter's folder, best or none [default: best for ask, else none]
+    #[arg(long)]
+    pub adapter: Option<String>,
+    /// The most tokens in a prompt and its reply [default: the model's, up to 4096]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub context: Option<usize>,
+    /// Seeds every random draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+/// How tokens are drawn.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sampling")]
+pub struct SamplingArgs {
+    /// 0 always takes the likeliest token
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = temperature)]
+    #[arg(allow_negative_numbers = true)]
+    pub temperature: f32,
+    /// Draw only from the likeliest tokens that add up to this probability
+    #[arg(long, value_name = "P", default_value_t = 1.0, value_parser = probability)]
+    pub top_p: f32,
+}
+
+impl SamplingArgs {
+    pub fn with_seed(&self, seed: u64) -> Sampling {
+        let mut sampling = Sampling::default();
+        sampling.temperature = self.temperature;
+        sampling.top_p = self.top_p;
+        sampling.seed = seed;
+        sampling
+    }
+}
+
+pub fn quant(text: &str) -> Result<Dtype, String> {
+    text.to_lowercase().parse().ok().filter(|dtype| WRITABLE.contains(dtype)).ok_or_else(|| {
+        let known = WRITABLE.map(|dtype| dtype.to_string()).join(", ");
+        format!("use one of {known}; for another type, give --model a GGUF that has it")
+    })
+}
+
+pub fn positive(text: &str) -> Result<usize, String> {
+    text.parse().ok().filter(|&n| n > 0).ok_or_else(|| "use a whole number above 0".to_owned())
+}
+
+/// Parses a whole number from 1 to `most`.
+pub fn up_to(most: usize) -> impl Fn(&str) -> Result<usize, String> + Clone {
+    move |text| {
+        let number = positive(text).ok().filter(|&number| number <= most);
+        number.ok_or_else(|| format!("use a whole number from 1 to {most}"))
+    }
+}
+
+fn temperature(text: &str) -> Result<f32, String> {
+    let number = text.parse().ok().filter(|t: &f32| t.is_finite() && *t >= 0.0);
+    number.ok_or_else(|| "use a number from 0 up, such as 0.7".to_owned())
+}
+
+fn probability(text: &str) -> Result<f32, String> {
+    let number = text.parse().ok().filter(|p: &f32| *p > 0.0 && *p <= 1.0);
+    number.ok_or_else(|| "use a number above 0 and at most 1, such as 0.9".to_owned())
+}

@@ -1,0 +1,115 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
+
+const PARTIAL: &str = ".partial";
+
+/// A place that was writable when it was checked, before the long work that fills it.
+pub struct Output {
+    path: PathBuf,
+}
+
+impl Output {
+    /// Checks that `path` can be written, making its folder if need be.
+    pub fn check(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+            bail!("cannot write {shown}: it is a folder; name a file inside it");
+        }
+        ensure!(path.is_file() || !path.exists(), "cannot write {shown}: it is not a plain file");
+        // Writing through a link replaces its target, not the link.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path));
+        let output = Self { path: path.with_context(|| format!("cannot write \"{shown}\""))? };
+        fs::create_dir_all(output.folder())
+            .and_then(|()| output.temporary())
+            .with_context(|| format!("cannot write {shown}; choose another folder"))?;
+        Ok(output)
+    }
+
+    /// Refuses to overwrite a file that the work reads.
+    pub fn keep(&self, input: &Path) -> Result<()> {
+        let same = input.canonicalize().is_ok_and(|input| input == self.path);
+        ensure!(!same, "{} is both read and written; give --out another name", input.display());
+        Ok(())
+    }
+
+    /// Starts writing beside the destination, which is untouched until [`Draft::finish`].
+    pub fn begin(self) -> Result<Draft> {
+        let temporary = self.temporary().with_context(|| cannot_write(&self.path))?;
+        Ok(Draft { writer: BufWriter::with_capacity(1 << 20, temporary), path: self.path })
+    }
+
+    /// Writes bytes that are already in memory.
+    pub fn write_bytes(self, bytes: &[u8]) -> Result<()> {
+        let mut draft = self.begin()?;
+        draft.writer.write_all(bytes).with_context(|| cannot_write(&draft.path))?;
+        draft.finish()
+    }
+
+    /// Deletes what killed writers left. Only for a caller that has locked other writers out.
+    pub fn remove_partials(&self) {
+        let prefix = self.prefix();
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with(&prefix) && name.ends_with(PARTIAL) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new("."))
+    }
+
+    fn prefix(&self) -> String {
+        format!(".{}.", self.path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    fn temporary(&self) -> std::io::Result<NamedTempFile> {
+        // Opened by us so that it gets the user's usual permissions, not a temporary file's.
+        tempfile::Builder::new()
+            .prefix(&self.prefix())
+            .suffix(PARTIAL)
+            .make_in(self.folder(), |path| File::create_new(path))
+    }
+}
+
+/// A file being written. It is deleted if it is dropped.
+pub struct Draft {
+    pub writer: BufWriter<NamedTempFile>,
+    pub path: PathBuf,
+}
+
+impl Draft {
+    /// Gives the file its real name.
+    pub fn finish(self) -> Result<()> {
+        let rename = || -> std::io::Result<_> {
+            let temporary = self.writer.into_inner()?;
+            temporary.as_file().sync_all()?;
+            Ok(temporary.persist(&self.path)?)
+        };
+        rename().map(drop).with_context(|| cannot_write(&self.path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Holds `path` as a lock between processes until the result is dropped.
+pub fn lock(path: &Path, waiting_for: &str) -> Result<File> {
+    let file = fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
+        .and_then(|()| File::options().create(true).append(true).open(path))
+        .with_context(|| cannot_write(path))?;
+    // Some network file systems have no locks; go on without one there.
+    if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+        crate::terminal::note(format_args!("Waiting for another process to finish {waiting_for}"));
+        file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
+    }
+    Ok(file)
+}
