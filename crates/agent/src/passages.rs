@@ -62,9 +62,7 @@ impl Budget {
         self.lay_out(&match self.order {
             Order::Ranked => all.collect::<Vec<_>>(),
             Order::Reversed => all.rev().collect(),
-            Order::Folded => {
-                all.clone().step_by(2).chain(all.skip(1).step_by(2).rev()).collect()
-            }
+            Order::Folded => all.clone().step_by(2).chain(all.skip(1).step_by(2).rev()).collect(),
         })
     }
 

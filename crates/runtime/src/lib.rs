@@ -1,1 +1,21 @@
 //! Hopscotch's engine and index, wired to its agent.
+//!
+//! A [`Scheduler`] makes a decoder into a `Policy`, an [`IndexRetriever`] makes an index and an
+//! [`Embedder`] into a `Retriever`, and [`ask`] answers a question with the two.
+
+mod ask;
+mod build;
+mod embedder;
+mod error;
+mod policy;
+mod retriever;
+pub mod sample;
+mod scheduler;
+
+pub use ask::{AskOptions, Report, ask};
+pub use build::{BuildOptions, BuildProgress, build_index};
+pub use embedder::Embedder;
+pub use error::{Error, Result};
+pub use policy::{EnginePolicy, LoadedAdapter, PolicyOptions};
+pub use retriever::{IndexRetriever, RetrieverOptions};
+pub use scheduler::Scheduler;

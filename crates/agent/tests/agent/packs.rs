@@ -1,0 +1,65 @@
+use hopscotch_agent::{Method, Pack};
+
+use crate::script::*;
+
+#[test]
+fn a_faulty_pack_is_refused_with_its_file_and_key() {
+    let example = |keys: &str| format!("max_tokens = 2048\nexamples = [{{ {keys} }}]");
+    for (old, new, complaint) in [
+        ("version = 1", "version = 2\nnovelty = 1", "version 2"),
+        ("version = 1", "", "version"),
+        ("count = 10", "cuont = 10", "unknown field `cuont`"),
+        ("count = 10", "count = 0", "decompose.passages.count"),
+        (
+            "{question}\"\"\"",
+            "{claim}\"\"\"",
+            "decompose.plan.user has an unknown placeholder {claim}",
+        ),
+        ("{passages}", "", "decompose.hop.user lacks {passages}"),
+        ("max_tokens = 512", "max_tokens = 0", "decompose.hop.max_tokens"),
+        (
+            "repetition_penalty = 1.05",
+            "repetition_penalty = nan",
+            "decompose.plan.repetition_penalty",
+        ),
+        (
+            "extract = \"tags\"",
+            "extract = \"tags\"\nstop = [\"</answer>\"]",
+            "decompose.answer.stop",
+        ),
+        (
+            "max_tokens = 2048",
+            &example("question = 'q'"),
+            "example 1 of decompose.plan lacks \"reply\"",
+        ),
+        (
+            "max_tokens = 2048",
+            &example("question = 'q', reply = 'r', hint = 'h'"),
+            "unknown key \"hint\"",
+        ),
+    ] {
+        let message = Pack::parse("mine.toml", &paper_with(old, new)).unwrap_err().to_string();
+        assert!(message.contains("mine.toml") && message.contains(complaint), "{message}");
+    }
+}
+
+#[test]
+fn a_pack_saved_on_windows_is_the_same_pack_and_an_edited_one_is_not() {
+    let id = |toml: &str| Pack::parse("mine.toml", toml).unwrap().id();
+    let paper = Pack::built_in("paper").unwrap().id();
+    assert_eq!(id(&format!("\u{feff}{}", paper_with("", "").replace('\n', "\r\n"))), paper);
+    assert_ne!(id(&paper_with("count = 10", "count = 9")), paper);
+}
+
+#[test]
+fn a_method_that_the_pack_lacks_is_refused() {
+    let refusal =
+        try_play(Method::Rag, &Pack::built_in("paper").unwrap(), QUESTION, &[]).unwrap_err();
+    assert!(refusal.to_string().contains("no [rag] section"));
+}
+
+#[test]
+fn json_in_a_template_is_literal() {
+    let played = play_paper("Question: {question}", r#"{"q": {"text": "{question}"}} {}"#, &[]);
+    assert!(played.message(0).ends_with(&format!(r#"{{"q": {{"text": "{QUESTION}"}}}} {{}}"#)));
+}

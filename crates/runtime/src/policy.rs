@@ -1,0 +1,142 @@
+//! The engine as the agent's `Policy`: chat turns in, sampled tokens out.
+
+use std::rc::{Rc, Weak};
+
+use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use hopscotch_agent::{self as agent, Call, Generation, Policy, PolicyInfo, Prompt};
+use hopscotch_engine::{AdapterId, Finish, Request};
+use hopscotch_model::{Role, Segment, Tokenizer, Turn};
+
+use crate::scheduler::Queue;
+
+/// An adapter that a [`Scheduler`](crate::Scheduler) has loaded.
+#[derive(Clone, Debug)]
+pub struct LoadedAdapter {
+    pub(crate) id: AdapterId,
+    pub(crate) name: String,
+}
+
+impl LoadedAdapter {
+    /// The decoder's handle on it.
+    pub fn id(&self) -> AdapterId {
+        self.id
+    }
+}
+
+/// An episode's adapter and sampling. The default is the base model, greedy.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PolicyOptions {
+    /// Applied unmerged.
+    pub adapter: Option<LoadedAdapter>,
+    /// 0 is greedy.
+    pub temperature: f32,
+    /// 1 keeps every token.
+    pub top_p: f32,
+    /// The run's seed.
+    pub seed: u64,
+    /// Tells apart episodes that share a seed.
+    pub episode: u64,
+}
+
+impl Default for PolicyOptions {
+    fn default() -> Self {
+        Self { adapter: None, temperature: 0.0, top_p: 1.0, seed: 0, episode: 0 }
+    }
+}
+
+/// One episode's use of a [`Scheduler`](crate::Scheduler).
+pub struct EnginePolicy {
+    pub(crate) queue: Weak<Queue>,
+    pub(crate) tokenizer: Rc<Tokenizer>,
+    pub(crate) model: String,
+    pub(crate) options: PolicyOptions,
+}
+
+impl Policy for EnginePolicy {
+    fn info(&self) -> PolicyInfo {
+        let mut info = PolicyInfo::default();
+        info.model.clone_from(&self.model);
+        info.adapter = self.options.adapter.as_ref().map(|adapter| adapter.name.clone());
+        info
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        on_text: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, agent::Result<Generation>> {
+        const STOPPED: &str = "the model was stopped before it finished its reply; ask again";
+        Box::pin(async move {
+            let request = self.request(call).map_err(failure)?;
+            let mut reply = Generation::new("", agent::Finish::Length);
+            reply.prompt_ids.clone_from(&request.prompt);
+            let mut updates = self.queue.upgrade().ok_or_else(|| failure(STOPPED))?.push(request);
+            while let Some(update) = updates.next().await {
+                let update = update.map_err(failure)?;
+                on_text(&update.text);
+                reply.text.push_str(&update.text);
+                reply.ids.push(update.token);
+                reply.logprobs.push(update.logprob);
+                reply.finish = match update.finish {
+                    None => continue,
+                    Some(Finish::End) => agent::Finish::End,
+                    Some(Finish::Stop) => agent::Finish::Stop,
+                    Some(Finish::Length) => agent::Finish::Length,
+                };
+                return Ok(reply);
+            }
+            Err(failure(STOPPED))
+        })
+    }
+}
+
+impl EnginePolicy {
+    fn request(&self, call: Call) -> hopscotch_model::Result<Request> {
+        let options = &self.options;
+        let mut request = Request::new(self.encode(call.prompt)?, call.max_tokens);
+        request.stop = call.stop;
+        request.adapter = options.adapter.as_ref().map(LoadedAdapter::id);
+        request.sampling.temperature = options.temperature;
+        request.sampling.top_p = options.top_p;
+        request.sampling.repetition_penalty = call.repetition_penalty;
+        request.sampling.seed =
+            mix(mix(mix(options.seed) ^ options.episode) ^ u64::from(call.number));
+        Ok(request)
+    }
+
+    fn encode(&self, prompt: Prompt) -> hopscotch_model::Result<Vec<u32>> {
+        let turn = |turn: agent::Turn| {
+            let role = match turn.role {
+                agent::Role::System => Role::System,
+                agent::Role::User => Role::User,
+                agent::Role::Assistant => Role::Assistant,
+            };
+            Turn { role, segments: segments(turn.segments) }
+        };
+        let turns: Vec<Turn> = prompt.turns.into_iter().map(turn).collect();
+        self.tokenizer.encode_chat(&turns, &segments(prompt.reply_start))
+    }
+}
+
+fn segments(segments: Vec<agent::Segment>) -> Vec<Segment> {
+    let convert = |segment| match segment {
+        agent::Segment::Template(text) => Segment::Template(text),
+        agent::Segment::Text(text) => Segment::Text(text),
+        agent::Segment::Ids(ids) => Segment::Ids(ids),
+    };
+    segments.into_iter().map(convert).collect()
+}
+
+fn failure(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> agent::Error {
+    agent::Error::Policy(error.into())
+}
+
+/// SplitMix64's step, so that neighbouring seeds, episodes and calls draw unrelated numbers.
+fn mix(x: u64) -> u64 {
+    let x = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}

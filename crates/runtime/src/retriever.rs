@@ -1,0 +1,141 @@
+//! An index as the agent's `Retriever`.
+
+use futures::future::LocalBoxFuture;
+use futures::lock::Mutex;
+use hopscotch_agent::{self as agent, Passage, Retriever};
+use hopscotch_engine::{Device, VectorTable};
+use hopscotch_search::{Hit, Index, Mode, fuse};
+
+use crate::{Embedder, Error, Result};
+
+/// The most results that either vector search gives.
+const MOST_BY_VECTORS: usize = 256;
+/// How deep each ranking goes before the two are fused.
+const FUSION_DEPTH: usize = 50;
+
+/// How to search. The default is the index's own mode, through its HNSW graph if it has one.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RetrieverOptions {
+    /// Overrides the index's own mode.
+    pub mode: Option<Mode>,
+    /// Compares the query with every vector, even if there is a graph.
+    pub exact: bool,
+}
+
+/// Searches an [`Index`] by BM25, by vectors or by both.
+pub struct IndexRetriever {
+    index: Index,
+    name: String,
+    mode: Mode,
+    dense: Option<Dense>,
+}
+
+struct Dense {
+    embedder: Embedder,
+    /// Absent when the graph is searched instead.
+    table: Option<Mutex<VectorTable>>,
+}
+
+impl IndexRetriever {
+    /// Searches by BM25 alone, which needs no model and no device. Traces will name the index `name`.
+    pub fn bm25(index: Index, name: impl Into<String>) -> Self {
+        Self { index, name: name.into(), mode: Mode::Bm25, dense: None }
+    }
+
+    /// Searches as `options` say. A mode with vectors needs the embedder that [`Index::embedder`] names.
+    pub fn new(
+        index: Index,
+        name: impl Into<String>,
+        device: &Device,
+        embedder: Option<&Embedder>,
+        options: &RetrieverOptions,
+    ) -> Result<Self> {
+        let mode = options.mode.unwrap_or(index.mode());
+        index.check_mode(mode)?;
+        let (Some(vectors), Some(maker), true) =
+            (index.vectors(), index.embedder(), mode.needs_vectors())
+        else {
+            return Ok(Self::bm25(index, name));
+        };
+        let embedder = embedder.ok_or(Error::NoEmbedder(mode))?.clone();
+        if (maker, vectors.width()) != (embedder.name(), embedder.width()) {
+            return Err(Error::WrongEmbedder {
+                index: format!("{maker} ({} wide)", vectors.width()),
+                embedder: format!("{} ({} wide)", embedder.name(), embedder.width()),
+            });
+        }
+        let exact = options.exact || !index.has_hnsw();
+        let table = exact
+            .then(|| VectorTable::new(device, vectors.values(), vectors.width()))
+            .transpose()?;
+        Ok(Self {
+            index,
+            name: name.into(),
+            mode,
+            dense: Some(Dense { embedder, table: table.map(Mutex::new) }),
+        })
+    }
+
+    /// The index searched.
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+
+    /// The mode in use.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Up to `k` passages, best first.
+    pub async fn search(&self, query: &str, k: usize) -> Result<Vec<Passage>> {
+        if query.trim().is_empty() {
+            return Err(Error::EmptyQuery);
+        }
+        let passages = self.index.passages();
+        let hits = match &self.dense {
+            None => self.index.bm25(query, k),
+            Some(_) if k == 0 => Vec::new(),
+            Some(_) if k.min(passages.len()) > MOST_BY_VECTORS => {
+                return Err(Error::TooManyResults { asked: k, most: MOST_BY_VECTORS });
+            }
+            Some(dense) if self.mode == Mode::Dense => self.nearest(dense, query, k).await?,
+            Some(dense) => {
+                let depth = k.max(FUSION_DEPTH);
+                fuse(
+                    &[&self.nearest(dense, query, depth).await?, &self.index.bm25(query, depth)],
+                    k,
+                )
+            }
+        };
+        let found =
+            hits.iter().filter_map(|hit| Some((passages.get(hit.row as usize)?, hit.score)));
+        Ok(found
+            .map(|(passage, score)| Passage::new(&passage.id, &passage.title, &passage.text, score))
+            .collect())
+    }
+
+    async fn nearest(&self, dense: &Dense, query: &str, k: usize) -> Result<Vec<Hit>> {
+        let k = k.min(self.index.passages().len());
+        let vector = dense.embedder.embed_query(query).await?;
+        let Some(table) = &dense.table else { return Ok(self.index.approximate(&vector, k)?) };
+        let nearest = table.lock().await.nearest(&vector, k).await?;
+        Ok(nearest.into_iter().map(|(row, score)| Hit { row, score }).collect())
+    }
+}
+
+impl Retriever for IndexRetriever {
+    fn name(&self) -> String {
+        format!("{} ({})", self.name, self.mode)
+    }
+
+    fn retrieve<'a>(
+        &'a self,
+        query: &'a str,
+        k: usize,
+    ) -> LocalBoxFuture<'a, agent::Result<Vec<Passage>>> {
+        Box::pin(async move {
+            self.search(query, k).await.map_err(|error| agent::Error::Retriever(error.into()))
+        })
+    }
+}

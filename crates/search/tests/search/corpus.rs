@@ -1,0 +1,157 @@
+use hopscotch_search::{Corpus, Passage};
+
+const JSON_LINES: &str = r#"{"id": "a", "contents": "\"Jaws\"\nA film.\nFrom 1975.", "extra": 1}
+
+{"id": 7, "contents": "Zürich 🦈"}
+{"id": "c", "title": "Alien", "text": "Another."}
+"#;
+
+fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Passage>, String> {
+    let mut corpus = Corpus::new();
+    corpus.add(name, bytes.as_ref()).map_err(|error| error.to_string())?;
+    Ok(corpus.into_passages())
+}
+
+#[test]
+fn json_lines_read_alike_however_they_were_saved() {
+    let expected = [
+        Passage::new("a", "Jaws", "A film.\nFrom 1975."),
+        Passage::new("7", "", "Zürich 🦈"),
+        Passage::new("c", "Alien", "Another."),
+    ];
+    let windows = format!("\u{feff}{}", JSON_LINES.replace('\n', "\r\n"));
+    for text in [JSON_LINES, &windows] {
+        let utf16 =
+            |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+        for bytes in [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            assert_eq!(read("c.JSONL", bytes).unwrap(), expected);
+        }
+    }
+    assert_eq!(expected[0].contents(), "\"Jaws\"\nA film.\nFrom 1975.");
+}
+
+#[test]
+fn a_bad_line_is_named() {
+    for (line, complaint) in [
+        (&br#"{"id": "d", "#[..], "not valid JSON"),
+        (br#"[1]"#, "no \"id\""),
+        (br#"{"id": "d", "contents": 3}"#, "no \"contents\""),
+        (br#"{"id": "d", "contents": " "}"#, "empty"),
+        (br#"{"id": "7", "contents": "again"}"#, "taken by c.jsonl, line 3"),
+        (b"caf\xe9", "not UTF-8"),
+    ] {
+        let message = read("c.jsonl", [JSON_LINES.as_bytes(), line].concat()).unwrap_err();
+        assert!(
+            message.starts_with("c.jsonl, line 5: ") && message.contains(complaint),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_reuses_an_id_adds_nothing() {
+    let mut corpus = Corpus::new();
+    corpus.add("one.jsonl", JSON_LINES.as_bytes()).unwrap();
+    let clash = corpus
+        .add("two.jsonl", b"{\"id\": \"z\", \"text\": \"x\"}\n{\"id\": \"c\", \"text\": \"x\"}");
+    assert!(
+        clash
+            .unwrap_err()
+            .to_string()
+            .starts_with("two.jsonl, line 2: the id \"c\" is taken by one.jsonl, line 4")
+    );
+    assert_eq!(corpus.into_passages().len(), 3);
+}
+
+#[test]
+fn other_formats_are_refused() {
+    assert!(
+        read("paper.pdf", "%PDF")
+            .unwrap_err()
+            .contains("paper.pdf: this kind of file is not supported")
+    );
+    assert!(read("zip.txt", b"PK\x03\x04\0\0").unwrap_err().contains("binary"));
+}
+
+#[test]
+fn text_is_split_between_sentences() {
+    let sentence =
+        "Dr. Moray met J. R. Renn in the U.S. Navy and\nthey talked for hours, e.g. about films. ";
+    let passages = read("notes/moray.txt", sentence.repeat(10)).unwrap();
+    assert_eq!(passages.len(), 4);
+    assert_eq!(
+        (passages[1].id.as_str(), passages[1].title.as_str()),
+        ("notes/moray.txt#2", "moray")
+    );
+    assert!(
+        passages.iter().all(
+            |passage| passage.text.starts_with("Dr. Moray") && passage.text.ends_with("films.")
+        )
+    );
+}
+
+#[test]
+fn splitting_loses_nothing_and_keeps_passages_short() {
+    let long = "語".repeat(400);
+    let pieces =
+        ["word ", "word ", "word ", "End. ", "Mr. ", "\n", "\r\n\r\n", "é", "。", "\u{a0}", &long];
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..200 {
+        let kinds = rng.usize(1..=pieces.len());
+        let text: String = (0..rng.usize(..300)).map(|_| pieces[rng.usize(..kinds)]).collect();
+        let passages = read("a.txt", &text).unwrap();
+        let kept: String =
+            passages.iter().flat_map(|passage| passage.text.split_whitespace()).collect();
+        assert_eq!(kept, text.split_whitespace().collect::<String>());
+        for Passage { text, .. } in passages {
+            assert!(
+                (1..=70).contains(&text.split_whitespace().count()) && text.len() <= 800,
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn markdown_headings_become_titles() {
+    let markdown = "---\ndate: today\n---\nPreface.\n# Jaws\nA [film](http://example.org).\n## Cast\nRoy.\n\
+                    ```sh\n# not a heading\n```\nMusic\n-----\nJohn.\n\n---\n";
+    let passages = read("jaws.md", markdown).unwrap();
+    let found: Vec<_> =
+        passages.iter().map(|passage| (passage.title.as_str(), passage.text.as_str())).collect();
+    assert_eq!(
+        found,
+        [
+            ("jaws", "Preface."),
+            ("Jaws", "A film."),
+            ("Jaws: Cast", "Roy. # not a heading"),
+            ("Jaws: Music", "John.")
+        ]
+    );
+}
+
+#[test]
+fn a_folder_is_read_in_order_and_says_what_it_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(
+        Corpus::new().add_path(folder.path()).unwrap_err().to_string().contains("no file to index")
+    );
+
+    std::fs::create_dir(folder.path().join("a")).unwrap();
+    for name in ["b.txt", "a/z.md", ".hidden.txt", "c.pdf"] {
+        std::fs::write(folder.path().join(name), name).unwrap();
+    }
+    let mut corpus = Corpus::new();
+    assert_eq!(corpus.add_path(folder.path()).unwrap(), [folder.path().join("c.pdf")]);
+    assert!(
+        corpus
+            .add_path(&folder.path().join("gone.txt"))
+            .unwrap_err()
+            .to_string()
+            .contains("gone.txt")
+    );
+    assert_eq!(
+        corpus.into_passages().into_iter().map(|passage| passage.text).collect::<Vec<_>>(),
+        ["a/z.md", "b.txt"]
+    );
+}

@@ -1,0 +1,153 @@
+use hopscotch_search::{Hit, Index, Mode, Passage, Vectors, fuse};
+
+const WIDTH: usize = 20;
+
+fn rows(hits: &[Hit]) -> Vec<u32> {
+    hits.iter().map(|hit| hit.row).collect()
+}
+
+fn random_vector(rng: &mut fastrand::Rng) -> Vec<f32> {
+    (0..WIDTH).map(|_| rng.f32() - 0.5).collect()
+}
+
+fn linked_index(size: usize) -> Index {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut vectors = Vectors::new(WIDTH).unwrap();
+    (0..size).for_each(|_| vectors.push(&random_vector(&mut rng)).unwrap());
+    let passages =
+        (0..size).map(|n| Passage::new(n.to_string(), "Title", format!("w{} w{}", n % 7, n % 11)));
+    Index::new(passages.collect())
+        .unwrap()
+        .with_vectors("random", vectors)
+        .unwrap()
+        .with_hnsw(0)
+        .unwrap()
+}
+
+/// The `k` rows with the highest inner product, by brute force.
+pub fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
+    let dot = |row: &[half::f16]| row.iter().zip(query).map(|(a, b)| a.to_f32() * b).sum::<f32>();
+    let mut scored: Vec<(f32, u32)> =
+        vectors.values().chunks(vectors.width()).map(dot).zip(0..).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().take(k).map(|(_, row)| row).collect()
+}
+
+#[test]
+fn bm25_follows_its_formula_and_counts_titles_three_times() {
+    let passages = [("Shark", "a fish"), ("", "the shark film"), ("", "a ship")];
+    let index =
+        Index::new(passages.map(|(title, text)| Passage::new(text, title, text)).into()).unwrap();
+    let hits = index.bm25("SHARK!", 5);
+    assert_eq!(rows(&hits), [0, 1]);
+    let score = |count: f32, length: f32| {
+        1.6_f32.ln() * count * 1.9 / (count + 0.9 * (0.6 + 0.4 * length * 0.3))
+    };
+    assert!(
+        (hits[0].score - score(3.0, 5.0)).abs() < 1e-5
+            && (hits[1].score - score(1.0, 3.0)).abs() < 1e-5
+    );
+    assert_eq!((index.bm25("shark", 0), index.bm25("? whale", 5)), (vec![], vec![]));
+}
+
+#[test]
+fn bm25_ignores_accents_and_finds_words_in_unspaced_text() {
+    let texts = ["Antonín Dvořák", "東京は首都です", "Zu\u{308}rich"];
+    let index = Index::new(texts.map(|text| Passage::new(text, "", text)).into()).unwrap();
+    assert_eq!(
+        ["dvorak", "首都", "Zürich"].map(|query| rows(&index.bm25(query, 3))),
+        [[0], [1], [2]]
+    );
+}
+
+#[test]
+fn fusion_prefers_what_both_rankings_hold() {
+    let [a, b] = [[1, 2, 3], [4, 3, 5]].map(|ranking| ranking.map(|row| Hit { row, score: 0.0 }));
+    let fused = fuse(&[&a, &b], 4);
+    assert_eq!(rows(&fused), [3, 1, 4, 2]);
+    assert!((fused[0].score - (1.0 / 63.0 + 1.0 / 62.0)).abs() < 1e-7);
+}
+
+#[test]
+fn hnsw_finds_the_nearest_and_survives_the_file() {
+    let built = linked_index(1500).with_mode(Mode::Dense).unwrap();
+    let bytes = built.to_bytes().unwrap();
+    let read = Index::from_bytes("i", &bytes).unwrap();
+    assert_eq!(
+        (read.mode(), read.embedder(), read.passages()),
+        (Mode::Dense, Some("random"), built.passages())
+    );
+    assert_eq!(read.bm25("w3 w5", 9), built.bm25("w3 w5", 9));
+    assert!(read.to_bytes().unwrap() == bytes);
+
+    let mut rng = fastrand::Rng::with_seed(4);
+    let mut found = 0;
+    for _ in 0..50 {
+        let query = random_vector(&mut rng);
+        let hits = read.approximate(&query, 10).unwrap();
+        assert_eq!(hits, built.approximate(&query, 10).unwrap());
+        found += exact(read.vectors().unwrap(), &query, 10)
+            .iter()
+            .filter(|row| rows(&hits).contains(row))
+            .count();
+    }
+    assert!(found >= 490, "{found} of 500");
+    assert_eq!(rows(&linked_index(1).approximate(&[1.0; WIDTH], 5).unwrap()), [0]);
+}
+
+#[test]
+fn a_foreign_truncated_damaged_or_newer_file_is_refused() {
+    let bytes = linked_index(3).to_bytes().unwrap();
+    let refusal = |bytes: &[u8]| Index::from_bytes("my.index", bytes).unwrap_err().to_string();
+    assert!(refusal(b"<!doctype html>").starts_with("my.index: this is not a Hopscotch index"));
+    assert!((8..bytes.len()).all(|length| refusal(&bytes[..length]).contains("truncated")));
+    for place in 8..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[place] ^= 2;
+        let complaint = match place {
+            8..12 => "version",
+            12..20 => "the index is",
+            _ => "checksum",
+        };
+        assert!(refusal(&damaged).contains(complaint), "byte {place}");
+    }
+}
+
+#[test]
+fn a_wrong_body_under_a_right_checksum_is_refused_or_searchable() {
+    let bytes = linked_index(130).to_bytes().unwrap();
+    let mut rng = fastrand::Rng::with_seed(5);
+    let mut refused = 0;
+    for _ in 0..1000 {
+        let mut changed = bytes.clone();
+        changed[rng.usize(24..bytes.len())] = rng.u8(..);
+        let checksum = crc32fast::hash(&changed[24..]);
+        changed[20..24].copy_from_slice(&checksum.to_le_bytes());
+        let Ok(index) = Index::from_bytes("i", &changed) else {
+            refused += 1;
+            continue;
+        };
+        let hits = [
+            index.bm25("title w1 w2", 200),
+            index.approximate(&[0.2; WIDTH], 200).unwrap_or_default(),
+        ];
+        assert!(hits.iter().flatten().all(|hit| (hit.row as usize) < index.passages().len()));
+    }
+    assert!(refused > 100, "{refused}");
+}
+
+#[test]
+fn parts_that_do_not_fit_are_refused() {
+    let passage = Passage::new("a", "", "text");
+    let index = || Index::new(vec![passage.clone()]).unwrap();
+    for (refusal, complaint) in [
+        (Index::new(vec![]), "no passages"),
+        (Index::new(vec![passage.clone(); 2]), "the id \"a\""),
+        (index().with_vectors("e", Vectors::new(4).unwrap()), "0 vectors for 1 passages"),
+        (index().with_mode(Mode::Dense), "dense search needs vectors"),
+        (index().with_hnsw(0), "needs vectors"),
+    ] {
+        assert!(refusal.unwrap_err().to_string().contains(complaint), "{complaint}");
+    }
+    assert!(linked_index(2).approximate(&[1.0], 1).unwrap_err().to_string().contains("1 wide"));
+}
