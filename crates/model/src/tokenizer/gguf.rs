@@ -69,7 +69,7 @@ impl Vocabulary {
                     Value::Integers(self.ends.iter().map(|&id| id.into()).collect()),
                 );
             }
-            Family::WordPiece { unknown } if self.scheme.same_as(&Scheme::bert()) => {
+            Family::WordPiece { unknown } if self.scheme.same_as(&Scheme::bert(true, None)) => {
                 metadata.set(MODEL, Value::Text("bert".into()));
                 roles.extend([
                     ("seperator", self.ends.first().copied()), // GGUF's own spelling
@@ -160,9 +160,8 @@ fn read_byte_level(tokens: Vec<Token>, mut metadata: Metadata) -> Parsed<Vocabul
 }
 
 fn read_word_piece(mut tokens: Vec<Token>, metadata: &Metadata) -> Parsed<Vocabulary> {
-    if metadata.flag("tokenizer.ggml.normalizer.lowercase")? == Some(false) {
-        return Err(unsupported("a cased BERT in GGUF", "use the model's safetensors"));
-    }
+    let lowercase = metadata.flag("tokenizer.ggml.normalizer.lowercase")?.unwrap_or(true);
+    let strip_accents = metadata.flag("tokenizer.ggml.normalizer.strip_accents")?;
     for token in tokens.iter_mut().filter(|token| token.kind == TokenKind::Normal) {
         let in_brackets = token.text.starts_with('[') && token.text.ends_with(']');
         match token.text.strip_prefix(WORD_START) {
@@ -177,7 +176,7 @@ fn read_word_piece(mut tokens: Vec<Token>, metadata: &Metadata) -> Parsed<Vocabu
     let unknown = token_id(metadata, "unknown")?.filter(|&id| (id as usize) < tokens.len());
     Ok(Vocabulary {
         family: Family::WordPiece { unknown: unknown.map_or_else(|| find("[UNK]"), Ok)? },
-        scheme: Scheme::bert(),
+        scheme: Scheme::bert(lowercase, strip_accents),
         start: Some(find("[CLS]")?),
         adds_start: true,
         ends: vec![find("[SEP]")?],

@@ -17,12 +17,12 @@ impl Scheme {
         Self { normalizer: Value::Null, pre_tokenizer: byte_level(true) }
     }
 
-    /// The uncased BERT scheme, which is what a GGUF's WordPiece vocabulary means.
-    pub fn bert() -> Self {
+    /// Accents go with the case unless `strip_accents` says otherwise.
+    pub fn bert(lowercase: bool, strip_accents: Option<bool>) -> Self {
         Self {
             normalizer: json!({
                 "type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true,
-                "strip_accents": null, "lowercase": true,
+                "strip_accents": strip_accents, "lowercase": lowercase,
             }),
             pre_tokenizer: json!({"type": "BertPreTokenizer"}),
         }

@@ -1,0 +1,12 @@
+//! Tests of the model crate, against the files in `tests/fixtures` that other programs made.
+
+mod adapters;
+mod bad_files;
+mod blocks;
+mod checkpoints;
+mod configs;
+mod gguf;
+mod real_vocabularies;
+mod support;
+mod synthetic;
+mod tokenizers;
