@@ -1,1 +1,32 @@
-fn main() {}
+//! The page. It draws and decides; the worker downloads and computes.
+
+#[cfg(target_arch = "wasm32")]
+mod address;
+#[cfg(target_arch = "wasm32")]
+mod app;
+#[cfg(target_arch = "wasm32")]
+mod link;
+#[cfg(target_arch = "wasm32")]
+mod view;
+
+#[cfg(target_arch = "wasm32")]
+fn main() {
+    use leptos::prelude::*;
+
+    std::panic::set_hook(Box::new(|panic| {
+        if let Some(body) = document().body() {
+            body.set_inner_text(&format!(
+                "The page has failed. Reload it to start again.\n\n{panic}"
+            ));
+        }
+    }));
+    if let Some(placeholder) = document().get_element_by_id("starting") {
+        placeholder.remove();
+    }
+    mount_to_body(|| view::page(app::App::start()));
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn main() {
+    eprintln!("The page runs in a browser: use scripts/serve.");
+}

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Building the site folder: the page, its models and its index. Source steps.sh and wasm.sh first.
+
+SITE=$ROOT/dist
+HOPSCOTCH=$TARGET/release/hopscotch
+BACKGROUND=""
+
+build_cli() {
+  step "Building the hopscotch command"
+  (cd "$ROOT" && cargo build --release --locked --package hopscotch --no-default-features)
+}
+
+# Needs `install_wasm_toolchain`.
+compile_page() {
+  wasm_cargo build --locked --package hopscotch-web "$@"
+}
+
+# Needs `install_wasm_bindgen`. It keeps the site's models and index.
+bundle_page() {
+  local bundle=$WASM_TARGET/page
+  step "Bundling the page with Trunk"
+  mkdir -p "$bundle" "$SITE"
+  # Trunk refuses NO_COLOR=1, the usual value.
+  with_wasm_tools env -u NO_COLOR trunk build --offline --skip-version-check --quiet --dist "$bundle" || return
+  find "$SITE" -mindepth 1 -maxdepth 1 ! -name models ! -name sample.index -exec rm -rf {} +
+  cp -R "$bundle"/* "$SITE"
+}
+
+# add_model PRESET: downloads it, quantises it, and puts it where the page looks first.
+add_model() {
+  local quant=q4_0
+  case $1 in smollm2-135m | smollm2-360m | e5-small) quant=q8_0 ;; esac
+  [ -s "$SITE/models/$1.$quant.gguf" ] && return
+  step "Downloading $1 and quantising it to $quant"
+  mkdir -p "$SITE/models"
+  "$HOPSCOTCH" export --model "$1" --out "$SITE/models/$1.$quant.gguf" >/dev/null
+}
+
+index_sample() {
+  local corpus=$ROOT/crates/runtime/sample/corpus.jsonl index=$SITE/sample.index
+  [ "$index" -nt "$corpus" ] && [ "$index" -nt "$HOPSCOTCH" ] && return
+  step "Indexing the sample corpus"
+  "$HOPSCOTCH" index "$corpus" --device cpu --out "$index" >/dev/null
+}
+
+# in_background COMMAND...: sets JOB. The job has its own process group, so it can be stopped whole.
+in_background() {
+  set -m
+  "$@" </dev/null &
+  JOB=$!
+  set +m
+  BACKGROUND="$BACKGROUND $JOB"
+}
+
+stop_background() {
+  local job
+  for job in $BACKGROUND; do kill -- "-$job" 2>/dev/null || true; done
+  BACKGROUND=""
+}
+
+# The page's half of `build_site`. The tool and the page compile side by side.
+build_page() {
+  local tool
+  install_wasm_bindgen &
+  tool=$!
+  step "Building the page and its worker for WebAssembly"
+  compile_page --quiet && wait "$tool" && bundle_page
+}
+
+# build_site [PRESET...]: everything in dist/, with the small model, the embedder and any others named.
+# It sets the EXIT trap while it runs.
+build_site() {
+  local model
+  install_wasm_toolchain
+  step "Fetching crates"
+  (cd "$ROOT" && cargo fetch --locked --quiet)
+  # Neither build can fill every core all the time, and downloading fills none.
+  trap stop_background EXIT
+  in_background build_page
+  build_cli
+  for model in smollm2-135m e5-small "$@"; do add_model "$model"; done
+  index_sample
+  kill -0 "$JOB" 2>/dev/null && step "Waiting for the WebAssembly build"
+  wait "$JOB" || die "the page did not build; the cause is above"
+  BACKGROUND=""
+  trap - EXIT
+}

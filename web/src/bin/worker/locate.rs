@@ -1,0 +1,227 @@
+//! Finding a model's files: in the site's `models/`, then at its weights URL, then on the hub.
+
+use std::rc::Rc;
+
+use futures::future::join_all;
+use hopscotch_model::{ByteSource, Checkpoint, Dtype, HubFiles, Preset, shard_names};
+use hopscotch_web::{
+    choice::policies,
+    protocol::{Files, Loading},
+    site::Site,
+};
+
+use crate::{
+    Result,
+    http::{Refusal, fetch_small},
+    js::{absolute, scope},
+    queue::Sender,
+    remote::{Meter, RemoteFile},
+};
+
+const OPTIONAL_SETTINGS: [&str; 3] =
+    ["tokenizer_config.json", "generation_config.json", "chat_template.jinja"];
+
+pub async fn read_site() -> Result<Site> {
+    match fetch_small(&absolute("site.json")?.href()).await? {
+        Some(bytes) => Ok(Site::parse(&String::from_utf8_lossy(&bytes))?),
+        None => Ok(Site::default()),
+    }
+}
+
+/// A model's files, found and not yet read.
+pub struct Package {
+    name: String,
+    form: Form,
+}
+
+enum Form {
+    Gguf(RemoteFile),
+    Safetensors { settings: Vec<RemoteFile>, shards: Vec<RemoteFile>, quant: Dtype },
+}
+
+impl Package {
+    /// `model` is a preset, or the address of a GGUF file on this site or the hub.
+    pub async fn find(site: &Site, model: &str) -> Result<Self> {
+        if let Some(preset) = Preset::find(model) {
+            return Ok(Self { name: preset.name.into(), form: find_preset(site, preset).await? });
+        }
+        let url = absolute(model)?;
+        let path = url.pathname();
+        let Some(name) = path.rsplit('/').next().filter(|name| name.ends_with(".gguf")) else {
+            let presets: Vec<_> = policies().map(|preset| preset.name).collect();
+            let presets = presets.join(", ");
+            return Err(format!(
+                "there is no model called \"{model}\"; use {presets} or a .gguf file"
+            )
+            .into());
+        };
+        // Otherwise a link could make a visitor's browser call any host it liked.
+        let url = match hub(site)? {
+            Some(hub) if url.href().starts_with(&format!("{hub}/")) => {
+                url.href().replacen("/blob/", "/resolve/", 1)
+            }
+            _ if url.origin() == scope().location().origin() => url.href(),
+            _ => {
+                return Err(format!(
+                    "{model} is on another host; a model must be on this site or on the hub"
+                )
+                .into());
+            }
+        };
+        let file = RemoteFile::find(name, url.clone()).await;
+        let file = file.map_err(|refusal| format!("{url}: {refusal}. Check the address"))?;
+        Ok(Self { name: name.into(), form: Form::Gguf(file) })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn files(&self) -> Vec<&RemoteFile> {
+        match &self.form {
+            Form::Gguf(file) => vec![file],
+            Form::Safetensors { settings, shards, .. } => shards.iter().chain(settings).collect(),
+        }
+    }
+
+    pub fn describe(&self) -> Files {
+        let mut files = describe_files(&self.name, &self.files());
+        if let Form::Safetensors { quant, .. } = self.form {
+            files.quantised_to = Some(quant.to_string());
+        }
+        files
+    }
+
+    /// Reads the headers. Progress is reported for as long as the checkpoint is read from.
+    pub async fn open(&self, sender: Sender) -> Result<(Checkpoint, Rc<Meter>)> {
+        let Files { name, bytes: total, missing, .. } = self.describe();
+        let meter = Meter::new(move |done| {
+            sender.loading(Loading::Weights {
+                model: name.clone(),
+                downloading: missing > 0,
+                done,
+                total,
+            });
+        });
+        let checkpoint = self.read_headers(&meter).await;
+        if let Err(hopscotch_model::Error::Malformed { .. }) = checkpoint {
+            // The next attempt must ask the host, and not find the same bad bytes here.
+            join_all(self.files().into_iter().map(RemoteFile::discard)).await;
+        }
+        Ok((checkpoint?, meter))
+    }
+
+    async fn read_headers(&self, meter: &Rc<Meter>) -> hopscotch_model::Result<Checkpoint> {
+        let (settings, shards, quant) = match &self.form {
+            Form::Gguf(file) => {
+                return Checkpoint::open_gguf(Box::new(file.open(meter).await)).await;
+            }
+            Form::Safetensors { settings, shards, quant } => (settings, shards, *quant),
+        };
+        let mut files = HubFiles::new(&self.name, Vec::new(), Vec::new());
+        for file in settings {
+            let bytes = file.read_whole(meter).await?;
+            match file.url().rsplit('/').next().unwrap_or_default() {
+                "config.json" => files.config = bytes,
+                "tokenizer.json" => files.tokenizer = bytes,
+                "tokenizer_config.json" => files.tokenizer_config = Some(bytes),
+                "generation_config.json" => files.generation_config = Some(bytes),
+                _ => files.chat_template = Some(bytes),
+            }
+        }
+        let mut sources: Vec<Box<dyn ByteSource>> = Vec::new();
+        for shard in shards {
+            sources.push(Box::new(shard.open(meter).await));
+        }
+        Checkpoint::open_safetensors(files, sources).await?.with_quant(quant)
+    }
+}
+
+pub fn describe_files(name: &str, files: &[&RemoteFile]) -> Files {
+    let url = files.first().and_then(|file| absolute(file.url()).ok());
+    Files {
+        name: name.into(),
+        bytes: files.iter().map(|file| file.size()).sum(),
+        missing: files.iter().map(|file| file.size().saturating_sub(file.stored)).sum(),
+        host: url.filter(|url| url.origin() != scope().location().origin()).map(|url| url.host()),
+        quantised_to: None,
+    }
+}
+
+fn folder(address: &str) -> Result<String> {
+    Ok(absolute(address)?.href().trim_end_matches('/').into())
+}
+
+fn hub(site: &Site) -> Result<Option<String>> {
+    site.hub.as_deref().map(folder).transpose()
+}
+
+async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
+    let (name, file_name) = (preset.name, preset.file_name());
+    let mut refusals = String::new();
+    let mut note = |place: &str, refusal: Refusal| refusals += &format!("\n• {place}: {refusal}");
+
+    match RemoteFile::find(name, format!("{}/{file_name}", folder("models")?)).await {
+        Ok(file) => return Ok(Form::Gguf(file)),
+        Err(refusal) => note(&format!("models/{file_name}"), refusal),
+    }
+    if let Some(weights) = &site.weights
+        && let Some(parts) = weights.files.get(&file_name)
+    {
+        match RemoteFile::find_parts(name, format!("{}/{file_name}", folder(&weights.url)?), parts)
+            .await
+        {
+            Ok(file) => return Ok(Form::Gguf(file)),
+            Err(refusal) => note(&weights.url, refusal),
+        }
+    }
+    if let Some(hub) = hub(site)? {
+        if let Some(gguf) = preset.gguf {
+            match RemoteFile::find(
+                name,
+                format!("{hub}/{}/resolve/main/{}", gguf.repository, gguf.file),
+            )
+            .await
+            {
+                Ok(file) => return Ok(Form::Gguf(file)),
+                Err(refusal) => note(&format!("{hub}/{}", gguf.repository), refusal),
+            }
+        }
+        match find_safetensors(preset, &format!("{hub}/{}/resolve/main", preset.repository)).await {
+            Ok(form) => return Ok(form),
+            Err(refusal) => note(&format!("{hub}/{}", preset.repository), refusal),
+        }
+    }
+    let cure = format!(
+        "Check the connection. If the site is yours, `scripts/serve --model {name}` adds it."
+    );
+    Err(format!("{name} cannot be found.{refusals}\n{cure}").into())
+}
+
+async fn find_safetensors(preset: &Preset, folder: &str) -> std::result::Result<Form, Refusal> {
+    let find = |file: &str| RemoteFile::find(preset.name, format!("{folder}/{file}"));
+    let mut settings = vec![find("config.json").await?, find("tokenizer.json").await?];
+    let shards = match find("model.safetensors").await {
+        Ok(single) => vec![single],
+        Err(refusal) => {
+            let index = find("model.safetensors.index.json").await.map_err(|_| refusal)?;
+            let bytes = index.read_whole(&Meter::new(|_| {})).await;
+            let names = bytes.and_then(|bytes| shard_names(index.url(), &bytes));
+            let names = names.map_err(|error| Refusal::Failed(error.to_string()))?;
+            join_all(names.iter().map(|name| find(name)))
+                .await
+                .into_iter()
+                .collect::<std::result::Result<_, _>>()?
+        }
+    };
+    // Settings are stored before weights, so with the weights here, one that is not was never there.
+    let complete = shards.iter().all(|shard| shard.stored == shard.size());
+    for found in join_all(OPTIONAL_SETTINGS.map(find)).await {
+        match found {
+            Ok(file) => settings.push(file),
+            Err(refusal @ Refusal::Failed(_)) if !complete => return Err(refusal),
+            Err(_) => {}
+        }
+    }
+    Ok(Form::Safetensors { settings, shards, quant: preset.quant })
+}

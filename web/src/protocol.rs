@@ -1,0 +1,201 @@
+//! The messages between the page and its worker, as plain JavaScript objects.
+//!
+//! A [`Command`] gets any number of `loading` and `progress` replies, then exactly one other.
+
+use hopscotch_agent::{Method, Progress};
+use serde::{Deserialize, Serialize};
+
+/// A command or a reply, with the number that ties them together.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Envelope<T> {
+    /// Chosen by the page, from 1. What the worker says unasked has 0.
+    pub id: u32,
+    /// The message, whose fields lie beside `id`.
+    #[serde(flatten)]
+    pub body: T,
+}
+
+/// What the worker is told. It runs one at a time, except the last three, which jump the queue.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    /// Opens a device. The values are those of `--device` and `--kernels`.
+    Start { device: Option<String>, kernels: Option<String> },
+    /// Finds a model and the files that search needs, downloading none of them.
+    Locate { model: String },
+    /// Loads a model.
+    LoadModel { model: String },
+    /// Loads the embedder and the index, building the index if the site has none.
+    LoadSearch,
+    /// Plays an episode.
+    Ask { question: String, method: Method },
+    /// Creates every kernel of the device and compares it with the reference.
+    SelfTest,
+    /// Continues token ids greedily, past any end token. `adapter` is the address of a PEFT folder.
+    Generate { ids: Vec<u32>, max_tokens: usize, adapter: Option<String> },
+    /// Gives the logits that follow token ids.
+    Logits { ids: Vec<u32>, adapter: Option<String> },
+    /// Searches `vectors`, which are rows as long as `query`, rounded to f16.
+    Nearest { vectors: Vec<f32>, query: Vec<f32>, k: usize },
+    /// Cancels what is running or queued.
+    Stop,
+    /// Lists what the browser stores.
+    ListStored,
+    /// Deletes a stored model, and lists the rest.
+    Remove { model: String },
+}
+
+/// What the worker says.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Reply {
+    /// Unasked: it is now listening.
+    Ready,
+    /// Unasked: it can do nothing more.
+    Crashed { message: String },
+    /// A load has come further.
+    Loading(Loading),
+    /// An episode has come further.
+    Progress { progress: Progress },
+    /// The command failed, for a reason fit to show.
+    Failed { message: String },
+    /// The command was cancelled.
+    Stopped,
+    /// The command succeeded, and has no result.
+    Done,
+    /// The device that `start` opened.
+    Started(Backend),
+    /// What `locate` found.
+    Located(Offer),
+    /// A load finished. `stored` is false if the browser would not keep the files.
+    Loaded { stored: bool },
+    /// The results of `self_test`.
+    Checked { checks: Vec<Check> },
+    /// The tokens of `generate`.
+    Generated { ids: Vec<u32>, logprobs: Vec<f32> },
+    /// The result of `logits`.
+    Logits { logits: Vec<f32> },
+    /// The rows and scores of `nearest`, best first.
+    Nearest { hits: Vec<(u32, f32)> },
+    /// What the browser stores.
+    Stored { models: Vec<StoredModel> },
+}
+
+/// What runs the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Backend {
+    /// In words.
+    pub description: String,
+    /// Whether it is a GPU, and no imitation of one.
+    pub hardware_gpu: bool,
+    /// The device's limits, by WebGPU's names; none on the CPU.
+    pub limits: Vec<(String, u64)>,
+}
+
+/// How far a load has come.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "stage", rename_all = "snake_case")]
+pub enum Loading {
+    /// Bytes of a model's files, from the network if `downloading`, else from storage.
+    Weights { model: String, downloading: bool, done: u64, total: u64 },
+    /// Passages embedded.
+    Indexing { done: u64, total: u64 },
+}
+
+/// The files behind a choice of model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The language model.
+    pub model: Files,
+    /// The embedder and the index.
+    pub search: Vec<Files>,
+}
+
+/// The files of one model or index.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Files {
+    /// Whose they are.
+    pub name: String,
+    /// Their size as their host states it.
+    pub bytes: u64,
+    /// How much of that is not yet stored.
+    pub missing: u64,
+    /// Their host, unless it is the page's own origin.
+    pub host: Option<String>,
+    /// The type that they are quantised to while loading, if they are not already.
+    pub quantised_to: Option<String>,
+}
+
+/// One kernel's self-test.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// The kernel.
+    pub name: String,
+    /// Its distance from the reference.
+    pub error: f32,
+    /// Whether that is close enough.
+    pub passed: bool,
+}
+
+/// What the browser keeps of one model or index.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredModel {
+    /// Its name.
+    pub name: String,
+    /// The space it takes.
+    pub bytes: u64,
+    /// False after a cut download.
+    pub complete: bool,
+}
+
+impl Offer {
+    /// Smaller downloads than this need no agreement.
+    const SMALL: u64 = 10_000_000;
+
+    fn files(&self) -> impl Iterator<Item = &Files> {
+        self.search.iter().chain([&self.model])
+    }
+
+    /// The bytes that loading would download.
+    pub fn missing(&self) -> u64 {
+        self.files().map(|files| files.missing).sum()
+    }
+
+    /// Whether to wait for the visitor. A question that has been `asked` stands for
+    /// agreement to the page's own files, but never to another host's.
+    pub fn needs_agreement(&self, asked: bool) -> bool {
+        let unagreed = self.files().filter(|files| !asked || files.host.is_some());
+        unagreed.map(|files| files.missing).sum::<u64>() >= Self::SMALL
+    }
+}
+
+/// Encodes a message as JSON would, so that scripts see plain objects.
+#[cfg(target_arch = "wasm32")]
+pub fn to_js(id: u32, body: impl Serialize) -> Result<wasm_bindgen::JsValue, String> {
+    let serializer = serde_wasm_bindgen::Serializer::json_compatible();
+    Envelope { id, body }.serialize(&serializer).map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn files(missing: u64, host: Option<&str>) -> Files {
+        let host = host.map(String::from);
+        Files { name: "m".into(), bytes: 1 << 30, missing, host, quantised_to: None }
+    }
+
+    #[test]
+    fn a_question_agrees_to_our_own_files_only() {
+        let ours = Offer { model: files(1 << 30, None), search: vec![files(0, Some("hub"))] };
+        assert!(ours.needs_agreement(false) && !ours.needs_agreement(true));
+        let theirs = Offer { model: files(0, None), search: vec![files(1 << 27, Some("hub"))] };
+        assert!(theirs.needs_agreement(false) && theirs.needs_agreement(true));
+    }
+
+    #[test]
+    fn stored_files_need_no_agreement() {
+        let stored = Offer { model: files(0, Some("hub")), search: vec![files(500_000, None)] };
+        assert!(!stored.needs_agreement(false));
+    }
+}
