@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What the tests need beyond the build: a browser, a GPU adapter and linters. Source steps.sh first.
+
+LAVAPIPE=$TOOLS/lavapipe
+LINTERS=$TOOLS/linters
+
+# need_packages WHAT DEBIAN_PACKAGE...: installs them when run as root on Debian, else notes the lack.
+need_packages() {
+  if [ "$(id -u)" = 0 ] && have apt-get; then
+    step "Installing $1"
+    { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "${@:2}"; } >/dev/null
+  else
+    lacking "$1 (on Debian: \`sudo apt install ${*:2}\`)"
+  fi
+}
+
+has_own_gpu() {
+  [ "$(uname)" != Linux ] || [ -n "${VK_ICD_FILENAMES-}" ] || [ -e /dev/nvidia0 ] ||
+    compgen -G '/dev/dri/renderD*' >/dev/null
+}
+
+has_debian_package() { dpkg -s "$1" >/dev/null 2>&1; }
+
+check_test_prerequisites() {
+  have chromedriver || need_packages "Chromium and its driver" chromium chromium-driver
+  have shellcheck || need_packages "ShellCheck" shellcheck
+  python3 -c 'import ensurepip' 2>/dev/null || need_packages "Python 3 with venv" python3-venv
+  cargo clippy --version >/dev/null 2>&1 || lacking "Clippy: run \`rustup component add clippy\`"
+  cargo fmt --version >/dev/null 2>&1 || lacking "rustfmt: run \`rustup component add rustfmt\`"
+  if ! has_own_gpu && have dpkg; then
+    has_debian_package libvulkan1 || need_packages "the Vulkan loader" libvulkan1
+    have micromamba || has_debian_package mesa-vulkan-drivers ||
+      need_packages "a software Vulkan driver" mesa-vulkan-drivers
+  fi
+}
+
+# On a machine with no GPU, conda-forge's lavapipe is up to 20 times faster than Debian 12's.
+install_gpu_adapter() {
+  if has_own_gpu || ! have micromamba || [ -d "$LAVAPIPE" ]; then return; fi
+  step "Installing lavapipe, a software GPU, into $LAVAPIPE"
+  conda_install "$LAVAPIPE" mesa-lavapipe || die "could not install lavapipe"
+}
+
+# with_gpu COMMAND...: runs it where wgpu finds an adapter.
+with_gpu() {
+  if has_own_gpu || [ ! -d "$LAVAPIPE" ]; then
+    "$@"
+  else
+    # The driver fails to load against an older system libxcb.
+    VK_ICD_FILENAMES=$LAVAPIPE/share/vulkan/icd.d/lvp_icd.$(uname -m).json LD_LIBRARY_PATH=$LAVAPIPE/lib "$@"
+  fi
+}
+
+install_linters() {
+  [ -x "$LINTERS/bin/mypy" ] && return
+  step "Installing ruff and mypy into $LINTERS"
+  python3 -m venv "$LINTERS"
+  "$LINTERS/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*' 'numpy<2.4'
+}
