@@ -1,4 +1,4 @@
-//! BM25 with Lucene's inverse document frequency. Words are neither stemmed nor stopped.
+//! BM25 with Lucene's inverse document frequency. Words are not stemmed.
 
 use std::collections::HashMap;
 
@@ -12,6 +12,11 @@ const K1: f32 = 0.9;
 const B: f32 = 0.4;
 /// A word of the title counts as this many of the body.
 const TITLE_WEIGHT: u32 = 3;
+/// Rare in passages, a question's "who" or "did" would pass for a keyword. Such words still count a
+/// little, so that "The Who" can be found.
+const GRAMMAR_WEIGHT: f32 = 0.1;
+const GRAMMAR: &str = "a an the of in on at by to for from with as and or that is was are were do does did \
+                       what which who whom whose where when how";
 
 /// The rows that hold a term, each with its count there.
 type Postings = Vec<(u32, u32)>;
@@ -69,7 +74,10 @@ impl Bm25 {
             };
             let postings = &self.terms[place].1;
             let holders = postings.len() as f32;
-            let rarity = ((rows - holders + 0.5) / (holders + 0.5)).ln_1p();
+            let mut rarity = ((rows - holders + 0.5) / (holders + 0.5)).ln_1p();
+            if GRAMMAR.split(' ').any(|word| word == term) {
+                rarity *= GRAMMAR_WEIGHT;
+            }
             for &(row, count) in postings {
                 let (count, length) = (count as f32, self.lengths[row as usize] as f32);
                 scores[row as usize] += rarity * count * (K1 + 1.0)

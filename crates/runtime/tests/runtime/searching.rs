@@ -106,7 +106,7 @@ fn bm25_and_given_vectors_need_no_embedder() {
     let mut options = BuildOptions::default();
     options.mode = Mode::Bm25;
     let retriever = open(&build(None, options).0.unwrap(), None, Mode::Bm25, false).unwrap();
-    assert_eq!(block_on(retriever.search(QUERY, 3)).unwrap()[0].id, "jaws-film");
+    assert_eq!(block_on(retriever.search("Doubleday", 3)).unwrap()[0].id, "jaws-novel");
     assert!(matches!(block_on(retriever.search(" ", 3)), Err(Error::EmptyQuery)));
 
     let embedded = build(Some(&embedder("e")), BuildOptions::default()).0.unwrap();

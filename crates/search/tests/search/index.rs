@@ -61,6 +61,14 @@ fn bm25_ignores_accents_and_finds_words_in_unspaced_text() {
 }
 
 #[test]
+fn a_questions_grammar_counts_for_little_but_can_be_found() {
+    let texts = ["The Who", "Jaws, a film", "Jaws, a long novel"];
+    let index = Index::new(texts.map(|text| Passage::new(text, "", text)).into()).unwrap();
+    assert_eq!(rows(&index.bm25("Who made Jaws?", 3)), [1, 2, 0]);
+    assert_eq!(rows(&index.bm25("the who", 3)), [0]);
+}
+
+#[test]
 fn fusion_prefers_what_both_rankings_hold() {
     let [a, b] = [[1, 2, 3], [4, 3, 5]].map(|ranking| ranking.map(|row| Hit { row, score: 0.0 }));
     let fused = fuse(&[&a, &b], 4);
