@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from common import FIXTURES, write_json
 from gguf import GGML_QUANT_SIZES, GGMLQuantizationType, quants
+
+from common import FIXTURES, write_json
 
 # Where each format keeps its f16 scales; every other byte may take any value.
 SCALE_OFFSETS = {

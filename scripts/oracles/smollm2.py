@@ -2,6 +2,7 @@
 
 import torch
 import transformers
+
 from common import FIXTURES, rounded, write_json
 from reference import greedy
 

@@ -5,13 +5,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import tiny_tokenizers
 import torch
 import transformers
-from common import FIXTURES, rounded, write_json
 from peft import LoraConfig, get_peft_model
-from reference import greedy, logits_of
 from tokenizers import Tokenizer
+
+import tiny_tokenizers
+from common import FIXTURES, rounded, write_json
+from reference import greedy, logits_of
 
 PROMPT = "Who built the bridge over the river in 1984, and where was she born?"
 GREEDY_TOKENS = 8
@@ -24,11 +25,6 @@ TEXTS = [
     "Café NAÏVE, 東京 🙂 in 1984!",
     "a",
     "passage: " + "She answered the question, then asked another one. " * 7,
-]
-CHATS = [
-    [("user", "Who wrote it?")],
-    [("system", "Be exact."), ("user", "\n Where?  ")],
-    [("user", "One?"), ("assistant", "The river.\n"), ("user", "Cafe\u0301 12345 🙂")],
 ]
 
 
@@ -89,11 +85,9 @@ def fresh_folder(name: str, tokenizer: Tokenizer) -> Path:
 def record_chats(folder: Path) -> None:
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
     cases = []
-    for chat in CHATS:
+    for chat in tiny_tokenizers.CHATS:
         turns = [{"role": role, "content": content} for role, content in chat]
-        ids = tokenizer.apply_chat_template(
-            turns, add_generation_prompt=True, return_dict=False
-        )
+        ids = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False)
         cases.append({"turns": turns, "ids": ids})
     write_json(folder / "chats.json", cases)
 

@@ -21,6 +21,12 @@ TRAINING_TEXT = [
     "The system prompt comes first; the user speaks and the assistant answers.\n\n",
 ]
 
+CHATS = [
+    [("user", "Who wrote it?")],
+    [("system", "Be exact."), ("user", "\n Where?  ")],
+    [("user", "One?"), ("assistant", "The river.\n"), ("user", "Cafe\u0301 12345 🙂")],
+]
+
 CHATML_TEMPLATE = (
     "{%- if messages[0].role == 'system' %}"
     "{{- '<|im_start|>system\\n' + messages[0].content + '<|im_end|>\\n' }}"
@@ -64,9 +70,7 @@ def train_byte_level(digits: str, whole_words: bool) -> Tokenizer:
     tokenizer.pre_tokenizer = split_words(digits)
     tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(
-        vocab_size=296, initial_alphabet=alphabet, show_progress=False
-    )
+    trainer = trainers.BpeTrainer(vocab_size=296, initial_alphabet=alphabet, show_progress=False)
     tokenizer.train_from_iterator(TRAINING_TEXT, trainer)
     return tokenizer
 
@@ -82,9 +86,7 @@ def qwen2() -> Tokenizer:
 def llama3() -> Tokenizer:
     tokenizer = train_byte_level(r"\p{N}{1,3}", whole_words=True)
     start = "<|begin_of_text|>"
-    tokenizer.add_special_tokens(
-        [start, "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"]
-    )
+    tokenizer.add_special_tokens([start, "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"])
     tokenizer.post_processor = processors.TemplateProcessing(
         single=f"{start} $A", special_tokens=[(start, tokenizer.token_to_id(start))]
     )
