@@ -1,4 +1,4 @@
-//! Text as people save it: with a byte-order mark, CRLF line ends, or in UTF-16.
+//! Text as people save it: with a byte-order mark, CRLF or CR line ends, or in UTF-16.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -25,5 +25,5 @@ pub fn argument_or_stdin(argument: &str) -> Result<String> {
 }
 
 fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    Ok(hopscotch_search::decode_text(name, bytes)?.replace("\r\n", "\n"))
+    Ok(hopscotch_search::decode_text(name, bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -94,7 +94,7 @@ fn a_file_of_questions_is_scored_line_by_line() {
         json!({"id": 42, "question": QUESTION, "golden_answers": ["Marlow"]}),
         json!({"question": "Who wrote the letter?"}),
     ];
-    let text = questions.map(|question| question.to_string()).join("\r\n\r\n");
+    let text = questions.map(|question| question.to_string()).join("\r\n\r");
     sandbox.write("questions.jsonl", format!("\u{feff}{text}"));
     let ran = ask(&sandbox, &["--questions", "questions.jsonl", "--method", "rag"]);
     let summary = |line: &Value| json!([line["id"], line["em"], line["error"].is_string()]);
