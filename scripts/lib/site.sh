@@ -15,6 +15,11 @@ compile_page() {
   wasm_cargo build --locked --package hopscotch-web "$@"
 }
 
+page_is_current() {
+  local inputs=("$WASM_TARGET/$WASM/wasm/"{page,worker}.wasm "$ROOT/"{public,web/index.html,Trunk.toml})
+  [ -f "$SITE/index.html" ] && [ -z "$(find "${inputs[@]}" -newer "$SITE/index.html")" ]
+}
+
 # Needs `install_wasm_bindgen`. It keeps the site's models and index.
 bundle_page() {
   local bundle=$WASM_TARGET/page
@@ -23,7 +28,9 @@ bundle_page() {
   # Trunk refuses NO_COLOR=1, the usual value.
   with_wasm_tools env -u NO_COLOR trunk build --offline --skip-version-check --quiet --dist "$bundle" || return
   find "$SITE" -mindepth 1 -maxdepth 1 ! -name models ! -name sample.index -exec rm -rf {} +
-  cp -R "$bundle"/* "$SITE"
+  # index.html goes last, because its date says that the rest is there.
+  find "$bundle" -mindepth 1 -maxdepth 1 ! -name index.html -exec cp -R {} "$SITE" \;
+  cp "$bundle/index.html" "$SITE"
 }
 
 # add_model PRESET: downloads it, quantises it, and puts it where the page looks first.
@@ -40,7 +47,8 @@ index_sample() {
   local corpus=$ROOT/crates/runtime/sample/corpus.jsonl index=$SITE/sample.index
   [ "$index" -nt "$corpus" ] && [ "$index" -nt "$HOPSCOTCH" ] && return
   step "Indexing the sample corpus"
-  "$HOPSCOTCH" index "$corpus" --device cpu --out "$index" >/dev/null
+  # One thread, because threads that wait for each other crawl beside a compiler.
+  "$HOPSCOTCH" index "$corpus" --device cpu --threads 1 --out "$index" >/dev/null
 }
 
 # in_background COMMAND...: sets JOB. The job has its own process group, so it can be stopped whole.
@@ -64,7 +72,7 @@ build_page() {
   install_wasm_bindgen &
   tool=$!
   step "Building the page and its worker for WebAssembly"
-  compile_page --quiet && wait "$tool" && bundle_page
+  compile_page --quiet && wait "$tool" && { page_is_current || bundle_page; }
 }
 
 # build_site [PRESET...]: everything in dist/, with the small model, the embedder and any others named.

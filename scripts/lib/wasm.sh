@@ -104,8 +104,9 @@ edition = "2024"
 [dependencies]
 anyhow = "1"
 wasm-bindgen-cli-support = "=$BINDGEN_VERSION"
+# Optimising it would take minutes, to save seconds on each run.
 [profile.release]
-opt-level = 1
+opt-level = 0
 MANIFEST
   cargo build --quiet --release --manifest-path "$folder/source/Cargo.toml" --target-dir "$folder/source/target" &&
     mv "$folder/source/target/release/wasm-bindgen" "$folder/bin/" && rm -rf "$folder/source"

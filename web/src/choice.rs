@@ -43,7 +43,7 @@ pub fn caution(model: &str, hardware_gpu: bool) -> Vec<String> {
         ));
     } else {
         cautions
-            .push(format!("A model this small is often wrong. {LARGE_MODEL} does much better."));
+            .push(format!("A model this small is often wrong. With a GPU, choose {LARGE_MODEL}."));
     }
     cautions
 }

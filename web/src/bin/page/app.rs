@@ -203,6 +203,9 @@ impl App {
     async fn load(self) -> Outcome {
         let model = self.model.get_untracked().unwrap_or_default();
         self.phase.set(Phase::Loading(None));
+        if self.backend.get_untracked().is_some_and(|backend| backend.hardware_gpu) {
+            self.check_kernels().await?;
+        }
         let mut all_stored = true;
         for command in [Command::LoadModel { model }, Command::LoadSearch] {
             let Reply::Loaded { stored } = self.call(command).await? else { return unexpected() };
@@ -218,6 +221,22 @@ impl App {
             return self.answer().await;
         }
         self.phase.set(Phase::Ready);
+        Ok(())
+    }
+
+    /// Drivers differ, and a wrong kernel would otherwise show only as nonsense.
+    async fn check_kernels(self) -> Outcome {
+        let Reply::Checked { checks } = self.call(Command::SelfTest).await? else {
+            return unexpected();
+        };
+        let failed = checks.iter().filter(|check| !check.passed).count();
+        if failed > 0 {
+            self.notify(format!(
+                "This GPU failed {failed} of {} kernel checks, so its answers may be garbled. \
+                 Add ?device=cpu to the address to do without it.",
+                checks.len()
+            ));
+        }
         Ok(())
     }
 

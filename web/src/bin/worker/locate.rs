@@ -193,7 +193,7 @@ async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
         }
     }
     let cure = format!(
-        "Check the connection. If the site is yours, `scripts/serve --model {name}` adds it."
+        "Check the connection. If the site is yours, scripts/serve --model {name} adds it."
     );
     Err(format!("{name} cannot be found.{refusals}\n{cure}").into())
 }

@@ -75,7 +75,7 @@ fn answer(Writing { draft, result, problems }: Writing<String>, running: bool) -
         Some(text) => view! { <p id="answer" role="alert">{or_nothing(text)}</p> }.into_any(),
         None => drafted(draft, running),
     };
-    view! { <li class="final">{square("✓")}<h2 class="label">"Answer"</h2>{body}{noted(problems)}</li> }.into_any()
+    view! { <li class="final">{square("=")}<h2 class="label">"Answer"</h2>{body}{noted(problems)}</li> }.into_any()
 }
 
 fn square(sign: &str) -> AnyView {
@@ -85,7 +85,7 @@ fn square(sign: &str) -> AnyView {
 fn drafted(draft: String, running: bool) -> AnyView {
     let shown = running || !draft.is_empty();
     shown
-        .then(|| view! { <p class="draft" class:writing=running>{draft.trim().to_owned()}</p> })
+        .then(|| view! { <p class="draft" class:writing=running>{draft.replace("### ", "").trim().to_owned()}</p> })
         .into_any()
 }
 

@@ -23,7 +23,7 @@ pub fn page(app: App) -> impl IntoView {
             {move || (!busy.get()).then(|| examples(app))}
         </main>
         <footer>
-            <p>"Small models make mistakes: check an answer against its passages. Your question is not sent anywhere."</p>
+            <p>"Small models make mistakes: check an answer against its passages. What you type is not sent anywhere."</p>
             {move || Some(app.stored.get()).filter(|all| !all.is_empty()).map(|all| stored(app, all))}
         </footer>
     }

@@ -1,0 +1,179 @@
+//! Headless Chromium, driven through chromedriver's WebDriver protocol.
+
+use std::{
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    process::{Command, Stdio},
+    sync::{Mutex, MutexGuard, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+
+use crate::Process;
+
+/// A name for the loopback address that the browser does not count as a secure origin.
+pub const INSECURE_HOST: &str = "insecure.test";
+
+/// Browsers take turns: each is heavy, and several at once only starve each other.
+static TURN: Mutex<()> = Mutex::new(());
+
+/// One browser with an empty profile, which can reach nothing but this machine.
+pub struct Browser {
+    session: String,
+    agent: ureq::Agent,
+    /// How long to wait before calling something stuck. No test measures time with it.
+    patience: Duration,
+    _driver: Process,
+    _profile: tempfile::TempDir,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Browser {
+    /// Starts a browser that gives up on a wait after ten minutes.
+    pub fn start() -> Self {
+        Self::with_patience(Duration::from_secs(600))
+    }
+
+    /// Starts a browser for work that is slower than that.
+    pub fn with_patience(patience: Duration) -> Self {
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let (driver, port) = start_driver();
+        let profile = tempfile::tempdir().unwrap();
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
+        let agent = config.new_agent();
+        let mut flags = vec![
+            format!("--user-data-dir={}", profile.path().display()),
+            format!(
+                "--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+            ),
+        ];
+        flags.extend(FLAGS.split_whitespace().map(String::from));
+        if is_root() {
+            flags.push("--no-sandbox".into());
+        }
+        let capabilities = json!({ "capabilities": { "alwaysMatch": {
+            "timeouts": { "script": patience.as_millis() as u64 },
+            "goog:loggingPrefs": { "browser": "ALL" },
+            "goog:chromeOptions": { "binary": find_chromium(), "args": flags },
+        }}});
+        let sessions = format!("http://127.0.0.1:{port}/session");
+        let created = post(&agent, &sessions, &capabilities).unwrap();
+        let session = format!("{sessions}/{}", created["sessionId"].as_str().unwrap());
+        Self { session, agent, patience, _driver: driver, _profile: profile, _turn: turn }
+    }
+
+    fn command(&self, path: &str, body: Value) -> Value {
+        post(&self.agent, &format!("{}/{path}", self.session), &body)
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    /// Goes to an address.
+    pub fn visit(&self, url: &str) {
+        self.command("url", json!({ "url": url }));
+    }
+
+    /// Runs a function body in the page, and awaits what it returns.
+    pub fn run(&self, script: &str, arguments: Value) -> Value {
+        self.command("execute/sync", json!({ "script": script, "args": arguments }))
+    }
+
+    /// Sends a DevTools command.
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.command("goog/cdp/execute", json!({ "cmd": command, "params": parameters }))
+    }
+
+    /// The text of every element that matches now.
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)";
+        serde_json::from_value(self.run(script, json!([selector]))).unwrap()
+    }
+
+    /// Waits for a match and gives its text. An error on the page, unless it is the match, fails the test.
+    pub fn wait_for(&self, selector: &str) -> String {
+        let start = Instant::now();
+        loop {
+            let errors = self.texts("#error");
+            if let Some(text) = self.texts(selector).into_iter().next() {
+                return text;
+            }
+            let stuck = start.elapsed() > self.patience;
+            assert!(errors.is_empty() && !stuck, "no {selector} in {:?}", self.texts("body"));
+            thread::sleep(Duration::from_millis(150));
+        }
+    }
+
+    fn act_on(&self, selector: &str, action: &str, body: Value) {
+        self.wait_for(selector);
+        let found = self.command("element", json!({ "using": "css selector", "value": selector }));
+        let id = found.as_object().and_then(|found| found.values().next()?.as_str()).unwrap();
+        self.command(&format!("element/{id}/{action}"), body);
+    }
+
+    /// Waits for an element, then clicks it with the mouse.
+    pub fn click(&self, selector: &str) {
+        self.act_on(selector, "click", json!({}));
+    }
+
+    /// Replaces a field's text by typing.
+    pub fn type_into(&self, selector: &str, text: &str) {
+        self.act_on(selector, "clear", json!({}));
+        self.act_on(selector, "value", json!({ "text": text }));
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            let log = format!("{}/se/log", self.session);
+            let console =
+                post(&self.agent, &log, &json!({ "type": "browser" })).unwrap_or_default();
+            for entry in console.as_array().into_iter().flatten() {
+                eprintln!("console: {}", entry["message"].as_str().unwrap_or_default());
+            }
+        }
+        _ = self.agent.delete(&self.session).call();
+    }
+}
+
+/// SwiftShader is the adapter on every machine, and is too slow for the GPU watchdog's liking.
+const FLAGS: &str = "--headless --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader
+    --disable-gpu-watchdog --disable-dev-shm-usage --no-proxy-server --disable-quic --no-first-run
+    --disable-background-networking --disable-component-update --disable-sync
+    --window-size=1000,1400";
+
+fn post(agent: &ureq::Agent, url: &str, body: &Value) -> Result<Value, String> {
+    let request = agent.post(url).content_type("application/json");
+    let mut response = request.send(body.to_string()).map_err(|error| error.to_string())?;
+    let mut reply: Value = serde_json::from_reader(response.body_mut().as_reader())
+        .map_err(|error| error.to_string())?;
+    let value = reply["value"].take();
+    if response.status().is_success() { Ok(value) } else { Err(value["message"].to_string()) }
+}
+
+fn start_driver() -> (Process, u16) {
+    let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
+    let mut driver =
+        Process(driver.expect("chromedriver must be on PATH (Debian: chromium-driver)"));
+    let mut lines = BufReader::new(driver.0.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let port = lines.find_map(|line| {
+        line.split_once("successfully on port ")?.1.trim_end_matches('.').parse().ok()
+    });
+    thread::spawn(move || lines.count());
+    (driver, port.expect("chromedriver did not say which port it took"))
+}
+
+fn find_chromium() -> PathBuf {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect();
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let on_path = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    let named = std::env::var_os("CHROMIUM").map(PathBuf::from);
+    let found = named.into_iter().chain(on_path).find(|path| path.is_file());
+    found.expect("chromium must be on PATH, or named by CHROMIUM")
+}
+
+/// Chromium's sandbox cannot start as root, and must stay on for everyone else.
+fn is_root() -> bool {
+    Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout.trim_ascii() == b"0")
+}

@@ -1,0 +1,96 @@
+//! Throwaway copies of the built site, and `hopscotch serve` on them.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::Stdio,
+};
+
+use serde_json::{Value, json};
+
+use crate::{Process, hopscotch, output_of, repository};
+
+/// A folder to serve. The page lies in a sub-folder, so every test shows that a sub-path works.
+pub struct Site(tempfile::TempDir);
+
+/// A running `hopscotch serve`.
+pub struct Server {
+    /// The page's address.
+    pub url: String,
+    _process: Process,
+}
+
+impl Site {
+    /// Where the page lies within [`Site::root`].
+    pub const FOLDER: &str = "some/where/";
+    /// The small model's file.
+    pub const MODEL: &str = "models/smollm2-135m.q8_0.gguf";
+    /// The embedder's file.
+    pub const EMBEDDER: &str = "models/e5-small.q8_0.gguf";
+    /// The index's file.
+    pub const INDEX: &str = "sample.index";
+
+    /// The page and these other files of `dist`. It names no hub, so it can ask none.
+    pub fn with(files: &[&str]) -> Self {
+        let site = Self(tempfile::tempdir().unwrap());
+        let built = fs::read_dir(repository("dist")).expect("run scripts/serve --build-only first");
+        let names = built.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let page: Vec<_> = names.filter(|name| name != "models" && name != Self::INDEX).collect();
+        for name in page.iter().map(String::as_str).chain(files.iter().copied()) {
+            fs::copy(repository("dist").join(name), site.path(name)).expect(name);
+        }
+        site.configure(json!({}));
+        site
+    }
+
+    /// The site as `scripts/serve` makes it.
+    pub fn complete() -> Self {
+        Self::with(&[Self::MODEL, Self::EMBEDDER, Self::INDEX])
+    }
+
+    /// The folder to serve.
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// A place beside the page, whose folder exists.
+    pub fn path(&self, name: &str) -> PathBuf {
+        let path = self.root().join(Self::FOLDER).join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+
+    /// Writes `site.json`.
+    pub fn configure(&self, mut settings: Value) {
+        settings["version"] = 1.into();
+        fs::write(self.path("site.json"), settings.to_string()).unwrap();
+    }
+
+    /// Adds a file made by `hopscotch export`.
+    pub fn export(&self, name: &str, model: impl AsRef<OsStr>, options: &[&str]) -> PathBuf {
+        let path = self.path(name);
+        output_of(
+            hopscotch()
+                .args(["export", "--model"])
+                .arg(model)
+                .args(options)
+                .arg("--out")
+                .arg(&path),
+        );
+        path
+    }
+
+    /// Serves it on a free port.
+    pub fn serve(&self) -> Server {
+        fs::write(self.root().join("index.html"), "The page is further down.").unwrap();
+        let mut command = hopscotch();
+        command.arg("serve").arg(self.root()).args(["--port", "0"]);
+        let mut process =
+            Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next();
+        let address = line.expect("hopscotch serve printed no address").unwrap();
+        Server { url: format!("{address}{}", Self::FOLDER), _process: process }
+    }
+}

@@ -1,0 +1,57 @@
+//! The page's worker without the page: commands posted straight to it.
+
+use serde_json::{Value, json};
+
+use crate::Browser;
+
+const START: &str = r#"
+    const worker = new Worker("start-worker.js");
+    let finish, id = 0;
+    const lastReply = () => new Promise((resolve) => (finish = resolve));
+    worker.onmessage = ({ data }) => ["loading", "progress"].includes(data.type) || finish(data);
+    window.post = (command) => (worker.postMessage({ id: ++id, ...command }), lastReply());
+    return lastReply();
+"#;
+
+/// A worker with a device open.
+pub struct Worker<'a> {
+    browser: &'a Browser,
+    /// Its reply to `start`.
+    pub backend: Value,
+}
+
+impl<'a> Worker<'a> {
+    /// Starts the worker of the page at `url`, on `"cpu"`, or on WebGPU's `"hardware"` or `"software"` kernels.
+    pub fn start(browser: &'a Browser, url: &str, kernels: &str) -> Self {
+        browser.visit(&format!("{url}site.json"));
+        let greeting = browser.run(START, json!([]));
+        assert_eq!(greeting["type"], "ready", "{greeting}");
+        let mut worker = Self { browser, backend: Value::Null };
+        let (command, expected) = match kernels {
+            "cpu" => (json!({ "type": "start", "device": "cpu" }), "CPU".into()),
+            shape => (
+                json!({ "type": "start", "device": "gpu", "kernels": shape }),
+                format!("{shape} kernels"),
+            ),
+        };
+        worker.backend = worker.call(command);
+        assert!(
+            worker.backend["description"].as_str().unwrap().contains(&expected),
+            "{}",
+            worker.backend
+        );
+        worker
+    }
+
+    /// Posts a command that must succeed, and gives its last reply.
+    pub fn call(&self, command: Value) -> Value {
+        let reply = self.browser.run("return post(arguments[0])", json!([command]));
+        assert!(
+            reply.get("message").is_none(),
+            "{} on {}: {reply}",
+            command["type"],
+            self.backend["description"]
+        );
+        reply
+    }
+}

@@ -1,0 +1,96 @@
+//! What the browser keeps, and what happens when it cannot.
+
+use hopscotch_tests::{Browser, Host, INSECURE_HOST, Site};
+use serde_json::json;
+
+use crate::{OFFERED, READY, assert_answers, download};
+
+/// Where each request for weights since the last call began.
+fn weight_downloads(host: &Host) -> Vec<u64> {
+    let downloads = std::mem::take(&mut host.behaviour().downloads).into_iter();
+    downloads.filter(|(path, _)| path.ends_with(".gguf")).map(|(_, offset)| offset).collect()
+}
+
+#[test]
+fn a_reload_downloads_nothing_until_the_model_is_removed() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    download(&browser, &host.page());
+    assert!(weight_downloads(&host).len() > 10);
+
+    browser.visit(&host.page());
+    browser.wait_for(READY);
+    assert_answers(&browser);
+    assert_eq!(weight_downloads(&host), [0; 0]);
+
+    browser.click("#stored summary");
+    browser.click("[aria-label='Remove smollm2-135m']");
+    browser.wait_for("#stored:not(:has([aria-label='Remove smollm2-135m']))");
+    browser.visit(&host.page());
+    assert!(browser.wait_for(OFFERED).ends_with("MB, from this site."));
+}
+
+#[test]
+fn a_cut_download_resumes() {
+    const CUT: u64 = 100_000_000;
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    host.behaviour().cuts_at = Some(CUT);
+    browser.visit(&host.page());
+    browser.click("#download");
+    assert!(browser.wait_for("#error").contains("resumes"));
+    let mut arrived = weight_downloads(&host);
+    arrived.pop();
+    assert!(!arrived.is_empty());
+
+    host.behaviour().cuts_at = None;
+    browser.visit(&host.page());
+    assert!(browser.wait_for(OFFERED).contains("still to come"));
+    browser.click("#download");
+    browser.wait_for(READY);
+    let model = |path: &String| path.ends_with(Site::MODEL);
+    let fetched_again =
+        host.behaviour().downloads.iter().any(|(path, at)| model(path) && arrived.contains(at));
+    assert!(!fetched_again);
+    assert_answers(&browser);
+}
+
+#[test]
+fn a_full_quota_only_means_that_nothing_is_kept() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    browser.visit(&format!("{}site.json", host.page()));
+    let quota = json!({ "origin": host.url, "quotaSize": 20_000_000 });
+    browser.devtools("Storage.overrideQuotaForOrigin", quota);
+    download(&browser, &host.page());
+    assert!(browser.texts(".notice").concat().contains("would not store"));
+    assert_answers(&browser);
+}
+
+#[test]
+fn an_insecure_host_without_ranges_still_runs() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    host.behaviour().ignores_ranges = true;
+    download(&browser, &host.page().replace("127.0.0.1", INSECURE_HOST));
+    assert_eq!(browser.run("return isSecureContext", json!([])), false);
+    let passes = weight_downloads(&host).len();
+    assert!(passes <= 4, "{passes} passes over two files");
+    assert_answers(&browser);
+}
+
+#[test]
+fn an_index_is_built_in_the_page_and_kept() {
+    let (site, browser) = (Site::with(&[Site::MODEL, Site::EMBEDDER]), Browser::start());
+    let server = site.serve();
+    let url = format!("{}?method=rag&q=Which river flows through Prague?", server.url);
+    browser.visit(&url);
+    browser.wait_for("#status[data-phase=indexing]");
+    browser.wait_for(".passage");
+    let found = browser.texts(".passage");
+    assert!(found.iter().any(|passage| passage.contains("Vltava")), "{found:?}");
+
+    browser.visit(&url);
+    let first = browser.wait_for("#status[data-phase=indexing], .passage");
+    assert_eq!(first, found[0]);
+}
