@@ -25,5 +25,5 @@ pub fn argument_or_stdin(argument: &str) -> Result<String> {
 }
 
 fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    Ok(hopscotch_search::decode_text(name, bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(hopscotch_search::decode_text(name, bytes)?.into_owned())
 }

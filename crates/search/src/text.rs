@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{Error, Result};
 
-/// Decodes UTF-8, or UTF-16 of either order, and drops a byte-order mark.
+/// Decodes UTF-8, or UTF-16 of either order, drops a byte-order mark, and ends every line with `\n`.
 pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     let text = match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(name, rest, u16::from_le_bytes)?.into(),
@@ -17,7 +17,11 @@ pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     if text.contains('\0') {
         return Err(Error::file(name, "this is binary data, not text; save it as UTF-8 text"));
     }
-    Ok(text)
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    })
 }
 
 fn utf8<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {

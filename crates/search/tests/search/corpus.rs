@@ -20,7 +20,7 @@ fn json_lines_read_alike_however_they_were_saved() {
         Passage::new("c", "Alien", "Another."),
     ];
     let windows = format!("\u{feff}{}", JSON_LINES.replace('\n', "\r\n"));
-    for text in [JSON_LINES, &windows] {
+    for text in [JSON_LINES, &windows, &JSON_LINES.replace('\n', "\r")] {
         let utf16 =
             |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
         for bytes in [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
