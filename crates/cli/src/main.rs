@@ -47,7 +47,17 @@ enum Command {
     Doctor(doctor::Args),
 }
 
+/// With no desktop session, Mesa's layer for choosing among GPUs prints an error of its own.
+fn quieten_mesa() {
+    let unset = |name| std::env::var_os(name).is_none();
+    if ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().all(unset) {
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn main() -> ExitCode {
+    quieten_mesa();
     let result = match Cli::parse().command {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Generate(args) => block_on(generate::run(args)),
