@@ -50,9 +50,7 @@ def time_llama_cpp(model: Path, threads: int, flash_attention: bool) -> Rates:
     return PROMPT / (middle - start), DECODE / (end - middle)
 
 
-def compare(
-    hopscotch: str, model: Path, threads: int, rounds: int
-) -> list[tuple[float, float]]:
+def compare(hopscotch: str, model: Path, threads: int, rounds: int) -> list[tuple[float, float]]:
     """Our median and llama.cpp's, for prefill and then decode. It gets its better attention."""
     runs = [
         (
@@ -63,8 +61,7 @@ def compare(
         for _ in range(rounds)
     ]
     medians = [
-        [statistics.median(run[e][phase] for run in runs) for e in range(3)]
-        for phase in (0, 1)
+        [statistics.median(run[e][phase] for run in runs) for e in range(3)] for phase in (0, 1)
     ]
     return [(ours, max(plain, flash)) for ours, plain, flash in medians]
 
@@ -77,9 +74,7 @@ def main() -> None:
     parser.add_argument("presets", nargs="*")
     args = parser.parse_intermixed_args()
 
-    print(
-        f"Tokens a second: medians of {args.rounds} rounds on {args.threads} threads\n"
-    )
+    print(f"Tokens a second: medians of {args.rounds} rounds on {args.threads} threads\n")
     print("| Model | Work | Hopscotch | llama.cpp | Ratio |\n|---|---|---|---|---|")
     slowest = float("inf")
     for preset in args.presets or PRESETS:

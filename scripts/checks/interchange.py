@@ -17,9 +17,7 @@ BOUND = 0.02
 
 
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", check=False
-    )
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
         sys.exit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
     return done
@@ -50,12 +48,8 @@ class Check:
 
     def their_perplexity(self, model: Path) -> float:
         options = ["-c", "512", "--chunks", CHUNKS, "--device", "none"]
-        done = run(
-            self.tools / "llama-perplexity", "-m", model, "-f", self.text, *options
-        )
-        return float(
-            re.findall(r"Final estimate: PPL = ([\d.]+)", done.stderr + done.stdout)[0]
-        )
+        done = run(self.tools / "llama-perplexity", "-m", model, "-f", self.text, *options)
+        return float(re.findall(r"Final estimate: PPL = ([\d.]+)", done.stderr + done.stdout)[0])
 
     def compare(self, what: str, ours: float, theirs: float) -> None:
         gap = ours / theirs - 1

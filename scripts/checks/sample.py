@@ -12,9 +12,7 @@ Row = dict[str, Any]
 
 
 def read(name: str) -> list[Row]:
-    return [
-        json.loads(line) for line in (SAMPLE / name).read_text("utf-8").splitlines()
-    ]
+    return [json.loads(line) for line in (SAMPLE / name).read_text("utf-8").splitlines()]
 
 
 def write(path: Path, rows: list[Row]) -> Path:
@@ -22,22 +20,16 @@ def write(path: Path, rows: list[Row]) -> Path:
     return path
 
 
-def ask(
-    hopscotch: str, folder: Path, questions: list[Row], *options: str | Path
-) -> list[bool]:
+def ask(hopscotch: str, folder: Path, questions: list[Row], *options: str | Path) -> list[bool]:
     """Prints each episode as it ends, and returns which were right."""
     file = write(folder / "questions.jsonl", questions)
     command = [hopscotch, "ask", "--model", "smollm2-1.7b", "--questions", str(file)]
     right = []
-    with subprocess.Popen(
-        [*command, *map(str, options)], stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([*command, *map(str, options)], stdout=subprocess.PIPE) as process:
         for line in process.stdout or []:
             row = json.loads(line)
             right.append(row["em"] == 1)
-            verdict = (
-                "right" if right[-1] else f"wrong, wanted {row['golden_answers'][0]}"
-            )
+            verdict = "right" if right[-1] else f"wrong, wanted {row['golden_answers'][0]}"
             print(f"{row['id']} {row['question']} {row['answer']} ({verdict})")
             for step in row["steps"]:
                 print(f"    {step['question']} {step['answer']}", flush=True)
@@ -47,18 +39,15 @@ def ask(
 
 
 def ask_altered(hopscotch: str, folder: Path, questions: list[Row]) -> list[bool]:
-    """Each case gets a corpus of its own, since one's new bridge may be another's old one."""
-    right = []
+    corpus, altered = read("corpus.jsonl"), []
     for case in read("altered.jsonl"):
-        corpus = read("corpus.jsonl")
         passage = next(row for row in corpus if row["id"] == case["passage_id"])
         passage["contents"] = passage["contents"].replace(case["replace"], case["with"])
-        file, index = write(folder / "corpus.jsonl", corpus), folder / "altered.index"
-        subprocess.run([hopscotch, "index", file, "--out", index], check=True)
         question = next(row for row in questions if row["id"] == case["question_id"])
-        question = question | {"golden_answers": case["golden_answers"]}
-        right += ask(hopscotch, folder, [question], "--index", index)
-    return right
+        altered.append(question | {"golden_answers": case["golden_answers"]})
+    file, index = write(folder / "corpus.jsonl", corpus), folder / "altered.index"
+    subprocess.run([hopscotch, "index", file, "--out", index], check=True)
+    return ask(hopscotch, folder, altered, "--index", index)
 
 
 def main(hopscotch: str, part: str) -> None:
@@ -69,9 +58,7 @@ def main(hopscotch: str, part: str) -> None:
         if part == "answers":
             right, bar = ask(hopscotch, folder, two_hop), 0.6
             for kind in ("bridge", "comparison"):
-                some = [
-                    r for r, q in zip(right, two_hop) if q["metadata"]["type"] == kind
-                ]
+                some = [r for r, q in zip(right, two_hop) if q["metadata"]["type"] == kind]
                 print(f"{kind}: {sum(some)} of {len(some)}")
         elif part == "altered":
             right, bar = ask_altered(hopscotch, folder, questions), 0.7
