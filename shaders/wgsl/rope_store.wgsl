@@ -15,8 +15,13 @@ struct Params {
 @group(0) @binding(3) var<storage, read_write> qkv: array<vec2<f32>>; // [token, q, k and v heads, head_dim]
 @group(0) @binding(4) var<storage, read_write> cache: array<u32>;
 
+// Done on the bits, because some GPUs pack by truncating, and their clamp turns NaN into a number.
 fn pack(values: vec2<f32>) -> u32 {
-    return pack2x16float(clamp(values, vec2(-65504.0), vec2(65504.0)));
+    let bits = bitcast<vec2<u32>>(clamp(values, vec2(-65504.0), vec2(65504.0)));
+    let nearest = (bits + 0xfffu + ((bits >> vec2(13u)) & vec2(1u))) & vec2(0xffffe000u);
+    let broken = (bitcast<vec2<u32>>(values) & vec2(0x7fffffffu)) > vec2(0x7f800000u);
+    let nans = select(vec2(0u), vec2(0x7e00u, 0x7e000000u), broken);
+    return pack2x16float(bitcast<vec2<f32>>(nearest)) | nans.x | nans.y;
 }
 
 @compute @workgroup_size(64)

@@ -122,7 +122,7 @@ impl Device {
     }
 
     /// The most GPU memory held at once so far; 0 on the CPU.
-    pub fn allocated_bytes(&self) -> u64 {
+    pub fn peak_bytes(&self) -> u64 {
         match &self.backend {
             AnyBackend::Cpu(_) => 0,
             AnyBackend::Gpu(gpu) => gpu.peak_bytes(),
@@ -134,6 +134,14 @@ impl Device {
         match &self.backend {
             AnyBackend::Cpu(cpu) => trials::self_test(cpu).await,
             AnyBackend::Gpu(gpu) => trials::self_test(gpu).await,
+        }
+    }
+
+    /// Like [`self_test`](Self::self_test), but at hundreds of random sizes and tile edges.
+    pub async fn thorough_test(&self, seed: u64) -> Result<Vec<KernelCheck>> {
+        match &self.backend {
+            AnyBackend::Cpu(cpu) => trials::sweep(cpu, seed).await,
+            AnyBackend::Gpu(gpu) => trials::sweep(gpu, seed).await,
         }
     }
 }

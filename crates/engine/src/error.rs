@@ -21,7 +21,7 @@ pub enum Error {
     /// A prompt leaves no room in the context.
     #[error(
         "the prompt is {tokens} tokens long, which leaves no room in a context of {context}; \
-         shorten it or raise the context"
+         shorten it"
     )]
     PromptTooLong {
         /// The prompt's length.

@@ -82,7 +82,7 @@ pub async fn run(args: Args) -> Result<()> {
     let prefill_tps = median(runs.iter().map(|run| run.prefill_tps));
     let decode_tps = median(runs.iter().map(|run| run.decode_tps));
     let dispatches = median(runs.iter().map(|run| run.dispatches_per_token));
-    let peak = Some(model.device.allocated_bytes()).filter(|&gpu| gpu > 0).or_else(peak_resident);
+    let peak = Some(model.device.peak_bytes()).filter(|&gpu| gpu > 0).or_else(peak_resident);
     if args.json {
         return print_json(&model.record.with(json!({
             "prefill_tps": prefill_tps, "decode_tps": decode_tps,

@@ -11,6 +11,9 @@ use crate::{cache, hub};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Test each kernel at hundreds of random sizes and tile edges
+    #[arg(long)]
+    thorough: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -39,7 +42,7 @@ pub async fn run(args: Args) -> Result<()> {
         let mut options = args.device.options();
         options.choice = choice;
         match Device::open(&options).await {
-            Ok(device) => reports.push(examine(&device).await),
+            Ok(device) => reports.push(examine(&device, args.thorough).await),
             // Having no GPU is a fault only when one was asked for.
             Err(error) if choice != args.device.device && choice == DeviceChoice::Gpu => {
                 no_gpu = Some(error.to_string());
@@ -69,10 +72,11 @@ pub async fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-async fn examine(device: &Device) -> Report {
+async fn examine(device: &Device, thorough: bool) -> Report {
     let info = device.info().clone();
     note(format_args!("Testing {info}"));
-    match device.self_test().await {
+    let checks = if thorough { device.thorough_test(0).await } else { device.self_test().await };
+    match checks {
         Ok(checks) => {
             let passed = !checks.is_empty() && checks.iter().all(|check| check.passed);
             Report { info, checks, error: None, passed }

@@ -67,10 +67,13 @@ impl<B: Backend> LowRank<B> {
         for (index, part) in parts.iter().enumerate() {
             let Some(part) = part else { continue };
             let first_column = reduce.len() / width;
-            reduce.extend(part.a.to_f32());
-            for (row, values) in part.b.to_f32().chunks_exact(part.b.cols()).enumerate() {
+            let (a, b) = (part.a.to_f32(), part.b.to_f32());
+            let shift = balance(largest(&a), largest(&b) * part.scale.abs());
+            reduce.extend(a.iter().map(|value| value / shift));
+            for (row, values) in b.chunks_exact(part.b.cols()).enumerate() {
                 let target = &mut expand[join.place(heights, index, row) * rank + first_column..];
-                target.iter_mut().zip(values).for_each(|(to, value)| *to = value * part.scale);
+                let scaled = values.iter().map(|value| value * part.scale * shift);
+                target.iter_mut().zip(scaled).for_each(|(to, value)| *to = value);
             }
         }
         let upload = |values: &[f32], cols: usize| {
@@ -83,4 +86,14 @@ impl<B: Backend> LowRank<B> {
         };
         Ok(Some(Self { reduce: upload(&reduce, width)?, expand: upload(&expand, rank)? }))
     }
+}
+
+fn largest(values: &[f32]) -> f32 {
+    values.iter().fold(0.0, |largest, value| largest.max(value.abs()))
+}
+
+/// The power of two that evens out A and B. A lightly trained B is too small for a half otherwise.
+fn balance(largest_a: f32, largest_b: f32) -> f32 {
+    let shift = ((largest_a / largest_b).log2() / 2.0).round().exp2();
+    if shift.is_normal() { shift } else { 1.0 }
 }

@@ -19,11 +19,11 @@ pub use request::{AdapterId, Completion, DecoderOptions, Finish, Request, Sequen
 use crate::batch::{MAX_SEQUENCES, PAGE};
 use crate::device::AnyBackend;
 use crate::error::require;
+use crate::gpu::MAX_BINDING_BYTES;
 use crate::loader::{Loader, check_shape, unsupported};
 use crate::sampling::NO_TOKEN;
 use crate::{Device, Error, Result};
 
-const DEFAULT_CONTEXT: usize = 4096;
 const MAX_CONTEXT: usize = 1 << 17;
 const MAX_STEP_TOKENS: usize = 2048;
 
@@ -41,17 +41,30 @@ pub struct Decoder {
     adapters_loaded: u64,
 }
 
-fn capacity(config: &DecoderConfig, vocab: usize, options: &DecoderOptions) -> Result<Capacity> {
-    let longest = config.context.min(MAX_CONTEXT);
-    let context = options.context.unwrap_or(longest.min(DEFAULT_CONTEXT));
+fn capacity(
+    device: &Device,
+    config: &DecoderConfig,
+    vocab: usize,
+    options: &DecoderOptions,
+) -> Result<Capacity> {
+    // Of one layer, whose whole cache a GPU must be able to bind.
+    let page_bytes = 4 * PAGE * heads(config).cache_words();
+    let most_pages = match device.backend {
+        AnyBackend::Cpu(_) => usize::MAX,
+        AnyBackend::Gpu(_) => MAX_BINDING_BYTES / page_bytes,
+    };
+    let longest = config.context.min(MAX_CONTEXT).min(most_pages.saturating_mul(PAGE));
+    let context = options.context.unwrap_or(longest.min(DecoderOptions::DEFAULT_CONTEXT));
     require((2..=longest).contains(&context), || {
-        format!("this model's context can be from 2 to {longest} tokens, not {context}")
+        format!(
+            "on this device, the model's context can be from 2 to {longest} tokens, not {context}"
+        )
     })?;
     let step_tokens = options.step_tokens;
     require((1..=MAX_STEP_TOKENS).contains(&step_tokens), || {
         format!("a step can be from 1 to {MAX_STEP_TOKENS} tokens, not {step_tokens}")
     })?;
-    let affordable = options.cache_bytes / config.layers / (4 * PAGE * heads(config).cache_words());
+    let affordable = most_pages.min(options.cache_bytes / config.layers / page_bytes);
     let context_pages = context.div_ceil(PAGE);
     let pages = affordable.clamp(context_pages, context_pages * MAX_SEQUENCES);
     Ok(Capacity { context, step_tokens, pages, vocab: vocab.min(config.vocab) })
@@ -70,7 +83,7 @@ impl Decoder {
         };
         check_shape(checkpoint, heads(config), [config.width, config.mlp_width])?;
         let tokenizer = checkpoint.tokenizer().clone();
-        let capacity = capacity(config, tokenizer.vocab_size(), options)?;
+        let capacity = capacity(device, config, tokenizer.vocab_size(), options)?;
         let network: Box<dyn Forward> = match &device.backend {
             AnyBackend::Cpu(cpu) => {
                 let loader = Loader::new(cpu, checkpoint, &mut progress);

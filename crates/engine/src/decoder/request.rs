@@ -16,6 +16,11 @@ pub struct DecoderOptions {
     pub step_tokens: usize,
 }
 
+impl DecoderOptions {
+    /// The context when none is set, unless the model's own is shorter.
+    pub const DEFAULT_CONTEXT: usize = 4096;
+}
+
 impl Default for DecoderOptions {
     fn default() -> Self {
         Self { context: None, cache_bytes: 256 << 20, step_tokens: 256 }
@@ -59,6 +64,7 @@ impl Request {
 /// Why a sequence ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Finish {
     /// The model wrote its end token.
     End,

@@ -12,7 +12,27 @@ use crate::{Error, Result};
 /// The first thing that went wrong. wgpu reports failures out of band, and would panic otherwise.
 type Failure = Arc<OnceLock<String>>;
 
+/// Catch errors between one read and the next, since Safari calls no handler for uncaught ones.
+/// Scopes must close innermost first, which is the order of these fields.
+struct Scopes {
+    validation: wgpu::ErrorScopeGuard,
+    memory: wgpu::ErrorScopeGuard,
+}
+
+impl Scopes {
+    fn open(device: &wgpu::Device) -> Self {
+        let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        Self { memory, validation: device.push_error_scope(wgpu::ErrorFilter::Validation) }
+    }
+
+    fn close(self) -> impl Future<Output = Option<wgpu::Error>> {
+        let (validation, memory) = (self.validation.pop(), self.memory.pop());
+        async { memory.await.or(validation.await) }
+    }
+}
+
 pub(super) struct Context {
+    scopes: Cell<Option<Scopes>>,
     pub memory: Memory,
     commands: RefCell<Commands>,
     /// Taken while in use, so that a dropped read cannot leave it half mapped.
@@ -30,10 +50,11 @@ impl Context {
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| format!("the device was lost: {message}"));
         });
+        let scopes = Cell::new(Some(Scopes::open(&device)));
         let commands = RefCell::new(Commands::new(&device));
         let part_bytes = Cell::new(MAX_BINDING_BYTES);
         let memory = Memory { device, queue, usage: Default::default(), part_bytes };
-        Self { memory, commands, staging: Cell::new(None), failure }
+        Self { scopes, memory, commands, staging: Cell::new(None), failure }
     }
 
     pub fn dispatch(&self, dispatch: Dispatch) {
@@ -68,6 +89,13 @@ impl Context {
         self.commands.borrow_mut().submit(&self.memory, |encoder| {
             encoder.copy_buffer_to_buffer(&buffer.raw, 0, &staging, 0, size);
         });
+        let caught = self.scopes.take().map(Scopes::close);
+        self.scopes.set(Some(Scopes::open(&self.memory.device)));
+        if let Some(caught) = caught
+            && let Some(error) = caught.await
+        {
+            return Err(self.failed(error));
+        }
         self.check()?;
 
         let (sender, mapped) = futures::channel::oneshot::channel();

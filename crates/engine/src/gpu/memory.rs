@@ -7,7 +7,7 @@ use crate::weights::{BLOCK, Layout, Weights};
 use crate::{Error, Result};
 
 /// WebGPU's default `maxStorageBufferBindingSize`.
-pub(super) const MAX_BINDING_BYTES: usize = 128 << 20;
+pub(crate) const MAX_BINDING_BYTES: usize = 128 << 20;
 /// Keeps a part's workgroups under the 65,535 of one dimension.
 const MAX_PART_ROWS: usize = 1 << 19;
 /// A binding must hold at least one element of its array, and the largest is a 4x4 matrix.
@@ -60,7 +60,7 @@ impl Memory {
     pub fn zeros(&self, bytes: usize) -> Result<Buffer> {
         if bytes > MAX_BINDING_BYTES {
             return Err(Error::Invalid(format!(
-                "a buffer of {} MiB is over WebGPU's limit of {} MiB; use a shorter context",
+                "a buffer of {} MiB is over WebGPU's limit of {} MiB",
                 bytes.div_ceil(1 << 20),
                 MAX_BINDING_BYTES >> 20
             )));

@@ -11,6 +11,7 @@ use bytemuck::Pod;
 use commands::Dispatch;
 use context::Context;
 use hopscotch_shaders::Kernel;
+pub(crate) use memory::MAX_BINDING_BYTES;
 use memory::{Buffer, Matrix};
 
 use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, SHORTLIST_GROUP};
@@ -219,6 +220,10 @@ impl Backend for Gpu {
             writes: &[output],
             groups: [heads.query, batch.tile_count - lone, 1],
         });
+        // A prefill goes out a layer at a time, or a slow GPU's watchdog would take it for a hang.
+        if batch.tile_count > lone {
+            self.context.flush();
+        }
     }
 
     fn gather(&self, draws: &DeviceDraws<Self>, input: &Buffer, width: usize, output: &mut Buffer) {

@@ -1,10 +1,11 @@
 //! Trials of a back end's operations against the reference, on seeded random inputs.
-//! The self-test runs a few; the tests run many, at random sizes and at tile edges.
+//! The self-test runs a few; the sweep runs many.
 
 mod attention;
 mod linear;
 mod reference;
 mod rows;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use attention::AttentionTrial;
 use fastrand::Rng;
 use linear::LinearTrial;
 use serde::{Deserialize, Serialize};
+pub(crate) use sweep::sweep;
 
 use crate::Result;
 use crate::backend::{Backend, Heads, Then};
@@ -32,6 +34,12 @@ pub struct KernelCheck {
     pub passed: bool,
 }
 
+impl KernelCheck {
+    fn new(name: String, error: f32) -> Self {
+        Self { name, error, passed: error <= TOLERANCE }
+    }
+}
+
 fn relative_error(got: &[f32], expected: &[f32]) -> f32 {
     if got.len() != expected.len() || !got.iter().all(|value| value.is_finite()) {
         return f32::MAX;
@@ -47,8 +55,7 @@ fn random_values(rng: &mut Rng, len: usize) -> Vec<f32> {
 pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck>> {
     let rng = &mut Rng::with_seed(0);
     let mut checks = Vec::new();
-    let mut record =
-        |name, error| checks.push(KernelCheck { name, error, passed: error <= TOLERANCE });
+    let mut record = |name, error| checks.push(KernelCheck::new(name, error));
 
     let thens = [Then::SwiGlu, Then::Add, Then::Store, Then::Gelu];
     for (&layout, then) in Layout::ALL.iter().zip(thens) {

@@ -1,0 +1,156 @@
+//! The thorough test: every operation at random sizes, and on either side of each tile's edge.
+
+use fastrand::Rng;
+
+use super::attention::AttentionTrial;
+use super::linear::{self, LinearTrial};
+use super::{KernelCheck, rows};
+use crate::Result;
+use crate::backend::{Backend, Heads, Then};
+use crate::weights::Layout;
+
+pub(crate) async fn sweep<B: Backend>(backend: &B, seed: u64) -> Result<Vec<KernelCheck>> {
+    let mut sweep = Sweep::new(backend, seed);
+    sweep.linear_layers().await?;
+    sweep.lookups().await?;
+    sweep.attention().await?;
+    sweep.row_operations().await?;
+    Ok(sweep.checks)
+}
+
+fn around(edges: &[usize]) -> impl Iterator<Item = usize> {
+    edges.iter().flat_map(|&edge| [edge - 1, edge, edge + 1])
+}
+
+pub(super) fn random_linear(rng: &mut Rng, layout: Layout) -> LinearTrial {
+    LinearTrial {
+        layout,
+        rows: 32 * rng.usize(1..6),
+        cols: 32 * rng.usize(1..8),
+        tokens: rng.usize(1..40),
+        then: [Then::Store, Then::Add, Then::Gelu, Then::SwiGlu][rng.u8(..4) as usize],
+        normed: rng.bool(),
+        biased: rng.bool(),
+        rank: 32 * rng.usize(..3),
+    }
+}
+
+pub(super) struct Sweep<'a, B> {
+    backend: &'a B,
+    rng: Rng,
+    pub checks: Vec<KernelCheck>,
+}
+
+impl<'a, B: Backend> Sweep<'a, B> {
+    pub fn new(backend: &'a B, seed: u64) -> Self {
+        Self { backend, rng: Rng::with_seed(seed), checks: Vec::new() }
+    }
+
+    pub async fn linear_layers(&mut self) -> Result<()> {
+        let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
+        for &layout in Layout::ALL {
+            let mut trials: Vec<_> = (0..12).map(|_| random_linear(rng, layout)).collect();
+            for tokens in around(&[2, 4, 16, 32, 64]) {
+                trials.push(LinearTrial { tokens, ..random_linear(rng, layout) });
+            }
+            for (blocks, tokens) in around(&[32, 64]).flat_map(|blocks| [(blocks, 1), (blocks, 6)])
+            {
+                trials.push(LinearTrial {
+                    cols: 32 * blocks,
+                    tokens,
+                    ..random_linear(rng, layout)
+                });
+            }
+            // Several tasks of rows, and several passes of tokens.
+            trials.push(LinearTrial { rows: 4128, tokens: 1, ..random_linear(rng, layout) });
+            trials.push(LinearTrial {
+                rows: 32,
+                cols: 8192,
+                tokens: 61,
+                ..random_linear(rng, layout)
+            });
+            for trial in trials {
+                checks.push(KernelCheck::new(format!("{trial:?}"), trial.run(backend, rng).await?));
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn lookups(&mut self) -> Result<()> {
+        let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
+        for &layout in Layout::ALL {
+            for blocks in around(&[2, 32]) {
+                let (rows, cols) = (32 * rng.usize(1..5), 32 * blocks);
+                checks.push(KernelCheck::new(
+                    format!("lookup {:?}", (layout, rows, cols)),
+                    linear::lookup(backend, rng, layout, rows, cols).await?,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn attention(&mut self) -> Result<()> {
+        let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
+        let mut trials = Vec::new();
+        let narrow = Heads { query: 2, kv: 1, dim: 16 };
+        for keys in around(&[2, 16, 32, 64, 128, 2048]) {
+            let runs = vec![(keys - 1, 1), (keys.saturating_sub(18), keys.min(18))];
+            trials.push(AttentionTrial { heads: narrow, runs, causal: true });
+        }
+        for (tokens, causal) in around(&[2, 16, 32]).flat_map(|n| [(n, true), (n, false)]) {
+            trials.push(AttentionTrial { heads: narrow, runs: vec![(0, tokens)], causal });
+        }
+        trials.push(AttentionTrial { heads: narrow, runs: vec![(5, 1); 32], causal: true });
+        for dim in (16..=128).step_by(16).flat_map(|dim| [dim; 3]) {
+            let kv = rng.usize(1..4);
+            let heads = Heads { query: kv * rng.usize(1..7), kv, dim };
+            let causal = rng.u8(..4) > 0;
+            let runs = (0..rng.usize(1..4))
+                .map(|_| {
+                    (
+                        if causal { rng.usize(..150) } else { 0 },
+                        if rng.bool() { 1 } else { rng.usize(2..40) },
+                    )
+                })
+                .collect();
+            trials.push(AttentionTrial { heads, runs, causal });
+        }
+        for trial in trials {
+            checks.push(KernelCheck::new(format!("{trial:?}"), trial.run(backend, rng).await?));
+        }
+        Ok(())
+    }
+
+    pub async fn row_operations(&mut self) -> Result<()> {
+        let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
+        for width in around(&[2, 4, 12, 32]).map(|blocks| 32 * blocks) {
+            let tokens = rng.usize(1..20);
+            checks.push(KernelCheck::new(
+                format!("layer_norm {:?}", (width, tokens)),
+                rows::layer_norm(backend, rng, width, tokens).await?,
+            ));
+        }
+        let random: Vec<_> = (0..6).map(|_| rng.usize(1..3000)).collect();
+        for vocab in around(&[2, 8, 256, 512]).chain(random) {
+            checks.push(KernelCheck::new(
+                format!("sample {vocab}"),
+                rows::sample(backend, rng, vocab, 32).await?,
+            ));
+        }
+        checks.push(KernelCheck::new(
+            "sample Qwen's vocabulary".into(),
+            rows::sample(backend, rng, 151_665, 5).await?,
+        ));
+        let random: Vec<_> = (0..4).map(|_| rng.usize(1..3000)).collect();
+        for count in around(&[2, 256, 512, 1024]).chain(random) {
+            for k in [1, rng.usize(2..256), 256] {
+                checks.push(KernelCheck::new(
+                    format!("shortlist {:?}", (count, k)),
+                    rows::shortlist(backend, rng, count, k).await?,
+                ));
+            }
+        }
+        Ok(())
+    }
+}
