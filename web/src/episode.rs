@@ -62,7 +62,7 @@ impl Episode {
             (Event::Answer { text, .. }, _) => {
                 self.answer.get_or_insert_default().result = Some(text)
             }
-            (Event::Malformed { stage, problem }, _) => {
+            (Event::Malformed { stage, problem, .. }, _) => {
                 if let Some((_, problems)) = self.writing(stage) {
                     problems.push(problem);
                 }
@@ -87,16 +87,20 @@ impl Episode {
 #[cfg(test)]
 mod tests {
     use hopscotch_agent::{Finish, Generation};
+    use serde_json::json;
 
     use super::*;
 
     #[test]
     fn text_and_results_land_in_the_hop_under_way() {
         let text = |hop, text: &str| Progress::Text { stage: Stage::Hop(hop), text: text.into() };
-        let query = |hop, text: &str| Progress::Event(Event::Query { hop, text: text.into() });
+        let event = |json| Progress::Event(serde_json::from_value(json).unwrap());
+        let query =
+            |hop: u32, text: &str| event(json!({"type": "query", "hop": hop, "text": text}));
         let generation = Generation::new(" Oslo.", Finish::End);
-        let answered =
-            Progress::Event(Event::SubAnswer { hop: 1, text: "Oslo".into(), generation });
+        let answered = event(
+            json!({"type": "sub_answer", "hop": 1, "text": "Oslo", "generation": generation}),
+        );
         let mut episode = Episode::default();
         for progress in [
             query(1, "Where?"),

@@ -2,6 +2,8 @@
 //!
 //! Everything here passes unchanged through JSON and `serde-wasm-bindgen`: no maps, no 64-bit integers.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Method;
@@ -43,6 +45,7 @@ pub struct Origin {
 #[non_exhaustive]
 pub enum Event {
     /// The question was split into hops.
+    #[non_exhaustive]
     Plan {
         /// The sub-questions, in which `#k` stands for the answer to hop k.
         steps: Vec<String>,
@@ -50,6 +53,7 @@ pub enum Event {
         generation: Generation,
     },
     /// A hop began.
+    #[non_exhaustive]
     Query {
         /// Which hop.
         hop: u32,
@@ -57,6 +61,7 @@ pub enum Event {
         text: String,
     },
     /// A hop's search came back.
+    #[non_exhaustive]
     Passages {
         /// Which hop.
         hop: u32,
@@ -64,6 +69,7 @@ pub enum Event {
         passages: Vec<Passage>,
     },
     /// A hop was answered.
+    #[non_exhaustive]
     SubAnswer {
         /// Which hop.
         hop: u32,
@@ -73,6 +79,7 @@ pub enum Event {
         generation: Generation,
     },
     /// The model broke the protocol, and the episode carried on. It precedes the event it concerns.
+    #[non_exhaustive]
     Malformed {
         /// Which reply.
         stage: Stage,
@@ -80,6 +87,7 @@ pub enum Event {
         problem: String,
     },
     /// The question was answered.
+    #[non_exhaustive]
     Answer {
         /// The answer; empty if the model gave none.
         text: String,
@@ -101,7 +109,7 @@ pub enum Stage {
     Answer,
 }
 
-/// What an observer hears while an episode runs. Calls are made one at a time, so text never interleaves.
+/// What an observer hears while an episode runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -127,8 +135,12 @@ pub struct Generation {
     pub prompt_ids: Vec<u32>,
     /// The sampled tokens, the one that ended the reply included.
     pub ids: Vec<u32>,
-    /// The log-probability of each of `ids`.
+    /// The log-probability of each of `ids`, after the penalty and the temperature.
     pub logprobs: Vec<f32>,
+    /// 0 is greedy, whose log-probabilities are taken at 1.
+    pub temperature: f32,
+    /// 1 is none.
+    pub repetition_penalty: f32,
     /// Why the reply ended.
     pub finish: Finish,
 }
@@ -141,6 +153,8 @@ impl Generation {
             prompt_ids: Vec::new(),
             ids: Vec::new(),
             logprobs: Vec::new(),
+            temperature: 0.0,
+            repetition_penalty: 1.0,
             finish,
         }
     }
@@ -212,24 +226,23 @@ impl Trace {
 
     /// The hops in order. One with no answer of its own (`rag`'s) has the final answer.
     pub fn steps(&self) -> Vec<Step> {
-        let mut steps: Vec<Step> = Vec::new();
+        let mut steps = BTreeMap::new();
         for event in &self.events {
-            match (event, steps.last_mut()) {
-                (Event::Query { text, .. }, _) => {
-                    steps.push(Step {
-                        question: text.clone(),
-                        answer: self.answer().to_owned(),
-                        passages: Vec::new(),
-                    });
+            match event {
+                Event::Query { hop, text } => {
+                    let (question, answer) = (text.clone(), self.answer().to_owned());
+                    steps.insert(hop, Step { question, answer, passages: Vec::new() });
                 }
-                (Event::Passages { passages, .. }, Some(step)) => {
-                    step.passages.clone_from(passages)
+                Event::Passages { hop, passages } => {
+                    steps.entry(hop).and_modify(|step| step.passages.clone_from(passages));
                 }
-                (Event::SubAnswer { text, .. }, Some(step)) => step.answer.clone_from(text),
+                Event::SubAnswer { hop, text, .. } => {
+                    steps.entry(hop).and_modify(|step| step.answer.clone_from(text));
+                }
                 _ => {}
             }
         }
-        steps
+        steps.into_values().collect()
     }
 
     /// Every reply of the model, in order.

@@ -71,6 +71,8 @@ impl Policy for EnginePolicy {
         Box::pin(async move {
             let request = self.request(call).map_err(failure)?;
             let mut reply = Generation::new("", agent::Finish::Length);
+            reply.temperature = request.sampling.temperature;
+            reply.repetition_penalty = request.sampling.repetition_penalty;
             reply.prompt_ids.clone_from(&request.prompt);
             let mut updates = self.queue.upgrade().ok_or_else(|| failure(STOPPED))?.push(request);
             while let Some(update) = updates.next().await {
@@ -83,7 +85,7 @@ impl Policy for EnginePolicy {
                     None => continue,
                     Some(Finish::End) => agent::Finish::End,
                     Some(Finish::Stop) => agent::Finish::Stop,
-                    Some(Finish::Length) => agent::Finish::Length,
+                    Some(_) => agent::Finish::Length,
                 };
                 return Ok(reply);
             }

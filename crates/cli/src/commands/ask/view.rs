@@ -71,7 +71,7 @@ fn describe(event: &Event) -> Vec<String> {
                 steps.iter().zip(1..).map(|(step, hop)| format!("  {hop}. {}", one_line(step)));
             ["Plan".to_owned()].into_iter().chain(steps).collect()
         }
-        Event::Query { hop, text } => vec![format!("Hop {hop}: {}", one_line(text))],
+        Event::Query { hop, text, .. } => vec![format!("Hop {hop}: {}", one_line(text))],
         Event::Passages { passages, .. } => passages
             .iter()
             .map(|passage| {
