@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_engine::{Device, Encoder};
-use hopscotch_model::{Config, Dtype};
+use hopscotch_model::{Config, Dtype, Preset};
 use hopscotch_runtime::{
     BuildOptions, BuildProgress, Embedder, Error, IndexRetriever, RetrieverOptions, build_index,
     sample,
@@ -16,7 +16,6 @@ use crate::models::{self, ModelSpec};
 use crate::progress::Progress;
 use crate::terminal::note;
 
-pub const DEFAULT_EMBEDDER: &str = "e5-small";
 const SAMPLE: &str = "sample";
 const MOST_BY_VECTORS: usize = 256;
 
@@ -83,7 +82,7 @@ impl RetrievalPlan {
             return Ok(IndexRetriever::bm25(index, name));
         }
         let device = device().await?;
-        let maker = index.as_ref().and_then(Index::embedder).unwrap_or(DEFAULT_EMBEDDER);
+        let maker = index.as_ref().and_then(Index::embedder).unwrap_or(Preset::EMBEDDER);
         let embedder = async { load_embedder(&device, &ModelSpec::parse(maker)?, quant).await };
         let embedder = embedder.await.with_context(|| {
             format!("{mode} search needs {maker} (--retriever bm25 needs no model)")
@@ -105,7 +104,7 @@ pub async fn load_embedder(
 ) -> Result<Embedder> {
     let check = |config: &Config| {
         let embeds = matches!(config, Config::Encoder(_));
-        ensure!(embeds, "{spec} is not an embedding model; use one such as {DEFAULT_EMBEDDER}");
+        ensure!(embeds, "{spec} is not an embedding model; use one such as {}", Preset::EMBEDDER);
         Ok(())
     };
     spec.preset().map_or(Ok(()), |preset| check(&preset.config()))?;

@@ -29,6 +29,7 @@ const VARIANTS: [&str; 7] = [
 
 /// The update to one projection: `y += scale * b * (a * x)`. Both matrices are F32.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct LowRank {
     /// Rank by inputs.
     pub a: Tensor,
@@ -42,6 +43,7 @@ pub struct LowRank {
 #[derive(Clone, Debug)]
 pub struct Adapter {
     name: String,
+    base: Option<String>,
     updates: BTreeMap<(usize, Projection), LowRank>,
 }
 
@@ -84,7 +86,12 @@ impl Adapter {
                 updates.insert((layer, projection), LowRank { a, b, scale: 0.5 });
             }
         }
-        Ok(Self { name: "synthetic adapter".into(), updates })
+        Ok(Self { name: "synthetic adapter".into(), base: None, updates })
+    }
+
+    /// The repository or folder of the model that it was trained on, if it says.
+    pub fn base(&self) -> Option<&str> {
+        self.base.as_deref()
     }
 
     /// The update to one projection, if there is one.
@@ -118,10 +125,11 @@ impl Adapter {
 
     /// Each argument is a file's name and its bytes.
     fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Self> {
-        let scaling =
-            parse_json(config.1).and_then(|json| Scaling::new(&json)).in_file(config.0)?;
+        let json = parse_json(config.1).in_file(config.0)?;
+        let scaling = Scaling::new(&json).in_file(config.0)?;
+        let base = json["base_model_name_or_path"].as_str().map(str::to_owned);
         let updates = read_updates(weights.1, scaling).in_file(weights.0)?;
-        Ok(Self { name: weights.0.to_owned(), updates })
+        Ok(Self { name: weights.0.to_owned(), base, updates })
     }
 }
 

@@ -35,6 +35,13 @@ pub struct HubGguf {
 }
 
 impl Preset {
+    /// The name of the default model on a hardware GPU.
+    pub const LARGE: &str = "smollm2-1.7b";
+    /// The name of the default model everywhere else.
+    pub const SMALL: &str = "smollm2-135m";
+    /// The name of the default embedder.
+    pub const EMBEDDER: &str = "e5-small";
+
     /// Every preset: the decoders, then the encoder.
     pub fn all() -> &'static [Preset] {
         &PRESETS

@@ -12,7 +12,7 @@ use crate::input::read_bytes;
 use crate::models::ModelSpec;
 use crate::options::{DeviceArgs, quant};
 use crate::output::Output;
-use crate::retrieval::{DEFAULT_EMBEDDER, build, load_embedder};
+use crate::retrieval::{build, load_embedder};
 use crate::terminal::{note, print_json, print_line};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE.npy")]
     vectors: Option<PathBuf>,
     /// The E5-style model that embeds passages and queries, named as for --model
-    #[arg(long, value_name = "MODEL", default_value = DEFAULT_EMBEDDER)]
+    #[arg(long, value_name = "MODEL", default_value = hopscotch_model::Preset::EMBEDDER)]
     embedder: String,
     /// Convert the embedder's weights to this type [default: the preset's, or as stored]
     #[arg(long, value_name = "TYPE", value_parser = quant)]

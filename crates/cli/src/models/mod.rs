@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
-use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig};
+use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig, Preset};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
@@ -18,10 +18,6 @@ pub use spec::ModelSpec;
 use crate::options::ModelArgs;
 use crate::progress::Progress;
 use crate::terminal::note;
-
-const ON_HARDWARE_GPU: &str = "smollm2-1.7b";
-const ELSEWHERE: &str = "smollm2-135m";
-const DEFAULT_CONTEXT: usize = 4096;
 
 /// Arguments that have passed every check that needs no model.
 pub struct DecoderPlan<'a> {
@@ -64,7 +60,7 @@ pub struct Loaded {
 pub struct Record {
     pub model: String,
     quant: String,
-    adapter: Option<String>,
+    pub adapter: Option<String>,
     device: String,
 }
 
@@ -96,16 +92,17 @@ impl<'a> DecoderPlan<'a> {
     pub async fn open(mut self) -> Result<Opened> {
         let args = self.args;
         let device = args.device.open().await?;
-        let default = if device.info().hardware_gpu { ON_HARDWARE_GPU } else { ELSEWHERE };
+        let default = if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL };
         let spec = self.spec.take().map_or_else(|| ModelSpec::parse(default), Ok)?;
         let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
         // A preset's shape is known without a download.
         if let ModelSpec::Preset(preset) = spec {
+            self.check_base(preset)?;
             self.check(&name, preset.config())?;
         }
         note(format_args!("Running {name} on {}", device.info()));
-        if args.model.is_none() && default == ELSEWHERE {
-            note(format_args!("--model {ON_HARDWARE_GPU} answers much better, but more slowly."));
+        if args.model.is_none() && default == Preset::SMALL {
+            note(format_args!("--model {} answers much better, but more slowly.", Preset::LARGE));
         }
         let checkpoint = if self.synthetic {
             open_synthetic(&spec, args.quant, args.seed)?
@@ -116,6 +113,16 @@ impl<'a> DecoderPlan<'a> {
         let mut options = DecoderOptions::default();
         options.context = Some(context.tokens);
         Ok(Opened { checkpoint, options, context, device, adapter: self.adapter, config, name })
+    }
+
+    /// Two presets can have one shape, and then only the name tells whose an adapter is.
+    fn check_base(&self, preset: &Preset) -> Result<()> {
+        let Some((name, adapter)) = &self.adapter else { return Ok(()) };
+        let base = Preset::all().iter().find(|base| adapter.base() == Some(base.repository));
+        match base.filter(|base| base.name != preset.name) {
+            Some(base) => bail!("{name} was trained on another base; use --model {}", base.name),
+            None => Ok(()),
+        }
     }
 
     /// Checks the arguments against the model's shape, and settles the context.
@@ -130,7 +137,8 @@ impl<'a> DecoderPlan<'a> {
         }
         let most = config.context;
         let (what, needed) = self.needs.unwrap_or_default();
-        let tokens = self.args.context.unwrap_or(needed.max(DEFAULT_CONTEXT).min(most));
+        let tokens =
+            self.args.context.unwrap_or(needed.max(DecoderOptions::DEFAULT_CONTEXT).min(most));
         ensure!(
             (2..=most).contains(&tokens),
             "--context is {tokens}; {name} takes from 2 to {most}"

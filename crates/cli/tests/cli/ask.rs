@@ -63,7 +63,9 @@ fn the_adapter_and_the_pack_are_used_and_recorded() {
     let (sandbox, adapter) = (scene(), fixture("qwen2/adapter"));
     let trace = |flags: &[&str]| {
         let args = [QUESTION, "--method", "closed-book", "--json"];
-        ask(&sandbox, &[&args, flags].concat()).json()["trace"].clone()
+        let report = ask(&sandbox, &[&args, flags].concat()).json();
+        assert_eq!(report["adapter"], report["trace"]["origin"]["adapter"]);
+        report["trace"].clone()
     };
     let (plain, adapted) = (trace(&[]), trace(&["--adapter", &adapter]));
     assert_eq!(

@@ -48,6 +48,19 @@ fn an_adapter_is_applied_only_when_named() {
 }
 
 #[test]
+fn an_adapter_of_another_preset_is_refused_before_any_download() {
+    let sandbox = Sandbox::new();
+    let mut config = read_json(fixture("qwen2/adapter/adapter_config.json"));
+    config["base_model_name_or_path"] = "Qwen/Qwen2.5-1.5B-Instruct".into();
+    sandbox.write("adapter_config.json", config.to_string());
+    let weights = std::fs::read(fixture("qwen2/adapter/adapter_model.safetensors")).unwrap();
+    sandbox.write("adapter_model.safetensors", weights);
+    sandbox
+        .run(&["generate", "Hi", "--model", "acesearcher-1.5b", "--adapter", "."])
+        .fails_with(&["another base", "qwen2.5-1.5b"]);
+}
+
+#[test]
 fn a_prompt_is_a_chat_turn_and_may_come_from_standard_input() {
     let (sandbox, model) = (Sandbox::new(), fixture("qwen2"));
     let chat = &read_json(fixture("qwen2/chats.json"))[0];

@@ -92,9 +92,10 @@ impl Asker {
         };
         // The scheduler loads the adapter, so that traces name it.
         let adapter = opened.adapter.take();
-        let model = opened.load().await?;
+        let mut model = opened.load().await?;
         let mut scheduler = Scheduler::new(model.decoder, &model.record.model);
         if let Some((name, adapter)) = adapter {
+            model.record.adapter = Some(name.clone());
             options.policy.adapter = Some(scheduler.load_adapter(&adapter, name)?);
         }
         Ok(Self { scheduler, retriever, options, record: model.record })
