@@ -153,7 +153,10 @@ fn post(agent: &ureq::Agent, url: &str, body: &Value) -> Result<Value, String> {
 }
 
 fn start_driver() -> (Process, u16) {
-    let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
+    let mut driver = Command::new("chromedriver");
+    // These point the native tests at lavapipe, and Chromium brings its own adapter.
+    driver.env_remove("VK_ICD_FILENAMES").env_remove("LD_LIBRARY_PATH");
+    let driver = driver.arg("--port=0").stdout(Stdio::piped()).spawn();
     let mut driver =
         Process(driver.expect("chromedriver must be on PATH (Debian: chromium-driver)"));
     let mut lines = BufReader::new(driver.0.stdout.take().unwrap()).lines().map_while(Result::ok);

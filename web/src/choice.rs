@@ -5,11 +5,11 @@ use hopscotch_model::{Config, Preset};
 use crate::readable_size;
 
 /// The default on a hardware GPU.
-pub const LARGE_MODEL: &str = "smollm2-1.7b";
+pub const LARGE_MODEL: &str = Preset::LARGE;
 /// The default everywhere else.
-pub const SMALL_MODEL: &str = "smollm2-135m";
+pub const SMALL_MODEL: &str = Preset::SMALL;
 /// The model behind the sample index's vectors.
-pub const EMBEDDER: &str = "e5-small";
+pub const EMBEDDER: &str = Preset::EMBEDDER;
 
 /// Questions of the sample, each with its kind.
 pub const EXAMPLES: [(&str, &str); 4] = [

@@ -29,8 +29,11 @@ pub enum Command {
     LoadSearch,
     /// Plays an episode.
     Ask { question: String, method: Method },
-    /// Creates every kernel of the device and compares it with the reference.
-    SelfTest,
+    /// Creates every kernel of the device and compares it with the reference, at many sizes if `thorough`.
+    SelfTest {
+        #[serde(default)]
+        thorough: bool,
+    },
     /// Continues token ids greedily, past any end token. `adapter` is the address of a PEFT folder.
     Generate { ids: Vec<u32>, max_tokens: usize, adapter: Option<String> },
     /// Gives the logits that follow token ids.
@@ -51,7 +54,7 @@ pub enum Command {
 pub enum Reply {
     /// Unasked: it is now listening.
     Ready,
-    /// Unasked: it can do nothing more.
+    /// It can do nothing more: it has panicked, or lost its GPU.
     Crashed { message: String },
     /// A load has come further.
     Loading(Loading),

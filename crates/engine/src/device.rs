@@ -129,6 +129,11 @@ impl Device {
         }
     }
 
+    /// Whether the GPU has been lost or has refused a command. Only a new device will work again.
+    pub fn has_failed(&self) -> bool {
+        matches!(&self.backend, AnyBackend::Gpu(gpu) if gpu.has_failed())
+    }
+
     /// Runs every kernel that this device would use, and compares it with a plain reference.
     pub async fn self_test(&self) -> Result<Vec<KernelCheck>> {
         match &self.backend {

@@ -19,7 +19,8 @@ fn every_kernel_passes_its_self_test_at_default_limits() {
         if backend != "cpu" {
             assert_default_limits(&worker.backend["limits"]);
         }
-        let reply = worker.call(json!({ "type": "self_test" }));
+        // Native tests sweep the WGSL kernels' sizes, but only a browser can sweep simd128's.
+        let reply = worker.call(json!({ "type": "self_test", "thorough": backend == "cpu" }));
         let checks = reply["checks"].as_array().unwrap();
         let failed: Vec<_> = checks.iter().filter(|check| check["passed"] != true).collect();
         println!("{backend}: {} checks", checks.len());

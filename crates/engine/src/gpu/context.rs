@@ -114,7 +114,7 @@ impl Context {
         Ok(values)
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())))
     }
 

@@ -54,6 +54,10 @@ impl Gpu {
         self.context.dispatched()
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.context.check().is_err()
+    }
+
     pub fn peak_bytes(&self) -> u64 {
         self.context.memory.usage.peak.get()
     }

@@ -116,4 +116,5 @@ fn a_refused_gpu_command_is_an_error_and_not_a_result() {
     let mut short = gpu.zeros(16).unwrap();
     gpu.write(&mut short, &[0u32; 64]);
     assert!(matches!(block_on(gpu.read::<u32>(&short, 1)), Err(crate::Error::Gpu(_))));
+    assert!(gpu.has_failed());
 }

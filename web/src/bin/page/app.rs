@@ -226,7 +226,8 @@ impl App {
 
     /// Drivers differ, and a wrong kernel would otherwise show only as nonsense.
     async fn check_kernels(self) -> Outcome {
-        let Reply::Checked { checks } = self.call(Command::SelfTest).await? else {
+        let Reply::Checked { checks } = self.call(Command::SelfTest { thorough: false }).await?
+        else {
             return unexpected();
         };
         let failed = checks.iter().filter(|check| !check.passed).count();

@@ -84,6 +84,10 @@ impl Queue {
         self.unfinished.borrow_mut().retain(|(id, _)| *id != sender.0);
         match outcome {
             Ok(Ok(reply)) => reply,
+            // The page then starts a new worker, with a new device.
+            Ok(Err(error)) if self.session.try_lock().is_some_and(|s| s.device_has_failed()) => {
+                Reply::Crashed { message: error.to_string() }
+            }
             Ok(Err(error)) => Reply::Failed { message: error.to_string() },
             Err(_) => Reply::Stopped,
         }

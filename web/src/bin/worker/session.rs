@@ -38,7 +38,7 @@ impl Session {
             Command::LoadModel { model } => self.load_model(&model, sender).await,
             Command::LoadSearch => self.load_search(sender).await,
             Command::Ask { question, method } => self.ask(&question, method, sender).await,
-            Command::SelfTest => self.self_test().await,
+            Command::SelfTest { thorough } => self.self_test(thorough).await,
             Command::Generate { ids, max_tokens, adapter } => {
                 let mut request = Request::new(ids, max_tokens);
                 request.ignore_end = true;
@@ -119,8 +119,15 @@ impl Session {
         Ok(Reply::Done)
     }
 
-    async fn self_test(&self) -> Result<Reply> {
-        let checks = self.device()?.self_test().await?.into_iter();
+    pub fn device_has_failed(&self) -> bool {
+        self.device().is_ok_and(|device| device.has_failed())
+    }
+
+    async fn self_test(&self, thorough: bool) -> Result<Reply> {
+        let device = self.device()?;
+        let checks =
+            if thorough { device.thorough_test(0).await } else { device.self_test().await };
+        let checks = checks?.into_iter();
         let checks = checks.map(|check| Check {
             name: check.name,
             error: check.error,
