@@ -1,5 +1,8 @@
 //! The engine through its public interface, on the CPU and on both shapes of GPU kernels.
 
+// They read files.
+#![cfg(not(target_arch = "wasm32"))]
+
 mod batching;
 mod errors;
 mod pytorch;

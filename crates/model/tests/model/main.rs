@@ -1,5 +1,8 @@
 //! Tests of the model crate, against the files in `tests/fixtures` that other programs made.
 
+// They read files.
+#![cfg(not(target_arch = "wasm32"))]
+
 mod adapters;
 mod bad_files;
 mod blocks;

@@ -1,5 +1,8 @@
 //! The parts wired together, on tiny random models.
 
+// They read files.
+#![cfg(not(target_arch = "wasm32"))]
+
 mod asking;
 mod models;
 mod sample;
