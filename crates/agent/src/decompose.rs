@@ -1,52 +1,66 @@
 //! AceSearcher's method: plan the hops, search for and answer each in turn, then answer the question.
+//! A claim goes the same way, in other words, and its answer is a verdict.
 //!
 //! It departs from the paper only where the pack asks: in mending the plan, and in letting the last
 //! hop's answer stand.
 
 use crate::episode::Episode;
+use crate::extract::verdict;
 use crate::pack::{Decompose, LastHop};
 use crate::template::{self, Values};
-use crate::{Event, Finish, Result, Retriever, Segment, Stage, Step, plan, repair};
+use crate::{Event, Finish, Method, Passage, Result, Segment, Stage, Step, plan, repair};
 
-pub(crate) async fn play(
-    episode: &mut Episode<'_>,
-    pack: &Decompose,
-    retriever: &dyn Retriever,
-) -> Result<()> {
+pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<()> {
+    let original = episode.question;
     let plan = make_plan(episode, pack).await?;
 
     let mut done: Vec<Step> = Vec::new();
     for (step, hop) in plan.iter().zip(1..) {
         let answers: Vec<&str> = done.iter().map(|step| step.answer.as_str()).collect();
         let question = plan::substitute(step, &answers);
-        let passages = episode.search(retriever, hop, &question, &pack.passages).await?;
-        let values = Values::new()
-            .text("question", &question)
-            .text("original_question", episode.question)
-            .with("passages", pack.passages.lay_out_hits(&passages))
-            .with("steps", lay_out_steps(pack, &done));
-        let (answer, generation) = episode.answer(Stage::Hop(hop), &pack.hop, &values).await?;
+        let call = |passages: &[Passage]| {
+            let values = Values::new()
+                .text("question", &question)
+                .text("original_question", original)
+                .with("passages", pack.passages.lay_out_hits(passages))
+                .with("steps", lay_out_steps(pack, &done));
+            pack.hop.call(&values)
+        };
+        let passages = episode.search(&question, &pack.passages, call).await?;
+        let (answer, generation) =
+            episode.answer(Stage::Hop(hop), &pack.hop, call(&passages), &question).await?;
         episode.record(Event::SubAnswer { hop, text: answer.clone(), generation });
         done.push(Step { question, answer, passages });
     }
 
     let last_answer = done.last().map(|step| step.answer.clone()).unwrap_or_default();
     let all_answered = done.iter().all(|step| !step.answer.is_empty());
-    if pack.last_hop == LastHop::Chain && all_answered && repair::is_chain(episode.question, &plan)
-    {
-        episode.record(Event::Answer { text: last_answer, generation: None });
+    if pack.last_hop == LastHop::Chain && all_answered && repair::is_chain(original, &plan) {
+        episode.conclude(vec![last_answer], None);
         return Ok(());
     }
 
+    let call = |pool: &[Passage]| {
+        let values = Values::new()
+            .text("question", original)
+            .with("passages", pack.passages.lay_out(&pool.iter().collect::<Vec<_>>()))
+            .with("steps", lay_out_steps(pack, &done));
+        pack.answer.call(&values)
+    };
     let hops: Vec<_> = done.iter().map(|step| step.passages.as_slice()).collect();
-    let values = Values::new()
-        .text("question", episode.question)
-        .with("passages", pack.passages.lay_out(&pack.pool.gather(&hops)))
-        .with("steps", lay_out_steps(pack, &done));
-    let (answer, generation) = episode.answer(Stage::Answer, &pack.answer, &values).await?;
-    let text =
-        if answer.is_empty() && pack.last_hop != LastHop::Never { last_answer } else { answer };
-    episode.record(Event::Answer { text, generation: Some(generation) });
+    let pool = episode.fit_context(pack.pool.gather(&hops), call);
+    let (mut answer, generation) =
+        episode.answer(Stage::Answer, &pack.answer, call(&pool), original).await?;
+    if answer.is_empty() && pack.last_hop != LastHop::Never {
+        answer = last_answer;
+    }
+    if episode.method == Method::Verify && !answer.is_empty() {
+        answer = verdict(&answer).map(str::to_owned).unwrap_or_else(|| {
+            episode.malformed(Stage::Answer, "The verdict is neither yes nor no.");
+            String::new()
+        });
+    }
+    episode.conclude(vec![answer], Some(generation));
     Ok(())
 }
 
@@ -54,8 +68,8 @@ pub(crate) async fn play(
 async fn make_plan(episode: &mut Episode<'_>, pack: &Decompose) -> Result<Vec<String>> {
     let question = episode.question;
     episode.show(Stage::Plan, &pack.plan.reply_start);
-    let generation =
-        episode.call(Stage::Plan, &pack.plan, &Values::new().text("question", question)).await?;
+    let call = pack.plan.call(&Values::new().text("question", question));
+    let generation = episode.call(Stage::Plan, call).await?;
 
     let mut reply = format!("{}{}", pack.plan.reply_start, generation.text);
     if pack.repair.drop_unfinished

@@ -1,136 +1,42 @@
-//! Playing one episode: the steps that all methods share, and the two that make a single call.
+//! An episode under way: the steps that all methods share.
 
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
-
+use crate::findings::find;
+use crate::fit::Room;
 use crate::pack::Ask;
 use crate::passages::Budget;
-use crate::template::Values;
 use crate::{
-    Error, Event, Generation, Origin, Pack, Passage, Policy, Progress, Result, Retriever, Stage,
-    Trace, decompose,
+    Call, Cast, Error, Event, Finish, Generation, Method, Passage, Policy, Progress, Result, Stage,
 };
 
-/// A way to answer a question.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Split the question into hops, and search for each (AceSearcher).
-    #[default]
-    Decompose,
-    /// Search once, for the question itself.
-    Rag,
-    /// Answer from memory.
-    ClosedBook,
-}
-
-impl Method {
-    /// Every method, the default first.
-    pub const ALL: &[Self] = &[Self::Decompose, Self::Rag, Self::ClosedBook];
-
-    /// Its name on the command line and in traces.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Decompose => "decompose",
-            Self::Rag => "rag",
-            Self::ClosedBook => "closed-book",
-        }
-    }
-
-    /// Whether it needs a [`Retriever`].
-    pub fn searches(self) -> bool {
-        self != Self::ClosedBook
-    }
-}
-
-impl fmt::Display for Method {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl FromStr for Method {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|method| method.name() == name)
-            .ok_or_else(|| Error::UnknownMethod(name.into()))
-    }
-}
-
-/// Trims a question, or refuses an empty one. [`run`] does this too; call it first to fail before loading a model.
-pub fn check_question(question: &str) -> Result<&str> {
-    match question.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
-    {
-        "" => Err(Error::EmptyQuestion),
-        question => Ok(question),
-    }
-}
-
-/// Answers `question` by `method`, telling `observer` of each event and piece of text as it comes.
-pub async fn run(
-    method: Method,
-    question: &str,
-    pack: &Pack,
-    policy: &dyn Policy,
-    retriever: Option<&dyn Retriever>,
-    mut observer: impl FnMut(Progress),
-) -> Result<Trace> {
-    let question = check_question(question)?;
-    let retriever = retriever.filter(|_| method.searches());
-    let mut episode =
-        Episode { question, policy, observer: &mut observer, events: Vec::new(), calls: 0 };
-    let searching = || retriever.ok_or(Error::NoRetriever(method));
-    match method {
-        Method::Decompose => decompose::play(&mut episode, pack.decompose()?, searching()?).await?,
-        Method::Rag => {
-            let rag = pack.rag()?;
-            let found = episode.search(searching()?, 1, question, &rag.passages).await?;
-            let passages = rag.passages.lay_out_hits(&found);
-            episode
-                .conclude(
-                    &rag.answer,
-                    Values::new().text("question", question).with("passages", passages),
-                )
-                .await?;
-        }
-        Method::ClosedBook => {
-            episode
-                .conclude(&pack.closed_book()?.answer, Values::new().text("question", question))
-                .await?;
-        }
-    }
-    let info = policy.info();
-    let origin = Origin {
-        model: info.model,
-        adapter: info.adapter,
-        pack: pack.id(),
-        index: retriever.map(Retriever::name),
-    };
-    Ok(Trace {
-        version: Trace::VERSION,
-        method,
-        question: question.to_owned(),
-        origin,
-        events: episode.events,
-    })
-}
-
-/// An episode under way.
 pub(crate) struct Episode<'a> {
+    pub method: Method,
     pub question: &'a str,
-    policy: &'a dyn Policy,
+    pub cast: Cast<'a>,
+    pub room: Room<'a>,
     observer: &'a mut dyn FnMut(Progress),
     events: Vec<Event>,
     calls: u32,
+    hops: u32,
 }
 
-impl Episode<'_> {
+impl<'a> Episode<'a> {
+    pub fn new(
+        method: Method,
+        question: &'a str,
+        cast: Cast<'a>,
+        observer: &'a mut dyn FnMut(Progress),
+    ) -> Result<Self> {
+        if method.searches() && cast.retriever.is_none() {
+            return Err(Error::NoRetriever(method));
+        }
+        let room = Room::of(cast.policy);
+        Ok(Self { method, question, cast, room, observer, events: Vec::new(), calls: 0, hops: 0 })
+    }
+
+    pub fn into_events(self) -> Vec<Event> {
+        self.events
+    }
+
     pub fn record(&mut self, event: Event) {
         (self.observer)(Progress::Event(event.clone()));
         self.events.push(event);
@@ -140,52 +46,104 @@ impl Episode<'_> {
         self.record(Event::Malformed { stage, problem: problem.into() });
     }
 
+    pub fn notice(&mut self, text: impl Into<String>) {
+        self.record(Event::Notice { text: text.into() });
+    }
+
     pub fn show(&mut self, stage: Stage, text: &str) {
         if !text.is_empty() {
             (self.observer)(Progress::Text { stage, text: text.to_owned() });
         }
     }
 
-    pub async fn call(&mut self, stage: Stage, ask: &Ask, values: &Values) -> Result<Generation> {
-        let mut call = ask.call(values);
+    pub async fn call(&mut self, stage: Stage, call: Call) -> Result<Generation> {
+        self.call_on(self.cast.policy, stage, call).await
+    }
+
+    /// A first prompt that is too long is the user's to mend, and so an error. A later one has
+    /// grown from what the model wrote, and so gets an empty reply.
+    pub async fn call_on(
+        &mut self,
+        policy: &dyn Policy,
+        stage: Stage,
+        mut call: Call,
+    ) -> Result<Generation> {
+        if self.calls > 0 && Room::of(policy).is_full(&call) {
+            self.notice(FULL);
+            return Ok(Generation::new("", Finish::Length));
+        }
         call.number = self.calls;
         self.calls += 1;
-        let policy = self.policy;
         policy.reply(call, &mut |text| self.show(stage, text)).await
     }
 
-    /// Calls the model and picks the answer out of its reply.
+    /// Makes a call of the kind `ask`, and picks the answer to `question` out of its reply.
     pub async fn answer(
         &mut self,
         stage: Stage,
         ask: &Ask,
-        values: &Values,
+        call: Call,
+        question: &str,
     ) -> Result<(String, Generation)> {
-        let generation = self.call(stage, ask, values).await?;
-        let answer =
-            ask.extract.answer(&ask.reply_start, &generation.text, &values.plain("question"));
+        let generation = self.call(stage, call).await?;
+        let answer = ask.extract.answer(&ask.reply_start, &generation.text, question);
         if answer.is_empty() {
             self.malformed(stage, "The reply holds no answer.");
         }
         Ok((answer, generation))
     }
 
+    /// Makes the next hop's search. `call` gives the call that will read the passages.
     pub async fn search(
         &mut self,
-        retriever: &dyn Retriever,
-        hop: u32,
         query: &str,
         budget: &Budget,
+        call: impl Fn(&[Passage]) -> Call,
     ) -> Result<Vec<Passage>> {
+        let retriever = self.cast.retriever.ok_or(Error::NoRetriever(self.method))?;
+        self.hops += 1;
+        let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let passages = budget.apply(retriever.retrieve(query, budget.count).await?);
+        let found = retriever.retrieve(query, budget.count).await?;
+        let passages = self.fit(found, budget, call);
         self.record(Event::Passages { hop, passages: passages.clone() });
         Ok(passages)
     }
 
-    async fn conclude(&mut self, ask: &Ask, values: Values) -> Result<()> {
-        let (text, generation) = self.answer(Stage::Answer, ask, &values).await?;
-        self.record(Event::Answer { text, generation: Some(generation) });
-        Ok(())
+    /// Cuts passages to the pack's budget, and then to the context.
+    pub fn fit(
+        &mut self,
+        passages: Vec<Passage>,
+        budget: &Budget,
+        call: impl Fn(&[Passage]) -> Call,
+    ) -> Vec<Passage> {
+        let passages = self.room.within_tokens(budget.apply(passages), budget.tokens, &call);
+        self.fit_context(passages, call)
+    }
+
+    pub fn fit_context(
+        &mut self,
+        passages: Vec<Passage>,
+        call: impl Fn(&[Passage]) -> Call,
+    ) -> Vec<Passage> {
+        let fitted = self.room.within_context(passages.clone(), call);
+        if fitted != passages {
+            let (kept, of) = (fitted.len(), passages.len());
+            self.notice(format!(
+                "The passages were cut to fit the context; {kept} of {of} remain."
+            ));
+        }
+        fitted
+    }
+
+    /// Ends the episode with `answers`, each looked up in the passages that were read.
+    pub fn conclude(&mut self, answers: Vec<String>, generation: Option<Generation>) {
+        let read: Vec<&Passage> = self.events.iter().flat_map(Event::passages).collect();
+        let answers = answers.into_iter().filter(|answer| !answer.is_empty());
+        let findings: Vec<_> = answers.map(|answer| find(answer, &read)).collect();
+        let text = findings.first().map(|finding| finding.text.clone()).unwrap_or_default();
+        self.record(Event::Answer { text, findings, generation });
     }
 }
+
+pub(crate) const FULL: &str = "The context is full, so the model could not go on.";

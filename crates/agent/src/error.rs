@@ -8,11 +8,19 @@ pub enum Error {
     #[error("the question is empty; ask something like \"Where was the director of Jaws born?\"")]
     EmptyQuestion,
     /// No method has this name.
-    #[error("there is no method called {0:?}; use decompose, rag or closed-book")]
+    #[error("there is no method called {0:?}; use one of {known}", known = crate::Method::names())]
     UnknownMethod(String),
     /// The method searches, and was given nothing to search.
     #[error("the {0} method needs an index to search; give one, or use closed-book")]
     NoRetriever(crate::Method),
+    /// The proposer was asked for too few or too many hops.
+    #[error("a proposed question takes from 1 to {most} hops with this prompt pack, not {asked}")]
+    Hops {
+        /// The number asked for.
+        asked: u32,
+        /// The pack's turns.
+        most: u32,
+    },
     /// A prompt pack is unusable.
     #[error("prompt pack {name}: {problem}")]
     Pack {

@@ -23,7 +23,9 @@ impl Extract {
     pub fn answer(self, begun: &str, reply: &str, question: &str) -> String {
         match self {
             Self::Whole => reply.trim().to_owned(),
-            Self::Tags => tagged(&format!("{begun}{reply}")).unwrap_or_default().trim().to_owned(),
+            Self::Tags => {
+                last_block(&format!("{begun}{reply}"), "answer").unwrap_or_default().to_owned()
+            }
             Self::Short => {
                 let line = bare(reply.trim().lines().next().unwrap_or_default());
                 bare(without_echo(line, &words(question)).unwrap_or(line)).to_owned()
@@ -32,8 +34,18 @@ impl Extract {
     }
 }
 
-fn tagged(reply: &str) -> Option<&str> {
-    Some(reply.rsplit_once("<answer>")?.1.split_once("</answer>")?.0)
+/// From the last `<tag>` to the next `</tag>`, trimmed.
+pub(crate) fn last_block<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.rsplit_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
+}
+
+/// `Yes` or `No`, by the answer's first word.
+pub(crate) fn verdict(answer: &str) -> Option<&'static str> {
+    match words(&answer.replace('_', " ")).first()?.lower.as_str() {
+        "yes" | "true" | "correct" | "supported" | "supports" => Some("Yes"),
+        "no" | "not" | "false" | "incorrect" | "refuted" | "refutes" => Some("No"),
+        _ => None,
+    }
 }
 
 /// Strips a full stop, unless it ends an abbreviation such as "D.C.", and quotes round the whole.

@@ -4,21 +4,32 @@
 //! [`Pack`]. [`run`] plays one episode, reports its [`Progress`] and returns its [`Trace`].
 
 mod decompose;
+mod dialogue;
+mod document;
 mod episode;
 mod error;
+mod event;
 mod extract;
+mod findings;
+mod fit;
+mod method;
 pub mod metrics;
 mod pack;
 mod passages;
 mod plan;
 mod policy;
+mod program;
 mod repair;
+mod run;
 mod template;
 mod trace;
 mod words;
 
-pub use episode::{Method, check_question, run};
 pub use error::{Error, Result};
+pub use event::{Action, Event, Progress, Stage};
+pub use findings::Finding;
+pub use method::Method;
 pub use pack::Pack;
 pub use policy::{Call, Policy, PolicyInfo, Prompt, Retriever, Role, Segment, Turn};
-pub use trace::{Event, Finish, Generation, Origin, Passage, Progress, Stage, Step, Trace};
+pub use run::{Cast, Task, check_question, propose, run};
+pub use trace::{Finish, Generation, Origin, Passage, Step, Trace};

@@ -1,4 +1,14 @@
-//! Scoring answers, as Search-R1, AceSearcher and FlashRAG do.
+//! Scoring answers, as Search-R1, AceSearcher, A2Search and FlashRAG do.
+
+mod answer_sets;
+mod labels;
+mod numbers;
+mod support;
+
+pub use answer_sets::{AtK, Hits, MOST_SAMPLES, at_k};
+pub use labels::verdict;
+pub use numbers::{numbers_match, parse_number};
+pub use support::{recall_by_id, recall_by_title, unsupported_rate};
 
 /// Lower-cases, deletes ASCII punctuation and the articles, and collapses white space.
 pub fn normalize(text: &str) -> String {
@@ -22,6 +32,17 @@ pub fn exact_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
 pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
     let prediction = normalize(prediction);
     golds.iter().any(|gold| prediction.contains(&normalize(gold.as_ref())))
+}
+
+/// Exact match, except that two numbers are held to [`numbers_match`], and two labels to [`verdict`].
+pub fn is_correct(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
+    let (number, label) = (parse_number(prediction), verdict(prediction));
+    let matches = |gold: &str| match (number, parse_number(gold)) {
+        // Exact match would not do: it deletes the sign and the decimal point.
+        (Some(prediction), Some(gold)) => numbers_match(prediction, gold),
+        _ => (label.is_some() && label == verdict(gold)) || exact_match(prediction, &[gold]),
+    };
+    !prediction.trim().is_empty() && golds.iter().any(|gold| matches(gold.as_ref()))
 }
 
 /// The best token F1 over the golds. A yes or a no earns no partial credit.

@@ -15,6 +15,8 @@ pub(crate) struct Budget {
     pub count: usize,
     /// Absent: passages are read whole.
     pub words: Option<usize>,
+    /// The most that one search's passages may add to a prompt.
+    pub tokens: Option<usize>,
     #[serde(default)]
     order: Order,
     pub format: Template,
@@ -77,25 +79,25 @@ impl Budget {
 
 impl Pool {
     /// The best of each hop's passages, without duplicates, in the order first seen.
-    pub fn gather<'a>(self, hops: &[&'a [Passage]]) -> Vec<&'a Passage> {
+    pub fn gather(self, hops: &[&[Passage]]) -> Vec<Passage> {
         let each = match self {
             Self::Each(each) => each,
             Self::Total(total) => total / hops.len().max(1),
             Self::FiveOrThree if hops.len() <= 3 => 5,
             Self::FiveOrThree => 3,
         };
-        let mut pool: Vec<&Passage> = Vec::new();
+        let mut pool: Vec<Passage> = Vec::new();
         for passage in hops.iter().flat_map(|passages| passages.iter().take(each)) {
             // By content: a retrieval server need not give ids.
             if !pool.iter().any(|seen| seen.title == passage.title && seen.text == passage.text) {
-                pool.push(passage);
+                pool.push(passage.clone());
             }
         }
         pool
     }
 }
 
-fn cut(text: &mut String, words: usize) {
+pub(crate) fn cut(text: &mut String, words: usize) {
     let mut seen = 0;
     let mut in_word = false;
     let end = text.char_indices().enumerate().find(|&(characters, (_, c))| {

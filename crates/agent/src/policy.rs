@@ -83,6 +83,16 @@ pub trait Policy {
     /// Names the model.
     fn info(&self) -> PolicyInfo;
 
+    /// The most tokens in a prompt and its reply, if known.
+    fn context(&self) -> Option<usize> {
+        None
+    }
+
+    /// The length of `prompt` in tokens, if known. Passages are fitted to the context by it.
+    fn count(&self, _prompt: &Prompt) -> Option<usize> {
+        None
+    }
+
     /// Writes a reply, handing its text to `on_text` as it comes. Dropping the future cancels it.
     fn reply<'a>(
         &'a self,

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::Method;
+use crate::{Event, Finding, Method};
 
 /// A finished episode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub struct Trace {
     pub version: u32,
     /// The method played.
     pub method: Method,
-    /// The question, trimmed.
+    /// The question, trimmed: the one asked, or the one that the proposer wrote.
     pub question: String,
     /// What made this trace.
     pub origin: Origin,
@@ -37,92 +37,9 @@ pub struct Origin {
     pub pack: String,
     /// The index, unless the method does not search.
     pub index: Option<String>,
-}
-
-/// One thing that happened. Hops count from 1, as `#1` does in a plan.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Event {
-    /// The question was split into hops.
-    #[non_exhaustive]
-    Plan {
-        /// The sub-questions, in which `#k` stands for the answer to hop k.
-        steps: Vec<String>,
-        /// The plan as the model wrote it.
-        generation: Generation,
-    },
-    /// A hop began.
-    #[non_exhaustive]
-    Query {
-        /// Which hop.
-        hop: u32,
-        /// Its question, with earlier answers filled in.
-        text: String,
-    },
-    /// A hop's search came back.
-    #[non_exhaustive]
-    Passages {
-        /// Which hop.
-        hop: u32,
-        /// Best first, and cut to the pack's word budget as the model read them.
-        passages: Vec<Passage>,
-    },
-    /// A hop was answered.
-    #[non_exhaustive]
-    SubAnswer {
-        /// Which hop.
-        hop: u32,
-        /// The answer; empty if the reply held none.
-        text: String,
-        /// The reply as the model wrote it.
-        generation: Generation,
-    },
-    /// The model broke the protocol, and the episode carried on. It precedes the event it concerns.
-    #[non_exhaustive]
-    Malformed {
-        /// Which reply.
-        stage: Stage,
-        /// What was wrong and what was done about it, as a sentence for the user.
-        problem: String,
-    },
-    /// The question was answered.
-    #[non_exhaustive]
-    Answer {
-        /// The answer; empty if the model gave none.
-        text: String,
-        /// The final reply; absent when the last hop's answer stood without one.
-        generation: Option<Generation>,
-    },
-}
-
-/// One of an episode's calls to the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Stage {
-    /// Writing the plan.
-    Plan,
-    /// Answering this hop.
-    Hop(u32),
-    /// Answering the question.
-    Answer,
-}
-
-/// What an observer hears while an episode runs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Progress {
-    /// More of a reply. It is a draft: the stage's event follows with the parsed result.
-    Text {
-        /// Which reply.
-        stage: Stage,
-        /// Whole characters, to append. A plan's first piece is the start that the pack wrote for it.
-        text: String,
-    },
-    /// An event joined the trace.
-    Event(Event),
+    /// The model that gave feedback, if not the same one.
+    #[serde(default)]
+    pub critic: Option<String>,
 }
 
 /// One reply. The model wrote exactly the tokens in `ids`, and none of `prompt_ids`.
@@ -143,6 +60,9 @@ pub struct Generation {
     pub repetition_penalty: f32,
     /// Why the reply ended.
     pub finish: Finish,
+    /// The stop string that ended it, if one did.
+    #[serde(default)]
+    pub stop: Option<String>,
 }
 
 impl Generation {
@@ -156,6 +76,7 @@ impl Generation {
             temperature: 0.0,
             repetition_penalty: 1.0,
             finish,
+            stop: None,
         }
     }
 }
@@ -183,6 +104,9 @@ pub struct Passage {
     pub title: String,
     /// Its body.
     pub text: String,
+    /// The file or address that it came from; empty if unknown.
+    #[serde(default)]
+    pub source: String,
     /// Higher is better; comparable only within one search.
     pub score: f32,
 }
@@ -195,7 +119,7 @@ impl Passage {
         text: impl Into<String>,
         score: f32,
     ) -> Self {
-        Self { id: id.into(), title: title.into(), text: text.into(), score }
+        Self { id: id.into(), title: title.into(), text: text.into(), source: String::new(), score }
     }
 }
 
@@ -224,13 +148,26 @@ impl Trace {
         answer.unwrap_or_default()
     }
 
-    /// The hops in order. One with no answer of its own (`rag`'s) has the final answer.
+    /// Every answer, each with its evidence. Only `ambiguous` gives more than one.
+    pub fn findings(&self) -> &[Finding] {
+        match self.events.last() {
+            Some(Event::Answer { findings, .. }) => findings,
+            _ => &[],
+        }
+    }
+
+    /// The text of every answer.
+    pub fn answers(&self) -> Vec<String> {
+        self.findings().iter().map(|finding| finding.text.clone()).collect()
+    }
+
+    /// The hops in order. Where hops have no answers of their own, the last has the final answer.
     pub fn steps(&self) -> Vec<Step> {
         let mut steps = BTreeMap::new();
         for event in &self.events {
             match event {
                 Event::Query { hop, text } => {
-                    let (question, answer) = (text.clone(), self.answer().to_owned());
+                    let (question, answer) = (text.clone(), String::new());
                     steps.insert(hop, Step { question, answer, passages: Vec::new() });
                 }
                 Event::Passages { hop, passages } => {
@@ -242,18 +179,16 @@ impl Trace {
                 _ => {}
             }
         }
+        let answered = self.events.iter().any(|event| matches!(event, Event::SubAnswer { .. }));
+        if let Some(last) = steps.values_mut().last().filter(|_| !answered) {
+            last.answer = self.answer().to_owned();
+        }
         steps.into_values().collect()
     }
 
     /// Every reply of the model, in order.
     pub fn generations(&self) -> impl Iterator<Item = &Generation> {
-        self.events.iter().filter_map(|event| match event {
-            Event::Plan { generation, .. } | Event::SubAnswer { generation, .. } => {
-                Some(generation)
-            }
-            Event::Answer { generation, .. } => generation.as_ref(),
-            _ => None,
-        })
+        self.events.iter().filter_map(Event::generation)
     }
 }
 

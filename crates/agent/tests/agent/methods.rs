@@ -95,7 +95,7 @@ fn a_trace_keeps_its_tokens_and_origin_through_json() {
     let Played { trace, progress, .. } = play(QUESTION, TWO_HOPS);
     let written: Vec<_> =
         trace.generations().map(|reply| (reply.prompt_ids[0], reply.ids.len())).collect();
-    assert_eq!(written, [(0, TWO_HOPS[0].len()), (1, TWO_HOPS[1].len()), (2, TWO_HOPS[2].len())]);
+    assert_eq!(written, [0, 1, 2].map(|call| (call, TWO_HOPS[call as usize].len() + 1)));
     let Origin { model, adapter, pack, index, .. } = &trace.origin;
     assert_eq!(
         (model.as_str(), adapter.as_deref(), index.as_deref()),
@@ -170,22 +170,33 @@ fn passages_are_cut_to_the_word_budget_even_without_spaces() {
 }
 
 #[test]
-fn any_babble_ends_in_an_answer_event() {
-    let pieces: Vec<&str> = "### |\n### Q2:|\n|#1|#2|#|Q|0|:| is | was |he |his |or |É|İ|語|’s|\"|**|.|,|Jaws |van |yes|\
-                             <answer>|</answer>| |\u{a0}|{question}|…"
-        .split('|')
-        .collect();
-    let packs = [Pack::default(), Pack::built_in("paper").unwrap()];
-    let mut rng = fastrand::Rng::with_seed(1);
-    for trial in 0..3000 {
-        let mut babble =
-            || (0..rng.usize(..25)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
-        let question = format!("{}?", babble());
-        let replies: [String; 6] = std::array::from_fn(|_| babble());
-        let replies = replies.each_ref().map(String::as_str);
-        let played = try_play(Method::Decompose, &packs[trial % 2], &question, &replies).unwrap();
-        assert!(matches!(played.trace.events.last(), Some(Event::Answer { .. })));
-        assert!(played.queries().iter().all(|query| !query.trim().is_empty()));
-        assert_eq!(played.trace.generations().count(), played.calls.len());
+fn an_answer_is_marked_as_found_in_the_passages_or_not() {
+    let finding = |method, reply| {
+        let trace = try_play(method, &Pack::default(), QUESTION, &[reply]).unwrap().trace;
+        (trace.findings()[0].found, trace.findings()[0].evidence.len())
+    };
+    assert_eq!(finding(Method::Rag, " Jaws"), (Some(true), 3));
+    assert_eq!(finding(Method::Rag, " Ohio"), (Some(false), 0));
+    assert_eq!(finding(Method::ClosedBook, " Jaws"), (Some(false), 0));
+}
+
+#[test]
+fn a_claim_is_split_checked_and_given_a_verdict() {
+    let claim = "Jaws was directed by a man from Ohio.";
+    for (reply, verdict) in
+        [("Yes.", "Yes"), ("SUPPORTED", "Yes"), ("not_supported", "No"), ("Maybe", "")]
+    {
+        let reply = format!("<answer>{reply}</answer>");
+        let replies = ["### Who directed Jaws?\n### #1 is from Ohio.", "Spielberg", "Yes", &reply];
+        let played = try_play(Method::Verify, &pack("paper"), claim, &replies).unwrap();
+        assert_eq!(played.queries(), ["Who directed Jaws?", "Spielberg is from Ohio."]);
+        assert_eq!(
+            (played.trace.answer(), played.malformed().is_empty()),
+            (verdict, !verdict.is_empty())
+        );
+        assert!(
+            played.message(3).contains("Answer for Q2: Yes")
+                && ranks(&played.message(3)).is_empty()
+        );
     }
 }

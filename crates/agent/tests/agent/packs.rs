@@ -9,6 +9,9 @@ fn a_faulty_pack_is_refused_with_its_file_and_key() {
         ("version = 1", "version = 2\nnovelty = 1", "version 2"),
         ("version = 1", "", "version"),
         ("count = 10", "cuont = 10", "unknown field `cuont`"),
+        ("max_turns = 5", "max_turns = 0", "search.max_turns"),
+        ("after_plan = \"Go on.\"", "", "feedback.after_plan is missing"),
+        ("{trajectory}", "", "feedback.critic.call.user lacks {trajectory}"),
         ("count = 10", "count = 0", "decompose.passages.count"),
         (
             "{question}\"\"\"",
@@ -53,8 +56,7 @@ fn a_pack_saved_on_windows_is_the_same_pack_and_an_edited_one_is_not() {
 
 #[test]
 fn a_method_that_the_pack_lacks_is_refused() {
-    let refusal =
-        try_play(Method::Rag, &Pack::built_in("paper").unwrap(), QUESTION, &[]).unwrap_err();
+    let refusal = try_play(Method::Rag, &pack("dr-zero"), QUESTION, &[]).unwrap_err();
     assert!(refusal.to_string().contains("no [rag] section"));
 }
 
@@ -62,4 +64,13 @@ fn a_method_that_the_pack_lacks_is_refused() {
 fn json_in_a_template_is_literal() {
     let played = play_paper("Question: {question}", r#"{"q": {"text": "{question}"}} {}"#, &[]);
     assert!(played.message(0).ends_with(&format!(r#"{{"q": {{"text": "{QUESTION}"}}}} {{}}"#)));
+}
+
+#[test]
+fn the_two_whole_packs_have_every_method() {
+    for name in Pack::built_in_names() {
+        let has = |&method: &Method| pack(name).check_method(method).is_ok();
+        assert_eq!(Method::ALL.iter().all(has), ["default", "paper"].contains(&name));
+        assert!(has(&Method::Search) && has(&Method::Propose));
+    }
 }

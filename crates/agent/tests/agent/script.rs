@@ -7,17 +7,52 @@ use hopscotch_agent::*;
 
 pub const QUESTION: &str = "Where was the director of Jaws born?";
 
-/// Replies in order, then with nothing. A reply ending in "…" has hit its token limit.
-struct Script<'a> {
+/// The id with which a reply ends. The other ids are its bytes.
+const END: u32 = 256;
+
+/// Replies in order, then with nothing. A reply ending in "…" has hit its token limit. A token is a byte.
+pub struct Script<'a> {
+    name: &'static str,
     replies: &'a [&'a str],
-    calls: RefCell<Vec<Call>>,
+    pub context: Option<usize>,
+    pub calls: RefCell<Vec<Call>>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(name: &'static str, replies: &'a [&'a str]) -> Self {
+        Self { name, replies, context: None, calls: RefCell::default() }
+    }
+}
+
+pub fn text(segments: &[Segment]) -> String {
+    let text = |segment: &Segment| match segment {
+        Segment::Template(text) | Segment::Text(text) => text.clone(),
+        Segment::Ids(ids) => {
+            String::from_utf8(ids.iter().map(|&id| u8::try_from(id).unwrap()).collect()).unwrap()
+        }
+    };
+    segments.iter().map(text).collect()
+}
+
+/// A prompt as one string, each turn ended by a "¶".
+pub fn render(prompt: &Prompt) -> String {
+    let turns = prompt.turns.iter().map(|turn| text(&turn.segments) + "¶");
+    turns.collect::<String>() + &text(&prompt.reply_start)
 }
 
 impl Policy for Script<'_> {
     fn info(&self) -> PolicyInfo {
         let mut info = PolicyInfo::default();
-        (info.model, info.adapter) = ("script".into(), Some("round-1".into()));
+        (info.model, info.adapter) = (self.name.into(), Some("round-1".into()));
         info
+    }
+
+    fn context(&self) -> Option<usize> {
+        self.context
+    }
+
+    fn count(&self, prompt: &Prompt) -> Option<usize> {
+        self.context.map(|_| render(prompt).len())
     }
 
     fn reply<'a>(
@@ -25,22 +60,30 @@ impl Policy for Script<'_> {
         call: Call,
         on_text: &'a mut dyn FnMut(&str),
     ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let text = self.replies.get(call.number as usize).copied().unwrap_or_default();
-        let (text, finish) =
-            text.strip_suffix('…').map_or((text, Finish::End), |text| (text, Finish::Length));
+        let reply = self.replies.get(self.calls.borrow().len()).copied().unwrap_or_default();
+        let stop = call.stop.iter().filter_map(|stop| Some((reply.find(stop)?, stop))).min();
+        let (text, finish) = match (stop, reply.strip_suffix('…')) {
+            (Some((at, _)), _) => (&reply[..at], Finish::Stop),
+            (None, Some(text)) => (text, Finish::Length),
+            (None, None) => (reply, Finish::End),
+        };
         text.split_inclusive(' ').for_each(on_text);
         let mut generation = Generation::new(text, finish);
+        generation.stop = stop.map(|(_, stop)| stop.clone());
         generation.prompt_ids = vec![call.number];
-        generation.ids = text.bytes().map(u32::from).collect();
-        generation.logprobs = text.bytes().map(|byte| -f32::from(byte) / 7.0).collect();
+        let written = text.bytes().chain(generation.stop.iter().flat_map(|stop| stop.bytes()));
+        generation.ids =
+            written.map(u32::from).chain((finish == Finish::End).then_some(END)).collect();
+        generation.logprobs = generation.ids.iter().map(|&id| -(id as f32) / 7.0).collect();
         self.calls.borrow_mut().push(call);
         Box::pin(async { Ok(generation) })
     }
 }
 
-struct Echo;
+/// Each passage's text is this one's, then the query and the rank.
+pub struct Echo<'a>(pub &'a str);
 
-impl Retriever for Echo {
+impl Retriever for Echo<'_> {
     fn name(&self) -> String {
         "echo".into()
     }
@@ -51,7 +94,8 @@ impl Retriever for Echo {
         k: usize,
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
         let passage = move |rank| {
-            Passage::new(format!("{rank}"), "Title", format!("{query}/{rank}"), 1.0 / rank as f32)
+            let text = format!("{}{query}/{rank}", self.0);
+            Passage::new(format!("{rank}"), "Title", text, 1.0 / rank as f32)
         };
         Box::pin(async move { Ok((1..=k).map(passage).collect()) })
     }
@@ -67,11 +111,14 @@ pub struct Played {
 impl Played {
     /// The last user message of a call.
     pub fn message(&self, call: usize) -> String {
-        let text = |segment: &Segment| match segment {
-            Segment::Template(text) | Segment::Text(text) => text.clone(),
-            Segment::Ids(ids) => format!("{ids:?}"),
-        };
-        self.calls[call].prompt.turns.last().unwrap().segments.iter().map(text).collect()
+        text(&self.calls[call].prompt.turns.last().unwrap().segments)
+    }
+
+    /// The `type` of each event.
+    pub fn kinds(&self) -> String {
+        let kind =
+            |event| serde_json::to_value(event).unwrap()["type"].as_str().unwrap().to_owned();
+        self.trace.events.iter().map(kind).collect::<Vec<_>>().join(" ")
     }
 
     pub fn queries(&self) -> Vec<String> {
@@ -86,13 +133,19 @@ impl Played {
     }
 }
 
-pub fn try_play(method: Method, pack: &Pack, question: &str, replies: &[&str]) -> Result<Played> {
-    let script = Script { replies, calls: RefCell::default() };
+pub fn try_task(task: Task, pack: &Pack, script: &Script, corpus: &Echo) -> Result<Played> {
     let mut progress = Vec::new();
-    let trace = pollster::block_on(run(method, question, pack, &script, Some(&Echo), |heard| {
-        progress.push(heard)
-    }))?;
+    let cast = Cast::new(pack, script, Some(corpus));
+    let trace = pollster::block_on(run(task, cast, |heard| progress.push(heard)))?;
     Ok(Played { trace, calls: script.calls.take(), progress })
+}
+
+pub fn try_play(method: Method, pack: &Pack, question: &str, replies: &[&str]) -> Result<Played> {
+    try_task(Task::new(method, question), pack, &Script::new("script", replies), &Echo(""))
+}
+
+pub fn pack(name: &str) -> Pack {
+    Pack::built_in(name).unwrap()
 }
 
 /// `decompose` with the default pack, whose plans are begun with "### Q1:".
@@ -102,7 +155,8 @@ pub fn play(question: &str, replies: &[&str]) -> Played {
 
 /// The text of the pack with the paper's settings, edited.
 pub fn paper_with(old: &str, new: &str) -> String {
-    let toml = include_str!("../../packs/paper.toml");
+    let paper = pack("paper");
+    let toml = paper.toml();
     assert!(toml.contains(old), "the pack has no {old:?}");
     toml.replacen(old, new, 1)
 }

@@ -1,0 +1,192 @@
+//! The multi-turn methods: think, act, read the result, and go on until an answer.
+//!
+//! Search-R1, Dr. Zero, A2Search and CAFE share this loop. Where Search-R1 would drop the oldest
+//! tokens of a full context, it cuts the new passages, and then ends the episode.
+
+mod action;
+mod transcript;
+
+use crate::episode::{Episode, FULL};
+use crate::extract::last_block;
+use crate::fit::Room;
+use crate::pack::{Critic, Dialogue, Protocol};
+use crate::template::{self, Values};
+use crate::{Action, Call, Event, Method, Passage, Result, Segment, Stage};
+use transcript::Transcript;
+
+/// The model's last turn, if it answered.
+struct Ending {
+    stage: Stage,
+    turn: String,
+    answer: String,
+}
+
+/// Answers the episode's question.
+pub(crate) async fn solve(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<()> {
+    let mut question = episode.question.to_owned();
+    if pack.protocol == Protocol::Tags && !question.ends_with('?') {
+        question.push('?');
+    }
+    let opening = pack.turn.call(&Values::new().text("question", &question));
+    let answers = match converse(episode, pack, opening, None).await? {
+        None => Vec::new(),
+        Some(Ending { stage, answer, .. }) if episode.method == Method::Ambiguous => {
+            action::answers(&answer).unwrap_or_else(|| {
+                episode.malformed(stage, "The answer is not a JSON list of answers.");
+                if answer.starts_with(['{', '[']) { Vec::new() } else { vec![answer] }
+            })
+        }
+        Some(ending) => vec![ending.answer],
+    };
+    episode.conclude(answers, None);
+    Ok(())
+}
+
+/// Writes a question of `hops` hops from `source`, and returns it.
+pub(crate) async fn propose(
+    episode: &mut Episode<'_>,
+    pack: &Dialogue,
+    source: &Passage,
+    hops: u32,
+) -> Result<String> {
+    let budget = pack.source.as_ref().unwrap_or(&pack.passages);
+    let opening = |source: &[Passage]| {
+        let values = Values::new()
+            .with("passage", budget.lay_out_hits(source))
+            .text("hops", &hops.to_string())
+            .text("searches", &(hops - 1).to_string());
+        pack.turn.call(&values)
+    };
+    let read = episode.fit(vec![source.clone()], budget, opening);
+    episode.record(Event::Source { passage: read.first().unwrap_or(source).clone(), hops });
+    let ending = converse(episode, pack, opening(&read), Some(hops - 1)).await?;
+    let written = ending.as_ref().and_then(|ending| last_block(&ending.turn, "question"));
+    let question = written.unwrap_or_default().to_owned();
+    if let Some(ending) = ending.as_ref().filter(|_| question.is_empty()) {
+        episode.malformed(ending.stage, "The turn holds an answer, but no question.");
+    }
+    episode.record(Event::Proposal { question: question.clone() });
+    episode.conclude(ending.map(|ending| ending.answer).into_iter().collect(), None);
+    Ok(question)
+}
+
+/// `enough` is the number of searches after which the model is expected to answer.
+async fn converse(
+    episode: &mut Episode<'_>,
+    pack: &Dialogue,
+    opening: Call,
+    enough: Option<u32>,
+) -> Result<Option<Ending>> {
+    episode.room = episode.room.at_most(pack.context);
+    let mut transcript = Transcript::new(pack.protocol, opening);
+    let mut searches = 0;
+    for number in 1..=pack.max_turns {
+        let stage = Stage::Turn(number);
+        let may_search = number < pack.max_turns && pack.max_searches.is_none_or(|n| searches < n);
+        let start = pack.start(number, !may_search || enough.is_some_and(|n| searches >= n));
+        let mut call = transcript.next(start);
+        match episode.room.left(&call) {
+            0 if number > 1 => {
+                episode.notice(FULL);
+                return Ok(None);
+            }
+            left => call.max_tokens = call.max_tokens.min(left).max(1),
+        }
+        episode.show(stage, start);
+        let generation = episode.call(stage, call).await?;
+        let turn = transcript.add_reply(start, &generation);
+        let action = action::action(&turn, pack.protocol, episode.method);
+        if let Some(problem) = fault(&action, episode.method, number) {
+            episode.malformed(stage, problem);
+        }
+        let (text, thought, action) = (turn.clone(), action::thought(&turn), action.ok());
+        episode.record(Event::Turn { number, text, thought, action: action.clone(), generation });
+
+        let notice = |text: Option<&String>| text.map(|text| vec![Segment::Template(text.clone())]);
+        let response = match action {
+            Some(Action::Answer { text }) => return Ok(Some(Ending { stage, turn, answer: text })),
+            _ if number == pack.max_turns => break,
+            Some(Action::Search { .. }) if !may_search => break,
+            Some(Action::Search { queries }) => {
+                searches += 1;
+                Some(search(episode, pack, &transcript, &queries).await?)
+            }
+            Some(Action::Plan { .. }) => notice(pack.after_plan.as_ref()),
+            Some(Action::RequestFeedback) => match &pack.critic {
+                Some(critic) => Some(consult(episode, critic, &transcript).await?),
+                None => None,
+            },
+            None => notice(pack.retry.as_ref()),
+        };
+        let Some(response) = response else { return Ok(None) };
+        transcript.add_response(response);
+    }
+    episode.notice("The model used up its turns or searches without answering.");
+    Ok(None)
+}
+
+fn fault(
+    action: &std::result::Result<Action, &'static str>,
+    method: Method,
+    turn: u32,
+) -> Option<&'static str> {
+    match action {
+        Err(problem) => Some(problem),
+        Ok(Action::Answer { text }) if text.is_empty() => Some("The answer is empty."),
+        Ok(Action::Plan { .. }) => None,
+        Ok(_) => {
+            (method == Method::Feedback && turn == 1).then_some("The first turn is not a plan.")
+        }
+    }
+}
+
+/// Runs each query as a hop, and lays out the results as one response.
+async fn search(
+    episode: &mut Episode<'_>,
+    pack: &Dialogue,
+    transcript: &Transcript,
+    queries: &[String],
+) -> Result<Vec<Segment>> {
+    let mut results: Vec<Vec<Segment>> = Vec::new();
+    for query in queries {
+        let call = |found: &[Passage]| {
+            let results = [&results[..], &[pack.passages.lay_out_hits(found)]].concat();
+            let mut longer = transcript.clone();
+            longer.add_response(pack.lay_out_results(results));
+            longer.next(&pack.turn.reply_start)
+        };
+        let found = episode.search(query, &pack.passages, call).await?;
+        results.push(pack.passages.lay_out_hits(&found));
+    }
+    Ok(pack.lay_out_results(results))
+}
+
+/// Has the critic read the steps so far, or the latest that fit, and lays out its feedback.
+async fn consult(
+    episode: &mut Episode<'_>,
+    pack: &Critic,
+    transcript: &Transcript,
+) -> Result<Vec<Segment>> {
+    let critic = episode.cast.critic.unwrap_or(episode.cast.policy);
+    let (question, steps) = (episode.question, transcript.steps());
+    let call = |from: usize| {
+        let trajectory = template::join(steps[from..].iter().cloned(), "\n");
+        pack.call.call(&Values::new().text("question", question).with("trajectory", trajectory))
+    };
+    let room = Room::of(critic);
+    let from = (0..steps.len()).find(|&from| room.holds(&call(from))).unwrap_or(steps.len());
+    if from > 0 {
+        episode.notice(format!("The critic's context has no room for the first {from} turns."));
+    }
+    let generation = episode.call_on(critic, Stage::Feedback, call(from)).await?;
+    let stop = generation.stop.as_deref().unwrap_or_default();
+    let reply = format!("{}{}{stop}", pack.call.reply_start, generation.text);
+    let text = last_block(&reply, "feedback").map(str::to_owned).unwrap_or_else(|| {
+        episode
+            .malformed(Stage::Feedback, "The feedback is not in its tags; it is taken as written.");
+        generation.text.trim().to_owned()
+    });
+    let response = pack.response.fill(&Values::new().text("feedback", &text));
+    episode.record(Event::Feedback { text, generation });
+    Ok(response)
+}

@@ -1,0 +1,207 @@
+//! The things that happen in an episode, and how an observer hears of them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Generation, Passage};
+
+/// One thing that happened. Hops count from 1, as `#1` does in a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The question was split into hops.
+    #[non_exhaustive]
+    Plan {
+        /// The sub-questions, in which `#k` stands for the answer to hop k.
+        steps: Vec<String>,
+        /// The plan as the model wrote it.
+        generation: Generation,
+    },
+    /// A hop began.
+    #[non_exhaustive]
+    Query {
+        /// Which hop.
+        hop: u32,
+        /// Its question, with earlier answers filled in.
+        text: String,
+    },
+    /// A hop's search came back.
+    #[non_exhaustive]
+    Passages {
+        /// Which hop.
+        hop: u32,
+        /// Best first, and cut to the pack's word budget as the model read them.
+        passages: Vec<Passage>,
+    },
+    /// A hop was answered.
+    #[non_exhaustive]
+    SubAnswer {
+        /// Which hop.
+        hop: u32,
+        /// The answer; empty if the reply held none.
+        text: String,
+        /// The reply as the model wrote it.
+        generation: Generation,
+    },
+    /// The model broke the protocol, and the episode carried on. It stands beside the event it concerns.
+    #[non_exhaustive]
+    Malformed {
+        /// Which reply.
+        stage: Stage,
+        /// What was wrong and what was done about it, as a sentence for the user.
+        problem: String,
+    },
+    /// The model took a turn of a multi-turn method.
+    #[non_exhaustive]
+    Turn {
+        /// Which turn, from 1.
+        number: u32,
+        /// The whole turn: the start written for the model, its reply, and the string that stopped it.
+        text: String,
+        /// The closed `<think>` block that it opens with, if any.
+        thought: Option<String>,
+        /// What it asks for; absent if that could not be read.
+        action: Option<Action>,
+        /// The reply as the model wrote it.
+        generation: Generation,
+    },
+    /// The critic answered a request for feedback.
+    #[non_exhaustive]
+    Feedback {
+        /// Its advice.
+        text: String,
+        /// The critic's reply, in the critic's tokens.
+        generation: Generation,
+    },
+    /// A program was written and run.
+    #[non_exhaustive]
+    Program {
+        /// Its Python.
+        source: String,
+        /// `str(ans)`, if it ran to its end and set that.
+        value: Option<String>,
+        /// What it printed, if it ran to its end.
+        printed: String,
+        /// Why it did not.
+        error: Option<String>,
+        /// The reply as the model wrote it.
+        generation: Generation,
+    },
+    /// The proposer was given a passage.
+    #[non_exhaustive]
+    Source {
+        /// The passage, cut as the model read it.
+        passage: Passage,
+        /// The hops that its question should take.
+        hops: u32,
+    },
+    /// The proposer wrote a question. Its answer follows.
+    #[non_exhaustive]
+    Proposal {
+        /// The question; empty if it gave none.
+        question: String,
+    },
+    /// A limit was met: the context, or the pack's turns.
+    #[non_exhaustive]
+    Notice {
+        /// What happened, as a sentence for the user.
+        text: String,
+    },
+    /// The question was answered.
+    #[non_exhaustive]
+    Answer {
+        /// The answer, or the first of several; empty if the model gave none.
+        text: String,
+        /// Every answer, each with its evidence.
+        #[serde(default)]
+        findings: Vec<Finding>,
+        /// The final reply; absent when the answer comes from an earlier event's.
+        generation: Option<Generation>,
+    },
+}
+
+impl Event {
+    /// The passages that it put before the model.
+    pub fn passages(&self) -> &[Passage] {
+        match self {
+            Self::Passages { passages, .. } => passages,
+            Self::Source { passage, .. } => std::slice::from_ref(passage),
+            _ => &[],
+        }
+    }
+
+    /// The reply that it came from, if any.
+    pub fn generation(&self) -> Option<&Generation> {
+        match self {
+            Self::Plan { generation, .. }
+            | Self::SubAnswer { generation, .. }
+            | Self::Turn { generation, .. }
+            | Self::Feedback { generation, .. }
+            | Self::Program { generation, .. } => Some(generation),
+            Self::Answer { generation, .. } => generation.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// What a turn asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// A search, in which each query is a hop.
+    #[non_exhaustive]
+    Search {
+        /// At least one.
+        queries: Vec<String>,
+    },
+    /// To set down a plan.
+    #[non_exhaustive]
+    Plan {
+        /// The plan.
+        text: String,
+    },
+    /// The critic's advice.
+    RequestFeedback,
+    /// To end the episode.
+    #[non_exhaustive]
+    Answer {
+        /// What stands between the answer's tags.
+        text: String,
+    },
+}
+
+/// One of an episode's calls to the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// Writing the plan.
+    Plan,
+    /// Answering this hop.
+    Hop(u32),
+    /// Answering the question.
+    Answer,
+    /// Taking this turn of a multi-turn method.
+    Turn(u32),
+    /// Giving feedback.
+    Feedback,
+    /// Writing the program.
+    Program,
+}
+
+/// What an observer hears while an episode runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Progress {
+    /// More of a reply. It is a draft: the stage's event follows with the parsed result.
+    Text {
+        /// Which reply.
+        stage: Stage,
+        /// Whole characters, to append. A plan's or turn's first piece is the start that the pack wrote for it.
+        text: String,
+    },
+    /// An event joined the trace.
+    Event(Event),
+}

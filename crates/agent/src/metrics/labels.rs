@@ -1,0 +1,23 @@
+//! The spellings that data sets and models give to a claim's label.
+
+use super::normalize;
+
+/// Whether a label says that a claim holds; `None` if the text is not a label.
+///
+/// Too little evidence counts as a no, as it does in AceSearcher and HoVer.
+pub fn verdict(label: &str) -> Option<bool> {
+    match normalize(label).replace(' ', "").as_str() {
+        "yes" | "true" | "support" | "supports" | "supported" => Some(true),
+        "no"
+        | "false"
+        | "refute"
+        | "refutes"
+        | "refuted"
+        | "notsupport"
+        | "notsupported"
+        | "unsupported"
+        | "notenoughinfo"
+        | "notenoughinformation" => Some(false),
+        _ => None,
+    }
+}

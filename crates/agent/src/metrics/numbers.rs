@@ -1,0 +1,43 @@
+//! Numbers as reports and programs write them, and AceSearcher's tolerance.
+
+const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+const UNITS: [&str; 7] = ["%", "percent", "per cent", "thousand", "million", "billion", "dollars"];
+
+/// The value of a text that is one number and nothing more: `1,200`, `-$5`, `34.7%`, `1e-05`, or
+/// an accountant's negative, `(20.2)`.
+///
+/// A unit or a scale is dropped, not applied: `$2.5 million` is 2.5, as TAT-QA's answers have it.
+pub fn parse_number(text: &str) -> Option<f64> {
+    let text = text.trim().to_lowercase().replace('−', "-").replace(CURRENCIES, "");
+    let text = without_unit(text.strip_suffix('.').unwrap_or(&text));
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let value = plain(bracketed.map_or(text, without_unit))?;
+    Some(if bracketed.is_some() { -value.abs() } else { value })
+}
+
+/// Whether the two are within 0.01, or within 0.001 once the prediction is multiplied or divided
+/// by 100, since a ratio and a percentage are often given for each other.
+pub fn numbers_match(prediction: f64, gold: f64) -> bool {
+    // 1.01 - 1 is a little over 0.01 in binary.
+    let within = |value: f64, tolerance: f64| (value - gold).abs() <= tolerance + 1e-9;
+    within(prediction, 0.01)
+        || within(prediction * 100.0, 0.001)
+        || within(prediction / 100.0, 0.001)
+}
+
+fn without_unit(text: &str) -> &str {
+    let text = text.trim();
+    UNITS.iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(text).trim()
+}
+
+fn plain(text: &str) -> Option<f64> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    // Commas must part thousands: "1,2" is a list, or a decimal comma.
+    let mut groups = whole.trim_start_matches(['-', '+']).split(',');
+    let first = groups.next()?;
+    let grouped = (1..=3).contains(&first.len()) && groups.all(|group| group.len() == 3);
+    if fraction.contains(',') || (whole.contains(',') && !grouped) {
+        return None;
+    }
+    text.replace(',', "").parse().ok().filter(|value: &f64| value.is_finite())
+}

@@ -1,0 +1,109 @@
+//! The section of a multi-turn method.
+
+use serde::Deserialize;
+
+use super::sections::check_unextracted;
+use super::{Ask, Checked, check_budget, require};
+use crate::passages::Budget;
+use crate::template::{self, Template, Values};
+use crate::{Method, Segment};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Dialogue {
+    pub protocol: Protocol,
+    pub turn: Ask,
+    pub max_turns: u32,
+    pub max_searches: Option<u32>,
+    /// The most tokens in the whole episode, if fewer than the model's context.
+    pub context: Option<usize>,
+    /// How the first turns are begun, in place of the usual start.
+    #[serde(default)]
+    starts: Vec<String>,
+    /// How a turn is begun once it is time to answer.
+    last_start: Option<String>,
+    pub passages: Budget,
+    results: Template,
+    #[serde(default = "rule")]
+    between_queries: String,
+    /// Whether `{passages}` stands inside a JSON string.
+    #[serde(default)]
+    json: bool,
+    /// Said after a turn with no action. Without it, such a turn ends the episode.
+    pub retry: Option<String>,
+    pub after_plan: Option<String>,
+    pub critic: Option<Critic>,
+    /// The proposer's passage.
+    pub source: Option<Budget>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Protocol {
+    /// Search-R1's: one long reply, into which results are spliced.
+    Tags,
+    /// Dr. Zero's: a chat, in which results are the user's turns.
+    ToolCalls,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Critic {
+    pub call: Ask,
+    pub response: Template,
+}
+
+fn rule() -> String {
+    "\n---\n".into()
+}
+
+impl Dialogue {
+    /// The words written for the model at the start of turn `number`, from 1.
+    pub fn start(&self, number: u32, time_to_answer: bool) -> &str {
+        let last = self.last_start.as_ref().filter(|_| time_to_answer);
+        last.or(self.starts.get(number as usize - 1)).unwrap_or(&self.turn.reply_start)
+    }
+
+    /// One response from each query's passages.
+    pub fn lay_out_results(&self, results: Vec<Vec<Segment>>) -> Vec<Segment> {
+        let passages = template::trim(template::join(results.into_iter(), &self.between_queries));
+        let mut values = Values::new().with("passages", passages);
+        if self.json {
+            let quoted = serde_json::Value::from(values.plain("passages")).to_string();
+            values = Values::new().text("passages", &quoted[1..quoted.len() - 1]);
+        }
+        self.results.fill(&values)
+    }
+
+    pub(super) fn check(&self, method: Method) -> Checked {
+        let (section, key) = (method.name(), |name: &str| format!("{method}.{name}"));
+        match method {
+            Method::Propose => self.turn.check(&key("turn"), &["passage"], &["hops", "searches"]),
+            _ => self.turn.check(&key("turn"), &["question"], &[]),
+        }?;
+        check_unextracted(&key("turn"), &self.turn)?;
+        require((1..=256).contains(&self.max_turns), section, "max_turns must be from 1 to 256")?;
+        require(self.context.is_none_or(|n| n >= 64), section, "context must be at least 64")?;
+        check_budget(&key("passages"), &self.passages)?;
+        self.results.check(&key("results"), &["passages"], &[])?;
+        for (name, given, owner) in [
+            ("after_plan", self.after_plan.is_some(), Method::Feedback),
+            ("critic", self.critic.is_some(), Method::Feedback),
+            ("source", self.source.is_some(), Method::Propose),
+        ] {
+            require(given || method != owner, section, &format!("{name} is missing; add it"))?;
+            require(!given || method == owner, section, &format!("{name} is only for {owner}"))?;
+        }
+        require(
+            method != Method::Feedback || self.protocol == Protocol::ToolCalls,
+            section,
+            "protocol must be tool-calls",
+        )?;
+        if let Some(critic) = &self.critic {
+            critic.call.check(&key("critic.call"), &["question", "trajectory"], &[])?;
+            check_unextracted(&key("critic.call"), &critic.call)?;
+            critic.response.check(&key("critic.response"), &["feedback"], &[])?;
+        }
+        self.source.as_ref().map_or(Ok(()), |source| check_budget(&key("source"), source))
+    }
+}

@@ -1,0 +1,100 @@
+//! The sections of the methods in which every call is a fresh chat.
+
+use serde::Deserialize;
+
+use super::{Ask, Checked, check_budget, require};
+use crate::extract::Extract;
+use crate::passages::{Budget, Pool};
+use crate::repair::Repair;
+use crate::template::Template;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Decompose {
+    pub plan: Ask,
+    #[serde(default)]
+    pub repair: Repair,
+    pub passages: Budget,
+    pub hop: Ask,
+    pub step: Template,
+    pub pool: Pool,
+    #[serde(default)]
+    pub last_hop: LastHop,
+    pub answer: Ask,
+}
+
+/// When the last hop's answer is the final answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum LastHop {
+    #[default]
+    Never,
+    /// When the final call gives none.
+    Fallback,
+    /// Also, with no final call, when the plan is a chain that leads to it.
+    Chain,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rag {
+    pub passages: Budget,
+    pub answer: Ask,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClosedBook {
+    pub answer: Ask,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Program {
+    pub plan: Ask,
+    pub write: Ask,
+}
+
+impl Decompose {
+    pub(super) fn check(&self, section: &str) -> Checked {
+        let key = |name: &str| format!("{section}.{name}");
+        self.plan.check(&key("plan"), &["question"], &[])?;
+        check_unextracted(&key("plan"), &self.plan)?;
+        require(self.repair.max_steps != Some(0), &key("repair"), "max_steps must be at least 1")?;
+        require(
+            section == "decompose" || self.last_hop == LastHop::Never,
+            section,
+            "last_hop does not apply to claims; remove it",
+        )?;
+        check_budget(&key("passages"), &self.passages)?;
+        self.hop.check(&key("hop"), &["question", "passages"], &["steps", "original_question"])?;
+        self.step.check(&key("step"), &["answer"], &["question", "number"])?;
+        self.answer.check(&key("answer"), &["question"], &["steps", "passages"])
+    }
+}
+
+impl Rag {
+    pub(super) fn check(&self) -> Checked {
+        check_budget("rag.passages", &self.passages)?;
+        self.answer.check("rag.answer", &["question", "passages"], &[])
+    }
+}
+
+impl ClosedBook {
+    pub(super) fn check(&self) -> Checked {
+        self.answer.check("closed-book.answer", &["question"], &[])
+    }
+}
+
+impl Program {
+    pub(super) fn check(&self) -> Checked {
+        self.plan.check("program.plan", &["question", "document"], &[])?;
+        check_unextracted("program.plan", &self.plan)?;
+        self.write.check("program.write", &["question", "document"], &["plan"])?;
+        check_unextracted("program.write", &self.write)
+    }
+}
+
+pub(super) fn check_unextracted(key: &str, ask: &Ask) -> Checked {
+    require(ask.extract == Extract::Whole, key, "extract does not apply; remove it")
+}

@@ -1,0 +1,106 @@
+//! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
+
+use hopscotch_python::Limits;
+
+use crate::document::Document;
+use crate::episode::Episode;
+use crate::findings::find;
+use crate::pack::Program;
+use crate::template::Values;
+use crate::{Call, Event, Finding, Passage, Result, Stage, plan};
+
+/// The document's id as evidence.
+const DOCUMENT: &str = "document";
+
+pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) -> Result<()> {
+    let question = episode.question;
+    let values =
+        |document: &str| Values::new().text("question", question).text("document", document);
+    let document = Document::new(text, question);
+
+    let (_, call) = fit(episode, &document, |document| pack.plan.call(&values(document)));
+    episode.show(Stage::Plan, &pack.plan.reply_start);
+    let generation = episode.call(Stage::Plan, call).await?;
+    let written = format!("{}{}", pack.plan.reply_start, generation.text);
+    let steps = plan::parse(&written);
+    if steps.is_empty() {
+        episode.malformed(Stage::Plan, "The plan has no steps; it is passed on as it was written.");
+    }
+    episode.record(Event::Plan { steps, generation });
+
+    let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
+    let (read, call) = fit(episode, &document, write);
+    let generation = episode.call(Stage::Program, call).await?;
+    let source = source(&format!("{}{}", pack.write.reply_start, generation.text));
+    let (value, printed, error) = match hopscotch_python::run(&source, &Limits::default()) {
+        Ok(outcome) => (outcome.ans, outcome.printed, None),
+        Err(error) => (None, String::new(), Some(error.to_string())),
+    };
+    match (&value, &error) {
+        (_, Some(error)) => {
+            episode.malformed(Stage::Program, format!("The program failed: {error}"))
+        }
+        (None, _) => episode.malformed(Stage::Program, "The program does not set ans."),
+        _ => {}
+    }
+    episode.record(Event::Program { source, value: value.clone(), printed, error, generation });
+
+    let text = value.unwrap_or_default();
+    let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
+    episode.record(Event::Answer { text, findings, generation: None });
+    Ok(())
+}
+
+/// As much of the document as the context holds, and the call that reads it.
+fn fit(episode: &mut Episode, document: &Document, call: impl Fn(&str) -> Call) -> (String, Call) {
+    let (text, dropped) = document.fit(|text| episode.room.holds(&call(text)));
+    if dropped > 0 {
+        episode.notice(format!(
+            "The document is too long for the context; {dropped} of its sentences and rows were left out."
+        ));
+    }
+    let call = call(&text);
+    (text, call)
+}
+
+/// A number that the document lacks is computed, and so is neither found nor missing.
+fn find_value(value: &str, document: &str) -> Finding {
+    let mut finding = find(value.to_owned(), &[&Passage::new(DOCUMENT, "", document, 0.0)]);
+    let is_computed = value.parse::<f64>().is_ok() || matches!(value, "True" | "False");
+    finding.found = finding.found.filter(|&found| found || !is_computed);
+    finding
+}
+
+/// The first fenced block that mentions `ans`, else the first, else the whole reply.
+fn source(reply: &str) -> String {
+    fn without_language(block: &str) -> &str {
+        let names_language = |line: &str| line.trim().chars().all(char::is_alphanumeric);
+        block
+            .split_once('\n')
+            .filter(|(line, _)| names_language(line))
+            .map_or(block, |(_, rest)| rest)
+    }
+    let blocks = || reply.split("```").skip(1).step_by(2).map(without_language);
+    let code = blocks().find(|block| block.contains("ans")).or(blocks().next()).unwrap_or(reply);
+    let lines = || code.trim_end().lines().skip_while(|line| line.trim().is_empty());
+    let indent = lines().next().map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+    lines().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::source;
+
+    #[test]
+    fn the_program_is_found_with_or_without_fences() {
+        for reply in [
+            "x = 1\nans = x",
+            " x = 1\nans = x\n",
+            "Here:\n```python\nx = 1\nans = x\n```\nDone.",
+            "```\n1\n```\n1. So:\n   ```py\n   x = 1\n   ans = x\n   ```",
+            "```python\n\nx = 1\nans = x",
+        ] {
+            assert_eq!(source(reply), "x = 1\nans = x", "{reply}");
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Writing and running a program.
+
+use hopscotch_agent::*;
+
+use crate::script::*;
+
+const TABLE: &str = "| town | sold |\n| Dunmarsh | 1,050 |\n| Kessling | 210 |";
+
+fn play(program: &str) -> Played {
+    let mut task = Task::new(Method::Program, "How many were sold?");
+    task.document = Some(TABLE);
+    let replies = ["Well:\n### In Dunmarsh?\n### In Kessling?", program];
+    try_task(task, &pack("paper"), &Script::new("script", &replies), &Echo("")).unwrap()
+}
+
+#[test]
+fn the_program_reads_the_raw_plan_and_its_ans_is_the_answer() {
+    let played = play("So:\n```python\nans = (1050 + 210) / 8\n```");
+    assert_eq!((played.kinds().as_str(), played.trace.answer()), ("plan program answer", "157.5"));
+    assert!(played.message(0).contains(TABLE) && played.message(1).contains(TABLE));
+    assert!(played.message(1).contains("Well:\n### In Dunmarsh?"));
+    assert_eq!(played.trace.origin.index, None);
+}
+
+#[test]
+fn a_value_is_found_in_the_document_computed_or_missing() {
+    for (value, found) in [("1050", Some(true)), ("1260", None), ("'Ostrel'", Some(false))] {
+        assert_eq!(play(&format!("ans = {value}")).trace.findings()[0].found, found);
+    }
+}
+
+#[test]
+fn a_program_that_fails_is_an_event() {
+    for program in ["while True: pass", "ans = 9 ** 9 ** 9", "import os", "x = 1", "I cannot.", ""]
+    {
+        let played = play(program);
+        assert_eq!(
+            (played.malformed(), played.trace.answer()),
+            (vec![Stage::Program], ""),
+            "{program}"
+        );
+    }
+}
