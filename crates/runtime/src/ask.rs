@@ -1,6 +1,6 @@
-//! Answering one question: the entry that the command line and the page's worker share.
+//! Answering one question: the shortest way from a scheduler and an index to an answer.
 
-use hopscotch_agent::{Method, Pack, Progress, Retriever, Step, Trace};
+use hopscotch_agent::{Cast, Finding, Method, Pack, Progress, Retriever, Step, Task, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::{PolicyOptions, Result, Scheduler};
@@ -11,6 +11,8 @@ use crate::{PolicyOptions, Result, Scheduler};
 pub struct AskOptions {
     /// The method.
     pub method: Method,
+    /// The table and text that `program` reads.
+    pub document: Option<String>,
     /// Its prompts and passage budgets.
     pub pack: Pack,
     /// The adapter and the sampling.
@@ -23,8 +25,11 @@ pub struct AskOptions {
 pub struct Report {
     /// The answer; empty if the model gave none.
     pub answer: String,
-    /// Every answer given: today's methods give one or none.
+    /// Every answer given. Only `ambiguous` gives more than one.
     pub answers: Vec<String>,
+    /// For each answer, whether and where the passages hold it.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
     /// The hops.
     pub steps: Vec<Step>,
     /// The whole episode.
@@ -34,8 +39,8 @@ pub struct Report {
 impl From<Trace> for Report {
     fn from(trace: Trace) -> Self {
         let answer = trace.answer().to_owned();
-        let answers = if answer.is_empty() { Vec::new() } else { vec![answer.clone()] };
-        Self { answer, answers, steps: trace.steps(), trace }
+        let (answers, findings) = (trace.answers(), trace.findings().to_vec());
+        Self { answer, answers, findings, steps: trace.steps(), trace }
     }
 }
 
@@ -52,7 +57,9 @@ pub async fn ask(
     pause: impl AsyncFnMut(),
 ) -> Result<Report> {
     let policy = scheduler.policy(&options.policy);
+    let mut task = Task::new(options.method, question);
+    task.document = options.document.as_deref();
     let episode =
-        hopscotch_agent::run(options.method, question, &options.pack, &policy, retriever, observer);
+        hopscotch_agent::run(task, Cast::new(&options.pack, &policy, retriever), observer);
     Ok(scheduler.run(episode, pause).await?.into())
 }

@@ -47,10 +47,12 @@ impl Default for PolicyOptions {
 }
 
 /// One episode's use of a [`Scheduler`](crate::Scheduler).
+#[derive(Clone)]
 pub struct EnginePolicy {
     pub(crate) queue: Weak<Queue>,
     pub(crate) tokenizer: Rc<Tokenizer>,
     pub(crate) model: String,
+    pub(crate) context: usize,
     pub(crate) options: PolicyOptions,
 }
 
@@ -62,6 +64,14 @@ impl Policy for EnginePolicy {
         info
     }
 
+    fn context(&self) -> Option<usize> {
+        Some(self.context)
+    }
+
+    fn count(&self, prompt: &Prompt) -> Option<usize> {
+        self.encode(prompt.clone()).ok().map(|ids| ids.len())
+    }
+
     fn reply<'a>(
         &'a self,
         call: Call,
@@ -69,6 +79,7 @@ impl Policy for EnginePolicy {
     ) -> LocalBoxFuture<'a, agent::Result<Generation>> {
         const STOPPED: &str = "the model was stopped before it finished its reply; ask again";
         Box::pin(async move {
+            let stops = call.stop.clone();
             let request = self.request(call).map_err(failure)?;
             let mut reply = Generation::new("", agent::Finish::Length);
             reply.temperature = request.sampling.temperature;
@@ -87,6 +98,9 @@ impl Policy for EnginePolicy {
                     Some(Finish::Stop) => agent::Finish::Stop,
                     Some(_) => agent::Finish::Length,
                 };
+                if reply.finish == agent::Finish::Stop {
+                    reply.stop = earliest(stops, &self.tokenizer.decode(&reply.ids));
+                }
                 return Ok(reply);
             }
             Err(failure(STOPPED))
@@ -95,6 +109,13 @@ impl Policy for EnginePolicy {
 }
 
 impl EnginePolicy {
+    /// The same policy for another episode, whose draws are its own.
+    pub fn for_episode(&self, episode: u64) -> Self {
+        let mut policy = self.clone();
+        policy.options.episode = episode;
+        policy
+    }
+
     fn request(&self, call: Call) -> hopscotch_model::Result<Request> {
         let options = &self.options;
         let mut request = Request::new(self.encode(call.prompt)?, call.max_tokens);
@@ -129,6 +150,11 @@ fn segments(segments: Vec<agent::Segment>) -> Vec<Segment> {
         agent::Segment::Ids(ids) => Segment::Ids(ids),
     };
     segments.into_iter().map(convert).collect()
+}
+
+fn earliest(stops: Vec<String>, text: &str) -> Option<String> {
+    let found = stops.into_iter().filter_map(|stop| Some((text.find(&stop)?, stop)));
+    found.min().map(|(_, stop)| stop)
 }
 
 fn failure(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> agent::Error {

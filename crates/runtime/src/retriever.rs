@@ -110,9 +110,12 @@ impl IndexRetriever {
         };
         let found =
             hits.iter().filter_map(|hit| Some((passages.get(hit.row as usize)?, hit.score)));
-        Ok(found
-            .map(|(passage, score)| Passage::new(&passage.id, &passage.title, &passage.text, score))
-            .collect())
+        let convert = |(stored, score): (&hopscotch_search::Passage, f32)| {
+            let mut passage = Passage::new(&stored.id, &stored.title, &stored.text, score);
+            passage.source.clone_from(&stored.source);
+            passage
+        };
+        Ok(found.map(convert).collect())
     }
 
     async fn nearest(&self, dense: &Dense, query: &str, k: usize) -> Result<Vec<Hit>> {

@@ -83,6 +83,7 @@ impl Scheduler {
             queue: Rc::downgrade(&self.queue),
             tokenizer: Rc::clone(self.decoder.tokenizer()),
             model: self.model.clone(),
+            context: self.decoder.context(),
             options: options.clone(),
         }
     }

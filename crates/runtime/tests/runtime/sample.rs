@@ -2,7 +2,9 @@ use std::collections::{HashMap, HashSet};
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::{cover_match, exact_match};
-use hopscotch_agent::{Call, Event, Finish, Generation, Method, Pack, Policy, PolicyInfo};
+use hopscotch_agent::{
+    Call, Cast, Event, Finish, Generation, Method, Pack, Policy, PolicyInfo, Task,
+};
 use hopscotch_runtime::{IndexRetriever, sample};
 use hopscotch_search::Index;
 use serde::Deserialize;
@@ -106,7 +108,7 @@ fn every_alteration_changes_a_bridge_and_the_answer() {
 #[test]
 fn the_default_packs_examples_name_nothing_in_the_sample() {
     let corpus: String = contents().into_values().collect();
-    let pack = include_str!("../../../agent/packs/default.toml");
+    let pack = Pack::default().toml().to_owned();
     let answers: Vec<_> =
         pack.lines().filter_map(|line| line.strip_prefix("reply = \"Answer: ")).collect();
     let names: Vec<_> =
@@ -146,14 +148,9 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
         let policy = Recital(
             [plan].into_iter().chain(answers).chain([question.golden_answers[0].clone()]).collect(),
         );
-        let episode = hopscotch_agent::run(
-            Method::Decompose,
-            &question.question,
-            &pack,
-            &policy,
-            Some(&retriever),
-            |_| {},
-        );
+        let task = Task::new(Method::Decompose, &question.question);
+        let episode =
+            hopscotch_agent::run(task, Cast::new(&pack, &policy, Some(&retriever)), |_| {});
         let trace = pollster::block_on(episode).unwrap();
 
         let mended = trace.events.iter().find(|event| matches!(event, Event::Malformed { .. }));
