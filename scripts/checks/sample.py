@@ -11,8 +11,8 @@ SAMPLE = Path(__file__).resolve().parents[2] / "crates" / "runtime" / "sample"
 Row = dict[str, Any]
 
 
-def read(name: str) -> list[Row]:
-    return [json.loads(line) for line in (SAMPLE / name).read_text("utf-8").splitlines()]
+def read(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def write(path: Path, rows: list[Row]) -> Path:
@@ -21,26 +21,24 @@ def write(path: Path, rows: list[Row]) -> Path:
 
 
 def ask(hopscotch: str, folder: Path, questions: list[Row], *options: str | Path) -> list[bool]:
-    """Prints each episode as it ends, and returns which were right."""
-    file = write(folder / "questions.jsonl", questions)
-    command = [hopscotch, "ask", "--model", "smollm2-1.7b", "--questions", str(file)]
-    right = []
-    with subprocess.Popen([*command, *map(str, options)], stdout=subprocess.PIPE) as process:
-        for line in process.stdout or []:
-            row = json.loads(line)
-            right.append(row["em"] == 1)
-            verdict = "right" if right[-1] else f"wrong, wanted {row['golden_answers'][0]}"
-            print(f"{row['id']} {row['question']} {row['answer']} ({verdict})")
-            for step in row["steps"]:
-                print(f"    {step['question']} {step['answer']}", flush=True)
-    if process.returncode != 0:
+    """Runs `eval`, prints the hops behind each wrong answer, and returns which were right."""
+    file, run = write(folder / "questions.jsonl", questions), folder / "run"
+    command = [hopscotch, "eval", str(file), "--model", "smollm2-1.7b", "--out", str(run)]
+    if subprocess.run([*command, *map(str, options)], check=False).returncode != 0:
         sys.exit("hopscotch failed")
-    return right
+    right = {row["id"]: row["em"] == 1 for row in read(run / "scores.jsonl")}
+    for episode in read(run / "traces.jsonl"):
+        if not right[episode["id"]]:
+            print(f"{episode['id']} {episode['trace']['question']}")
+            for event in episode["trace"]["events"]:
+                if event["type"] in ("query", "sub_answer", "answer"):
+                    print(f"    {event['type']}: {event['text']}")
+    return [right[question["id"]] for question in questions]
 
 
 def ask_altered(hopscotch: str, folder: Path, questions: list[Row]) -> list[bool]:
-    corpus, altered = read("corpus.jsonl"), []
-    for case in read("altered.jsonl"):
+    corpus, altered = read(SAMPLE / "corpus.jsonl"), []
+    for case in read(SAMPLE / "altered.jsonl"):
         passage = next(row for row in corpus if row["id"] == case["passage_id"])
         passage["contents"] = passage["contents"].replace(case["replace"], case["with"])
         question = next(row for row in questions if row["id"] == case["question_id"])
@@ -51,15 +49,12 @@ def ask_altered(hopscotch: str, folder: Path, questions: list[Row]) -> list[bool
 
 
 def main(hopscotch: str, part: str) -> None:
-    questions = read("questions.jsonl")
+    questions = read(SAMPLE / "questions.jsonl")
     two_hop = [row for row in questions if row["metadata"]["hops"] == 2]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if part == "answers":
             right, bar = ask(hopscotch, folder, two_hop), 0.6
-            for kind in ("bridge", "comparison"):
-                some = [r for r, q in zip(right, two_hop) if q["metadata"]["type"] == kind]
-                print(f"{kind}: {sum(some)} of {len(some)}")
         elif part == "altered":
             right, bar = ask_altered(hopscotch, folder, questions), 0.7
         else:

@@ -1,0 +1,183 @@
+//! `eval`: files of questions, played and scored.
+
+pub mod folder;
+mod judge;
+mod lines;
+mod play;
+mod questions;
+mod settings;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Result, bail, ensure};
+use hopscotch_agent::{Method, metrics};
+use hopscotch_eval::{Manifest, Settings, Summary};
+use serde::Serialize;
+
+use crate::agent::{Agent, AgentArgs};
+use crate::options::{positive, up_to};
+use crate::retrieval::RetrievalPlan;
+use crate::terminal::{note, print, print_json};
+use folder::Ledger;
+pub use settings::describe;
+
+const DEFAULT_K: usize = 5;
+const RETRIEVE: &str = "retrieve";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Questions with their answers: FlashRAG .jsonl, a data set's own layout, or a CSV
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Any method of `ask`, or retrieve to score the index alone
+    #[arg(long, default_value = "decompose")]
+    method: Subject,
+    /// Take only the first N questions of each file
+    #[arg(long, value_name = "N", value_parser = positive)]
+    limit: Option<usize>,
+    /// Keep the traces and scores in this folder, and resume from what it holds
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How many questions run at once
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = up_to(32))]
+    batch: usize,
+    /// Tries at each question, for AnsF1@k and Recall@k; more than 1 needs --temperature
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(metrics::MOST_SAMPLES))]
+    samples: usize,
+    /// Also ask this model whether each wrong answer means the same as the right one
+    #[arg(long, value_name = "MODEL")]
+    judge: Option<String>,
+    /// How many passages --method retrieve takes [default: 5]
+    #[arg(short, value_name = "N", value_parser = positive)]
+    k: Option<usize>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentArgs,
+}
+
+/// What is being scored.
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Method(Method),
+    Index,
+}
+
+impl FromStr for Subject {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            RETRIEVE => Ok(Self::Index),
+            _ => name.parse().map(Self::Method).map_err(|_| {
+                let methods: Vec<_> = Method::ALL.iter().map(|method| method.name()).collect();
+                format!("use {} or {RETRIEVE}", methods.join(", "))
+            }),
+        }
+    }
+}
+
+impl Subject {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Method(method) => method.name(),
+            Self::Index => RETRIEVE,
+        }
+    }
+
+    fn searches(self) -> bool {
+        !matches!(self, Self::Method(method) if !method.searches())
+    }
+}
+
+/// What `--json` prints, and `summary.json` holds.
+#[derive(Serialize)]
+struct Results<'a> {
+    version: u32,
+    #[serde(flatten)]
+    settings: &'a Settings,
+    samples: u32,
+    judge: Option<&'a str>,
+    #[serde(flatten)]
+    summary: &'a Summary,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    check(&args)?;
+    let mut manifest = Manifest::new(questions::read(&args)?);
+    manifest.settings = settings::of_arguments(&args, &manifest.questions)?;
+    manifest.scores_answers = args.method != Subject::Index;
+    manifest.samples = args.samples as u32;
+    manifest.judge.clone_from(&args.judge);
+    let mut ledger = Ledger::open(args.out.as_deref(), manifest)?;
+    match args.method {
+        Subject::Method(method) => {
+            let mut agent = Agent::load(&args.agent, method, args.batch).await?;
+            ledger.begin(settings::of_agent(&agent)?)?;
+            play::answer(&mut agent, &mut ledger, args.batch).await?;
+        }
+        Subject::Index => {
+            let k = args.k.unwrap_or(DEFAULT_K);
+            let plan = RetrievalPlan::new(&args.agent.retrieval)?;
+            plan.check_depth(k)?;
+            let retriever = plan.load(async || args.agent.model.device.open().await, None).await?;
+            ledger.begin(settings::of_index(&*retriever))?;
+            play::retrieve(&*retriever, k, &mut ledger).await?;
+        }
+    }
+    // The agent is gone by now, so the two models are never in memory together.
+    if let Some(judge) = &args.judge {
+        judge::judge(judge, &args, &mut ledger).await?;
+    }
+    report(&ledger, args.json)
+}
+
+fn check(args: &Args) -> Result<()> {
+    if args.method == Subject::Index {
+        ensure!(
+            args.judge.is_none() && args.samples == 1,
+            "--method {RETRIEVE} gives no answers; leave out --judge and --samples"
+        );
+    } else {
+        ensure!(
+            args.k.is_none(),
+            "-k is for --method {RETRIEVE}; other methods take their passage count from --prompts"
+        );
+    }
+    ensure!(
+        args.samples == 1 || args.agent.sampling.temperature > 0.0,
+        "greedy samples would all be the same; give --samples a --temperature, such as 0.7"
+    );
+    args.judge.as_deref().map_or(Ok(()), judge::check)
+}
+
+fn report(ledger: &Ledger, json: bool) -> Result<()> {
+    let manifest = &ledger.run.manifest;
+    let scored = ledger.run.scores();
+    let summary = Summary::new(&scored);
+    let results = Results {
+        version: Manifest::VERSION,
+        settings: &manifest.settings,
+        samples: manifest.samples,
+        judge: manifest.judge.as_deref(),
+        summary: &summary,
+    };
+    ledger.write_results(&results, &scored)?;
+    if manifest.questions.iter().all(|item| item.golden_answers.is_empty()) {
+        note("No question comes with an answer, so no answer was scored.");
+    }
+    if json {
+        print_json(&results)?;
+    } else {
+        print(format_args!("{}\n\n{}", describe(manifest), summary.to_markdown()))?;
+    }
+    if let Some((id, error)) =
+        scored.iter().find_map(|scored| Some((&scored.item.id, scored.error.as_ref()?)))
+    {
+        let (failed, n) = (summary.overall.failed, summary.overall.n);
+        bail!("{failed} of {n} questions failed, and count as wrong. The first is {id}: {error}");
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! What a run's episodes must have in common. The device, the threads and the batch size are not
+//! among it, and nor are the limit, the samples and the judge, which only add to a run.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hopscotch_agent::Retriever;
+use hopscotch_eval::{Item, Manifest, Settings};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{Args, DEFAULT_K, Subject};
+use crate::agent::Agent;
+
+/// The settings that are known before any model loads.
+pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
+    let (model, sampling) = (&args.agent.model, &args.agent.sampling);
+    let files: BTreeSet<&str> = questions.iter().map(|item| item.file.as_str()).collect();
+    let index = args.agent.retrieval.index.as_deref();
+    let index = index.filter(|path| args.method.searches() && path.is_file());
+    let mut settings = object(json!({
+        "method": args.method.name(), "files": files, "index_hash": hash(index)?,
+    }));
+    settings.extend(object(match args.method {
+        Subject::Index => json!({ "k": args.k.unwrap_or(DEFAULT_K) }),
+        Subject::Method(_) => json!({
+            "seed": model.seed, "context": model.context,
+            "temperature": as_typed(sampling.temperature), "top_p": as_typed(sampling.top_p),
+            "adapter_hash": hash(model.adapter.as_deref().map(Path::new))?,
+        }),
+    }));
+    Ok(settings)
+}
+
+/// The model, its quantisation, the adapter, the pack and the index.
+pub fn of_agent(agent: &Agent) -> Result<Settings> {
+    let mut settings = object(serde_json::to_value(&agent.record)?);
+    settings.remove("device");
+    settings.extend(object(serde_json::to_value(agent.origin())?));
+    Ok(settings)
+}
+
+pub fn of_index(retriever: &dyn Retriever) -> Settings {
+    object(json!({ "model": null, "adapter": null, "pack": null, "index": retriever.name() }))
+}
+
+/// What made a run, on one line.
+pub fn describe(manifest: &Manifest) -> String {
+    let part = |name: &str| match manifest.settings.get(name)? {
+        Value::Null => None,
+        Value::String(text) => Some(format!("{name} {text}")),
+        other => Some(format!("{name} {other}")),
+    };
+    let names = ["method", "model", "quant", "adapter", "critic", "pack", "index", "k"];
+    let judge = manifest.judge.as_ref().map(|judge| format!("judge {judge}"));
+    names.into_iter().filter_map(part).chain(judge).collect::<Vec<_>>().join(", ")
+}
+
+fn object(value: Value) -> Settings {
+    match value {
+        Value::Object(fields) => fields.into_iter().collect(),
+        _ => Settings::new(),
+    }
+}
+
+/// Widening 0.7 would make it 0.699999988079071.
+fn as_typed(number: f32) -> Option<f64> {
+    number.to_string().parse().ok()
+}
+
+/// Tells an index or an adapter from one made again under the same name. `None` for a name that is
+/// no file or folder, such as `sample`.
+fn hash(path: Option<&Path>) -> Result<Option<String>> {
+    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
+    let digest = || -> std::io::Result<String> {
+        let mut files = match path.is_dir() {
+            true => path.read_dir()?.flatten().map(|entry| entry.path()).collect(),
+            false => vec![path.to_owned()],
+        };
+        files.sort();
+        let mut hash = Sha256::new();
+        for file in files.iter().filter(|file| file.is_file()) {
+            std::io::copy(&mut File::open(file)?, &mut hash)?;
+        }
+        Ok(format!("{:x}", hash.finalize())[..16].to_owned())
+    };
+    digest().map(Some).with_context(|| format!("cannot read {}", path.display()))
+}

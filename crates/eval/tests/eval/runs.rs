@@ -1,0 +1,108 @@
+use hopscotch_eval::{Episode, Manifest, Metric, Outcome, Run, Summary};
+use serde_json::{Value, json};
+
+use crate::support::{answered, item, played, strings};
+
+fn summary(run: &Run) -> Value {
+    json!(Summary::new(&run.scores()))
+}
+
+fn pick(group: &Value, keys: &str) -> Value {
+    keys.split(' ').map(|key| group[key].clone()).collect()
+}
+
+#[test]
+fn each_mean_is_over_the_questions_that_its_metric_applies_to() {
+    let mut by_id = item("Where was Ada born?", &["Marlow"]);
+    (by_id.kind, by_id.supporting_ids) = (Some("bridge".into()), strings(&["p1", "p2"]));
+    let mut by_title = item("Who built it?", &["Ada Stone"]);
+    (by_title.kind, by_title.supporting_titles) = (Some("a|b".into()), strings(&["Ada Stone"]));
+    let mut unscored = item("Why?", &[]);
+    unscored.file = "more.csv".into();
+    let run = played(&[(by_id, "Marlow"), (by_title, "Mrs Ada Stone"), (unscored, "Marlow")]);
+
+    let found = summary(&run);
+    let keys = "n em f1 cover_em ans_f1 recall gold_retrieved unsupported judged";
+    assert_eq!(pick(&found, keys), json!([3, 0.5, 0.9, 1.0, 0.5, 0.75, 1.0, 1.0 / 3.0, null]));
+    let costs = "prompt_tokens generated_tokens seconds_per_question seconds";
+    assert_eq!(pick(&found, costs), json!([3.0, 2.0, 1.0, 3.0]));
+    assert_eq!(pick(&found["counts"], "em unsupported judged"), json!([2, 3, 0]));
+    assert_eq!(pick(&found["by_type"]["bridge"], "n em recall"), json!([1, 1.0, 0.5]));
+    assert_eq!(pick(&found["by_file"]["more.csv"], "n em"), json!([1, null]));
+
+    let tables = Summary::new(&run.scores()).to_markdown();
+    assert!(tables.contains("| EM                    | 2 | 0.500 | 0.000 to 1.000 |"), "{tables}");
+    assert!(tables.contains("| a\\|b   | 1 | 0.000 | 0.800 |"), "{tables}");
+    assert!(tables.contains("| more.csv | 1 | –"), "{tables}");
+}
+
+#[test]
+fn labels_count_in_every_score_and_the_tolerance_only_in_accuracy() {
+    for (gold, answer, em, accuracy) in [
+        ("SUPPORTED", "Yes", 1.0, 1.0),
+        ("NOT_SUPPORTED", "No", 1.0, 1.0),
+        ("SUPPORTED", "not supported", 0.0, 0.0),
+        ("0.347", "34.7%", 0.0, 1.0),
+        ("A", "", 0.0, 0.0),
+    ] {
+        let found = summary(&played(&[(item("Is it?", &[gold]), answer)]));
+        let scores = pick(&found, "em f1 cover_em ans_f1 accuracy");
+        assert_eq!(scores, json!([em, em, em, em, accuracy]), "{answer} for {gold}");
+    }
+}
+
+#[test]
+fn listing_more_answers_helps_ans_f1_and_not_exact_match() {
+    let mut question = item("Who directed it?", &["Ann", "Bo"]);
+    question.answer_groups = vec![strings(&["Ann"]), strings(&["Bo"])];
+    let mut run = Run::new(Manifest::new(vec![question.clone()]));
+    run.add_episode(answered(&question, 0, &["Cy", "Ann", "Bo"]));
+    assert_eq!(pick(&summary(&run), "em ans_f1"), json!([0.0, 0.8]));
+}
+
+#[test]
+fn samples_are_averaged_and_pooled_at_each_k() {
+    let mut question = item("Who directed it?", &["Ann", "Bo"]);
+    question.answer_groups = vec![strings(&["Ann"]), strings(&["Bo"])];
+    let mut run = Run::new(Manifest::new(vec![question.clone()]));
+    run.manifest.samples = 4;
+    for (answer, sample) in ["Ann", "Ann", "Bo", "Cy"].into_iter().zip(0..) {
+        assert!(run.scores().is_empty());
+        run.add_episode(answered(&question, sample, &[answer]));
+    }
+    let overall = Summary::new(&run.scores()).overall;
+    assert_eq!((overall.mean(Metric::Em), overall.seconds), (Some(0.75), 4.0));
+    let at_2 = overall.at_k[1];
+    assert!((at_2.ans_f1 - 0.6944).abs() + (at_2.answer_recall - 0.6667).abs() < 1e-4, "{at_2:?}");
+    assert_eq!(overall.at_k.len(), 4);
+}
+
+#[test]
+fn a_failed_episode_counts_as_wrong_until_it_is_played_again() {
+    let question = item("Where?", &["Marlow"]);
+    let mut run = Run::new(Manifest::new(vec![question.clone(), question.clone()]));
+    run.add_episode(Episode::new(&question, 0, 1.0, Outcome::Error("too long".into())));
+    assert_eq!(pick(&summary(&run), "n failed em"), json!([2, 2, 0.0]));
+    assert_eq!(run.unplayed(), [(question.clone(), 0)]);
+    run.add_episode(answered(&question, 0, &["Marlow"]));
+    assert_eq!(pick(&summary(&run), "n failed em"), json!([2, 0, 1.0]));
+    assert_eq!(run.unplayed(), []);
+}
+
+#[test]
+fn a_corrected_answer_is_scored_afresh_and_a_reworded_question_is_played_afresh() {
+    let mut run = played(&[(item("Where?", &["Henley"]), "Marlow")]);
+    run.manifest.questions[0].golden_answers = strings(&["Marlow"]);
+    assert_eq!((run.unplayed().len(), &summary(&run)["em"]), (0, &json!(1.0)));
+    run.manifest.questions[0].document = Some("A table".into());
+    assert_eq!(run.unplayed().len(), 1);
+}
+
+#[test]
+fn a_stored_episode_reads_back_and_its_key_never_changes() {
+    let episode = answered(&item("Where?", &[]), 0, &["Marlow"]);
+    let line = serde_json::to_string(&episode).unwrap();
+    assert_eq!(serde_json::from_str::<Episode>(&line).unwrap(), episode);
+    // From Python's hashlib.
+    assert_eq!(episode.key, "f68205ee609cc806");
+}
