@@ -1,0 +1,13 @@
+//! From a program's text to its tree.
+
+mod atom;
+mod expression;
+mod function;
+mod lexer;
+mod parser;
+mod statement;
+mod string;
+mod tree;
+
+pub(crate) use parser::parse;
+pub(crate) use tree::*;

@@ -1,0 +1,21 @@
+//! The evaluator, against CPython's recorded results and against programs that must be stopped.
+
+mod cpython;
+mod limits;
+mod mutations;
+mod refusals;
+
+use hopscotch_python::{Error, Limits, run};
+use serde_json::Value;
+
+/// Each has a `source`, and either `ans` and `printed` or `raises`. `scripts/oracles/python_programs.py` writes them.
+fn recorded() -> Vec<Value> {
+    include_str!("../fixtures/cpython.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn failure(source: &str) -> Error {
+    run(source, &Limits::default()).expect_err(source)
+}
