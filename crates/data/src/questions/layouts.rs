@@ -116,8 +116,13 @@ fn squad(node: Node, article: &Fields, questions: &mut Vec<Question>) -> Result<
 /// A table with its paragraphs, and questions about both.
 fn tatqa(node: Node, document: &Fields, questions: &mut Vec<Question>) -> Result<()> {
     let table = at(document, "table");
-    let paragraphs: Value =
-        items(at(document, "paragraphs")).iter().map(|item| item["text"].clone()).collect();
+    let mut paragraphs = Vec::new();
+    if document.contains_key("paragraphs") {
+        for item in node.list("paragraphs")? {
+            let missing = || item.error("this paragraph has no \"text\" string; add its text");
+            paragraphs.push(text(at(&fields(item)?, "text")).ok_or_else(missing)?);
+        }
+    }
     for item in node.list("questions")? {
         let mut record = fields(item)?;
         // Several spans are the parts of one answer, not alternatives.
@@ -126,7 +131,7 @@ fn tatqa(node: Node, document: &Fields, questions: &mut Vec<Question>) -> Result
         record.insert("golden_answers".into(), spans.join(", ").into());
         record.insert("doc_id".into(), table["uid"].clone());
         record.insert("table".into(), table["table"].clone());
-        record.insert("paragraphs".into(), paragraphs.clone());
+        record.insert("paragraphs".into(), paragraphs.clone().into());
         questions.push(question(item, record)?);
     }
     Ok(())

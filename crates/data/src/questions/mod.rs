@@ -66,10 +66,11 @@ pub fn read_questions(name: &str, bytes: &[u8]) -> Result<Vec<Question>> {
         return Err(Error::file(name, problem));
     }
     let text = decode_text(name, bytes)?;
-    let mut questions = match trim(&text) {
+    let text = without_fence(&text);
+    let mut questions = match trim(text) {
         "" => Vec::new(),
-        start if is_json(start) => layouts::read(name, &text)?,
-        _ => sheet::read(name, &text)?,
+        start if is_json(start) => layouts::read(name, text)?,
+        _ => sheet::read(name, text)?,
     };
     if questions.is_empty() {
         let cure = format!("add rows under a header, or lines like {}", layouts::EXAMPLE);
@@ -90,11 +91,17 @@ fn describe_binary(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// A sheet's title may open with a bracket too.
+/// What is inside a Markdown code block, as copied from a chat. Lines keep their numbers.
+fn without_fence(text: &str) -> &str {
+    let inside = || text.strip_prefix("```")?.trim_end().strip_suffix("```");
+    inside().and_then(|inside| inside.get(inside.find('\n')?..)).unwrap_or(text)
+}
+
+/// A sheet's title may open with a bracket too. A comment is JSON's to refuse.
 fn is_json(text: &str) -> bool {
     match text.strip_prefix('[') {
         Some(rest) => rest.trim_start().chars().next().is_none_or(|c| "{[]\"".contains(c)),
-        None => text.starts_with('{'),
+        None => text.starts_with('{') || text.starts_with("//"),
     }
 }
 

@@ -128,6 +128,7 @@ fn how_json_was_saved_changes_nothing() {
         assert_eq!(read_questions("set", &bytes).unwrap(), read(text));
     }
     assert_eq!(read(&format!("{text}\u{feff}{text}")).len(), 4);
+    assert_eq!(read(&format!("```json\n{text}```\n")), read(&format!("\n{text}")));
 }
 
 #[test]
@@ -144,6 +145,7 @@ fn a_bad_record_is_named_by_its_line() {
     refused("{\"question\": \"Who?\", \"context\": [[\"Ada\"]]}", &["a title and a text"]);
     refused("[\n  {\"question\": \"Who?\"},\n  {\"question\" \"Who?\"}\n]", &["line 3:"]);
     refused(format!("{}{}", "[".repeat(100_000), "]".repeat(100_000)), &["line 1"]);
+    refused(format!("// Mine\n{good}"), &["line 1", "not valid JSON"]);
     refused("[]", &["no questions"]);
 }
 

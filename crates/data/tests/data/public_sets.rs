@@ -21,7 +21,7 @@ const NATIVE: [(&str, &str, usize); 17] = [
     ("musique.jsonl", "musique", 20),
     ("nq_open.jsonl", "nq", 20),
     ("popqa.tsv", "popqa", 20),
-    ("squad.json", "squad", 7),
+    ("squad.json", "squad", 13),
     ("strategyqa.json", "strategyqa", 20),
     ("tatqa.json", "tatqa", 24),
     ("triviaqa.flashrag.jsonl", "triviaqa", 20),
