@@ -33,5 +33,17 @@ impl Error {
     }
 }
 
+impl From<hopscotch_data::Error> for Error {
+    fn from(error: hopscotch_data::Error) -> Self {
+        match error {
+            hopscotch_data::Error::File { name, problem } => Self::File { name, problem },
+            hopscotch_data::Error::Line { name, line, problem } => {
+                Self::Line { name, line, problem }
+            }
+            other => Self::Invalid(other.to_string()),
+        }
+    }
+}
+
 /// A result with this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;

@@ -4,6 +4,8 @@
 //! "HOPINDEX"  version: u32  body length: u64  CRC-32 of the body: u32     (little-endian)
 //! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
 //! ```
+//!
+//! Version 1 differs only in that a passage has no source.
 
 use half::f16;
 
@@ -13,7 +15,7 @@ use crate::index::Dense;
 use crate::{Error, Index, Mode, Passage, Result, Vectors};
 
 const MAGIC: &[u8; 8] = b"HOPINDEX";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 24;
 
 /// The embedder's name, the vectors' width, their bytes and the graph's.
@@ -52,9 +54,9 @@ impl Index {
             bytes.strip_prefix(MAGIC).ok_or_else(|| refuse("this is not a Hopscotch index"))?;
         let (version, length, checksum, body) =
             header(rest).ok_or_else(|| refuse("the index is truncated"))?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(refuse(&format!(
-                "the index has version {version} and this Hopscotch reads version {VERSION}"
+                "the index has version {version} and this Hopscotch reads versions 1 to {VERSION}"
             )));
         }
         if (body.len() as u64) < length {
@@ -66,7 +68,7 @@ impl Index {
         if body.len() as u64 != length || crc32fast::hash(body) != checksum {
             return Err(refuse("the index is damaged (its checksum is wrong)"));
         }
-        decode(body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
+        decode(version, body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
     }
 
     /// Reads an index file.
@@ -104,13 +106,18 @@ fn header(bytes: &[u8]) -> Option<(u32, u64, u32, &[u8])> {
 }
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.
-fn decode(body: &[u8]) -> Option<Index> {
-    let (passages, bm25, mode, dense): (Vec<Passage>, Bm25, Mode, Option<StoredDense>) =
-        postcard::from_bytes(body).ok()?;
+fn decode(version: u32, body: &[u8]) -> Option<Index> {
+    let (passages, rest): (Vec<Passage>, _) = if version == 1 {
+        let (old, rest): (Vec<(&str, &str, &str)>, _) = postcard::take_from_bytes(body).ok()?;
+        (old.into_iter().map(|(id, title, text)| Passage::new(id, title, text)).collect(), rest)
+    } else {
+        postcard::take_from_bytes(body).ok()?
+    };
+    let (bm25, mode, dense): (Bm25, Mode, Option<StoredDense>) = postcard::from_bytes(rest).ok()?;
     let rows = passages.len();
     let dense = match dense {
-        Some(stored) => Some(decode_dense(stored, rows)?),
-        None => None,
+        Some(stored) if rows > 0 => Some(decode_dense(stored, rows)?),
+        _ => None,
     };
     let index = Index { passages, bm25, mode, dense };
     (rows > 0 && index.bm25.covers(rows) && index.check_mode(mode).is_ok()).then_some(index)
@@ -124,13 +131,10 @@ fn decode_dense((embedder, width, bytes, graph): StoredDense, rows: usize) -> Op
     {
         return None;
     }
+    let vectors = Vectors::from_values(width, values).ok()?;
     let graph = match graph {
-        Some(bytes) => Some(Graph::from_bytes(bytes, rows)?),
+        Some(bytes) => Some(Graph::from_bytes(bytes, &vectors)?),
         None => None,
     };
-    Some(Dense {
-        embedder: embedder.to_owned(),
-        vectors: Vectors::from_values(width, values).ok()?,
-        graph,
-    })
+    Some(Dense { embedder: embedder.to_owned(), vectors, graph })
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use half::slice::HalfFloatSliceExt;
-use instant_distance::{Builder, Hnsw, Point, Search};
+use instant_distance::{Builder, Heuristic, Hnsw, Point, Search};
 use serde::{Deserialize, Serialize};
 
 use crate::rank::best;
+use crate::sketch::{self, Line, Sketches};
 use crate::{Hit, Vectors};
 
 /// Candidates kept while searching, and so the most results.
@@ -15,9 +16,12 @@ const EF_CONSTRUCTION: usize = 100;
 /// Marks an unused link.
 const NO_NODE: u32 = u32::MAX;
 
-pub(crate) struct Graph(Hnsw<Node>);
+pub(crate) struct Graph {
+    links: Hnsw<Node>,
+    sketches: Arc<Sketches>,
+}
 
-/// A row of the table. Only the node that distances are measured from needs a way to the vectors.
+/// A row of the table. Only the node that distances are measured from needs a way to the sketches.
 #[derive(Clone, Serialize, Deserialize)]
 struct Node {
     row: u32,
@@ -25,60 +29,68 @@ struct Node {
     origin: Option<Arc<Origin>>,
 }
 
-enum Origin {
-    /// While linking: every row, widened once, since each is read thousands of times.
-    Table { values: Vec<f32>, width: usize },
-    /// While searching.
-    Query { query: Vec<f32>, vectors: Vectors },
+struct Origin {
+    sketches: Arc<Sketches>,
+    /// Stands in for the node's row while searching.
+    query: Option<Vec<Line>>,
 }
 
 impl Point for Node {
     fn distance(&self, other: &Self) -> f32 {
-        match self.origin.as_deref() {
-            Some(Origin::Table { values, width }) => {
-                let row = |node: &Self| &values[node.row as usize * width..][..*width];
-                1.0 - dot(row(self), row(other))
-            }
-            Some(Origin::Query { query, vectors }) => {
-                1.0 - dot(query, &vectors.row(other.row).to_f32_vec())
-            }
-            None => unreachable!(
-                "instant-distance measures from the query, or from a node being linked"
-            ),
+        let Origin { sketches, query } = (self.origin.as_deref())
+            .expect("instant-distance measures from the query, or from a node being linked");
+        let own = query.as_deref().unwrap_or_else(|| sketches.row(self.row));
+        match sketch::distance(own, sketches.row(other.row)) {
+            // Copies of a passage would spend all their links on each other, and trap a search.
+            // Set a hair apart, they form a chain.
+            0 => self.row.abs_diff(other.row) as f32 / u32::MAX as f32,
+            distance => distance as f32,
         }
     }
 }
 
 impl Graph {
     /// The seed fixes the order of insertion. Threads insert in parallel, so links can still differ between builds.
-    pub fn build(vectors: &Vectors, seed: u64) -> postcard::Result<Self> {
-        let table = Arc::new(Origin::Table {
-            values: vectors.values().to_f32_vec(),
-            width: vectors.width(),
-        });
+    pub fn build(vectors: &Vectors, seed: u64) -> Self {
+        let sketches = Arc::new(Sketches::new(vectors));
+        let origin = Arc::new(Origin { sketches: Arc::clone(&sketches), query: None });
         let nodes = (0..vectors.rows() as u32)
-            .map(|row| Node { row, origin: Some(Arc::clone(&table)) })
+            .map(|row| Node { row, origin: Some(Arc::clone(&origin)) })
             .collect();
-        let builder =
-            Builder::default().seed(seed).ef_search(EF_SEARCH).ef_construction(EF_CONSTRUCTION);
-        let linked = Self(builder.build_hnsw(nodes).0);
-        // Going through bytes is the only way to make the nodes let go of the widened table.
-        postcard::from_bytes(&linked.to_bytes()?).map(Self)
+        // Filling every node's 64 links with pruned candidates makes linking many times slower.
+        let heuristic = Heuristic { extend_candidates: false, keep_pruned: false };
+        let builder = Builder::default().seed(seed).select_heuristic(Some(heuristic));
+        let builder = builder.ef_search(EF_SEARCH).ef_construction(EF_CONSTRUCTION);
+        Self { links: builder.build_hnsw(nodes).0, sketches }
     }
 
+    /// Walks the graph by sketches, then scores what it found by the vectors themselves.
     pub fn search(&self, vectors: &Vectors, query: &[f32], k: usize) -> Vec<Hit> {
-        let origin = Origin::Query { query: query.to_vec(), vectors: vectors.clone() };
+        let mut widened = vec![0.0; vectors.width()];
+        let score = |row| {
+            vectors.row(row).convert_to_f32_slice(&mut widened);
+            Hit { row, score: dot(query, &widened) }
+        };
+        // Pruning can leave a node that no link leads to, which would show in so small a graph.
+        if vectors.rows() <= EF_SEARCH {
+            return best((0..vectors.rows() as u32).map(score).collect(), k);
+        }
+        let length = dot(query, query).sqrt();
+        let unit: Vec<f32> = query.iter().map(|value| value / length).collect();
+        let query = Some(self.sketches.sketch(&unit));
+        let origin = Some(Arc::new(Origin { sketches: Arc::clone(&self.sketches), query }));
         let mut search = Search::default();
-        let found = self.0.search(&Node { row: NO_NODE, origin: Some(origin.into()) }, &mut search);
-        best(found.map(|item| Hit { row: item.point.row, score: 1.0 - item.distance }).collect(), k)
+        let found = self.links.search(&Node { row: NO_NODE, origin }, &mut search);
+        best(found.map(|item| item.point.row).map(score).collect(), k)
     }
 
     pub fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        postcard::to_allocvec(&self.0)
+        postcard::to_allocvec(&self.links)
     }
 
-    /// Reads a graph over `rows` vectors, unless a link leads nowhere.
-    pub fn from_bytes(bytes: &[u8], rows: usize) -> Option<Self> {
+    /// Reads a graph over `vectors`, unless a link leads nowhere.
+    pub fn from_bytes(bytes: &[u8], vectors: &Vectors) -> Option<Self> {
+        let rows = vectors.rows();
         // The library's fields are private and it trusts them, so they are first read as plain numbers.
         type Layout = (usize, Vec<u32>, Vec<[[u32; 32]; 2]>, Vec<Vec<[u32; 32]>>);
         let (ef, nodes, bottom, upper): Layout = postcard::from_bytes(bytes).ok()?;
@@ -92,7 +104,8 @@ impl Graph {
             && within(bottom.as_flattened().as_flattened(), rows)
             && sizes().zip(sizes().skip(1)).all(|(below, size)| (1..=below).contains(&size))
             && upper.iter().all(|layer| within(layer.as_flattened(), layer.len()));
-        postcard::from_bytes(bytes).ok().filter(|_| sound).map(Self)
+        let links = postcard::from_bytes(bytes).ok().filter(|_| sound)?;
+        Some(Self { links, sketches: Sketches::new(vectors).into() })
     }
 }
 

@@ -107,11 +107,7 @@ impl Index {
     /// Links the vectors into an HNSW graph, for [`Index::approximate`].
     pub fn with_hnsw(mut self, seed: u64) -> Result<Self> {
         let dense = self.dense.as_mut().ok_or_else(|| no_vectors("HNSW"))?;
-        let graph = Graph::build(&dense.vectors, seed);
-        dense.graph =
-            Some(graph.map_err(|error| {
-                Error::Invalid(format!("cannot encode the HNSW graph: {error}"))
-            })?);
+        dense.graph = Some(Graph::build(&dense.vectors, seed));
         Ok(self)
     }
 

@@ -3,24 +3,33 @@
 //! A [`Corpus`] turns files into [`Passage`]s. An [`Index`] holds them with their BM25 postings and,
 //! optionally, their [`Vectors`] and an HNSW graph, and goes to and from one file. Making vectors and
 //! searching them exactly need the engine, and so are `hopscotch-runtime`'s.
+//!
+//! The `documents` feature adds the readers of HTML and PDF.
 
 mod bm25;
 mod corpus;
 mod error;
 mod file;
+#[cfg(not(target_arch = "wasm32"))]
+mod folder;
 mod hnsw;
 mod index;
 mod npy;
 mod passage;
 mod rank;
+mod read;
+mod sketch;
 mod split;
 mod text;
 mod vectors;
 
 pub use corpus::Corpus;
 pub use error::{Error, Result};
+#[cfg(not(target_arch = "wasm32"))]
+pub use folder::Files;
+pub use hopscotch_data::decode_text;
 pub use index::{Index, Mode};
 pub use passage::Passage;
 pub use rank::{Hit, fuse};
-pub use text::decode as decode_text;
+pub use read::FORMATS;
 pub use vectors::Vectors;

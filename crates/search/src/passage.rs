@@ -12,12 +12,20 @@ pub struct Passage {
     pub title: String,
     /// The body.
     pub text: String,
+    /// Where it was read: a file's name, with the page for a PDF. May be empty.
+    #[serde(default)]
+    pub source: String,
 }
 
 impl Passage {
-    /// A passage from its parts.
+    /// A passage from its parts, with no source.
     pub fn new(id: impl Into<String>, title: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { id: id.into(), title: title.into(), text: text.into() }
+        Self { id: id.into(), title: title.into(), text: text.into(), source: String::new() }
+    }
+
+    /// The same passage, from `source`.
+    pub fn with_source(self, source: impl Into<String>) -> Self {
+        Self { source: source.into(), ..self }
     }
 
     /// Reads FlashRAG's `contents`: a title line, quoted or not, then the body. A single line is all body.

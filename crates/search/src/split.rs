@@ -1,5 +1,6 @@
-//! Splitting plain text and Markdown into short passages, at the ends of sentences.
+//! Splitting text into short passages, at the ends of sentences.
 
+use crate::read::Piece;
 use crate::text::is_unspaced;
 
 /// The default prompt pack reads 70 words of a passage, so nothing indexed is cut from a prompt.
@@ -11,84 +12,15 @@ const MIN_WORDS: usize = 20;
 const ABBREVIATIONS: &[&str] =
     &["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Jr", "Sr", "No", "Fig", "vs", "cf"];
 
-/// A passage before it has an id.
-pub(crate) struct Piece {
-    /// Where its first paragraph starts.
-    pub line: usize,
-    pub title: String,
-    pub text: String,
-}
-
 pub(crate) fn plain(title: &str, text: &str) -> Vec<Piece> {
     let mut splitter = Splitter::new(title);
     text.lines().zip(1..).for_each(|(line, number)| splitter.line(line, number));
     splitter.finish()
 }
 
-/// Like [`plain`], but a heading starts a passage and titles those under it.
-pub(crate) fn markdown(title: &str, text: &str) -> Vec<Piece> {
-    let mut splitter = Splitter::new(title);
-    let mut document = title.to_owned();
-    let mut fence: Option<&str> = None;
-    let mut lines = text.lines().map(str::trim).zip(1..).skip(front_matter_lines(text)).peekable();
-    while let Some((line, number)) = lines.next() {
-        let marker = ["```", "~~~"].into_iter().find(|marker| line.starts_with(marker));
-        if marker.is_some() && (fence.is_none() || fence == marker) {
-            fence = fence.xor(marker);
-            splitter.end_paragraph();
-        } else if fence.is_some() {
-            splitter.line(line, number);
-        } else if let Some((level, heading)) = hashed_heading(line).or_else(|| {
-            let may_be_heading = !line.is_empty() && splitter.paragraph.is_empty();
-            let (underline, _) = lines.next_if(|(next, _)| may_be_heading && is_rule(next))?;
-            Some((if underline.starts_with('=') { 1 } else { 2 }, line))
-        }) {
-            let heading = without_links(heading);
-            if level == 1 {
-                document.clone_from(&heading);
-            }
-            splitter.section(if level == 1 { heading } else { format!("{document}: {heading}") });
-        } else {
-            splitter.line(&if is_rule(line) { String::new() } else { without_links(line) }, number);
-        }
-    }
-    splitter.finish()
-}
-
-fn front_matter_lines(text: &str) -> usize {
-    let mut lines = text.lines().map(str::trim_end);
-    let opens =
-        lines.next() == Some("---") && lines.clone().next().is_some_and(|line| line.contains(':'));
-    lines.position(|line| opens && line == "---").map_or(0, |close| close + 2)
-}
-
-fn hashed_heading(line: &str) -> Option<(usize, &str)> {
-    let rest = line.trim_start_matches('#');
-    let level = line.len() - rest.len();
-    ((1..=6).contains(&level) && rest.starts_with(' ')).then(|| (level, rest.trim()))
-}
-
-fn is_rule(line: &str) -> bool {
-    line.len() >= 3 && ['-', '='].iter().any(|&mark| line.chars().all(|c| c == mark))
-}
-
-/// Keeps the words of each `[words](address)`.
-fn without_links(mut line: &str) -> String {
-    let mut kept = String::new();
-    while let Some((before, after)) = line.split_once("](") {
-        let (Some((before, words)), Some((_, after))) =
-            (before.rsplit_once('['), after.split_once(')'))
-        else {
-            break;
-        };
-        kept.extend([before.strip_suffix('!').unwrap_or(before), words]);
-        line = after;
-    }
-    kept + line
-}
-
+/// Takes lines and headings, and makes pieces.
 #[derive(Default)]
-struct Splitter {
+pub(crate) struct Splitter {
     title: String,
     /// The paragraph being read, its white space collapsed, and its first line.
     paragraph: String,
@@ -99,11 +31,11 @@ struct Splitter {
 }
 
 impl Splitter {
-    fn new(title: &str) -> Self {
+    pub fn new(title: &str) -> Self {
         Self { title: title.to_owned(), ..Self::default() }
     }
 
-    fn line(&mut self, line: &str, number: usize) {
+    pub fn line(&mut self, line: &str, number: usize) {
         if line.trim().is_empty() {
             return self.end_paragraph();
         }
@@ -113,13 +45,17 @@ impl Splitter {
         self.paragraph.extend(line.split_whitespace().flat_map(|word| [word, " "]));
     }
 
-    fn section(&mut self, title: String) {
+    pub fn is_in_paragraph(&self) -> bool {
+        !self.paragraph.is_empty()
+    }
+
+    pub fn section(&mut self, title: String) {
         self.end_paragraph();
         self.close();
         self.title = title;
     }
 
-    fn end_paragraph(&mut self) {
+    pub fn end_paragraph(&mut self) {
         let paragraph = std::mem::take(&mut self.paragraph);
         let mut rest = paragraph.as_str();
         while !rest.is_empty() {
@@ -134,7 +70,7 @@ impl Splitter {
             let fresh = || Piece {
                 line: self.paragraph_line,
                 title: self.title.clone(),
-                text: String::new(),
+                ..Piece::default()
             };
             self.open.get_or_insert_with(fresh).text.push_str(sentence);
             rest = after;
@@ -149,7 +85,7 @@ impl Splitter {
         self.pieces.extend(open.filter(|piece| !piece.text.is_empty()));
     }
 
-    fn finish(mut self) -> Vec<Piece> {
+    pub fn finish(mut self) -> Vec<Piece> {
         self.section(String::new());
         self.pieces
     }

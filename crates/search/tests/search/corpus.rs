@@ -1,4 +1,4 @@
-use hopscotch_search::{Corpus, Passage};
+use hopscotch_search::{Corpus, Files, Passage};
 
 const JSON_LINES: &str = r#"{"id": "a", "contents": "\"Jaws\"\nA film.\nFrom 1975.", "extra": 1}
 
@@ -6,10 +6,14 @@ const JSON_LINES: &str = r#"{"id": "a", "contents": "\"Jaws\"\nA film.\nFrom 197
 {"id": "c", "title": "Alien", "text": "Another."}
 "#;
 
-fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Passage>, String> {
+pub fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Passage>, String> {
     let mut corpus = Corpus::new();
     corpus.add(name, bytes.as_ref()).map_err(|error| error.to_string())?;
     Ok(corpus.into_passages())
+}
+
+pub fn titles_and_texts(passages: &[Passage]) -> Vec<(&str, &str)> {
+    passages.iter().map(|passage| (passage.title.as_str(), passage.text.as_str())).collect()
 }
 
 #[test]
@@ -18,7 +22,8 @@ fn json_lines_read_alike_however_they_were_saved() {
         Passage::new("a", "Jaws", "A film.\nFrom 1975."),
         Passage::new("7", "", "Zürich 🦈"),
         Passage::new("c", "Alien", "Another."),
-    ];
+    ]
+    .map(|passage| passage.with_source("c.JSONL"));
     let windows = format!("\u{feff}{}", JSON_LINES.replace('\n', "\r\n"));
     for text in [JSON_LINES, &windows, &JSON_LINES.replace('\n', "\r")] {
         let utf16 =
@@ -34,7 +39,8 @@ fn json_lines_read_alike_however_they_were_saved() {
 fn a_bad_line_is_named() {
     for (line, complaint) in [
         (&br#"{"id": "d", "#[..], "not valid JSON"),
-        (br#"[1]"#, "no \"id\""),
+        (br#"[1]"#, "no \"contents\""),
+        (br#"{"id": [], "text": "x"}"#, "not a string or a number"),
         (br#"{"id": "d", "contents": 3}"#, "no \"contents\""),
         (br#"{"id": "d", "contents": " "}"#, "empty"),
         (br#"{"id": "7", "contents": "again"}"#, "taken by c.jsonl, line 3"),
@@ -66,9 +72,9 @@ fn a_file_that_reuses_an_id_adds_nothing() {
 #[test]
 fn other_formats_are_refused() {
     assert!(
-        read("paper.pdf", "%PDF")
+        read("paper.docx", "PK")
             .unwrap_err()
-            .contains("paper.pdf: this kind of file is not supported")
+            .contains("paper.docx: this kind of file is not supported")
     );
     assert!(read("zip.txt", b"PK\x03\x04\0\0").unwrap_err().contains("binary"));
 }
@@ -117,10 +123,8 @@ fn markdown_headings_become_titles() {
     let markdown = "---\ndate: today\n---\nPreface.\n# Jaws\nA [film](http://example.org).\n## Cast\nRoy.\n\
                     ```sh\n# not a heading\n```\nMusic\n-----\nJohn.\n\n---\n";
     let passages = read("jaws.md", markdown).unwrap();
-    let found: Vec<_> =
-        passages.iter().map(|passage| (passage.title.as_str(), passage.text.as_str())).collect();
     assert_eq!(
-        found,
+        titles_and_texts(&passages),
         [
             ("jaws", "Preface."),
             ("Jaws", "A film."),
@@ -133,25 +137,27 @@ fn markdown_headings_become_titles() {
 #[test]
 fn a_folder_is_read_in_order_and_says_what_it_skipped() {
     let folder = tempfile::tempdir().unwrap();
-    assert!(
-        Corpus::new().add_path(folder.path()).unwrap_err().to_string().contains("no file to index")
-    );
+    let path = |name| folder.path().join(name);
+    let refusal =
+        |name| Files::find(&[path(name)]).unwrap().read(|_, _| {}).unwrap_err().to_string();
+    assert!(Files::find(&[path("")]).unwrap_err().to_string().contains("no file to index"));
+    assert!(Files::find(&[path("gone.txt")]).unwrap_err().to_string().contains("gone.txt"));
 
-    std::fs::create_dir(folder.path().join("a")).unwrap();
-    for name in ["b.txt", "a/z.md", ".hidden.txt", "c.pdf"] {
-        std::fs::write(folder.path().join(name), name).unwrap();
+    std::fs::create_dir(path("a")).unwrap();
+    for name in ["b.txt", "a/z.md", ".hidden.txt", "c.png", "package.json"] {
+        std::fs::write(path(name), name).unwrap();
     }
-    let mut corpus = Corpus::new();
-    assert_eq!(corpus.add_path(folder.path()).unwrap(), [folder.path().join("c.pdf")]);
+    let files = Files::find(&[path("")]).unwrap();
+    assert_eq!(files.unsupported(), [path("c.png")]);
+    let mut heard = Vec::new();
+    let corpus = files.read(|done, total| heard.push((done, total))).unwrap();
+    assert_eq!(heard, [(0, 3), (1, 3), (2, 3)]);
     assert!(
-        corpus
-            .add_path(&folder.path().join("gone.txt"))
-            .unwrap_err()
-            .to_string()
-            .contains("gone.txt")
+        matches!(corpus.warnings(), [only] if only.contains("package.json: this is not valid"))
     );
-    assert_eq!(
-        corpus.into_passages().into_iter().map(|passage| passage.text).collect::<Vec<_>>(),
-        ["a/z.md", "b.txt"]
-    );
+    assert_eq!(titles_and_texts(&corpus.into_passages()), [("z", "a/z.md"), ("b", "b.txt")]);
+
+    assert!(refusal("package.json").contains("not valid JSON"));
+    std::fs::write(path("part.jsonl"), "{}").unwrap();
+    assert!(refusal("").contains("part.jsonl, line 1"));
 }

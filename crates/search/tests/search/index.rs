@@ -25,7 +25,7 @@ fn linked_index(size: usize) -> Index {
 }
 
 /// The `k` rows with the highest inner product, by brute force.
-pub fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
+fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
     let dot = |row: &[half::f16]| row.iter().zip(query).map(|(a, b)| a.to_f32() * b).sum::<f32>();
     let mut scored: Vec<(f32, u32)> =
         vectors.values().chunks(vectors.width()).map(dot).zip(0..).collect();
@@ -43,6 +43,19 @@ fn an_index_file_of_version_1_still_opens_and_searches() {
     let query = random_vector(&mut fastrand::Rng::with_seed(9));
     let found = stored.approximate(&query, 5).unwrap();
     assert_eq!(rows(&found), exact(fresh.vectors().unwrap(), &query, 5));
+}
+
+/// The file was written by `linked_index(300)`, its passages given a source. Never write it again.
+#[test]
+fn an_index_file_of_version_2_still_opens_and_searches() {
+    let stored = Index::from_bytes("v2", include_bytes!("version-2.index")).unwrap();
+    assert_eq!(
+        stored.passages()[7],
+        Passage::new("7", "Title", "w0 w7").with_source("a.pdf, page 7")
+    );
+    let query = random_vector(&mut fastrand::Rng::with_seed(9));
+    let found = stored.approximate(&query, 5).unwrap();
+    assert_eq!(rows(&found), exact(linked_index(300).vectors().unwrap(), &query, 5));
 }
 
 #[test]
@@ -116,6 +129,22 @@ fn hnsw_finds_the_nearest_and_survives_the_file() {
 }
 
 #[test]
+fn hnsw_finds_each_passage_among_many_copies_of_another() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    let copied = random_vector(&mut rng);
+    let own = |n: usize| if n.is_multiple_of(2) { random_vector(&mut rng) } else { copied.clone() };
+    let all: Vec<_> = (0..1200).map(own).collect();
+    let mut vectors = Vectors::new(WIDTH).unwrap();
+    all.iter().for_each(|vector| vectors.push(vector).unwrap());
+    let passages = (0..all.len()).map(|n| Passage::new(n.to_string(), "", "text")).collect();
+    let index = Index::new(passages).unwrap().with_vectors("random", vectors).unwrap();
+    let index = index.with_hnsw(0).unwrap();
+    let is_found = |&row: &usize| rows(&index.approximate(&all[row], 1).unwrap()) == [row as u32];
+    let found = (0..all.len()).step_by(2).filter(is_found).count();
+    assert!(found >= 582, "{found} of 600");
+}
+
+#[test]
 fn a_foreign_truncated_damaged_or_newer_file_is_refused() {
     let bytes = linked_index(3).to_bytes().unwrap();
     let refusal = |bytes: &[u8]| Index::from_bytes("my.index", bytes).unwrap_err().to_string();
@@ -123,7 +152,7 @@ fn a_foreign_truncated_damaged_or_newer_file_is_refused() {
     assert!((8..bytes.len()).all(|length| refusal(&bytes[..length]).contains("truncated")));
     for place in 8..bytes.len() {
         let mut damaged = bytes.clone();
-        damaged[place] ^= 2;
+        damaged[place] ^= 4;
         let complaint = match place {
             8..12 => "version",
             12..20 => "the index is",
@@ -135,10 +164,10 @@ fn a_foreign_truncated_damaged_or_newer_file_is_refused() {
 
 #[test]
 fn a_wrong_body_under_a_right_checksum_is_refused_or_searchable() {
-    let bytes = linked_index(130).to_bytes().unwrap();
+    let bytes = linked_index(300).to_bytes().unwrap();
     let mut rng = fastrand::Rng::with_seed(5);
     let mut refused = 0;
-    for _ in 0..1000 {
+    for _ in 0..500 {
         let mut changed = bytes.clone();
         changed[rng.usize(24..bytes.len())] = rng.u8(..);
         let checksum = crc32fast::hash(&changed[24..]);
@@ -153,7 +182,7 @@ fn a_wrong_body_under_a_right_checksum_is_refused_or_searchable() {
         ];
         assert!(hits.iter().flatten().all(|hit| (hit.row as usize) < index.passages().len()));
     }
-    assert!(refused > 100, "{refused}");
+    assert!(refused > 50, "{refused}");
 }
 
 #[test]

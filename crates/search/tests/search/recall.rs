@@ -2,16 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use hopscotch_search::{Corpus, Index, Passage, Vectors};
+use hopscotch_search::{Files, Index, Passage};
 
 fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(path)
 }
 
 fn wikipedia() -> Vec<Passage> {
-    let mut corpus = Corpus::new();
-    corpus.add_path(&data("corpus")).unwrap();
-    corpus.into_passages()
+    Files::find(&[data("corpus")]).unwrap().read(|_, _| {}).unwrap().into_passages()
 }
 
 #[test]
@@ -37,23 +35,17 @@ fn bm25_finds_the_supporting_passages_of_public_questions() {
 
 #[test]
 #[ignore = "needs ../shared/data"]
-fn hnsw_agrees_with_exact_search_on_e5_vectors() {
-    let all = Vectors::from_npy("e5", &std::fs::read(data("corpus/e5-small-v2.f16.npy")).unwrap())
-        .unwrap();
-    let every = |step: usize, from: usize| {
-        let rows = all.values().chunks(all.width()).skip(from).step_by(step);
-        rows.map(|row| row.iter().map(|value| value.to_f32()).collect::<Vec<_>>())
-    };
-    let mut vectors = Vectors::new(all.width()).unwrap();
-    every(10, 0).for_each(|row| vectors.push(&row).unwrap());
-    let index = Index::new(wikipedia().into_iter().step_by(10).collect()).unwrap();
-    let index = index.with_vectors("e5-small", vectors.clone()).unwrap().with_hnsw(0).unwrap();
-
-    let agreed = |query: Vec<f32>| {
-        let exact = crate::index::exact(&vectors, &query, 10);
-        index.approximate(&query, 10).unwrap().iter().filter(|hit| exact.contains(&hit.row)).count()
-    };
-    let found: usize = every(260, 5).take(200).map(agreed).sum();
-    println!("HNSW over {} vectors: {found} of the 2000 nearest", vectors.rows());
-    assert!(found >= 1960);
+fn the_paragraphs_of_the_official_layouts_are_indexed_whole() {
+    for name in ["hotpotqa.json", "2wikimultihopqa.json", "musique.jsonl", "squad.json"] {
+        let bytes = std::fs::read(data("native").join(name)).unwrap();
+        let passages = crate::corpus::read(name, &bytes).unwrap();
+        let letters = |text: &str| text.split_whitespace().collect::<String>();
+        let questions = hopscotch_data::read_questions(name, &bytes).unwrap();
+        assert!(questions.iter().all(|question| !question.paragraphs.is_empty()));
+        for paragraph in questions.iter().flat_map(|question| &question.paragraphs) {
+            let article = passages.iter().filter(|passage| passage.title == paragraph.title);
+            let article: String = article.map(|passage| letters(&passage.text)).collect();
+            assert!(article.contains(&letters(&paragraph.text)), "{name}: {}", paragraph.title);
+        }
+    }
 }

@@ -1,0 +1,151 @@
+//! The text of a web page, without its scripts and menus.
+
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+
+use super::Piece;
+use crate::split::Splitter;
+use crate::{Error, Result, decode_text};
+
+/// Elements whose contents a reader does not read.
+const UNREAD: &str = "script style noscript template nav svg iframe select button annotation";
+/// Elements that are left out when `hidden`. Others may have no end tag to stop at.
+const HIDEABLE: &str = "div span section aside article header footer table ul ol";
+/// Elements that start and end a paragraph.
+const BLOCKS: &str = "p div section article main aside header footer blockquote pre hr ul ol li dl dt dd \
+                      table caption tr figure figcaption details summary address form fieldset center body";
+
+pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Vec<Piece>> {
+    let html = decode_text(name, bytes)?;
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    let mut page = Page { splitter: Splitter::new(stem), stem, ..Page::default() };
+    // The element being passed over, and how many of its kind are open.
+    let mut unread: Option<(Vec<u8>, usize)> = None;
+    for Ok(token) in Tokenizer::new_with_emitter(&*html, emitter) {
+        match (token, &mut unread) {
+            (Token::StartTag(tag), Some((element, open))) if **element == **tag.name => *open += 1,
+            (Token::EndTag(tag), Some((element, open))) if **element == **tag.name => {
+                *open -= 1;
+                unread.take_if(|(_, open)| *open == 0);
+            }
+            (_, Some(_)) => {}
+            (Token::StartTag(tag), _) if is_unread(&tag) => unread = Some((tag.name.0, 1)),
+            (Token::StartTag(tag), _) if **tag.name == *b"meta" => {
+                check_charset(name, &tag, bytes)?
+            }
+            (Token::StartTag(tag), _) => page.start(&tag.name),
+            (Token::EndTag(tag), _) => page.end(&tag.name),
+            (Token::String(text), _) => page.text.push_str(&String::from_utf8_lossy(&text)),
+            _ => {}
+        }
+    }
+    page.end_paragraph();
+    Ok(page.splitter.finish())
+}
+
+#[derive(Default)]
+struct Page<'a> {
+    splitter: Splitter,
+    /// From `<title>`, or else the first `<h1>`.
+    title: Option<String>,
+    stem: &'a str,
+    /// The paragraph or heading being read.
+    text: String,
+    in_heading: bool,
+    in_row: bool,
+}
+
+impl Page<'_> {
+    fn start(&mut self, element: &[u8]) {
+        match element {
+            b"title" | [b'h', b'1'..=b'6'] => {
+                self.end_paragraph();
+                self.in_heading = true;
+            }
+            b"br" => self.text.push(' '),
+            b"td" | b"th" => {
+                self.text.push_str(if self.text.trim().is_empty() { "" } else { " | " });
+                self.in_row = true;
+            }
+            _ => self.edge(element),
+        }
+    }
+
+    fn end(&mut self, element: &[u8]) {
+        if !(self.in_heading && matches!(element, b"title" | [b'h', b'1'..=b'6'])) {
+            return self.edge(element);
+        }
+        self.in_heading = false;
+        let heading = self.take_text();
+        // Generated manuals end each heading with a link to itself.
+        let heading = heading.trim_end_matches(['¶', ' ']);
+        if heading.is_empty() {
+            return;
+        }
+        if self.title.is_none() && matches!(element, b"title" | b"h1") {
+            self.title = Some(heading.to_owned());
+        }
+        let title = self.title.as_deref().unwrap_or(self.stem);
+        let repeats = title == heading || (element == b"h1" && title.contains(heading));
+        self.splitter.section(if repeats {
+            title.to_owned()
+        } else {
+            format!("{title}: {heading}")
+        });
+    }
+
+    fn edge(&mut self, element: &[u8]) {
+        if matches!(element, b"tr" | b"table") {
+            // Rows share a passage, so each needs an end that can be seen.
+            self.text.truncate(self.text.trim_end().len());
+            if self.in_row && self.text.ends_with(|c| !".!?;:".contains(c)) {
+                self.text.push(';');
+            }
+            self.in_row = false;
+        }
+        if self.in_row && is_among(element, BLOCKS) {
+            return self.text.push(' ');
+        }
+        // A heading whose end tag was forgotten must not swallow the page.
+        if is_among(element, BLOCKS) && (!self.in_heading || element == b"p") {
+            self.in_heading &= self.text.trim().is_empty();
+            self.end_paragraph();
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        let text = self.take_text();
+        self.splitter.line(&text, 1);
+        self.splitter.end_paragraph();
+    }
+
+    fn take_text(&mut self) -> String {
+        let text = std::mem::take(&mut self.text).replace('\u{ad}', "");
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn is_among(element: &[u8], names: &str) -> bool {
+    names.split(' ').any(|name| name.as_bytes() == element)
+}
+
+fn is_unread(tag: &StartTag<()>) -> bool {
+    let hidden = attribute(tag, "hidden").is_some_and(|value| value != "until-found");
+    !tag.self_closing && (is_among(&tag.name, UNREAD) || (hidden && is_among(&tag.name, HIDEABLE)))
+}
+
+fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(tag.attributes.get(name.as_bytes())?).to_lowercase())
+}
+
+/// Refuses a page in an encoding that would be misread as Windows-1252.
+fn check_charset(name: &str, meta: &StartTag<()>, bytes: &[u8]) -> Result<()> {
+    let in_content = || Some(attribute(meta, "content")?.split_once("charset=")?.1.to_owned());
+    let Some(charset) = attribute(meta, "charset").or_else(in_content) else { return Ok(()) };
+    let known = ["utf", "1252", "ascii", "latin1"].iter().any(|known| charset.contains(known));
+    let is_unicode = str::from_utf8(bytes).is_ok() || bytes.contains(&0);
+    if known || is_unicode || charset.trim().ends_with("8859-1") {
+        return Ok(());
+    }
+    Err(Error::file(name, format!("the page is encoded as {charset}; save it as UTF-8")))
+}
