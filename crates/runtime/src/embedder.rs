@@ -41,8 +41,12 @@ impl Embedder {
     }
 
     /// For each passage, the vector of `passage: ` and its FlashRAG contents.
-    pub async fn embed_passages(&self, passages: &[Passage]) -> Result<Vec<Vec<f32>>> {
-        self.embed(passages.iter().map(|passage| format!("passage: {}", passage.contents()))).await
+    pub async fn embed_passages(
+        &self,
+        passages: impl IntoIterator<Item = &Passage>,
+    ) -> Result<Vec<Vec<f32>>> {
+        let text = |passage: &Passage| format!("passage: {}", passage.contents());
+        self.embed(passages.into_iter().map(text)).await
     }
 
     async fn embed(&self, texts: impl IntoIterator<Item = String>) -> Result<Vec<Vec<f32>>> {

@@ -33,7 +33,7 @@ pub async fn run(args: Args) -> Result<()> {
     let plan = RetrievalPlan::new(&args.retrieval)?;
     plan.check_depth(args.k)?;
     let retriever = plan.load(async || args.device.open().await, args.quant).await?;
-    let passages = retriever.search(&query, args.k).await?;
+    let passages = retriever.retrieve(&query, args.k).await?;
     if args.json {
         return print_json(&passages);
     }
@@ -44,6 +44,9 @@ pub async fn run(args: Args) -> Result<()> {
         let (title, id) = (excerpt(&passage.title, 100), excerpt(&passage.id, 100));
         print_line(format_args!("{rank}. {title} [{id}] {:.4}", passage.score))?;
         print_line(format_args!("   {}", excerpt(&passage.text, 300)))?;
+        if !passage.source.is_empty() {
+            print_line(format_args!("   from {}", excerpt(&passage.source, 300)))?;
+        }
     }
     Ok(())
 }

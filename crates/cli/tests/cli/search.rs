@@ -34,7 +34,9 @@ fn each_retriever_lists_passages_best_first() {
     let (id, title, text) = PASSAGES[1];
     assert_eq!(
         found,
-        [json!({"id": id, "title": title, "text": text, "score": found[0]["score"]})]
+        [
+            json!({"id": id, "title": title, "text": text, "source": "corpus.jsonl", "score": found[0]["score"]})
+        ]
     );
     assert_eq!(search(&sandbox, "Marlow", &[])[0]["id"], id);
     for retriever in ["hybrid", "dense"] {
