@@ -1,5 +1,5 @@
-//! HTTP to the hub. Redirects are followed here, because the hub puts a file's identity in the
-//! redirect's own headers, and because the token must stay with the hub.
+//! HTTP to the hub and to the publishers of data sets. Redirects are followed here, because the hub
+//! puts a file's identity in the redirect's own headers, and because the token must stay with it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -44,16 +44,19 @@ pub fn retrying<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     attempt()
 }
 
-/// One version of one file on the hub.
+/// One version of one file.
 pub struct RemoteFile {
     pub name: String,
+    pub url: String,
+    /// Empty for a file that is not on the hub.
     pub commit: String,
-    /// The SHA-256 of a large file, and git's hash of a small one.
+    /// On the hub, the SHA-256 of a large file and git's hash of a small one. Elsewhere, a short
+    /// name for the version.
     pub etag: String,
     pub size: u64,
 }
 
-/// A connection to one repository.
+/// A connection to one repository, or to none.
 pub struct Client<'a> {
     agent: Agent,
     settings: &'a Settings,
@@ -87,6 +90,27 @@ impl<'a> Client<'a> {
         Ok(Self { agent: config.build().new_agent(), settings, repository, hub })
     }
 
+    /// A client for [`Client::describe_url`].
+    pub fn for_publishers(settings: &'a Settings) -> Result<Self> {
+        Self::new(settings, "")
+    }
+
+    /// What an ordinary server has at `url`, or `None` if there is no such file.
+    pub fn describe_url(&self, url: &str) -> Result<Option<RemoteFile>> {
+        origin(url).context("HOPSCOTCH_DATA_MIRROR is not an http(s) URL")?;
+        let chain = retrying(|| self.follow(Method::HEAD, url, 0))?;
+        let Some(last) = chain.last().filter(|last| last.status() != 404) else { return Ok(None) };
+        let version = ["content-length", "etag", "last-modified"].map(|name| header(last, name));
+        let size = version[0].and_then(|size| size.parse().ok());
+        Ok(Some(RemoteFile {
+            name: url.rsplit('/').next().unwrap_or_default().to_owned(),
+            url: url.to_owned(),
+            commit: String::new(),
+            etag: crate::cache::key(version.map(Option::unwrap_or_default)),
+            size: size.context("the server does not say how large the file is; check any proxy")?,
+        }))
+    }
+
     /// What `name` is at `revision`, or `None` if there is no such file.
     pub fn describe(&self, revision: &str, name: &str) -> Result<Option<RemoteFile>> {
         let url = self.file_url(revision, name);
@@ -100,6 +124,7 @@ impl<'a> Client<'a> {
         match (commit, etag.filter(|etag| is_hash(etag)), size.and_then(|size| size.parse().ok())) {
             (Some(commit), Some(etag), Some(size)) => Ok(Some(RemoteFile {
                 name: name.to_owned(),
+                url: self.file_url(commit, name),
                 commit: commit.to_owned(),
                 etag: etag.to_owned(),
                 size,
@@ -131,8 +156,7 @@ impl<'a> Client<'a> {
 
     /// Asks for the file from byte `offset`. The server may send all of it instead.
     pub fn open(&self, file: &RemoteFile, offset: u64) -> Result<Response<Body>> {
-        self.get(&self.file_url(&file.commit, &file.name), offset)?
-            .with_context(|| format!("{} lists the file but does not have it", self.hub))
+        self.get(&file.url, offset)?.context("the server lists the file but does not have it")
     }
 
     fn file_url(&self, revision: &str, name: &str) -> String {
@@ -150,7 +174,7 @@ impl<'a> Client<'a> {
         let mut url = url.to_owned();
         let mut chain = Vec::new();
         while chain.len() <= MOST_REDIRECTS {
-            let host = origin(&url).context("the hub redirected to an invalid address")?;
+            let host = origin(&url).context("a redirect leads to an invalid address")?;
             let response = self.send(&method, &url, &host, offset)?;
             let described = method == Method::HEAD && header(&response, "x-linked-size").is_some();
             let redirected = response.status().is_redirection();
@@ -165,7 +189,7 @@ impl<'a> Client<'a> {
             url = join(&url, &host, location);
             chain.push(response);
         }
-        bail!("{} redirects without end; check HF_ENDPOINT and any proxy", self.hub)
+        bail!("the server redirects without end; check HF_ENDPOINT and any proxy")
     }
 
     fn send(&self, method: &Method, url: &str, host: &str, offset: u64) -> Result<Response<Body>> {
@@ -198,15 +222,20 @@ impl<'a> Client<'a> {
     fn check(&self, response: &Response<Body>, host: &str) -> Result<()> {
         let status = response.status();
         let html = header(response, "content-type").is_some_and(|kind| kind.contains("text/html"));
+        let is_hub = !self.repository.is_empty();
         match status.as_u16() {
             200..300 if html => Err(web_page(host)),
             200..300 | 404 => Ok(()),
-            401 | 403 => bail!(
+            401 | 403 if is_hub => bail!(
                 "{host} answered {status}: the repository is misspelt, private or gated, or \
                  HF_TOKEN is wrong"
             ),
-            429 => bail!(Transient(format!("{host} answered {status}; wait, or set HF_TOKEN"))),
-            408 | 500.. => bail!(Transient(format!("{host} answered {status}; try again later"))),
+            429 if is_hub => {
+                bail!(Transient(format!("{host} answered {status}; wait, or set HF_TOKEN")))
+            }
+            408 | 429 | 500.. => {
+                bail!(Transient(format!("{host} answered {status}; try again later")))
+            }
             _ => bail!("{host} answered {status}"),
         }
     }

@@ -61,7 +61,7 @@ fn extend(
     let ranged = response.status() == 206;
     if ranged {
         let range = header(&response, "content-range").unwrap_or_default();
-        ensure!(range.starts_with(&format!("bytes {had}-")), "the hub sent the wrong byte range");
+        ensure!(range.starts_with(&format!("bytes {had}-")), "the server sent the wrong bytes");
     }
     let mut done = if ranged { had } else { 0 };
     let mut body = response.into_body().into_reader();
@@ -75,7 +75,7 @@ fn extend(
         };
         if done == 0 {
             if is_html(chunk) {
-                return Err(web_page("the hub"));
+                return Err(web_page("the server"));
             }
             // The server ignored the range, so start again.
             partial.set_len(0).and_then(|()| partial.rewind()).with_context(unwritable)?;
@@ -113,7 +113,7 @@ fn verify(file: &RemoteFile, partial: &mut File) -> Result<()> {
         partial.read_to_end(&mut text)?;
         let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text);
         let text = text.trim_ascii();
-        ensure!(text.starts_with(b"{") && text.ends_with(b"}"), "it is not JSON; {CURE}");
+        ensure!(matches!(text, [b'{', .., b'}'] | [b'[', .., b']']), "it is not JSON; {CURE}");
     }
     Ok(())
 }

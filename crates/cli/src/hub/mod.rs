@@ -1,6 +1,8 @@
-//! Models from the Hugging Face hub, through its standard cache.
+//! Models and data sets from the Hugging Face hub, through its standard cache.
 
+mod card;
 mod client;
+mod datasets;
 mod download;
 mod gguf_choice;
 mod settings;
@@ -10,7 +12,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+pub use card::{MODEL_CARD, fetch_card};
 use client::{Client, RemoteFile};
+pub use datasets::{fetch_dataset_file, fetch_published};
 pub use gguf_choice::is_gguf;
 pub use settings::Settings;
 use store::Store;

@@ -1,4 +1,4 @@
-//! The environment variables that the hub's own clients read.
+//! The environment variables that the hub's own clients read, and one of ours.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,7 +15,11 @@ const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
 /// Where the hub and its cache are, and how to talk to it.
 pub struct Settings {
     pub cache: PathBuf,
+    /// Where those clients keep what does not come from the hub.
+    pub assets: PathBuf,
     pub endpoint: String,
+    /// Stands in for the publishers of data sets.
+    pub data_mirror: Option<String>,
     pub token: Option<String>,
     pub offline: bool,
     pub metadata_timeout: Duration,
@@ -32,6 +36,9 @@ impl Settings {
             .or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"))
             .or_else(|| Some(home.as_ref()?.join("hub")))
             .context("there is no home folder to download models to; set HF_HOME")?;
+        let assets = path_variable("HF_ASSETS_CACHE")
+            .or_else(|| Some(home.as_ref()?.join("assets")))
+            .unwrap_or_else(|| cache.with_file_name("assets"));
         let token_file = path_variable("HF_TOKEN_PATH").or_else(|| Some(home?.join("token")));
         let token = text("HF_TOKEN")
             .or_else(|| text("HUGGING_FACE_HUB_TOKEN"))
@@ -39,6 +46,8 @@ impl Settings {
         let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
         Ok(Self {
             cache,
+            assets,
+            data_mirror: text("HOPSCOTCH_DATA_MIRROR").map(|url| url.trim_end_matches('/').into()),
             endpoint: endpoint.trim_end_matches('/').to_owned(),
             token: token.filter(|_| !switch("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
             offline: switch("HF_HUB_OFFLINE"),

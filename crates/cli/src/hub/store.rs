@@ -18,7 +18,15 @@ pub struct Store {
 
 impl Store {
     pub fn new(cache: &Path, repository: &str) -> Self {
-        let name = format!("models--{}", repository.replace('/', "--"));
+        Self::of_kind("models", cache, repository)
+    }
+
+    pub fn of_dataset(cache: &Path, repository: &str) -> Self {
+        Self::of_kind("datasets", cache, repository)
+    }
+
+    fn of_kind(kind: &str, cache: &Path, repository: &str) -> Self {
+        let name = format!("{kind}--{}", repository.replace('/', "--"));
         Self { folder: cache.join(&name), locks: cache.join(".locks").join(name) }
     }
 

@@ -42,6 +42,8 @@ pub struct Seen {
 #[derive(Default)]
 pub struct State {
     pub files: BTreeMap<String, Vec<u8>>,
+    /// In place of [`REPOSITORY`].
+    pub repository: Option<String>,
     pub fault: Fault,
     /// Redirect as the real hub does: weights to this other server, small files within the hub.
     pub storage: Option<String>,
@@ -134,13 +136,15 @@ fn reply(request: &Seen, state: &State) -> Reply {
         }
         _ => {}
     }
-    if request.path == format!("/api/models/{REPOSITORY}") {
+    let repository = state.repository.as_deref().unwrap_or(REPOSITORY);
+    if request.path == format!("/api/models/{repository}") {
         let siblings: Vec<_> = state.files.keys().map(|name| json!({"rfilename": name})).collect();
         let listing = json!({"sha": COMMIT, "siblings": siblings});
         return Reply::new(200, "", listing.to_string().as_bytes());
     }
     let resolved = ["main", COMMIT].into_iter().find_map(|revision| {
-        request.path.strip_prefix(&format!("/{REPOSITORY}/resolve/{revision}/"))
+        let (owner, name) = request.path.split_once(&format!("/resolve/{revision}/"))?;
+        (owner.starts_with("/datasets/") || owner[1..] == *repository).then_some(name)
     });
     let name = resolved.or(request.path.strip_prefix("/stored/")).unwrap_or_default();
     let Some(bytes) = state.files.get(name) else { return Reply::new(404, "", b"") };
@@ -161,7 +165,10 @@ fn reply(request: &Seen, state: &State) -> Reply {
             let fault = if large { state.fault } else { Fault::None };
             send_file(request, bytes, format!("{commit}etag: \"{etag}\"\r\n"), fault)
         }
-        (_, None) => send_file(request, bytes, "etag: \"unrelated\"\r\n".into(), Fault::None),
+        (storage, None) => {
+            let fault = if storage.is_none() { state.fault } else { Fault::None };
+            send_file(request, bytes, "etag: \"unrelated\"\r\n".into(), fault)
+        }
     }
 }
 
