@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use hopscotch_agent::Retriever;
 use hopscotch_engine::{Device, Encoder};
 use hopscotch_model::{Config, Dtype, Preset};
+use hopscotch_runtime::wikipedia::{Site, Wikipedia};
 use hopscotch_runtime::{
     BuildOptions, BuildProgress, Embedder, Error, IndexRetriever, RetrieverOptions, build_index,
     sample,
@@ -15,6 +17,7 @@ use crate::cache;
 use crate::models::{self, ModelSpec};
 use crate::progress::Progress;
 use crate::terminal::note;
+use crate::wikipedia::Http;
 
 const SAMPLE: &str = "sample";
 const MOST_BY_VECTORS: usize = 256;
@@ -23,48 +26,82 @@ const MOST_BY_VECTORS: usize = 256;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct RetrievalArgs {
-    /// A file from `hopscotch index` [default: the sample corpus]
-    #[arg(long, value_name = "FILE")]
-    index: Option<PathBuf>,
+    /// A file from `hopscotch index`, sample, or live wikipedia[:LANGUAGE or :API_URL]
+    /// [default: the sample corpus]
+    #[arg(long)]
+    pub index: Option<PathBuf>,
     /// How to rank passages [default: as the index was built; hybrid for the sample]
     #[arg(long, value_name = "hybrid|dense|bm25")]
     retriever: Option<Mode>,
 }
 
+impl RetrievalArgs {
+    /// The wiki that `--index` names, if it names one.
+    pub fn wiki(&self) -> Result<Option<Site>> {
+        Ok(self.name().and_then(Site::parse).transpose()?)
+    }
+
+    /// `--index` as a name such as `sample` or `wikipedia`. A file of that name comes first.
+    fn name(&self) -> Option<&str> {
+        self.index.as_deref().filter(|path| !path.is_file())?.to_str()
+    }
+}
+
 /// An index that has been read and checked, before any download.
 pub struct RetrievalPlan {
-    /// `None` stands for the sample, whose index may be yet to build.
-    index: Option<Index>,
+    source: Source,
     name: String,
     mode: Mode,
 }
 
+enum Source {
+    /// Its index may be yet to build.
+    Sample,
+    File(Box<Index>),
+    Wiki(Site),
+}
+
 impl RetrievalPlan {
     pub fn new(args: &RetrievalArgs) -> Result<Self> {
-        let Some(path) = &args.index else {
-            return Ok(Self {
-                index: None,
-                name: SAMPLE.into(),
-                mode: args.retriever.unwrap_or_default(),
-            });
+        if let Some(site) = args.wiki()? {
+            let (name, mode) = (site.name().to_owned(), args.retriever.unwrap_or(Mode::Bm25));
+            ensure!(!mode.needs_vectors(), "{name} is searched by words; leave --retriever out");
+            return Ok(Self { source: Source::Wiki(site), name, mode });
+        }
+        let Some(path) = args.index.as_ref().filter(|_| args.name() != Some(SAMPLE)) else {
+            let mode = args.retriever.unwrap_or_default();
+            return Ok(Self { source: Source::Sample, name: SAMPLE.into(), mode });
         };
         let name = path.display().to_string();
         ensure!(
             !name.contains("://"),
-            "--index {name}: retrieval servers are not supported yet; give a file from `hopscotch index`"
+            "--index {name}: retrieval servers are not supported yet; give a file from \
+             `hopscotch index`, or wikipedia:URL for a wiki's api.php"
         );
         let index = Index::open(path)?;
         let mode = args.retriever.unwrap_or(index.mode());
         index.check_mode(mode).with_context(|| name.clone())?;
-        Ok(Self { index: Some(index), name, mode })
+        Ok(Self { source: Source::File(Box::new(index)), name, mode })
+    }
+
+    /// Everything in the index.
+    pub fn into_passages(self) -> Result<Vec<Passage>> {
+        match self.source {
+            Source::Sample => Ok(sample::passages()),
+            Source::File(index) => Ok(index.passages().to_vec()),
+            Source::Wiki(_) => {
+                bail!("{} can only be searched; give a file from `hopscotch index`", self.name)
+            }
+        }
     }
 
     /// Refuses to look for more passages than the mode can give.
     pub fn check_depth(&self, k: usize) -> Result<()> {
-        let passages = self
-            .index
-            .as_ref()
-            .map_or_else(|| sample::passages().len(), |index| index.passages().len());
+        let passages = match &self.source {
+            Source::Sample => sample::passages().len(),
+            Source::File(index) => index.passages().len(),
+            Source::Wiki(_) => return Ok(()),
+        };
         let too_deep = self.mode.needs_vectors() && k.min(passages) > MOST_BY_VECTORS;
         ensure!(!too_deep, Error::TooManyResults { asked: k, most: MOST_BY_VECTORS });
         Ok(())
@@ -75,11 +112,16 @@ impl RetrievalPlan {
         self,
         device: impl AsyncFnOnce() -> Result<Device>,
         quant: Option<Dtype>,
-    ) -> Result<IndexRetriever> {
-        let Self { index, name, mode } = self;
+    ) -> Result<Box<dyn Retriever>> {
+        let Self { source, name, mode } = self;
+        let index = match source {
+            Source::Sample => None,
+            Source::File(index) => Some(*index),
+            Source::Wiki(site) => return Ok(Box::new(Wikipedia::new(site, Http::from_env()?))),
+        };
         if !mode.needs_vectors() {
             let index = index.map_or_else(|| Index::new(sample::passages()), Ok)?;
-            return Ok(IndexRetriever::bm25(index, name));
+            return Ok(Box::new(IndexRetriever::bm25(index, name)));
         }
         let device = device().await?;
         let maker = index.as_ref().and_then(Index::embedder).unwrap_or(Preset::EMBEDDER);
@@ -93,7 +135,7 @@ impl RetrievalPlan {
         };
         let mut options = RetrieverOptions::default();
         options.mode = Some(mode);
-        Ok(IndexRetriever::new(index, name, &device, Some(&embedder), &options)?)
+        Ok(Box::new(IndexRetriever::new(index, name, &device, Some(&embedder), &options)?))
     }
 }
 

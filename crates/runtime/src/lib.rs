@@ -11,6 +11,7 @@ mod policy;
 mod retriever;
 pub mod sample;
 mod scheduler;
+pub mod wikipedia;
 
 pub use ask::{AskOptions, Report, ask};
 pub use build::{BuildOptions, BuildProgress, build_index};

@@ -8,3 +8,4 @@ mod models;
 mod sample;
 mod scheduling;
 mod searching;
+mod wikipedia;

@@ -25,6 +25,10 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
         let file = short_name(path, &args.files);
         items.extend(questions.into_iter().map(|question| item(&file, question)));
     }
+    if args.agent.retrieval.wiki()?.is_some() {
+        // They are another corpus's ids, so only titles can show what a wiki found.
+        items.iter_mut().for_each(|item| item.supporting_ids.clear());
+    }
     Ok(items)
 }
 

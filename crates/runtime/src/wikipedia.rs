@@ -1,0 +1,176 @@
+//! Live Wikipedia as the agent's `Retriever`, through MediaWiki's Action API.
+//!
+//! The wiki's own search finds a few articles. Their whole text is fetched and split into passages,
+//! which BM25 ranks against the query. The caller supplies the HTTP, as a [`Fetch`].
+
+mod api;
+mod error;
+
+use std::collections::VecDeque;
+
+use futures::future::LocalBoxFuture;
+use futures::lock::Mutex;
+use hopscotch_agent::{self as agent, Passage, Retriever};
+use hopscotch_search::{Corpus, Index};
+
+use api::Page;
+pub use api::{Reply, Site};
+pub use error::Error;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Each costs a request, since the API gives one whole article at a time.
+const ARTICLES_A_SEARCH: usize = 3;
+/// A question's hops keep finding the same articles.
+const ARTICLES_KEPT: usize = 64;
+/// Wikipedia refuses a longer search.
+const MOST_SEARCH_CHARACTERS: usize = 300;
+/// The search wants every word, and an article need not have a question's grammar.
+const GRAMMAR: &str = "a an the of in on at by to for from with as and or that is was are were s \
+                       do does did has have had what which who whom whose where when why how";
+
+/// Something that can make an HTTP GET.
+pub trait Fetch {
+    /// The reply, whatever its status, or else the reason why none came.
+    fn get<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Result<Reply, String>>;
+}
+
+/// Searches a wiki.
+pub struct Wikipedia<F> {
+    site: Site,
+    fetch: F,
+    /// Page ids and passages, oldest first. Holding the lock keeps requests in series, as the API's
+    /// etiquette asks.
+    articles: Mutex<VecDeque<(u64, Vec<Passage>)>>,
+}
+
+impl<F: Fetch> Wikipedia<F> {
+    /// Sends nothing until it is searched.
+    pub fn new(site: Site, fetch: F) -> Self {
+        Self { site, fetch, articles: Mutex::default() }
+    }
+
+    /// Up to `k` passages, best first.
+    pub async fn search(&self, query: &str, k: usize) -> Result<Vec<Passage>> {
+        let mut kept = self.articles.lock().await;
+        let mut passages = Vec::new();
+        for id in self.find(query).await? {
+            let place = kept.iter().position(|(known, _)| *known == id);
+            let article = match place.and_then(|place| kept.remove(place)) {
+                Some((_, article)) => article,
+                None => self.read(id).await?,
+            };
+            passages.extend(article.iter().cloned());
+            kept.push_back((id, article));
+            if kept.len() > ARTICLES_KEPT {
+                kept.pop_front();
+            }
+        }
+        rank(passages, query, k)
+    }
+
+    /// The articles with all the query's words, made up if need be from those with any of them.
+    async fn find(&self, query: &str) -> Result<Vec<u64>> {
+        let words = keywords(query);
+        let mut ids = Vec::new();
+        for joint in [" ", " OR "].into_iter().take(words.len()) {
+            let url = self.site.search_url(&join_within_limit(&words, joint), ARTICLES_A_SEARCH);
+            for id in self.site.found(&self.get(&url).await?)? {
+                if !ids.contains(&id) {
+                    ids.push(id);
+                }
+            }
+            if ids.len() >= ARTICLES_A_SEARCH {
+                break;
+            }
+        }
+        ids.truncate(ARTICLES_A_SEARCH);
+        Ok(ids)
+    }
+
+    async fn read(&self, id: u64) -> Result<Vec<Passage>> {
+        let page = self.site.page(&self.get(&self.site.page_url(id)).await?)?;
+        page.map_or(Ok(Vec::new()), split)
+    }
+
+    async fn get(&self, url: &str) -> Result<Reply> {
+        let unreachable = |reason| Error::Unreachable { api: self.site.api().to_owned(), reason };
+        self.fetch.get(url).await.map_err(unreachable)
+    }
+}
+
+impl<F: Fetch> Retriever for Wikipedia<F> {
+    fn name(&self) -> String {
+        self.site.name().to_owned()
+    }
+
+    fn retrieve<'a>(
+        &'a self,
+        query: &'a str,
+        k: usize,
+    ) -> LocalBoxFuture<'a, agent::Result<Vec<Passage>>> {
+        Box::pin(async move {
+            self.search(query, k).await.map_err(|error| agent::Error::Retriever(error.into()))
+        })
+    }
+}
+
+/// Plain lower-case words, so that nothing in a query (`-dog`, `NOT`, `insource:`) is an operator.
+fn keywords(query: &str) -> Vec<String> {
+    // Not "all but letters": that would cut words at their combining marks.
+    let parts = |c: char| {
+        let is_mark = c.is_ascii_punctuation() || "‘’“”„«»–—…¿¡？。，".contains(c);
+        is_mark || c.is_whitespace() || c.is_control()
+    };
+    let query = query.to_lowercase();
+    let words = || query.split(parts).filter(|word| !word.is_empty()).map(str::to_owned);
+    let content: Vec<String> =
+        words().filter(|word| !GRAMMAR.split(' ').any(|grammar| grammar == word)).collect();
+    if content.is_empty() { words().collect() } else { content }
+}
+
+fn join_within_limit(words: &[String], joint: &str) -> String {
+    let mut text: String = words[0].chars().take(MOST_SEARCH_CHARACTERS).collect();
+    for word in &words[1..] {
+        if text.chars().count() + joint.len() + word.chars().count() > MOST_SEARCH_CHARACTERS {
+            break;
+        }
+        text.extend([joint, word]);
+    }
+    text
+}
+
+/// An extract has a paragraph a line, and headings like `== Life ==`.
+fn split(page: Page) -> Result<Vec<Passage>> {
+    let is_prose =
+        |line: &&str| !(line.is_empty() || line.starts_with("==") && line.ends_with("=="));
+    let paragraphs: Vec<&str> = page.text.lines().map(str::trim).filter(is_prose).collect();
+    if paragraphs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut corpus = Corpus::new();
+    corpus.add("article.txt", paragraphs.join("\n\n").as_bytes())?;
+    let passage = |(piece, number): (hopscotch_search::Passage, u32)| {
+        let id = format!("{}#{number}", page.title);
+        let mut passage = Passage::new(id, &page.title, piece.text, 0.0);
+        passage.source.clone_from(&page.url);
+        passage
+    };
+    Ok(corpus.into_passages().into_iter().zip(1..).map(passage).collect())
+}
+
+fn rank(mut passages: Vec<Passage>, query: &str, k: usize) -> Result<Vec<Passage>> {
+    if passages.is_empty() {
+        return Ok(passages);
+    }
+    let rows = passages.iter().enumerate().map(|(row, passage)| {
+        hopscotch_search::Passage::new(row.to_string(), &passage.title, &passage.text)
+    });
+    for hit in Index::new(rows.collect())?.bm25(query, k) {
+        passages[hit.row as usize].score = hit.score;
+    }
+    // The wiki also finds by stems and redirects. Passages that share no word keep its order.
+    passages.sort_by(|a, b| b.score.total_cmp(&a.score));
+    passages.truncate(k);
+    Ok(passages)
+}
