@@ -6,13 +6,15 @@
 
 use crate::episode::Episode;
 use crate::extract::verdict;
-use crate::pack::{Decompose, LastHop};
+use crate::pack::{Ask, Decompose, LastHop};
+use crate::repair::Repair;
 use crate::template::{self, Values};
 use crate::{Event, Finish, Method, Passage, Result, Segment, Stage, Step, plan, repair};
 
 pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<()> {
     let original = episode.question;
-    let plan = make_plan(episode, pack).await?;
+    let (planning, answering) = pack.ends(original);
+    let plan = make_plan(episode, planning, &pack.repair).await?;
 
     let mut done: Vec<Step> = Vec::new();
     for (step, hop) in plan.iter().zip(1..) {
@@ -45,12 +47,12 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
             .text("question", original)
             .with("passages", pack.passages.lay_out(&pool.iter().collect::<Vec<_>>()))
             .with("steps", lay_out_steps(pack, &done));
-        pack.answer.call(&values)
+        answering.call(&values)
     };
     let hops: Vec<_> = done.iter().map(|step| step.passages.as_slice()).collect();
     let pool = episode.fit_context(pack.pool.gather(&hops), call);
     let (mut answer, generation) =
-        episode.answer(Stage::Answer, &pack.answer, call(&pool), original).await?;
+        episode.answer(Stage::Answer, answering, call(&pool), original).await?;
     if answer.is_empty() && pack.last_hop != LastHop::Never {
         answer = last_answer;
     }
@@ -65,14 +67,14 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
 }
 
 /// At least one step.
-async fn make_plan(episode: &mut Episode<'_>, pack: &Decompose) -> Result<Vec<String>> {
+async fn make_plan(episode: &mut Episode<'_>, ask: &Ask, repair: &Repair) -> Result<Vec<String>> {
     let question = episode.question;
-    episode.show(Stage::Plan, &pack.plan.reply_start);
-    let call = pack.plan.call(&Values::new().text("question", question));
+    episode.show(Stage::Plan, &ask.reply_start);
+    let call = ask.call(&Values::new().text("question", question));
     let generation = episode.call(Stage::Plan, call).await?;
 
-    let mut reply = format!("{}{}", pack.plan.reply_start, generation.text);
-    if pack.repair.drop_unfinished
+    let mut reply = format!("{}{}", ask.reply_start, generation.text);
+    if repair.drop_unfinished
         && generation.finish == Finish::Length
         && !reply.ends_with(['?', '\n'])
     {
@@ -83,7 +85,7 @@ async fn make_plan(episode: &mut Episode<'_>, pack: &Decompose) -> Result<Vec<St
         );
     }
     let mut steps = plan::parse(&reply);
-    for change in pack.repair.apply(question, &mut steps) {
+    for change in repair.apply(question, &mut steps) {
         episode.malformed(Stage::Plan, change);
     }
     if steps.is_empty() {

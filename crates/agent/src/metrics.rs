@@ -36,11 +36,12 @@ pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
 
 /// Exact match, except that two numbers are held to [`numbers_match`], and two labels to [`verdict`].
 pub fn is_correct(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
-    let (number, label) = (parse_number(prediction), verdict(prediction));
-    let matches = |gold: &str| match (number, parse_number(gold)) {
-        // Exact match would not do: it deletes the sign and the decimal point.
-        (Some(prediction), Some(gold)) => numbers_match(prediction, gold),
-        _ => (label.is_some() && label == verdict(gold)) || exact_match(prediction, &[gold]),
+    let label = verdict(prediction);
+    // Exact match would not do for numbers: it deletes the sign and the decimal point.
+    let matches = |gold: &str| {
+        numbers::texts_match(prediction, gold).unwrap_or_else(|| {
+            (label.is_some() && label == verdict(gold)) || exact_match(prediction, &[gold])
+        })
     };
     !prediction.trim().is_empty() && golds.iter().any(|gold| matches(gold.as_ref()))
 }

@@ -1,7 +1,8 @@
 //! Numbers as reports and programs write them, and AceSearcher's tolerance.
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
-const UNITS: [&str; 7] = ["%", "percent", "per cent", "thousand", "million", "billion", "dollars"];
+const UNITS: [&str; 4] = ["%", "percent", "per cent", "dollars"];
+const SCALES: [(&str, f64); 3] = [("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
 
 /// The value of a text that is one number and nothing more: `1,200`, `-$5`, `34.7%`, `1e-05`, or
 /// an accountant's negative, `(20.2)`.
@@ -18,16 +19,37 @@ pub fn parse_number(text: &str) -> Option<f64> {
 /// Whether the two are within 0.01, or within 0.001 once the prediction is multiplied or divided
 /// by 100, since a ratio and a percentage are often given for each other.
 pub fn numbers_match(prediction: f64, gold: f64) -> bool {
+    close(prediction, gold, 0.01)
+        || close(prediction * 100.0, gold, 0.001)
+        || close(prediction / 100.0, gold, 0.001)
+}
+
+/// [`numbers_match`] for two texts; `None` unless both are numbers. A scale that only one of them
+/// states may be meant by the other, or be in its digits.
+pub(super) fn texts_match(prediction: &str, gold: &str) -> Option<bool> {
+    let scale = |text: &str| {
+        let text = text.to_lowercase();
+        SCALES.iter().find(|(word, _)| text.contains(word)).map(|(_, scale)| *scale)
+    };
+    let (ours, theirs) = (parse_number(prediction)?, parse_number(gold)?);
+    Some(match (scale(prediction), scale(gold)) {
+        (None, None) => numbers_match(ours, theirs),
+        (Some(our_scale), Some(scale)) => close(ours * our_scale / scale, theirs, 0.01),
+        (our_scale, scale) => {
+            let applied = ours * our_scale.unwrap_or(1.0) / scale.unwrap_or(1.0);
+            numbers_match(ours, theirs) || close(applied, theirs, 0.01)
+        }
+    })
+}
+
+fn close(a: f64, b: f64, tolerance: f64) -> bool {
     // 1.01 - 1 is a little over 0.01 in binary.
-    let within = |value: f64, tolerance: f64| (value - gold).abs() <= tolerance + 1e-9;
-    within(prediction, 0.01)
-        || within(prediction * 100.0, 0.001)
-        || within(prediction / 100.0, 0.001)
+    (a - b).abs() <= tolerance + 1e-9
 }
 
 fn without_unit(text: &str) -> &str {
-    let text = text.trim();
-    UNITS.iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(text).trim()
+    let endings = UNITS.into_iter().chain(SCALES.map(|(word, _)| word));
+    endings.fold(text.trim(), |text, ending| text.strip_suffix(ending).unwrap_or(text).trim())
 }
 
 fn plain(text: &str) -> Option<f64> {

@@ -7,11 +7,12 @@ use crate::extract::Extract;
 use crate::passages::{Budget, Pool};
 use crate::repair::Repair;
 use crate::template::Template;
+use crate::words::{compares, words};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Decompose {
-    pub plan: Ask,
+    plan: Ask,
     #[serde(default)]
     pub repair: Repair,
     pub passages: Budget,
@@ -20,7 +21,16 @@ pub(crate) struct Decompose {
     pub pool: Pool,
     #[serde(default)]
     pub last_hop: LastHop,
-    pub answer: Ask,
+    answer: Ask,
+    comparison: Option<Comparison>,
+}
+
+/// The first and last calls for a question that compares. Small models copy the nearest examples.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Comparison {
+    plan: Ask,
+    answer: Ask,
 }
 
 /// When the last hop's answer is the final answer.
@@ -56,10 +66,25 @@ pub(crate) struct Program {
 }
 
 impl Decompose {
+    /// The calls that plan and answer `question`.
+    pub fn ends(&self, question: &str) -> (&Ask, &Ask) {
+        match &self.comparison {
+            Some(Comparison { plan, answer }) if compares(&words(question)) => (plan, answer),
+            _ => (&self.plan, &self.answer),
+        }
+    }
+
     pub(super) fn check(&self, section: &str) -> Checked {
         let key = |name: &str| format!("{section}.{name}");
-        self.plan.check(&key("plan"), &["question"], &[])?;
-        check_unextracted(&key("plan"), &self.plan)?;
+        let check_ends = |table: &str, plan: &Ask, answer: &Ask| {
+            plan.check(&format!("{table}.plan"), &["question"], &[])?;
+            check_unextracted(&format!("{table}.plan"), plan)?;
+            answer.check(&format!("{table}.answer"), &["question"], &["steps", "passages"])
+        };
+        check_ends(section, &self.plan, &self.answer)?;
+        if let Some(Comparison { plan, answer }) = &self.comparison {
+            check_ends(&key("comparison"), plan, answer)?;
+        }
         require(self.repair.max_steps != Some(0), &key("repair"), "max_steps must be at least 1")?;
         require(
             section == "decompose" || self.last_hop == LastHop::Never,
@@ -68,8 +93,7 @@ impl Decompose {
         )?;
         check_budget(&key("passages"), &self.passages)?;
         self.hop.check(&key("hop"), &["question", "passages"], &["steps", "original_question"])?;
-        self.step.check(&key("step"), &["answer"], &["question", "number"])?;
-        self.answer.check(&key("answer"), &["question"], &["steps", "passages"])
+        self.step.check(&key("step"), &["answer"], &["question", "number"])
     }
 }
 

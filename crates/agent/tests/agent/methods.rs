@@ -200,3 +200,16 @@ fn a_claim_is_split_checked_and_given_a_verdict() {
         );
     }
 }
+
+#[test]
+fn a_comparison_is_planned_and_answered_with_its_own_examples() {
+    let replies = [
+        " When was Jaws made?\n### Q2: When was Alien made?",
+        "1975",
+        "1979",
+        "So <answer>Jaws</answer>",
+    ];
+    let played = play("Which is older, Jaws or Alien?", &replies);
+    assert_eq!(played.trace.answer(), "Jaws");
+    assert_ne!(played.calls[0].prompt.turns[0], play(QUESTION, TWO_HOPS).calls[0].prompt.turns[0]);
+}

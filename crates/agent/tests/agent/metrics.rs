@@ -136,6 +136,10 @@ fn a_number_is_right_within_the_tolerance_or_as_a_percentage() {
         ("0.3548", "35.47", false),
         ("20.2", "-20.2", false),
         ("15", "1.5", false),
+        ("2.5", "$2.5 million", true),
+        ("2,500,000", "2.5 million dollars", true),
+        ("2.5 billion", "2,500 million", true),
+        ("2.5 billion", "2.5 million", false),
         ("the Nile", "Nile", true),
         ("", "A", false),
     ] {

@@ -70,7 +70,7 @@ fn a_chains_last_hop_is_not_overridden() {
 #[test]
 fn comparisons_yes_or_no_and_short_plans_get_a_final_call() {
     let both = " When did Jaws come out?\n### Q2: When did Alien come out?";
-    let played = play("Which came out first, Jaws or Alien?", &[both, " 1975", " 1979", " Jaws"]);
+    let played = play("Which came out first, Jaws or Alien?", &[both, " 1975", " 1979", "<answer>Jaws</answer>"]);
     assert_eq!((played.trace.answer(), played.malformed()), ("Jaws", vec![]));
 
     let chain = " Who directed Jaws?\n### Q2: Where was #1 born?";

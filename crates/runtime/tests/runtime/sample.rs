@@ -145,9 +145,11 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
         let plan =
             hops.iter().zip(1..).map(|(hop, n)| format!("\n### Q{n}: {}", hop.question)).collect();
         let answers = hops.iter().map(|hop| hop.answer.clone());
-        let policy = Recital(
-            [plan].into_iter().chain(answers).chain([question.golden_answers[0].clone()]).collect(),
-        );
+        let mut last = question.golden_answers[0].clone();
+        if question.metadata.kind == "comparison" {
+            last = format!("<answer>{last}</answer>");
+        }
+        let policy = Recital([plan].into_iter().chain(answers).chain([last]).collect());
         let task = Task::new(Method::Decompose, &question.question);
         let episode =
             hopscotch_agent::run(task, Cast::new(&pack, &policy, Some(&retriever)), |_| {});
