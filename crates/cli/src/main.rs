@@ -1,5 +1,6 @@
 //! The `hopscotch` binary: arguments, downloads, progress and the local server.
 
+mod agent;
 mod cache;
 mod commands;
 mod hub;
@@ -10,6 +11,7 @@ mod output;
 mod progress;
 mod retrieval;
 mod terminal;
+mod wikipedia;
 
 use std::process::ExitCode;
 
@@ -29,12 +31,22 @@ struct Cli {
 enum Command {
     /// Answer a question, showing each hop as it happens
     Ask(ask::Args),
+    /// Answer files of questions, and score the answers
+    Eval(commands::eval::Args),
+    /// Compare two runs of eval, question by question
+    Compare(commands::compare::Args),
+    /// Have the model write questions about passages
+    Propose(commands::propose::Args),
+    /// Print a prompt pack
+    Prompts(commands::prompts::Args),
     /// Reply to a prompt, or continue raw text
     Generate(generate::Args),
     /// Build a search index from passages
     Index(index::Args),
     /// List the passages that best match a query
     Search(search::Args),
+    /// Download the papers' data sets, and pool their paragraphs into a corpus
+    Data(commands::data::Args),
     /// Write a model as a GGUF file
     Export(export::Args),
     /// Time prefill and decode
@@ -60,9 +72,14 @@ fn main() -> ExitCode {
     quieten_mesa();
     let result = match Cli::parse().command {
         Command::Ask(args) => block_on(ask::run(args)),
+        Command::Eval(args) => block_on(commands::eval::run(args)),
+        Command::Compare(args) => commands::compare::run(args),
+        Command::Propose(args) => block_on(commands::propose::run(args)),
+        Command::Prompts(args) => commands::prompts::run(args),
         Command::Generate(args) => block_on(generate::run(args)),
         Command::Index(args) => block_on(index::run(args)),
         Command::Search(args) => block_on(search::run(args)),
+        Command::Data(args) => commands::data::run(args),
         Command::Export(args) => block_on(export::run(args)),
         Command::Bench(args) => block_on(bench::run(args)),
         Command::Perplexity(args) => block_on(perplexity::run(args)),

@@ -8,7 +8,7 @@ use hopscotch_model::Dtype;
 const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
 
 /// Where a model runs.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
     /// auto takes a hardware GPU, else the CPU; gpu accepts a software adapter too
@@ -58,6 +58,14 @@ pub struct ModelArgs {
     pub seed: u64,
     #[command(flatten)]
     pub device: DeviceArgs,
+}
+
+impl ModelArgs {
+    /// A second model, such as a critic or a judge, as it comes and on the same device.
+    pub fn for_another(&self, model: &str) -> Self {
+        let (model, device) = (Some(model.to_owned()), self.device.clone());
+        Self { model, quant: None, adapter: None, context: None, seed: self.seed, device }
+    }
 }
 
 /// How tokens are drawn.

@@ -89,9 +89,13 @@ impl<'a> DecoderPlan<'a> {
         Self { needs: Some((what, tokens)), ..self }
     }
 
-    pub async fn open(mut self) -> Result<Opened> {
+    pub async fn open(self) -> Result<Opened> {
+        let device = self.args.device.open().await?;
+        self.open_on(device).await
+    }
+
+    pub async fn open_on(mut self, device: Device) -> Result<Opened> {
         let args = self.args;
-        let device = args.device.open().await?;
         let default = if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL };
         let spec = self.spec.take().map_or_else(|| ModelSpec::parse(default), Ok)?;
         let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };

@@ -1,8 +1,9 @@
 //! `ask`, with a random model: its answers are noise, but the protocol around them must hold.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::{Ran, Sandbox, fixture, read_json, repository};
+use crate::harness::{Ran, Sandbox, fixture, read_json, run};
+use crate::mock_hub::MockHub;
 use crate::search::indexed;
 
 const QUESTION: &str = "Where was the builder of the bridge born?";
@@ -22,14 +23,19 @@ fn ask(sandbox: &Sandbox, args: &[&str]) -> Ran {
     sandbox.run(&[&fixed, args].concat())
 }
 
-fn lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
 #[test]
 fn each_method_reports_its_steps_and_what_made_them() {
     let sandbox = scene();
-    for (method, hops) in [("decompose", 1..=8), ("rag", 1..=1), ("closed-book", 0..=0)] {
+    for (method, hops) in [
+        ("decompose", 1..=8),
+        ("rag", 1..=1),
+        ("closed-book", 0..=0),
+        ("verify", 1..=4),
+        ("program", 0..=0),
+        ("search", 0..=3),
+        ("ambiguous", 0..=2),
+        ("feedback", 0..=5),
+    ] {
         let report = ask(&sandbox, &[QUESTION, "--method", method, "--json"]).json();
         assert!(report["answer"].is_string() && report["answers"].is_array(), "{report}");
         let steps = report["steps"].as_array().unwrap();
@@ -45,7 +51,10 @@ fn each_method_reports_its_steps_and_what_made_them() {
             (&trace["method"], &trace["origin"]["model"]),
             (&json!(method), &json!("model"))
         );
-        assert_eq!(trace["origin"]["index"] == "corpus.index (hybrid)", !steps.is_empty());
+        assert_eq!(
+            trace["origin"]["index"] == "corpus.index (hybrid)",
+            !["closed-book", "program"].contains(&method)
+        );
     }
 }
 
@@ -74,7 +83,7 @@ fn the_adapter_and_the_pack_are_used_and_recorded() {
     );
     assert_ne!(plain["events"], adapted["events"]);
 
-    let pack = std::fs::read_to_string(repository("crates/agent/packs/default.toml")).unwrap();
+    let pack = sandbox.run(&["prompts"]).succeeds().stdout;
     sandbox.write("mine.toml", pack.replace("{question}", "Please: {question}"));
     let reworded = trace(&["--prompts", "mine.toml"]);
     assert_ne!(plain["origin"]["pack"], reworded["origin"]["pack"]);
@@ -87,23 +96,77 @@ fn a_question_past_the_context_is_explained() {
 }
 
 #[test]
-fn a_file_of_questions_is_scored_line_by_line() {
+fn a_document_implies_the_program_method_and_suits_no_other() {
     let sandbox = scene();
-    let answer = ask(&sandbox, &[QUESTION, "--method", "rag", "--json"]).json()["answer"].clone();
-    let questions = [
-        json!({"id": "right", "question": QUESTION, "golden_answers": ["Marlow", answer]}),
-        json!({"id": "long", "question": "Why? ".repeat(2000), "golden_answers": ["Because"]}),
-        json!({"id": 42, "question": QUESTION, "golden_answers": ["Marlow"]}),
-        json!({"question": "Who wrote the letter?"}),
-    ];
-    let text = questions.map(|question| question.to_string()).join("\r\n\r");
-    sandbox.write("questions.jsonl", format!("\u{feff}{text}"));
-    let ran = ask(&sandbox, &["--questions", "questions.jsonl", "--method", "rag"]);
-    let summary = |line: &Value| json!([line["id"], line["em"], line["error"].is_string()]);
-    assert_eq!(
-        lines(&ran.stdout).iter().map(summary).collect::<Value>(),
-        json!([["right", 1, false], ["long", 0, true], ["42", 0, false], ["7", null, false]])
+    sandbox.write("sales.csv", "\u{feff}year,sold\r\n2030,1050\r\n");
+    let report = ask(&sandbox, &["How many?", "--document", "sales.csv", "--json"]).json();
+    assert_eq!(report["trace"]["method"], "program");
+    let events = report["trace"]["events"].as_array().unwrap();
+    assert!(events.iter().any(|event| event["type"] == "program"));
+    ask(&sandbox, &["How many?", "--document", "sales.csv", "--method", "rag"])
+        .fails_with(&["--document", "hopscotch index"]);
+}
+
+#[test]
+fn a_second_model_answers_as_critic() {
+    let sandbox = scene();
+    sandbox.copy_fixture("qwen2", "critic");
+    sandbox.write("critic/config.json", sandbox.read("model/config.json"));
+    // A random model asks for nothing, so its request is written for it.
+    let pack = sandbox.run(&["prompts"]).succeeds().stdout;
+    sandbox.write(
+        "asks.toml",
+        pack.replace("\\n<plan>\",", "<request_feedback></request_feedback>\","),
     );
-    assert_eq!(lines(&ran.stdout)[2]["steps"][0]["answer"], answer);
-    assert!(ran.stderr.contains("1 of 3") && ran.code == Some(1), "{ran:?}");
+    let flags = [QUESTION, "--prompts", "asks.toml", "--critic", "critic", "--json"];
+    ask(&sandbox, &flags).fails_with(&["--method feedback"]);
+    let trace = &ask(&sandbox, &[&flags[..], &["--method", "feedback"]].concat()).json()["trace"];
+    assert_eq!(trace["origin"]["critic"], "critic");
+    let feedback =
+        trace["events"].as_array().unwrap().iter().find(|event| event["type"] == "feedback");
+    assert!(feedback.unwrap()["generation"]["ids"][0].is_number());
+}
+
+#[test]
+fn acesearchers_checkpoint_is_prompted_from_its_model_card() {
+    let sandbox = scene();
+    let card = std::fs::read(fixture("model-card.md")).unwrap();
+    let hub = MockHub::serving(&sandbox.path("model"));
+    hub.state().repository = Some("AceSearcher/Tiny".into());
+    hub.state().files.insert("README.md".into(), card.clone());
+    let mut command = sandbox.command(&["ask", "2 + 2?", "--model", "AceSearcher/Tiny"]);
+    command.args(["--method", "program", "--device", "cpu", "--json"]);
+    command.env("HF_ENDPOINT", &hub.url).env_remove("HF_HUB_OFFLINE");
+    let pack = run(&mut command).json()["trace"]["origin"]["pack"].clone();
+    assert!(pack.as_str().unwrap().starts_with("model-card@"));
+    assert_eq!(run(command.env("HF_HUB_OFFLINE", "1")).json()["trace"]["origin"]["pack"], pack);
+
+    sandbox.write("model/README.md", card);
+    let from_folder = ask(&sandbox, &["2 + 2?", "--method", "program", "--json"]).json();
+    assert_eq!(from_folder["trace"]["origin"]["pack"], pack);
+    sandbox
+        .run(&["ask", "Who?", "--model", "acesearcher-1.5b"])
+        .fails_with(&["model card", "--prompts"]);
+}
+
+#[test]
+fn the_proposer_starts_from_a_passage_given_named_or_drawn() {
+    let sandbox = scene();
+    let propose = |args: &[&str]| {
+        let fixed = ["propose", "--model", "model", "--index", "corpus.index", "--device", "cpu"];
+        sandbox.run(&[&fixed, args].concat())
+    };
+    let source = |args: &[&str]| {
+        let line = propose(&[args, &["--hops", "2", "--json"]].concat()).json();
+        assert_eq!(
+            (&line["metadata"]["hops"], &line["trace"]["method"]),
+            (&json!(2), &json!("propose"))
+        );
+        line["trace"]["events"][0]["passage"].clone()
+    };
+    assert_eq!(source(&["Marlow is a town."])["text"], "Marlow is a town.");
+    assert_eq!(source(&["--id", "ada"])["title"], "Ada Stone");
+    assert_eq!(source(&["--seed", "3"]), source(&["--seed", "3"]));
+    propose(&["--id", "nobody"]).fails_with(&["no passage \"nobody\""]);
+    propose(&["--hops", "9"]).fails_with(&["1 to 5 hops"]);
 }

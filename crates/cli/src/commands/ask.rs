@@ -1,0 +1,58 @@
+//! `ask`: one question, with its hops shown as they happen.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use hopscotch_agent::{Method, check_question};
+
+use crate::agent::{Agent, AgentArgs, watch};
+use crate::input::{argument_or_stdin, read_bytes};
+use crate::terminal::print_json;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The question or claim, or - to read it from standard input
+    question: String,
+    /// decompose, rag, closed-book, verify, program, search, ambiguous or feedback
+    /// [default: program with --document, else decompose]
+    #[arg(long)]
+    method: Option<Method>,
+    /// A table or text for the program method to read
+    #[arg(long, value_name = "FILE")]
+    document: Option<PathBuf>,
+    /// Print one JSON object, with the trace, and show the hops on stderr
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentArgs,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let question = argument_or_stdin(&args.question)?;
+    let question = check_question(&question)?;
+    let implied = if args.document.is_some() { Method::Program } else { Method::default() };
+    let method = args.method.unwrap_or(implied);
+    ensure!(
+        args.document.is_none() || method == Method::Program,
+        "only --method program reads --document; to search a file, give it to `hopscotch index`"
+    );
+    let document = args.document.as_deref().map(read_document).transpose()?;
+
+    let mut agent = Agent::load(&args.agent, method, 1).await?;
+    let report = agent.run(async |player| {
+        watch(args.json, async |show| player.ask(question, document.as_deref(), 0, show).await)
+            .await
+    });
+    let report = report.await?;
+    if args.json {
+        print_json(&agent.record.with(report))?;
+    }
+    Ok(())
+}
+
+fn read_document(path: &Path) -> Result<String> {
+    let name = path.display().to_string();
+    let text = hopscotch_search::decode_text(&name, &read_bytes(path)?)?.into_owned();
+    ensure!(!text.trim().is_empty(), "{name} is empty; give a file that holds a table or text");
+    Ok(text)
+}
