@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use futures::future::join_all;
+use hopscotch_agent::Pack;
 use hopscotch_model::{ByteSource, Checkpoint, Dtype, HubFiles, Preset, shard_names};
 use hopscotch_web::{
     choice::policies,
@@ -154,6 +155,18 @@ fn folder(address: &str) -> Result<String> {
 
 fn hub(site: &Site) -> Result<Option<String>> {
     site.hub.as_deref().map(folder).transpose()
+}
+
+/// The prompts that `model` expects: those in its model card on the hub, or the default ones.
+pub async fn find_pack(site: &Site, model: &str) -> Result<Pack> {
+    let preset = Preset::find(model).filter(|preset| Pack::is_in_model_card(preset.repository));
+    let Some(preset) = preset else { return Ok(Pack::default()) };
+    let lacking = format!("{model} takes its prompts from its model card on the hub");
+    let hub = hub(site)?.ok_or_else(|| format!("{lacking}, which this site does not use"))?;
+    let url = format!("{hub}/{}/resolve/main/README.md", preset.repository);
+    let card =
+        fetch_small(&url).await?.ok_or_else(|| format!("{lacking}, but {url} is missing"))?;
+    Ok(Pack::from_model_card(&url, &String::from_utf8_lossy(&card))?)
 }
 
 async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {

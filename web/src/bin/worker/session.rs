@@ -1,7 +1,7 @@
 //! What the worker holds between commands, and the commands that use it.
 
 use half::f16;
-use hopscotch_agent::{Method, Retriever};
+use hopscotch_agent::{Method, Pack, Retriever};
 use hopscotch_engine::{
     AdapterId, Decoder, DecoderOptions, Device, DeviceOptions, Request, VectorTable,
 };
@@ -13,7 +13,7 @@ use crate::{
     Result,
     http::fetch_small,
     js::{absolute, pause},
-    locate::{Package, read_site},
+    locate::{Package, find_pack, read_site},
     queue::Sender,
     search::SearchFiles,
 };
@@ -27,6 +27,7 @@ const SLOW_STEP_TOKENS: usize = 16;
 pub struct Session {
     device: Option<Device>,
     scheduler: Option<Scheduler>,
+    pack: Option<Pack>,
     retriever: Option<IndexRetriever>,
 }
 
@@ -82,7 +83,9 @@ impl Session {
     async fn load_model(&mut self, model: &str, sender: Sender) -> Result<Reply> {
         self.scheduler = None;
         let device = self.device()?;
-        let package = Package::find(&read_site().await?, model).await?;
+        let site = read_site().await?;
+        let pack = find_pack(&site, model).await?;
+        let package = Package::find(&site, model).await?;
         let (checkpoint, meter) = package.open(sender).await?;
         let hopscotch_model::Config::Decoder(config) = checkpoint.config() else {
             return Err(format!(
@@ -99,6 +102,7 @@ impl Session {
         }
         let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
         self.scheduler = Some(Scheduler::new(decoder, package.name()));
+        self.pack = Some(pack);
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
 
@@ -114,6 +118,7 @@ impl Session {
         let retriever = self.retriever.as_ref().map(|retriever| retriever as &dyn Retriever);
         let mut options = AskOptions::default();
         options.method = method;
+        options.pack = self.pack.clone().ok_or(NO_MODEL)?;
         let observer = |progress| sender.send(Reply::Progress { progress });
         hopscotch_runtime::ask(scheduler, retriever, question, &options, observer, pause).await?;
         Ok(Reply::Done)

@@ -69,7 +69,10 @@ fn model_choice(app: App) -> AnyView {
 }
 
 fn method_choice(app: App) -> AnyView {
-    let option = move |&method: &Method| {
+    let mut methods = vec![Method::Decompose, Method::Rag, Method::ClosedBook];
+    // A method named in the address stays on offer.
+    methods.extend(Some(app.method.get_untracked()).filter(|method| !methods.contains(method)));
+    let option = move |method: Method| {
         let text = match method {
             Method::Decompose => "Hop by hop",
             Method::Rag => "One search",
@@ -82,7 +85,7 @@ fn method_choice(app: App) -> AnyView {
         <label>
             <span class="label">"Method"</span>
             <select id="method" on:change=move |event| app.choose_method(event_target_value(&event).parse().unwrap_or_default())>
-                {Method::ALL.iter().map(option).collect_view()}
+                {methods.into_iter().map(option).collect_view()}
             </select>
         </label>
     }
