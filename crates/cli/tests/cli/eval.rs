@@ -229,3 +229,16 @@ fn mistakes_are_named_before_any_model_loads() {
     sandbox.write("run/traces.jsonl", [&sandbox.read("run/traces.jsonl")[..], b"{\n"].concat());
     eval(&sandbox, "--method retrieve --out run").fails_with(&["traces.jsonl, line 5", "delete"]);
 }
+
+#[test]
+fn every_method_is_played_in_a_batch_and_its_traces_read_back() {
+    let sandbox = scene();
+    for method in hopscotch_agent::Method::ALL.iter().map(|method| method.name()) {
+        let critic = if method == "feedback" { " --critic model" } else { "" };
+        let flags = format!("--method {method} --limit 2 --out {method} --json{critic}");
+        let results = eval(&sandbox, &flags).json();
+        assert_eq!(pick(&results, "method n failed"), json!([method, 2, 0]));
+        let compared = sandbox.run(&["compare", method, method, "--json"]).json();
+        assert_eq!(compared["generated_tokens"]["a"], results["generated_tokens"]);
+    }
+}

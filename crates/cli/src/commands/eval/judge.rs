@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, stream};
-use hopscotch_model::Config;
+use hopscotch_model::{Config, Preset};
 use hopscotch_runtime::PolicyOptions;
 
 use super::Args;
@@ -10,12 +10,16 @@ use super::folder::Ledger;
 use crate::agent::load_scheduler;
 use crate::models::ModelSpec;
 use crate::progress::Progress;
+use crate::terminal::note;
 
 /// Catches a mistyped judge now, and not after hours of episodes.
 pub fn check(judge: &str) -> Result<()> {
     let spec = ModelSpec::parse(judge).context("--judge takes what --model takes")?;
     let embeds = spec.preset().is_some_and(|preset| matches!(preset.config(), Config::Encoder(_)));
     ensure!(!embeds, "{judge} embeds text and cannot write it; give --judge a language model");
+    if spec.preset().is_some_and(|preset| preset.name == Preset::SMALL) {
+        note(format_args!("{judge} judges no better than chance; choose a larger model."));
+    }
     Ok(())
 }
 

@@ -28,8 +28,7 @@ pub async fn answer(agent: &mut Agent, ledger: &mut Ledger, at_once: usize) -> R
             let seconds = clock.borrow_mut().leave(Instant::now()) - start;
             (item, Episode::new(item, *sample, seconds, outcome))
         };
-        let mut episodes =
-            stream::iter(0..unplayed.len()).map(|place| play(place)).buffer_unordered(at_once);
+        let mut episodes = stream::iter(0..unplayed.len()).map(play).buffer_unordered(at_once);
         let mut done = 0;
         while let Some((item, episode)) = episodes.next().await {
             let line = describe(item, &episode.outcome);
