@@ -1,9 +1,13 @@
-//! Approximate search by `instant-distance`. Its points are row numbers, so no vector is stored twice.
+//! Approximate search through an HNSW graph (Malkov and Yashunin, 2016).
+//!
+//! `instant-distance` links the graph. It is walked here, because most of a walk is waiting for
+//! memory, and fetching all of a node's neighbours at once is several times faster.
 
-use std::sync::Arc;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use half::slice::HalfFloatSliceExt;
-use instant_distance::{Builder, Heuristic, Hnsw, Point, Search};
+use instant_distance::{Builder, Point};
 use serde::{Deserialize, Serialize};
 
 use crate::rank::best;
@@ -11,36 +15,41 @@ use crate::sketch::{self, Line, Sketches};
 use crate::{Hit, Vectors};
 
 /// Candidates kept while searching, and so the most results.
-const EF_SEARCH: usize = 256;
-const EF_CONSTRUCTION: usize = 100;
+const EF_SEARCH: usize = 400;
+/// Candidates kept while linking.
+const EF_CONSTRUCTION: usize = 40;
 /// Marks an unused link.
 const NO_NODE: u32 = u32::MAX;
 
 pub(crate) struct Graph {
-    links: Hnsw<Node>,
-    sketches: Arc<Sketches>,
+    links: Links,
+    sketches: Sketches,
 }
 
-/// A row of the table. Only the node that distances are measured from needs a way to the sketches.
-#[derive(Clone, Serialize, Deserialize)]
-struct Node {
+/// A graph as `instant-distance` serialises it, which is also how index files hold it.
+#[derive(Serialize, Deserialize)]
+struct Links {
+    /// Candidates to keep while searching.
+    ef: usize,
+    /// Each node's row. The nodes of a layer are the first of those of the layer below.
+    rows: Vec<u32>,
+    /// Each node's 64 neighbours, in halves because serde stops at arrays of 32.
+    bottom: Vec<[[u32; 32]; 2]>,
+    /// The other layers, upwards.
+    upper: Vec<Vec<[u32; 32]>>,
+}
+
+/// A row while it is being linked.
+#[derive(Clone, Serialize)]
+struct Node<'a> {
     row: u32,
     #[serde(skip)]
-    origin: Option<Arc<Origin>>,
+    sketch: &'a [Line],
 }
 
-struct Origin {
-    sketches: Arc<Sketches>,
-    /// Stands in for the node's row while searching.
-    query: Option<Vec<Line>>,
-}
-
-impl Point for Node {
+impl Point for Node<'_> {
     fn distance(&self, other: &Self) -> f32 {
-        let Origin { sketches, query } = (self.origin.as_deref())
-            .expect("instant-distance measures from the query, or from a node being linked");
-        let own = query.as_deref().unwrap_or_else(|| sketches.row(self.row));
-        match sketch::distance(own, sketches.row(other.row)) {
+        match sketch::distance(self.sketch, other.sketch) {
             // Copies of a passage would spend all their links on each other, and trap a search.
             // Set a hair apart, they form a chain.
             0 => self.row.abs_diff(other.row) as f32 / u32::MAX as f32,
@@ -49,39 +58,94 @@ impl Point for Node {
     }
 }
 
+/// A distance from the query, and the node that lies there.
+type Candidate = (i32, u32);
+
 impl Graph {
     /// The seed fixes the order of insertion. Threads insert in parallel, so links can still differ between builds.
-    pub fn build(vectors: &Vectors, seed: u64) -> Self {
-        let sketches = Arc::new(Sketches::new(vectors));
-        let origin = Arc::new(Origin { sketches: Arc::clone(&sketches), query: None });
-        let nodes = (0..vectors.rows() as u32)
-            .map(|row| Node { row, origin: Some(Arc::clone(&origin)) })
-            .collect();
-        // Filling every node's 64 links with pruned candidates makes linking many times slower.
-        let heuristic = Heuristic { extend_candidates: false, keep_pruned: false };
-        let builder = Builder::default().seed(seed).select_heuristic(Some(heuristic));
-        let builder = builder.ef_search(EF_SEARCH).ef_construction(EF_CONSTRUCTION);
-        Self { links: builder.build_hnsw(nodes).0, sketches }
+    pub fn build(vectors: &Vectors, seed: u64) -> postcard::Result<Self> {
+        let sketches = Sketches::new(vectors);
+        let nodes = (0..vectors.rows() as u32).map(|row| Node { row, sketch: sketches.row(row) });
+        let builder =
+            Builder::default().seed(seed).ef_search(EF_SEARCH).ef_construction(EF_CONSTRUCTION);
+        let (linked, _) = builder.build_hnsw(nodes.collect());
+        // The library's fields are private, and bytes are the only way to them.
+        let links = postcard::from_bytes(&postcard::to_allocvec(&linked)?)?;
+        Ok(Self { links, sketches })
     }
 
     /// Walks the graph by sketches, then scores what it found by the vectors themselves.
     pub fn search(&self, vectors: &Vectors, query: &[f32], k: usize) -> Vec<Hit> {
+        let length = dot(query, query).sqrt();
+        let unit: Vec<f32> = query.iter().map(|value| value / length).collect();
+        let target = self.sketches.sketch(&unit);
+        let found = self.explore(&target, self.descend(&target));
+
+        // Rounding moves a row only a few places, so the rest need no score.
+        let shortlist = found.iter().take(k.saturating_mul(2).saturating_add(32));
         let mut widened = vec![0.0; vectors.width()];
-        let score = |row| {
+        let score = |&(_, node): &Candidate| {
+            let row = self.links.rows[node as usize];
             vectors.row(row).convert_to_f32_slice(&mut widened);
             Hit { row, score: dot(query, &widened) }
         };
-        // Pruning can leave a node that no link leads to, which would show in so small a graph.
-        if vectors.rows() <= EF_SEARCH {
-            return best((0..vectors.rows() as u32).map(score).collect(), k);
+        best(shortlist.map(score).collect(), k)
+    }
+
+    /// Steps greedily through the upper layers, to where the bottom one is entered.
+    fn descend(&self, target: &[Line]) -> Candidate {
+        let mut nearest = self.measure(target, 0);
+        for layer in self.links.upper.iter().rev() {
+            while let Some(nearer) = used(&layer[nearest.1 as usize])
+                .map(|node| self.measure(target, node))
+                .min()
+                .filter(|&next| next < nearest)
+            {
+                nearest = nearer;
+            }
         }
-        let length = dot(query, query).sqrt();
-        let unit: Vec<f32> = query.iter().map(|value| value / length).collect();
-        let query = Some(self.sketches.sketch(&unit));
-        let origin = Some(Arc::new(Origin { sketches: Arc::clone(&self.sketches), query }));
-        let mut search = Search::default();
-        let found = self.links.search(&Node { row: NO_NODE, origin }, &mut search);
-        best(found.map(|item| item.point.row).map(score).collect(), k)
+        nearest
+    }
+
+    /// The paper's algorithm 2 on the bottom layer: the nearest nodes found, in order.
+    fn explore(&self, target: &[Line], entry: Candidate) -> Vec<Candidate> {
+        let Links { ef, rows, bottom, .. } = &self.links;
+        let mut seen = vec![false; rows.len()];
+        seen[entry.1 as usize] = true;
+        let (mut open, mut kept) = (BinaryHeap::from([Reverse(entry)]), BinaryHeap::from([entry]));
+        let mut fresh = Vec::new();
+        while let Some(Reverse(nearest)) = open.pop()
+            && kept.peek().is_some_and(|&furthest| nearest <= furthest)
+        {
+            for node in used(bottom[nearest.1 as usize].as_flattened()) {
+                if !std::mem::replace(&mut seen[node as usize], true) {
+                    self.sketch(node).iter().for_each(prefetch);
+                    fresh.push(node);
+                }
+            }
+            for candidate in fresh.drain(..).map(|node| self.measure(target, node)) {
+                if kept.len() < *ef {
+                    kept.push(candidate);
+                } else if let Some(mut furthest) = kept.peek_mut().filter(|far| candidate < **far) {
+                    *furthest = candidate;
+                } else {
+                    continue;
+                }
+                open.push(Reverse(candidate));
+            }
+            if let Some(Reverse((_, next))) = open.peek() {
+                bottom[*next as usize].as_flattened().iter().step_by(16).for_each(prefetch);
+            }
+        }
+        kept.into_sorted_vec()
+    }
+
+    fn measure(&self, target: &[Line], node: u32) -> Candidate {
+        (sketch::distance(target, self.sketch(node)), node)
+    }
+
+    fn sketch(&self, node: u32) -> &[Line] {
+        self.sketches.row(self.links.rows[node as usize])
     }
 
     pub fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
@@ -90,22 +154,33 @@ impl Graph {
 
     /// Reads a graph over `vectors`, unless a link leads nowhere.
     pub fn from_bytes(bytes: &[u8], vectors: &Vectors) -> Option<Self> {
-        let rows = vectors.rows();
-        // The library's fields are private and it trusts them, so they are first read as plain numbers.
-        type Layout = (usize, Vec<u32>, Vec<[[u32; 32]; 2]>, Vec<Vec<[u32; 32]>>);
-        let (ef, nodes, bottom, upper): Layout = postcard::from_bytes(bytes).ok()?;
+        let links: Links = postcard::from_bytes(bytes).ok()?;
+        let (Links { ef, rows, bottom, upper }, count) = (&links, vectors.rows());
         let within = |links: &[u32], size: usize| {
             links.iter().all(|&link| link == NO_NODE || (link as usize) < size)
         };
-        let sizes = || std::iter::once(rows).chain(upper.iter().map(Vec::len));
-        let sound = ef > 0
-            && (nodes.len(), bottom.len()) == (rows, rows)
-            && nodes.iter().all(|&row| (row as usize) < rows)
-            && within(bottom.as_flattened().as_flattened(), rows)
+        let sizes = || std::iter::once(count).chain(upper.iter().map(Vec::len));
+        let sound = *ef > 0
+            && (rows.len(), bottom.len()) == (count, count)
+            && rows.iter().all(|&row| (row as usize) < count)
+            && within(bottom.as_flattened().as_flattened(), count)
             && sizes().zip(sizes().skip(1)).all(|(below, size)| (1..=below).contains(&size))
             && upper.iter().all(|layer| within(layer.as_flattened(), layer.len()));
-        let links = postcard::from_bytes(bytes).ok().filter(|_| sound)?;
-        Some(Self { links, sketches: Sketches::new(vectors).into() })
+        sound.then(|| Self { links, sketches: Sketches::new(vectors) })
+    }
+}
+
+fn used(links: &[u32]) -> impl Iterator<Item = u32> {
+    links.iter().copied().take_while(|&link| link != NO_NODE)
+}
+
+/// Starts fetching a value's cache line.
+fn prefetch<T>(_value: &T) {
+    // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_value).cast());
     }
 }
 

@@ -107,7 +107,8 @@ impl Index {
     /// Links the vectors into an HNSW graph, for [`Index::approximate`].
     pub fn with_hnsw(mut self, seed: u64) -> Result<Self> {
         let dense = self.dense.as_mut().ok_or_else(|| no_vectors("HNSW"))?;
-        dense.graph = Some(Graph::build(&dense.vectors, seed));
+        let failed = |error| Error::Invalid(format!("cannot encode the HNSW graph: {error}"));
+        dense.graph = Some(Graph::build(&dense.vectors, seed).map_err(failed)?);
         Ok(self)
     }
 
@@ -153,7 +154,8 @@ impl Index {
         self.bm25.search(query, k)
     }
 
-    /// The `k` (at most 256) nearest passages that the HNSW graph finds, scored by inner product.
+    /// The `k` nearest passages that the HNSW graph finds, scored by inner product. A `k` above 256
+    /// may give fewer.
     pub fn approximate(&self, query: &[f32], k: usize) -> Result<Vec<Hit>> {
         let Some(Dense { vectors, graph: Some(graph), .. }) = &self.dense else {
             return Err(Error::Invalid(

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-/// Damps the lead of the first few ranks. 60 is the usual value.
-const FUSION_OFFSET: f32 = 60.0;
+/// Damps the lead of the first few ranks. The usual 60 lets a passage that is middling in both
+/// rankings push out the best of either, which costs recall when only a few are read.
+const FUSION_OFFSET: f32 = 5.0;
 
 /// A place in a ranked list.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +15,7 @@ pub struct Hit {
     pub score: f32,
 }
 
-/// Reciprocal rank fusion: the `k` rows with the highest sum of 1 / (60 + rank), ranks counted from 1.
+/// Reciprocal rank fusion: the `k` rows with the highest sum of 1 / (5 + rank), ranks counted from 1.
 pub fn fuse(rankings: &[&[Hit]], k: usize) -> Vec<Hit> {
     let mut scores = BTreeMap::new();
     for (place, hit) in rankings.iter().flat_map(|ranking| ranking.iter().enumerate()) {

@@ -39,6 +39,8 @@ impl Sketches {
         let scale = LIMIT / (SPREAD * deviation).max(1e-6);
         let mut sketches = Self { mean, scale, lines: Vec::new() };
         let mut lines = Vec::with_capacity(vectors.rows() * sketches.lines_in_row());
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(lines.spare_capacity_mut());
         rows().for_each(|row| lines.extend(sketches.sketch(&row.to_f32_vec())));
         sketches.lines = lines;
         sketches
@@ -63,6 +65,19 @@ impl Sketches {
 
     fn lines_in_row(&self) -> usize {
         self.mean.len().div_ceil(64)
+    }
+}
+
+/// A walk jumps all over the table, and with small pages nearly every jump must look one up.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies within `memory`, and this advice changes none of its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -95,7 +95,7 @@ fn hybrid_search_fuses_the_two_rankings() {
             ranking
                 .iter()
                 .position(|other| other.id == hit.id)
-                .map_or(0.0, |place| 1.0 / (61 + place) as f32)
+                .map_or(0.0, |place| 1.0 / (6 + place) as f32)
         };
         assert!((hit.score - share(&dense) - share(&bm25)).abs() < 1e-6);
     }

@@ -98,7 +98,7 @@ fn fusion_prefers_what_both_rankings_hold() {
     let [a, b] = [[1, 2, 3], [4, 3, 5]].map(|ranking| ranking.map(|row| Hit { row, score: 0.0 }));
     let fused = fuse(&[&a, &b], 4);
     assert_eq!(rows(&fused), [3, 1, 4, 2]);
-    assert!((fused[0].score - (1.0 / 63.0 + 1.0 / 62.0)).abs() < 1e-7);
+    assert!((fused[0].score - (1.0 / 8.0 + 1.0 / 7.0)).abs() < 1e-7);
 }
 
 #[test]
