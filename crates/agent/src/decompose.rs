@@ -9,7 +9,7 @@ use crate::extract::verdict;
 use crate::pack::{Ask, Decompose, LastHop};
 use crate::repair::Repair;
 use crate::template::{self, Values};
-use crate::{Event, Finish, Method, Passage, Result, Segment, Stage, Step, plan, repair};
+use crate::{Event, Fault, Finish, Method, Passage, Result, Segment, Stage, Step, plan, repair};
 
 pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<()> {
     let original = episode.question;
@@ -58,7 +58,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
     }
     if episode.method == Method::Verify && !answer.is_empty() {
         answer = verdict(&answer).map(str::to_owned).unwrap_or_else(|| {
-            episode.malformed(Stage::Answer, "The verdict is neither yes nor no.");
+            episode.malformed(Stage::Answer, Fault::Form, "The verdict is neither yes nor no.");
             String::new()
         });
     }
@@ -81,16 +81,20 @@ async fn make_plan(episode: &mut Episode<'_>, ask: &Ask, repair: &Repair) -> Res
         reply.truncate(reply.rfind('\n').unwrap_or(0));
         episode.malformed(
             Stage::Plan,
+            Fault::Mended,
             "The plan hit its token limit; its unfinished line was dropped.",
         );
     }
     let mut steps = plan::parse(&reply);
     for change in repair.apply(question, &mut steps) {
-        episode.malformed(Stage::Plan, change);
+        episode.malformed(Stage::Plan, Fault::Mended, change);
     }
     if steps.is_empty() {
-        episode
-            .malformed(Stage::Plan, "The plan has no steps; the question itself is the only hop.");
+        episode.malformed(
+            Stage::Plan,
+            Fault::Missing,
+            "The plan has no steps; the question itself is the only hop.",
+        );
         steps.push(question.to_owned());
     }
     episode.record(Event::Plan { steps: steps.clone(), generation });

@@ -5,7 +5,8 @@ use crate::fit::Room;
 use crate::pack::Ask;
 use crate::passages::Budget;
 use crate::{
-    Call, Cast, Error, Event, Finish, Generation, Method, Passage, Policy, Progress, Result, Stage,
+    Call, Cast, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy, Progress,
+    Result, Stage,
 };
 
 pub(crate) struct Episode<'a> {
@@ -17,6 +18,8 @@ pub(crate) struct Episode<'a> {
     events: Vec<Event>,
     calls: u32,
     hops: u32,
+    /// The last call, if there was no room to make it.
+    skipped: Option<Stage>,
 }
 
 impl<'a> Episode<'a> {
@@ -30,7 +33,17 @@ impl<'a> Episode<'a> {
             return Err(Error::NoRetriever(method));
         }
         let room = Room::of(cast.policy);
-        Ok(Self { method, question, cast, room, observer, events: Vec::new(), calls: 0, hops: 0 })
+        Ok(Self {
+            method,
+            question,
+            cast,
+            room,
+            observer,
+            events: Vec::new(),
+            calls: 0,
+            hops: 0,
+            skipped: None,
+        })
     }
 
     pub fn into_events(self) -> Vec<Event> {
@@ -42,12 +55,19 @@ impl<'a> Episode<'a> {
         self.events.push(event);
     }
 
-    pub fn malformed(&mut self, stage: Stage, problem: impl Into<String>) {
-        self.record(Event::Malformed { stage, problem: problem.into() });
+    /// A reply that was skipped is no fault of the model's.
+    pub fn malformed(&mut self, stage: Stage, kind: Fault, problem: impl Into<String>) {
+        if self.skipped != Some(stage) {
+            self.record(Event::Malformed { stage, kind, problem: problem.into() });
+        }
     }
 
-    pub fn notice(&mut self, text: impl Into<String>) {
-        self.record(Event::Notice { text: text.into() });
+    pub fn notice(&mut self, kind: Limit, text: impl Into<String>) {
+        self.record(Event::Notice { kind, text: text.into() });
+    }
+
+    pub fn notice_full_context(&mut self) {
+        self.notice(Limit::Context, "The context is full, so the model could not go on.");
     }
 
     pub fn show(&mut self, stage: Stage, text: &str) {
@@ -68,9 +88,10 @@ impl<'a> Episode<'a> {
         stage: Stage,
         mut call: Call,
     ) -> Result<Generation> {
-        if self.calls > 0 && Room::of(policy).is_full(&call) {
-            self.notice(FULL);
-            return Ok(Generation::new("", Finish::Length));
+        self.skipped = (self.calls > 0 && Room::of(policy).is_full(&call)).then_some(stage);
+        if self.skipped.is_some() {
+            self.notice_full_context();
+            return Ok(Generation::new("", Finish::Skipped));
         }
         call.number = self.calls;
         self.calls += 1;
@@ -88,7 +109,7 @@ impl<'a> Episode<'a> {
         let generation = self.call(stage, call).await?;
         let answer = ask.extract.answer(&ask.reply_start, &generation.text, question);
         if answer.is_empty() {
-            self.malformed(stage, "The reply holds no answer.");
+            self.malformed(stage, Fault::Missing, "The reply holds no answer.");
         }
         Ok((answer, generation))
     }
@@ -129,9 +150,10 @@ impl<'a> Episode<'a> {
         let fitted = self.room.within_context(passages.clone(), call);
         if fitted != passages {
             let (kept, of) = (fitted.len(), passages.len());
-            self.notice(format!(
-                "The passages were cut to fit the context; {kept} of {of} remain."
-            ));
+            self.notice(
+                Limit::Cut,
+                format!("The passages were cut to fit the context; {kept} of {of} remain."),
+            );
         }
         fitted
     }
@@ -145,5 +167,3 @@ impl<'a> Episode<'a> {
         self.record(Event::Answer { text, findings, generation });
     }
 }
-
-pub(crate) const FULL: &str = "The context is full, so the model could not go on.";

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Generation, Passage};
+use crate::{Finding, Finish, Generation, Passage};
 
 /// One thing that happened. Hops count from 1, as `#1` does in a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub enum Event {
     Malformed {
         /// Which reply.
         stage: Stage,
+        /// What kind of thing was wrong.
+        kind: Fault,
         /// What was wrong and what was done about it, as a sentence for the user.
         problem: String,
     },
@@ -101,9 +103,11 @@ pub enum Event {
         /// The question; empty if it gave none.
         question: String,
     },
-    /// A limit was met: the context, or the pack's turns.
+    /// A limit was met.
     #[non_exhaustive]
     Notice {
+        /// Which.
+        kind: Limit,
         /// What happened, as a sentence for the user.
         text: String,
     },
@@ -132,7 +136,7 @@ impl Event {
 
     /// The reply that it came from, if any.
     pub fn generation(&self) -> Option<&Generation> {
-        match self {
+        let generation = match self {
             Self::Plan { generation, .. }
             | Self::SubAnswer { generation, .. }
             | Self::Turn { generation, .. }
@@ -140,8 +144,37 @@ impl Event {
             | Self::Program { generation, .. } => Some(generation),
             Self::Answer { generation, .. } => generation.as_ref(),
             _ => None,
-        }
+        };
+        generation.filter(|generation| generation.finish != Finish::Skipped)
     }
+}
+
+/// How a reply broke the protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// It lacks what was asked for: a step, an action, an answer.
+    Missing,
+    /// It has that, in another form or place than was asked for.
+    Form,
+    /// It was readable, and the pack's rules changed it.
+    Mended,
+    /// Its program did not run to the end.
+    Failed,
+}
+
+/// What an episode ran out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// Room for all that there was to read, so some was left out.
+    Cut,
+    /// Room for a reply.
+    Context,
+    /// Turns or searches.
+    Turns,
 }
 
 /// What a turn asks for.

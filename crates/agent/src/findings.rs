@@ -21,15 +21,22 @@ pub(crate) fn find(text: String, passages: &[&Passage]) -> Finding {
     if matches!(normalize(&text).as_str(), "yes" | "no") {
         return Finding { text, found: None, evidence: Vec::new() };
     }
-    let wanted = spaced(&text);
     let mut evidence = Vec::new();
-    for passage in passages.iter().filter(|_| !wanted.trim().is_empty()) {
-        let holds = [&passage.title, &passage.text].iter().any(|t| spaced(t).contains(&wanted));
-        if holds && !evidence.contains(&passage.id) {
+    for passage in passages {
+        if passage.holds(&text) && !evidence.contains(&passage.id) {
             evidence.push(passage.id.clone());
         }
     }
     Finding { text, found: Some(!evidence.is_empty()), evidence }
+}
+
+impl Passage {
+    /// Whether its title or text has the whole words of `answer`, whatever their case, punctuation and articles.
+    pub fn holds(&self, answer: &str) -> bool {
+        let wanted = spaced(answer);
+        let has = |text: &&String| spaced(text).contains(&wanted);
+        !wanted.trim().is_empty() && [&self.title, &self.text].iter().any(has)
+    }
 }
 
 /// The lower-case words of `text` less its articles, each between spaces, so that only whole words match.

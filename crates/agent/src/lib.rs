@@ -26,7 +26,7 @@ mod trace;
 mod words;
 
 pub use error::{Error, Result};
-pub use event::{Action, Event, Progress, Stage};
+pub use event::{Action, Event, Fault, Limit, Progress, Stage};
 pub use findings::Finding;
 pub use method::Method;
 pub use pack::Pack;

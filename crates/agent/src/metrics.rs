@@ -34,13 +34,16 @@ pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
     golds.iter().any(|gold| prediction.contains(&normalize(gold.as_ref())))
 }
 
-/// Exact match, except that two numbers are held to [`numbers_match`], and two labels to [`verdict`].
+/// Exact match, except that two numbers are held to [`numbers_match`], and two labels to [`verdict`],
+/// and that curly quotes and dashes are punctuation too.
 pub fn is_correct(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
     let label = verdict(prediction);
+    let typed = |text: &str| text.replace(['‘', '’', '“', '”', '–', '—'], "");
     // Exact match would not do for numbers: it deletes the sign and the decimal point.
     let matches = |gold: &str| {
         numbers::texts_match(prediction, gold).unwrap_or_else(|| {
-            (label.is_some() && label == verdict(gold)) || exact_match(prediction, &[gold])
+            (label.is_some() && label == verdict(gold))
+                || exact_match(&typed(prediction), &[typed(gold)])
         })
     };
     !prediction.trim().is_empty() && golds.iter().any(|gold| matches(gold.as_ref()))

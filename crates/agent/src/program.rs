@@ -7,7 +7,7 @@ use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::Program;
 use crate::template::Values;
-use crate::{Call, Event, Finding, Passage, Result, Stage, plan};
+use crate::{Call, Event, Fault, Finding, Limit, Passage, Result, Stage, plan};
 
 /// The document's id as evidence.
 const DOCUMENT: &str = "document";
@@ -24,7 +24,11 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let written = format!("{}{}", pack.plan.reply_start, generation.text);
     let steps = plan::parse(&written);
     if steps.is_empty() {
-        episode.malformed(Stage::Plan, "The plan has no steps; it is passed on as it was written.");
+        episode.malformed(
+            Stage::Plan,
+            Fault::Missing,
+            "The plan has no steps; it is passed on as it was written.",
+        );
     }
     episode.record(Event::Plan { steps, generation });
 
@@ -38,9 +42,11 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     };
     match (&value, &error) {
         (_, Some(error)) => {
-            episode.malformed(Stage::Program, format!("The program failed: {error}"))
+            episode.malformed(Stage::Program, Fault::Failed, format!("The program failed: {error}"))
         }
-        (None, _) => episode.malformed(Stage::Program, "The program does not set ans."),
+        (None, _) => {
+            episode.malformed(Stage::Program, Fault::Missing, "The program does not set ans.")
+        }
         _ => {}
     }
     episode.record(Event::Program { source, value: value.clone(), printed, error, generation });
@@ -55,7 +61,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
 fn fit(episode: &mut Episode, document: &Document, call: impl Fn(&str) -> Call) -> (String, Call) {
     let (text, dropped) = document.fit(|text| episode.room.holds(&call(text)));
     if dropped > 0 {
-        episode.notice(format!(
+        episode.notice(Limit::Cut, format!(
             "The document is too long for the context; {dropped} of its sentences and rows were left out."
         ));
     }

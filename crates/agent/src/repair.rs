@@ -120,7 +120,13 @@ fn link(question: &str, asked: &[Word], earlier: &[String], step: &str) -> Optio
     let is_given = |word: &Word| word.capitalised && word.is_content() && word.is_in(asked);
     let names = names(&said);
     if let Some(name) = names.iter().find(|name| !name.iter().any(is_given)) {
-        return replace(name.first()?.span.start..name.last()?.span.end, &previous);
+        // In "the director of Vertigo", the step before has already found the director.
+        let start = name.first()?.span.start;
+        let role = step[..start].rfind("the ").filter(|&at| {
+            step[..start].ends_with(" of ")
+                && earlier.last().is_some_and(|e| e.contains(&step[at..start]))
+        });
+        return replace(role.unwrap_or(start)..name.last()?.span.end, &previous);
     }
     let used = words(&earlier.join(" "));
     if names.iter().flat_map(|name| name.iter()).any(|word| is_given(word) && !word.is_in(&used)) {

@@ -92,6 +92,8 @@ pub enum Finish {
     Stop,
     /// It ran out of tokens.
     Length,
+    /// The context was full, so the model was never called.
+    Skipped,
 }
 
 /// A retrieved passage.

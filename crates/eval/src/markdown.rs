@@ -48,7 +48,7 @@ impl Summary {
                 |metric| group.mean(metric).map_or("–".into(), |mean| number(metric, mean));
             [escape(name), group.n.to_string()].into_iter().chain(shown().map(cell)).collect()
         };
-        (groups.len() > 1).then(|| table(&header, groups.iter().map(row)))
+        (groups.len() > 1 && shown().count() > 0).then(|| table(&header, groups.iter().map(row)))
     }
 }
 
@@ -71,7 +71,8 @@ fn paired_breakdown(title: &str, groups: &BTreeMap<String, Paired>) -> Option<St
             rows.extend(row.map(|row| [vec![escape(name)], row].concat()));
         }
     }
-    (groups.len() > 1).then(|| table(&[&[title], &PAIRED_COLUMNS[..]].concat(), rows))
+    (groups.len() > 1 && !rows.is_empty())
+        .then(|| table(&[&[title], &PAIRED_COLUMNS[..]].concat(), rows))
 }
 
 fn paired_row(metric: Metric, one: &Difference) -> Row {

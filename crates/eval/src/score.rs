@@ -134,14 +134,8 @@ fn evidence_and_cost(item: &Item, attempt: &Attempt) -> Scores {
 
 /// `None` if no gold answer is of a kind that a passage could hold.
 fn gold_retrieved(item: &Item, attempt: &Attempt) -> Option<bool> {
-    let whole_words = |text: &str| format!(" {} ", metrics::normalize(text));
     let quotable = item.golden_answers.iter().filter(|gold| metrics::verdict(gold).is_none());
-    let golds: Vec<String> =
-        quotable.map(|gold| whole_words(gold)).filter(|gold| !gold.trim().is_empty()).collect();
-    let mut texts = attempt.passages.iter().flat_map(|passage| [&passage.title, &passage.text]);
-    let holds_one = |text: &String| {
-        let text = whole_words(text);
-        golds.iter().any(|gold| text.contains(gold))
-    };
-    (!golds.is_empty()).then(|| texts.any(holds_one))
+    let golds: Vec<_> = quotable.filter(|gold| !metrics::normalize(gold).is_empty()).collect();
+    let is_held = |gold: &&String| attempt.passages.iter().any(|passage| passage.holds(gold));
+    (!golds.is_empty()).then(|| golds.iter().any(is_held))
 }

@@ -67,17 +67,22 @@ fn queries(call: &str) -> Result<Vec<String>, &'static str> {
     }
 }
 
-/// A2Search's `{"answers": [...]}`, or the list alone, with answers that are the same merged.
-pub fn answers(block: &str) -> Option<Vec<String>> {
-    let parsed: Value = serde_json::from_str(block).ok()?;
-    let list = Some(parsed.get("answers").unwrap_or(&parsed)).filter(|list| list.is_array())?;
+/// The answers in `block`, with those that are the same merged, and whether it is A2Search's
+/// `{"answers": [...]}`. A list alone, or one plain answer, is read too.
+pub fn answers(block: &str) -> (Vec<String>, bool) {
+    let parsed = serde_json::from_str(block).unwrap_or(Value::Null);
+    let given = match block.starts_with(['{', '[']) {
+        true => strings(parsed.get("answers").unwrap_or(&parsed)),
+        false => strings(&block.into()),
+    };
     let mut answers: Vec<String> = Vec::new();
-    for answer in strings(list) {
+    for answer in given {
         if answers.iter().all(|kept| normalize(kept) != normalize(&answer)) {
             answers.push(answer);
         }
     }
-    Some(answers).filter(|answers| !answers.is_empty())
+    let is_in_form = parsed["answers"].is_array() && !answers.is_empty();
+    (answers, is_in_form)
 }
 
 /// The strings and numbers of a list, or of a lone value, trimmed and not empty.

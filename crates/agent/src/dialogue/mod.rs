@@ -6,12 +6,12 @@
 mod action;
 mod transcript;
 
-use crate::episode::{Episode, FULL};
+use crate::episode::Episode;
 use crate::extract::last_block;
 use crate::fit::Room;
 use crate::pack::{Critic, Dialogue, Protocol};
 use crate::template::{self, Values};
-use crate::{Action, Call, Event, Method, Passage, Result, Segment, Stage};
+use crate::{Action, Call, Event, Fault, Limit, Method, Passage, Result, Segment, Stage};
 use transcript::Transcript;
 
 /// The model's last turn, if it answered.
@@ -31,10 +31,11 @@ pub(crate) async fn solve(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<
     let answers = match converse(episode, pack, opening, None).await? {
         None => Vec::new(),
         Some(Ending { stage, answer, .. }) if episode.method == Method::Ambiguous => {
-            action::answers(&answer).unwrap_or_else(|| {
-                episode.malformed(stage, "The answer is not a JSON list of answers.");
-                if answer.starts_with(['{', '[']) { Vec::new() } else { vec![answer] }
-            })
+            let (answers, is_in_form) = action::answers(&answer);
+            if !is_in_form && !answer.is_empty() {
+                episode.malformed(stage, Fault::Form, r#"The answer is not {"answers": [...]}."#);
+            }
+            answers
         }
         Some(ending) => vec![ending.answer],
     };
@@ -63,7 +64,11 @@ pub(crate) async fn propose(
     let written = ending.as_ref().and_then(|ending| last_block(&ending.turn, "question"));
     let question = written.unwrap_or_default().to_owned();
     if let Some(ending) = ending.as_ref().filter(|_| question.is_empty()) {
-        episode.malformed(ending.stage, "The turn holds an answer, but no question.");
+        episode.malformed(
+            ending.stage,
+            Fault::Missing,
+            "The turn holds an answer, but no question.",
+        );
     }
     episode.record(Event::Proposal { question: question.clone() });
     episode.conclude(ending.map(|ending| ending.answer).into_iter().collect(), None);
@@ -87,7 +92,7 @@ async fn converse(
         let mut call = transcript.next(start);
         match episode.room.left(&call) {
             0 if number > 1 => {
-                episode.notice(FULL);
+                episode.notice_full_context();
                 return Ok(None);
             }
             left => call.max_tokens = call.max_tokens.min(left).max(1),
@@ -96,8 +101,8 @@ async fn converse(
         let generation = episode.call(stage, call).await?;
         let turn = transcript.add_reply(start, &generation);
         let action = action::action(&turn, pack.protocol, episode.method);
-        if let Some(problem) = fault(&action, episode.method, number) {
-            episode.malformed(stage, problem);
+        if let Some((kind, problem)) = fault(&turn, &action, episode.method, number) {
+            episode.malformed(stage, kind, problem);
         }
         let (text, thought, action) = (turn.clone(), action::thought(&turn), action.ok());
         episode.record(Event::Turn { number, text, thought, action: action.clone(), generation });
@@ -121,22 +126,29 @@ async fn converse(
         let Some(response) = response else { return Ok(None) };
         transcript.add_response(response);
     }
-    episode.notice("The model used up its turns or searches without answering.");
+    episode.notice(Limit::Turns, "The model used up its turns or searches without answering.");
     Ok(None)
 }
 
 fn fault(
+    turn: &str,
     action: &std::result::Result<Action, &'static str>,
     method: Method,
-    turn: u32,
-) -> Option<&'static str> {
+    number: u32,
+) -> Option<(Fault, &'static str)> {
     match action {
-        Err(problem) => Some(problem),
-        Ok(Action::Answer { text }) if text.is_empty() => Some("The answer is empty."),
-        Ok(Action::Plan { .. }) => None,
-        Ok(_) => {
-            (method == Method::Feedback && turn == 1).then_some("The first turn is not a plan.")
+        Err(problem) => Some((Fault::Missing, problem)),
+        Ok(Action::Answer { text }) if text.is_empty() => {
+            Some((Fault::Missing, "The answer is empty."))
         }
+        Ok(Action::Plan { .. }) => None,
+        Ok(_) if method == Method::Feedback && number == 1 => {
+            Some((Fault::Form, "The first turn is not a plan."))
+        }
+        Ok(_) if turn.matches("</tool_call>").count() > 1 => {
+            Some((Fault::Form, "The turn holds several calls; only the first is run."))
+        }
+        Ok(_) => None,
     }
 }
 
@@ -176,14 +188,20 @@ async fn consult(
     let room = Room::of(critic);
     let from = (0..steps.len()).find(|&from| room.holds(&call(from))).unwrap_or(steps.len());
     if from > 0 {
-        episode.notice(format!("The critic's context has no room for the first {from} turns."));
+        episode.notice(
+            Limit::Cut,
+            format!("The critic's context has no room for the first {from} turns."),
+        );
     }
     let generation = episode.call_on(critic, Stage::Feedback, call(from)).await?;
     let stop = generation.stop.as_deref().unwrap_or_default();
     let reply = format!("{}{}{stop}", pack.call.reply_start, generation.text);
     let text = last_block(&reply, "feedback").map(str::to_owned).unwrap_or_else(|| {
-        episode
-            .malformed(Stage::Feedback, "The feedback is not in its tags; it is taken as written.");
+        episode.malformed(
+            Stage::Feedback,
+            Fault::Form,
+            "The feedback is not in its tags; it is taken as written.",
+        );
         generation.text.trim().to_owned()
     });
     let response = pack.response.fill(&Values::new().text("feedback", &text));

@@ -32,12 +32,17 @@ pub(super) fn texts_match(prediction: &str, gold: &str) -> Option<bool> {
         SCALES.iter().find(|(word, _)| text.contains(word)).map(|(_, scale)| *scale)
     };
     let (ours, theirs) = (parse_number(prediction)?, parse_number(gold)?);
+    // Two whole numbers are no ratio and its percentage, unless one says so.
+    let is_percent = |text: &str| text.contains('%') || text.contains("cent");
+    let may_be_ratio =
+        ours.fract() != 0.0 || theirs.fract() != 0.0 || is_percent(prediction) || is_percent(gold);
+    let same = if may_be_ratio { numbers_match(ours, theirs) } else { ours == theirs };
     Some(match (scale(prediction), scale(gold)) {
-        (None, None) => numbers_match(ours, theirs),
+        (None, None) => same,
         (Some(our_scale), Some(scale)) => close(ours * our_scale / scale, theirs, 0.01),
         (our_scale, scale) => {
             let applied = ours * our_scale.unwrap_or(1.0) / scale.unwrap_or(1.0);
-            numbers_match(ours, theirs) || close(applied, theirs, 0.01)
+            same || close(applied, theirs, 0.01)
         }
     })
 }

@@ -79,9 +79,12 @@ fn one_rollout_gives_several_answers_each_with_its_evidence() {
             {"text": "1975", "found": false, "evidence": []},
         ])
     );
-    for (block, answers) in
-        [("Rome", vec!["Rome"]), ("{\"answers\": []}", vec![]), ("[\"Ro", vec![])]
-    {
+    for (block, answers) in [
+        ("Rome", vec!["Rome"]),
+        ("[1975]", vec!["1975"]),
+        ("{\"answers\": []}", vec![]),
+        ("[\"Ro", vec![]),
+    ] {
         let played = play(Method::Ambiguous, "paper", &[&format!("<answer>{block}</answer>")]);
         assert_eq!(played.trace.answers(), answers);
         assert_eq!(played.malformed(), [Stage::Turn(1)]);

@@ -105,7 +105,19 @@ fn any_babble_in_any_context_ends_in_an_answer_event() {
         let played = try_task(task, &packs[trial % 2], &script, &Echo(&text)).unwrap();
         assert!(matches!(played.trace.events.last(), Some(Event::Answer { .. })));
         assert!(played.queries().iter().all(|query| !query.trim().is_empty()));
-        let replied = played.trace.generations().filter(|reply| !reply.prompt_ids.is_empty());
-        assert_eq!(replied.count(), played.calls.len());
+        assert_eq!(played.trace.generations().count(), played.calls.len());
     }
+}
+
+#[test]
+fn a_reply_with_no_room_is_skipped_and_is_no_fault_of_the_models() {
+    let plan = format!("### {}", "why ".repeat(200));
+    let replies = [plan.as_str()];
+    let mut script = Script::new("script", &replies);
+    script.context = Some(500);
+    let task = Task::new(Method::Decompose, QUESTION);
+    let played = try_task(task, &pack("paper"), &script, &Echo("")).unwrap();
+    assert_eq!((played.trace.generations().count(), played.malformed()), (1, vec![]));
+    let is_full = |event: &Event| matches!(event, Event::Notice { kind: Limit::Context, .. });
+    assert!(played.trace.events.iter().any(is_full));
 }

@@ -70,7 +70,10 @@ fn a_chains_last_hop_is_not_overridden() {
 #[test]
 fn comparisons_yes_or_no_and_short_plans_get_a_final_call() {
     let both = " When did Jaws come out?\n### Q2: When did Alien come out?";
-    let played = play("Which came out first, Jaws or Alien?", &[both, " 1975", " 1979", "<answer>Jaws</answer>"]);
+    let played = play(
+        "Which came out first, Jaws or Alien?",
+        &[both, " 1975", " 1979", "<answer>Jaws</answer>"],
+    );
     assert_eq!((played.trace.answer(), played.malformed()), ("Jaws", vec![]));
 
     let chain = " Who directed Jaws?\n### Q2: Where was #1 born?";
@@ -87,4 +90,10 @@ fn comparisons_yes_or_no_and_short_plans_get_a_final_call() {
 fn an_empty_final_reply_falls_back_on_the_last_hop() {
     let played = play(QUESTION, &[" Who directed Jaws?", " A", ""]);
     assert_eq!((played.trace.answer(), played.malformed()), ("A", vec![Stage::Answer]));
+}
+
+#[test]
+fn a_role_that_the_last_step_found_is_replaced_with_the_guessed_name() {
+    let plan = " Who is the director of Jaws?\n### Q2: Where was the director of Vertigo born?";
+    assert_eq!(play(QUESTION, &[plan, " Spielberg"]).queries()[1], "Where was Spielberg born?");
 }
