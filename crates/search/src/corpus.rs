@@ -29,7 +29,18 @@ impl Corpus {
         if self.files.iter().any(|file| file == name) {
             return Err(Error::file(name, "this file was given twice; name it once"));
         }
-        let document = format.read(name, bytes, &self.paragraphs)?;
+        let mut document = format.read(name, bytes, &self.paragraphs)?;
+        // Every spreadsheet numbers its rows from 1.
+        let is_taken =
+            |piece: &Piece| piece.id.as_ref().is_some_and(|id| self.seen.contains_key(id));
+        if matches!(format, Format::Table) && document.pieces.iter().any(is_taken) {
+            for id in document.pieces.iter_mut().filter_map(|piece| piece.id.as_mut()) {
+                *id = format!("{name}#{id}");
+            }
+            document
+                .warnings
+                .push(format!("Another file has the same ids, so {name}'s became {name}#ID"));
+        }
 
         let mut passages = Vec::with_capacity(document.pieces.len());
         let mut fresh = HashMap::with_capacity(document.pieces.len());

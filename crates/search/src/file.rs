@@ -22,6 +22,9 @@ const HEADER_BYTES: usize = 24;
 type StoredDense<'a> = (&'a str, usize, &'a [u8], Option<&'a [u8]>);
 
 impl Index {
+    /// The bytes that every index file starts with.
+    pub const SIGNATURE: &[u8] = MAGIC;
+
     /// The index as a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let failed = |error| Error::Invalid(format!("cannot encode the index: {error}"));

@@ -1,5 +1,7 @@
 //! Finding the files under some paths, and reading them into a corpus.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,9 +12,17 @@ use crate::{Corpus, Error, FORMATS, Result};
 /// The files that some paths stand for.
 #[derive(Debug, Default)]
 pub struct Files {
-    /// Each with whether it was named, rather than found in a folder.
-    readable: Vec<(PathBuf, bool)>,
+    readable: Vec<Readable>,
     unsupported: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+struct Readable {
+    path: PathBuf,
+    /// What its passages call it. An index is passed around, so it holds none of the folders above the one given.
+    name: String,
+    /// Rather than found in a folder.
+    is_named: bool,
 }
 
 impl Files {
@@ -20,13 +30,25 @@ impl Files {
     /// behind a link to a folder. Nothing is read yet, so a wrong path is refused at once.
     pub fn find(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut files = Self::default();
-        for path in paths.iter().map(AsRef::as_ref) {
+        let last = |path: &Path| {
+            let own = path.file_name().map(OsStr::to_owned);
+            own.or_else(|| Some(path.canonicalize().ok()?.file_name()?.to_owned()))
+        };
+        let lasts: Vec<_> = paths.iter().map(|path| last(path.as_ref())).collect();
+        let are_distinct = lasts.iter().collect::<HashSet<_>>().len() == lasts.len();
+        for (path, last) in paths.iter().map(AsRef::as_ref).zip(lasts) {
+            let short = last.filter(|_| are_distinct).unwrap_or(path.into());
+            let short = short.to_string_lossy();
             let (name, before) = (path.display().to_string(), files.readable.len());
             if path.metadata().map_err(|error| unreadable(path, error))?.is_dir() {
-                files.walk(path)?;
+                files.walk(path, short.trim_end_matches('/'))?;
             } else {
                 Format::of(&name)?;
-                files.readable.push((path.to_owned(), true));
+                files.readable.push(Readable {
+                    path: path.into(),
+                    name: short.into(),
+                    is_named: true,
+                });
             }
             if files.readable.len() == before {
                 let problem = format!("this folder has no file to index; give it some {FORMATS}");
@@ -36,18 +58,19 @@ impl Files {
         Ok(files)
     }
 
-    fn walk(&mut self, folder: &Path) -> Result<()> {
+    fn walk(&mut self, folder: &Path, short: &str) -> Result<()> {
         let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(|error| unreadable(folder, error))?;
         entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
         entries.sort_by_key(DirEntry::file_name);
         for path in entries.iter().map(DirEntry::path) {
+            let name = format!("{short}/{}", path.file_name().unwrap_or_default().display());
             if path.is_dir() {
                 if !path.is_symlink() {
-                    self.walk(&path)?;
+                    self.walk(&path, &name)?;
                 }
             } else if path.is_file() && Format::of(&path.to_string_lossy()).is_ok() {
-                self.readable.push((path, false));
+                self.readable.push(Readable { path, name, is_named: false });
             } else {
                 self.unsupported.push(path);
             }
@@ -57,7 +80,7 @@ impl Files {
 
     /// The files that will be read, in order.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.readable.iter().map(|(path, _)| path.as_path())
+        self.readable.iter().map(|file| file.path.as_path())
     }
 
     /// A folder's files that are passed over for their format.
@@ -69,10 +92,10 @@ impl Files {
     /// becomes one of the corpus's warnings; a named one, or a bad record in any, is an error.
     pub fn read(&self, mut progress: impl FnMut(usize, usize)) -> Result<Corpus> {
         let mut corpus = Corpus::new();
-        for (done, (path, is_named)) in self.readable.iter().enumerate() {
+        for (done, Readable { path, name, is_named }) in self.readable.iter().enumerate() {
             progress(done, self.readable.len());
             let bytes = std::fs::read(path).map_err(|error| unreadable(path, error));
-            match bytes.and_then(|bytes| corpus.add(&path.display().to_string(), &bytes)) {
+            match bytes.and_then(|bytes| corpus.add(name, &bytes)) {
                 Err(error @ Error::File { .. }) if !is_named => {
                     corpus.warnings.push(format!("Skipped {error}"))
                 }

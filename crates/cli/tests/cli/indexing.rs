@@ -162,3 +162,26 @@ fn hybrid_and_hnsw_search_reach_their_recall_on_the_whole_corpus() {
     println!("mean {:.4}; HNSW finds {:.4} of the top 10", mean(&sets), mean(&agreements));
     assert!(mean(&sets) >= 0.66 && mean(&agreements) >= 0.97);
 }
+
+#[test]
+fn a_file_that_is_no_index_is_never_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lease.txt", "Ada signed the lease.");
+    sandbox.write("trip.txt", "We went to Leeds.");
+    let ran = sandbox.run(&["index", "--retriever", "bm25", "--out", "lease.txt", "trip.txt"]);
+    ran.fails_with(&["lease.txt", "not an index"]);
+    assert_eq!(sandbox.read("lease.txt"), b"Ada signed the lease.");
+}
+
+#[test]
+fn sheets_may_share_ids_and_no_passage_names_the_folders_above() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.csv", "id,text\n1,Blazers are navy.\n");
+    sandbox.write("notes/b.csv", "id,text,author\n1,Ties are navy.,Quill\n");
+    let folder = sandbox.path("notes").display().to_string();
+    let ran = sandbox.run(&["index", &folder, "--retriever", "bm25", "--out", "i"]).succeeds();
+    assert!(ran.stderr.contains("author") && ran.stderr.contains("notes/b.csv#ID"), "{ran:?}");
+    let found = sandbox.run(&["search", "navy ties", "--index", "i", "--json"]).json();
+    assert_eq!([&found[0]["id"], &found[1]["id"]], ["notes/b.csv#1", "1"]);
+    assert_eq!(found[1]["source"], "notes/a.csv");
+}

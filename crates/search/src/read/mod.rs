@@ -103,7 +103,7 @@ impl Format {
             Self::Html => html::read(name, &stem, bytes)?.into(),
             #[cfg(feature = "documents")]
             Self::Pdf => pdf::read(name, &stem, bytes)?,
-            Self::Table => table::read(name, &stem, &text()?)?.into(),
+            Self::Table => table::read(name, &stem, &text()?)?,
             Self::Json => json::read(name, &text()?, known)?,
         })
     }

@@ -2,12 +2,12 @@
 
 use hopscotch_data::{Row, Table, read_table};
 
-use super::{ID_NAMES, Piece, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
+use super::{Document, ID_NAMES, Piece, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
 use crate::{Passage, Result};
 
-pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Vec<Piece>> {
+pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Document> {
     if text.trim().is_empty() {
-        return Ok(Vec::new());
+        return Ok(Document::default());
     }
     let Table { header, rows, .. } = find_header(name, text)?;
     let [id, title, body, source] =
@@ -29,7 +29,18 @@ pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Vec<Piece>> {
             pieces.extend(piece.into_passages());
         }
     }
-    Ok(pieces)
+    let mut document = Document::from(pieces);
+    let unread = header.iter().enumerate().filter(|&(at, column)| {
+        body.is_some() && !column.is_empty() && ![id, title, body, source].contains(&Some(at))
+    });
+    let unread: Vec<&str> = unread.map(|(_, column)| column.as_str()).collect();
+    if !unread.is_empty() {
+        let unread = unread.join(", ");
+        document
+            .warnings
+            .push(format!("{name} has a column of text, so these are not indexed: {unread}"));
+    }
+    Ok(document)
 }
 
 /// The header is the first row that names a known column, or else the first that fills two cells,

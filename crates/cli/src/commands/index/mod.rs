@@ -3,12 +3,13 @@
 mod embed;
 mod journal;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use hopscotch_model::{Config, Dtype};
 use hopscotch_runtime::BuildOptions;
-use hopscotch_search::{FORMATS, Files, Mode, Passage, Vectors};
+use hopscotch_search::{FORMATS, Files, Index, Mode, Passage, Vectors};
 use serde_json::json;
 
 use self::journal::Journal;
@@ -66,6 +67,7 @@ pub async fn run(args: Args) -> Result<()> {
     let files = Files::find(&args.paths)?;
     let output = Output::check(&args.out)?;
     files.paths().chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;
+    check_replaceable(&args.out)?;
     let (passages, warnings) = read(&files)?;
     ensure!(!passages.is_empty(), "{} has no text to index", args.paths[0].display());
 
@@ -100,6 +102,20 @@ pub async fn run(args: Args) -> Result<()> {
     } else {
         print_line(format_args!("{path}: {passages} passages, {}", index.mode()))
     }
+}
+
+/// `index --out notes/*.txt` would otherwise destroy the first note.
+fn check_replaceable(out: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    if let Ok(file) = std::fs::File::open(out) {
+        file.take(Index::SIGNATURE.len() as u64).read_to_end(&mut start)?;
+    }
+    ensure!(
+        Index::SIGNATURE.starts_with(&start),
+        "{} exists and is not an index; give --out another name, or delete it first",
+        out.display()
+    );
+    Ok(())
 }
 
 /// The passages, and what the user has been told was left out.
