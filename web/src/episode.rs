@@ -1,6 +1,6 @@
 //! An episode as the page draws it, folded from the agent's progress.
 
-use hopscotch_agent::{Event, Passage, Progress, Stage};
+use hopscotch_agent::{Event, Finding, Passage, Progress, Stage};
 
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +11,8 @@ pub struct Episode {
     pub hops: Vec<Hop>,
     /// The answer, once it has begun.
     pub answer: Option<Writing<String>>,
+    /// Each answer given, and whether the passages hold it.
+    pub findings: Vec<Finding>,
 }
 
 /// One search and what came of it.
@@ -59,7 +61,8 @@ impl Episode {
             }
             (Event::Passages { passages, .. }, Some(hop)) => hop.passages = Some(passages),
             (Event::SubAnswer { text, .. }, Some(hop)) => hop.answer.result = Some(text),
-            (Event::Answer { text, .. }, _) => {
+            (Event::Answer { text, findings, .. }, _) => {
+                self.findings = findings;
                 self.answer.get_or_insert_default().result = Some(text)
             }
             (Event::Malformed { stage, problem, .. }, _) => {

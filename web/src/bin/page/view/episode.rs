@@ -1,6 +1,6 @@
 //! An episode as it happens: the plan, each hop, the answer.
 
-use hopscotch_agent::Passage;
+use hopscotch_agent::{Finding, Passage};
 use hopscotch_web::episode::{Episode, Hop, Writing};
 use leptos::prelude::*;
 
@@ -9,17 +9,18 @@ use crate::app::{App, Phase};
 /// Redrawn on every token. Leptos patches the same elements, so an opened passage stays open.
 pub fn episode(app: App) -> AnyView {
     let draw = move || {
-        let Episode { plan: planned, hops, answer: answered } = app.episode.get()?;
+        let Episode { plan: planned, hops, answer: answered, findings } = app.episode.get()?;
         let running = app.phase.get() == Phase::Answering;
         let reading = running && planned.is_none() && hops.is_empty() && answered.is_none();
         let under_way = if running && answered.is_none() { hops.len() } else { 0 };
+        let mark = findings.first().and_then(|finding| mark(finding, &hops));
         let hops = (1..).zip(hops).map(|(number, each)| hop(number, each, number == under_way));
         Some(view! {
             <ol id="episode" aria-label="The working">
                 {reading.then(|| view! { <li class="plan"><p class="note writing">"Reading the question"</p></li> })}
                 {planned.map(|planned| plan(planned, running))}
                 {hops.collect_view()}
-                {answered.map(|answered| answer(answered, running))}
+                {answered.map(|answered| answer(answered, mark, running))}
             </ol>
         })
     };
@@ -70,7 +71,20 @@ fn passage(Passage { id, title, text, .. }: Passage) -> AnyView {
     .into_any()
 }
 
-fn answer(Writing { draft, result, problems }: Writing<String>, running: bool) -> AnyView {
+/// Says whether the passages hold the answer, and which is the first that does.
+fn mark(finding: &Finding, hops: &[Hop]) -> Option<String> {
+    let mut passages = hops.iter().flat_map(|hop| hop.passages.iter().flatten());
+    finding.found.map(|_| match passages.find(|passage| finding.evidence.contains(&passage.id)) {
+        Some(Passage { id, title, .. }) => {
+            format!("Found in: {}", if title.is_empty() { id } else { title })
+        }
+        None => "Not found in any passage, so this may be a guess.".into(),
+    })
+}
+
+fn answer(writing: Writing<String>, mark: Option<String>, running: bool) -> AnyView {
+    let Writing { draft, result, mut problems } = writing;
+    problems.extend(mark);
     let body = match result {
         Some(text) => view! { <p id="answer" role="alert">{or_nothing(text)}</p> }.into_any(),
         None => drafted(draft, running),
