@@ -11,6 +11,7 @@ mod output;
 mod progress;
 mod retrieval;
 mod terminal;
+mod tls;
 mod wikipedia;
 
 use std::process::ExitCode;

@@ -2,13 +2,11 @@
 
 use std::cell::Cell;
 use std::env;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use futures::future::LocalBoxFuture;
 use hopscotch_runtime::wikipedia::{Fetch, Reply};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::terminal::note;
 
@@ -28,7 +26,7 @@ pub struct Http {
 impl Http {
     pub fn from_env() -> Result<Self> {
         let config = ureq::Agent::config_builder()
-            .tls_config(tls())
+            .tls_config(crate::tls::config())
             .http_status_as_error(false)
             .user_agent(user_agent()?)
             .timeout_global(Some(timeout()?));
@@ -81,14 +79,6 @@ impl Fetch for Http {
         };
         Box::pin(async move { self.get_patiently(url).map_err(explain) })
     }
-}
-
-/// The system's own certificates, checked by ring.
-pub fn tls() -> TlsConfig {
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far sooner")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-    config.unversioned_rustls_crypto_provider(provider).build()
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -1,18 +1,21 @@
 //! `ask`: one question, with its hops shown as they happen.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use hopscotch_agent::{Method, check_question};
+use hopscotch_search::Corpus;
 
 use crate::agent::{Agent, AgentArgs, watch};
-use crate::input::{argument_or_stdin, read_bytes};
-use crate::terminal::print_json;
+use crate::input::{argument_or_stdin, read_bytes, read_text};
+use crate::terminal::{note, print_json};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The question or claim, or - to read it from standard input
-    question: String,
+    #[arg(required = true)]
+    question: Vec<String>,
     /// decompose, rag, closed-book, verify, program, search, ambiguous or feedback
     /// [default: program with --document, else decompose]
     #[arg(long)]
@@ -28,7 +31,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let question = argument_or_stdin(&args.question)?;
+    let question = argument_or_stdin(&args.question.join(" "))?;
     let question = check_question(&question)?;
     let implied = if args.document.is_some() { Method::Program } else { Method::default() };
     let method = args.method.unwrap_or(implied);
@@ -52,7 +55,16 @@ pub async fn run(args: Args) -> Result<()> {
 
 fn read_document(path: &Path) -> Result<String> {
     let name = path.display().to_string();
-    let text = hopscotch_search::decode_text(&name, &read_bytes(path)?)?.into_owned();
+    let is_marked_up =
+        |end: &OsStr| ["pdf", "html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e));
+    let text = if path.extension().is_some_and(is_marked_up) {
+        let mut corpus = Corpus::new();
+        corpus.add(&name, &read_bytes(path)?)?;
+        corpus.warnings().iter().for_each(note);
+        corpus.into_passages().into_iter().map(|passage| passage.text + "\n").collect()
+    } else {
+        read_text(path)?
+    };
     ensure!(!text.trim().is_empty(), "{name} is empty; give a file that holds a table or text");
     Ok(text)
 }

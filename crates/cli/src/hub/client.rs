@@ -2,14 +2,12 @@
 //! puts a file's identity in the redirect's own headers, and because the token must stay with it.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use ureq::http::{Method, Request, Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use super::settings::Settings;
@@ -74,16 +72,8 @@ impl<'a> Client<'a> {
         let hub = origin(&settings.endpoint).with_context(|| {
             format!("HF_ENDPOINT is \"{}\", which is not an http(s) URL", settings.endpoint)
         })?;
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds far sooner"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(provider));
         let config = Agent::config_builder()
-            .tls_config(tls.build())
+            .tls_config(crate::tls::config())
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(concat!("hopscotch/", env!("CARGO_PKG_VERSION")));

@@ -12,7 +12,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail, ensure};
 use hopscotch_agent::{Method, metrics};
-use hopscotch_eval::{Manifest, Settings, Summary};
+use hopscotch_eval::{Manifest, Metric, Settings, Summary};
 use serde::Serialize;
 
 use crate::agent::{Agent, AgentArgs};
@@ -128,8 +128,8 @@ pub async fn run(args: Args) -> Result<()> {
         }
     }
     // The agent is gone by now, so the two models are never in memory together.
-    if let Some(judge) = &args.judge {
-        judge::judge(judge, &args, &mut ledger).await?;
+    if let Some(judge) = ledger.run.manifest.judge.clone() {
+        judge::judge(&judge, &args, &mut ledger).await?;
     }
     report(&ledger, args.json)
 }
@@ -167,6 +167,12 @@ fn report(ledger: &Ledger, json: bool) -> Result<()> {
     ledger.write_results(&results, &scored)?;
     if manifest.questions.iter().all(|item| item.golden_answers.is_empty()) {
         note("No question comes with an answer, so no answer was scored.");
+    }
+    let has_ids = manifest.questions.iter().any(|item| !item.supporting_ids.is_empty());
+    let mut recalls =
+        scored.iter().filter_map(|scored| scored.scores.get(&Metric::Recall)).peekable();
+    if has_ids && recalls.peek().is_some() && recalls.all(|&recall| recall == 0.0) {
+        note("No supporting passage was ever found. Are the questions' passage ids this index's?");
     }
     if json {
         print_json(&results)?;

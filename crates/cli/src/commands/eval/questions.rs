@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use hopscotch_agent::Method;
 use hopscotch_data::{Question, read_questions};
 use hopscotch_eval::Item;
 use hopscotch_runtime::sample;
 
-use super::Args;
+use super::{Args, Subject};
 use crate::input::read_bytes;
+use crate::terminal::note;
 
 pub fn read(args: &Args) -> Result<Vec<Item>> {
     let mut items = Vec::new();
@@ -21,6 +23,12 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
         questions.truncate(args.limit.unwrap_or(usize::MAX));
         if args.method.searches() && args.agent.retrieval.index.is_none() {
             check_about_sample(&name, &questions)?;
+        }
+        let reads_documents = args.method == Subject::Method(Method::Program);
+        if !reads_documents && questions.iter().any(|one| one.document.is_some()) {
+            note(format_args!(
+                "{name} comes with texts or tables, which only --method program reads."
+            ));
         }
         let file = short_name(path, &args.files);
         items.extend(questions.into_iter().map(|question| item(&file, question)));

@@ -28,6 +28,8 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
         Subject::Method(_) => json!({
             "seed": model.seed, "context": model.context,
             "temperature": as_typed(sampling.temperature), "top_p": as_typed(sampling.top_p),
+            "model_hash": hash(model.model.as_deref().map(Path::new))?,
+            "critic_hash": hash(args.agent.critic.as_deref().map(Path::new))?,
             "adapter_hash": hash(model.adapter.as_deref().map(Path::new))?,
         }),
     }));
@@ -70,7 +72,7 @@ fn as_typed(number: f32) -> Option<f64> {
     number.to_string().parse().ok()
 }
 
-/// Tells an index or an adapter from one made again under the same name. `None` for a name that is
+/// Tells an index, a model or an adapter from one made again under the same name. `None` for a name that is
 /// no file or folder, such as `sample`.
 fn hash(path: Option<&Path>) -> Result<Option<String>> {
     let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
