@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sample import read
+from sample import SAMPLE, read
 
 CHUNKS = "4"
 BOUND = 0.02
@@ -27,7 +27,7 @@ class Check:
     def __init__(self, hopscotch: str, tools: Path, folder: Path) -> None:
         self.hopscotch, self.tools, self.folder = hopscotch, tools, folder
         self.text = folder / "text.txt"
-        passages = (row["contents"].split("\n", 1)[1] for row in read("corpus.jsonl"))
+        passages = (row["contents"].split("\n", 1)[1] for row in read(SAMPLE / "corpus.jsonl"))
         self.text.write_text("\n".join(passages), "utf-8")
         self.passed = True
 

@@ -31,7 +31,7 @@ impl Repair {
         if self.drop_repeats && drop_repeats(steps) {
             changes.push("The plan repeats itself; the repeats were dropped.".to_owned());
         }
-        let enough = (self.drop_surplus && !compares(&asked))
+        let enough = (self.drop_surplus && !compares(question))
             .then(|| steps_to_cover(&asked, steps))
             .flatten();
         if let Some(limit) =
@@ -40,7 +40,7 @@ impl Repair {
             steps.truncate(limit);
             changes.push(format!("The plan runs on; it was cut after step {limit}."));
         }
-        if self.link && !compares(&asked) {
+        if self.link && !compares(question) {
             for previous in 1..steps.len() {
                 if let Some(linked) = link(question, &asked, &steps[..previous], &steps[previous]) {
                     let number = previous + 1;
@@ -58,7 +58,7 @@ impl Repair {
 /// Whether each step feeds the next, so that the last one's answer answers `question`.
 pub(crate) fn is_chain(question: &str, steps: &[String]) -> bool {
     let asked = words(question);
-    let wants_a_fact = !compares(&asked) && !wants_yes_or_no(&asked);
+    let wants_a_fact = !compares(question) && !wants_yes_or_no(&asked);
     if let [only] = steps {
         return normalize(only) == normalize(question)
             || (wants_a_fact && steps_to_cover(&asked, steps).is_some());

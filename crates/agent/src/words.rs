@@ -59,8 +59,18 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
 }
 
 /// Whether a question sets things side by side, so that its steps may rightly be independent.
-pub(crate) fn compares(question: &[Word]) -> bool {
-    question.iter().any(|word| !word.capitalised && word.is(&["or", "both", "same", "than"]))
+///
+/// The "or" of a choice follows a comma or precedes a name, unlike that of "college or university".
+pub(crate) fn compares(question: &str) -> bool {
+    let asked = words(question);
+    let offers_choice = |at: usize| {
+        let next = asked[at + 1..].iter().find(|word| word.capitalised || word.is_content());
+        question[..asked[at].span.start].contains([',', ':'])
+            || next.is_some_and(|word| word.capitalised || word.lower.starts_with(char::is_numeric))
+    };
+    asked.iter().enumerate().filter(|(_, word)| !word.capitalised).any(|(at, word)| {
+        word.is(&["both", "same", "than"]) || (word.is(&["or"]) && offers_choice(at))
+    })
 }
 
 pub(crate) fn wants_yes_or_no(question: &[Word]) -> bool {

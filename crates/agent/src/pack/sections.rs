@@ -7,7 +7,7 @@ use crate::extract::Extract;
 use crate::passages::{Budget, Pool};
 use crate::repair::Repair;
 use crate::template::Template;
-use crate::words::{compares, words};
+use crate::words::compares;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,7 +69,7 @@ impl Decompose {
     /// The calls that plan and answer `question`.
     pub fn ends(&self, question: &str) -> (&Ask, &Ask) {
         match &self.comparison {
-            Some(Comparison { plan, answer }) if compares(&words(question)) => (plan, answer),
+            Some(Comparison { plan, answer }) if compares(question) => (plan, answer),
             _ => (&self.plan, &self.answer),
         }
     }

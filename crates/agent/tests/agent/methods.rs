@@ -211,5 +211,10 @@ fn a_comparison_is_planned_and_answered_with_its_own_examples() {
     ];
     let played = play("Which is older, Jaws or Alien?", &replies);
     assert_eq!(played.trace.answer(), "Jaws");
-    assert_ne!(played.calls[0].prompt.turns[0], play(QUESTION, TWO_HOPS).calls[0].prompt.turns[0]);
+    let system = |question| play(question, &[]).calls[0].prompt.turns[0].clone();
+    assert_ne!(system("Was Jaws or Alien made first?"), system(QUESTION));
+    assert_eq!(
+        system("At which college or university did Jaws's director study?"),
+        system(QUESTION)
+    );
 }
