@@ -35,8 +35,18 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
     let (read, call) = fit(episode, &document, write);
     let generation = episode.call(Stage::Program, call).await?;
-    let source = source(&format!("{}{}", pack.write.reply_start, generation.text));
-    let (value, printed, error) = match hopscotch_python::run(&source, &Limits::default()) {
+    let mut source = source(&format!("{}{}", pack.write.reply_start, generation.text));
+    let mut outcome = hopscotch_python::run(&source, &Limits::default());
+    if pack.last_variable
+        && outcome.as_ref().is_ok_and(|outcome| outcome.ans.is_none())
+        && let Some(line) = last_variable(&source).map(|name| format!("ans = {name}"))
+    {
+        let problem = format!("The program does not set ans; \"{line}\" was added.");
+        episode.malformed(Stage::Program, Fault::Mended, problem);
+        source = format!("{source}\n{line}");
+        outcome = hopscotch_python::run(&source, &Limits::default());
+    }
+    let (value, printed, error) = match outcome {
         Ok(outcome) => (outcome.ans, outcome.printed, None),
         Err(error) => (None, String::new(), Some(error.to_string())),
     };
@@ -75,6 +85,13 @@ fn find_value(value: &str, document: &str) -> Finding {
     let is_computed = value.parse::<f64>().is_ok() || matches!(value, "True" | "False");
     finding.found = finding.found.filter(|&found| found || !is_computed);
     finding
+}
+
+/// The name in the last `name = ...` that is not indented.
+fn last_variable(source: &str) -> Option<&str> {
+    let is_name =
+        |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    source.lines().rev().find_map(|line| Some(line.split_once(" = ")?.0).filter(is_name))
 }
 
 /// The first fenced block that mentions `ans`, else the first, else the whole reply.

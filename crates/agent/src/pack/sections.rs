@@ -63,6 +63,9 @@ pub(crate) struct ClosedBook {
 pub(crate) struct Program {
     pub plan: Ask,
     pub write: Ask,
+    /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
+    #[serde(default)]
+    pub last_variable: bool,
 }
 
 impl Decompose {

@@ -41,3 +41,10 @@ fn a_program_that_fails_is_an_event() {
         );
     }
 }
+
+#[test]
+fn the_default_pack_takes_the_last_variable_for_a_missing_ans() {
+    let replies = [" How many?", "boxes = 4\npears = boxes * 6\nif pears:\n    spare = 1\n```"];
+    let played = try_play(Method::Program, &Pack::default(), "How many pears?", &replies).unwrap();
+    assert_eq!((played.trace.answer(), played.malformed()), ("24", vec![Stage::Program]));
+}
