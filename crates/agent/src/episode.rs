@@ -125,7 +125,7 @@ impl<'a> Episode<'a> {
         self.hops += 1;
         let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let found = retriever.retrieve(query, budget.count).await?;
+        let found = budget.focus(query, retriever.retrieve(query, budget.count).await?);
         let passages = self.fit(found, budget, call);
         self.record(Event::Passages { hop, passages: passages.clone() });
         Ok(passages)

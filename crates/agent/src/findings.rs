@@ -33,10 +33,13 @@ pub(crate) fn find(text: String, passages: &[&Passage]) -> Finding {
 impl Passage {
     /// Whether its title or text has the whole words of `answer`, whatever their case, punctuation and articles.
     pub fn holds(&self, answer: &str) -> bool {
-        let wanted = spaced(answer);
-        let has = |text: &&String| spaced(text).contains(&wanted);
-        !wanted.trim().is_empty() && [&self.title, &self.text].iter().any(has)
+        has_words(&self.title, answer) || has_words(&self.text, answer)
     }
+}
+
+pub(crate) fn has_words(text: &str, wanted: &str) -> bool {
+    let wanted = spaced(wanted);
+    !wanted.trim().is_empty() && spaced(text).contains(&wanted)
 }
 
 /// The lower-case words of `text` less its articles, each between spaces, so that only whole words match.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::findings::has_words;
 use crate::template::{self, Template, Values};
 use crate::{Passage, Segment};
 
@@ -17,6 +18,9 @@ pub(crate) struct Budget {
     pub words: Option<usize>,
     /// The most that one search's passages may add to a prompt.
     pub tokens: Option<usize>,
+    /// Whether to read only the best passage and those that the query names, if it names any.
+    #[serde(default)]
+    focus: bool,
     #[serde(default)]
     order: Order,
     pub format: Template,
@@ -46,6 +50,20 @@ pub(crate) enum Pool {
 }
 
 impl Budget {
+    /// Puts first the passages whose title `query` names. Small models answer from whatever else they are shown.
+    pub fn focus(&self, query: &str, mut ranked: Vec<Passage>) -> Vec<Passage> {
+        let is_named = |passage: &Passage| {
+            let name = passage.title.split_once(" (").map_or(&*passage.title, |(name, _)| name);
+            has_words(query, name)
+        };
+        if self.focus && ranked.iter().any(is_named) {
+            let best = ranked.first().filter(|best| !is_named(best)).cloned();
+            ranked.retain(is_named);
+            ranked.extend(best);
+        }
+        ranked
+    }
+
     /// Keeps as many passages, and as much of each, as the budget allows.
     pub fn apply(&self, mut passages: Vec<Passage>) -> Vec<Passage> {
         passages.truncate(self.count);
@@ -107,5 +125,27 @@ pub(crate) fn cut(text: &mut String, words: usize) {
     });
     if let Some((_, (end, _))) = end {
         text.truncate(text[..end].trim_end().len());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn focus_keeps_the_passages_that_the_query_names_and_then_the_best() {
+        let toml = "count = 3\nfocus = true\nformat = '{text}'\nseparator = ''";
+        let budget: Budget = toml::from_str(toml).unwrap();
+        let kept = |query| {
+            let ranked = ["Alien 3", "Ridley Scott", "Alien (film)"]
+                .map(|title| Passage::new("", title, "", 0.0));
+            budget
+                .focus(query, ranked.into())
+                .into_iter()
+                .map(|passage| passage.title)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(kept("Who directed Alien?"), ["Alien (film)", "Alien 3"]);
+        assert_eq!(kept("Who directed Aliens?").len(), 3);
     }
 }
