@@ -26,6 +26,8 @@ pub const MAX_HEAD_DIM: u32 = 128;
 pub enum Kernel {
     /// A linear layer for a few tokens.
     MatVec(Layout),
+    /// [`Kernel::MatVec`] in twice as many workgroups, for matrices of too few rows to fill a GPU.
+    MatVecShort(Layout),
     /// A tiled linear layer for many tokens.
     MatMul(Layout),
     /// [`Kernel::MatVec`] without barriers, for software adapters.
@@ -48,6 +50,8 @@ pub enum Kernel {
     AttendMerge,
     /// Greedy, temperature and top-p sampling.
     Sample,
+    /// Makes sampled tokens the next pass's input.
+    Feed,
     /// The best scores of a vector search.
     Shortlist,
 }
@@ -58,6 +62,8 @@ const LINEAR: &str = include_str!("../wgsl/shared/linear.wgsl");
 const SOFTWARE: &str = include_str!("../wgsl/shared/software.wgsl");
 const BATCH: &str = include_str!("../wgsl/shared/batch.wgsl");
 const ATTENTION: &str = include_str!("../wgsl/shared/attention.wgsl");
+const UNSTAGED: &str = include_str!("../wgsl/shared/unstaged.wgsl");
+const DRAWS: &str = include_str!("../wgsl/shared/draws.wgsl");
 const REDUCE: &str = include_str!("../wgsl/shared/reduce.wgsl");
 
 impl Layout {
@@ -89,17 +95,23 @@ impl Layout {
             Self::Q8 => include_str!("../wgsl/weights/q8.wgsl"),
             Self::F16 => include_str!("../wgsl/weights/f16.wgsl"),
         };
-        [BLOCK, reader, MATRIX].concat()
+        format!("const PIECES = {}u;\n{BLOCK}{reader}{MATRIX}", self.quant_bytes() / 16)
     }
 }
 
 impl Kernel {
     /// Every kernel, in every layout and head width.
     pub fn all() -> Vec<Self> {
-        let by_layout =
-            [Self::MatVec, Self::MatMul, Self::MatVecSoftware, Self::MatMulSoftware, Self::Lookup];
+        let by_layout = [
+            Self::MatVec,
+            Self::MatVecShort,
+            Self::MatMul,
+            Self::MatVecSoftware,
+            Self::MatMulSoftware,
+            Self::Lookup,
+        ];
         let mut all = vec![Self::Gather, Self::LayerNorm, Self::RopeStore, Self::AttendMerge];
-        all.extend([Self::Sample, Self::Shortlist]);
+        all.extend([Self::Sample, Self::Feed, Self::Shortlist]);
         all.extend(Layout::ALL.iter().flat_map(|&layout| by_layout.map(|kernel| kernel(layout))));
         let head_dims = (16..=MAX_HEAD_DIM).step_by(16);
         all.extend(head_dims.flat_map(|dim| [Self::AttendPrefill(dim), Self::AttendDecode(dim)]));
@@ -109,26 +121,35 @@ impl Kernel {
     /// The kernel's complete WGSL.
     pub fn source(self) -> String {
         let linear = |layout: Layout, files: &[&str]| layout.reader() + LINEAR + &files.concat();
+        let mat_vec = |layout: Layout, rows: u32| {
+            let rows = format!("const ROWS = {rows}u;\n");
+            linear(layout, &[UNSTAGED, &rows, include_str!("../wgsl/linear_matvec.wgsl")])
+        };
+        let software = |layout: Layout, file: &str| linear(layout, &[UNSTAGED, SOFTWARE, file]);
         let attention = |head_dim: u32, file: &str| {
             format!("const HEAD_DIM = {head_dim}u;\n{BLOCK}{BATCH}{ATTENTION}{file}")
         };
         match self {
-            Self::MatVec(layout) => linear(layout, &[include_str!("../wgsl/linear_matvec.wgsl")]),
+            Self::MatVec(layout) => mat_vec(layout, 16),
+            Self::MatVecShort(layout) => mat_vec(layout, 8),
             Self::MatMul(layout) => linear(layout, &[include_str!("../wgsl/linear_matmul.wgsl")]),
             Self::MatVecSoftware(layout) => {
-                linear(layout, &[SOFTWARE, include_str!("../wgsl/linear_matvec_software.wgsl")])
+                software(layout, include_str!("../wgsl/linear_matvec_software.wgsl"))
             }
             Self::MatMulSoftware(layout) => {
-                linear(layout, &[SOFTWARE, include_str!("../wgsl/linear_matmul_software.wgsl")])
+                software(layout, include_str!("../wgsl/linear_matmul_software.wgsl"))
             }
-            Self::Lookup(layout) => layout.reader() + BATCH + include_str!("../wgsl/lookup.wgsl"),
+            Self::Lookup(layout) => {
+                layout.reader() + UNSTAGED + BATCH + include_str!("../wgsl/lookup.wgsl")
+            }
             Self::Gather => include_str!("../wgsl/gather.wgsl").into(),
             Self::LayerNorm => [REDUCE, include_str!("../wgsl/layer_norm.wgsl")].concat(),
             Self::RopeStore => [BATCH, include_str!("../wgsl/rope_store.wgsl")].concat(),
             Self::AttendPrefill(dim) => attention(dim, include_str!("../wgsl/attend_prefill.wgsl")),
             Self::AttendDecode(dim) => attention(dim, include_str!("../wgsl/attend_decode.wgsl")),
             Self::AttendMerge => [BATCH, include_str!("../wgsl/attend_merge.wgsl")].concat(),
-            Self::Sample => [REDUCE, include_str!("../wgsl/sample.wgsl")].concat(),
+            Self::Sample => [DRAWS, REDUCE, include_str!("../wgsl/sample.wgsl")].concat(),
+            Self::Feed => [BATCH, DRAWS, REDUCE, include_str!("../wgsl/feed.wgsl")].concat(),
             Self::Shortlist => include_str!("../wgsl/shortlist.wgsl").into(),
         }
     }

@@ -4,15 +4,15 @@
 // [tile, head, split, the unnormalised result then (top score, total weight)]
 @group(0) @binding(5) var<storage, read_write> partials: array<vec2<f32>>;
 
-const CHUNK = 64u;
+const THREADS = 64u; // and the most keys in a chunk
 const PAIRS = HEAD_DIM / 2u;
 
 var<workgroup> query: array<vec4<f32>, QUADS>;
-var<workgroup> scores: array<f32, CHUNK>;
-var<workgroup> weights: array<f32, CHUNK>;
-var<workgroup> value_starts: array<u32, CHUNK>;
+var<workgroup> scores: array<f32, THREADS>;
+var<workgroup> weights: array<f32, THREADS>;
+var<workgroup> value_starts: array<u32, THREADS>;
 
-@compute @workgroup_size(CHUNK)
+@compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let head = group.y;
     let tile = tiles[group.z];
@@ -23,8 +23,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var top = LOWEST;
     var total = 0.0;
     var result = vec2(0.0);
-    for (var first = group.x * CHUNK; first < tile.visible; first += params.splits * CHUNK) {
-        let keys = min(CHUNK, tile.visible - first);
+    for (var first = group.x * params.chunk; first < tile.visible; first += params.splits * params.chunk) {
+        let keys = min(params.chunk, tile.visible - first);
         workgroupBarrier();
         // A thread scores one key...
         let start = key_start(tile, first + min(thread, keys - 1u), head);

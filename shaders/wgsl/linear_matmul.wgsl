@@ -1,12 +1,31 @@
 // Linear layer for prefill on hardware: a workgroup makes 64 rows of 32 tokens, a thread 4 of 4.
-// Each block of weights is dequantised once, into workgroup memory.
+// Weights are fetched 64 bytes of a row at a time, by four neighbouring threads, and each block is
+// dequantised once, into workgroup memory.
 
+const FETCHED_BLOCKS = 4u / PIECES;
+
+var<workgroup> fetched: array<vec4<u32>, 4 * 64>;     // [piece, row]
 var<workgroup> weight_tile: array<vec4<f32>, 8 * 64>; // [quad, row % 4, row / 4]
-var<workgroup> input_tile: array<vec4<f32>, 8 * 32>;  // [quad, token]
-var<workgroup> partial_squares: array<f32, 64>;       // [token, half of the block]
+var<workgroup> input_tile: array<vec4<f32>, 8 * 32>;  // [quad, token]; at the end, sums of squares
 
+fn fetch_weights(first_row: u32, thread: u32, block: u32) {
+    let column = block * PIECES + thread % 4u;
+    for (var row = thread / 4u; row < 64u; row += 32u) {
+        if first_row + row < params.rows && column < params.blocks * PIECES {
+            fetched[thread % 4u * 64u + row] = fetch((first_row + row) * params.blocks * PIECES + column);
+        }
+    }
+}
+
+// Piece `at` of the fetched weights, taken row by row.
+fn piece(at: u32) -> vec4<u32> {
+    return fetched[at % 4u * 64u + at / 4u];
+}
+
+// Rows past the end of the matrix get whatever is there, and their sums are never written.
 fn stage_weights(first_row: u32, row: u32, block: u32) {
-    let w = load_weights(min(first_row + row, params.rows - 1u) * params.blocks + block);
+    let scale = load_scale(min(first_row + row, params.rows - 1u) * params.blocks + block);
+    let w = dequantise(load_quants(row * FETCHED_BLOCKS + block % FETCHED_BLOCKS), scale);
     let at = row % 4u * 16u + row / 4u;
     weight_tile[at] = w.low[0];
     weight_tile[at + 64u] = w.low[1];
@@ -41,6 +60,10 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var squares = 0.0;
 
     for (var block = 0u; block < params.blocks; block++) {
+        if block % FETCHED_BLOCKS == 0u {
+            fetch_weights(first_row, thread, block);
+            workgroupBarrier();
+        }
         if thread < 64u {
             stage_weights(first_row, thread, block);
         } else {
@@ -57,14 +80,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
 
     if thread >= 64u {
-        partial_squares[thread - 64u] = squares;
+        input_tile[thread - 64u] = vec4(squares);
     }
     workgroupBarrier();
     let row = first_row + row_quad * 4u;
     for (var i = 0u; i < 4u; i++) {
         let t = token + i;
         if row < params.rows && first_token + t < params.tokens {
-            finish(row, first_token + t, sums[i], partial_squares[2u * t] + partial_squares[2u * t + 1u]);
+            finish(row, first_token + t, sums[i], input_tile[2u * t].x + input_tile[2u * t + 1u].x);
         }
     }
 }

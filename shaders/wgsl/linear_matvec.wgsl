@@ -1,7 +1,8 @@
-// Linear layer for decoding on hardware: a workgroup makes 16 rows of one token.
-// 32 neighbouring threads read 32 neighbouring blocks of a row, each for four rows.
+// Linear layer for decoding on hardware: a workgroup makes ROWS rows of one token.
+// LANES neighbouring threads read neighbouring blocks of a row, each for four rows.
+// ROWS is declared when the kernel is assembled.
 
-const LANES = 32u;
+const LANES = 128u * 4u / ROWS;
 // A block of input is 8 quads; the ninth keeps neighbouring lanes in different banks.
 const STRIDE = 9u;
 
@@ -13,7 +14,7 @@ var<workgroup> partial_squares: array<f32, 128>;
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let token = group.y;
     let lane = thread % LANES;
-    let row = group.x * 16u + thread / LANES * 4u;
+    let row = group.x * ROWS + thread / LANES * 4u;
     var sums = vec4(0.0);
     var squares = 0.0;
 
@@ -53,7 +54,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if lane == 0u {
         sums += partial_sums[thread + 1u] + partial_sums[thread + 2u] + partial_sums[thread + 3u];
         squares = 0.0;
-        for (var i = 0u; i < 16u; i++) {
+        for (var i = 0u; i < ROWS; i++) {
             squares += partial_squares[i / 4u * LANES + i % 4u];
         }
         finish(row, token, sums, squares);

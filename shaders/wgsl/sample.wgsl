@@ -6,33 +6,17 @@
 struct Params {
     vocab: u32,
     stride: u32,
-}
-
-// The engine's sampling.rs has the same structs.
-struct Draw {
-    inverse_temperature: f32,
-    top_p: f32, // 0 is greedy
-    key: u32,
-    forced: u32,
-    penalty: f32,
-    seen_start: u32,
-    seen_end: u32,
-}
-
-struct Pick {
-    token: u32, // NONE if a logit is not finite
-    value: f32,
+    first_pick: u32,
 }
 
 const THREADS = 256u;
-const NONE = 0xffffffffu;
 const LOWEST = -3.0e38;
 // A try halves the field on average, so this many are never needed.
 const TRIES = 64u;
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> draws: array<Draw>;
-@group(0) @binding(2) var<storage, read> seen: array<u32>;         // distinct ids to penalise
+@group(0) @binding(2) var<storage, read> seen: array<u32>;         // distinct ids to penalise, or NONE
 @group(0) @binding(3) var<storage, read_write> logits: array<f32>; // [row, stride]
 @group(0) @binding(4) var<storage, read_write> picks: array<Pick>;
 
@@ -87,8 +71,10 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let draw = draws[group.x];
     let row = group.x * params.stride;
     for (var i = draw.seen_start + thread; i < draw.seen_end; i += THREADS) {
-        let logit = logits[row + seen[i]];
-        logits[row + seen[i]] = select(logit * draw.penalty, logit / draw.penalty, logit > 0.0);
+        if seen[i] != NONE {
+            let logit = logits[row + seen[i]];
+            logits[row + seen[i]] = select(logit * draw.penalty, logit / draw.penalty, logit > 0.0);
+        }
     }
     storageBarrier();
 
@@ -135,6 +121,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
     if thread == 0u {
         let logprob = (logits[row + picked] - top.value) * draw.inverse_temperature - log(total);
-        picks[group.x] = Pick(select(picked, NONE, broken > 0.0), logprob);
+        picks[params.first_pick + group.x] = Pick(select(picked, NONE, broken > 0.0), logprob);
     }
 }

@@ -30,11 +30,13 @@ pub(crate) struct Linear<'a, B: Backend> {
     pub low_rank: Option<(&'a B::Matrix, &'a B::Buffer)>,
     pub bias: Option<&'a B::Buffer>,
     pub then: Then,
+    /// Lets the CPU round inputs to 7 bits before 8-bit weights, which AVX2 multiplies faster.
+    pub coarse: bool,
 }
 
 impl<'a, B: Backend> Linear<'a, B> {
     pub fn new(weights: &'a B::Matrix, then: Then) -> Self {
-        Self { weights, norm: None, low_rank: None, bias: None, then }
+        Self { weights, norm: None, low_rank: None, bias: None, then, coarse: false }
     }
 }
 
@@ -161,6 +163,15 @@ pub(crate) trait Backend: Clone + 'static {
         vocab: usize,
         stride: usize,
         picks: &mut Self::Buffer,
+    );
+
+    /// Replaces each token's id, which is the number of a pick, with that pick's token. If the token
+    /// is new to its draw's penalised ones, it fills the last of them, which is blank.
+    fn feed(
+        &self,
+        picks: &Self::Buffer,
+        batch: &mut DeviceBatch<Self>,
+        draws: &mut DeviceDraws<Self>,
     );
 
     /// Writes the best `k` [`Pick`]s of every [`SHORTLIST_GROUP`] scores. The last group may have fewer.

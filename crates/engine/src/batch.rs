@@ -76,6 +76,8 @@ pub(crate) struct DeviceBatch<B: Backend> {
     pub lone_tiles: usize,
     /// The most keys that any of those sees.
     pub lone_keys: usize,
+    /// Pairs of a query and a key, at most.
+    pub pairs: u64,
     pub causal: bool,
 }
 
@@ -89,6 +91,7 @@ impl<B: Backend> DeviceBatch<B> {
             tile_count: 0,
             lone_tiles: 0,
             lone_keys: 0,
+            pairs: 0,
             causal: true,
         })
     }
@@ -102,6 +105,8 @@ impl<B: Backend> DeviceBatch<B> {
         self.tile_count = batch.tiles.len();
         self.lone_tiles = lone.clone().count();
         self.lone_keys = lone.map(|tile| tile.visible as usize).max().unwrap_or(0);
+        let pairs = |tile: &Tile| u64::from(tile.count) * u64::from(tile.visible + tile.count);
+        self.pairs = batch.tiles.iter().map(pairs).sum();
         self.causal = batch.causal;
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cpu::Cpu;
 use crate::error::require;
 use crate::gpu::Gpu;
-use crate::{Error, KernelCheck, Result, trials};
+use crate::{Error, GpuCounts, KernelCheck, KernelTime, Result, trials};
 
 const MAX_THREADS: usize = 256;
 
@@ -115,9 +115,32 @@ impl Device {
 
     /// GPU dispatches so far; 0 on the CPU.
     pub fn dispatches(&self) -> u64 {
+        self.counts().dispatches
+    }
+
+    /// What the GPU has been asked to do so far; all 0 on the CPU.
+    pub fn counts(&self) -> GpuCounts {
         match &self.backend {
-            AnyBackend::Cpu(_) => 0,
-            AnyBackend::Gpu(gpu) => gpu.dispatches(),
+            AnyBackend::Cpu(_) => GpuCounts::default(),
+            AnyBackend::Gpu(gpu) => gpu.counts(),
+        }
+    }
+
+    /// Begins timing each kernel. On a GPU that takes a pass for each, which slows the whole.
+    pub fn start_timing(&self) -> Result<()> {
+        require(cfg!(not(target_arch = "wasm32")), || "a browser cannot time kernels".into())?;
+        match &self.backend {
+            AnyBackend::Cpu(cpu) => cpu.timings.start(),
+            AnyBackend::Gpu(gpu) => gpu.start_timing()?,
+        }
+        Ok(())
+    }
+
+    /// Ends timing, and gives each kernel's time since it began, longest first.
+    pub fn stop_timing(&self) -> Vec<KernelTime> {
+        match &self.backend {
+            AnyBackend::Cpu(cpu) => cpu.timings.stop(),
+            AnyBackend::Gpu(gpu) => gpu.stop_timing(),
         }
     }
 

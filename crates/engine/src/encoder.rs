@@ -60,6 +60,16 @@ impl Encoder {
 
     /// A unit vector for each text, given as token ids.
     pub async fn embed(&mut self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
+        self.run(texts, false).await
+    }
+
+    /// Like [`embed`](Self::embed), for bulk: the CPU meets 8-bit weights with activations of
+    /// 7 bits, which is faster with AVX2 and a little less exact.
+    pub async fn embed_coarsely(&mut self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
+        self.run(texts, true).await
+    }
+
+    async fn run(&mut self, texts: &[Vec<u32>], coarse: bool) -> Result<Vec<Vec<f32>>> {
         let EncoderConfig { context, vocab, width, .. } = self.config;
         for ids in texts {
             require((1..=context).contains(&ids.len()), || {
@@ -73,7 +83,7 @@ impl Encoder {
         while vectors.len() < texts.len() {
             let rest = &texts[vectors.len()..];
             let (batch, taken) = next_batch(rest, context);
-            let states = self.network.states(&batch).await?;
+            let states = self.network.states(&batch, coarse).await?;
             let mut rows = states.chunks_exact(width);
             for ids in &rest[..taken] {
                 vectors.push(unit_mean(rows.by_ref().take(ids.len()), width)?);
@@ -117,7 +127,7 @@ fn heads(config: &EncoderConfig) -> Heads {
 
 trait Encode {
     /// The last layer's state of every token.
-    fn states(&mut self, batch: &Batch) -> LocalBoxFuture<'_, Result<Vec<f32>>>;
+    fn states(&mut self, batch: &Batch, coarse: bool) -> LocalBoxFuture<'_, Result<Vec<f32>>>;
 }
 
 struct Dense<B: Backend> {
@@ -131,8 +141,8 @@ impl<B: Backend> Dense<B> {
         Ok(Self { weights, bias: loader.vector(prefix, names, "bias").await? })
     }
 
-    fn then(&self, then: Then) -> Linear<'_, B> {
-        Linear { bias: Some(&self.bias), ..Linear::new(&self.weights, then) }
+    fn then(&self, then: Then, coarse: bool) -> Linear<'_, B> {
+        Linear { bias: Some(&self.bias), coarse, ..Linear::new(&self.weights, then) }
     }
 }
 
@@ -213,7 +223,7 @@ impl<B: Backend> Bert<B> {
 }
 
 impl<B: Backend> Encode for Bert<B> {
-    fn states(&mut self, batch: &Batch) -> LocalBoxFuture<'_, Result<Vec<f32>>> {
+    fn states(&mut self, batch: &Batch, coarse: bool) -> LocalBoxFuture<'_, Result<Vec<f32>>> {
         self.batch.fill(&self.backend, batch);
         let Self { backend, heads, batch, state, qkv, cache, hidden, .. } = self;
         let tokens = batch.token_count;
@@ -221,13 +231,13 @@ impl<B: Backend> Encode for Bert<B> {
         backend.lookup(&self.positions, Lookup::AddByPosition, batch, state);
         backend.layer_norm(&self.embedding_norm, state, tokens);
         for layer in &self.layers {
-            backend.linear(&layer.qkv.then(Then::Store), state, tokens, qkv);
+            backend.linear(&layer.qkv.then(Then::Store, coarse), state, tokens, qkv);
             backend.rope_store(*heads, None, batch, qkv, cache);
             backend.attend(*heads, batch, qkv, cache, hidden);
-            backend.linear(&layer.output.then(Then::Add), hidden, tokens, state);
+            backend.linear(&layer.output.then(Then::Add, coarse), hidden, tokens, state);
             backend.layer_norm(&layer.attention_norm, state, tokens);
-            backend.linear(&layer.up.then(Then::Gelu), state, tokens, hidden);
-            backend.linear(&layer.down.then(Then::Add), hidden, tokens, state);
+            backend.linear(&layer.up.then(Then::Gelu, coarse), state, tokens, hidden);
+            backend.linear(&layer.down.then(Then::Add, coarse), hidden, tokens, state);
             backend.layer_norm(&layer.mlp_norm, state, tokens);
         }
         Box::pin(backend.read(state, tokens * heads.query_width()))

@@ -23,6 +23,7 @@ mod error;
 mod gpu;
 mod loader;
 mod sampling;
+mod timing;
 mod trials;
 mod vectors;
 mod weights;
@@ -33,6 +34,8 @@ pub use decoder::{
 pub use device::{BackendKind, Device, DeviceChoice, DeviceInfo, DeviceOptions, KernelShape};
 pub use encoder::Encoder;
 pub use error::{Error, Result};
+pub use gpu::GpuCounts;
 pub use sampling::Sampling;
+pub use timing::KernelTime;
 pub use trials::KernelCheck;
 pub use vectors::VectorTable;

@@ -6,8 +6,10 @@ use crate::Result;
 use crate::backend::Backend;
 use crate::error::require;
 
-/// Draws in one step, at most: each needs a row of logits.
+/// Draws in one pass, at most: each needs a row of logits.
 pub(crate) const MAX_DRAWS: usize = 32;
+/// Passes between two read-backs, at most. More would be wasted past the end of short answers.
+pub(crate) const MAX_PASSES: usize = 4;
 /// No token: nothing is forced in a [`Draw`], or a logit was not finite in a pick.
 pub(crate) const NO_TOKEN: u32 = u32::MAX;
 /// Below this a temperature is greedy in all but name, and its inverse would overflow.
@@ -51,7 +53,7 @@ impl Sampling {
     }
 }
 
-/// One pick from one row of logits. `sample.wgsl` has the same struct.
+/// One pick from one row of logits. `shared/draws.wgsl` has the same struct.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Draw {
@@ -65,38 +67,54 @@ pub(crate) struct Draw {
     pub seen_end: u32,
 }
 
-/// The draws of one step.
+/// The draws of one pass.
 #[derive(Default)]
 pub(crate) struct Draws {
     /// For each draw, the batch's token whose logits it takes.
     pub rows: Vec<u32>,
     pub draws: Vec<Draw>,
+    /// Each draw's tokens to penalise, then blanks for those that later passes feed back.
     pub seen: Vec<u32>,
+    /// Where among the step's picks these go.
+    pub first_pick: usize,
 }
 
 impl Draws {
     /// Picks the token that follows `history`, or scores the `forced` one.
     pub fn push(&mut self, row: usize, sampling: &Sampling, history: &[u32], forced: Option<u32>) {
         let seen_start = self.seen.len() as u32;
+        let mut seen_end = seen_start;
         if sampling.repetition_penalty != 1.0 {
             let mut seen = history.to_vec();
             seen.sort_unstable();
             seen.dedup();
-            self.seen.extend(seen);
+            seen_end += seen.len() as u32;
+            self.seen.extend(seen.into_iter().chain([NO_TOKEN; MAX_PASSES - 1]));
         }
         let greedy = sampling.temperature < MIN_TEMPERATURE;
-        let words = [sampling.seed as u32, (sampling.seed >> 32) as u32, history.len() as u32];
         self.rows.push(row as u32);
         self.draws.push(Draw {
             inverse_temperature: if greedy { 1.0 } else { sampling.temperature.recip() },
             top_p: if greedy { 0.0 } else { sampling.top_p },
-            key: words.into_iter().fold(0x9e37_79b9, |key, word| mix_bits(key ^ word)),
+            key: draw_key(sampling.seed, history.len()),
             forced: forced.unwrap_or(NO_TOKEN),
             penalty: sampling.repetition_penalty,
             seen_start,
-            seen_end: self.seen.len() as u32,
+            seen_end,
         });
     }
+
+    /// Picks the token at `position`, the one after `previous`'s. Its penalties stay on the device.
+    pub fn push_after(&mut self, previous: &Draw, seed: u64, position: usize) {
+        let seen_end = previous.seen_end + u32::from(previous.penalty != 1.0);
+        self.rows.push(self.draws.len() as u32);
+        self.draws.push(Draw { key: draw_key(seed, position), seen_end, ..*previous });
+    }
+}
+
+fn draw_key(seed: u64, position: usize) -> u32 {
+    let words = [seed as u32, (seed >> 32) as u32, position as u32];
+    words.into_iter().fold(0x9e37_79b9, |key, word| mix_bits(key ^ word))
 }
 
 /// [`Draws`] in a back end's buffers, which are made once and refilled.
@@ -105,6 +123,7 @@ pub(crate) struct DeviceDraws<B: Backend> {
     pub draws: B::Buffer,
     pub seen: B::Buffer,
     pub count: usize,
+    pub first_pick: usize,
 }
 
 impl<B: Backend> DeviceDraws<B> {
@@ -112,8 +131,9 @@ impl<B: Backend> DeviceDraws<B> {
         Ok(Self {
             rows: backend.zeros(MAX_DRAWS)?,
             draws: backend.zeros(MAX_DRAWS * size_of::<Draw>() / 4)?,
-            seen: backend.zeros(MAX_DRAWS * context)?,
+            seen: backend.zeros(MAX_DRAWS * (context + MAX_PASSES))?,
             count: 0,
+            first_pick: 0,
         })
     }
 
@@ -121,7 +141,7 @@ impl<B: Backend> DeviceDraws<B> {
         backend.write(&mut self.rows, &draws.rows);
         backend.write(&mut self.draws, &draws.draws);
         backend.write(&mut self.seen, &draws.seen);
-        self.count = draws.draws.len();
+        (self.count, self.first_pick) = (draws.draws.len(), draws.first_pick);
     }
 }
 

@@ -52,7 +52,7 @@ fn layout_of(dtype: Dtype) -> Layout {
 }
 
 impl Weights {
-    fn zeros(layout: Layout, rows: usize, cols: usize) -> Result<Self> {
+    pub fn zeros(layout: Layout, rows: usize, cols: usize) -> Result<Self> {
         let (rows, cols) = (padded(rows), padded(cols));
         let blocks = rows * (cols / BLOCK);
         let quants = zeroed(blocks.saturating_mul(layout.quant_bytes()))?;

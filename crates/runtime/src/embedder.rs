@@ -37,7 +37,9 @@ impl Embedder {
 
     /// The vector of `query: ` and the query.
     pub async fn embed_query(&self, query: &str) -> Result<Vec<f32>> {
-        Ok(self.embed([format!("query: {query}")]).await?.concat())
+        let mut encoder = self.encoder.lock().await;
+        let ids = encode(&encoder, &format!("query: {query}"))?;
+        Ok(encoder.embed(&[ids]).await?.concat())
     }
 
     /// For each passage, the vector of `passage: ` and its FlashRAG contents.
@@ -45,16 +47,13 @@ impl Embedder {
         &self,
         passages: impl IntoIterator<Item = &Passage>,
     ) -> Result<Vec<Vec<f32>>> {
-        let text = |passage: &Passage| format!("passage: {}", passage.contents());
-        self.embed(passages.into_iter().map(text)).await
-    }
-
-    async fn embed(&self, texts: impl IntoIterator<Item = String>) -> Result<Vec<Vec<f32>>> {
         let mut encoder = self.encoder.lock().await;
-        let limit = MAX_TOKENS.min(encoder.context());
-        let ids =
-            texts.into_iter().map(|text| encoder.tokenizer().encode_for_embedding(&text, limit));
-        let ids = ids.collect::<hopscotch_model::Result<Vec<_>>>()?;
-        Ok(encoder.embed(&ids).await?)
+        let ids = |passage: &Passage| encode(&encoder, &format!("passage: {}", passage.contents()));
+        let ids = passages.into_iter().map(ids).collect::<Result<Vec<_>>>()?;
+        Ok(encoder.embed_coarsely(&ids).await?)
     }
+}
+
+fn encode(encoder: &Encoder, text: &str) -> Result<Vec<u32>> {
+    Ok(encoder.tokenizer().encode_for_embedding(text, MAX_TOKENS.min(encoder.context()))?)
 }

@@ -7,6 +7,7 @@ struct Params {
     first_tile: u32,
     causal: u32,
     splits: u32,
+    chunk: u32, // keys that a split takes at a time
 }
 
 const QUADS = HEAD_DIM / 4u;

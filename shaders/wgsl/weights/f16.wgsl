@@ -2,7 +2,7 @@
 
 fn load_quants(block: u32) -> Block {
     let at = 4u * block;
-    return Block(sixteen_halves(quants[at], quants[at + 1u]), sixteen_halves(quants[at + 2u], quants[at + 3u]));
+    return Block(sixteen_halves(piece(at), piece(at + 1u)), sixteen_halves(piece(at + 2u), piece(at + 3u)));
 }
 
 fn load_scale(block: u32) -> vec2<f32> {

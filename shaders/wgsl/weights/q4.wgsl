@@ -1,7 +1,7 @@
 // weight = scale * (nibble - 8)
 
 fn load_quants(block: u32) -> Block {
-    return thirty_two_nibbles(quants[block]);
+    return thirty_two_nibbles(piece(block));
 }
 
 fn load_scale(block: u32) -> vec2<f32> {

@@ -2,7 +2,7 @@
 
 fn load_quants(block: u32) -> Block {
     let signs = vec4(0x80808080u);
-    return Block(sixteen_bytes(quants[2u * block] ^ signs), sixteen_bytes(quants[2u * block + 1u] ^ signs));
+    return Block(sixteen_bytes(piece(2u * block) ^ signs), sixteen_bytes(piece(2u * block + 1u) ^ signs));
 }
 
 fn load_scale(block: u32) -> vec2<f32> {

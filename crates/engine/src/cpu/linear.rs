@@ -1,16 +1,14 @@
 //! Linear layers: round the activations once, then share strips of rows among the threads.
 
 use super::Cpu;
-use super::math::{gelu, round_block, silu, sum_of};
+use super::math::{gelu, silu, sum_of};
 use super::matrix::{HalfColumn, Matrix, PANEL};
-use super::panel::{TILE, add_halves, dot_quantised, rows, with_tile};
+use super::panel::{STRIP, StripSums, TILE, add_halves, dot_quantised, rows, with_tile};
 use super::pool::{Disjoint, Pool};
-use super::simd::{Rounded, Simd};
+use super::simd::{Rounded, Rounding, Simd};
 use crate::backend::{Linear, Then};
 use crate::weights::{BLOCK, Layout};
 
-/// Rows finished together.
-const STRIP: usize = 32;
 /// Weights in a task, at least: enough to pay for claiming it and to keep the prefetcher ahead.
 const TASK_WEIGHTS: usize = 1 << 17;
 /// Bytes of activations that all strips pass over before the next are taken, to stay in cache.
@@ -45,6 +43,7 @@ struct Job<'a, S: Simd> {
     low_rank: Option<(&'a Matrix, &'a [f32])>,
     bias: Option<&'a [f32]>,
     then: Then,
+    coarse: bool,
     output: Disjoint<'a, f32>,
 }
 
@@ -66,6 +65,7 @@ pub(super) fn linear<S: Simd>(
             *scale = (sum_of(x, |x| x * x) / cols as f32 + eps).sqrt().recip();
         }
     }
+    let coarse = layer.coarse && layout == Layout::Q8;
     let (inputs, token_bytes) = match (layout, gain) {
         (Layout::F16, None) => (Inputs::Floats(input), 4 * cols),
         (Layout::F16, Some(gain)) => {
@@ -77,7 +77,8 @@ pub(super) fn linear<S: Simd>(
         }
         _ => {
             let rounded = room(&mut scratch.inputs, input.len() / BLOCK);
-            round_inputs(simd, pool, input, cols, gain, rounded);
+            let rounding = if coarse { Rounding::COARSE } else { Rounding::FINE };
+            round_inputs(simd, pool, input, cols, gain, rounding, rounded);
             (Inputs::Rounded(rounded), cols / BLOCK * size_of::<Rounded<S::Quants>>())
         }
     };
@@ -89,6 +90,7 @@ pub(super) fn linear<S: Simd>(
         low_rank: layer.low_rank.map(|(expand, reduced)| (expand, reduced.view())),
         bias: layer.bias.map(|bias| bias.view()),
         then: layer.then,
+        coarse,
         output: Disjoint::new(output),
     };
 
@@ -96,13 +98,13 @@ pub(super) fn linear<S: Simd>(
     let task_rows = (TASK_WEIGHTS / cols / tokens.max(1)).max(1).next_multiple_of(STRIP);
     let tasks_a_pass = rows.div_ceil(task_rows);
     pool.run(tokens.div_ceil(pass_tokens) * tasks_a_pass, |task| {
-        let (token, row) = (task / tasks_a_pass * pass_tokens, task % tasks_a_pass * task_rows);
+        let (first, row) = (task / tasks_a_pass * pass_tokens, task % tasks_a_pass * task_rows);
         for row in (row..rows.min(row + task_rows)).step_by(STRIP) {
-            for token in (token..tokens.min(token + pass_tokens)).step_by(TILE) {
+            for token in (first..tokens.min(first + pass_tokens)).step_by(TILE) {
                 with_tile!(tokens - token, |T| {
                     simd.enable(
                         #[inline(always)]
-                        || job.strip::<T>(row, token),
+                        || job.strip::<T>(row, token, token == first),
                     )
                 });
             }
@@ -116,6 +118,7 @@ fn round_inputs<S: Simd>(
     input: &[f32],
     cols: usize,
     gain: Option<&[f32]>,
+    rounding: Rounding,
     rounded: &mut [Rounded<S::Quants>],
 ) {
     let (tokens, blocks) = (input.len() / cols, cols / BLOCK);
@@ -133,10 +136,7 @@ fn round_inputs<S: Simd>(
                             let gain = &gain.as_chunks::<BLOCK>().0[block];
                             values.iter_mut().zip(gain).for_each(|(value, gain)| *value *= gain);
                         }
-                        let (quants, scale) = round_block(&values);
-                        let sum: i32 = quants.iter().map(|&quant| i32::from(quant)).sum();
-                        let (quants, centring) = (simd.arrange(quants), -8.0 * scale * sum as f32);
-                        rounded[block * count + t] = Rounded { quants, scale, centring };
+                        rounded[block * count + t] = simd.round(&values, rounding);
                     }
                 }
             },
@@ -152,7 +152,7 @@ impl<S: Simd> Job<'_, S> {
         (matrix, inputs): (&Matrix, &[f32]),
         row: usize,
         token: usize,
-        sums: &mut [[S::F; STRIP / 8]; T],
+        sums: &mut StripSums<S::F, T>,
     ) {
         let inputs = rows::<T>(inputs, token * matrix.cols, matrix.cols);
         for panel in 0..STRIP / 16 {
@@ -170,7 +170,7 @@ impl<S: Simd> Job<'_, S> {
 
     /// Computes rows `row..row + STRIP` of tokens `token..token + T`.
     #[inline(always)]
-    fn strip<const T: usize>(&self, row: usize, token: usize) {
+    fn strip<const T: usize>(&self, row: usize, token: usize, cold: bool) {
         let simd = self.simd;
         let mut sums = [[simd.splat(0.0); STRIP / 8]; T];
         match self.inputs {
@@ -178,9 +178,19 @@ impl<S: Simd> Job<'_, S> {
             Inputs::Rounded(x) => {
                 let blocks = self.weights.cols / BLOCK;
                 let tile = x[token * blocks..][..T * blocks].as_chunks::<T>().0;
-                for panel in 0..STRIP / PANEL {
-                    let result = dot_quantised(simd, self.weights, row / PANEL + panel, tile);
-                    sums.iter_mut().zip(result).for_each(|(sums, result)| sums[panel] = result);
+                if let Some(wide) = simd.dot_strip(self.weights, row / PANEL, tile, cold) {
+                    sums = wide;
+                } else {
+                    for panel in 0..STRIP / PANEL {
+                        let result = dot_quantised(
+                            simd,
+                            self.weights,
+                            row / PANEL + panel,
+                            self.coarse,
+                            tile,
+                        );
+                        sums.iter_mut().zip(result).for_each(|(sums, result)| sums[panel] = result);
+                    }
                 }
             }
         }
@@ -193,21 +203,19 @@ impl<S: Simd> Job<'_, S> {
             self.add_half_strip(low_rank, row, token, &mut sums);
         }
         for (t, sums) in sums.into_iter().enumerate() {
-            let mut values = [0.0; STRIP];
-            for (values, sum) in values.as_chunks_mut().0.iter_mut().zip(sums) {
-                *values = simd.to_array(sum);
-            }
-            self.finish(values, row, token + t);
+            self.finish(sums, row, token + t);
         }
     }
 
     #[inline(always)]
-    fn finish(&self, mut values: [f32; STRIP], row: usize, token: usize) {
+    fn finish(&self, mut sums: [S::F; STRIP / 8], row: usize, token: usize) {
         if let Some(bias) = self.bias {
-            values.iter_mut().zip(&bias[row..][..STRIP]).for_each(|(value, bias)| *value += bias);
+            self.add(&mut sums, &bias[row..]);
         }
         let at = token * self.weights.rows + row;
         if self.then == Then::SwiGlu {
+            let mut values = [0.0; STRIP];
+            self.store(sums, &mut values);
             // SAFETY: one task computes a given strip of a given token.
             let output = unsafe { self.output.part(at / 2, STRIP / 2) };
             for (to, [gate, up]) in output.iter_mut().zip(values.as_chunks().0) {
@@ -216,15 +224,29 @@ impl<S: Simd> Job<'_, S> {
             return;
         }
         // SAFETY: as above.
-        let pairs = unsafe { self.output.part(at, STRIP) }.iter_mut().zip(&values);
-        match self.then {
-            Then::Add => pairs.for_each(|(to, value)| *to += value),
-            Then::Gelu => {
-                for (to, &value) in pairs {
-                    *to = gelu(value);
-                }
+        let output = unsafe { self.output.part(at, STRIP) };
+        if self.then == Then::Add {
+            self.add(&mut sums, output);
+        }
+        self.store(sums, output);
+        if self.then == Then::Gelu {
+            for value in output {
+                *value = gelu(*value);
             }
-            _ => pairs.for_each(|(to, value)| *to = *value),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&self, sums: &mut [S::F; STRIP / 8], values: &[f32]) {
+        for (sum, values) in sums.iter_mut().zip(values[..STRIP].as_chunks().0) {
+            *sum = self.simd.add(*sum, self.simd.load(values));
+        }
+    }
+
+    #[inline(always)]
+    fn store(&self, sums: [S::F; STRIP / 8], output: &mut [f32]) {
+        for (to, sum) in output.as_chunks_mut().0.iter_mut().zip(sums) {
+            *to = self.simd.to_array(sum);
         }
     }
 }

@@ -67,16 +67,22 @@ pub(super) fn max_of(values: &[f32]) -> f32 {
     fold(values, f32::MIN, |x| x, |a, b| if b > a { b } else { a })
 }
 
-/// A block as bytes within ±127, and the scale that brings them back.
+/// The scale at which a block's largest value is `top`, and what to multiply values by.
 #[inline(always)]
-pub(super) fn round_block(values: &[f32; 32]) -> ([i8; 32], f32) {
+pub(super) fn block_scale(values: &[f32; 32], top: f32) -> (f32, f32) {
     // Magnitudes order like their bits, and this way a NaN wins and reaches the scale.
     let mut largest = 0;
     for value in values {
         largest = largest.max(value.abs().to_bits() as i32);
     }
-    let scale = f32::from_bits(largest as u32) / 127.0;
-    let inverse = if scale.is_normal() { 1.0 / scale } else { 0.0 };
+    let scale = f32::from_bits(largest as u32) / top;
+    (scale, if scale.is_normal() { 1.0 / scale } else { 0.0 })
+}
+
+/// A block as bytes within ±`top`, and the scale that brings them back.
+#[inline(always)]
+pub(super) fn round_block(values: &[f32; 32], top: f32) -> ([i8; 32], f32) {
+    let (scale, inverse) = block_scale(values, top);
     let mut quants = [0; 32];
     for (quant, value) in quants.iter_mut().zip(values) {
         *quant = (value * inverse + ROUNDER).to_bits() as i8;

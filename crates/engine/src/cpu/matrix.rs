@@ -1,5 +1,7 @@
 //! Weights interleaved for the CPU kernels, so that one load feeds a lane of each of several rows.
 
+use std::array::from_fn;
+
 use bytemuck::{Pod, Zeroable};
 use half::f16;
 
@@ -82,22 +84,32 @@ impl Matrix {
         Ok(Self { layout, rows, cols, quants, scales })
     }
 
-    /// One row's weights, for an embedding lookup.
-    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+    /// One row's weights, a block at a time, for an embedding lookup.
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = [f32; BLOCK]> {
         let (bytes, halves) = (self.quants.view::<u8>(), self.quants.view::<f16>());
-        let lane = row % PANEL;
-        (0..self.cols).map(move |col| {
-            let (block, i) = (row / PANEL * (self.cols / BLOCK) + col / BLOCK, col % BLOCK);
-            let byte = |i: usize| {
-                bytes[block * PANEL * self.layout.quant_bytes() + i / 4 * 32 + lane * 4 + i % 4]
-            };
-            let nibble = || f32::from(byte(i % 16) >> (i / 16 * 4) & 15);
+        let (lane, blocks) = (row % PANEL, self.cols / BLOCK);
+        (0..blocks).map(move |index| {
+            let block = row / PANEL * blocks + index;
+            let start = block * PANEL * self.layout.quant_bytes() + lane * 4;
+            let byte = |i: usize| bytes[start + i / 4 * 32 + i % 4];
+            let nibble = |i: usize| f32::from(byte(i % 16) >> (i / 16 * 4) & 15);
+            let half =
+                |i: usize| halves[(row / 16 * self.cols + index * BLOCK + i) * 16 + row % 16];
             let scale = |at: usize| self.scales[at][lane].to_f32();
             match self.layout {
-                Layout::Q4 => scale(block) * (nibble() - 8.0),
-                Layout::Q4Offset => scale(2 * block) * nibble() + scale(2 * block + 1),
-                Layout::Q8 => scale(block) * f32::from(byte(i) as i8),
-                _ => halves[(row / 16 * self.cols + col) * 16 + row % 16].to_f32(),
+                Layout::Q4 => {
+                    let scale = scale(block);
+                    from_fn(|i| scale * (nibble(i) - 8.0))
+                }
+                Layout::Q4Offset => {
+                    let (scale, offset) = (scale(2 * block), scale(2 * block + 1));
+                    from_fn(|i| scale * nibble(i) + offset)
+                }
+                Layout::Q8 => {
+                    let scale = scale(block);
+                    from_fn(|i| scale * f32::from(byte(i) as i8))
+                }
+                _ => from_fn(|i| half(i).to_f32()),
             }
         })
     }

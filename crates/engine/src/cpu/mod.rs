@@ -22,6 +22,7 @@ use simd::{Isa, Simd, with_simd};
 use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, Pick, SHORTLIST_GROUP};
 use crate::batch::{DeviceBatch, Token};
 use crate::sampling::{DeviceDraws, Draw};
+use crate::timing::Timings;
 use crate::weights::Weights;
 use crate::{BackendKind, DeviceInfo, Result};
 
@@ -34,11 +35,13 @@ pub(crate) struct Cpu {
     isa_name: &'static str,
     pool: Rc<Pool>,
     scratch: Rc<RefCell<linear::Scratch>>,
+    pub timings: Rc<Timings>,
 }
 
 impl Cpu {
     fn new((isa, isa_name): (Isa, &'static str), threads: usize) -> Self {
-        Self { isa, isa_name, pool: Rc::new(Pool::new(threads)), scratch: Rc::default() }
+        let pool = Rc::new(Pool::new(threads));
+        Self { isa, isa_name, pool, scratch: Rc::default(), timings: Rc::default() }
     }
 
     pub fn best(threads: Option<usize>) -> Self {
@@ -91,20 +94,23 @@ impl Backend for Cpu {
     }
 
     fn lookup(&self, table: &Matrix, how: Lookup, batch: &DeviceBatch<Self>, output: &mut Aligned) {
+        let _timed = self.timings.watch(|| "Lookup".into());
         let tokens = &batch.tokens.view::<Token>()[..batch.token_count];
         for (token, row) in tokens.iter().zip(output.view_mut::<f32>().chunks_mut(table.cols)) {
-            let row = row.iter_mut();
-            match how {
-                Lookup::CopyById => row.zip(table.row(token.id as usize)).for_each(|(x, w)| *x = w),
-                Lookup::AddByPosition => {
-                    row.zip(table.row(token.position as usize)).for_each(|(x, w)| *x += w);
+            let source = if how == Lookup::CopyById { token.id } else { token.position };
+            for (to, block) in row.as_chunks_mut().0.iter_mut().zip(table.row(source as usize)) {
+                match how {
+                    Lookup::CopyById => *to = block,
+                    Lookup::AddByPosition => to.iter_mut().zip(block).for_each(|(x, w)| *x += w),
                 }
             }
         }
     }
 
     fn linear(&self, layer: &Linear<Self>, input: &Aligned, tokens: usize, output: &mut Aligned) {
-        let (input, output) = (&input.view()[..tokens * layer.weights.cols], output.view_mut());
+        let Matrix { layout, rows, cols, .. } = *layer.weights;
+        let _timed = self.timings.watch(|| format!("Linear({layout:?}) {rows} x {cols}"));
+        let (input, output) = (&input.view()[..tokens * cols], output.view_mut());
         let scratch = &mut self.scratch.borrow_mut();
         with_simd!(self.isa, |simd| linear::linear(
             simd, &self.pool, scratch, layer, input, output
@@ -112,6 +118,7 @@ impl Backend for Cpu {
     }
 
     fn layer_norm(&self, norm: &LayerNorm<Self>, values: &mut Aligned, tokens: usize) {
+        let _timed = self.timings.watch(|| "LayerNorm".into());
         let (gain, bias) = (norm.gain.view::<f32>(), norm.bias.view::<f32>());
         for row in values.view_mut::<f32>().chunks_exact_mut(norm.width).take(tokens) {
             let mean = sum_of(row, |x| x) / norm.width as f32;
@@ -131,6 +138,7 @@ impl Backend for Cpu {
         qkv: &mut Aligned,
         cache: &mut Aligned,
     ) {
+        let _timed = self.timings.watch(|| "RopeStore".into());
         let (tokens, rotations) =
             (&batch.tokens.view()[..batch.token_count], rotations.map(Aligned::view));
         attention::rope_store(
@@ -151,6 +159,7 @@ impl Backend for Cpu {
         cache: &Aligned,
         output: &mut Aligned,
     ) {
+        let _timed = self.timings.watch(|| "Attend".into());
         let (inputs, output) = ((qkv.view(), cache.view()), output.view_mut());
         with_simd!(self.isa, |simd| attention::attend(
             simd, &self.pool, heads, batch, inputs, output
@@ -164,6 +173,7 @@ impl Backend for Cpu {
         width: usize,
         output: &mut Aligned,
     ) {
+        let _timed = self.timings.watch(|| "Gather".into());
         let rows = &draws.rows.view::<u32>()[..draws.count];
         for (&row, to) in rows.iter().zip(output.view_mut::<f32>().chunks_exact_mut(width)) {
             to.copy_from_slice(&input.view()[row as usize * width..][..width]);
@@ -178,7 +188,9 @@ impl Backend for Cpu {
         stride: usize,
         picks: &mut Aligned,
     ) {
-        let (logits, picks) = (Disjoint::new(logits.view_mut()), Disjoint::new(picks.view_mut()));
+        let _timed = self.timings.watch(|| "Sample".into());
+        let picks = &mut picks.view_mut()[draws.first_pick..];
+        let (logits, picks) = (Disjoint::new(logits.view_mut()), Disjoint::new(picks));
         let (isa, seen, settings) = (self.isa, draws.seen.view(), draws.draws.view::<Draw>());
         self.pool.run(draws.count, |row| {
             // SAFETY: each draw has its own logits and its own pick.
@@ -192,7 +204,21 @@ impl Backend for Cpu {
         });
     }
 
+    fn feed(&self, picks: &Aligned, batch: &mut DeviceBatch<Self>, draws: &mut DeviceDraws<Self>) {
+        let tokens = &mut batch.tokens.view_mut::<Token>()[..batch.token_count];
+        for (token, draw) in tokens.iter_mut().zip(draws.draws.view::<Draw>()) {
+            token.id = picks.view::<Pick>()[token.id as usize].index;
+            let seen = &mut draws.seen.view_mut()[draw.seen_start as usize..draw.seen_end as usize];
+            if let [earlier @ .., blank] = seen
+                && !earlier.contains(&token.id)
+            {
+                *blank = token.id;
+            }
+        }
+    }
+
     fn shortlist(&self, scores: &Aligned, count: usize, k: usize, picks: &mut Aligned) {
+        let _timed = self.timings.watch(|| "Shortlist".into());
         let mut group = Vec::with_capacity(SHORTLIST_GROUP);
         for (index, scores) in scores.view()[..count].chunks(SHORTLIST_GROUP).enumerate() {
             let rows = (index * SHORTLIST_GROUP) as u32..;

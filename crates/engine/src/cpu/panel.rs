@@ -2,12 +2,16 @@
 
 use half::f16;
 
-use super::matrix::{HalfColumn, Matrix};
+use super::matrix::{HalfColumn, Matrix, PANEL};
 use super::simd::{Bytes, Nibbles, Rounded, Simd};
 use crate::weights::Layout;
 
 /// Tokens that a panel is multiplied with at once.
 pub(super) const TILE: usize = 4;
+/// Rows finished together.
+pub(super) const STRIP: usize = 32;
+/// `[token, panel of a strip]`.
+pub(super) type StripSums<F, const T: usize> = [[F; STRIP / PANEL]; T];
 /// How far ahead weights are fetched. Hardware prefetchers stop at each 4 KiB page.
 const PREFETCH_BYTES: usize = 2048;
 
@@ -82,6 +86,7 @@ pub(super) fn dot_quantised<S: Simd, const T: usize>(
     simd: S,
     matrix: &Matrix,
     panel: usize,
+    coarse: bool,
     tokens: &[[Rounded<S::Quants>; T]],
 ) -> [S::F; T] {
     let first = panel * tokens.len();
@@ -123,6 +128,18 @@ pub(super) fn dot_quantised<S: Simd, const T: usize>(
                         let sum = simd.mul_add(offset, simd.splat(centring), sums[t]);
                         sums[t] = simd.mul_add(simd.mul(dot, simd.splat(token_scale)), scale, sum);
                     },
+                );
+            }
+        }
+        _ if coarse => {
+            let blocks = matrix.quants.view::<Bytes>()[first..].iter().zip(&matrix.scales[first..]);
+            for ((weights, scale), tokens) in blocks.zip(tokens) {
+                let scale = simd.widen(scale);
+                simd.dot_coarse(
+                    weights,
+                    tokens,
+                    #[inline(always)]
+                    |t, dot| sums[t] = simd.mul_add(dot, scale, sums[t]),
                 );
             }
         }

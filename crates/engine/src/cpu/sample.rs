@@ -6,7 +6,8 @@ use crate::sampling::{Draw, MAX_GUMBEL, NO_TOKEN, gumbel};
 
 #[inline(always)]
 pub(super) fn pick(draw: &Draw, seen: &[u32], logits: &mut [f32]) -> Pick {
-    for &token in &seen[draw.seen_start as usize..draw.seen_end as usize] {
+    let seen = &seen[draw.seen_start as usize..draw.seen_end as usize];
+    for &token in seen.iter().filter(|&&token| token != NO_TOKEN) {
         let logit = &mut logits[token as usize];
         *logit = if *logit > 0.0 { *logit / draw.penalty } else { *logit * draw.penalty };
     }

@@ -1,10 +1,13 @@
 //! Text generation: many sequences, advanced together a step at a time.
 
 mod adapter;
+mod draft;
 mod network;
 mod pages;
 mod queue;
 mod request;
+mod sequence;
+mod step;
 mod text;
 
 use std::collections::HashSet;
@@ -13,13 +16,13 @@ use std::rc::Rc;
 use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig, Tokenizer};
 pub(crate) use network::rotations;
 use network::{Capacity, Forward, Network, heads};
-use queue::Queue;
+use queue::{Lookahead, Queue};
 pub use request::{AdapterId, Completion, DecoderOptions, Finish, Request, SequenceId, Update};
 
 use crate::batch::{MAX_SEQUENCES, PAGE};
 use crate::device::AnyBackend;
 use crate::error::require;
-use crate::gpu::MAX_BINDING_BYTES;
+use crate::gpu::{self, MAX_BINDING_BYTES};
 use crate::loader::{Loader, check_shape, unsupported};
 use crate::sampling::NO_TOKEN;
 use crate::{Device, Error, Result};
@@ -64,6 +67,10 @@ fn capacity(
     require((1..=MAX_STEP_TOKENS).contains(&step_tokens), || {
         format!("a step can be from 1 to {MAX_STEP_TOKENS} tokens, not {step_tokens}")
     })?;
+    let step_tokens = match device.backend {
+        AnyBackend::Cpu(_) => step_tokens,
+        AnyBackend::Gpu(_) => step_tokens.min(gpu::most_step_tokens(config, context)),
+    };
     let affordable = most_pages.min(options.cache_bytes / config.layers / page_bytes);
     let context_pages = context.div_ceil(PAGE);
     let pages = affordable.clamp(context_pages, context_pages * MAX_SEQUENCES);
@@ -84,14 +91,14 @@ impl Decoder {
         check_shape(checkpoint, heads(config), [config.width, config.mlp_width])?;
         let tokenizer = checkpoint.tokenizer().clone();
         let capacity = capacity(device, config, tokenizer.vocab_size(), options)?;
-        let network: Box<dyn Forward> = match &device.backend {
+        let (network, lookahead): (Box<dyn Forward>, _) = match &device.backend {
             AnyBackend::Cpu(cpu) => {
                 let loader = Loader::new(cpu, checkpoint, &mut progress);
-                Box::new(Network::load(loader, config, capacity).await?)
+                (Box::new(Network::load(loader, config, capacity).await?), Lookahead::Drafts)
             }
             AnyBackend::Gpu(gpu) => {
                 let loader = Loader::new(gpu, checkpoint, &mut progress);
-                Box::new(Network::load(loader, config, capacity).await?)
+                (Box::new(Network::load(loader, config, capacity).await?), Lookahead::Passes)
             }
         };
         Ok(Self {
@@ -99,7 +106,7 @@ impl Decoder {
             tokenizer,
             config: config.clone(),
             capacity,
-            queue: Queue::new(capacity.pages),
+            queue: Queue::new(capacity.pages, lookahead),
             adapters: HashSet::new(),
             adapters_loaded: 0,
         })
@@ -176,7 +183,8 @@ impl Decoder {
         self.queue.forget_prefixes();
     }
 
-    /// Runs one batch of prefill and decoding, and returns the tokens that it made.
+    /// Runs one batch of prefill and decoding, and returns the tokens that it made, in order.
+    /// A sequence may gain several.
     ///
     /// An error drops every sequence. Dropping the future loses nothing: the next step makes
     /// the same tokens.

@@ -7,12 +7,12 @@ use hopscotch_model::{Adapter, DecoderConfig};
 
 use super::AdapterId;
 use super::adapter::{LayerAdapter, LowRank, MAX_JOINED_RANK};
-use super::queue::Step;
+use super::step::Step;
 use crate::Result;
 use crate::backend::{Backend, Heads, Linear, Lookup, Pick, Then};
 use crate::batch::{DeviceBatch, PAGE};
 use crate::loader::Loader;
-use crate::sampling::{DeviceDraws, MAX_DRAWS};
+use crate::sampling::{DeviceDraws, MAX_DRAWS, MAX_PASSES};
 use crate::weights::{Join, padded};
 
 /// A [`Network`] on either back end.
@@ -91,7 +91,10 @@ pub(super) struct Network<B: Backend> {
     batch: DeviceBatch<B>,
     draws: DeviceDraws<B>,
     state: B::Buffer,
+    /// The rows of `state` that are drawn from, when not all are.
+    chosen: B::Buffer,
     qkv: B::Buffer,
+    attended: B::Buffer,
     hidden: B::Buffer,
     reduced: B::Buffer,
     logits: B::Buffer,
@@ -126,7 +129,6 @@ impl<B: Backend> Network<B> {
             true => None,
             false => Some(loader.matrix("", &["output"], Join::Stack).await?),
         };
-        let widest = config.mlp_width.max(config.width).max(heads.query_width());
         let network = Self {
             backend: backend.clone(),
             config: config.clone(),
@@ -140,22 +142,24 @@ impl<B: Backend> Network<B> {
             batch: DeviceBatch::new(backend, tokens, context)?,
             draws: DeviceDraws::new(backend, context)?,
             state: backend.zeros(tokens * config.width)?,
+            chosen: backend.zeros(MAX_DRAWS * config.width)?,
             qkv: backend.zeros(tokens * heads.qkv_width())?,
-            hidden: backend.zeros(tokens * widest)?,
+            attended: backend.zeros(tokens * heads.query_width())?,
+            hidden: backend.zeros(tokens * config.mlp_width)?,
             reduced: backend.zeros(tokens * MAX_JOINED_RANK)?,
             logits: backend.zeros(MAX_DRAWS * padded(config.vocab))?,
-            picks: backend.zeros(MAX_DRAWS * 2)?,
+            picks: backend.zeros(MAX_PASSES * MAX_DRAWS * 2)?,
         };
         backend.wait().await?;
         Ok(network)
     }
 
-    fn run_layers(&mut self, adapter: Option<AdapterId>) {
-        let Self { backend, batch, state, qkv, hidden, reduced, .. } = self;
-        let (heads, eps, tokens) = (heads(&self.config), self.config.norm_eps, batch.token_count);
+    fn run_pass(&mut self, adapter: Option<AdapterId>) {
+        let Self { backend, config, batch, draws, qkv, attended, hidden, reduced, .. } = self;
+        let (heads, eps) = (heads(config), config.norm_eps);
         let mut project = |base: Linear<B>,
                            update: Option<&LowRank<B>>,
-                           input: &B::Buffer,
+                           (input, tokens): (&B::Buffer, usize),
                            output: &mut B::Buffer| {
             if let Some(update) = update {
                 let reduce = Linear { norm: base.norm, ..Linear::new(&update.reduce, Then::Store) };
@@ -165,45 +169,56 @@ impl<B: Backend> Network<B> {
             backend.linear(&Linear { low_rank, ..base }, input, tokens, output);
         };
 
+        let (mut state, mut tokens) = (&mut self.state, batch.token_count);
+        let mut chosen = (draws.count < tokens).then_some(&mut self.chosen);
         backend.lookup(&self.embedding, Lookup::CopyById, batch, state);
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let adapter = adapter.map(|id| &self.adapters[&id][index]);
+            let is_last = index + 1 == config.layers;
 
             let (norm, bias) = (Some((&layer.attention_gain, eps)), layer.qkv_bias.as_ref());
             let to_qkv = Linear { norm, bias, ..Linear::new(&layer.qkv, Then::Store) };
-            project(to_qkv, adapter.and_then(|a| a.qkv.as_ref()), state, qkv);
+            project(to_qkv, adapter.and_then(|a| a.qkv.as_ref()), (state, tokens), qkv);
             backend.rope_store(heads, Some(&self.rotations), batch, qkv, &mut layer.cache);
-            backend.attend(heads, batch, qkv, &layer.cache, hidden);
+            if is_last && draws.count == 0 {
+                return;
+            }
+            backend.attend(heads, batch, qkv, &layer.cache, attended);
+            let mut attended = &*attended;
+            // Every key is now cached, so only the tokens that need a logit go on.
+            if is_last && let Some(chosen) = chosen.take() {
+                backend.gather(draws, attended, heads.query_width(), qkv);
+                backend.gather(draws, state, config.width, chosen);
+                (attended, state, tokens) = (&*qkv, chosen, draws.count);
+            }
             let output = Linear::new(&layer.output, Then::Add);
-            project(output, adapter.and_then(|a| a.output.as_ref()), hidden, state);
+            project(output, adapter.and_then(|a| a.output.as_ref()), (attended, tokens), state);
 
             let norm = Some((&layer.mlp_gain, eps));
             let gate_up = Linear { norm, ..Linear::new(&layer.gate_up, Then::SwiGlu) };
-            project(gate_up, adapter.and_then(|a| a.gate_up.as_ref()), state, hidden);
+            project(gate_up, adapter.and_then(|a| a.gate_up.as_ref()), (state, tokens), hidden);
             let down = Linear::new(&layer.down, Then::Add);
-            project(down, adapter.and_then(|a| a.down.as_ref()), hidden, state);
+            project(down, adapter.and_then(|a| a.down.as_ref()), (hidden, tokens), state);
         }
-    }
 
-    fn run_head(&mut self) {
-        let Self { backend, config, draws, hidden, logits, .. } = self;
-        backend.gather(draws, &self.state, config.width, hidden);
         let head = Linear::new(self.head.as_ref().unwrap_or(&self.embedding), Then::Store);
-        let head = Linear { norm: Some((&self.head_gain, config.norm_eps)), ..head };
-        backend.linear(&head, hidden, draws.count, logits);
-        backend.sample(draws, logits, self.vocab, padded(config.vocab), &mut self.picks);
+        let head = Linear { norm: Some((&self.head_gain, eps)), ..head };
+        backend.linear(&head, state, tokens, &mut self.logits);
+        backend.sample(draws, &mut self.logits, self.vocab, padded(config.vocab), &mut self.picks);
     }
 }
 
 impl<B: Backend> Forward for Network<B> {
     fn run(&mut self, step: &Step) -> LocalBoxFuture<'_, Result<Vec<Pick>>> {
-        self.batch.fill(&self.backend, &step.batch);
-        self.draws.fill(&self.backend, &step.draws);
-        self.run_layers(step.adapter);
-        if self.draws.count > 0 {
-            self.run_head();
+        for (index, pass) in step.passes.iter().enumerate() {
+            self.batch.fill(&self.backend, &pass.batch);
+            self.draws.fill(&self.backend, &pass.draws);
+            if index > 0 {
+                self.backend.feed(&self.picks, &mut self.batch, &mut self.draws);
+            }
+            self.run_pass(step.adapter);
         }
-        Box::pin(self.backend.read(&self.picks, self.draws.count))
+        Box::pin(self.backend.read(&self.picks, step.claims.len()))
     }
 
     fn logits(&self) -> LocalBoxFuture<'_, Result<Vec<f32>>> {

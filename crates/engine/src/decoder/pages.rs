@@ -94,9 +94,7 @@ impl PagePool {
     /// Gives `list` room for `tokens`, which the next step computes, and makes the full pages known.
     /// Others can adopt them in that same step, since each layer stores all keys before it attends.
     pub fn extend(&mut self, list: &mut PageList, adapter: Option<AdapterId>, tokens: &[u32]) {
-        while list.pages.len() * PAGE < tokens.len() {
-            list.pages.push(self.take());
-        }
+        self.reserve(list, tokens.len());
         while let Some(key) = list.next_key(adapter, tokens) {
             let number = list.pages[list.known];
             self.clock += 1;
@@ -105,6 +103,13 @@ impl PagePool {
                 (number, Prefix(self.clock))
             });
             (list.known, list.prefix) = (list.known + 1, prefix);
+        }
+    }
+
+    /// Gives `list` room for that many tokens, whose ids may not be known yet.
+    pub fn reserve(&mut self, list: &mut PageList, tokens: usize) {
+        while list.pages.len() * PAGE < tokens {
+            list.pages.push(self.take());
         }
     }
 

@@ -2,106 +2,44 @@
 
 use hopscotch_model::Tokenizer;
 
-use super::pages::{PageList, PagePool};
-use super::text::TextStream;
-use super::{AdapterId, Finish, Request, SequenceId, Update};
-use crate::Sampling;
+use super::pages::PagePool;
+use super::sequence::Sequence;
+use super::step::{Pass, Step};
+use super::{AdapterId, Request, SequenceId, Update};
 use crate::backend::Pick;
-use crate::batch::{Batch, MAX_SEQUENCES, PAGE};
-use crate::sampling::{Draws, MAX_DRAWS};
+use crate::batch::MAX_SEQUENCES;
+use crate::sampling::MAX_PASSES;
 
-pub(super) struct Sequence {
-    id: SequenceId,
-    /// Known from the start up to `end` when scoring; else the prompt and what has been sampled.
-    tokens: Vec<u32>,
-    /// The position of the next token to pick or score.
-    next: usize,
-    /// The length at which it is over.
-    end: usize,
-    /// Tokens whose keys are in `pages`.
-    computed: usize,
-    pages: PageList,
-    admitted: bool,
-    last_step: u64,
-    sampling: Sampling,
-    adapter: Option<AdapterId>,
-    ignore_end: bool,
-    text: TextStream,
-}
+/// Tokens that the CPU can meet with one reading of the weights, at little more than the cost of one.
+const CHEAP_TOKENS: usize = 4;
 
-impl Sequence {
-    /// Pages that it may yet need. The last token is never computed.
-    fn pages_owed(&self) -> usize {
-        (self.end - 1).div_ceil(PAGE) - self.pages.pages.len()
-    }
-
-    fn adopt(&mut self, pool: &mut PagePool) {
-        // The token before `next` must be run, for its logits.
-        self.computed += pool.adopt(&mut self.pages, self.adapter, &self.tokens[..self.next - 1]);
-    }
-
-    fn schedule(&mut self, pool: &mut PagePool, room: usize, step: &mut Step) {
-        self.adopt(pool);
-        // `computed` is ahead if a step was dropped before its picks came back.
-        let start = self.computed.min(self.next - 1);
-        let draw_room = MAX_DRAWS - step.owners.len();
-        let stop = (start + room).min(self.tokens.len().min(self.end - 1));
-        let stop = stop.min(self.next - 1 + draw_room);
-        if stop <= start {
-            return;
-        }
-        pool.extend(&mut self.pages, self.adapter, &self.tokens[..stop]);
-        for position in self.next..=stop {
-            let row = step.batch.tokens.len() + position - 1 - start;
-            let forced = self.tokens.get(position).copied();
-            step.draws.push(row, &self.sampling, &self.tokens[..position], forced);
-            step.owners.push(self.id);
-        }
-        step.batch.push(&self.tokens[start..stop], start, &self.pages.pages);
-        self.computed = self.computed.max(stop);
-    }
-
-    fn accept(&mut self, pick: Pick, tokenizer: &Tokenizer) -> Update {
-        let Pick { index: token, value: logprob } = pick;
-        if self.next == self.tokens.len() {
-            self.tokens.push(token);
-        }
-        self.next += 1;
-        let (mut text, finish) = if tokenizer.is_end(token) && !self.ignore_end {
-            (String::new(), Some(Finish::End))
-        } else {
-            match self.text.push(&tokenizer.token_bytes(token)) {
-                (text, true) => (text, Some(Finish::Stop)),
-                (text, false) => (text, (self.next == self.end).then_some(Finish::Length)),
-            }
-        };
-        if finish.is_some() {
-            text += &self.text.flush();
-        }
-        Update { sequence: self.id, token, logprob, text, finish }
-    }
-}
-
-/// One forward pass.
-pub(super) struct Step {
-    pub adapter: Option<AdapterId>,
-    pub batch: Batch,
-    pub draws: Draws,
-    /// Whose each draw is.
-    pub owners: Vec<SequenceId>,
+/// How a step gets more than one token for a sequence. Neither way changes which tokens.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lookahead {
+    /// Guesses are checked beside the next token, where reading the weights is the cost.
+    Drafts,
+    /// Each pick feeds another pass on the device, where fetching a result is the cost.
+    Passes,
 }
 
 pub(super) struct Queue {
     /// In order of arrival.
     sequences: Vec<Sequence>,
     pool: PagePool,
+    lookahead: Lookahead,
     submitted: u64,
     steps: u64,
 }
 
 impl Queue {
-    pub fn new(pages: usize) -> Self {
-        Self { sequences: Vec::new(), pool: PagePool::new(pages), submitted: 0, steps: 0 }
+    pub fn new(pages: usize, lookahead: Lookahead) -> Self {
+        Self {
+            sequences: Vec::new(),
+            pool: PagePool::new(pages),
+            lookahead,
+            submitted: 0,
+            steps: 0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -112,20 +50,7 @@ impl Queue {
     pub fn push(&mut self, request: Request, next: usize, end: usize) -> SequenceId {
         self.submitted += 1;
         let id = SequenceId(self.submitted);
-        self.sequences.push(Sequence {
-            id,
-            tokens: request.prompt,
-            next,
-            end,
-            computed: 0,
-            pages: PageList::default(),
-            admitted: false,
-            last_step: 0,
-            sampling: request.sampling,
-            adapter: request.adapter,
-            ignore_end: request.ignore_end,
-            text: TextStream::new(request.stop),
-        });
+        self.sequences.push(Sequence::new(id, request, next, end));
         id
     }
 
@@ -149,7 +74,7 @@ impl Queue {
 
     fn remove_where(&mut self, doomed: impl Fn(&Sequence) -> bool) {
         for mut sequence in self.sequences.extract_if(.., |sequence| doomed(sequence)) {
-            self.pool.release(&mut sequence.pages);
+            sequence.release(&mut self.pool);
         }
     }
 
@@ -160,9 +85,7 @@ impl Queue {
             if !sequence.admitted {
                 sequence.adopt(&mut self.pool);
                 if owed + sequence.pages_owed() > self.pool.available() {
-                    self.pool.release(&mut sequence.pages);
-                    sequence.computed = 0;
-                    return;
+                    return sequence.release(&mut self.pool);
                 }
                 sequence.admitted = true;
             }
@@ -178,26 +101,50 @@ impl Queue {
         let adapter = ready.iter().min_by_key(|sequence| sequence.last_step)?.adapter;
         ready.retain(|sequence| sequence.adapter == adapter);
         // Decoding goes first, so that a long prompt does not stall text that is streaming.
-        ready.sort_by_key(|sequence| sequence.computed + 1 < sequence.tokens.len());
-        let batch = Batch::new(true);
-        let mut step = Step { adapter, batch, draws: Draws::default(), owners: Vec::new() };
+        ready.sort_by_key(|sequence| !sequence.is_decoding());
+        // Beside a prompt or a crowd, the weights are read for others anyway, and a guess saves nothing.
+        let drafting = self.lookahead == Lookahead::Drafts && ready.iter().all(|s| s.is_decoding());
+        let cheap = if drafting { CHEAP_TOKENS.min(max_tokens) } else { 0 };
+        let drafts = (cheap / ready.len()).saturating_sub(1);
+        let (mut pass, mut claims) = (Pass::new(0), Vec::new());
         for sequence in ready {
-            sequence.schedule(&mut self.pool, max_tokens - step.batch.tokens.len(), &mut step);
+            let room = max_tokens - pass.batch.tokens.len();
+            sequence.schedule(&mut self.pool, (room, drafts), &mut pass, &mut claims);
             sequence.last_step = self.steps;
         }
+        let mut step = Step { adapter, passes: vec![pass], claims };
+        if self.lookahead == Lookahead::Passes {
+            self.add_passes(&mut step);
+        }
         Some(step)
+    }
+
+    fn add_passes(&mut self, step: &mut Step) {
+        for last in 0..MAX_PASSES - 1 {
+            let (draws, mut pass) = (&step.passes[last].draws, Pass::new(step.claims.len()));
+            for (pick, draw) in (draws.first_pick..).zip(&draws.draws) {
+                let owner = step.claims[pick].owner;
+                if let Some(sequence) = self.sequences.iter_mut().find(|s| s.id == owner) {
+                    sequence.follow(&mut self.pool, (pick, draw), &mut pass, &mut step.claims);
+                }
+            }
+            if pass.batch.tokens.is_empty() {
+                return;
+            }
+            step.passes.push(pass);
+        }
     }
 
     /// Hands a step's picks to their sequences, and removes those that are over.
     pub fn accept(&mut self, step: &Step, picks: &[Pick], tokenizer: &Tokenizer) -> Vec<Update> {
         let mut updates = Vec::new();
-        for (&id, &pick) in step.owners.iter().zip(picks) {
-            let Some(sequence) = self.sequences.iter_mut().find(|s| s.id == id) else { continue };
-            let update = sequence.accept(pick, tokenizer);
-            if update.finish.is_some() {
-                self.remove(id);
+        for (claim, &pick) in step.claims.iter().zip(picks) {
+            let sequence = self.sequences.iter_mut().find(|sequence| sequence.id == claim.owner);
+            let update = sequence.and_then(|s| s.accept(&mut self.pool, claim, pick, tokenizer));
+            if update.as_ref().is_some_and(|update| update.finish.is_some()) {
+                self.remove(claim.owner);
             }
-            updates.push(update);
+            updates.extend(update);
         }
         updates
     }

@@ -12,7 +12,8 @@ pub struct DecoderOptions {
     pub context: Option<usize>,
     /// The KV cache's budget. It always holds at least one whole context.
     pub cache_bytes: usize,
-    /// The most tokens in one step, which bounds how long a step takes.
+    /// The most tokens in one step, which bounds how long a step takes. A GPU takes fewer if
+    /// one kernel would otherwise run long enough to be taken for a hang.
     pub step_tokens: usize,
 }
 
@@ -51,13 +52,22 @@ pub struct Request {
     pub adapter: Option<AdapterId>,
     /// Carries on past the model's end token, as a benchmark wants.
     pub ignore_end: bool,
+    /// Lets the CPU check tokens guessed from the prompt beside the next. It changes only the speed.
+    pub drafting: bool,
 }
 
 impl Request {
     /// A greedy request.
     pub fn new(prompt: Vec<u32>, max_tokens: usize) -> Self {
-        let sampling = Sampling::default();
-        Self { prompt, max_tokens, sampling, stop: Vec::new(), adapter: None, ignore_end: false }
+        Self {
+            prompt,
+            max_tokens,
+            sampling: Sampling::default(),
+            stop: Vec::new(),
+            adapter: None,
+            ignore_end: false,
+            drafting: true,
+        }
     }
 }
 

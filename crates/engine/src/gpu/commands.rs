@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use hopscotch_shaders::Kernel;
 
 use super::memory::{Buffer, Memory};
+use super::timer::Timer;
 
 /// WebGPU's default alignment of a uniform's dynamic offset.
 const PARAMS_STRIDE: usize = 256;
 const PARAMS_BYTES: u64 = 64;
-const MAX_PENDING: usize = 1024;
+pub(super) const MAX_PENDING: usize = 1024;
 
 /// One run of a kernel.
 pub(super) struct Dispatch<'a> {
@@ -35,24 +36,25 @@ pub(super) struct Commands {
     params_buffer: wgpu::Buffer,
     params: Vec<u32>,
     pending: Vec<Pending>,
-    pub dispatched: u64,
+    /// Multiply-adds pending.
+    pub work: u64,
+    pub timer: Option<Timer>,
 }
 
 impl Commands {
-    pub fn new(device: &wgpu::Device) -> Self {
+    pub fn new(memory: &Memory) -> Self {
         Self {
             pipelines: HashMap::new(),
             bind_groups: HashMap::new(),
             freed_when_cached: 0,
-            params_buffer: device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("params"),
-                size: (MAX_PENDING * PARAMS_STRIDE) as u64,
-                usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            }),
+            params_buffer: memory.create(
+                (MAX_PENDING * PARAMS_STRIDE) as u64,
+                wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+            ),
             params: Vec::new(),
             pending: Vec::new(),
-            dispatched: 0,
+            work: 0,
+            timer: None,
         }
     }
 
@@ -67,15 +69,17 @@ impl Commands {
             self.freed_when_cached = memory.usage.freed.get();
             self.bind_groups.clear();
         }
-        let (pipeline, layout) = self
-            .pipelines
-            .entry(dispatch.kernel)
-            .or_insert_with(|| create_pipeline(&memory.device, dispatch));
+        let (pipeline, layout) =
+            self.pipelines.entry(dispatch.kernel).or_insert_with_key(|&kernel| {
+                let bindings = (dispatch.reads.len(), dispatch.writes.len());
+                create_pipeline(&memory.device, kernel, &kernel.source(), bindings)
+            });
         let buffers = dispatch.reads.iter().chain(dispatch.writes).map(|buffer| buffer.raw.clone());
         let bindings = self
             .bind_groups
             .entry((dispatch.kernel, buffers.collect()))
             .or_insert_with_key(|(_, buffers)| {
+                memory.count(|counts| counts.bind_groups += 1);
                 create_bind_group(&memory.device, layout, &self.params_buffer, buffers)
             });
         self.pending.push(Pending {
@@ -85,7 +89,22 @@ impl Commands {
         });
         self.params.extend(dispatch.params.iter().map(|&field| field as u32));
         self.params.resize(self.pending.len() * PARAMS_STRIDE / 4, 0);
-        self.dispatched += 1;
+        memory.count(|counts| counts.dispatches += 1);
+        if let Some(timer) = &mut self.timer {
+            timer.expect(dispatch);
+        }
+    }
+
+    /// Runs `source` wherever `kernel` is asked for.
+    #[cfg(all(test, not(target_arch = "wasm32")))]
+    pub fn substitute(
+        &mut self,
+        memory: &Memory,
+        kernel: Kernel,
+        source: &str,
+        bindings: (usize, usize),
+    ) {
+        self.pipelines.insert(kernel, create_pipeline(&memory.device, kernel, source, bindings));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,29 +117,44 @@ impl Commands {
         if !self.pending.is_empty() {
             memory.queue.write_buffer(&self.params_buffer, 0, bytemuck::cast_slice(&self.params));
             self.params.clear();
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            for (index, pending) in self.pending.drain(..).enumerate() {
+        }
+        // Timestamps exist only at the edges of a pass.
+        let pass_length = if self.timer.is_some() { 1 } else { MAX_PENDING };
+        for (number, dispatches) in self.pending.chunks(pass_length).enumerate() {
+            let timestamp_writes = self.timer.as_ref().map(|timer| timer.writes(number));
+            let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+            let mut pass = encoder.begin_compute_pass(&descriptor);
+            for (pending, index) in dispatches.iter().zip(number * pass_length..) {
                 let [x, y, z] = pending.groups;
                 pass.set_pipeline(&pending.pipeline);
                 pass.set_bind_group(0, &pending.bindings, &[(index * PARAMS_STRIDE) as u32]);
                 pass.dispatch_workgroups(x, y, z);
             }
+            memory.count(|counts| counts.passes += 1);
         }
+        self.pending.clear();
         after(&mut encoder);
         memory.queue.submit([encoder.finish()]);
+        let work = std::mem::take(&mut self.work);
+        memory.count(|counts| counts.largest_submit = counts.largest_submit.max(work));
+        if let Some(timer) = &mut self.timer {
+            timer.collect(memory);
+        }
     }
 }
 
 fn create_pipeline(
     device: &wgpu::Device,
-    dispatch: &Dispatch,
+    kernel: Kernel,
+    source: &str,
+    (reads, writes): (usize, usize),
 ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
-    let name = format!("{:?}", dispatch.kernel);
+    let name = format!("{kernel:?}");
     let storage = |read_only| wgpu::BufferBindingType::Storage { read_only };
     let types = [wgpu::BufferBindingType::Uniform]
         .into_iter()
-        .chain(dispatch.reads.iter().map(|_| storage(true)))
-        .chain(dispatch.writes.iter().map(|_| storage(false)));
+        .chain((0..reads).map(|_| storage(true)))
+        .chain((0..writes).map(|_| storage(false)));
     let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
@@ -140,7 +174,7 @@ fn create_pipeline(
         bind_group_layouts: &[Some(&bindings)],
         ..Default::default()
     });
-    let source = wgpu::ShaderSource::Wgsl(dispatch.kernel.source().into());
+    let source = wgpu::ShaderSource::Wgsl(source.into());
     // The counter that wgpu would add to every loop keeps drivers from unrolling it.
     let checks = wgpu::ShaderRuntimeChecks {
         force_loop_bounding: false,

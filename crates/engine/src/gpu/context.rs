@@ -34,14 +34,16 @@ impl Scopes {
 pub(super) struct Context {
     scopes: Cell<Option<Scopes>>,
     pub memory: Memory,
-    commands: RefCell<Commands>,
+    pub commands: RefCell<Commands>,
+    /// Multiply-adds in one submit, at most.
+    pub budget: Cell<u64>,
     /// Taken while in use, so that a dropped read cannot leave it half mapped.
     staging: Cell<Option<wgpu::Buffer>>,
     failure: Failure,
 }
 
 impl Context {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, budget: u64) -> Self {
         let failure = Failure::default();
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
@@ -51,18 +53,24 @@ impl Context {
             on_loss.get_or_init(|| format!("the device was lost: {message}"));
         });
         let scopes = Cell::new(Some(Scopes::open(&device)));
-        let commands = RefCell::new(Commands::new(&device));
-        let part_bytes = Cell::new(MAX_BINDING_BYTES);
-        let memory = Memory { device, queue, usage: Default::default(), part_bytes };
-        Self { scopes, memory, commands, staging: Cell::new(None), failure }
+        let (usage, counts) = Default::default();
+        let memory =
+            Memory { device, queue, usage, counts, part_bytes: Cell::new(MAX_BINDING_BYTES) };
+        let commands = RefCell::new(Commands::new(&memory));
+        Self { scopes, memory, commands, budget: budget.into(), staging: Cell::new(None), failure }
     }
 
     pub fn dispatch(&self, dispatch: Dispatch) {
         self.commands.borrow_mut().push(&self.memory, &dispatch);
     }
 
-    pub fn dispatched(&self) -> u64 {
-        self.commands.borrow().dispatched
+    /// Notes the next dispatch's multiply-adds, first submitting what is pending if both would be
+    /// over the budget. A driver takes a long submit for a hang, and resets the GPU.
+    pub fn make_room(&self, work: u64) {
+        if self.commands.borrow().work + work > self.budget.get() {
+            self.flush();
+        }
+        self.commands.borrow_mut().work += work;
     }
 
     /// Submits pending dispatches, which must come before a write to or the end of their buffers.
@@ -78,17 +86,15 @@ impl Context {
         // Reading nothing still waits, which keeps a long prefill from piling up in the queue.
         let size = bytes.max(4) as u64;
         let staging = self.staging.take().filter(|staging| staging.size() >= size);
-        let staging = staging.unwrap_or_else(|| {
-            self.memory.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("staging"),
-                size: size.max(4096),
-                usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            })
-        });
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let staging = staging.unwrap_or_else(|| self.memory.create(size.max(4096), usage));
+        self.memory.count(|counts| counts.read_backs += 1);
         self.commands.borrow_mut().submit(&self.memory, |encoder| {
             encoder.copy_buffer_to_buffer(&buffer.raw, 0, &staging, 0, size);
         });
+        // Asked for before the scopes are awaited, so that both answers come in one round trip.
+        let (sender, mapped) = futures::channel::oneshot::channel();
+        staging.map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
         let caught = self.scopes.take().map(Scopes::close);
         self.scopes.set(Some(Scopes::open(&self.memory.device)));
         if let Some(caught) = caught
@@ -98,8 +104,6 @@ impl Context {
         }
         self.check()?;
 
-        let (sender, mapped) = futures::channel::oneshot::channel();
-        staging.map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
         // Natively this blocks until the GPU is done; a browser calls back by itself.
         let polled = self.memory.device.poll(wgpu::PollType::wait_indefinitely());
         polled.map_err(|error| self.failed(error))?;

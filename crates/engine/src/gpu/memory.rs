@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::GpuCounts;
 use crate::weights::{BLOCK, Layout, Weights};
 use crate::{Error, Result};
 
@@ -54,9 +55,24 @@ pub(super) struct Memory {
     pub queue: wgpu::Queue,
     pub usage: Rc<Usage>,
     pub part_bytes: Cell<usize>,
+    pub counts: Cell<GpuCounts>,
 }
 
 impl Memory {
+    pub fn count(&self, change: impl FnOnce(&mut GpuCounts)) {
+        let mut counts = self.counts.get();
+        change(&mut counts);
+        self.counts.set(counts);
+    }
+
+    /// Every buffer is made here, so that it is counted.
+    pub fn create(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.count(|counts| counts.buffers += 1);
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.device.create_buffer(&descriptor)
+    }
+
     pub fn zeros(&self, bytes: usize) -> Result<Buffer> {
         if bytes > MAX_BINDING_BYTES {
             return Err(Error::Invalid(format!(
@@ -65,14 +81,12 @@ impl Memory {
                 MAX_BINDING_BYTES >> 20
             )));
         }
-        let raw = self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: bytes.max(MIN_BUFFER_BYTES) as u64,
-            usage: wgpu::BufferUsages::STORAGE
+        let raw = self.create(
+            bytes.max(MIN_BUFFER_BYTES) as u64,
+            wgpu::BufferUsages::STORAGE
                 | wgpu::BufferUsages::COPY_DST
                 | wgpu::BufferUsages::COPY_SRC,
-            mapped_at_creation: false,
-        });
+        );
         self.usage.held.update(|held| held + raw.size());
         self.usage.peak.update(|peak| peak.max(self.usage.held.get()));
         Ok(Buffer { raw, usage: self.usage.clone() })

@@ -2,31 +2,31 @@
 
 mod commands;
 mod context;
+mod counts;
+mod launch;
 mod memory;
 mod open;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests;
+mod timer;
 
 use std::rc::Rc;
 
 use bytemuck::Pod;
 use commands::Dispatch;
 use context::Context;
+pub use counts::GpuCounts;
 use hopscotch_shaders::Kernel;
+pub(crate) use launch::most_step_tokens;
+use launch::{PARTIALS_WORDS, Splits};
 pub(crate) use memory::MAX_BINDING_BYTES;
 use memory::{Buffer, Matrix};
 
 use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, SHORTLIST_GROUP};
 use crate::batch::DeviceBatch;
 use crate::sampling::DeviceDraws;
-use crate::weights::Weights;
-use crate::{DeviceInfo, KernelShape, Result};
-
-/// Up to here, reading the weights once a token beats a tile that is mostly empty.
-const MAX_MATVEC_TOKENS: usize = 4;
-/// `CHUNK` in `attend_decode.wgsl`.
-const SPLIT_KEYS: usize = 64;
-const MAX_SPLITS: usize = 32;
-/// Room for 32 sequences of 32 heads of 128, split as far as they go; more heads split less.
-const PARTIALS_WORDS: usize = 32 * 32 * MAX_SPLITS * 130;
+use crate::weights::{BLOCK, Weights};
+use crate::{DeviceInfo, KernelShape, KernelTime, Result};
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
@@ -43,15 +43,28 @@ impl Gpu {
         hardware_only: bool,
     ) -> Result<(Self, DeviceInfo)> {
         let (device, queue, info) = open::open(kernels, hardware_only).await?;
-        let context = Rc::new(Context::new(device, queue));
+        let context =
+            Rc::new(Context::new(device, queue, launch::submit_budget(info.hardware_gpu)));
         let absent = Rc::new(context.memory.zeros(0)?);
         let partials = Rc::new(context.memory.zeros(4 * PARTIALS_WORDS)?);
         let shape = info.kernels.unwrap_or(KernelShape::Hardware);
         Ok((Self { context, shape, absent, partials }, info))
     }
 
-    pub fn dispatches(&self) -> u64 {
-        self.context.dispatched()
+    pub fn counts(&self) -> GpuCounts {
+        self.context.memory.counts.get()
+    }
+
+    pub fn start_timing(&self) -> Result<()> {
+        self.context.flush();
+        self.context.commands.borrow_mut().timer = Some(timer::Timer::start(&self.context.memory)?);
+        Ok(())
+    }
+
+    pub fn stop_timing(&self) -> Vec<KernelTime> {
+        self.context.flush();
+        let timer = self.context.commands.borrow_mut().timer.take();
+        timer.map(timer::Timer::stop).unwrap_or_default()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -66,18 +79,6 @@ impl Gpu {
     #[cfg(test)]
     pub fn split_at(&self, bytes: usize) {
         self.context.memory.part_bytes.set(bytes);
-    }
-
-    /// The kernel for a linear layer, and the rows and tokens that one of its workgroups makes.
-    fn linear_kernel(&self, weights: &Matrix, tokens: usize) -> (Kernel, usize, usize) {
-        match self.shape {
-            KernelShape::Hardware if tokens <= MAX_MATVEC_TOKENS => {
-                (Kernel::MatVec(weights.layout), 16, 1)
-            }
-            KernelShape::Hardware => (Kernel::MatMul(weights.layout), 64, 32),
-            KernelShape::Software if tokens == 1 => (Kernel::MatVecSoftware(weights.layout), 32, 1),
-            KernelShape::Software => (Kernel::MatMulSoftware(weights.layout), 32, 16),
-        }
     }
 }
 
@@ -131,7 +132,6 @@ impl Backend for Gpu {
 
     fn linear(&self, layer: &Linear<Self>, input: &Buffer, tokens: usize, output: &mut Buffer) {
         let (weights, absent) = (layer.weights, &*self.absent);
-        let (kernel, group_rows, group_tokens) = self.linear_kernel(weights, tokens);
         let (gain, eps) = layer.norm.unwrap_or((absent, 0.0));
         // An adapter's rank is bounded, so its matrices are never split.
         let (expand, reduced, rank_blocks) = match layer.low_rank {
@@ -140,6 +140,8 @@ impl Backend for Gpu {
         };
         let bias = layer.bias.unwrap_or(absent);
         for part in &weights.parts {
+            let (kernel, groups) = launch::linear(self.shape, weights.layout, part.rows, tokens);
+            self.context.make_room((part.rows * weights.blocks) as u64 * (BLOCK * tokens) as u64);
             self.context.dispatch(Dispatch {
                 kernel,
                 params: &[
@@ -156,7 +158,7 @@ impl Backend for Gpu {
                 ],
                 reads: &[&part.quants, &part.scales, input, gain, bias, expand, reduced],
                 writes: &[output],
-                groups: [part.rows.div_ceil(group_rows), tokens.div_ceil(group_tokens), 1],
+                groups,
             });
         }
     }
@@ -198,10 +200,10 @@ impl Backend for Gpu {
         output: &mut Buffer,
     ) {
         let lone = batch.lone_tiles;
-        let fitting = PARTIALS_WORDS / (lone.max(1) * heads.query * (heads.dim + 2));
-        let splits = batch.lone_keys.div_ceil(SPLIT_KEYS).min(MAX_SPLITS).min(fitting);
-        let params =
-            &[heads.query, heads.kv, heads.qkv_width() / 4, lone, batch.causal.into(), splits];
+        let Splits { count: splits, keys } = launch::splits(heads, lone, batch.lone_keys);
+        let (stride, causal) = (heads.qkv_width() / 4, batch.causal.into());
+        let params = &[heads.query, heads.kv, stride, lone, causal, splits, keys];
+        self.context.make_room(2 * batch.pairs * heads.query_width() as u64);
         let reads = &[&batch.tiles, &batch.pages, qkv, cache];
         self.context.dispatch(Dispatch {
             kernel: Kernel::AttendDecode(heads.dim as u32),
@@ -224,10 +226,6 @@ impl Backend for Gpu {
             writes: &[output],
             groups: [heads.query, batch.tile_count - lone, 1],
         });
-        // A prefill goes out a layer at a time, or a slow GPU's watchdog would take it for a hang.
-        if batch.tile_count > lone {
-            self.context.flush();
-        }
     }
 
     fn gather(&self, draws: &DeviceDraws<Self>, input: &Buffer, width: usize, output: &mut Buffer) {
@@ -250,10 +248,20 @@ impl Backend for Gpu {
     ) {
         self.context.dispatch(Dispatch {
             kernel: Kernel::Sample,
-            params: &[vocab, stride],
+            params: &[vocab, stride, draws.first_pick],
             reads: &[&draws.draws, &draws.seen],
             writes: &[logits, picks],
             groups: [draws.count, 1, 1],
+        });
+    }
+
+    fn feed(&self, picks: &Buffer, batch: &mut DeviceBatch<Self>, draws: &mut DeviceDraws<Self>) {
+        self.context.dispatch(Dispatch {
+            kernel: Kernel::Feed,
+            params: &[],
+            reads: &[picks, &draws.draws],
+            writes: &[&batch.tokens, &draws.seen],
+            groups: [batch.token_count, 1, 1],
         });
     }
 

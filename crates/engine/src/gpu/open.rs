@@ -1,4 +1,4 @@
-//! Finding an adapter, and opening it at WebGPU's default limits with no optional feature.
+//! Finding an adapter, and opening it at WebGPU's default limits. No optional feature is needed.
 
 use crate::{BackendKind, DeviceInfo, Error, KernelShape, Result};
 
@@ -23,7 +23,12 @@ pub(super) async fn open(
         return Err(Error::NoGpu("the only adapter is emulated in software".into()));
     }
 
+    let timing = match cfg!(target_arch = "wasm32") {
+        true => wgpu::Features::empty(),
+        false => adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+    };
     let descriptor = wgpu::DeviceDescriptor {
+        required_features: timing,
         required_limits: wgpu::Limits::default(),
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()

@@ -36,11 +36,12 @@ pub(super) struct LinearTrial {
     pub normed: bool,
     pub biased: bool,
     pub rank: usize,
+    pub coarse: bool,
 }
 
 impl LinearTrial {
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
-        let Self { layout, rows, cols, tokens, then, normed, biased, rank } = *self;
+        let Self { layout, rows, cols, tokens, then, normed, biased, rank, coarse } = *self;
         let weights = random_weights(rng, layout, rows, cols)?;
         let expand = random_weights(rng, Layout::F16, rows, rank.max(BLOCK))?;
         let [mut input, gain, bias, reduced, before] =
@@ -61,7 +62,10 @@ impl LinearTrial {
                 x.iter_mut().zip(&gain).for_each(|(x, gain)| *x *= gain);
             }
             if B::ROUNDS_ACTIVATIONS && layout != Layout::F16 {
-                reference::round_to_bytes(&mut x);
+                reference::round_to_bytes(
+                    &mut x,
+                    if coarse && layout == Layout::Q8 { 63.0 } else { 127.0 },
+                );
             }
             let reduced = &reduced[token * rank..][..rank];
             let row = |row: usize| {
@@ -85,6 +89,7 @@ impl LinearTrial {
             low_rank: (rank > 0).then_some((&expand, &reduced)),
             bias: biased.then_some(&bias),
             then,
+            coarse,
         };
         backend.linear(&layer, &input, tokens, &mut output);
         Ok(relative_error(&backend.read(&output, before.len()).await?, &expected))

@@ -70,6 +70,7 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
                 normed: true,
                 biased: true,
                 rank: 32,
+                coarse: tokens > 1,
             };
             record(format!("{name}, {layout:?}"), trial.run(backend, rng).await?);
         }
@@ -82,6 +83,7 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
     }
     record("layer norm".into(), rows::layer_norm(backend, rng, 384, 3).await?);
     record("gather and sample".into(), rows::sample(backend, rng, 1000, 8).await?);
+    record("feed".into(), rows::feed(backend, rng, 100, 8).await?);
     record("shortlist".into(), rows::shortlist(backend, rng, 700, 10).await?);
     Ok(checks)
 }

@@ -27,9 +27,9 @@ pub(super) fn dequantise(weights: &Weights) -> Vec<f32> {
 }
 
 /// What the CPU back end makes of activations before they meet quantised weights.
-pub(super) fn round_to_bytes(values: &mut [f32]) {
+pub(super) fn round_to_bytes(values: &mut [f32], top: f32) {
     for block in values.chunks_mut(BLOCK) {
-        let scale = block.iter().fold(0.0f32, |largest, x| largest.max(x.abs())) / 127.0;
+        let scale = block.iter().fold(0.0f32, |largest, x| largest.max(x.abs())) / top;
         if scale > 0.0 {
             block.iter_mut().for_each(|x| *x = (*x * (1.0 / scale)).round_ties_even() * scale);
         }

@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::{random_values, reference, relative_error};
 use crate::backend::{Backend, LayerNorm, Pick, SHORTLIST_GROUP};
+use crate::batch::{Batch, DeviceBatch, PAGE, Token};
 use crate::sampling::{DeviceDraws, Draws};
 use crate::weights::padded;
 use crate::{Result, Sampling};
@@ -68,6 +69,43 @@ pub(super) async fn sample<B: Backend>(
     backend.gather(&on_device, &logits, stride, &mut gathered);
     backend.sample(&on_device, &mut gathered, vocab, stride, &mut picks);
     Ok(pick_error(&backend.read(&picks, count).await?, &expected))
+}
+
+/// Feeds `count` picks, in reverse, to sequences that have seen the ids below `history`.
+pub(super) async fn feed<B: Backend>(
+    backend: &B,
+    rng: &mut Rng,
+    history: usize,
+    count: usize,
+) -> Result<f32> {
+    let history: Vec<_> = (0..history as u32).collect();
+    let picks: Vec<_> = (0..count)
+        .map(|_| Pick { index: rng.u32(..2 * history.len() as u32), value: 0.0 })
+        .collect();
+    let (mut first, mut second, mut batch) = (Draws::default(), Draws::default(), Batch::new(true));
+    let mut expected_seen = Vec::new();
+    for (row, (source, pick)) in picks.iter().enumerate().rev().enumerate() {
+        let repetition_penalty = if row % 3 == 2 { 1.0 } else { 1.3 };
+        first.push(row, &Sampling { repetition_penalty, ..Default::default() }, &history, None);
+        second.push_after(&first.draws[row], 0, history.len() + 1);
+        batch.push(&[source as u32], 0, &[0]);
+        expected_seen.extend_from_slice(&first.seen[expected_seen.len()..]);
+        if repetition_penalty != 1.0 && !history.contains(&pick.index) {
+            expected_seen[first.draws[row].seen_end as usize] = pick.index;
+        }
+    }
+
+    let mut tokens = DeviceBatch::new(backend, count, PAGE)?;
+    let mut draws = DeviceDraws::new(backend, history.len())?;
+    tokens.fill(backend, &batch);
+    draws.fill(backend, &first);
+    draws.fill(backend, &second);
+    let on_device = backend.constant(&picks)?;
+    backend.feed(&on_device, &mut tokens, &mut draws);
+    let fed = backend.read::<Token>(&tokens.tokens, count).await?;
+    let same = fed.iter().map(|token| token.id).eq(picks.iter().rev().map(|pick| pick.index))
+        && backend.read::<u32>(&draws.seen, expected_seen.len()).await? == expected_seen;
+    Ok(if same { 0.0 } else { f32::MAX })
 }
 
 pub(super) async fn shortlist<B: Backend>(

@@ -32,6 +32,7 @@ pub(super) fn random_linear(rng: &mut Rng, layout: Layout) -> LinearTrial {
         normed: rng.bool(),
         biased: rng.bool(),
         rank: 32 * rng.usize(..3),
+        coarse: rng.bool(),
     }
 }
 
@@ -58,6 +59,15 @@ impl<'a, B: Backend> Sweep<'a, B> {
                 trials.push(LinearTrial {
                     cols: 32 * blocks,
                     tokens,
+                    ..random_linear(rng, layout)
+                });
+            }
+            // A mat-vec's two shapes meet here.
+            for rows in [2528, 2560] {
+                trials.push(LinearTrial {
+                    rows,
+                    cols: 32 * 33,
+                    tokens: 1,
                     ..random_linear(rng, layout)
                 });
             }
@@ -142,6 +152,13 @@ impl<'a, B: Backend> Sweep<'a, B> {
             "sample Qwen's vocabulary".into(),
             rows::sample(backend, rng, 151_665, 5).await?,
         ));
+        for history in around(&[2, 64, 256]) {
+            let count = rng.usize(1..=32);
+            checks.push(KernelCheck::new(
+                format!("feed {:?}", (history, count)),
+                rows::feed(backend, rng, history, count).await?,
+            ));
+        }
         let random: Vec<_> = (0..4).map(|_| rng.usize(1..3000)).collect();
         for count in around(&[2, 256, 512, 1024]).chain(random) {
             for k in [1, rng.usize(2..256), 256] {

@@ -3,22 +3,14 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use hopscotch_engine::{
-    Decoder, DecoderOptions, DeviceChoice, Finish, Request, SequenceId, Update,
-};
+use hopscotch_engine::{Decoder, DecoderOptions, Finish, SequenceId, Update};
 use hopscotch_model::{Adapter, Dtype};
 use pollster::block_on;
 
-use crate::{checkpoint, cpu, devices, fixture, largest_gap, load, open, qwen2};
+use crate::{checkpoint, cpu, devices, fixture, largest_gap, load, qwen2, request};
 
 fn prompt(rng: &mut Rng, len: usize) -> Vec<u32> {
     (0..len).map(|_| rng.u32(..250)).collect()
-}
-
-fn request(prompt: Vec<u32>, max_tokens: usize) -> Request {
-    let mut request = Request::new(prompt, max_tokens);
-    request.ignore_end = true;
-    request
 }
 
 /// Steps until idle. Returns each sequence's updates, and the number of steps.
@@ -134,16 +126,4 @@ fn a_stop_string_ends_the_text_before_it() {
     assert_eq!(stopped.finish, Finish::Stop);
     assert_eq!(stopped.text, free.text.split(&stop).next().unwrap());
     assert_eq!(streamed, stopped.text);
-}
-
-#[test]
-fn decoding_takes_seven_dispatches_a_layer() {
-    let device = open(DeviceChoice::Gpu, None);
-    let mut decoder = qwen2(&device);
-    decoder.submit(request(vec![5, 6, 7], 2)).unwrap();
-    block_on(decoder.step()).unwrap();
-    let before = device.dispatches();
-    block_on(decoder.step()).unwrap();
-    // Beside the layers: the lookup, the gather, the head and the draw.
-    assert_eq!(device.dispatches() - before, 7 * decoder.config().layers as u64 + 4);
 }

@@ -4,13 +4,17 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod batching;
+mod counts;
 mod errors;
+mod lookahead;
 mod pytorch;
 mod vectors;
 
 use std::path::{Path, PathBuf};
 
-use hopscotch_engine::{Decoder, DecoderOptions, Device, DeviceChoice, DeviceOptions, KernelShape};
+use hopscotch_engine::{
+    Decoder, DecoderOptions, Device, DeviceChoice, DeviceOptions, KernelShape, Request,
+};
 use hopscotch_model::{Checkpoint, Dtype};
 use pollster::block_on;
 
@@ -43,6 +47,12 @@ fn load(device: &Device, checkpoint: &Checkpoint, options: &DecoderOptions) -> D
 
 fn qwen2(device: &Device) -> Decoder {
     load(device, &checkpoint("qwen2", Dtype::F16), &Default::default())
+}
+
+fn request(prompt: Vec<u32>, max_tokens: usize) -> Request {
+    let mut request = Request::new(prompt, max_tokens);
+    request.ignore_end = true;
+    request
 }
 
 fn largest_gap(a: &[f32], b: &[f32]) -> f32 {

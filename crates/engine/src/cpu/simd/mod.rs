@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 pub(super) mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 pub(super) mod neon;
 pub(super) mod portable;
@@ -14,19 +16,38 @@ pub(super) mod wasm;
 use bytemuck::Pod;
 use half::f16;
 
+use super::math::round_block;
+use super::matrix::Matrix;
+use super::panel::StripSums;
+
 /// A block of eight rows in 4 bits: `[group of 4 columns, row, column]`, with columns 16 to 31
 /// in the high nibbles.
 pub(super) type Nibbles = [u8; 128];
 /// A block of eight rows in signed bytes: `[group of 4 columns, row, column]`.
 pub(super) type Bytes = [u8; 256];
 
-/// 32 activations rounded to 8 bits: `value = scale * quant`.
+/// How activations are rounded for a kind of dot product.
+#[derive(Clone, Copy)]
+pub(super) struct Rounding {
+    /// The largest quant.
+    pub top: f32,
+    /// What is added to weights to make them unsigned.
+    pub zero: f32,
+}
+
+impl Rounding {
+    pub const FINE: Self = Self { top: 127.0, zero: 8.0 };
+    /// Two products with unsigned bytes then fit in 16 bits.
+    pub const COARSE: Self = Self { top: 63.0, zero: 128.0 };
+}
+
+/// 32 activations rounded to bytes: `value = scale * quant`.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Rounded<Q> {
     pub quants: Q,
     pub scale: f32,
-    /// `-8 * scale * sum(quants)`, which centres a dot product with unsigned nibbles.
+    /// `-zero * scale * sum(quants)`, which centres a dot product with unsigned weights.
     pub centring: f32,
 }
 
@@ -51,13 +72,36 @@ pub(super) trait Simd: Copy + Sync {
     fn prefetch(self, _address: *const u8) {}
 
     fn splat(self, value: f32) -> Self::F;
+    fn load(self, values: &[f32; 8]) -> Self::F;
     fn widen(self, halves: &[f16; 8]) -> Self::F;
     fn to_array(self, values: Self::F) -> [f32; 8];
     /// `a * b + c`.
     fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
     fn mul(self, a: Self::F, b: Self::F) -> Self::F;
+    fn add(self, a: Self::F, b: Self::F) -> Self::F;
 
     fn arrange(self, quants: [i8; 32]) -> Self::Quants;
+
+    /// [`round_block`] in the form that the dot products take.
+    #[inline(always)]
+    fn round(self, values: &[f32; 32], Rounding { top, zero }: Rounding) -> Rounded<Self::Quants> {
+        let (quants, scale) = round_block(values, top);
+        let sum: i32 = quants.iter().map(|&quant| i32::from(quant)).sum();
+        Rounded { quants: self.arrange(quants), scale, centring: -zero * scale * sum as f32 }
+    }
+
+    /// Four quantised panels from `panel` against `[block, token]` activations, if vectors are wide
+    /// enough to gain by taking them together. `cold` weights are not yet in the cache.
+    #[inline(always)]
+    fn dot_strip<const T: usize>(
+        self,
+        _matrix: &Matrix,
+        _panel: usize,
+        _tokens: &[[Rounded<Self::Quants>; T]],
+        _cold: bool,
+    ) -> Option<StripSums<Self::F, T>> {
+        None
+    }
 
     /// Each token's exact dot product with eight rows of unsigned nibbles.
     fn dot_nibbles<const T: usize>(
@@ -74,6 +118,22 @@ pub(super) trait Simd: Copy + Sync {
         tokens: &[Rounded<Self::Quants>; T],
         each: impl FnMut(usize, Self::F),
     );
+
+    /// [`dot_bytes`](Self::dot_bytes) of [`Rounding::COARSE`] tokens, times their scales.
+    #[inline(always)]
+    fn dot_coarse<const T: usize>(
+        self,
+        weights: &Bytes,
+        tokens: &[Rounded<Self::Quants>; T],
+        mut each: impl FnMut(usize, Self::F),
+    ) {
+        self.dot_bytes(
+            weights,
+            tokens,
+            #[inline(always)]
+            |t, dot| each(t, self.mul(dot, self.splat(tokens[t].scale))),
+        );
+    }
 }
 
 /// An instruction set that this processor has.
@@ -97,6 +157,8 @@ impl Isa {
     /// Every one available, with its name, fastest first.
     pub fn available() -> Vec<(Self, &'static str)> {
         let found = [
+            #[cfg(target_arch = "x86_64")]
+            (avx2::Avx2::detect_wide().map(Variant::Avx2), "AVX-512 VNNI"),
             #[cfg(target_arch = "x86_64")]
             (avx2::Avx2::detect().map(Variant::Avx2), "AVX2"),
             #[cfg(target_arch = "aarch64")]

@@ -91,6 +91,11 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     }
 
     #[inline(always)]
+    fn load(self, values: &[f32; 8]) -> Self::F {
+        unsafe { [vld1q_f32(values.as_ptr()), vld1q_f32(values[4..].as_ptr())] }
+    }
+
+    #[inline(always)]
     fn widen(self, halves: &[f16; 8]) -> Self::F {
         let (low, high): (float32x4_t, float32x4_t);
         unsafe {
@@ -115,6 +120,11 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     #[inline(always)]
     fn mul(self, a: Self::F, b: Self::F) -> Self::F {
         unsafe { [vmulq_f32(a[0], b[0]), vmulq_f32(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::F, b: Self::F) -> Self::F {
+        unsafe { [vaddq_f32(a[0], b[0]), vaddq_f32(a[1], b[1])] }
     }
 
     #[inline(always)]

@@ -21,6 +21,10 @@ impl Simd for Portable {
         [value; 8]
     }
 
+    fn load(self, values: &[f32; 8]) -> Self::F {
+        *values
+    }
+
     fn widen(self, halves: &[f16; 8]) -> Self::F {
         halves.map(f16::to_f32)
     }
@@ -35,6 +39,10 @@ impl Simd for Portable {
 
     fn mul(self, a: Self::F, b: Self::F) -> Self::F {
         from_fn(|i| a[i] * b[i])
+    }
+
+    fn add(self, a: Self::F, b: Self::F) -> Self::F {
+        from_fn(|i| a[i] + b[i])
     }
 
     fn arrange(self, quants: [i8; 32]) -> Self::Quants {

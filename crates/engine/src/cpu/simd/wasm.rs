@@ -45,6 +45,11 @@ impl Simd for Wasm {
     }
 
     #[inline(always)]
+    fn load(self, values: &[f32; 8]) -> Self::F {
+        cast(*values)
+    }
+
+    #[inline(always)]
     fn widen(self, halves: &[f16; 8]) -> Self::F {
         let halves: v128 = cast(*halves);
         [widen_four(i32x4_extend_low_i16x8(halves)), widen_four(i32x4_extend_high_i16x8(halves))]
@@ -57,13 +62,17 @@ impl Simd for Wasm {
 
     #[inline(always)]
     fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F {
-        let [low, high] = self.mul(a, b);
-        [f32x4_add(low, c[0]), f32x4_add(high, c[1])]
+        self.add(self.mul(a, b), c)
     }
 
     #[inline(always)]
     fn mul(self, a: Self::F, b: Self::F) -> Self::F {
         [f32x4_mul(a[0], b[0]), f32x4_mul(a[1], b[1])]
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::F, b: Self::F) -> Self::F {
+        [f32x4_add(a[0], b[0]), f32x4_add(a[1], b[1])]
     }
 
     #[inline(always)]
