@@ -29,6 +29,8 @@ pub enum Command {
     LoadSearch,
     /// Plays an episode.
     Ask { question: String, method: Method },
+    /// Times the loaded model on a prompt of that many tokens, and that many after it.
+    Benchmark { prompt: usize, decode: usize },
     /// Creates every kernel of the device and compares it with the reference, at many sizes if `thorough`.
     SelfTest {
         #[serde(default)]
@@ -74,6 +76,8 @@ pub enum Reply {
     Loaded { stored: bool },
     /// The results of `self_test`.
     Checked { checks: Vec<Check> },
+    /// The result of `benchmark`.
+    Measured(Speed),
     /// The tokens of `generate`.
     Generated { ids: Vec<u32>, logprobs: Vec<f32> },
     /// The result of `logits`.
@@ -129,6 +133,21 @@ pub struct Files {
     pub quantised_to: Option<String>,
 }
 
+/// How fast a model ran, in one run after a warm-up.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Speed {
+    /// Tokens read.
+    pub prompt: usize,
+    /// Tokens written.
+    pub decode: usize,
+    /// Tokens read a second.
+    pub prefill_tps: f64,
+    /// Tokens written a second.
+    pub decode_tps: f64,
+    /// The GPU's maker and family, if one ran it and the browser says.
+    pub gpu: Option<String>,
+}
+
 /// One kernel's self-test.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Check {
@@ -149,6 +168,21 @@ pub struct StoredModel {
     pub bytes: u64,
     /// False after a cut download.
     pub complete: bool,
+}
+
+impl Speed {
+    /// The result as plain text, with what a reader needs to compare it with another.
+    pub fn report(&self, model: &str, backend: &Backend, browser: &str) -> String {
+        let Self { prompt, decode, prefill_tps, decode_tps, gpu } = self;
+        let gpu = gpu.as_ref().map(|gpu| format!(", {gpu}")).unwrap_or_default();
+        format!(
+            "Hopscotch {}, one run\nModel: {model}\nBack end: {}{gpu}\n\
+             Prefill: {prefill_tps:.1} tokens a second ({prompt} tokens)\n\
+             Decode: {decode_tps:.1} tokens a second ({decode} tokens)\nBrowser: {browser}",
+            env!("CARGO_PKG_VERSION"),
+            backend.description
+        )
+    }
 }
 
 impl Offer {

@@ -29,6 +29,9 @@ pub enum Error {
         /// The one given.
         embedder: String,
     },
+    /// A benchmark's sequences could not all run together.
+    #[error("{0} sequences do not fit at once; use a smaller batch")]
+    Crowded(usize),
     /// The query is blank.
     #[error("the query is empty; give some words to search for")]
     EmptyQuery,

@@ -11,6 +11,7 @@ mod policy;
 mod retriever;
 pub mod sample;
 mod scheduler;
+pub mod speed;
 pub mod wikipedia;
 
 pub use ask::{AskOptions, Report, ask};

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod asking;
+mod benchmark;
 mod hardware;
 mod kernels;
 mod sources;

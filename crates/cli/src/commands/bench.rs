@@ -2,18 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use hopscotch_engine::{DecoderOptions, Request};
+use anyhow::Result;
+use hopscotch_engine::{Device, KernelTime};
+use hopscotch_runtime::speed::{Decoding, Stopwatch, Workload};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::models::{DecoderPlan, Loaded};
+use crate::models::DecoderPlan;
 use crate::options::{ModelArgs, up_to};
 use crate::terminal::{note, print_json, print_line};
-
-const WARM_UP_PROMPT: usize = 32;
-const WARM_UP_DECODE: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,6 +27,12 @@ pub struct Args {
     /// Runs to take the median of
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = up_to(1000))]
     repeat: usize,
+    /// Also time this many samples of one prompt, at once and one after another
+    #[arg(long, value_name = "N", value_parser = up_to(32))]
+    samples: Option<usize>,
+    /// Also time each kernel, in a run of its own
+    #[arg(long)]
+    per_kernel: bool,
     /// Use random weights in the preset's shape, with no download
     #[arg(long)]
     synthetic: bool,
@@ -43,100 +47,125 @@ pub struct Args {
 #[derive(Serialize)]
 struct Run {
     prefill_tps: f64,
-    decode_tps: f64,
-    dispatches_per_token: f64,
+    #[serde(flatten)]
+    decoding: Decoding,
 }
 
-#[derive(Clone, Copy)]
-struct Workload {
-    prompt: usize,
-    decode: usize,
-    batch: usize,
-    /// Tokens that the first sequences may write while the last still read their prompts.
-    head_start: usize,
+#[derive(Serialize)]
+struct Samples {
+    count: usize,
+    at_once_seconds: f64,
+    in_turn_seconds: f64,
+}
+
+#[derive(Serialize)]
+struct Kernels {
+    prefill: Vec<KernelTime>,
+    decode: Vec<KernelTime>,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let Args { prompt, decode, batch, .. } = args;
-    let prefill_steps = (batch * prompt).div_ceil(DecoderOptions::default().step_tokens - batch);
-    let head_start = if batch > 1 { prefill_steps } else { 0 };
-    let workload = Workload { prompt, decode, batch, head_start };
-    let length = prompt + workload.max_tokens();
+    let Args { prompt, decode, batch, repeat, .. } = args;
+    let workload = Workload::new(prompt, decode, batch);
     let plan = DecoderPlan::new(&args.model)?.synthetic(args.synthetic);
-    let mut opened = plan.needing("--prompt with --decode", length).open().await?;
-    opened.need_cache(batch, length);
+    let mut opened = plan.needing("--prompt with --decode", workload.context()).open().await?;
+    opened.need_cache(batch.max(args.samples.unwrap_or(1)), workload.context());
     let mut model = opened.load().await?;
+    let (device, start) = (&model.device, Instant::now());
+    let clock = || start.elapsed().as_secs_f64();
+    let watch = &mut Stopwatch::new(device, &mut model.decoder, model.adapter, &clock, async || {});
 
-    let (short_prompt, short_decode) = (prompt.min(WARM_UP_PROMPT), decode.min(WARM_UP_DECODE));
-    time(&mut model, Workload { prompt: short_prompt, decode: short_decode, ..workload }).await?;
+    watch.warm_up(workload).await?;
     let mut runs = Vec::new();
-    for number in 1..=args.repeat {
-        let run = time(&mut model, workload).await?;
+    for number in 1..=repeat {
+        let prefill_tps = watch.prefill(workload).await?;
+        watch.resume(workload).await?;
+        let decoding = watch.decode(workload).await?;
         note(format_args!(
-            "Run {number} of {}: prefill {:.1}, decode {:.1} tokens a second",
-            args.repeat, run.prefill_tps, run.decode_tps
+            "Run {number} of {repeat}: prefill {prefill_tps:.1}, decode {:.1} tokens a second",
+            decoding.decode_tps
         ));
-        runs.push(run);
+        runs.push(Run { prefill_tps, decoding });
     }
+    let samples = match args.samples {
+        Some(count) => Some(time_samples(watch, workload, count, repeat).await?),
+        None => None,
+    };
+    let kernels =
+        if args.per_kernel { Some(time_kernels(watch, device, workload).await?) } else { None };
 
     let prefill_tps = median(runs.iter().map(|run| run.prefill_tps));
-    let decode_tps = median(runs.iter().map(|run| run.decode_tps));
-    let dispatches = median(runs.iter().map(|run| run.dispatches_per_token));
-    let peak = Some(model.device.peak_bytes()).filter(|&gpu| gpu > 0).or_else(peak_resident);
+    let decode_tps = median(runs.iter().map(|run| run.decoding.decode_tps));
+    let Decoding { dispatches_per_token, read_backs_per_token, .. } = runs[0].decoding;
+    let peak = Some(device.peak_bytes()).filter(|&gpu| gpu > 0).or_else(peak_resident);
     if args.json {
         return print_json(&model.record.with(json!({
             "prefill_tps": prefill_tps, "decode_tps": decode_tps,
-            "dispatches_per_token": dispatches, "peak_bytes": peak,
+            "dispatches_per_token": dispatches_per_token,
+            "read_backs_per_token": read_backs_per_token, "peak_bytes": peak,
             "prompt": prompt, "decode": decode, "batch": batch, "runs": runs,
+            "samples": samples, "kernels": kernels,
         })));
     }
     print_line(format_args!("prefill     {prefill_tps:.1} tokens a second ({batch} x {prompt})"))?;
     print_line(format_args!("decode      {decode_tps:.1} tokens a second ({batch} x {decode})"))?;
-    print_line(format_args!("dispatches  {dispatches:.1} a token"))?;
-    peak.map_or(Ok(()), |peak| print_line(format_args!("peak memory {}", DecimalBytes(peak))))
+    if dispatches_per_token > 0.0 {
+        print_line(format_args!("dispatches  {dispatches_per_token:.1} a token"))?;
+        print_line(format_args!("read-backs  {read_backs_per_token:.2} a token"))?;
+    }
+    if let Some(peak) = peak {
+        print_line(format_args!("peak memory {}", DecimalBytes(peak)))?;
+    }
+    if let Some(Samples { count, at_once_seconds: at_once, in_turn_seconds: in_turn }) = samples {
+        print_line(format_args!(
+            "samples     {count} take {at_once:.2} s at once, and {in_turn:.2} s one after another"
+        ))?;
+    }
+    if let Some(Kernels { prefill, decode }) = kernels {
+        print_kernels("Prefill", &prefill)?;
+        print_kernels("Decode", &decode)?;
+    }
+    Ok(())
 }
 
-impl Workload {
-    /// The prompt's last step yields a token too, which is not a decoded one.
-    fn max_tokens(self) -> usize {
-        1 + self.head_start + self.decode
+async fn time_samples(
+    watch: &mut Stopwatch<'_, impl AsyncFnMut()>,
+    workload: Workload,
+    count: usize,
+    repeat: usize,
+) -> Result<Samples> {
+    note(format_args!("Timing {count} samples of one prompt"));
+    let (mut at_once, mut in_turn) = (Vec::new(), Vec::new());
+    for _ in 0..repeat {
+        at_once.push(watch.samples(workload, count as u64, true).await?);
+        in_turn.push(watch.samples(workload, count as u64, false).await?);
     }
+    let [at_once_seconds, in_turn_seconds] = [at_once, in_turn].map(|all| median(all.into_iter()));
+    Ok(Samples { count, at_once_seconds, in_turn_seconds })
 }
 
-async fn time(model: &mut Loaded, workload: Workload) -> Result<Run> {
-    let Workload { prompt, decode, batch, .. } = workload;
-    let Loaded { decoder, device, adapter, .. } = model;
-    decoder.clear_cache();
-    let vocabulary = decoder.tokenizer().vocab_size();
-    let mut sequences = Vec::new();
-    for sequence in 0..batch {
-        // Each prompt begins differently, so that none shares a prefix.
-        let ids = (0..prompt).map(|position| ((sequence + position * 7919) % vocabulary) as u32);
-        let mut request = Request::new(ids.collect(), workload.max_tokens());
-        request.ignore_end = true;
-        request.adapter = *adapter;
-        sequences.push(decoder.submit(request)?);
-    }
+async fn time_kernels(
+    watch: &mut Stopwatch<'_, impl AsyncFnMut()>,
+    device: &Device,
+    workload: Workload,
+) -> Result<Kernels> {
+    note(format_args!("Timing each kernel"));
+    device.start_timing()?;
+    watch.prefill(workload).await?;
+    let prefill = device.stop_timing();
+    watch.resume(workload).await?;
+    device.start_timing()?;
+    watch.decode(workload).await?;
+    Ok(Kernels { prefill, decode: device.stop_timing() })
+}
 
-    let start = Instant::now();
-    let mut reading = sequences.clone();
-    while !reading.is_empty() {
-        for update in decoder.step().await? {
-            ensure!(update.finish.is_none(), "{batch} sequences do not fit at once; lower --batch");
-            reading.retain(|&sequence| sequence != update.sequence);
-        }
-    }
-    let prefill_tps = (batch * prompt) as f64 / start.elapsed().as_secs_f64();
-
-    let (start, dispatches_before) = (Instant::now(), device.dispatches());
-    let mut tokens = 0.0;
-    for _ in 0..decode {
-        tokens += decoder.step().await?.len() as f64;
-    }
-    let decode_tps = tokens / start.elapsed().as_secs_f64();
-    let dispatches_per_token = (device.dispatches() - dispatches_before) as f64 / tokens;
-    sequences.into_iter().for_each(|sequence| decoder.cancel(sequence));
-    Ok(Run { prefill_tps, decode_tps, dispatches_per_token })
+fn print_kernels(phase: &str, times: &[KernelTime]) -> Result<()> {
+    let total: f64 = times.iter().map(|time| time.seconds).sum();
+    print_line(format_args!("\n{phase:<40} {:>7} {:>11} {:>6}", "calls", "µs a call", "share"))?;
+    times.iter().try_for_each(|KernelTime { name, calls, seconds, .. }| {
+        let (each, share) = (seconds * 1e6 / *calls as f64, 100.0 * seconds / total);
+        print_line(format_args!("{name:<40} {calls:>7} {each:>11.1} {share:>5.1}%"))
+    })
 }
 
 fn median(values: impl Iterator<Item = f64>) -> f64 {

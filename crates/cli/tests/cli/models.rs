@@ -221,6 +221,23 @@ fn bench_reports_each_run_and_counts_dispatches_on_the_gpu() {
 }
 
 #[test]
+fn bench_times_samples_and_kernels_when_asked() {
+    let (sandbox, model) = (Sandbox::new(), fixture("qwen2"));
+    let workload = ["bench", "--prompt", "20", "--decode", "8", "--repeat", "1", "--json"];
+    let extras = ["--model", &model, "--device", "gpu", "--samples", "3", "--per-kernel"];
+    let result = sandbox.run(&[&workload[..], &extras].concat()).json();
+    assert_eq!(
+        (&result["samples"]["count"], &result["read_backs_per_token"]),
+        (&3.into(), &0.25.into())
+    );
+    let draws = |phase: &str| {
+        let kernels = result["kernels"][phase].as_array().unwrap();
+        kernels.iter().find(|kernel| kernel["name"] == "Sample").unwrap()["calls"].clone()
+    };
+    assert_eq!([draws("prefill"), draws("decode")], [1, 8]);
+}
+
+#[test]
 fn perplexity_scores_the_second_half_of_each_chunk_as_pytorch_does() {
     let sandbox = Sandbox::new();
     for model in ["qwen2", "llama"] {

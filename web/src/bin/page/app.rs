@@ -24,6 +24,7 @@ pub enum Phase {
     Loading(Option<Loading>),
     Ready,
     Answering,
+    Measuring,
     Failed,
 }
 
@@ -48,6 +49,7 @@ pub struct App {
     pub problem: RwSignal<Option<Problem>>,
     pub notices: RwSignal<Vec<String>>,
     pub stored: RwSignal<Vec<StoredModel>>,
+    pub speed_report: RwSignal<Option<String>>,
     link: StoredValue<Option<Rc<Link>>, LocalStorage>,
     task: StoredValue<Option<AbortHandle>>,
 }
@@ -68,6 +70,7 @@ impl App {
             problem: RwSignal::default(),
             notices: RwSignal::default(),
             stored: RwSignal::default(),
+            speed_report: RwSignal::default(),
             link: StoredValue::new_local(None),
             task: StoredValue::default(),
         };
@@ -99,6 +102,10 @@ impl App {
         self.waiting.set(phase != Phase::Answering);
         match phase {
             Phase::Ready => self.begin(Phase::Answering, self.answer()),
+            Phase::Measuring => self.begin(Phase::Answering, async move {
+                self.link()?.send(Command::Stop)?;
+                self.answer().await
+            }),
             Phase::Offered(offer) if !offer.needs_agreement(true) => self.agree(),
             Phase::Failed => self.restart(),
             _ => self.problem.set(None),
@@ -109,10 +116,29 @@ impl App {
         self.begin(Phase::Loading(None), self.load());
     }
 
+    pub fn measure(self) {
+        let (Phase::Ready, Some(backend)) =
+            (self.phase.get_untracked(), self.backend.get_untracked())
+        else {
+            return;
+        };
+        self.speed_report.set(None);
+        self.begin(Phase::Measuring, async move {
+            // Without a GPU, the longer run would take minutes.
+            let (prompt, decode) = if backend.hardware_gpu { (512, 128) } else { (128, 32) };
+            let measured = self.call(Command::Benchmark { prompt, decode }).await?;
+            let Reply::Measured(speed) = measured else { return unexpected() };
+            let model = self.model.get_untracked().unwrap_or_default();
+            self.speed_report.set(Some(speed.report(&model, &backend, &user_agent())));
+            self.phase.set(Phase::Ready);
+            Ok(())
+        });
+    }
+
     pub fn stop(self) {
         self.waiting.set(false);
         match self.phase.get_untracked() {
-            Phase::Answering => {
+            Phase::Answering | Phase::Measuring => {
                 self.begin(Phase::Ready, async move { self.link()?.send(Command::Stop).map(drop) })
             }
             Phase::Loading(_) => self.offer_again(),
@@ -158,8 +184,9 @@ impl App {
         self.problem.set(None);
         spawn_local(async move {
             if let Ok(Err(message)) = task.await {
-                let answering = self.phase.get_untracked() == Phase::Answering;
-                let usable = answering && self.link().is_ok_and(|link| !link.has_crashed());
+                let loaded =
+                    matches!(self.phase.get_untracked(), Phase::Answering | Phase::Measuring);
+                let usable = loaded && self.link().is_ok_and(|link| !link.has_crashed());
                 self.phase.set(if usable { Phase::Ready } else { Phase::Failed });
                 self.waiting.set(false);
                 self.complain(message, true);
@@ -279,6 +306,12 @@ impl App {
     fn complain(self, message: String, retry: bool) {
         self.problem.set(Some(Problem { message, retry }));
     }
+}
+
+fn user_agent() -> String {
+    let navigator = js_sys::Reflect::get(&window(), &"navigator".into());
+    let agent = navigator.and_then(|found| js_sys::Reflect::get(&found, &"userAgent".into()));
+    agent.ok().and_then(|agent| agent.as_string()).unwrap_or_default()
 }
 
 fn unexpected<T>() -> Outcome<T> {

@@ -1,6 +1,8 @@
 //! The worker: it owns the device, the models and the index, and does what the page tells it.
 
 #[cfg(target_arch = "wasm32")]
+mod benchmark;
+#[cfg(target_arch = "wasm32")]
 mod http;
 #[cfg(target_arch = "wasm32")]
 mod js;

@@ -6,11 +6,11 @@ use hopscotch_engine::{
     AdapterId, Decoder, DecoderOptions, Device, DeviceOptions, Request, VectorTable,
 };
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{AskOptions, IndexRetriever, Scheduler};
+use hopscotch_runtime::{AskOptions, IndexRetriever, Scheduler, speed::Workload};
 use hopscotch_web::protocol::{Backend, Check, Command, Offer, Reply};
 
 use crate::{
-    Result,
+    Result, benchmark,
     http::fetch_small,
     js::{absolute, pause},
     locate::{Package, find_pack, read_site},
@@ -39,6 +39,11 @@ impl Session {
             Command::LoadModel { model } => self.load_model(&model, sender).await,
             Command::LoadSearch => self.load_search(sender).await,
             Command::Ask { question, method } => self.ask(&question, method, sender).await,
+            Command::Benchmark { prompt, decode } => {
+                let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
+                let decoder = self.scheduler.as_mut().ok_or(NO_MODEL)?.decoder();
+                Ok(Reply::Measured(benchmark::measure(&device, decoder, workload).await?))
+            }
             Command::SelfTest { thorough } => self.self_test(thorough).await,
             Command::Generate { ids, max_tokens, adapter } => {
                 let mut request = Request::new(ids, max_tokens);

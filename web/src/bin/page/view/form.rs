@@ -16,7 +16,8 @@ pub fn form(app: App) -> AnyView {
     // `aria-disabled`, because a truly disabled button loses the keyboard's focus.
     let cannot_ask = move || (app.phase.get() == Phase::Answering).to_string();
     let cannot_stop = move || {
-        let running = matches!(app.phase.get(), Phase::Answering | Phase::Loading(_));
+        let running =
+            matches!(app.phase.get(), Phase::Answering | Phase::Measuring | Phase::Loading(_));
         (!running && !app.waiting.get()).to_string()
     };
     view! {

@@ -1,5 +1,6 @@
 //! The page's markup. Every string goes into a text node, so no text is ever read as HTML.
 
+mod benchmark;
 mod episode;
 mod form;
 mod status;
@@ -24,6 +25,7 @@ pub fn page(app: App) -> impl IntoView {
         </main>
         <footer>
             <p>"Small models make mistakes: check an answer against its passages. What you type is not sent anywhere."</p>
+            {benchmark::benchmark(app)}
             {move || Some(app.stored.get()).filter(|all| !all.is_empty()).map(|all| stored(app, all))}
         </footer>
     }

@@ -65,6 +65,7 @@ fn name(phase: &Phase) -> &'static str {
         Phase::Loading(_) => "loading",
         Phase::Ready => "ready",
         Phase::Answering => "answering",
+        Phase::Measuring => "measuring",
         Phase::Failed => "failed",
     }
 }
@@ -90,6 +91,7 @@ fn describe(app: App) -> String {
         Phase::Ready if app.episode.read().as_ref().is_some_and(unfinished) => "Stopped.".into(),
         Phase::Ready => "Ready.".into(),
         Phase::Answering => "Working…".into(),
+        Phase::Measuring => "Measuring speed…".into(),
         Phase::Failed => "No model is loaded.".into(),
     }
 }
