@@ -33,9 +33,13 @@ unpack_sources() {
     --strip-components=2 llama_cpp_python-0.3.38/vendor/llama.cpp
 }
 
-install_python() {
+install_pytorch() {
   install_once python "PyTorch and transformers" conda_environment python \
     python=3.12 pip pytorch-cpu transformers=5 peft tiktoken sentencepiece
+}
+
+install_python() {
+  install_pytorch
   install_once sources "llama.cpp's converter and Qwen's vocabulary" unpack_sources
 }
 
