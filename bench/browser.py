@@ -35,7 +35,8 @@ worker.terminate();
 return [speed.prefill_tps, speed.decode_tps];
 """
 
-# Its own clock, which leaves out the messages to and from its worker.
+# Its own clock, which leaves out the messages to and from its worker. It takes only text,
+# and each word here is a token.
 WLLAMA = """
 const [prompt, decode, threads, flash_attn] = arguments;
 const { Wllama } = await import("/esm/index.js");
@@ -44,7 +45,7 @@ const file = await (await fetch("/model.gguf")).blob();
 await wllama.loadModel([file], { n_threads: threads, n_gpu_layers: 0, n_parallel: 1, flash_attn });
 if (wllama.getNumThreads() != threads) throw new Error("wllama did not get its threads");
 const complete = (length, max_tokens) => wllama.createCompletion({
-  prompt: Array.from({ length }, (_, at) => (at * 7919) % 49152),
+  prompt: " the".repeat(length),
   max_tokens, temperature: 0, ignore_eos: true, cache_prompt: false,
 });
 await complete(32, 4);

@@ -38,7 +38,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     cosine = min(sum(a * b for a, b in zip(*pair, strict=True)) for pair in pairs)
     length = results["ours"]["tokens"] / len(texts)
     least = Shape(model).reading(bench.peaks, 1, length)
-    work = f"Embedding {len(texts)} passages of {length:.0f} tokens on average; PyTorch"
+    work = (
+        f"Embedding {len(texts)} passages of {length:.0f} tokens on average, Q8_0; PyTorch at f32"
+    )
     row = rates(work, ours, theirs, 1.5, least and 1 / least)
     yield replace(
         row,

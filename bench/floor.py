@@ -37,6 +37,13 @@ class Shape:
         width = number("block_count") * number("embedding_length")
         self.weight_bytes = sum(int(tensor.n_bytes) for tensor in file.tensors)
         layers = [tensor for tensor in file.tensors if tensor.name.startswith("blk.")]
+        if family != "bert":
+            # Of its last layer, a decoder needs only a prompt's keys and values.
+            last = f"blk.{number('block_count') - 1}."
+            kept = (last + "attn_k.", last + "attn_v.")
+            layers = [
+                each for each in layers if last not in each.name or each.name.startswith(kept)
+            ]
         self.layer_weights = sum(int(tensor.n_elements) for tensor in layers)
         # For each key that a token sees: a score and a sum, over a key and a value of halves.
         self.key_operations = 2 * width

@@ -2,11 +2,15 @@
 recorded prompts and replies, keeping a cached prefix for each template."""
 
 import json
+import math
 import os
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from floor import Shape
@@ -16,6 +20,8 @@ from table import Row, times
 
 TIMED = 10
 SLOTS = 6
+# A token and three right guesses.
+MOST_A_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ def choose_questions() -> list[dict[str, Any]]:
 
 
 def record(bench: Bench) -> list[dict[str, Any]]:
-    file, run = bench.folder / "questions.jsonl", bench.folder / "recording"
+    file, run = bench.folder / "questions.jsonl", Path(tempfile.mkdtemp(dir=bench.folder)) / "run"
     file.write_text("".join(json.dumps(row) + "\n" for row in choose_questions()), "utf-8")
     model = bench.model("smollm2-1.7b")
     bench.run("eval", file, "--model", model, "--batch", 1, "--out", run, *bench.on_cpu)
@@ -77,25 +83,33 @@ def replay(llama: Llama, questions: list[list[Call]]) -> float:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    """One round, since it is itself a mean of ten."""
-    episodes, model = record(bench), bench.model("smollm2-1.7b")
-    ours = sum(episode["seconds"] for episode in episodes[-TIMED:])
-    questions = calls_of(episodes)
-    theirs = []
-    for flash_attention in (False, True):
+    model = bench.model("smollm2-1.7b")
+    questions: list[list[Call]] = []
+
+    def time_hopscotch() -> list[float]:
+        episodes = record(bench)
+        questions[:] = calls_of(episodes)
+        return [sum(episode["seconds"] for episode in episodes[-TIMED:])]
+
+    def time_llama_cpp(flash_attention: bool) -> list[float]:
         with closing(Llama(model, bench.threads, flash_attention, SLOTS)) as llama:
             replay(llama, questions[:-TIMED])
-            theirs.append(replay(llama, questions[-TIMED:]))
+            return [replay(llama, questions[-TIMED:])]
 
+    [ours], [plain], [flash] = bench.turn_about(
+        time_hopscotch, partial(time_llama_cpp, False), partial(time_llama_cpp, True)
+    )
     shape, calls = Shape(model), [call for calls in questions[-TIMED:] for call in calls]
+    if not all(call.cached for call in calls):
+        raise SystemExit("llama.cpp was timed on a template that it had not cached")
     least = 0.0
     for call in calls:
         length = len(call.prompt)
         least += shape.reading(bench.peaks, length - call.cached, (length + call.cached) / 2)
-        least += shape.writing(bench.peaks, len(call.reply) - 1, length)
+        least += shape.writing(bench.peaks, math.ceil((len(call.reply) - 1) / MOST_A_STEP), length)
     read = sum(len(call.prompt) - call.cached for call in calls) / TIMED
     written = sum(len(call.reply) for call in calls) / TIMED
     work = (
         f"A question ({read:.0f} new tokens read, {written:.0f} written), `smollm2-1.7b`; llama.cpp"
     )
-    yield times(work, ours / TIMED, min(theirs) / TIMED, 1.3, least / TIMED)
+    yield times(work, ours / TIMED, min(plain, flash) / TIMED, 1.3, least / TIMED)

@@ -1,4 +1,4 @@
-"""The WGSL kernels beside llama.cpp's Vulkan back end, on the first adapter."""
+"""The WGSL kernels beside llama.cpp's Vulkan back end, on the same adapter."""
 
 import json
 import os
@@ -21,10 +21,14 @@ def rows(bench: Bench) -> Iterator[Row]:
         return result["prefill_tps"], result["decode_tps"]
 
     def time_llama_cpp(*sizes: object) -> list[float]:
-        command = [bench.peers / "llama.cpp-vulkan/bin/llama-bench", "-m", model, "-ngl", 99]
+        command = [bench.peers / "llama.cpp/bin/llama-bench", "-m", model, "-ngl", 99]
         [result] = json.loads(output_of(*command, *sizes, "-r", 1, "-o", "json"))
-        if not result["gpu_info"]:
-            raise SystemExit("llama.cpp found no Vulkan adapter")
+        adapter = result["gpu_info"].split(" (")[0]
+        if not adapter or adapter not in device:
+            raise SystemExit(
+                f"llama.cpp ran on {adapter or 'no adapter'}, and Hopscotch on {device}: "
+                "set GGML_VK_VISIBLE_DEVICES to that adapter's number"
+            )
         return [result["avg_ts"]]
 
     ours, [prefill], [decoding] = bench.turn_about(

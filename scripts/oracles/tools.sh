@@ -43,6 +43,7 @@ install_python() {
   install_once sources "llama.cpp's converter and Qwen's vocabulary" unpack_sources
 }
 
+# This build has the Vulkan back end too.
 install_llama_cpp() {
-  install_once llama.cpp "llama.cpp" conda_environment llama.cpp 'llama.cpp=*=cpu*'
+  install_once llama.cpp "llama.cpp" conda_environment llama.cpp 'llama.cpp=9222=cpu*'
 }

@@ -113,11 +113,6 @@ impl Device {
         &self.info
     }
 
-    /// GPU dispatches so far; 0 on the CPU.
-    pub fn dispatches(&self) -> u64 {
-        self.counts().dispatches
-    }
-
     /// What the GPU has been asked to do so far; all 0 on the CPU.
     pub fn counts(&self) -> GpuCounts {
         match &self.backend {

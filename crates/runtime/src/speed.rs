@@ -1,7 +1,7 @@
 //! Timing a decoder, for `hopscotch bench` and the page's benchmark.
 
 use hopscotch_engine::{AdapterId, Decoder, Device, Request, SequenceId};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{Error, Result};
 
@@ -9,7 +9,7 @@ use crate::{Error, Result};
 const SPARE_TOKENS: usize = 16;
 
 /// What is timed. No guess is taken from the prompts, which are not text.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Workload {
     /// Tokens in each prompt.

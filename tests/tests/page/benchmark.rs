@@ -30,10 +30,9 @@ fn a_stopped_benchmark_gives_no_figure_and_leaves_the_model_ready() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
     download(&browser, &server.url);
-    browser.run(
-        "for (const id of ['#measure', '#stop']) document.querySelector(id).click()",
-        json!([]),
-    );
+    browser.click("#measure");
+    browser.wait_for("#status[data-phase=measuring]");
+    browser.click("#stop");
     browser.wait_for(READY);
     assert_answers(&browser);
     assert_eq!(browser.texts("#speed"), [""; 0]);

@@ -24,7 +24,6 @@ use crate::device::AnyBackend;
 use crate::error::require;
 use crate::gpu::{self, MAX_BINDING_BYTES};
 use crate::loader::{Loader, check_shape, unsupported};
-use crate::sampling::NO_TOKEN;
 use crate::{Device, Error, Result};
 
 const MAX_CONTEXT: usize = 1 << 17;
@@ -192,12 +191,9 @@ impl Decoder {
         let Some(step) = self.queue.next_step(self.capacity.step_tokens) else {
             return Ok(Vec::new());
         };
-        let picks = self.network.run(&step).await.and_then(|picks| {
-            let broken = picks.iter().any(|pick| pick.index == NO_TOKEN);
-            if broken { Err(Error::NotFinite) } else { Ok(picks) }
-        });
-        let picks = picks.inspect_err(|_| self.queue.reset())?;
-        Ok(self.queue.accept(&step, &picks, &self.tokenizer))
+        let picks = self.network.run(&step).await;
+        let updates = picks.and_then(|picks| self.queue.accept(&step, &picks, &self.tokenizer));
+        updates.inspect_err(|_| self.queue.reset())
     }
 
     /// Runs one request to its end, on an idle decoder. Dropping the future cancels it.

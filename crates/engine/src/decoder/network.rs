@@ -19,7 +19,7 @@ use crate::weights::{Join, padded};
 pub(super) trait Forward {
     /// Starts `step` at once; the future only waits for its picks.
     fn run(&mut self, step: &Step) -> LocalBoxFuture<'_, Result<Vec<Pick>>>;
-    /// The logits of the last step's first draw.
+    /// The logits of the last pass's first draw.
     fn logits(&self) -> LocalBoxFuture<'_, Result<Vec<f32>>>;
     fn load_adapter(&mut self, id: AdapterId, adapter: &Adapter) -> Result<()>;
     fn unload_adapter(&mut self, id: AdapterId);

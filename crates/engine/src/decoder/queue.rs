@@ -8,10 +8,12 @@ use super::step::{Pass, Step};
 use super::{AdapterId, Request, SequenceId, Update};
 use crate::backend::Pick;
 use crate::batch::MAX_SEQUENCES;
-use crate::sampling::MAX_PASSES;
+use crate::sampling::{MAX_PASSES, NO_TOKEN};
+use crate::{Error, Result};
 
 /// Tokens that the CPU can meet with one reading of the weights, at little more than the cost of one.
-const CHEAP_TOKENS: usize = 4;
+/// In WebAssembly arithmetic is the cost, and wrong guesses would take back what right ones save.
+const CHEAP_TOKENS: usize = if cfg!(target_arch = "wasm32") { 1 } else { 4 };
 
 /// How a step gets more than one token for a sequence. Neither way changes which tokens.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,16 +138,26 @@ impl Queue {
     }
 
     /// Hands a step's picks to their sequences, and removes those that are over.
-    pub fn accept(&mut self, step: &Step, picks: &[Pick], tokenizer: &Tokenizer) -> Vec<Update> {
+    pub fn accept(
+        &mut self,
+        step: &Step,
+        picks: &[Pick],
+        tokenizer: &Tokenizer,
+    ) -> Result<Vec<Update>> {
         let mut updates = Vec::new();
         for (claim, &pick) in step.claims.iter().zip(picks) {
-            let sequence = self.sequences.iter_mut().find(|sequence| sequence.id == claim.owner);
-            let update = sequence.and_then(|s| s.accept(&mut self.pool, claim, pick, tokenizer));
-            if update.as_ref().is_some_and(|update| update.finish.is_some()) {
+            let Some(sequence) = self.sequences.iter_mut().find(|s| s.awaits(claim)) else {
+                continue;
+            };
+            if pick.index == NO_TOKEN {
+                return Err(Error::NotFinite);
+            }
+            let update = sequence.accept(&mut self.pool, pick, tokenizer);
+            if update.finish.is_some() {
                 self.remove(claim.owner);
             }
-            updates.extend(update);
+            updates.push(update);
         }
-        updates
+        Ok(updates)
     }
 }

@@ -122,18 +122,16 @@ impl Sequence {
         claims.push(Claim { owner: self.id, position: sampled + 1, guess: None });
     }
 
-    /// Takes a pick, unless it followed a wrong guess.
-    pub fn accept(
-        &mut self,
-        pool: &mut PagePool,
-        claim: &Claim,
-        pick: Pick,
-        tokenizer: &Tokenizer,
-    ) -> Option<Update> {
-        let Claim { position, guess, .. } = *claim;
-        if position != self.next || guess.is_some_and(|guess| guess != self.tokens[position - 1]) {
-            return None;
-        }
+    /// Whether a claim's pick is its next token, and did not follow a wrong guess.
+    pub fn awaits(&self, &Claim { owner, position, guess }: &Claim) -> bool {
+        owner == self.id
+            && position == self.next
+            && guess.is_none_or(|guess| guess == self.tokens[position - 1])
+    }
+
+    /// Takes its next token.
+    pub fn accept(&mut self, pool: &mut PagePool, pick: Pick, tokenizer: &Tokenizer) -> Update {
+        let position = self.next;
         if position > self.computed {
             self.computed = position;
             pool.extend(&mut self.pages, self.adapter, &self.tokens[..position]);
@@ -154,6 +152,6 @@ impl Sequence {
         if finish.is_some() {
             text += &self.text.flush();
         }
-        Some(Update { sequence: self.id, token, logprob, text, finish })
+        Update { sequence: self.id, token, logprob, text, finish }
     }
 }

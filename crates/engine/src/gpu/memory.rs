@@ -65,7 +65,7 @@ impl Memory {
         self.counts.set(counts);
     }
 
-    /// Every buffer is made here, so that it is counted.
+    /// Every buffer is made here, so that it is counted, but for wgpu's own staging of a write.
     pub fn create(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         self.count(|counts| counts.buffers += 1);
         let descriptor =

@@ -41,6 +41,12 @@ pub(super) struct LinearTrial {
 
 impl LinearTrial {
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
+        let [output, expected] = self.outputs(backend, rng).await?;
+        Ok(relative_error(&output, &expected))
+    }
+
+    /// The back end's, then the reference's.
+    pub async fn outputs<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<[Vec<f32>; 2]> {
         let Self { layout, rows, cols, tokens, then, normed, biased, rank, coarse } = *self;
         let weights = random_weights(rng, layout, rows, cols)?;
         let expand = random_weights(rng, Layout::F16, rows, rank.max(BLOCK))?;
@@ -92,7 +98,7 @@ impl LinearTrial {
             coarse,
         };
         backend.linear(&layer, &input, tokens, &mut output);
-        Ok(relative_error(&backend.read(&output, before.len()).await?, &expected))
+        Ok([backend.read(&output, before.len()).await?, expected])
     }
 }
 

@@ -59,7 +59,11 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
 
     let thens = [Then::SwiGlu, Then::Add, Then::Store, Then::Gelu];
     for (&layout, then) in Layout::ALL.iter().zip(thens) {
-        for (name, tokens) in [("mat-vec", 1), ("mat-mul", 35)] {
+        let shapes = [("mat-vec", 1, false), ("mat-mul", 35, false), ("coarse mat-mul", 35, true)];
+        for (name, tokens, coarse) in shapes {
+            if coarse && !(B::ROUNDS_ACTIVATIONS && layout == Layout::Q8) {
+                continue;
+            }
             let (rows, cols) = (96, 160);
             let trial = LinearTrial {
                 layout,
@@ -70,7 +74,7 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
                 normed: true,
                 biased: true,
                 rank: 32,
-                coarse: tokens > 1,
+                coarse,
             };
             record(format!("{name}, {layout:?}"), trial.run(backend, rng).await?);
         }

@@ -92,6 +92,19 @@ on_every_backend! {
 }
 
 #[test]
+fn avx_512_gives_the_bits_of_avx2() {
+    let rng = &mut Rng::with_seed(8);
+    let mut cpus = Cpu::all();
+    cpus.retain(|cpu| cpu.info().to_string().contains("AVX"));
+    for &layout in Layout::ALL.iter().cycle().take(24) {
+        let (trial, seed) =
+            (LinearTrial { coarse: false, ..random_linear(rng, layout) }, rng.u64(..));
+        let outputs = |cpu| block_on(trial.outputs(cpu, &mut Rng::with_seed(seed))).unwrap();
+        assert!(cpus.windows(2).all(|pair| outputs(&pair[0]) == outputs(&pair[1])), "{trial:?}");
+    }
+}
+
+#[test]
 fn software_linear_layers_on_gpu_match_the_reference() {
     sweeps(&gpu(KernelShape::Software), 5, async |sweep| sweep.linear_layers().await);
 }

@@ -115,7 +115,10 @@ fn a_seed_gives_the_same_tokens_on_every_back_end_and_another_seed_others() {
 
 #[test]
 fn a_stop_string_ends_the_text_before_it() {
-    let mut decoder = qwen2(&cpu());
+    devices().iter().map(qwen2).for_each(stops_before_the_string);
+}
+
+fn stops_before_the_string(mut decoder: Decoder) {
     let free = block_on(decoder.generate(request(vec![5, 6, 7], 40), |_| {})).unwrap();
     assert_eq!((free.finish, free.ids.len()), (Finish::Length, 40));
     let stop: String = free.text.chars().skip(5).take(3).collect();

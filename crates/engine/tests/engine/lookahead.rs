@@ -60,3 +60,25 @@ fn tokens_fed_back_on_a_gpu_are_penalised_as_on_the_cpu() {
         }
     }
 }
+
+#[test]
+fn pages_filled_by_fed_back_tokens_serve_the_next_prompt() {
+    for device in &devices()[1..] {
+        let mut decoder = qwen2(device);
+        let free = block_on(decoder.generate(request(vec![5, 6, 7], 40), |_| {})).unwrap();
+        // Prompts that end before, at and after the end of the second page.
+        for length in 28..32 {
+            decoder.clear_cache();
+            let id = decoder.submit(request(vec![5, 6, 7], 40)).unwrap();
+            let mut written = 0;
+            while written < length {
+                written += block_on(decoder.step()).unwrap().len();
+            }
+            decoder.cancel(id);
+            let prompt = [&[5, 6, 7], &free.ids[..length]].concat();
+            let rest = block_on(decoder.generate(request(prompt, 40 - length), |_| {})).unwrap();
+            assert_eq!(rest.ids, free.ids[length..]);
+            assert!(largest_gap(&rest.logprobs, &free.logprobs[length..]) < 0.02);
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Quantised dot products in AVX-512 with VNNI, two panels to a vector. They give AVX2's bits.
+//! Quantised dot products in AVX-512 with VNNI, two panels to a vector.
 
 use std::arch::x86_64::*;
 
