@@ -167,9 +167,10 @@ impl Context<'_> {
             let at = query.token * heads.query_width() + query.head * dim;
             // SAFETY: one task computes a given head of a given token.
             let output = unsafe { self.output.part(at, dim) }.as_chunks_mut().0;
-            let sums = results.iter().flat_map(|result| result[t]);
-            for (to, sum) in output.iter_mut().zip(sums) {
-                *to = simd.to_array(simd.mul(sum, simd.splat(totals[t].recip())));
+            let share = simd.splat(totals[t].recip());
+            for ([low, high], result) in output.as_chunks_mut().0.iter_mut().zip(&results) {
+                *low = simd.to_array(simd.mul(result[t][0], share));
+                *high = simd.to_array(simd.mul(result[t][1], share));
             }
         }
     }

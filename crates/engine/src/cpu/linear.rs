@@ -205,6 +205,15 @@ impl<S: Simd> Job<'_, S> {
         for (t, sums) in sums.into_iter().enumerate() {
             self.finish(sums, row, token + t);
         }
+        // After all the stores, since a wide load of what narrow ones have just written stalls.
+        if self.then == Then::Gelu {
+            for token in token..token + T {
+                // SAFETY: one task computes a given strip of a given token.
+                for value in unsafe { self.output.part(token * self.weights.rows + row, STRIP) } {
+                    *value = gelu(*value);
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -229,11 +238,6 @@ impl<S: Simd> Job<'_, S> {
             self.add(&mut sums, output);
         }
         self.store(sums, output);
-        if self.then == Then::Gelu {
-            for value in output {
-                *value = gelu(*value);
-            }
-        }
     }
 
     #[inline(always)]

@@ -55,6 +55,12 @@ pub(super) fn add_halves<S: Simd, const T: usize>(
     inputs: [&[f32]; T],
     mut sums: [[S::F; 2]; T],
 ) -> [[S::F; 2]; T] {
+    // One token waits for memory, and not for arithmetic.
+    if T > 1
+        && let Some(wide) = simd.add_columns(columns, inputs, sums)
+    {
+        return wide;
+    }
     assert!(inputs.iter().all(|input| input.len() >= columns.len()));
     for (k, column) in columns.iter().enumerate() {
         if T == 1 {

@@ -1,4 +1,4 @@
-//! AVX2, with FMA and F16C.
+//! AVX2, with FMA and F16C, and optionally AVX-512 with VNNI.
 //!
 //! Every `unsafe` block here needs only features that an [`Avx2`] value proves.
 
@@ -9,15 +9,12 @@ use half::f16;
 
 use super::{Bytes, Nibbles, Rounded, Rounding, Simd, avx512};
 use crate::cpu::math::block_scale;
-use crate::cpu::matrix::Matrix;
+use crate::cpu::matrix::{HalfColumn, Matrix};
 use crate::cpu::panel::StripSums;
 
+/// If `WIDE`, [`avx512`] takes the inner loops, and the compiler may widen the others.
 #[derive(Clone, Copy)]
-pub(in crate::cpu) struct Avx2 {
-    /// Whether [`avx512`] takes the quantised dot products. A type of its own would compile every
-    /// other kernel twice.
-    wide: bool,
-}
+pub(in crate::cpu) struct Avx2<const WIDE: bool>(());
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -28,16 +25,12 @@ pub(in crate::cpu) struct Quants {
     pub centring: i32,
 }
 
-impl Avx2 {
+impl<const WIDE: bool> Avx2<WIDE> {
     pub fn detect() -> Option<Self> {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("f16c");
-        present.then_some(Self { wide: false })
-    }
-
-    pub fn detect_wide() -> Option<Self> {
-        (Self::detect().is_some() && avx512::detect()).then_some(Self { wide: true })
+        (present && (!WIDE || avx512::detect())).then_some(Self(()))
     }
 }
 
@@ -51,7 +44,7 @@ fn settled(mut sum: __m256i) -> __m256i {
     sum
 }
 
-impl Simd for Avx2 {
+impl<const WIDE: bool> Simd for Avx2<WIDE> {
     type F = __m256;
     type Quants = Quants;
 
@@ -61,7 +54,7 @@ impl Simd for Avx2 {
         fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }
-        unsafe { enabled(kernel) }
+        unsafe { if WIDE { avx512::enabled(kernel) } else { enabled(kernel) } }
     }
 
     #[inline(always)]
@@ -138,7 +131,17 @@ impl Simd for Avx2 {
         tokens: &[[Rounded<Quants>; T]],
         cold: bool,
     ) -> Option<StripSums<__m256, T>> {
-        self.wide.then(|| unsafe { avx512::dot_strip(matrix, panel, tokens, cold) })
+        if WIDE { Some(unsafe { avx512::dot_strip(matrix, panel, tokens, cold) }) } else { None }
+    }
+
+    #[inline(always)]
+    fn add_columns<const T: usize>(
+        self,
+        columns: &[HalfColumn],
+        inputs: [&[f32]; T],
+        sums: [[__m256; 2]; T],
+    ) -> Option<[[__m256; 2]; T]> {
+        if WIDE { Some(unsafe { avx512::add_columns(columns, inputs, sums) }) } else { None }
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Quantised dot products in AVX-512 with VNNI, two panels to a vector.
+//! The inner loops in AVX-512 with VNNI, 16 rows to a vector.
 
 use std::arch::x86_64::*;
 
@@ -7,7 +7,7 @@ use half::f16;
 
 use super::avx2::Quants;
 use super::{Bytes, Nibbles, Rounded};
-use crate::cpu::matrix::Matrix;
+use crate::cpu::matrix::{HalfColumn, Matrix};
 use crate::cpu::panel::StripSums;
 use crate::weights::Layout;
 
@@ -15,7 +15,41 @@ use crate::weights::Layout;
 type Pairs<V, const T: usize> = [[V; 2]; T];
 
 pub(super) fn detect() -> bool {
-    is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni")
+    is_x86_feature_detected!("avx512vnni")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512dq")
+}
+
+#[target_feature(enable = "avx512vnni,avx512vl,avx512bw,avx512dq")]
+pub(super) fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+    kernel()
+}
+
+#[inline]
+#[target_feature(enable = "avx512dq")]
+pub(super) fn add_columns<const T: usize>(
+    columns: &[HalfColumn],
+    inputs: [&[f32]; T],
+    mut sums: [[__m256; 2]; T],
+) -> [[__m256; 2]; T] {
+    assert!(inputs.iter().all(|input| input.len() >= columns.len()));
+    let mut joined = [_mm512_setzero_ps(); T];
+    for (joined, [low, high]) in joined.iter_mut().zip(sums) {
+        *joined = _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high);
+    }
+    for (k, column) in columns.iter().enumerate() {
+        let column = _mm512_cvtph_ps(cast(*column));
+        for (sum, input) in joined.iter_mut().zip(inputs) {
+            // SAFETY: the lengths are checked above, which the compiler does not carry in here.
+            let x = _mm512_set1_ps(unsafe { *input.get_unchecked(k) });
+            *sum = _mm512_fmadd_ps(column, x, *sum);
+        }
+    }
+    for (sums, joined) in sums.iter_mut().zip(joined) {
+        *sums = [_mm512_castps512_ps256(joined), _mm512_extractf32x8_ps::<1>(joined)];
+    }
+    sums
 }
 
 #[inline]
@@ -119,6 +153,7 @@ impl<'a, B> Strip<'a, B> {
 
 /// [`Simd::dot_strip`](super::Simd::dot_strip), with the float operations of
 /// [`dot_quantised`](crate::cpu::panel::dot_quantised) in the same order.
+#[inline]
 #[target_feature(enable = "avx512f,avx512vnni")]
 pub(super) fn dot_strip<const T: usize>(
     matrix: &Matrix,

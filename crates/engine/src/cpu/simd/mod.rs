@@ -17,7 +17,7 @@ use bytemuck::Pod;
 use half::f16;
 
 use super::math::round_block;
-use super::matrix::Matrix;
+use super::matrix::{HalfColumn, Matrix};
 use super::panel::StripSums;
 
 /// A block of eight rows in 4 bits: `[group of 4 columns, row, column]`, with columns 16 to 31
@@ -103,6 +103,17 @@ pub(super) trait Simd: Copy + Sync {
         None
     }
 
+    /// [`add_halves`](super::panel::add_halves), if a vector holds a whole column.
+    #[inline(always)]
+    fn add_columns<const T: usize>(
+        self,
+        _columns: &[HalfColumn],
+        _inputs: [&[f32]; T],
+        _sums: [[Self::F; 2]; T],
+    ) -> Option<[[Self::F; 2]; T]> {
+        None
+    }
+
     /// Each token's exact dot product with eight rows of unsigned nibbles.
     fn dot_nibbles<const T: usize>(
         self,
@@ -143,7 +154,9 @@ pub(crate) struct Isa(pub(super) Variant);
 #[derive(Clone, Copy)]
 pub(super) enum Variant {
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
+    Avx512(avx2::Avx2<true>),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2<false>),
     #[cfg(target_arch = "aarch64")]
     NeonDot(neon::Neon<true>),
     #[cfg(target_arch = "aarch64")]
@@ -158,7 +171,7 @@ impl Isa {
     pub fn available() -> Vec<(Self, &'static str)> {
         let found = [
             #[cfg(target_arch = "x86_64")]
-            (avx2::Avx2::detect_wide().map(Variant::Avx2), "AVX-512 VNNI"),
+            (avx2::Avx2::detect().map(Variant::Avx512), "AVX-512 VNNI"),
             #[cfg(target_arch = "x86_64")]
             (avx2::Avx2::detect().map(Variant::Avx2), "AVX2"),
             #[cfg(target_arch = "aarch64")]
@@ -177,6 +190,8 @@ impl Isa {
 macro_rules! with_simd {
     ($isa:expr, |$simd:ident| $body:expr) => {
         match $isa.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::cpu::simd::Variant::Avx512($simd) => $body,
             #[cfg(target_arch = "x86_64")]
             $crate::cpu::simd::Variant::Avx2($simd) => $body,
             #[cfg(target_arch = "aarch64")]
