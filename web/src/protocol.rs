@@ -136,6 +136,8 @@ pub struct Files {
 /// How fast a model ran, in one run after a warm-up.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Speed {
+    /// The type of most of its weights.
+    pub quant: String,
     /// Tokens read.
     pub prompt: usize,
     /// Tokens written.
@@ -173,10 +175,10 @@ pub struct StoredModel {
 impl Speed {
     /// The result as plain text, with what a reader needs to compare it with another.
     pub fn report(&self, model: &str, backend: &Backend, browser: &str) -> String {
-        let Self { prompt, decode, prefill_tps, decode_tps, gpu } = self;
+        let Self { quant, prompt, decode, prefill_tps, decode_tps, gpu } = self;
         let gpu = gpu.as_ref().map(|gpu| format!(", {gpu}")).unwrap_or_default();
         format!(
-            "Hopscotch {}, one run\nModel: {model}\nBack end: {}{gpu}\n\
+            "Hopscotch {}, one run\nModel: {model}, {quant}\nBack end: {}{gpu}\n\
              Prefill: {prefill_tps:.1} tokens a second ({prompt} tokens)\n\
              Decode: {decode_tps:.1} tokens a second ({decode} tokens)\nBrowser: {browser}",
             env!("CARGO_PKG_VERSION"),

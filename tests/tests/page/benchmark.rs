@@ -13,7 +13,7 @@ fn a_visitor_measures_their_gpu_and_copies_the_result() {
     download(&browser, &format!("{}?model=tiny.gguf&device=gpu", server.url));
     browser.click("#measure");
     let report = browser.wait_for("#speed");
-    for part in ["tiny.gguf", "emulated in software", "swiftshader", "Prefill: ", "Chrome/"] {
+    for part in ["tiny.gguf, q4_0", "emulated in software", "swiftshader", "Prefill: ", "Chrome/"] {
         assert!(report.contains(part), "{part} is not in {report}");
     }
     browser.devtools(
@@ -32,7 +32,7 @@ fn a_stopped_benchmark_gives_no_figure_and_leaves_the_model_ready() {
     download(&browser, &server.url);
     browser.click("#measure");
     browser.wait_for("#status[data-phase=measuring]");
-    browser.click("#stop");
+    browser.click("#measure");
     browser.wait_for(READY);
     assert_answers(&browser);
     assert_eq!(browser.texts("#speed"), [""; 0]);

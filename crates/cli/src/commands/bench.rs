@@ -21,13 +21,13 @@ pub struct Args {
     /// Tokens to decode after each prompt
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = up_to(1 << 20))]
     decode: usize,
-    /// Sequences at once
+    /// Sequences at once, up to 32
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(32))]
     batch: usize,
     /// Runs to take the median of
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = up_to(1000))]
     repeat: usize,
-    /// Also time this many samples of one prompt, at once and one after another
+    /// Also time this many samples of one prompt (up to 32), at once and one after another
     #[arg(long, value_name = "N", value_parser = up_to(32))]
     samples: Option<usize>,
     /// Also time each kernel, in a run of its own
@@ -68,7 +68,10 @@ pub async fn run(args: Args) -> Result<()> {
     let Args { prompt, decode, batch, repeat, .. } = args;
     let workload = Workload::new(prompt, decode, batch);
     let plan = DecoderPlan::new(&args.model)?.synthetic(args.synthetic);
-    let mut opened = plan.needing("--prompt with --decode", workload.context()).open().await?;
+    let mut opened = plan
+        .needing("--prompt with --decode and some room to spare", workload.context())
+        .open()
+        .await?;
     opened.need_cache(batch.max(args.samples.unwrap_or(1)), workload.context());
     let mut model = opened.load().await?;
     let (device, start) = (&model.device, Instant::now());
@@ -107,8 +110,12 @@ pub async fn run(args: Args) -> Result<()> {
             "samples": samples, "kernels": kernels,
         })));
     }
-    print_line(format_args!("prefill     {prefill_tps:.1} tokens a second ({batch} x {prompt})"))?;
-    print_line(format_args!("decode      {decode_tps:.1} tokens a second ({batch} x {decode})"))?;
+    print_line(format_args!(
+        "prefill     {prefill_tps:.1} tokens a second ({prompt} tokens, batch of {batch})"
+    ))?;
+    print_line(format_args!(
+        "decode      {decode_tps:.1} tokens a second ({decode} tokens, batch of {batch})"
+    ))?;
     if dispatches_per_token > 0.0 {
         print_line(format_args!("dispatches  {dispatches_per_token:.1} a token"))?;
         print_line(format_args!("read-backs  {read_backs_per_token:.2} a token"))?;
@@ -118,7 +125,9 @@ pub async fn run(args: Args) -> Result<()> {
     }
     if let Some(Samples { count, at_once_seconds: at_once, in_turn_seconds: in_turn }) = samples {
         print_line(format_args!(
-            "samples     {count} take {at_once:.2} s at once, and {in_turn:.2} s one after another"
+            "{:<12}{at_once:.2} s at once, and {in_turn:.2} s one after another: {:.1} times as fast",
+            format!("samples, {count}"),
+            in_turn / at_once
         ))?;
     }
     if let Some(Kernels { prefill, decode }) = kernels {
@@ -134,7 +143,7 @@ async fn time_samples(
     count: usize,
     repeat: usize,
 ) -> Result<Samples> {
-    note(format_args!("Timing {count} samples of one prompt"));
+    note(format_args!("Timing samples of one prompt"));
     let (mut at_once, mut in_turn) = (Vec::new(), Vec::new());
     for _ in 0..repeat {
         at_once.push(watch.samples(workload, count as u64, true).await?);

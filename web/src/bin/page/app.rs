@@ -122,7 +122,6 @@ impl App {
         else {
             return;
         };
-        self.speed_report.set(None);
         self.begin(Phase::Measuring, async move {
             // Without a GPU, the longer run would take minutes.
             let (prompt, decode) = if backend.hardware_gpu { (512, 128) } else { (128, 32) };

@@ -17,7 +17,12 @@ extern "C" {
     async fn request_adapter(options: &JsValue) -> std::result::Result<JsValue, JsValue>;
 }
 
-pub async fn measure(device: &Device, decoder: &mut Decoder, workload: Workload) -> Result<Speed> {
+pub async fn measure(
+    device: &Device,
+    decoder: &mut Decoder,
+    quant: String,
+    workload: Workload,
+) -> Result<Speed> {
     let Workload { prompt, decode, .. } = workload;
     let context = decoder.context();
     if prompt.max(decode) > context || workload.context() > context {
@@ -30,7 +35,7 @@ pub async fn measure(device: &Device, decoder: &mut Decoder, workload: Workload)
     watch.resume(workload).await?;
     let decode_tps = watch.decode(workload).await?.decode_tps;
     let gpu = if device.info().backend == BackendKind::Gpu { gpu_maker().await } else { None };
-    Ok(Speed { prompt, decode, prefill_tps, decode_tps, gpu })
+    Ok(Speed { quant, prompt, decode, prefill_tps, decode_tps, gpu })
 }
 
 /// Browsers hide a GPU's name, but tell its maker and family, which wgpu does not pass on.

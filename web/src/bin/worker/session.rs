@@ -27,6 +27,7 @@ const SLOW_STEP_TOKENS: usize = 16;
 pub struct Session {
     device: Option<Device>,
     scheduler: Option<Scheduler>,
+    quant: String,
     pack: Option<Pack>,
     retriever: Option<IndexRetriever>,
 }
@@ -42,7 +43,9 @@ impl Session {
             Command::Benchmark { prompt, decode } => {
                 let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
                 let decoder = self.scheduler.as_mut().ok_or(NO_MODEL)?.decoder();
-                Ok(Reply::Measured(benchmark::measure(&device, decoder, workload).await?))
+                Ok(Reply::Measured(
+                    benchmark::measure(&device, decoder, self.quant.clone(), workload).await?,
+                ))
             }
             Command::SelfTest { thorough } => self.self_test(thorough).await,
             Command::Generate { ids, max_tokens, adapter } => {
@@ -107,7 +110,7 @@ impl Session {
         }
         let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
         self.scheduler = Some(Scheduler::new(decoder, package.name()));
-        self.pack = Some(pack);
+        (self.quant, self.pack) = (checkpoint.quant().to_string(), Some(pack));
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
 

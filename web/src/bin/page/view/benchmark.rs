@@ -12,18 +12,20 @@ extern "C" {
 }
 
 pub fn benchmark(app: App) -> AnyView {
-    let unavailable = move || (app.phase.get() != Phase::Ready).to_string();
+    let measuring = move || app.phase.get() == Phase::Measuring;
+    let unavailable = move || (app.phase.get() != Phase::Ready && !measuring()).to_string();
+    let press = move |_| if untrack(measuring) { app.stop() } else { app.measure() };
     let hint = move || match app.phase.get() {
         Phase::Ready => "Times the model here. The result is not sent anywhere.",
-        Phase::Measuring => "Measuring. Keep this tab in front; Stop cancels it.",
-        Phase::Answering => "It waits for the answer to end.",
-        _ => "It needs a loaded model.",
+        Phase::Measuring => "Measuring, which may take a minute. Keep this tab in front.",
+        Phase::Answering => "Available once the answer has ended.",
+        _ => "Load a model first, under the question box.",
     };
     view! {
         <section id="benchmark">
             <div class="row">
-                <button id="measure" class="small" aria-disabled=unavailable aria-describedby="measure-hint" on:click=move |_| app.measure()>
-                    "Benchmark this device"
+                <button id="measure" class="small" aria-disabled=unavailable aria-describedby="measure-hint" on:click=press>
+                    {move || if measuring() { "Stop measuring" } else { "Benchmark this device" }}
                 </button>
                 <span id="measure-hint">{hint}</span>
             </div>
@@ -44,9 +46,12 @@ fn result(report: String) -> AnyView {
             });
         });
     };
+    // It appears at the foot of the page, which is often out of sight.
+    let last_row = NodeRef::<leptos::html::Div>::new();
+    last_row.on_load(|row| row.scroll_into_view_with_bool(false));
     view! {
         <pre id="speed" role="status">{report}</pre>
-        <div class="row">
+        <div class="row" node_ref=last_row>
             <button id="copy" class="small" on:click=copy>"Copy"</button>
             <span id="copied" role="status">{move || outcome.get()}</span>
         </div>
