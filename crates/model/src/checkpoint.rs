@@ -36,6 +36,7 @@ pub(crate) struct Entry {
 pub(crate) enum Origin {
     File { source: Rc<dyn ByteSource>, offset: u64, order: RotaryOrder },
     Random(crate::synthetic::RandomTensor),
+    Memory(Rc<Tensor>),
 }
 
 /// A tensor as a file's header describes it.
@@ -86,6 +87,9 @@ impl Entry {
                 read_exact(source.as_ref(), offset + skipped, len).await
             }
             Origin::Random(random) => Ok(random.rows(self.stored, self.spec.cols, first, rows)),
+            Origin::Memory(tensor) => {
+                Ok(tensor.data()[first * self.stored.row_bytes(self.spec.cols)..][..len].to_vec())
+            }
         }
     }
 
@@ -185,6 +189,17 @@ impl Checkpoint {
             Some(entry) => entry.read().await,
             None => Err(Error::Invalid(format!("{} has no tensor `{name}`", self.name))),
         }
+    }
+
+    /// The rows and columns of a tensor, by its GGUF name. A vector has one row.
+    pub fn tensor_shape(&self, name: &str) -> Option<(usize, usize)> {
+        let entry = self.entries.iter().find(|entry| entry.spec.name == name)?;
+        Some((entry.spec.rows, entry.spec.cols))
+    }
+
+    pub(crate) fn entry_mut(&mut self, name: &str) -> Result<&mut Entry> {
+        let entry = self.entries.iter_mut().find(|entry| entry.spec.name == name);
+        entry.ok_or_else(|| Error::Invalid(format!("{} has no tensor `{name}`", self.name)))
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

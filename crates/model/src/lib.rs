@@ -6,6 +6,7 @@
 mod adapter;
 mod checkpoint;
 mod config;
+mod edit;
 mod error;
 mod foreign;
 mod gguf;
@@ -17,7 +18,7 @@ mod synthetic;
 mod tensor;
 mod tokenizer;
 
-pub use adapter::{Adapter, LowRank};
+pub use adapter::{Adapter, LowRank, Provenance};
 pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config, DecoderConfig, EncoderConfig};
 pub use error::{Error, Result};

@@ -1,0 +1,114 @@
+//! Reads the two files that Hugging Face's PEFT saves.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Adapter, LowRank, MAX_RANK, Provenance};
+use crate::error::{Fault, InFile, Parsed, Result, damaged, unsupported};
+use crate::foreign::parse_json;
+use crate::hub::safetensors;
+use crate::layout::Projection;
+use crate::tensor::{Dtype, Tensor};
+
+pub(super) const CONFIG_FILE: &str = "adapter_config.json";
+pub(super) const WEIGHTS_FILE: &str = "adapter_model.safetensors";
+
+/// PEFT settings that change the arithmetic without adding tensors that would be noticed.
+const VARIANTS: [&str; 7] = [
+    "use_dora",
+    "use_qalora",
+    "alpha_pattern",
+    "layer_replication",
+    "alora_invocation_tokens",
+    "arrow_config",
+    "fan_in_fan_out",
+];
+
+/// Each argument is a file's name and its bytes.
+pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Adapter> {
+    let json = parse_json(config.1).in_file(config.0)?;
+    let scaling = Scaling::new(&json).in_file(config.0)?;
+    let base = json["base_model_name_or_path"].as_str().map(str::to_owned);
+    let updates = read_updates(weights.1, scaling).in_file(weights.0)?;
+    Ok(Adapter { base, ..Adapter::new(weights.0, updates, Provenance::default()) })
+}
+
+#[derive(Clone, Copy)]
+struct Scaling {
+    alpha: f32,
+    /// Rank-stabilised LoRA divides by the square root of the rank.
+    stabilised: bool,
+}
+
+impl Scaling {
+    fn new(config: &Value) -> Parsed<Self> {
+        let kind = config["peft_type"].as_str().ok_or_else(|| damaged("`peft_type` is missing"))?;
+        if kind != "LORA" {
+            return Err(not_plain_lora(format!("an adapter of type {kind}")));
+        }
+        let is_set = |value: &Value| match value {
+            Value::Null | Value::Bool(false) => false,
+            Value::Array(list) => !list.is_empty(),
+            Value::Object(map) => !map.is_empty(),
+            _ => true,
+        };
+        if let Some(key) = VARIANTS.into_iter().find(|&key| is_set(&config[key])) {
+            return Err(not_plain_lora(format!("`{key}`")));
+        }
+        let alpha = config["lora_alpha"].as_f64().map(|alpha| alpha as f32);
+        let alpha = alpha.filter(|alpha| alpha.is_finite());
+        let alpha = alpha.ok_or_else(|| damaged("`lora_alpha` should be a number"))?;
+        Ok(Self { alpha, stabilised: config["use_rslora"] == true })
+    }
+
+    fn at_rank(self, rank: usize) -> f32 {
+        self.alpha / if self.stabilised { (rank as f32).sqrt() } else { rank as f32 }
+    }
+}
+
+fn read_updates(file: &[u8], scaling: Scaling) -> Parsed<BTreeMap<(usize, Projection), LowRank>> {
+    let mut pairs = BTreeMap::<_, [Option<Tensor>; 2]>::new();
+    for (name, listed) in safetensors::parse_header(file, file.len() as u64)? {
+        let (target, side) =
+            parse_name(&name).ok_or_else(|| not_plain_lora(format!("the tensor `{name}`")))?;
+        let stored = listed.stored(&name)?;
+        if stored.rows == 0 || stored.cols == 0 {
+            return Err(damaged(format!("the tensor `{name}` is empty")));
+        }
+        let bytes = file[stored.offset as usize..stored.end(&name)? as usize].to_vec();
+        let tensor = Tensor::new(stored.dtype, stored.rows as usize, stored.cols as usize, bytes);
+        let tensor = tensor.and_then(|tensor| tensor.convert(Dtype::F32)).map_err(damaged)?;
+        if !tensor.to_f32().iter().all(|weight| weight.is_finite()) {
+            return Err(damaged(format!("the tensor `{name}` holds NaN or infinity")));
+        }
+        pairs.entry(target).or_default()[side] = Some(tensor);
+    }
+    if pairs.is_empty() {
+        return Err(damaged("there are no tensors"));
+    }
+    let update =
+        |((layer, projection), pair): ((usize, Projection), [Option<Tensor>; 2])| match pair {
+            [Some(a), Some(b)] if a.rows() == b.cols() && a.rows() <= MAX_RANK => {
+                Ok(((layer, projection), LowRank { scale: scaling.at_rank(a.rows()), a, b }))
+            }
+            _ => Err(damaged(format!(
+                "layer {layer}'s {} needs a lora_A and a lora_B of one rank, at most {MAX_RANK}",
+                projection.hub_name()
+            ))),
+        };
+    pairs.into_iter().map(update).collect()
+}
+
+/// The layer, projection and side (A is 0) in `...layers.3.self_attn.q_proj.lora_A.weight`.
+fn parse_name(name: &str) -> Option<((usize, Projection), usize)> {
+    let (layer, rest) = name.split_once("layers.")?.1.split_once('.')?;
+    let (module, side) = rest.split_once(".lora_")?;
+    let projection = Projection::ALL.into_iter().find(|known| known.hub_name() == module)?;
+    let side = ["A.weight", "B.weight"].iter().position(|&known| known == side)?;
+    Some(((layer.parse().ok()?, projection), side))
+}
+
+fn not_plain_lora(what: String) -> Fault {
+    unsupported(what, "use a plain LoRA of the attention and MLP projections")
+}
