@@ -4,6 +4,7 @@
 mod answers;
 mod columns;
 mod evidence;
+mod gold;
 mod layouts;
 mod sheet;
 mod values;
@@ -11,6 +12,8 @@ mod values;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
+
+pub use gold::{Gold, GoldStep};
 
 use crate::text::trim;
 use crate::{Error, Result, decode_text};
