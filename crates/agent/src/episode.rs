@@ -125,7 +125,8 @@ impl<'a> Episode<'a> {
         self.hops += 1;
         let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let found = budget.focus(query, retriever.retrieve(query, budget.count).await?);
+        let ranked = retriever.retrieve(query, budget.candidates.unwrap_or(budget.count)).await?;
+        let found = budget.choose(query, ranked);
         let passages = self.fit(found, budget, call);
         self.record(Event::Passages { hop, passages: passages.clone() });
         Ok(passages)

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::excerpt::excerpt;
 use crate::findings::has_words;
 use crate::template::{self, Template, Values};
 use crate::{Passage, Segment};
@@ -14,6 +15,8 @@ const TITLE_WORDS: usize = 40;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Budget {
     pub count: usize,
+    /// How many to retrieve, for `focus` to choose from. Absent: `count`.
+    pub candidates: Option<usize>,
     /// Absent: passages are read whole.
     pub words: Option<usize>,
     /// The most that one search's passages may add to a prompt.
@@ -21,6 +24,9 @@ pub(crate) struct Budget {
     /// Whether to read only the best passage and those that the query names, if it names any.
     #[serde(default)]
     focus: bool,
+    /// Whether `words` keeps the sentences that bear on the query, rather than the first ones.
+    #[serde(default)]
+    excerpt: bool,
     #[serde(default)]
     order: Order,
     pub format: Template,
@@ -51,7 +57,7 @@ pub(crate) enum Pool {
 
 impl Budget {
     /// Puts first the passages whose title `query` names. Small models answer from whatever else they are shown.
-    pub fn focus(&self, query: &str, mut ranked: Vec<Passage>) -> Vec<Passage> {
+    fn focus(&self, query: &str, mut ranked: Vec<Passage>) -> Vec<Passage> {
         let is_named = |passage: &Passage| {
             let name = passage.title.split_once(" (").map_or(&*passage.title, |(name, _)| name);
             has_words(query, name)
@@ -62,6 +68,16 @@ impl Budget {
             ranked.extend(best);
         }
         ranked
+    }
+
+    /// What is to be read of a search's results.
+    pub fn choose(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
+        let mut chosen = self.focus(query, ranked);
+        chosen.truncate(self.count);
+        if let Some(words) = self.words.filter(|_| self.excerpt) {
+            chosen.iter_mut().for_each(|passage| excerpt(passage, query, words));
+        }
+        chosen
     }
 
     /// Keeps as many passages, and as much of each, as the budget allows.

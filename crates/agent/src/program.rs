@@ -18,7 +18,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
         |document: &str| Values::new().text("question", question).text("document", document);
     let document = Document::new(text, question);
 
-    let (_, call) = fit(episode, &document, |document| pack.plan.call(&values(document)));
+    let call = plan_call(episode, pack, &document);
     episode.show(Stage::Plan, &pack.plan.reply_start);
     let generation = episode.call(Stage::Plan, call).await?;
     let written = format!("{}{}", pack.plan.reply_start, generation.text);
@@ -33,7 +33,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     episode.record(Event::Plan { steps, generation });
 
     let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
-    let (read, call) = fit(episode, &document, write);
+    let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(Stage::Program, call).await?;
     let mut source = source(&format!("{}{}", pack.write.reply_start, generation.text));
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
@@ -67,12 +67,29 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     Ok(())
 }
 
-/// As much of the document as the context holds, and the call that reads it.
-fn fit(episode: &mut Episode, document: &Document, call: impl Fn(&str) -> Call) -> (String, Call) {
-    let (text, dropped) = document.fit(|text| episode.room.holds(&call(text)));
+pub(crate) fn plan_call(episode: &mut Episode, pack: &Program, document: &Document) -> Call {
+    let asked = episode.question;
+    let call =
+        |text: &str| pack.plan.call(&Values::new().text("question", asked).text("document", text));
+    if pack.plan.reads("document") { fit(episode, pack, document, call).1 } else { call("") }
+}
+
+/// As much of the document as the pack and the context allow, and the call that reads it.
+fn fit(
+    episode: &mut Episode,
+    pack: &Program,
+    document: &Document,
+    call: impl Fn(&str) -> Call,
+) -> (String, Call) {
+    let is_short = |text: &str| {
+        let mut words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
+        pack.words.is_none_or(|most| words.nth(most).is_none())
+    };
+    let (text, dropped) = document.fit(|text| is_short(text) && episode.room.holds(&call(text)));
     if dropped > 0 {
+        let limit = if pack.words.is_some() { "this prompt pack" } else { "the context" };
         episode.notice(Limit::Cut, format!(
-            "The document is too long for the context; {dropped} of its sentences and rows were left out."
+            "The document is too long for {limit}; {dropped} of its sentences and rows were left out."
         ));
     }
     let call = call(&text);

@@ -1,10 +1,11 @@
 //! Playing an episode of any method.
 
+use crate::document::Document;
 use crate::episode::Episode;
 use crate::template::Values;
 use crate::{
-    Error, Event, Method, Origin, Pack, Passage, Policy, Progress, Result, Retriever, Stage, Trace,
-    decompose, dialogue, program,
+    Error, Event, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result, Retriever,
+    Stage, Trace, decompose, dialogue, program,
 };
 
 /// What an episode is asked.
@@ -116,6 +117,25 @@ pub async fn run(
         Method::Propose => return Err(Error::UnknownMethod(method.to_string())),
     }
     Ok(cast.trace(method, question, episode.into_events()))
+}
+
+/// Makes only the first call of [`run`], for a method that opens with a plan.
+pub async fn draw_plan(task: Task<'_>, cast: Cast<'_>) -> Result<Generation> {
+    let (method, question, pack) = (task.method, check_question(task.question)?, cast.pack);
+    let mut unobserved = |_| {};
+    let mut episode = Episode::new(method, question, cast, &mut unobserved)?;
+    let call = match method {
+        Method::Decompose | Method::Verify => {
+            let (planning, _) = pack.decompose(method)?.ends(question);
+            planning.call(&Values::new().text("question", question))
+        }
+        Method::Program => {
+            let document = Document::new(task.document.unwrap_or_default(), question);
+            program::plan_call(&mut episode, pack.program()?, &document)
+        }
+        _ => return Err(Error::NoPlan(method)),
+    };
+    episode.call(Stage::Plan, call).await
 }
 
 /// Has the model write a question of `hops` hops that starts from `source`.

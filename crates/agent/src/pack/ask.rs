@@ -64,6 +64,10 @@ impl Ask {
         call
     }
 
+    pub fn reads(&self, placeholder: &str) -> bool {
+        self.user.placeholders().any(|name| name == placeholder)
+    }
+
     pub(super) fn check(&self, key: &str, required: &[&str], optional: &[&str]) -> Checked {
         self.user.check(&format!("{key}.user"), required, optional)?;
         require(

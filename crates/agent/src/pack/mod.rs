@@ -11,8 +11,9 @@ pub(crate) use ask::Ask;
 pub(crate) use dialogue::{Critic, Dialogue, Protocol};
 pub(crate) use sections::{ClosedBook, Decompose, LastHop, Program, Rag};
 
+use crate::extract::Extract;
 use crate::passages::Budget;
-use crate::{Error, Method, Result};
+use crate::{Error, Method, Result, Stage};
 
 const VERSION: i64 = 1;
 
@@ -26,9 +27,11 @@ macro_rules! built_in {
     };
 }
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     built_in!("default": "default/decompose", "default/baselines", "default/verify", "default/program",
         "default/search-tags", "default/ambiguous", "default/feedback", "default/propose"),
+    built_in!("brief": "brief/acesearcher", "default/search-tags", "default/ambiguous",
+        "default/feedback", "default/propose"),
     built_in!("tool-calls": "default/search-tool-calls", "default/propose"),
     built_in!("paper": "paper/acesearcher", "paper/baselines", "paper/search-r1", "paper/a2search",
         "paper/cafe", "paper/dr-zero-proposer"),
@@ -130,6 +133,25 @@ impl Pack {
         }
     }
 
+    /// Whether the answer to this call for `question` is read from between `<answer>` tags, which
+    /// leaves room to reason before it.
+    pub fn reads_tags(&self, method: Method, stage: Stage, question: &str) -> bool {
+        let ask = match (method, stage) {
+            (Method::Decompose | Method::Verify, Stage::Hop(_)) => {
+                self.decompose(method).map(|section| &section.hop)
+            }
+            (Method::Decompose | Method::Verify, Stage::Answer) => {
+                self.decompose(method).map(|section| section.ends(question).1)
+            }
+            (Method::Rag, Stage::Answer) => self.rag().map(|section| &section.answer),
+            (Method::ClosedBook, Stage::Answer) => {
+                self.closed_book().map(|section| &section.answer)
+            }
+            _ => return false,
+        };
+        ask.is_ok_and(|ask| ask.extract == Extract::Tags)
+    }
+
     pub(crate) fn decompose(&self, method: Method) -> Result<&Decompose> {
         let file = &self.file;
         let section = if method == Method::Verify { &file.verify } else { &file.decompose };
@@ -195,6 +217,11 @@ impl PackFile {
 
 fn check_budget(key: &str, budget: &Budget) -> Checked {
     require((1..=256).contains(&budget.count), key, "count must be from 1 to 256")?;
+    require(
+        budget.candidates.is_none_or(|candidates| (budget.count..=256).contains(&candidates)),
+        key,
+        "candidates must be from count to 256",
+    )?;
     require(
         budget.words != Some(0),
         key,

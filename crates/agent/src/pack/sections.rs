@@ -66,6 +66,8 @@ pub(crate) struct Program {
     /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
     #[serde(default)]
     pub last_variable: bool,
+    /// The most words of the document that are read. Absent: as many as the context holds.
+    pub words: Option<usize>,
 }
 
 impl Decompose {
@@ -115,7 +117,8 @@ impl ClosedBook {
 
 impl Program {
     pub(super) fn check(&self) -> Checked {
-        self.plan.check("program.plan", &["question", "document"], &[])?;
+        require(self.words != Some(0), "program", "words must be at least 1")?;
+        self.plan.check("program.plan", &["question"], &["document"])?;
         check_unextracted("program.plan", &self.plan)?;
         self.write.check("program.write", &["question", "document"], &["plan"])?;
         check_unextracted("program.write", &self.write)

@@ -18,6 +18,7 @@ fn a_faulty_pack_is_refused_with_its_file_and_key() {
             "{claim}\"\"\"",
             "decompose.plan.user has an unknown placeholder {claim}",
         ),
+        ("count = 10", "count = 10\ncandidates = 9", "decompose.passages.candidates"),
         ("{passages}", "", "decompose.hop.user lacks {passages}"),
         ("max_tokens = 512", "max_tokens = 0", "decompose.hop.max_tokens"),
         (
@@ -67,10 +68,10 @@ fn json_in_a_template_is_literal() {
 }
 
 #[test]
-fn the_two_whole_packs_have_every_method() {
+fn the_whole_packs_have_every_method() {
     for name in Pack::built_in_names() {
         let has = |&method: &Method| pack(name).check_method(method).is_ok();
-        assert_eq!(Method::ALL.iter().all(has), ["default", "paper"].contains(&name));
+        assert_eq!(Method::ALL.iter().all(has), ["default", "brief", "paper"].contains(&name));
         assert!(has(&Method::Search) && has(&Method::Propose));
     }
 }

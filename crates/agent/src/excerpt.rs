@@ -1,0 +1,82 @@
+//! Choosing the sentences of a long passage that bear on a query.
+
+use std::cmp::Reverse;
+
+use crate::Passage;
+use crate::passages::cut;
+use crate::words::{Word, words};
+
+/// A shorter end of a sentence says nothing, and is left out.
+const FEWEST_WORDS: usize = 8;
+
+/// Keeps `budget` words, in the passage's order: its first sentence, which says what it is about,
+/// and then those that share most words with `query`.
+pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
+    if passage.text.split_whitespace().nth(budget).is_none() {
+        return;
+    }
+    // The title's words are true of every sentence, and so tell none apart.
+    let title = words(&passage.title);
+    let mut asked = words(query);
+    asked.retain(|word| word.is_content() && !word.is_in(&title));
+    let shared = |sentence: &str| {
+        let said = words(sentence);
+        asked.iter().filter(|word: &&Word| said.iter().any(|own| own.is_like(word))).count()
+    };
+    let sentences = sentences(&passage.text);
+    let mut ranking: Vec<usize> = (0..sentences.len()).collect();
+    ranking.sort_by_cached_key(|&at| Reverse((at == 0, shared(sentences[at]))));
+
+    let mut left = budget;
+    let mut kept = Vec::new();
+    for at in ranking {
+        let mut sentence = sentences[at].trim().to_owned();
+        let length = sentence.split_whitespace().count();
+        if length > left && left < FEWEST_WORDS && at > 0 {
+            break;
+        }
+        if length > left {
+            cut(&mut sentence, left);
+        }
+        left = left.saturating_sub(length);
+        kept.push((at, sentence));
+    }
+    kept.sort_unstable();
+    passage.text = kept.into_iter().map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ");
+}
+
+/// A full stop after an initial or a short title, or before a small letter or a digit, ends nothing.
+fn sentences(text: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    for (at, stop) in text.match_indices(". ") {
+        let end = at + stop.len();
+        let last = text[..at].rsplit([' ', '.', '(']).next().unwrap_or_default();
+        let is_short = last.chars().nth(2).is_none() && last.starts_with(char::is_alphabetic);
+        if !is_short && !text[end..].starts_with(|c: char| c.is_lowercase() || c.is_numeric()) {
+            sentences.push(&text[start..end]);
+            start = end;
+        }
+    }
+    sentences.push(&text[start..]);
+    sentences
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_sentence_stays_with_the_one_that_the_query_asks_about() {
+        let text = "Salt Harbour is a drama. It is set at sea, in a storm. \
+                    Dr. T. Renn directed it. It won nothing at all.";
+        let kept = |budget| {
+            let mut passage = Passage::new("", "Salt Harbour", text, 0.0);
+            excerpt(&mut passage, "Who is the director of Salt Harbour?", budget);
+            passage.text
+        };
+        assert_eq!(kept(12), "Salt Harbour is a drama. Dr. T. Renn directed it.");
+        assert_eq!(kept(2), "Salt Harbour");
+        assert_eq!(kept(23), text);
+    }
+}
