@@ -1,0 +1,64 @@
+//! AceSearcher's second stage: sample plans and solutions, reward the final answer, and pair them.
+//!
+//! `docs/acesearcher.md` says where this departs from the paper.
+
+mod pairs;
+mod play;
+
+use hopscotch_agent::Trace;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use pairs::{Pair, PairKind, pairs};
+pub use play::{Settings, play, reward};
+
+/// One question's plans, and their solutions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    /// The format's version; reading any other than [`Group::VERSION`] fails.
+    #[serde(deserialize_with = "known_version")]
+    pub version: u32,
+    /// The question or claim.
+    pub question: String,
+    /// Every accepted answer.
+    pub golden_answers: Vec<String>,
+    /// The distinct plans, in the order drawn.
+    pub plans: Vec<Plan>,
+}
+
+/// A plan, which each of its solutions' traces begins with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The mean of its solutions' rewards.
+    pub reward: f32,
+    /// In the order drawn.
+    pub solutions: Vec<Solution>,
+}
+
+/// One attempt to carry out a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Solution {
+    /// 1 or 0; see [`reward`].
+    pub reward: f32,
+    /// The whole episode.
+    pub trace: Trace,
+}
+
+impl Group {
+    /// The version that this build writes and reads.
+    pub const VERSION: u32 = 1;
+
+    /// The reward of every solution.
+    pub fn rewards(&self) -> impl Iterator<Item = f32> {
+        self.plans.iter().flat_map(|plan| &plan.solutions).map(|solution| solution.reward)
+    }
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        Group::VERSION => Ok(Group::VERSION),
+        other => Err(de::Error::custom(format!(
+            "this group has version {other} and this Hopscotch reads version {}; use the release that wrote it",
+            Group::VERSION
+        ))),
+    }
+}

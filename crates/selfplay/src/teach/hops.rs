@@ -1,0 +1,86 @@
+//! Scripts for the methods that search: questions and claims.
+
+use hopscotch_agent::metrics::{exact_match, verdict};
+use hopscotch_agent::{Method, Passage};
+use hopscotch_data::{Gold, GoldStep, Question};
+
+use super::script::{Hop, Script, Source};
+use super::{compare, relations, triples};
+
+pub(super) fn question(question: &Question, gold: &Gold) -> Script {
+    let golds = &question.golden_answers;
+    // An ambiguous question's steps are its readings, and no plan.
+    let is_ambiguous = question.answer_groups.len() > 1;
+    let hops = match gold.steps.as_slice() {
+        [] => triples::hops(question, &gold.triples),
+        steps => (!is_ambiguous).then(|| steps.iter().map(hop).collect()),
+    };
+    let Some(mut hops) = hops else {
+        let sources = question.supporting_ids.len().max(question.supporting_titles.len());
+        let is_one_hop = is_ambiguous || gold.hops.unwrap_or(sources as u64) == 1;
+        let source = if is_one_hop { Source::Any } else { Source::All };
+        return Script {
+            hops: vec![Hop { question: question.question.clone(), answers: golds.clone(), source }],
+            teaches_plan: is_one_hop,
+            answer: golds.first().filter(|_| is_one_hop).cloned(),
+            ..Script::new(Method::Decompose)
+        };
+    };
+    if let Some(last) = hops.last_mut()
+        && last.answers.iter().any(|answer| exact_match(answer, golds))
+    {
+        last.answers.extend(golds.iter().cloned());
+    }
+    let is_answered = hops.iter().all(|hop| !hop.answers.is_empty());
+    let answer = golds.first().filter(|_| is_answered).cloned();
+    Script {
+        teaches_plan: hops.iter().all(|hop| !invents(&hop.question, &question.question)),
+        reasoning: answer.as_ref().and_then(|a| compare::reason(&question.question, &hops, a)),
+        answer,
+        hops,
+        ..Script::new(Method::Decompose)
+    }
+}
+
+/// With no gold steps a claim is checked whole, since its label does not say which part is false.
+pub(super) fn claim(claim: &Question, gold: &Gold) -> Option<Script> {
+    let label = if verdict(claim.golden_answers.first()?)? { "yes" } else { "no" }.to_owned();
+    let mut hops: Vec<Hop> = gold.steps.iter().map(hop).collect();
+    if hops.is_empty() {
+        let (question, answers) = (claim.question.clone(), vec![label.clone()]);
+        hops.push(Hop { question, answers, source: Source::All });
+    }
+    let answer = hops.iter().all(|hop| !hop.answers.is_empty()).then_some(label);
+    Some(Script { hops, teaches_plan: true, answer, ..Script::new(Method::Verify) })
+}
+
+fn hop(step: &GoldStep) -> Hop {
+    let question = match step.question.split_once(">>") {
+        Some((subject, relation)) => relations::ask(subject.trim(), relation.trim()),
+        None => tidy(&step.question),
+    };
+    let source = step.passage_id.clone().map_or(Source::Any, Source::Id);
+    Hop { question, answers: step.answer.iter().cloned().collect(), source }
+}
+
+/// Gives a step one capital and one question mark, as the other sets' steps have.
+fn tidy(step: &str) -> String {
+    let step = step.replace(" 's", "'s").replace(" ,", ",");
+    let mut letters = step.trim_end_matches(['?', ' ']).chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    let end = (!step.ends_with('.')).then_some('?');
+    first.chain(letters).chain(end).collect()
+}
+
+/// Whether a step has a name or a number that the question lacks. Such a plan teaches guessing.
+fn invents(step: &str, question: &str) -> bool {
+    let asked = Passage::new("", "", question, 0.0);
+    let lower = question.to_lowercase();
+    let words = step.split_whitespace().skip(1).filter(|word| !word.contains('#'));
+    words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).any(|word| {
+        let stem: String = word.to_lowercase().chars().take(4).collect();
+        word.starts_with(|c: char| c.is_uppercase() || c.is_numeric())
+            && !lower.contains(&stem)
+            && !asked.holds(word.trim_end_matches("'s"))
+    })
+}

@@ -1,0 +1,75 @@
+//! Questions for Wikidata's relations, which 2Wiki and MuSiQue give in place of sub-questions.
+
+/// `_` is the subject. The wording keeps to the words that a passage would use.
+const QUESTIONS: &[(&str, &str)] = &[
+    ("author", "Who wrote _?"),
+    ("award received", "Which award did _ win?"),
+    ("capital of", "What is _ the capital of?"),
+    ("cast member", "Who starred in _?"),
+    ("cause of death", "What did _ die of?"),
+    ("composer", "Who composed _?"),
+    ("conflict", "Which war was _ in?"),
+    ("contains administrative territorial entity", "Which district is in _?"),
+    ("continent", "Which continent is _ in?"),
+    ("country", "Which country is _ in?"),
+    ("country of citizenship", "What nationality is _?"),
+    ("country of origin", "Which country is _ from?"),
+    ("creator", "Who created _?"),
+    ("crosses", "What does _ cross?"),
+    ("date of birth", "When was _ born?"),
+    ("date of death", "When did _ die?"),
+    ("developer", "Who developed _?"),
+    ("director", "Who directed _?"),
+    ("distributed by", "Who distributed _?"),
+    ("educated at", "Where was _ educated?"),
+    ("employer", "Who did _ work for?"),
+    ("followed by", "What followed _?"),
+    ("follows", "What came before _?"),
+    ("founded by", "Who founded _?"),
+    ("has part", "What is a part of _?"),
+    ("headquarters location", "Where is _ headquartered?"),
+    ("inception", "When was _ founded?"),
+    ("instance of", "What kind of thing is _?"),
+    ("licensed to broadcast to", "Where is _ licensed to broadcast?"),
+    ("located in or next to body of water", "Which body of water is _ by?"),
+    ("located in the administrative territorial entity", "Which region is _ located in?"),
+    ("located on terrain feature", "Which landform is _ on?"),
+    ("location", "Where is _?"),
+    ("location of formation", "Where was _ formed?"),
+    ("manufacturer", "Who makes _?"),
+    ("member of", "What is _ a member of?"),
+    ("member of political party", "Which party is _ in?"),
+    ("member of sports team", "Which team did _ play for?"),
+    ("mouth of the watercourse", "What does _ flow into?"),
+    ("named after", "What is _ named after?"),
+    ("operator", "Who operates _?"),
+    ("original language of film or TV show", "Which language is _ in?"),
+    ("owned by", "Who owns _?"),
+    ("part of", "What is _ part of?"),
+    ("part of the series", "Which series is _ part of?"),
+    ("participant in", "What did _ take part in?"),
+    ("performer", "Who performed _?"),
+    ("place of birth", "Where was _ born?"),
+    ("place of burial", "Where is _ buried?"),
+    ("place of death", "Where did _ die?"),
+    ("present in work", "Which work does _ appear in?"),
+    ("producer", "Who produced _?"),
+    ("publication date", "When was _ released?"),
+    ("publisher", "Who published _?"),
+    ("shares border with", "What borders _?"),
+    ("work location", "Where did _ work?"),
+];
+
+#[rustfmt::skip]
+const PEOPLE: &[&str] = &[
+    "child", "doctoral advisor", "editor", "father", "mother", "occupant", "participant",
+    "presenter", "screenwriter", "sibling", "spouse", "winner",
+];
+
+pub(super) fn ask(subject: &str, relation: &str) -> String {
+    match QUESTIONS.iter().find(|(known, _)| *known == relation) {
+        Some((_, question)) => question.replacen('_', subject, 1),
+        None if PEOPLE.contains(&relation) => format!("Who is the {relation} of {subject}?"),
+        None => format!("What is the {relation} of {subject}?"),
+    }
+}

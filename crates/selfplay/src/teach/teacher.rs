@@ -1,0 +1,178 @@
+//! Playing a script through the real agent, and keeping the calls that are sound to learn from.
+
+use std::cell::{Cell, RefCell};
+
+use futures::future::LocalBoxFuture;
+use hopscotch_agent::metrics::exact_match;
+use hopscotch_agent::{
+    Call, Cast, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo,
+    Progress, Result, Retriever, Segment, Stage, Task, Trace, run,
+};
+use hopscotch_data::Question;
+
+use super::evidence::{self, Evidence, Helped, is_yes_or_no};
+use super::script::Script;
+use super::{Library, programs};
+use crate::memo::Memo;
+use crate::{Lesson, Part, is_right};
+
+/// With no tokenizer, a reply is taken to overrun its limit at this many bytes a token.
+const BYTES_A_TOKEN: usize = 4;
+
+pub(super) async fn teach(
+    script: &Script,
+    question: &Question,
+    pack: &Pack,
+    retriever: Option<&dyn Retriever>,
+    library: &dyn Library,
+) -> Result<Vec<Lesson>> {
+    let supporting = evidence::supporting(question, library);
+    let evidence: Vec<_> =
+        script.hops.iter().map(|hop| Evidence::new(hop, &supporting, library)).collect();
+    let memo = retriever.map(Memo::new);
+    let retriever = memo.as_ref().map(|memo| memo as &dyn Retriever);
+    let mut task = Task::new(script.method, &question.question);
+    task.document = question.document.as_deref();
+
+    // A hop whose search misses is played again with its gold passages put in: at some rank
+    // among those read, and if the pack still passes them over, first.
+    let mut ranks = vec![None; evidence.len()];
+    loop {
+        let (read, said) = Default::default();
+        let teacher = Teacher { script, task, pack, evidence: &evidence, read, said };
+        let helped =
+            Helped { retriever, evidence: &evidence, ranks: &ranks, searches: Cell::new(0) };
+        let observer = |progress| {
+            if let Progress::Event(Event::Passages { hop, passages, .. }) = progress {
+                teacher.read.replace(Some((hop, passages)));
+            }
+        };
+        let trace = run(task, Cast::new(pack, &teacher, Some(&helped)), observer).await?;
+        let before = ranks.clone();
+        for ((step, evidence), rank) in trace.steps().iter().zip(&evidence).zip(&mut ranks) {
+            if !evidence.gold.is_empty() && evidence.answer(&step.passages).is_none() {
+                let spread = step.question.bytes().map(usize::from).sum::<usize>();
+                *rank = Some(if rank.is_some() { 0 } else { spread % step.passages.len().max(2) });
+            }
+        }
+        if ranks == before {
+            let said = teacher.said.into_inner().into_iter();
+            let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
+            return Ok(kept.map(|(_, lesson)| lesson).collect());
+        }
+    }
+}
+
+/// Whether the agent read the reply as it was meant.
+fn is_understood(stage: Stage, script: &Script, trace: &Trace, question: &Question) -> bool {
+    let is_faulted = |event: &Event| {
+        matches!(event, Event::Malformed { stage: at, kind, .. }
+            // The hops of a mended plan are not the script's.
+            if *at == stage || (*at == Stage::Plan && *kind == Fault::Mended))
+    };
+    let is_meant = match stage {
+        Stage::Hop(hop) => {
+            let mut hops = trace.steps().into_iter().zip(&script.hops).zip(1..);
+            hops.any(|((step, own), at)| at == hop && exact_match(&step.answer, &own.answers))
+        }
+        Stage::Plan => true,
+        _ => is_right(script.method, trace.answer(), &question.golden_answers),
+    };
+    is_meant && !trace.events.iter().any(is_faulted)
+}
+
+struct Teacher<'a> {
+    script: &'a Script,
+    task: Task<'a>,
+    pack: &'a Pack,
+    evidence: &'a [Evidence<'a>],
+    /// The hop that is about to be asked, and its passages.
+    read: RefCell<Option<(u32, Vec<Passage>)>>,
+    said: RefCell<Vec<(Stage, Lesson)>>,
+}
+
+impl Teacher<'_> {
+    /// The whole reply to a call, and the part that it teaches if it is sound.
+    fn say(&self, call: &Call) -> (Stage, String, Option<Part>) {
+        let script = self.script;
+        let tagged = |stage| self.pack.reads_tags(script.method, stage, self.task.question);
+        let asked = call.prompt.turns.last().map(|turn| text(&turn.segments)).unwrap_or_default();
+        if call.number == 0 && script.method != Method::ClosedBook {
+            return (
+                Stage::Plan,
+                script.plan(),
+                script.teaches_plan.then_some(Part::Decomposition),
+            );
+        }
+        if let Some((hop, passages)) = self.read.take() {
+            let at = (hop as usize).saturating_sub(1);
+            let borne_out = self.evidence.get(at).and_then(|own| own.answer(&passages));
+            let known = script.hops.get(at).and_then(|own| own.answers.first());
+            let answer = borne_out.or(known.map(String::as_str)).unwrap_or_default();
+            let stage = Stage::Hop(hop);
+            let reply = if tagged(stage) { in_tags(answer) } else { answer.to_owned() };
+            // An earlier step with no answer leaves its `#k` in this one.
+            let is_filled = script.hops.iter().take(at).all(|own| !own.answers.is_empty());
+            return (stage, reply, (borne_out.is_some() && is_filled).then_some(Part::ContextQa));
+        }
+        if script.method == Method::Program {
+            let source = script.program.clone().unwrap_or_default();
+            let is_sound = !source.is_empty() && programs::is_grounded(&source, &asked);
+            return (Stage::Program, source, is_sound.then_some(Part::ProgramOfThought));
+        }
+        let answer = script.answer.as_deref().unwrap_or_default();
+        let is_read = is_yes_or_no(answer) || Passage::new("", "", asked, 0.0).holds(answer);
+        let from_memory = script.method == Method::ClosedBook;
+        let (reply, is_sound) = match (tagged(Stage::Answer), &script.reasoning) {
+            (true, Some(reasoning)) => {
+                (format!("{reasoning} {}", in_tags(answer)), is_read || from_memory)
+            }
+            (true, None) => (in_tags(answer), is_read),
+            (false, _) => (answer.to_owned(), is_read && !from_memory),
+        };
+        (Stage::Answer, reply, is_sound.then_some(Part::ChainOfThought))
+    }
+}
+
+impl Policy for Teacher<'_> {
+    fn info(&self) -> PolicyInfo {
+        PolicyInfo::default()
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        _: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, Result<Generation>> {
+        let (stage, whole, part) = self.say(&call);
+        let reply = after(&text(&call.prompt.reply_start), &whole);
+        let can_be_written = reply.len() <= call.max_tokens.saturating_mul(BYTES_A_TOKEN)
+            && !call.stop.iter().any(|stop| reply.contains(stop));
+        if let Some(part) = part.filter(|_| can_be_written) {
+            let lesson = Lesson { part, prompt: call.prompt, reply: reply.clone() };
+            self.said.borrow_mut().push((stage, lesson));
+        }
+        Box::pin(async { Ok(Generation::new(reply, Finish::End)) })
+    }
+}
+
+fn in_tags(answer: &str) -> String {
+    format!("<answer>{answer}</answer>")
+}
+
+/// What is left to write of `whole` once the pack has begun the reply.
+fn after(begun: &str, whole: &str) -> String {
+    match whole.strip_prefix(begun) {
+        Some(rest) => rest.to_owned(),
+        None if begun.ends_with(char::is_whitespace) => whole.to_owned(),
+        None => format!(" {whole}"),
+    }
+}
+
+fn text(segments: &[Segment]) -> String {
+    let texts = segments.iter().filter_map(|segment| match segment {
+        Segment::Template(text) | Segment::Text(text) => Some(text.as_str()),
+        Segment::Ids(_) => None,
+    });
+    texts.collect()
+}
