@@ -69,7 +69,7 @@ impl Policy for EnginePolicy {
     }
 
     fn count(&self, prompt: &Prompt) -> Option<usize> {
-        self.encode(prompt.clone()).ok().map(|ids| ids.len())
+        encode_prompt(&self.tokenizer, prompt.clone()).ok().map(|ids| ids.len())
     }
 
     fn reply<'a>(
@@ -118,7 +118,8 @@ impl EnginePolicy {
 
     fn request(&self, call: Call) -> hopscotch_model::Result<Request> {
         let options = &self.options;
-        let mut request = Request::new(self.encode(call.prompt)?, call.max_tokens);
+        let mut request =
+            Request::new(encode_prompt(&self.tokenizer, call.prompt)?, call.max_tokens);
         request.stop = call.stop;
         request.adapter = options.adapter.as_ref().map(LoadedAdapter::id);
         request.sampling.temperature = options.temperature;
@@ -128,19 +129,20 @@ impl EnginePolicy {
             mix(mix(mix(options.seed) ^ options.episode) ^ u64::from(call.number));
         Ok(request)
     }
+}
 
-    fn encode(&self, prompt: Prompt) -> hopscotch_model::Result<Vec<u32>> {
-        let turn = |turn: agent::Turn| {
-            let role = match turn.role {
-                agent::Role::System => Role::System,
-                agent::Role::User => Role::User,
-                agent::Role::Assistant => Role::Assistant,
-            };
-            Turn { role, segments: segments(turn.segments) }
+/// The tokens that the engine reads for `prompt`.
+pub fn encode_prompt(tokenizer: &Tokenizer, prompt: Prompt) -> hopscotch_model::Result<Vec<u32>> {
+    let turn = |turn: agent::Turn| {
+        let role = match turn.role {
+            agent::Role::System => Role::System,
+            agent::Role::User => Role::User,
+            agent::Role::Assistant => Role::Assistant,
         };
-        let turns: Vec<Turn> = prompt.turns.into_iter().map(turn).collect();
-        self.tokenizer.encode_chat(&turns, &segments(prompt.reply_start))
-    }
+        Turn { role, segments: segments(turn.segments) }
+    };
+    let turns: Vec<Turn> = prompt.turns.into_iter().map(turn).collect();
+    tokenizer.encode_chat(&turns, &segments(prompt.reply_start))
 }
 
 fn segments(segments: Vec<agent::Segment>) -> Vec<Segment> {

@@ -4,7 +4,8 @@ use hopscotch_search::{Corpus, Passage};
 use serde::Deserialize;
 
 const CORPUS: &str = include_str!("../sample/corpus.jsonl");
-const QUESTIONS: &str = include_str!("../sample/questions.jsonl");
+/// The questions with their gold decompositions, as JSON lines.
+pub const QUESTIONS: &str = include_str!("../sample/questions.jsonl");
 
 /// A question, in FlashRAG's form.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

@@ -99,6 +99,13 @@ impl ChatFormat {
         out
     }
 
+    pub fn end_of_turn(&self) -> &'static str {
+        match self.style {
+            Style::ChatMl { .. } => "<|im_end|>",
+            Style::Llama3 { .. } => "<|eot_id|>",
+        }
+    }
+
     fn opening(&self, role: Role) -> Segment {
         let role = match role {
             Role::System => "system",

@@ -108,17 +108,26 @@ impl Tokenizer {
     /// A conversation in the model's chat format, then the opening of the assistant's next turn,
     /// then `reply_start`, the words that the reply is begun with.
     pub fn encode_chat(&self, turns: &[Turn], reply_start: &[Segment]) -> Result<Vec<u32>> {
-        let Some(format) = &self.chat else {
+        let mut segments = self.chat_format()?.render(turns);
+        segments.extend_from_slice(reply_start);
+        self.encode(&segments)
+    }
+
+    /// What a model writes to reply with `text`: its tokens, and the one that ends a turn.
+    pub fn encode_reply(&self, text: &str) -> Result<Vec<u32>> {
+        let end = self.chat_format()?.end_of_turn();
+        self.encode(&[Segment::Text(text.into()), Segment::Template(end.into())])
+    }
+
+    fn chat_format(&self) -> Result<&ChatFormat> {
+        self.chat.as_ref().ok_or_else(|| {
             let problem = match self.vocabulary.chat_template {
                 Some(_) => "its chat template is neither ChatML nor Llama 3's",
                 None => "it has no chat template",
             };
             let message = format!("{problem}; use an instruct model, or give it a raw prompt");
-            return Err(Fault::Unsupported(message).in_file(&self.model));
-        };
-        let mut segments = format.render(turns);
-        segments.extend_from_slice(reply_start);
-        self.encode(&segments)
+            Fault::Unsupported(message).in_file(&self.model)
+        })
     }
 
     /// `[CLS]`, as much of `text` as leaves the whole within `max_tokens`, and `[SEP]`.

@@ -1,0 +1,56 @@
+//! What can go wrong in training.
+
+use std::path::Path;
+
+/// A failure, worded for the user.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A recipe, a data set or a run folder cannot be used as it is.
+    #[error("{0}")]
+    Invalid(String),
+    /// A file could not be read or written.
+    #[error("{path}: {cause}")]
+    File {
+        /// Which.
+        path: String,
+        /// Why.
+        cause: std::io::Error,
+    },
+    /// The device cannot be opened, or has failed.
+    #[error("{0}")]
+    Device(String),
+    /// From the model's files.
+    #[error(transparent)]
+    Model(#[from] hopscotch_model::Error),
+    /// From the engine.
+    #[error(transparent)]
+    Engine(#[from] hopscotch_engine::Error),
+    /// From the scheduler or the index.
+    #[error(transparent)]
+    Runtime(#[from] hopscotch_runtime::Error),
+    /// From an episode.
+    #[error(transparent)]
+    Agent(#[from] hopscotch_agent::Error),
+    /// From a data file.
+    #[error(transparent)]
+    Data(#[from] hopscotch_data::Error),
+}
+
+/// A value, or an [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(message())) }
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<std::io::Error>> AtPath<T> for std::result::Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::File { path: path.display().to_string(), cause: cause.into() })
+    }
+}

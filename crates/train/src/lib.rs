@@ -1,0 +1,42 @@
+//! Trains Hopscotch's policy: gradients in burn, rollouts on the engine.
+//!
+//! [`train`] runs a [`Recipe`] in a folder. Beneath it, a [`Trainer`] takes steps on [`Example`]s:
+//!
+//! ```
+//! use hopscotch_model::{Checkpoint, DecoderConfig, Dtype};
+//! use hopscotch_train::{Example, Hardware, Optimiser, Rates, Trainer, fresh_adapter};
+//!
+//! let config = DecoderConfig::default();
+//! let adapter = fresh_adapter(&config, 8, 16.0, 0)?;
+//! let base = Checkpoint::synthetic(config, Dtype::Q8_0, 0)?;
+//! let mut trainer = Trainer::new(&Hardware::cpu(1)?, &base, Some(&adapter), Optimiser::AdamW)?;
+//! let lesson = Example::Sft { prompt: vec![1, 2, 3], reply: vec![4, 5] };
+//! let first = trainer.step(&[&lesson], Rates::new(1e-3))?;
+//! let second = trainer.step(&[&lesson], Rates::new(1e-3))?;
+//! assert!(second.loss.loss < first.loss.loss);
+//! # Ok::<(), hopscotch_train::Error>(())
+//! ```
+
+mod error;
+mod hardware;
+mod lora;
+mod loss;
+mod memory;
+mod network;
+mod optimiser;
+mod packing;
+pub mod recipe;
+mod run;
+mod trainer;
+
+pub use error::{Error, Result};
+pub use hardware::Hardware;
+pub use lora::fresh_adapter;
+pub use loss::{Example, Loss, Preference};
+pub use memory::{Estimate, Workload};
+pub use optimiser::{Optimiser, Rates};
+pub use recipe::{Recipe, Tuning};
+pub use run::{
+    Data, Difference, Evaluation, Report, Setup, Share, Status, check_folder, train, workload,
+};
+pub use trainer::{Passes, Step, Trainer};

@@ -1,0 +1,129 @@
+//! Telling what training will need before anything is loaded.
+
+use hopscotch_model::{DecoderConfig, Projection};
+use serde::Serialize;
+
+use crate::network::{HEAD_CHUNK, block_rows, shard_rows};
+use crate::{Optimiser, Passes};
+
+/// Allocators hold freed memory for reuse.
+const SLACK: f64 = 1.5;
+/// The program, its tokenizer and its data.
+const OVERHEAD: u64 = 300_000_000;
+
+/// What is trained, and how.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Workload {
+    /// LoRA's rank; `None` for full fine-tuning.
+    pub rank: Option<usize>,
+    /// The optimiser.
+    pub optimiser: Optimiser,
+    /// The split into passes.
+    pub passes: Passes,
+    /// The most tokens in one example.
+    pub longest: usize,
+    /// What the engine holds beside the trainer.
+    pub engine_bytes: u64,
+}
+
+/// Bytes.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The base and the adapter, as f32.
+    pub weights: u64,
+    /// The gradients, and the optimiser's state.
+    pub optimiser: u64,
+    /// The largest pass.
+    pub activations: u64,
+    /// The engine, and the program itself.
+    pub other: u64,
+}
+
+impl Estimate {
+    /// All of them.
+    pub fn total(&self) -> u64 {
+        self.weights + self.optimiser + self.activations + self.other
+    }
+}
+
+impl Workload {
+    /// With default passes, and no engine.
+    pub fn new(rank: Option<usize>, optimiser: Optimiser, longest: usize) -> Self {
+        Self { rank, optimiser, passes: Passes::default(), longest, engine_bytes: 0 }
+    }
+
+    /// The most that it takes, on a model of this shape.
+    pub fn estimate(&self, config: &DecoderConfig, on_cpu: bool) -> Estimate {
+        let DecoderConfig { layers, width, mlp_width, heads, kv_heads, head_dim, .. } = *config;
+        let shapes = Projection::ALL.map(|projection| projection.shape(config));
+        let tables = config.vocab * width * if config.tied_head { 1 } else { 2 };
+        let base = tables + layers * shapes.iter().map(|(rows, cols)| rows * cols).sum::<usize>();
+        let sides = layers * shapes.iter().map(|(rows, cols)| rows + cols).sum::<usize>();
+        let adapter = self.rank.map(|rank| rank * sides);
+        let trained = adapter.unwrap_or(base);
+        let state = if self.optimiser == Optimiser::AdamW { 2 * trained } else { sides };
+
+        let rows = self.passes.pack_tokens.max(self.longest);
+        let keys = rows.min(self.longest / 2 + 2 * block_rows(on_cpu));
+        let layer =
+            4 * width + 3 * mlp_width + (3 * heads + 2 * kv_heads) * head_dim + heads * keys;
+        let kept = layers * if self.passes.recompute { width } else { layer };
+        let shard = shard_rows(config);
+        // A layer at work holds about as much again as it keeps, and a weight's step three copies.
+        let working = (2 * rows * layer).max(3 * HEAD_CHUNK * shard)
+            + if adapter.is_some() { 0 } else { 3 * width * mlp_width.max(shard) };
+
+        let bytes = |floats: usize| 4 * floats as u64;
+        Estimate {
+            weights: bytes(base + adapter.unwrap_or(0)),
+            optimiser: bytes(trained + state),
+            activations: (bytes(rows * kept + working) as f64 * SLACK) as u64,
+            other: self.engine_bytes + OVERHEAD,
+        }
+    }
+
+    /// Turns recomputation on if it is needed to fit `budget`, or says what would fit.
+    pub fn fit(mut self, config: &DecoderConfig, on_cpu: bool, budget: u64) -> crate::Result<Self> {
+        let fits = |workload: Self| workload.estimate(config, on_cpu).total() <= budget;
+        self.passes.recompute |= !fits(self);
+        if fits(self) {
+            return Ok(self);
+        }
+        let short = Passes { pack_tokens: 512, recompute: true };
+        let cures = [
+            (Self { optimiser: Optimiser::Adafactor, ..self }, "--set optimiser=adafactor"),
+            (
+                Self { passes: short, longest: 512, ..self },
+                "--set pack_tokens=512 --set max_tokens=512",
+            ),
+            (Self { rank: Some(16), ..self }, "--set tuning=lora --set lora.rank=16"),
+        ];
+        let cure = cures.into_iter().find(|&(workload, _)| fits(workload));
+        let estimate = self.estimate(config, on_cpu);
+        Err(crate::Error::Invalid(format!(
+            "training needs {estimate}, and there are {}; try {}. If there is more memory than \
+             that, say how much with --set memory_gb=N",
+            gigabytes(budget),
+            cure.map_or("a smaller model, with --model", |(_, cure)| cure),
+        )))
+    }
+}
+
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [total, weights, optimiser, activations, other] =
+            [self.total(), self.weights, self.optimiser, self.activations, self.other]
+                .map(gigabytes);
+        write!(
+            f,
+            "about {total} (weights {weights}, gradients and optimiser {optimiser}, \
+             activations {activations}, the rest {other})"
+        )
+    }
+}
+
+fn gigabytes(bytes: u64) -> String {
+    format!("{:.1} GB", bytes as f64 / 1e9)
+}

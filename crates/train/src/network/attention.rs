@@ -1,0 +1,174 @@
+//! Rotary, grouped-query attention over a tree of tokens, a block of queries at a time.
+
+use burn_tensor::activation::softmax;
+use burn_tensor::{IndexingUpdateOp, Int, Tensor};
+use hopscotch_model::DecoderConfig;
+
+use crate::Hardware;
+use crate::packing::{self, Packed};
+
+/// Finite, since WGSL need not have infinities.
+const HIDDEN: f32 = -1e30;
+
+/// Which rows ask, and what each sees. Every row has a key and a value.
+pub(super) struct Attention {
+    /// `None` if every row asks.
+    pub queries: Option<Tensor<1, Int>>,
+    query_turns: Rotation,
+    key_turns: Rotation,
+    blocks: Vec<Block>,
+    kv_heads: usize,
+    head_dim: usize,
+}
+
+struct Block {
+    /// Its place among the queries, where a row counts once for each head of a group.
+    start: usize,
+    length: usize,
+    keys: Tensor<1, Int>,
+    mask: Tensor<3>,
+}
+
+/// Each is KV heads by rows by a head's length.
+pub(super) struct AttentionKept {
+    q: Tensor<3>,
+    k: Tensor<3>,
+    v: Tensor<3>,
+    output: Tensor<3>,
+    shares: Vec<Tensor<3>>,
+}
+
+impl Attention {
+    pub fn new(
+        hardware: &Hardware,
+        config: &DecoderConfig,
+        packed: &Packed,
+        queries: Option<&[usize]>,
+    ) -> Self {
+        let all: Vec<usize> = (0..packed.tokens.len()).collect();
+        let rows = queries.unwrap_or(&all);
+        let group = config.heads / config.kv_heads;
+        let mut start = 0;
+        let block = |packing::Block { queries, keys, visible }| {
+            let lines = visible.chunks(keys.len()).flat_map(|line| line.repeat(group));
+            let mask = lines.map(|visible| if visible { 0.0 } else { HIDDEN }).collect();
+            let length = queries * group;
+            start += length;
+            let mask = hardware.upload(mask, [1, length, keys.len()]);
+            Block { start: start - length, length, keys: hardware.indices(keys), mask }
+        };
+        let blocks = packed.blocks(rows, block_rows(hardware.is_cpu()));
+        let turns = |rows: &[usize], scale| {
+            let positions: Vec<usize> = rows.iter().map(|&row| packed.positions[row]).collect();
+            Rotation::new(hardware, &config.rope_frequencies(), &positions, scale)
+        };
+        Self {
+            queries: queries.map(|rows| hardware.indices(rows.iter().copied())),
+            query_turns: turns(rows, (config.head_dim as f32).sqrt().recip()),
+            key_turns: turns(&all, 1.0),
+            blocks: blocks.into_iter().map(block).collect(),
+            kv_heads: config.kv_heads,
+            head_dim: config.head_dim,
+        }
+    }
+
+    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3]) -> (Tensor<2>, AttentionKept) {
+        let rows = q.dims()[0];
+        let (q, k) = (self.query_turns.forward(q), self.key_turns.forward(k));
+        let [q, k, v] = [q, k, v].map(|x| self.by_head(x));
+        let attend = |block: &Block| {
+            let scores = block.own(&q).matmul(block.seen(&k).t()) + block.mask.clone();
+            let shares = softmax(scores, 2);
+            (shares.clone().matmul(block.seen(&v)), shares)
+        };
+        let (outputs, shares) = self.blocks.iter().map(attend).unzip();
+        let output = Tensor::cat(outputs, 1);
+        (self.by_row(output.clone(), rows), AttentionKept { q, k, v, output, shares })
+    }
+
+    pub fn backward(&self, kept: AttentionKept, dy: Tensor<2>) -> [Tensor<2>; 3] {
+        let AttentionKept { q, k, v, output, shares } = kept;
+        let (query_rows, key_rows) = (dy.dims()[0], k.dims()[1]);
+        let dy = self.by_head(dy);
+        let expected = (output * dy.clone()).sum_dim(2);
+        let (mut dq, mut dk, mut dv) = (Vec::new(), k.zeros_like(), v.zeros_like());
+        for (block, shares) in self.blocks.iter().zip(shares) {
+            let dy = block.own(&dy);
+            dv = block.add_to_seen(dv, shares.clone().t().matmul(dy.clone()));
+            let d_scores = (dy.matmul(block.seen(&v).t()) - block.own(&expected)) * shares;
+            dq.push(d_scores.clone().matmul(block.seen(&k)));
+            dk = block.add_to_seen(dk, d_scores.t().matmul(block.own(&q)));
+        }
+        [
+            self.query_turns.backward(self.by_row(Tensor::cat(dq, 1), query_rows)),
+            self.key_turns.backward(self.by_row(dk, key_rows)),
+            self.by_row(dv, key_rows),
+        ]
+    }
+
+    /// A group's query heads become further rows, so keys are never repeated.
+    fn by_head(&self, x: Tensor<2>) -> Tensor<3> {
+        let [rows, width] = x.dims();
+        let each = width / self.kv_heads;
+        let heads = x.reshape([rows, self.kv_heads, each]).swap_dims(0, 1);
+        heads.reshape([self.kv_heads, rows * each / self.head_dim, self.head_dim])
+    }
+
+    fn by_row(&self, x: Tensor<3>, rows: usize) -> Tensor<2> {
+        let each = x.dims()[1] * self.head_dim / rows;
+        x.reshape([self.kv_heads, rows, each]).swap_dims(0, 1).reshape([rows, self.kv_heads * each])
+    }
+}
+
+/// Small blocks skip more of what is hidden, and large ones make fewer launches on a GPU.
+pub(crate) fn block_rows(on_cpu: bool) -> usize {
+    if on_cpu { 64 } else { 512 }
+}
+
+impl Block {
+    fn own(&self, x: &Tensor<3>) -> Tensor<3> {
+        x.clone().narrow(1, self.start, self.length)
+    }
+
+    fn seen(&self, x: &Tensor<3>) -> Tensor<3> {
+        x.clone().select(1, self.keys.clone())
+    }
+
+    fn add_to_seen(&self, sum: Tensor<3>, more: Tensor<3>) -> Tensor<3> {
+        sum.select_assign(1, self.keys.clone(), more, IndexingUpdateOp::Add)
+    }
+}
+
+/// RoPE. The tables are rows by 1 by a head's two halves.
+struct Rotation {
+    cos: Tensor<4>,
+    sin: Tensor<4>,
+}
+
+impl Rotation {
+    fn new(hardware: &Hardware, frequencies: &[f32], positions: &[usize], scale: f32) -> Self {
+        let table = |wave: fn(f32) -> f32, signs: [f32; 2]| {
+            let halves = positions.iter().flat_map(|&at| signs.map(|sign| (at as f32, sign)));
+            let values = halves.flat_map(|(at, sign)| {
+                frequencies.iter().map(move |frequency| scale * sign * wave(at * frequency))
+            });
+            hardware.upload(values.collect(), [positions.len(), 1, 2, frequencies.len()])
+        };
+        Self { cos: table(f32::cos, [1.0, 1.0]), sin: table(f32::sin, [-1.0, 1.0]) }
+    }
+
+    fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        self.turn(x, |straight, crossed| straight + crossed)
+    }
+
+    fn backward(&self, dy: Tensor<2>) -> Tensor<2> {
+        self.turn(dy, |straight, crossed| straight - crossed)
+    }
+
+    fn turn(&self, x: Tensor<2>, join: fn(Tensor<4>, Tensor<4>) -> Tensor<4>) -> Tensor<2> {
+        let ([rows, width], half) = (x.dims(), self.cos.dims()[3]);
+        let x = x.reshape([rows, width / half / 2, 2, half]);
+        let crossed = x.clone().flip([2]) * self.sin.clone();
+        join(x * self.cos.clone(), crossed).reshape([rows, width])
+    }
+}

@@ -1,0 +1,89 @@
+//! One transformer block, forward and back.
+
+use burn_tensor::{IndexingUpdateOp, Tensor};
+
+use super::attention::{Attention, AttentionKept};
+use super::ops::{Linear, LinearKept, NormKept, RmsNorm, SwiGlu};
+use super::parameters::{Gradients, Parameters};
+
+pub(super) struct Layer {
+    pub attention_norm: RmsNorm,
+    pub mlp_norm: RmsNorm,
+    /// In the order of `Projection::ALL`.
+    pub linears: [Linear; 7],
+}
+
+pub(super) struct LayerKept {
+    rows: usize,
+    norms: [NormKept; 2],
+    linears: [LinearKept; 7],
+    attention: AttentionKept,
+    swiglu: SwiGlu,
+}
+
+impl Layer {
+    /// The output has a row for each of `attention`'s queries.
+    pub fn forward(
+        &self,
+        weights: &Parameters,
+        attention: &Attention,
+        x: Tensor<2>,
+    ) -> (Tensor<2>, LayerKept) {
+        let [to_q, to_k, to_v, to_output, to_gate, to_up, to_down] = &self.linears;
+        let rows = x.dims()[0];
+        let asking = |x: Tensor<2>| match &attention.queries {
+            Some(queries) => x.select(0, queries.clone()),
+            None => x,
+        };
+
+        let (normed, attention_norm) = self.attention_norm.forward(weights, x.clone());
+        let (q, kept_q) = to_q.forward(weights, asking(normed.clone()));
+        let (k, kept_k) = to_k.forward(weights, normed.clone());
+        let (v, kept_v) = to_v.forward(weights, normed);
+        let (mixed, kept_attention) = attention.forward([q, k, v]);
+        let (output, kept_output) = to_output.forward(weights, mixed);
+        let x = output + asking(x);
+
+        let (normed, mlp_norm) = self.mlp_norm.forward(weights, x.clone());
+        let (gate, kept_gate) = to_gate.forward(weights, normed.clone());
+        let (up, kept_up) = to_up.forward(weights, normed);
+        let (hidden, swiglu) = SwiGlu::forward(gate, up);
+        let (down, kept_down) = to_down.forward(weights, hidden);
+
+        let linears = [kept_q, kept_k, kept_v, kept_output, kept_gate, kept_up, kept_down];
+        let norms = [attention_norm, mlp_norm];
+        (down + x, LayerKept { rows, norms, linears, attention: kept_attention, swiglu })
+    }
+
+    pub fn backward(
+        &self,
+        weights: &Parameters,
+        attention: &Attention,
+        kept: LayerKept,
+        dy: Tensor<2>,
+        gradients: &mut Gradients,
+    ) -> Tensor<2> {
+        let [to_q, to_k, to_v, to_output, to_gate, to_up, to_down] = &self.linears;
+        let [kept_q, kept_k, kept_v, kept_output, kept_gate, kept_up, kept_down] = kept.linears;
+        let [attention_norm, mlp_norm] = kept.norms;
+        let to_all_rows =
+            |dx: Tensor<2>| match &attention.queries {
+                Some(queries) => Tensor::zeros([kept.rows, dx.dims()[1]], &dx.device())
+                    .select_assign(0, queries.clone(), dx, IndexingUpdateOp::Add),
+                None => dx,
+            };
+
+        let d_hidden = to_down.backward(weights, kept_down, dy.clone(), gradients);
+        let (d_gate, d_up) = kept.swiglu.backward(d_hidden);
+        let d_normed = to_gate.backward(weights, kept_gate, d_gate, gradients)
+            + to_up.backward(weights, kept_up, d_up, gradients);
+        let dx = self.mlp_norm.backward(weights, mlp_norm, d_normed, gradients) + dy;
+
+        let d_mixed = to_output.backward(weights, kept_output, dx.clone(), gradients);
+        let [dq, dk, dv] = attention.backward(kept.attention, d_mixed);
+        let d_normed = to_all_rows(to_q.backward(weights, kept_q, dq, gradients))
+            + to_k.backward(weights, kept_k, dk, gradients)
+            + to_v.backward(weights, kept_v, dv, gradients);
+        self.attention_norm.backward(weights, attention_norm, d_normed, gradients) + to_all_rows(dx)
+    }
+}

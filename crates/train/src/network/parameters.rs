@@ -1,0 +1,89 @@
+//! The network's tensors and their gradients, by slot. Vectors are one row.
+
+use burn_tensor::Tensor;
+
+/// A tensor's place in [`Parameters`].
+#[derive(Clone, Copy)]
+pub(crate) struct Slot(usize);
+
+pub(crate) struct Parameter {
+    /// Its GGUF name, with `.lora_a` or `.lora_b` for an update's halves. A table's shards share one.
+    pub name: String,
+    /// `None` only while the optimiser holds it.
+    value: Option<Tensor<2>>,
+    pub trained: bool,
+}
+
+impl Parameter {
+    pub fn value(&self) -> Tensor<2> {
+        self.value.clone().expect("a value is always put back")
+    }
+
+    /// `change` gets the only handle, so burn can work in place.
+    pub fn update(&mut self, change: impl FnOnce(Tensor<2>) -> Tensor<2>) {
+        self.value = self.value.take().map(change);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Parameters(Vec<Parameter>);
+
+impl Parameters {
+    pub fn add(&mut self, name: String, value: Tensor<2>, trained: bool) -> Slot {
+        self.0.push(Parameter { name, value: Some(value), trained });
+        Slot(self.0.len() - 1)
+    }
+
+    pub fn get(&self, slot: Slot) -> Tensor<2> {
+        self.0[slot.0].value()
+    }
+
+    pub fn trained(&self) -> impl Iterator<Item = &Parameter> {
+        self.0.iter().filter(|parameter| parameter.trained)
+    }
+
+    pub fn trained_mut(&mut self) -> impl Iterator<Item = &mut Parameter> {
+        self.0.iter_mut().filter(|parameter| parameter.trained)
+    }
+
+    pub fn no_gradients(&self) -> Gradients {
+        let zero = |parameter: &Parameter| match parameter.trained {
+            true => Gradient::Sum(None),
+            false => Gradient::Frozen,
+        };
+        Gradients(self.0.iter().map(zero).collect())
+    }
+}
+
+enum Gradient {
+    Frozen,
+    Sum(Option<Tensor<2>>),
+}
+
+/// Sums over any number of backward passes.
+pub(crate) struct Gradients(Vec<Gradient>);
+
+impl Gradients {
+    /// Calls `gradient` only if the slot is trained.
+    pub fn add(&mut self, slot: Slot, gradient: impl FnOnce() -> Tensor<2>) {
+        self.change(slot, |sum| match sum {
+            Some(sum) => sum + gradient(),
+            None => gradient(),
+        });
+    }
+
+    pub fn change(&mut self, slot: Slot, change: impl FnOnce(Option<Tensor<2>>) -> Tensor<2>) {
+        if let Gradient::Sum(sum) = &mut self.0[slot.0] {
+            *sum = Some(change(sum.take()));
+        }
+    }
+
+    /// One for each of [`Parameters::trained`].
+    pub fn finish(self, parameters: &Parameters) -> Vec<Tensor<2>> {
+        let finish = |(gradient, parameter): (Gradient, &Parameter)| match gradient {
+            Gradient::Frozen => None,
+            Gradient::Sum(sum) => Some(sum.unwrap_or_else(|| parameter.value().zeros_like())),
+        };
+        self.0.into_iter().zip(&parameters.0).filter_map(finish).collect()
+    }
+}

@@ -1,0 +1,141 @@
+//! From TOML and `--set` to a checked recipe, with errors that name the key.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use super::{AceSearcher, Learning, Recipe, Sft, Stage, Work};
+use crate::{Error, Result};
+
+type Read<T> = std::result::Result<T, String>;
+
+const KINDS: &str = "sft or acesearcher";
+
+impl Recipe {
+    /// Reads `toml`, then applies each `KEY=VALUE` of `settings`. A stage's key is `STAGE.KEY`,
+    /// and an empty value restores the default. Errors call the file `name`.
+    pub fn parse(name: &str, toml: &str, settings: &[impl AsRef<str>]) -> Result<Self> {
+        let invalid = |place: &str, problem| Error::Invalid(format!("{place}: {problem}"));
+        let mut table: Table = toml.parse().map_err(|error| invalid(name, format!("{error}")))?;
+        let mut recipe = read_recipe(&table).map_err(|problem| invalid(name, problem))?;
+        for setting in settings.iter().map(AsRef::as_ref) {
+            (table, recipe) = apply(&table, &recipe, setting)
+                .map_err(|problem| invalid(&format!("--set {setting}"), problem))?;
+        }
+        recipe.check().map_err(|problem| invalid(name, problem))?;
+        Ok(recipe)
+    }
+}
+
+/// A value needs no quotes or brackets: the first reading that suits its key is taken.
+fn apply(table: &Table, recipe: &Recipe, setting: &str) -> Read<(Table, Recipe)> {
+    let (key, text) = setting.split_once('=').ok_or("write it as KEY=VALUE")?;
+    let path: Vec<&str> = key.split('.').map(str::trim).collect();
+    let with = |value: Option<Value>| -> Read<_> {
+        let mut table = table.clone();
+        match recipe.stages.iter().position(|stage| stage.name == path[0]) {
+            Some(stage) => put(&mut table["stage"][stage], &path[1..], value)?,
+            None => put_in(&mut table, &path, value).map_err(|problem| hint(problem, recipe))?,
+        }
+        let changed = read_recipe(&table).map_err(|problem| hint(problem, recipe))?;
+        Ok((table, changed))
+    };
+    if text.is_empty() {
+        // Only a key that exists can be restored.
+        return match with(Some(Value::Table(Table::new()))) {
+            Err(problem) if problem.contains("unknown") => Err(problem),
+            _ => with(None),
+        };
+    }
+    let words = Value::String(text.to_owned());
+    let list = Value::Array(text.split(',').map(|item| item.trim().into()).collect());
+    with(Some(text.parse().unwrap_or(words.clone())))
+        .or_else(|first: String| with(Some(words)).or_else(|_| with(Some(list))).or(Err(first)))
+}
+
+fn hint(problem: String, recipe: &Recipe) -> String {
+    match recipe.stages.first().filter(|_| problem.starts_with("unknown key")) {
+        Some(first) => {
+            let names: Vec<_> = recipe.stages.iter().map(|stage| stage.name.as_str()).collect();
+            let (names, first) = (names.join(", "), &first.name);
+            format!("{problem}. A stage's key follows its name ({names}), as in {first}.batch")
+        }
+        None => problem,
+    }
+}
+
+fn put(place: &mut Value, path: &[&str], value: Option<Value>) -> Read<()> {
+    let table =
+        place.as_table_mut().ok_or("that key has no keys inside it; set the whole of it")?;
+    put_in(table, path, value)
+}
+
+fn put_in(table: &mut Table, path: &[&str], value: Option<Value>) -> Read<()> {
+    match (path, value) {
+        ([], _) => return Err("name one of the stage's keys, as in STAGE.batch".into()),
+        ([key], Some(value)) => _ = table.insert((*key).to_owned(), value),
+        ([key], None) => _ = table.remove(*key),
+        ([key, rest @ ..], value) => {
+            put(table.entry(*key).or_insert_with(|| Table::new().into()), rest, value)?;
+        }
+    }
+    Ok(())
+}
+
+fn read_recipe(table: &Table) -> Read<Recipe> {
+    let version = table.get("version").and_then(Value::as_integer);
+    if let Some(other) = version.filter(|&version| version != i64::from(Recipe::VERSION)) {
+        return Err(format!(
+            "the recipe has version {other}, and this Hopscotch reads version {}; update it",
+            Recipe::VERSION
+        ));
+    }
+    refuse_unknown(table, keys::<Recipe>())?;
+    let mut recipe: Recipe = read_own(table)?;
+    let stages = table.get("stage").and_then(Value::as_array);
+    let stages = stages.ok_or(format!("it has no stage; add [[stage]], with a kind of {KINDS}"))?;
+    for (stage, number) in stages.iter().zip(1..) {
+        recipe.stages.push(read_stage(stage).map_err(|why| format!("stage {number}: {why}"))?);
+    }
+    Ok(recipe)
+}
+
+fn read_stage(stage: &Value) -> Read<Stage> {
+    let table = stage.as_table().ok_or("it should be a table, under [[stage]]")?;
+    let kind = table.get("kind").and_then(Value::as_str).unwrap_or_default();
+    let (own_keys, work) = match kind {
+        "sft" => (keys::<Sft>(), read_own(table).map(Work::Sft)),
+        "acesearcher" => (keys::<AceSearcher>(), read_own(table).map(Work::AceSearcher)),
+        _ => return Err(format!("`kind` must be {KINDS}")),
+    };
+    let common = vec!["kind".into(), "name".into()];
+    refuse_unknown(table, [common, own_keys, keys::<Learning>()].concat())?;
+    let name = table.get("name").map_or(Some(kind), Value::as_str);
+    let name = name.ok_or("`name` should be text")?.to_owned();
+    if keys::<Recipe>().contains(&name) {
+        return Err(format!("`{name}` is a recipe's key; give the stage another name"));
+    }
+    Ok(Stage { name, work: work?, learning: read_own(table)? })
+}
+
+fn keys<T: Default + Serialize>() -> Vec<String> {
+    let defaults = serde_json::to_value(T::default()).unwrap_or_default();
+    defaults.as_object().into_iter().flat_map(|keys| keys.keys().cloned()).collect()
+}
+
+fn refuse_unknown(table: &Table, mut known: Vec<String>) -> Read<()> {
+    known.sort();
+    match table.keys().find(|key| !known.contains(key)) {
+        Some(key) => Err(format!("unknown key `{key}`; the keys here are {}", known.join(", "))),
+        None => Ok(()),
+    }
+}
+
+/// Reads the keys of `T`. Each is tried alone first, so that an error can name it.
+fn read_own<T: DeserializeOwned>(table: &Table) -> Read<T> {
+    for (key, value) in table {
+        let alone = Table::from_iter([(key.clone(), value.clone())]);
+        alone.try_into::<T>().map_err(|error| format!("`{key}`: {}", error.message().trim()))?;
+    }
+    table.clone().try_into().map_err(|error: toml::de::Error| error.message().to_owned())
+}

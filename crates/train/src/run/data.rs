@@ -1,0 +1,175 @@
+//! The questions and chats that a recipe names, read and checked before any model is loaded.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use hopscotch_agent::{Method, Pack, metrics::normalize};
+use hopscotch_data::{Question, read_questions};
+use hopscotch_runtime::sample;
+use hopscotch_selfplay::{Lesson, method_for, read_chats};
+
+use super::random;
+use crate::error::{AtPath, require};
+use crate::recipe::{Sets, Work};
+use crate::{Error, Recipe, Result};
+
+const SAMPLE: &str = "sample";
+
+/// What a recipe trains on, and is scored on.
+pub struct Data {
+    train: BTreeMap<String, Vec<Question>>,
+    pub(super) dev: Vec<Question>,
+    pub(super) chats: BTreeMap<PathBuf, Vec<Lesson>>,
+    /// Training questions that were left out because dev has them too.
+    pub(super) leaked: usize,
+    searches: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Split {
+    Train,
+    Dev,
+}
+
+impl Data {
+    /// Reads every file, and checks that `pack` and the recipe's index can serve the questions.
+    pub fn read(recipe: &Recipe, pack: &Pack) -> Result<Self> {
+        let (train, chats) = Default::default();
+        let mut data = Self { train, dev: Vec::new(), chats, leaked: 0, searches: false };
+        for name in &recipe.dev.sets {
+            let questions = data.read_set(recipe, pack, name, Split::Dev)?;
+            data.dev.extend(questions.into_iter().take(recipe.dev.questions.unwrap_or(usize::MAX)));
+        }
+        let identity = |one: &Question| (normalize(&one.question), one.document.clone());
+        let held_out: HashSet<_> = data.dev.iter().map(identity).collect();
+        for stage in recipe.stages.iter().filter(|stage| stage.rounds() > 0) {
+            for (name, _) in stage.sets().used() {
+                if data.train.contains_key(name) {
+                    continue;
+                }
+                let mut questions = data.read_set(recipe, pack, name, Split::Train)?;
+                data.leaked +=
+                    questions.extract_if(.., |it| held_out.contains(&identity(it))).count();
+                require(!questions.is_empty(), || {
+                    format!(
+                        "every question of {name} is in dev too; score on others than it trains on"
+                    )
+                })?;
+                random(recipe.seed, name).shuffle(&mut questions);
+                data.train.insert(name.to_owned(), questions);
+            }
+            let Work::Sft(sft) = &stage.work else { continue };
+            for path in &sft.chats {
+                let bytes = std::fs::read(path).at(path)?;
+                data.chats.insert(path.clone(), read_chats(&path.display().to_string(), &bytes)?);
+            }
+        }
+        Ok(data)
+    }
+
+    /// Whether any question needs the index.
+    pub fn searches(&self) -> bool {
+        self.searches
+    }
+
+    /// The method that the run is mainly about: that of its first question.
+    pub(super) fn method(&self) -> Method {
+        self.dev
+            .iter()
+            .chain(self.train.values().flatten())
+            .next()
+            .map(method_for)
+            .unwrap_or_default()
+    }
+
+    /// It changes if a dev question or its answers do.
+    pub(super) fn dev_digest(&self) -> String {
+        let scored = self.dev.iter().map(|it| (&it.question, &it.golden_answers, &it.document));
+        super::digest(&serde_json::json!(scored.collect::<Vec<_>>()).to_string())
+    }
+
+    /// The questions of `sets`, in turn by their weights. From the back, each set begins with the
+    /// questions that a stage from the front is least likely to have reached.
+    pub(super) fn draw(&self, sets: &Sets, from_back: bool) -> Vec<&Question> {
+        let of_set = |(name, weight)| {
+            let mut questions: Vec<_> = self.train.get(name).into_iter().flatten().collect();
+            if from_back {
+                questions.reverse();
+            }
+            (questions, weight)
+        };
+        interleave(sets.used().map(of_set))
+    }
+
+    fn read_set(
+        &mut self,
+        recipe: &Recipe,
+        pack: &Pack,
+        name: &str,
+        split: Split,
+    ) -> Result<Vec<Question>> {
+        let mut questions = if name == SAMPLE {
+            let all = read_questions(SAMPLE, sample::QUESTIONS.as_bytes())?.into_iter().enumerate();
+            let own = all.filter(|(place, _)| (place % 5 % 2 == 1) == (split == Split::Dev));
+            own.map(|(_, question)| question).collect()
+        } else {
+            let path = find(recipe, name, split)?;
+            read_questions(&path.display().to_string(), &std::fs::read(&path).at(&path)?)?
+        };
+        questions.retain(|question| !question.golden_answers.is_empty());
+        require(!questions.is_empty(), || format!("no question of {name} has an answer"))?;
+        let methods: HashSet<Method> = questions.iter().map(method_for).collect();
+        methods.iter().try_for_each(|&method| pack.check_method(method))?;
+        let searches = methods.iter().any(|method| method.searches());
+        require(!searches || name == SAMPLE || recipe.index.is_some(), || {
+            format!(
+                "the questions of {name} need something to search; give --index INDEX (from \
+                 `hopscotch index YOUR_CORPUS --out INDEX`)"
+            )
+        })?;
+        self.searches |= searches;
+        Ok(questions)
+    }
+}
+
+/// A set is a file, or a name in the data folder or in its `qa`.
+fn find(recipe: &Recipe, name: &str, split: Split) -> Result<PathBuf> {
+    if Path::new(name).is_file() {
+        return Ok(name.into());
+    }
+    let file = format!("{name}.{}.jsonl", if split == Split::Dev { "dev" } else { "train" });
+    let Some(folder) = &recipe.data else {
+        return Err(Error::Invalid(format!(
+            "the set {name} is not a file; give the folder that holds {file} with --set data=DIR \
+             (`hopscotch data` downloads public sets)"
+        )));
+    };
+    let found =
+        [folder.join(&file), folder.join("qa").join(&file)].into_iter().find(|it| it.is_file());
+    found.ok_or_else(|| {
+        Error::Invalid(format!(
+            "the set {name} is not a file, and {} has no {file} or qa/{file}; fetch it with \
+             `hopscotch data`, or name other sets with --set",
+            folder.display()
+        ))
+    })
+}
+
+/// Merges lists so that any prefix has them in proportion to their weights, until one runs out.
+pub(super) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> Vec<T> {
+    let timed = |(list, weight): (Vec<T>, f64)| {
+        list.into_iter().enumerate().map(move |(place, item)| ((place as f64 + 0.5) / weight, item))
+    };
+    let mut all: Vec<_> = lists.into_iter().flat_map(timed).collect();
+    all.sort_by(|a, b| a.0.total_cmp(&b.0));
+    all.into_iter().map(|(_, item)| item).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_prefix_keeps_the_weights_until_a_list_runs_out() {
+        let merged = super::interleave([(vec!['a'; 7], 3.0), (vec!['b'; 4], 1.0)]);
+        assert_eq!(String::from_iter(merged), "aabaaabaabb");
+    }
+}

@@ -1,0 +1,114 @@
+//! The run folder: whose it is, and files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::error::{AtPath, require};
+use crate::{Error, Recipe, Result};
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const MANIFEST: &str = "run.json";
+pub(super) const RECIPE: &str = "recipe.toml";
+const LOCK: &str = ".lock";
+/// What a run makes before it has learned or played anything.
+const PREPARATIONS: [&str; 3] = ["examples", "dev", super::state::FILE];
+
+/// A run's folder, which no other process is training in.
+pub(super) struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+/// Refuses a folder that `recipe` cannot start or go on in. It writes nothing.
+pub fn check_folder(path: &Path, recipe: &Recipe) -> Result<()> {
+    inspect(path, recipe).map(drop)
+}
+
+/// The manifest of the run to go on with, or `None` to begin.
+fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
+    let (shown, manifest_path) = (path.display(), path.join(MANIFEST));
+    require(!path.is_file(), || format!("{shown} is a file; give --out a folder"))?;
+    if !manifest_path.exists() {
+        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
+        let is_empty = entries.all(|entry| entry.file_name().to_string_lossy().starts_with('.'));
+        require(is_empty, || {
+            format!("{shown} holds files and is not a run; give --out a new folder")
+        })?;
+        return Ok(None);
+    }
+    let manifest: Value =
+        serde_json::from_slice(&fs::read(&manifest_path).at(&manifest_path)?).at(&manifest_path)?;
+    require(manifest["tuning"].is_string(), || {
+        format!("{shown} is not a run of `hopscotch train`; give --out a new folder")
+    })?;
+    require(manifest["version"] == VERSION, || {
+        let found = &manifest["version"];
+        format!(
+            "{shown} has version {found}, and this Hopscotch reads version {VERSION}; update it"
+        )
+    })?;
+    let has_work = ["last.adapter", "last.gguf", "groups"].iter().any(|it| path.join(it).exists());
+    let recipe_path = path.join(RECIPE);
+    if !has_work && !recipe_path.exists() {
+        return Ok(None);
+    }
+    let (name, text) = (recipe_path.display().to_string(), fs::read_to_string(&recipe_path));
+    let begun = Recipe::parse(&name, &text.at(&recipe_path)?, &[""; 0])?;
+    let departures = recipe.departures_from(&begun);
+    require(departures.is_empty() || !has_work, || {
+        format!(
+            "{shown} was begun with other settings: {}. Go on with `hopscotch train {name} --out \
+             {shown}`, or give --out a new folder",
+            departures.join("; ")
+        )
+    })?;
+    Ok(departures.is_empty().then_some(manifest))
+}
+
+impl Folder {
+    /// Also gives the manifest, if there is a run to go on with.
+    pub fn open(path: &Path, recipe: &Recipe) -> Result<(Self, Option<Value>)> {
+        inspect(path, recipe)?;
+        fs::create_dir_all(path).at(path)?;
+        let lock = File::options().create(true).append(true).open(path.join(LOCK)).at(path)?;
+        // Some network file systems have no locks; go on without one there.
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            let shown = path.display();
+            return Err(Error::Invalid(format!("another process is training in {shown}")));
+        }
+        let manifest = inspect(path, recipe)?;
+        if manifest.is_none() {
+            for stale in PREPARATIONS.map(|name| path.join(name)).iter().filter(|it| it.exists()) {
+                if stale.is_dir() { fs::remove_dir_all(stale) } else { fs::remove_file(stale) }
+                    .at(stale)?;
+            }
+        }
+        Ok((Self { path: path.to_owned(), _lock: lock }, manifest))
+    }
+
+    pub fn join(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    pub fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write(name, |file, path| file.write_all(bytes).at(path))
+    }
+
+    /// Fills a draft, and renames it once it is on the disk. A killed run's draft is overwritten.
+    pub fn write(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut BufWriter<File>, &Path) -> Result<()>,
+    ) -> Result<()> {
+        let (path, draft) = (self.join(name), self.join(".partial"));
+        path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
+        let mut file = BufWriter::with_capacity(1 << 20, File::create(&draft).at(&path)?);
+        let written = fill(&mut file, &path)
+            .and_then(|()| file.into_inner().at(&path)?.sync_all().at(&path))
+            .and_then(|()| fs::rename(&draft, &path).at(&path));
+        written.inspect_err(|_| _ = fs::remove_file(&draft))
+    }
+}

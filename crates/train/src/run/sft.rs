@@ -1,0 +1,104 @@
+//! AceSearcher's first stage: a mixture of lessons, made from gold and from chats.
+
+use std::collections::BTreeMap;
+
+use hopscotch_data::Question;
+use hopscotch_runtime::encode_prompt;
+use hopscotch_selfplay::{Lesson, Part, lessons, may_teach};
+use pollster::block_on;
+use serde::Serialize;
+
+use super::data::interleave;
+use super::{Run, random};
+use crate::error::require;
+use crate::recipe::Sft;
+use crate::{Example, Result};
+
+enum Source<'a> {
+    Question(&'a Question),
+    Chat(&'a Lesson),
+}
+
+#[derive(Default, Serialize)]
+struct Mixture {
+    examples: BTreeMap<Part, usize>,
+    tokens: usize,
+    too_long: usize,
+}
+
+impl Run<'_> {
+    pub(super) fn make_lessons(&mut self, sft: &Sft) -> Result<Vec<Example>> {
+        let (setup, budget) = (self.setup, sft.tokens.unwrap_or(usize::MAX));
+        let weight = |part: Part| sft.mix.get(&part).copied().unwrap_or(1.0);
+        let is_wanted = |question: &&Question| {
+            Part::ALL.iter().any(|&part| weight(part) > 0.0 && may_teach(question, part))
+        };
+        let questions = setup.data.draw(&sft.sets, false).into_iter().filter(is_wanted);
+        let questions = questions.take(sft.questions.unwrap_or(usize::MAX)).map(Source::Question);
+        let chats = sft.chats.iter().filter_map(|path| setup.data.chats.get(path)).flatten();
+        let mut chats: Vec<_> = chats.map(Source::Chat).collect();
+        random(setup.recipe.seed, "chats").shuffle(&mut chats);
+        let sources = interleave([(questions.collect(), 1.0), (chats, 1.0)]);
+
+        let (mut examples, mut mixture) = (Vec::new(), Mixture::default());
+        // What a part is owed. Its weight adds to that, and each whole one takes a lesson.
+        let mut owed = BTreeMap::<Part, f64>::new();
+        self.watch.begin("making lessons", 0, sft.tokens.unwrap_or(sources.len()));
+        'sources: for source in sources {
+            let before = mixture.tokens;
+            let made = match source {
+                Source::Chat(lesson) => vec![lesson.clone()],
+                Source::Question(question) => {
+                    block_on(lessons(question, &setup.pack, setup.retriever(), &setup.passages))?
+                }
+            };
+            for lesson in made {
+                let part = lesson.part;
+                let example = self.encode(lesson)?;
+                if example.tokens() > self.longest() {
+                    mixture.too_long += usize::from(weight(part) > 0.0);
+                    continue;
+                }
+                let owed = owed.entry(part).or_insert(0.5);
+                *owed += weight(part);
+                while *owed >= 1.0 {
+                    if mixture.tokens + example.tokens() > budget {
+                        break 'sources;
+                    }
+                    *owed -= 1.0;
+                    mixture.tokens += example.tokens();
+                    *mixture.examples.entry(part).or_default() += 1;
+                    examples.push(example.clone());
+                }
+            }
+            self.watch.advance(if sft.tokens.is_some() { mixture.tokens - before } else { 1 }, 0);
+        }
+        self.report_mixture(&mixture)?;
+        Ok(examples)
+    }
+
+    fn encode(&self, lesson: Lesson) -> Result<Example> {
+        let tokenizer = self.setup.checkpoint.tokenizer();
+        let prompt = encode_prompt(tokenizer, lesson.prompt)?;
+        Ok(Example::Sft { prompt, reply: tokenizer.encode_reply(&lesson.reply)? })
+    }
+
+    fn report_mixture(&mut self, mixture: &Mixture) -> Result<()> {
+        let (stage, longest) = (self.watch.status.stage.clone(), self.longest());
+        let Mixture { examples, tokens, too_long } = mixture;
+        let left_out = match too_long {
+            0 => String::new(),
+            _ => format!(" {too_long} of over {longest} tokens were left out; see max_tokens."),
+        };
+        require(!examples.is_empty(), || {
+            format!(
+                "stage {stage} has no lessons. They need gold decompositions, triples, programs or \
+                 supporting passages, a part that `mix` keeps, and room in `tokens`.{left_out}"
+            )
+        })?;
+        let parts = examples.iter().map(|(part, count)| format!("{count} {}", part.name()));
+        let parts = parts.collect::<Vec<_>>().join(", ");
+        self.watch.note(format!("{stage}: {tokens} tokens of lessons ({parts}).{left_out}"));
+        self.metrics.record("lessons", &stage, self.cursor.step, mixture)
+    }
+}

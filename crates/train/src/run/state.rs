@@ -1,0 +1,106 @@
+//! All that a run needs to go on: where it is, its exact weights, and the optimiser's history.
+//!
+//! The file is a line of JSON, the tensors as little-endian f32, and a CRC-32C of both.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+
+use burn_tensor::Tensor;
+use serde::{Deserialize, Serialize};
+
+use super::Evaluation;
+use super::folder::Folder;
+use super::tensorboard::CRC;
+use crate::error::AtPath;
+use crate::hardware::download;
+use crate::{Error, Result, Trainer};
+
+pub(super) const FILE: &str = "state.bin";
+
+/// How far a run has got. Every random draw follows from this and the recipe.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Cursor {
+    /// Among the rounds of all stages.
+    pub round: usize,
+    /// Whether the round's examples are made, and logged.
+    pub prepared: bool,
+    pub round_step: usize,
+    pub step: usize,
+    pub scores: Vec<Evaluation>,
+    /// The lengths of the logs, to which a resumed run cuts them back.
+    pub logged: [u64; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    cursor: Cursor,
+    optimiser_steps: u32,
+    shapes: Vec<[usize; 2]>,
+}
+
+fn tensors(trainer: &Trainer) -> impl Iterator<Item = Tensor<2>> {
+    let weights = trainer.network.weights.trained().map(|parameter| parameter.value());
+    weights.chain(trainer.moments.tensors.iter().flatten().cloned())
+}
+
+pub(super) fn save(folder: &Folder, cursor: &Cursor, trainer: &Trainer) -> Result<()> {
+    let shapes = tensors(trainer).map(|tensor| tensor.dims()).collect();
+    let header = Header { cursor: cursor.clone(), optimiser_steps: trainer.moments.steps, shapes };
+    folder.write(FILE, |file, path| {
+        let mut digest = CRC.digest();
+        let mut put = |bytes: &[u8]| {
+            digest.update(bytes);
+            file.write_all(bytes).at(path)
+        };
+        put(&serde_json::to_vec(&header).at(path)?)?;
+        put(b"\n")?;
+        tensors(trainer).try_for_each(|tensor| put(bytemuck::cast_slice(&download(tensor)?)))?;
+        file.write_all(&digest.finalize().to_le_bytes()).at(path)
+    })
+}
+
+/// Puts the saved tensors in `trainer`, if any were saved.
+pub(super) fn restore(folder: &Folder, trainer: &mut Trainer) -> Result<Option<Cursor>> {
+    let path = folder.join(FILE);
+    if !path.exists() {
+        return Ok(None);
+    }
+    read(BufReader::new(File::open(&path).at(&path)?), trainer).map(Some).map_err(|cause| {
+        Error::Invalid(format!(
+            "{} cannot be resumed from ({cause}); restore it, or start a new run from this one's \
+             checkpoint with --adapter or --model",
+            path.display()
+        ))
+    })
+}
+
+fn read(mut file: BufReader<File>, trainer: &mut Trainer) -> std::io::Result<Cursor> {
+    let (mut line, mut digest) = (Vec::new(), CRC.digest());
+    file.by_ref().take(64 << 20).read_until(b'\n', &mut line)?;
+    digest.update(&line);
+    let header: Header = serde_json::from_slice(&line)?;
+    if !tensors(trainer).map(|tensor| tensor.dims()).eq(header.shapes) {
+        return Err(std::io::Error::other("its tensors have other shapes than the model's"));
+    }
+    let hardware = trainer.network.hardware.clone();
+    let mut next = |shape: [usize; 2]| {
+        let mut values = vec![0.0; shape[0] * shape[1]];
+        file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+        digest.update(bytemuck::cast_slice(&values));
+        std::io::Result::Ok(hardware.upload_now(values, shape))
+    };
+    for parameter in trainer.network.weights.trained_mut() {
+        let value = next(parameter.value().dims())?;
+        parameter.update(|_| value);
+    }
+    for moment in trainer.moments.tensors.iter_mut().flatten() {
+        *moment = next(moment.dims())?;
+    }
+    trainer.moments.steps = header.optimiser_steps;
+    let mut checksum = [0; 4];
+    file.read_exact(&mut checksum)?;
+    if checksum != digest.finalize().to_le_bytes() {
+        return Err(std::io::Error::other("its checksum is wrong"));
+    }
+    Ok(header.cursor)
+}

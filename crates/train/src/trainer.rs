@@ -1,0 +1,207 @@
+//! A network and its optimiser: batches in, steps out.
+
+use std::collections::BTreeMap;
+
+use burn_tensor::Tensor;
+use hopscotch_model::{self as model, Adapter, Checkpoint, Config, DecoderConfig, Dtype};
+use serde::Serialize;
+
+use crate::error::require;
+use crate::hardware::download;
+use crate::loss::Objective;
+use crate::network::{Keep, Network};
+use crate::optimiser::Moments;
+use crate::packing::Packed;
+use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result};
+
+/// How a batch is split into passes. It changes memory and speed, and results only by rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Passes {
+    /// The most tokens in a pass. A longer example has one to itself.
+    pub pack_tokens: usize,
+    /// Whether the backward pass computes each layer again, rather than keep its activations.
+    pub recompute: bool,
+}
+
+impl Default for Passes {
+    fn default() -> Self {
+        Self { pack_tokens: 1024, recompute: false }
+    }
+}
+
+/// What a step did.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Before the step.
+    #[serde(flatten)]
+    pub loss: Loss,
+    /// Before clipping.
+    pub gradient_norm: f32,
+    /// The examples' tokens, prompts included.
+    pub tokens: usize,
+    /// Whether the gradient was not finite, so that nothing was changed.
+    pub skipped: bool,
+}
+
+/// Trains an adapter, or every weight.
+pub struct Trainer {
+    pub(crate) network: Network,
+    pub(crate) moments: Moments,
+    /// May be changed between steps.
+    pub passes: Passes,
+}
+
+impl Trainer {
+    /// Trains `adapter` beside the frozen `checkpoint`, or with none, the checkpoint itself.
+    pub fn new(
+        hardware: &Hardware,
+        checkpoint: &Checkpoint,
+        adapter: Option<&Adapter>,
+        optimiser: Optimiser,
+    ) -> Result<Self> {
+        let config = decoder_config(checkpoint)?;
+        adapter.map(|adapter| adapter.check(config)).transpose()?;
+        let network = Network::load(hardware, checkpoint, config, adapter)?;
+        let moments = Moments::new(optimiser, &network.weights);
+        Ok(Self { network, moments, passes: Passes::default() })
+    }
+
+    /// Forgets the optimiser's history, as a new stage does.
+    pub fn restart_optimiser(&mut self, optimiser: Optimiser) {
+        self.moments.tensors.clear();
+        self.moments = Moments::new(optimiser, &self.network.weights);
+    }
+
+    /// One optimiser step on `batch`.
+    pub fn step(&mut self, batch: &[&Example], rates: Rates) -> Result<Step> {
+        self.network.hardware.clone().run(|| {
+            let (loss, gradients) = self.differentiate(batch)?;
+            let gradient_norm = norm(&gradients)?;
+            let skipped = !(gradient_norm.is_finite() && loss.loss.is_finite());
+            if !skipped {
+                let scale = (rates.clip / (gradient_norm + 1e-6)).min(1.0);
+                self.moments.step(&mut self.network.weights, gradients, scale, rates);
+            }
+            let tokens = batch.iter().map(|example| example.tokens()).sum();
+            Ok(Step { loss, gradient_norm, tokens, skipped })
+        })
+    }
+
+    /// For each example, the log-probability of each token of its replies in turn.
+    pub fn logprobs(&self, batch: &[&Example]) -> Result<Vec<Vec<f32>>> {
+        self.check(batch)?;
+        self.network.hardware.run(|| {
+            let mut all = Vec::new();
+            for examples in self.split(batch) {
+                let logprobs = self.network.forward(&pack(examples), Keep::Nothing)?.logprobs;
+                all.extend(by_example(examples, &logprobs).map(|(_, own)| own.to_vec()));
+            }
+            Ok(all)
+        })
+    }
+
+    /// The loss on `batch`, and its gradient by the names of [`weights`](Self::weights).
+    pub fn gradients(&self, batch: &[&Example]) -> Result<(Loss, BTreeMap<String, model::Tensor>)> {
+        let (loss, gradients) = self.network.hardware.run(|| self.differentiate(batch))?;
+        Ok((loss, self.by_name(gradients, Dtype::F32)?))
+    }
+
+    /// What is trained, by its GGUF name. An update's halves end in `.lora_a` and `.lora_b`.
+    /// Matrices are rounded to `dtype`.
+    pub fn weights(&self, dtype: Dtype) -> Result<BTreeMap<String, model::Tensor>> {
+        self.by_name(self.network.weights.trained().map(|one| one.value()).collect(), dtype)
+    }
+
+    fn differentiate(&self, batch: &[&Example]) -> Result<(Loss, Vec<Tensor<2>>)> {
+        self.check(batch)?;
+        let keep = if self.passes.recompute { Keep::Inputs } else { Keep::Everything };
+        let mut objective = Objective::new(batch);
+        let mut gradients = self.network.weights.no_gradients();
+        for examples in self.split(batch) {
+            let packed = pack(examples);
+            let pass = self.network.forward(&packed, keep)?;
+            let slopes = by_example(examples, &pass.logprobs)
+                .flat_map(|(example, logprobs)| objective.add(example, logprobs))
+                .collect();
+            self.network.backward(pass, slopes, &mut gradients);
+        }
+        Ok((objective.total, gradients.finish(&self.network.weights)))
+    }
+
+    fn split<'a>(&self, mut batch: &'a [&'a Example]) -> impl Iterator<Item = &'a [&'a Example]> {
+        let most = self.passes.pack_tokens;
+        std::iter::from_fn(move || {
+            let mut tokens = 0;
+            let fitting = batch.iter().take_while(|example| {
+                tokens += example.tokens();
+                tokens <= most
+            });
+            batch.split_off(..fitting.count().max(1))
+        })
+    }
+
+    fn check(&self, batch: &[&Example]) -> Result<()> {
+        let vocab = self.network.config.vocab;
+        let sequences = batch.iter().flat_map(|example| example.sequences());
+        sequences.flat_map(|sequence| [sequence.prompt, sequence.reply]).try_for_each(|ids| {
+            require(!ids.is_empty(), || "an example's prompt or reply is empty".into())?;
+            require(ids.iter().all(|&id| (id as usize) < vocab), || {
+                format!("an example has a token id outside the vocabulary of {vocab}")
+            })
+        })
+    }
+
+    /// Joins a table's shards.
+    fn by_name(
+        &self,
+        tensors: Vec<Tensor<2>>,
+        dtype: Dtype,
+    ) -> Result<BTreeMap<String, model::Tensor>> {
+        let mut named = BTreeMap::<String, model::Tensor>::new();
+        for (parameter, tensor) in self.network.weights.trained().zip(tensors) {
+            let [rows, cols] = tensor.dims();
+            let earlier = named.remove(&parameter.name);
+            let dtype = if rows == 1 && earlier.is_none() { Dtype::F32 } else { dtype };
+            let mut whole = model::Tensor::from_f32(dtype, rows, cols, &download(tensor)?)?;
+            if let Some(earlier) = earlier {
+                let (rows, mut data) = (earlier.rows() + rows, earlier.into_data());
+                data.extend(whole.data());
+                whole = model::Tensor::new(dtype, rows, cols, data)?;
+            }
+            named.insert(parameter.name.clone(), whole);
+        }
+        Ok(named)
+    }
+}
+
+pub(crate) fn decoder_config(checkpoint: &Checkpoint) -> Result<&DecoderConfig> {
+    match checkpoint.config() {
+        Config::Decoder(config) => Ok(config),
+        Config::Encoder(_) => Err(Error::Invalid(format!(
+            "{} embeds text and cannot write it; train a language model",
+            checkpoint.name()
+        ))),
+    }
+}
+
+fn pack(examples: &[&Example]) -> Packed {
+    Packed::new(&examples.iter().flat_map(|example| example.sequences()).collect::<Vec<_>>())
+}
+
+fn by_example<'a>(
+    examples: &'a [&Example],
+    mut logprobs: &'a [f32],
+) -> impl Iterator<Item = (&'a Example, &'a [f32])> {
+    examples.iter().map(move |&example| {
+        (example, logprobs.split_off(..example.reply_tokens()).unwrap_or_default())
+    })
+}
+
+/// Summed along one axis at a time, since `flex` adds a whole tensor up in no fixed order.
+fn norm(gradients: &[Tensor<2>]) -> Result<f32> {
+    let squared = |x: &Tensor<2>| (x.clone() * x.clone()).sum_dim(1).sum_dim(0);
+    let squares = download(Tensor::cat(gradients.iter().map(squared).collect(), 0))?;
+    Ok(squares.into_iter().map(f64::from).sum::<f64>().sqrt() as f32)
+}
