@@ -52,7 +52,7 @@ fn sentences(text: &str) -> Vec<&str> {
     for (at, stop) in text.match_indices(". ") {
         let end = at + stop.len();
         let last = text[..at].rsplit([' ', '.', '(']).next().unwrap_or_default();
-        let is_short = last.chars().nth(2).is_none() && last.starts_with(char::is_alphabetic);
+        let is_short = last.chars().nth(2).is_none() && last.starts_with(char::is_uppercase);
         if !is_short && !text[end..].starts_with(|c: char| c.is_lowercase() || c.is_numeric()) {
             sentences.push(&text[start..end]);
             start = end;

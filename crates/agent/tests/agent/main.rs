@@ -1,5 +1,6 @@
 //! The methods, played against a scripted model.
 
+mod brief;
 mod card;
 mod dialogue;
 mod limits;
