@@ -17,7 +17,7 @@ pub fn method_for(question: &Question) -> Method {
     // GSM8K's steps end in a sentence of working, where a search's steps end in the answer.
     let last = gold.steps.last().and_then(|step| step.answer.as_deref());
     let is_worked = gold.solution.is_some()
-        || last.is_some_and(|last| last.contains(' ') && !exact_match(last, &[answer]))
+        || last.is_some_and(|last| last.contains([' ', '=']) && !exact_match(last, &[answer]))
             && question.supporting_ids.is_empty()
             && question.paragraphs.is_empty();
     if verdict(answer).is_some() && (!is_plain || is_statement) {

@@ -19,9 +19,12 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         let sources = question.supporting_ids.len().max(question.supporting_titles.len());
         let is_one_hop = is_ambiguous || gold.hops.unwrap_or(sources as u64) == 1;
         let source = if is_one_hop { Source::Any } else { Source::All };
+        // HotpotQA has no gold steps, but often says enough for one search to find both passages.
+        let is_bridge = question.kind.as_deref() == Some("bridge") && sources > 1;
         return Script {
             hops: vec![Hop { question: question.question.clone(), answers: golds.clone(), source }],
-            teaches_plan: is_one_hop,
+            teaches_plan: is_one_hop || is_bridge,
+            is_plan_on_trial: !is_one_hop,
             answer: golds.first().filter(|_| is_one_hop).cloned(),
             ..Script::new(Method::Decompose)
         };
@@ -60,7 +63,15 @@ fn hop(step: &GoldStep) -> Hop {
         None => tidy(&step.question),
     };
     let source = step.passage_id.clone().map_or(Source::Any, Source::Id);
-    Hop { question, answers: step.answer.iter().cloned().collect(), source }
+    Hop { question, answers: step.answer.iter().map(|answer| bare(answer)).collect(), source }
+}
+
+/// An answer without its quotes or full stop, which the next step's question would take in.
+fn bare(answer: &str) -> String {
+    let is_word = |rest: &&str| rest.rsplit([' ', '.']).next().is_some_and(|last| last.len() > 3);
+    let answer = answer.strip_suffix('.').filter(is_word).unwrap_or(answer);
+    let inner = answer.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|inner| !inner.contains('"')).unwrap_or(answer).to_owned()
 }
 
 /// Gives a step one capital and one question mark, as the other sets' steps have.

@@ -99,13 +99,13 @@ fn numbers(text: &str) -> Vec<f64> {
     pieces(text).filter_map(number).collect()
 }
 
-/// The n-th of `count` results is `xn`, and the last is `ans`.
+/// The results are `x0`, `x1` and so on, as ConvFinQA has them, and the last is `ans`.
 fn assign(sums: Vec<String>) -> Option<String> {
     let count = sums.len();
     let line = |(sum, n): (String, usize)| {
-        if n == count { format!("ans = {sum}") } else { format!("x{n} = {sum}") }
+        if n + 1 == count { format!("ans = {sum}") } else { format!("x{n} = {sum}") }
     };
-    (count > 0).then(|| sums.into_iter().zip(1..).map(line).collect::<Vec<_>>().join("\n"))
+    (count > 0).then(|| sums.into_iter().zip(0..).map(line).collect::<Vec<_>>().join("\n"))
 }
 
 /// GSM8K's `<<2*3=6>>`, each using the variables of those before it.
@@ -125,7 +125,7 @@ fn from_sums(lines: &[&str], question: &str) -> Option<String> {
             match results.iter().rposition(is_meant) {
                 Some(at) => {
                     results[at].1 = true;
-                    written += &format!("x{}", at + 1);
+                    written += &format!("x{at}");
                 }
                 None => written += piece,
             }
@@ -149,7 +149,7 @@ fn from_operations(program: &str) -> Option<String> {
     let operand = |text: &str| {
         let text = text.trim().trim_start_matches("const_").replace("m1", "-1");
         match (text.strip_prefix('#'), text.strip_suffix('%')) {
-            (Some(step), _) => Some(format!("x{}", step.parse::<u32>().ok()?.checked_add(1)?)),
+            (Some(step), _) => Some(format!("x{}", step.parse::<u32>().ok()?)),
             (_, Some(percent)) => number(percent).map(|_| format!("({percent}/100)")),
             _ => number(&text).map(|_| text.clone()),
         }

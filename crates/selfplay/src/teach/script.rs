@@ -9,6 +9,8 @@ pub(super) struct Script {
     pub hops: Vec<Hop>,
     /// False for a plan that is only a way to reach the later calls.
     pub teaches_plan: bool,
+    /// Whether the plan is a guess, to be taught only if its searches find the evidence unaided.
+    pub is_plan_on_trial: bool,
     /// What leads to `answer`, said where the pack leaves room for it.
     pub reasoning: Option<String>,
     /// The final reply's answer, if that reply is taught.
@@ -41,7 +43,15 @@ pub(super) enum Source {
 impl Script {
     pub fn new(method: Method) -> Self {
         let hops = Vec::new();
-        Self { method, hops, teaches_plan: false, reasoning: None, answer: None, program: None }
+        Self {
+            method,
+            hops,
+            teaches_plan: false,
+            is_plan_on_trial: false,
+            reasoning: None,
+            answer: None,
+            program: None,
+        }
     }
 
     pub fn plan(&self) -> String {

@@ -56,7 +56,10 @@ pub(super) async fn teach(
             }
         }
         if ranks == before {
+            let is_proven = !supporting.is_empty() && ranks.iter().all(Option::is_none);
+            let teaches_plan = is_proven || !script.is_plan_on_trial;
             let said = teacher.said.into_inner().into_iter();
+            let said = said.filter(|(stage, _)| teaches_plan || *stage != Stage::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
             return Ok(kept.map(|(_, lesson)| lesson).collect());
         }

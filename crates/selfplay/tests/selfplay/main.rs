@@ -1,0 +1,8 @@
+//! Lessons, groups and pairs, from invented questions and scripted models.
+
+mod chats;
+mod groups;
+mod lessons;
+mod programs;
+mod public_sets;
+mod world;
