@@ -4,6 +4,7 @@ use hopscotch_agent::metrics::{exact_match, verdict};
 use hopscotch_agent::{Method, Passage};
 use hopscotch_data::{Gold, GoldStep, Question};
 
+use super::evidence::is_yes_or_no;
 use super::script::{Hop, Script, Source};
 use super::{compare, relations, triples};
 
@@ -19,10 +20,14 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         let sources = question.supporting_ids.len().max(question.supporting_titles.len());
         let is_one_hop = is_ambiguous || gold.hops.unwrap_or(sources as u64) == 1;
         let source = if is_one_hop { Source::Any } else { Source::All };
+        // A comparison settled in one word, with no steps to lean on, can only be learnt as a guess.
+        let asked = Passage::new("", "", &question.question, 0.0);
+        let is_choice = golds.iter().any(|gold| is_yes_or_no(gold) || asked.holds(gold));
+        let answers = if is_choice && !is_one_hop { Vec::new() } else { golds.clone() };
         // HotpotQA has no gold steps, but often says enough for one search to find both passages.
         let is_bridge = question.kind.as_deref() == Some("bridge") && sources > 1;
         return Script {
-            hops: vec![Hop { question: question.question.clone(), answers: golds.clone(), source }],
+            hops: vec![Hop { question: question.question.clone(), answers, source }],
             teaches_plan: is_one_hop || is_bridge,
             is_plan_on_trial: !is_one_hop,
             answer: golds.first().filter(|_| is_one_hop).cloned(),

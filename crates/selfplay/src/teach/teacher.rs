@@ -17,7 +17,7 @@ use crate::memo::Memo;
 use crate::{Lesson, Part, is_right};
 
 /// With no tokenizer, a reply is taken to overrun its limit at this many bytes a token.
-const BYTES_A_TOKEN: usize = 4;
+const BYTES_A_TOKEN: usize = 3;
 
 pub(super) async fn teach(
     script: &Script,

@@ -129,6 +129,13 @@ fn a_bridge_with_no_steps_teaches_one_search_only_where_that_finds_everything() 
 }
 
 #[test]
+fn a_comparison_with_no_steps_teaches_nothing() {
+    let metadata = json!({"supporting_ids": ["renn", "corvane"]});
+    let asked = question("Who is older, Tomas Renn or Lia Corvane?", "Lia Corvane", metadata);
+    assert!(Part::ALL.into_iter().all(|part| replies(&asked, part).is_empty()));
+}
+
+#[test]
 fn a_records_own_paragraph_needs_no_index() {
     let asked = question(
         "Who built it?",

@@ -12,16 +12,16 @@ use crate::world::{pack, render};
 
 /// The fewest lessons of each part, in the order of [`Part::ALL`], from a set's first 80 questions.
 const YIELDS: [(&str, Method, [usize; 4]); 13] = [
-    ("2wikimultihopqa", Method::Decompose, [130, 45, 18, 0]),
+    ("2wikimultihopqa", Method::Decompose, [120, 45, 18, 0]),
     ("musique", Method::Decompose, [165, 65, 5, 0]),
-    ("hotpotqa", Method::Decompose, [60, 10, 0, 0]),
+    ("hotpotqa", Method::Decompose, [45, 10, 0, 0]),
     ("nq", Method::Decompose, [65, 78, 0, 0]),
     ("squad", Method::Decompose, [60, 78, 0, 0]),
     ("popqa", Method::Decompose, [35, 78, 0, 0]),
     ("strategyqa", Method::Decompose, [0, 55, 75, 0]),
     ("hover", Method::Verify, [70, 78, 78, 0]),
     ("feverous", Method::Verify, [70, 78, 78, 0]),
-    ("gsm8k", Method::Program, [0, 35, 75, 50]),
+    ("gsm8k", Method::Program, [0, 35, 72, 50]),
     ("tatqa", Method::Program, [0, 78, 0, 60]),
     ("finqa", Method::Program, [0, 78, 0, 60]),
     ("convfinqa", Method::Program, [0, 75, 0, 65]),
