@@ -17,7 +17,7 @@ use crate::memo::Memo;
 use crate::{Lesson, Part, is_right};
 
 /// With no tokenizer, a reply is taken to overrun its limit at this many bytes a token.
-const BYTES_A_TOKEN: usize = 4;
+const BYTES_A_TOKEN: usize = 3;
 
 pub(super) async fn teach(
     script: &Script,
@@ -56,7 +56,10 @@ pub(super) async fn teach(
             }
         }
         if ranks == before {
+            let is_proven = !supporting.is_empty() && ranks.iter().all(Option::is_none);
+            let teaches_plan = is_proven || !script.is_plan_on_trial;
             let said = teacher.said.into_inner().into_iter();
+            let said = said.filter(|(stage, _)| teaches_plan || *stage != Stage::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
             return Ok(kept.map(|(_, lesson)| lesson).collect());
         }
