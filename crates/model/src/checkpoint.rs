@@ -21,6 +21,8 @@ pub struct Checkpoint {
     config: Config,
     tokenizer: Rc<Tokenizer>,
     entries: Vec<Entry>,
+    /// Names the adapters merged into it, which leave no mark on the norms.
+    pub(crate) merged: Option<String>,
 }
 
 #[derive(Clone)]
@@ -37,6 +39,7 @@ pub(crate) enum Origin {
     File { source: Rc<dyn ByteSource>, offset: u64, order: RotaryOrder },
     Random(crate::synthetic::RandomTensor),
     Memory(Rc<Tensor>),
+    Merged(Rc<crate::edit::Merged>),
 }
 
 /// A tensor as a file's header describes it.
@@ -90,6 +93,7 @@ impl Entry {
             Origin::Memory(tensor) => {
                 Ok(tensor.data()[first * self.stored.row_bytes(self.spec.cols)..][..len].to_vec())
             }
+            Origin::Merged(_) => unreachable!("a merged tensor is read whole"),
         }
     }
 
@@ -106,6 +110,9 @@ impl Entry {
     }
 
     pub async fn read(&self) -> Result<Tensor> {
+        if let Origin::Merged(merged) = &self.origin {
+            return Box::pin(merged.read(self.dtype)).await;
+        }
         let mut data = if self.dtype == self.stored {
             self.stored_rows(0, self.spec.rows).await?
         } else {
@@ -125,7 +132,7 @@ impl Checkpoint {
         tokenizer: Tokenizer,
         entries: Vec<Entry>,
     ) -> Self {
-        Self { name, config, tokenizer: Rc::new(tokenizer), entries }
+        Self { name, config, tokenizer: Rc::new(tokenizer), entries, merged: None }
     }
 
     /// Makes matrices come out of [`tensor`](Self::tensor) as `quant`.
@@ -200,6 +207,10 @@ impl Checkpoint {
     pub(crate) fn entry_mut(&mut self, name: &str) -> Result<&mut Entry> {
         let entry = self.entries.iter_mut().find(|entry| entry.spec.name == name);
         entry.ok_or_else(|| Error::Invalid(format!("{} has no tensor `{name}`", self.name)))
+    }
+
+    pub(crate) fn entries_mut(&mut self) -> &mut [Entry] {
+        &mut self.entries
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

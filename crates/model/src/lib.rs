@@ -23,7 +23,7 @@ pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config, DecoderConfig, EncoderConfig};
 pub use error::{Error, Result};
 pub use gguf::write_gguf;
-pub use hub::{HubFiles, shard_names};
+pub use hub::{HubFiles, hub_settings, shard_names, write_safetensors};
 pub use layout::Projection;
 pub use preset::{HubGguf, Preset};
 #[cfg(not(target_arch = "wasm32"))]

@@ -2,6 +2,7 @@
 
 mod compact;
 mod peft;
+mod to_peft;
 
 use std::collections::BTreeMap;
 

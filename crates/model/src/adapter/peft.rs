@@ -13,6 +13,8 @@ use crate::tensor::{Dtype, Tensor};
 
 pub(super) const CONFIG_FILE: &str = "adapter_config.json";
 pub(super) const WEIGHTS_FILE: &str = "adapter_model.safetensors";
+/// Our note in the weights' header. PEFT warns about unknown keys in its config.
+pub(super) const PROVENANCE_KEY: &str = "hopscotch.provenance";
 
 /// PEFT settings that change the arithmetic without adding tensors that would be noticed.
 const VARIANTS: [&str; 7] = [
@@ -29,9 +31,14 @@ const VARIANTS: [&str; 7] = [
 pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Adapter> {
     let json = parse_json(config.1).in_file(config.0)?;
     let scaling = Scaling::new(&json).in_file(config.0)?;
-    let base = json["base_model_name_or_path"].as_str().map(str::to_owned);
+    let base = json["base_model_name_or_path"].as_str().filter(|base| !base.is_empty());
     let updates = read_updates(weights.1, scaling).in_file(weights.0)?;
-    Ok(Adapter { base, ..Adapter::new(weights.0, updates, Provenance::default()) })
+    let provenance = match safetensors::metadata(weights.1)[PROVENANCE_KEY].as_str() {
+        Some(note) => parse_json(note.as_bytes()).in_file(weights.0)?,
+        None => Provenance::default(),
+    };
+    let adapter = Adapter::new(weights.0, updates, provenance);
+    Ok(Adapter { base: adapter.base.clone().or(base.map(str::to_owned)), ..adapter })
 }
 
 #[derive(Clone, Copy)]

@@ -2,9 +2,11 @@
 
 mod from_gguf;
 mod from_json;
+mod to_json;
 
 pub(crate) use from_gguf::from_gguf;
 pub(crate) use from_json::from_json;
+pub(crate) use to_json::to_json;
 
 use crate::error::{Error, Fault, Result, unsupported};
 

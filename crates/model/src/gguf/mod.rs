@@ -13,6 +13,7 @@ pub(crate) use rotary::RotaryOrder;
 pub use write::write_gguf;
 
 use crate::checkpoint::{Checkpoint, Entry, Origin};
+use crate::edit::MERGED_KEY;
 use crate::error::{InFile, Parsed, Result, damaged, unsupported};
 use crate::layout::tensor_specs;
 use crate::source::{ByteSource, read_exact};
@@ -51,10 +52,13 @@ impl Checkpoint {
         let rope_factors = take_rope_factors(&mut header, source.as_ref()).await?;
         let config = config::from_gguf(&header, rope_factors).in_file(name)?;
         let entries = take_entries(&mut header, &config, &source).in_file(name)?;
+        let merged = header.metadata.text(MERGED_KEY).in_file(name)?.map(str::to_owned);
         let tokenizer = Vocabulary::from_gguf(header.metadata)
             .and_then(|vocabulary| Tokenizer::new(name, vocabulary, &config))
             .in_file(name)?;
-        Ok(Self::new(name.to_owned(), config, tokenizer, entries))
+        let mut checkpoint = Self::new(name.to_owned(), config, tokenizer, entries);
+        checkpoint.merged = merged;
+        Ok(checkpoint)
     }
 }
 

@@ -6,6 +6,7 @@ use super::metadata::{Metadata, Value, tag};
 use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, ROPE_FACTORS, RotaryOrder, type_id};
 use crate::checkpoint::Checkpoint;
 use crate::config::{Architecture, Config, DecoderConfig, EncoderConfig};
+use crate::edit::MERGED_KEY;
 use crate::error::{Error, InFile, Parsed, Result, unsupported};
 use crate::tensor::Dtype;
 
@@ -65,6 +66,9 @@ fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
     };
     metadata.set("general.file_type", Value::Integer(file_type(checkpoint.quant())));
     metadata.set("general.quantization_version", Value::Integer(2));
+    if let Some(merged) = &checkpoint.merged {
+        metadata.set(MERGED_KEY, Value::Text(merged.clone()));
+    }
     checkpoint.tokenizer().vocabulary().to_gguf(checkpoint.config().vocab(), &mut metadata)?;
 
     let mut out = Encoder { bytes: MAGIC.to_vec(), data_len: 0 };

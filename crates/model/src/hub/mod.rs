@@ -3,14 +3,18 @@
 #[cfg(not(target_arch = "wasm32"))]
 mod folder;
 pub(crate) mod safetensors;
+mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::Deserialize;
 
+pub use write::{hub_settings, write_safetensors};
+
 use crate::checkpoint::{Checkpoint, Entry, Origin};
 use crate::config::{self, Config};
+use crate::edit::MERGED_KEY;
 use crate::error::{Fault, InFile, Result, damaged, unsupported};
 use crate::foreign::parse_json;
 use crate::gguf::RotaryOrder;
@@ -86,7 +90,10 @@ impl Checkpoint {
         let entries = find_entries(&files.name, &config, shards).await?;
         let tokenizer = Tokenizer::new(&files.name, Vocabulary::from_hub(&files)?, &config)
             .in_file(&files.path("tokenizer.json"))?;
-        Ok(Self::new(files.name, config, tokenizer, entries))
+        let json: serde_json::Value = parse_json(&files.config).in_file(&files.name)?;
+        let mut checkpoint = Self::new(files.name, config, tokenizer, entries);
+        checkpoint.merged = json[MERGED_KEY].as_str().map(str::to_owned);
+        Ok(checkpoint)
     }
 }
 

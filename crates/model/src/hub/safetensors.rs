@@ -1,4 +1,4 @@
-//! Parses the header of a safetensors file.
+//! Parses and writes the header of a safetensors file.
 //!
 //! The `safetensors` crate wants the whole file in memory and counts bits in `usize`, which a
 //! large embedding overflows on wasm32.
@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::checkpoint::Stored;
 use crate::error::{InFile, Parsed, Result, damaged, truncated, unsupported};
@@ -62,7 +63,7 @@ pub(crate) async fn read_header(source: &dyn ByteSource) -> Result<BTreeMap<Stri
 pub(crate) fn parse_header(start: &[u8], size: u64) -> Parsed<BTreeMap<String, Listed>> {
     let data_start = header_len(start, size)?;
     let invalid = |error| damaged(format!("the header is invalid ({error})"));
-    let mut json: BTreeMap<String, serde_json::Value> =
+    let mut json: BTreeMap<String, Value> =
         serde_json::from_slice(&start[8..data_start]).map_err(invalid)?;
     json.remove("__metadata__");
     let mut tensors = BTreeMap::new();
@@ -76,6 +77,35 @@ pub(crate) fn parse_header(start: &[u8], size: u64) -> Parsed<BTreeMap<String, L
         tensors.insert(name, listed);
     }
     if needed > size { Err(truncated(size, needed)) } else { Ok(tensors) }
+}
+
+/// A file's free-form notes; null if it has none.
+pub(crate) fn metadata(file: &[u8]) -> Value {
+    let header = header_len(file, file.len() as u64).ok();
+    let json = header.and_then(|len| serde_json::from_slice::<Value>(&file[8..len]).ok());
+    json.map_or(Value::Null, |json| json["__metadata__"].clone())
+}
+
+/// The start of a file whose tensors, each a name, a float type and a shape, follow in this order.
+pub(crate) fn header(
+    tensors: impl IntoIterator<Item = (String, Dtype, Vec<usize>)>,
+    notes: &[(&str, &str)],
+) -> Vec<u8> {
+    // transformers refuses a file whose notes do not name a framework.
+    let mut json = json!({ "__metadata__": { "format": "pt" } });
+    for &(key, note) in notes {
+        json["__metadata__"][key] = note.into();
+    }
+    let mut start = 0;
+    for (name, dtype, shape) in tensors {
+        let end = start + shape.iter().fold(dtype.block_bytes() as u64, |len, &n| len * n as u64);
+        let dtype = dtype.to_string().to_uppercase();
+        json[name] = json!({ "dtype": dtype, "shape": shape, "data_offsets": [start, end] });
+        start = end;
+    }
+    let mut text = json.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(8), b' ');
+    [&(text.len() as u64).to_le_bytes(), &text[..]].concat()
 }
 
 /// The length of the header, with the eight bytes that state it.

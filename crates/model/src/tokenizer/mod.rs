@@ -6,6 +6,7 @@ mod from_hub;
 mod gguf;
 mod plain;
 mod scheme;
+mod to_hub;
 mod vocabulary;
 
 pub use chat::{Role, Turn};
