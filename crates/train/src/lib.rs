@@ -27,6 +27,7 @@ mod optimiser;
 mod packing;
 pub mod recipe;
 mod run;
+mod tasks;
 mod trainer;
 
 pub use error::{Error, Result};

@@ -4,6 +4,7 @@ use burn_tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
 use crate::network::Parameters;
+use crate::tasks::each;
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
@@ -82,16 +83,17 @@ impl Moments {
     ) {
         self.steps += 1;
         let before = std::mem::take(&mut self.tensors);
-        for ((parameter, gradient), moments) in weights.trained_mut().zip(gradients).zip(before) {
+        let all = weights.trained_mut().zip(gradients).zip(before);
+        self.tensors = each(all, |((parameter, gradient), moments)| {
             let (direction, moments) = match self.kind {
                 Optimiser::AdamW => self.adam(gradient * scale, moments),
                 Optimiser::Adafactor => self.adafactor(gradient * scale, moments),
             };
-            self.tensors.push(moments);
             let decay = if direction.dims()[0] > 1 { rates.weight_decay } else { 0.0 };
             let kept = 1.0 - rates.learning_rate * decay;
             parameter.update(|value| value * kept - direction * rates.learning_rate);
-        }
+            moments
+        });
     }
 
     fn adam(&self, gradient: Tensor<2>, [mean, square]: [Tensor<2>; 2]) -> Stepped {

@@ -12,6 +12,7 @@ use crate::loss::Objective;
 use crate::network::{Keep, Network};
 use crate::optimiser::Moments;
 use crate::packing::Packed;
+use crate::tasks::each;
 use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result};
 
 /// How a batch is split into passes. It changes memory and speed, and results only by rounding.
@@ -118,14 +119,14 @@ impl Trainer {
         self.check(batch)?;
         let keep = if self.passes.recompute { Keep::Inputs } else { Keep::Everything };
         let mut objective = Objective::new(batch);
-        let mut gradients = self.network.weights.no_gradients();
+        let gradients = self.network.weights.no_gradients();
         for examples in self.split(batch) {
             let packed = pack(examples);
             let pass = self.network.forward(&packed, keep)?;
             let slopes = by_example(examples, &pass.logprobs)
                 .flat_map(|(example, logprobs)| objective.add(example, logprobs))
                 .collect();
-            self.network.backward(pass, slopes, &mut gradients);
+            self.network.backward(pass, slopes, &gradients);
         }
         Ok((objective.total, gradients.finish(&self.network.weights)))
     }
@@ -202,6 +203,6 @@ fn by_example<'a>(
 /// Summed along one axis at a time, since `flex` adds a whole tensor up in no fixed order.
 fn norm(gradients: &[Tensor<2>]) -> Result<f32> {
     let squared = |x: &Tensor<2>| (x.clone() * x.clone()).sum_dim(1).sum_dim(0);
-    let squares = download(Tensor::cat(gradients.iter().map(squared).collect(), 0))?;
+    let squares = download(Tensor::cat(each(gradients, squared), 0))?;
     Ok(squares.into_iter().map(f64::from).sum::<f64>().sqrt() as f32)
 }

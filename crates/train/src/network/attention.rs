@@ -6,6 +6,7 @@ use hopscotch_model::DecoderConfig;
 
 use crate::Hardware;
 use crate::packing::{self, Packed};
+use crate::tasks::{both, each};
 
 /// Finite, since WGSL need not have infinities.
 const HIDDEN: f32 = -1e30;
@@ -29,11 +30,11 @@ struct Block {
     mask: Tensor<3>,
 }
 
-/// Each is KV heads by rows by a head's length.
+/// Those of three axes are KV heads by queries by a head's length, or by keys.
 pub(super) struct AttentionKept {
     q: Tensor<3>,
-    k: Tensor<3>,
-    v: Tensor<3>,
+    k: Tensor<2>,
+    v: Tensor<2>,
     output: Tensor<3>,
     shares: Vec<Tensor<3>>,
 }
@@ -74,49 +75,63 @@ impl Attention {
 
     pub fn forward(&self, [q, k, v]: [Tensor<2>; 3]) -> (Tensor<2>, AttentionKept) {
         let rows = q.dims()[0];
-        let (q, k) = (self.query_turns.forward(q), self.key_turns.forward(k));
-        let [q, k, v] = [q, k, v].map(|x| self.by_head(x));
+        let (q, k) =
+            both(|| self.by_head(self.query_turns.forward(q)), || self.key_turns.forward(k));
         let attend = |block: &Block| {
-            let scores = block.own(&q).matmul(block.seen(&k).t()) + block.mask.clone();
+            let scores = block.own(&q).matmul(self.seen(block, &k).t()) + block.mask.clone();
             let shares = softmax(scores, 2);
-            (shares.clone().matmul(block.seen(&v)), shares)
+            (shares.clone().matmul(self.seen(block, &v)), shares)
         };
-        let (outputs, shares) = self.blocks.iter().map(attend).unzip();
+        let (outputs, shares) = each(&self.blocks, attend).into_iter().unzip();
         let output = Tensor::cat(outputs, 1);
         (self.by_row(output.clone(), rows), AttentionKept { q, k, v, output, shares })
     }
 
     pub fn backward(&self, kept: AttentionKept, dy: Tensor<2>) -> [Tensor<2>; 3] {
         let AttentionKept { q, k, v, output, shares } = kept;
-        let (query_rows, key_rows) = (dy.dims()[0], k.dims()[1]);
+        let rows = dy.dims()[0];
         let dy = self.by_head(dy);
         let expected = (output * dy.clone()).sum_dim(2);
-        let (mut dq, mut dk, mut dv) = (Vec::new(), k.zeros_like(), v.zeros_like());
-        for (block, shares) in self.blocks.iter().zip(shares) {
-            let dy = block.own(&dy);
-            dv = block.add_to_seen(dv, shares.clone().t().matmul(dy.clone()));
-            let d_scores = (dy.matmul(block.seen(&v).t()) - block.own(&expected)) * shares;
-            dq.push(d_scores.clone().matmul(block.seen(&k)));
-            dk = block.add_to_seen(dk, d_scores.t().matmul(block.own(&q)));
-        }
-        [
-            self.query_turns.backward(self.by_row(Tensor::cat(dq, 1), query_rows)),
-            self.key_turns.backward(self.by_row(dk, key_rows)),
-            self.by_row(dv, key_rows),
-        ]
+        let of_block = |(block, shares): (&Block, Tensor<3>)| {
+            let (dy, keys) = (block.own(&dy), shares.dims()[2]);
+            let dv = self.by_row(shares.clone().t().matmul(dy.clone()), keys);
+            let d_scores = (dy.matmul(self.seen(block, &v).t()) - block.own(&expected)) * shares;
+            let dk = self.by_row(d_scores.clone().t().matmul(block.own(&q)), keys);
+            (d_scores.matmul(self.seen(block, &k)), (dk, dv))
+        };
+        let (dq, (dk, dv)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            each(self.blocks.iter().zip(shares), of_block).into_iter().unzip();
+        let gather = |parts: Vec<Tensor<2>>| {
+            parts.into_iter().zip(&self.blocks).fold(k.zeros_like(), |sum, (part, block)| {
+                sum.select_assign(0, block.keys.clone(), part, IndexingUpdateOp::Add)
+            })
+        };
+        let (dq, (dk, dv)) = both(
+            || self.query_turns.backward(self.by_row(Tensor::cat(dq, 1), rows)),
+            || (self.key_turns.backward(gather(dk)), gather(dv)),
+        );
+        [dq, dk, dv]
+    }
+
+    /// The keys or values that `block` sees, by head.
+    fn seen(&self, block: &Block, x: &Tensor<2>) -> Tensor<3> {
+        let rows = x.clone().select(0, block.keys.clone());
+        rows.reshape([block.keys.dims()[0], self.kv_heads, self.head_dim]).swap_dims(0, 1)
     }
 
     /// A group's query heads become further rows, so keys are never repeated.
     fn by_head(&self, x: Tensor<2>) -> Tensor<3> {
         let [rows, width] = x.dims();
-        let each = width / self.kv_heads;
-        let heads = x.reshape([rows, self.kv_heads, each]).swap_dims(0, 1);
-        heads.reshape([self.kv_heads, rows * each / self.head_dim, self.head_dim])
+        let length = width / self.kv_heads;
+        let heads = x.reshape([rows, self.kv_heads, length]).swap_dims(0, 1);
+        heads.reshape([self.kv_heads, rows * length / self.head_dim, self.head_dim])
     }
 
     fn by_row(&self, x: Tensor<3>, rows: usize) -> Tensor<2> {
-        let each = x.dims()[1] * self.head_dim / rows;
-        x.reshape([self.kv_heads, rows, each]).swap_dims(0, 1).reshape([rows, self.kv_heads * each])
+        let length = x.dims()[1] * self.head_dim / rows;
+        x.reshape([self.kv_heads, rows, length])
+            .swap_dims(0, 1)
+            .reshape([rows, self.kv_heads * length])
     }
 }
 
@@ -128,14 +143,6 @@ pub(crate) fn block_rows(on_cpu: bool) -> usize {
 impl Block {
     fn own(&self, x: &Tensor<3>) -> Tensor<3> {
         x.clone().narrow(1, self.start, self.length)
-    }
-
-    fn seen(&self, x: &Tensor<3>) -> Tensor<3> {
-        x.clone().select(1, self.keys.clone())
-    }
-
-    fn add_to_seen(&self, sum: Tensor<3>, more: Tensor<3>) -> Tensor<3> {
-        sum.select_assign(1, self.keys.clone(), more, IndexingUpdateOp::Add)
     }
 }
 

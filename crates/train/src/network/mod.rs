@@ -103,7 +103,7 @@ impl Network {
     }
 
     /// `slopes` are the loss's derivatives by the pass's log-probabilities.
-    pub fn backward(&self, pass: Pass, slopes: Vec<f32>, gradients: &mut Gradients) {
+    pub fn backward(&self, pass: Pass, slopes: Vec<f32>, gradients: &Gradients) {
         let Self { hardware, weights, head, .. } = self;
         let Pass { packed, attention, layers, norm, output, log_total, .. } = pass;
         let slopes = hardware.upload(slopes, [packed.targets.len(), 1]);

@@ -4,6 +4,7 @@ use burn_tensor::Tensor;
 use burn_tensor::activation::sigmoid;
 
 use super::parameters::{Gradients, Parameters, Slot};
+use crate::tasks::both;
 
 /// `x Wᵀ + bias + scale (x Aᵀ) Bᵀ`. The update is never formed as a dense matrix.
 pub(super) struct Linear {
@@ -26,15 +27,16 @@ pub(super) struct LinearKept {
 
 impl Linear {
     pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> (Tensor<2>, LinearKept) {
-        let mut y = x.clone().matmul(weights.get(self.weight).t());
-        if let Some(bias) = self.bias {
-            y = y + weights.get(bias);
-        }
-        let Some(Update { a, b, scale }) = self.update else {
-            return (y, LinearKept { x, reduced: None });
+        let update = |Update { a, b, scale }| {
+            let reduced = x.clone().matmul(weights.get(a).t()) * scale;
+            (reduced.clone().matmul(weights.get(b).t()), reduced)
         };
-        let reduced = x.clone().matmul(weights.get(a).t()) * scale;
-        (y + reduced.clone().matmul(weights.get(b).t()), LinearKept { x, reduced: Some(reduced) })
+        let (y, (change, reduced)) = both(
+            || x.clone().matmul(weights.get(self.weight).t()),
+            || self.update.map(update).unzip(),
+        );
+        let more = change.into_iter().chain(self.bias.map(|bias| weights.get(bias)));
+        (more.fold(y, |y, more| y + more), LinearKept { x, reduced })
     }
 
     pub fn backward(
@@ -42,18 +44,22 @@ impl Linear {
         weights: &Parameters,
         LinearKept { x, reduced }: LinearKept,
         dy: Tensor<2>,
-        gradients: &mut Gradients,
+        gradients: &Gradients,
     ) -> Tensor<2> {
-        gradients.add(self.weight, || dy.clone().t().matmul(x.clone()));
-        if let Some(bias) = self.bias {
-            gradients.add(bias, || dy.clone().sum_dim(0));
-        }
-        let dx = dy.clone().matmul(weights.get(self.weight));
-        let Some((Update { a, b, scale }, reduced)) = self.update.zip(reduced) else { return dx };
-        gradients.add(b, || dy.clone().t().matmul(reduced));
-        let d_reduced = dy.matmul(weights.get(b)) * scale;
-        gradients.add(a, || d_reduced.clone().t().matmul(x));
-        dx + d_reduced.matmul(weights.get(a))
+        let own_gradients = || {
+            gradients.add(self.weight, || dy.clone().t().matmul(x.clone()));
+            if let Some(bias) = self.bias {
+                gradients.add(bias, || dy.clone().sum_dim(0));
+            }
+            let (Update { a, b, scale }, reduced) = self.update.zip(reduced)?;
+            gradients.add(b, || dy.clone().t().matmul(reduced));
+            let d_reduced = dy.clone().matmul(weights.get(b)) * scale;
+            gradients.add(a, || d_reduced.clone().t().matmul(x));
+            Some(d_reduced.matmul(weights.get(a)))
+        };
+        let (through_update, dx) =
+            both(own_gradients, || dy.clone().matmul(weights.get(self.weight)));
+        through_update.into_iter().fold(dx, |dx, more| dx + more)
     }
 }
 
@@ -79,7 +85,7 @@ impl RmsNorm {
         weights: &Parameters,
         NormKept { unit, inverse_rms }: NormKept,
         dy: Tensor<2>,
-        gradients: &mut Gradients,
+        gradients: &Gradients,
     ) -> Tensor<2> {
         gradients.add(self.gain, || (dy.clone() * unit.clone()).sum_dim(0));
         let d_unit = dy * weights.get(self.gain);
@@ -88,23 +94,9 @@ impl RmsNorm {
     }
 }
 
-/// The slopes of `silu(gate) * up`.
-pub(super) struct SwiGlu {
-    by_gate: Tensor<2>,
-    by_up: Tensor<2>,
-}
-
-impl SwiGlu {
-    pub fn forward(gate: Tensor<2>, up: Tensor<2>) -> (Tensor<2>, Self) {
-        let open = sigmoid(gate.clone());
-        let silu = gate * open.clone();
-        let y = silu.clone() * up.clone();
-        let by_gate = (up - y.clone()) * open + y.clone();
-        (y, Self { by_gate, by_up: silu })
-    }
-
-    /// For the gate, and for up.
-    pub fn backward(self, dy: Tensor<2>) -> (Tensor<2>, Tensor<2>) {
-        (self.by_gate * dy.clone(), self.by_up * dy)
-    }
+/// `silu(gate)`, and its slope.
+pub(super) fn silu(gate: Tensor<2>) -> (Tensor<2>, Tensor<2>) {
+    let open = sigmoid(gate.clone());
+    let y = gate * open.clone();
+    (y.clone(), (open.clone() + y.clone()) - open * y)
 }

@@ -1,5 +1,7 @@
 //! The network's tensors and their gradients, by slot. Vectors are one row.
 
+use std::sync::{Mutex, PoisonError};
+
 use burn_tensor::Tensor;
 
 /// A tensor's place in [`Parameters`].
@@ -47,43 +49,36 @@ impl Parameters {
     }
 
     pub fn no_gradients(&self) -> Gradients {
-        let zero = |parameter: &Parameter| match parameter.trained {
-            true => Gradient::Sum(None),
-            false => Gradient::Frozen,
-        };
-        Gradients(self.0.iter().map(zero).collect())
+        Gradients(self.0.iter().map(|parameter| parameter.trained.then(Mutex::default)).collect())
     }
 }
 
-enum Gradient {
-    Frozen,
-    Sum(Option<Tensor<2>>),
-}
-
-/// Sums over any number of backward passes.
-pub(crate) struct Gradients(Vec<Gradient>);
+/// Sums over any number of backward passes, for the trained slots. No two tasks that run together
+/// add to one slot, so the order of each sum is fixed.
+pub(crate) struct Gradients(Vec<Option<Mutex<Option<Tensor<2>>>>>);
 
 impl Gradients {
     /// Calls `gradient` only if the slot is trained.
-    pub fn add(&mut self, slot: Slot, gradient: impl FnOnce() -> Tensor<2>) {
+    pub fn add(&self, slot: Slot, gradient: impl FnOnce() -> Tensor<2>) {
         self.change(slot, |sum| match sum {
             Some(sum) => sum + gradient(),
             None => gradient(),
         });
     }
 
-    pub fn change(&mut self, slot: Slot, change: impl FnOnce(Option<Tensor<2>>) -> Tensor<2>) {
-        if let Gradient::Sum(sum) = &mut self.0[slot.0] {
+    pub fn change(&self, slot: Slot, change: impl FnOnce(Option<Tensor<2>>) -> Tensor<2>) {
+        if let Some(sum) = &self.0[slot.0] {
+            let mut sum = sum.lock().unwrap_or_else(PoisonError::into_inner);
             *sum = Some(change(sum.take()));
         }
     }
 
     /// One for each of [`Parameters::trained`].
     pub fn finish(self, parameters: &Parameters) -> Vec<Tensor<2>> {
-        let finish = |(gradient, parameter): (Gradient, &Parameter)| match gradient {
-            Gradient::Frozen => None,
-            Gradient::Sum(sum) => Some(sum.unwrap_or_else(|| parameter.value().zeros_like())),
+        let finish = |(sum, parameter): (Mutex<Option<_>>, &Parameter)| {
+            let sum = sum.into_inner().unwrap_or_else(PoisonError::into_inner);
+            sum.unwrap_or_else(|| parameter.value().zeros_like())
         };
-        self.0.into_iter().zip(&parameters.0).filter_map(finish).collect()
+        self.0.into_iter().flatten().zip(parameters.trained()).map(finish).collect()
     }
 }

@@ -7,6 +7,7 @@ use burn_tensor::{IndexingUpdateOp::Add, Int, Tensor};
 
 use super::parameters::{Gradients, Parameters, Slot};
 use crate::Hardware;
+use crate::tasks::each;
 
 /// The most positions that meet the head at once.
 pub(crate) const HEAD_CHUNK: usize = 256;
@@ -39,7 +40,7 @@ impl Table {
         weights: &Parameters,
         ids: &[u32],
         dy: Tensor<2>,
-        gradients: &mut Gradients,
+        gradients: &Gradients,
     ) {
         for Hits { shard, places, rows } in self.hits(hardware, ids) {
             gradients.change(shard, |sum| {
@@ -54,7 +55,7 @@ impl Table {
         let of_chunk = |(start, length)| {
             let x = x.clone().narrow(0, start, length);
             let of_shard = |&shard| log_sum_exp(x.clone().matmul(weights.get(shard).t()));
-            log_sum_exp(Tensor::cat(self.shards.iter().map(of_shard).collect(), 1))
+            log_sum_exp(Tensor::cat(each(&self.shards, of_shard), 1))
         };
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
     }
@@ -65,19 +66,19 @@ impl Table {
         x: &Tensor<2>,
         log_total: &Tensor<2>,
         dy: &Tensor<2>,
-        gradients: &mut Gradients,
+        gradients: &Gradients,
     ) -> Tensor<2> {
         let of_chunk = |(start, length)| {
             let [x, log_total, dy] =
                 [x, log_total, dy].map(|all| all.clone().narrow(0, start, length));
             let weighted = x.clone() * dy.clone();
-            let expected = self.shards.iter().fold(x.zeros_like(), |sum, &shard| {
+            let expected = each(&self.shards, |&shard| {
                 let logits = x.clone().matmul(weights.get(shard).t());
                 let chances = (logits - log_total.clone()).exp();
                 gradients.add(shard, || chances.clone().t().matmul(weighted.clone()));
-                sum + chances.matmul(weights.get(shard))
+                chances.matmul(weights.get(shard))
             });
-            expected * dy
+            expected.into_iter().fold(x.zeros_like(), |sum, part| sum + part) * dy
         };
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
     }

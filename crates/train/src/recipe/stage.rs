@@ -131,6 +131,14 @@ impl Stage {
         }
     }
 
+    /// The sets that it draws on.
+    pub fn sets_mut(&mut self) -> &mut Sets {
+        match &mut self.work {
+            Work::Sft(sft) => &mut sft.sets,
+            Work::AceSearcher(play) => &mut play.sets,
+        }
+    }
+
     pub(crate) fn rounds(&self) -> usize {
         match &self.work {
             Work::Sft(_) => 1,
