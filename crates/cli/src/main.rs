@@ -34,6 +34,16 @@ enum Command {
     Ask(ask::Args),
     /// Answer files of questions, and score the answers
     Eval(commands::eval::Args),
+    /// Train a model by a recipe, or go on with a stopped run
+    #[cfg(feature = "train")]
+    Train(commands::train::Args),
+    /// Train a model (not in this build)
+    #[cfg(not(feature = "train"))]
+    #[command(disable_help_flag = true)]
+    Train {
+        #[arg(allow_hyphen_values = true)]
+        _arguments: Vec<String>,
+    },
     /// Compare two runs of eval, question by question
     Compare(commands::compare::Args),
     /// Have the model write questions about passages
@@ -74,6 +84,10 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Eval(args) => block_on(commands::eval::run(args)),
+        #[cfg(feature = "train")]
+        Command::Train(args) => commands::train::run(args),
+        #[cfg(not(feature = "train"))]
+        Command::Train { .. } => Err(commands::without_trainer()),
         Command::Compare(args) => commands::compare::run(args),
         Command::Propose(args) => block_on(commands::propose::run(args)),
         Command::Prompts(args) => commands::prompts::run(args),

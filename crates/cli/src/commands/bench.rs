@@ -17,30 +17,40 @@ use crate::terminal::{note, print_json, print_line};
 pub struct Args {
     /// Tokens in each prompt
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = up_to(1 << 20))]
-    prompt: usize,
+    pub prompt: usize,
     /// Tokens to decode after each prompt
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = up_to(1 << 20))]
     decode: usize,
     /// Sequences at once, up to 32
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(32))]
-    batch: usize,
+    pub batch: usize,
     /// Runs to take the median of
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = up_to(1000))]
-    repeat: usize,
+    pub repeat: usize,
     /// Also time this many samples of one prompt (up to 32), at once and one after another
     #[arg(long, value_name = "N", value_parser = up_to(32))]
     samples: Option<usize>,
     /// Also time each kernel, in a run of its own
     #[arg(long)]
     per_kernel: bool,
+    /// Time optimiser steps instead, on sequences of --prompt tokens: rank 16 with AdamW, or every
+    /// weight with Adafactor
+    #[arg(long, value_name = "lora|full", conflicts_with_all = ["decode", "samples", "per_kernel", "adapter"])]
+    train: Option<Tuning>,
     /// Use random weights in the preset's shape, with no download
     #[arg(long)]
-    synthetic: bool,
+    pub synthetic: bool,
     /// Print one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    model: ModelArgs,
+    pub model: ModelArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Tuning {
+    Lora,
+    Full,
 }
 
 /// Rates count every sequence of the batch.
@@ -65,6 +75,13 @@ struct Kernels {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    match args.train {
+        #[cfg(feature = "train")]
+        Some(tuning) => return super::train::step::time(&args, tuning),
+        #[cfg(not(feature = "train"))]
+        Some(_) => return Err(super::without_trainer()),
+        None => {}
+    }
     let Args { prompt, decode, batch, repeat, .. } = args;
     let workload = Workload::new(prompt, decode, batch);
     let plan = DecoderPlan::new(&args.model)?.synthetic(args.synthetic);
@@ -177,7 +194,7 @@ fn print_kernels(phase: &str, times: &[KernelTime]) -> Result<()> {
     })
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
@@ -185,14 +202,14 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 /// Read from `/proc`, because `getrusage` on Linux counts the parent's memory before `exec`.
 #[cfg(target_os = "linux")]
-fn peak_resident() -> Option<u64> {
+pub fn peak_resident() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
 }
 
 #[cfg(target_os = "macos")]
-fn peak_resident() -> Option<u64> {
+pub fn peak_resident() -> Option<u64> {
     // SAFETY: all zeros is a valid `rusage`, and `getrusage` writes only to it.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
@@ -202,6 +219,6 @@ fn peak_resident() -> Option<u64> {
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn peak_resident() -> Option<u64> {
+pub fn peak_resident() -> Option<u64> {
     None
 }

@@ -14,3 +14,13 @@ pub mod prompts;
 pub mod propose;
 pub mod search;
 pub mod serve;
+#[cfg(feature = "train")]
+pub mod train;
+
+/// `scripts/serve` leaves the trainer out, since burn takes longer to compile than all the rest.
+#[cfg(not(feature = "train"))]
+pub fn without_trainer() -> anyhow::Error {
+    anyhow::anyhow!(
+        "this build has no trainer; make one that has with `cargo build --release --package hopscotch`"
+    )
+}

@@ -1,0 +1,189 @@
+//! `train`: from a recipe to a scored checkpoint. Each mistake is caught before the slow work that
+//! follows it.
+
+mod recipe;
+pub mod step;
+mod view;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use hopscotch_model::{Config, Dtype};
+use hopscotch_search::Mode;
+use hopscotch_train::{Data, Evaluation, Hardware, Passes, Recipe, Setup, Tuning};
+use pollster::block_on;
+use serde_json::json;
+
+use crate::agent::load_pack;
+use crate::models::{self, Choice, ModelSpec};
+use crate::options::{DeviceArgs, quant};
+use crate::retrieval::{RetrievalArgs, RetrievalPlan};
+use crate::terminal::{note, print, print_json, print_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A TOML file, or quickstart, acesearcher, acesearcher-24gb or acesearcher-paper
+    recipe: String,
+    /// The run's folder. If it holds a run, that run goes on
+    #[arg(long, value_name = "RUN", required_unless_present_any = ["print", "dry_run"])]
+    out: Option<PathBuf>,
+    /// Change a key of the recipe, as in data=DIR, lora.rank=8 or sft.batch=16
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Print the recipe with every key spelt out, and stop
+    #[arg(long, conflicts_with_all = ["json", "dry_run"])]
+    print: bool,
+    /// Check the recipe and its data, estimate the memory, and stop
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the last evaluation as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    keys: Keys,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+/// The flags that other commands have too. Each sets the recipe's key of the same name.
+#[derive(clap::Args)]
+#[command(next_help_heading = "In place of the recipe's")]
+struct Keys {
+    /// The base: a preset, a hub repository, a folder, a .gguf file or a fully fine-tuned run
+    #[arg(long)]
+    model: Option<String>,
+    /// The type that the result will run at: q4_0, q8_0, f16, bf16 or f32
+    #[arg(long, value_name = "TYPE", value_parser = quant)]
+    quant: Option<Dtype>,
+    /// An adapter to start from: a file, a PEFT folder or a run's folder
+    #[arg(long)]
+    adapter: Option<String>,
+    /// A prompt pack: a TOML file, or a built-in one's name
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<String>,
+    /// A file from `hopscotch index`, or sample
+    #[arg(long)]
+    index: Option<String>,
+    /// How to rank passages
+    #[arg(long, value_name = "hybrid|dense|bm25")]
+    retriever: Option<Mode>,
+    /// Seeds every random draw
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (name, recipe) = recipe::read(&args.recipe, &args.set, &args.keys)?;
+    if args.print {
+        return print(recipe.to_toml()?);
+    }
+    args.out.iter().try_for_each(|out| hopscotch_train::check_folder(out, &recipe))?;
+    let (Some(mut setup), Some(out)) = (block_on(open(recipe, &args))?, &args.out) else {
+        return Ok(());
+    };
+    setup.name = name;
+    let mut view = view::View::new();
+    let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
+    if args.json {
+        return print_json(&scores.last().map(|last| {
+            let mut result = json!(last);
+            let Recipe { model, prompts, index, .. } = &setup.recipe;
+            result["model"] = json!(model);
+            (result["run"], result["prompts"], result["index"]) =
+                (json!(out), json!(prompts), json!(index));
+            result
+        }));
+    }
+    summarise(&scores, out)
+}
+
+/// `None` for a dry run.
+async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
+    let choice = Choice::new(Some(&recipe.model), recipe.adapter.as_deref(), None)?;
+    let spec = ModelSpec::parse(&recipe.model)?;
+    let pack = load_pack(Some(&recipe.prompts), None)?;
+    let data = Data::read(&recipe, &pack)?;
+    let search =
+        RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
+    let retrieval = data.searches().then(|| RetrievalPlan::new(&search)).transpose()?;
+    let passages =
+        data.searches().then(|| RetrievalPlan::new(&search)?.into_passages()).transpose()?;
+
+    let device = args.device.open().await?;
+    let hardware = Hardware::beside(device.info())?;
+    let quant = if recipe.tuning == Tuning::Full { Some(Dtype::F32) } else { recipe.quant };
+    // A preset's shape is known without a download.
+    let config = match &spec {
+        ModelSpec::Preset(preset) => choice.check_preset(preset).map(|()| preset.config())?,
+        _ => models::open(&spec, quant).await?.config().clone(),
+    };
+    let passes = fit(&recipe, &choice, config, &hardware, args)?;
+    if args.dry_run {
+        return Ok(None);
+    }
+
+    let checkpoint = models::open(&spec, quant).await?;
+    choice.check_weights(&recipe.model, &checkpoint).await?;
+    note(format_args!("Training {spec} with {hardware}; rollouts run on {}", device.info()));
+    let mut setup = Setup::new(recipe, data, pack, checkpoint, device.clone(), hardware);
+    (setup.passes, setup.adapter) = (passes, choice.adapter.map(|(_, adapter)| adapter));
+    if let Some((retrieval, passages)) = retrieval.zip(passages) {
+        setup.search(retrieval.load(async || Ok(device), None).await?, passages);
+    }
+    Ok(Some(setup))
+}
+
+/// Says what memory training needs, and refuses it if that cannot be had.
+fn fit(
+    recipe: &Recipe,
+    choice: &Choice,
+    config: Config,
+    hardware: &Hardware,
+    args: &Args,
+) -> Result<Passes> {
+    let Config::Decoder(config) = config else {
+        bail!("{} embeds text and cannot write it; give --model a language model", recipe.model)
+    };
+    let adapter = choice.adapter.as_ref().map(|(_, adapter)| adapter);
+    let mut workload = hopscotch_train::workload(recipe, &config, adapter);
+    match recipe.memory_gb.map(|gigabytes| (gigabytes * 1e9) as u64).or_else(|| hardware.memory()) {
+        Some(budget) => workload = workload.fit(&config, hardware.is_cpu(), budget)?,
+        None => {
+            note("This device does not say how much memory it has; --set memory_gb=N tells it.");
+            workload.passes.recompute = true;
+        }
+    }
+    let estimate = workload.estimate(&config, hardware.is_cpu());
+    let how = if workload.passes.recompute { ", recomputing each layer" } else { "" };
+    let sentence = format!("Training needs {estimate}{how}");
+    match (args.dry_run, args.json) {
+        (true, true) => print_json(&json!({
+            "bytes": estimate.total(), "parts": estimate, "recompute": workload.passes.recompute,
+        }))?,
+        (true, false) => print_line(sentence)?,
+        (false, _) => note(sentence),
+    }
+    Ok(workload.passes)
+}
+
+fn summarise(scores: &[Evaluation], out: &Path) -> Result<()> {
+    scores.iter().try_for_each(print_line)?;
+    // Of equals, this takes the last, as the run does.
+    if let Some(best) = scores.iter().max_by(|a, b| (a.em as f32).total_cmp(&(b.em as f32))) {
+        print_line(format_args!(
+            "The best checkpoint is that of {}, step {}.\n",
+            best.stage, best.step
+        ))?;
+    }
+    let (run, site) = (quoted(out), quoted(&out.join("site")));
+    print_line(format_args!(
+        "To open it in the page:\n  hopscotch export {run} --format site --out {site} && hopscotch serve {site}"
+    ))
+}
+
+/// As a shell would need it typed.
+fn quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-+:".contains(c));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

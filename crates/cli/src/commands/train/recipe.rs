@@ -1,0 +1,89 @@
+//! From the arguments of `train` to a recipe that means the same from any folder.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use hopscotch_agent::Pack;
+use hopscotch_train::Recipe;
+use hopscotch_train::recipe::Work;
+
+use super::Keys;
+use crate::input::read_text;
+use crate::models::{Choice, ModelSpec};
+
+/// The recipe's short name, and the recipe.
+pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Recipe)> {
+    let path = Path::new(name);
+    let text = match Recipe::built_in(name) {
+        Some(text) => text.to_owned(),
+        None => {
+            let built_in = Recipe::built_in_names().collect::<Vec<_>>().join(", ");
+            ensure!(
+                path.exists(),
+                "there is no recipe {name}; give a TOML file, or one of {built_in}"
+            );
+            read_text(path)?
+        }
+    };
+    let mut recipe = Recipe::parse(name, &text, &[settings, &keys.settings()].concat())?;
+    resolve(&mut recipe)?;
+    Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), recipe))
+}
+
+impl Keys {
+    fn settings(&self) -> Vec<String> {
+        let flags = [
+            ("model", self.model.clone()),
+            ("quant", self.quant.map(|quant| quant.to_string())),
+            ("adapter", self.adapter.clone()),
+            ("prompts", self.prompts.clone()),
+            ("index", self.index.clone()),
+            ("retriever", self.retriever.map(|mode| mode.to_string())),
+            ("seed", self.seed.map(|seed| seed.to_string())),
+        ];
+        flags.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value?))).collect()
+    }
+}
+
+/// Makes paths absolute, and spells out the quantisation that the model brings.
+fn resolve(recipe: &mut Recipe) -> Result<()> {
+    let choice = Choice::new(Some(&recipe.model), None, None)?;
+    recipe.quant = recipe.quant.or(choice.quant);
+    match &choice.spec {
+        Some(ModelSpec::Preset(preset)) => recipe.quant = recipe.quant.or(Some(preset.quant)),
+        Some(ModelSpec::Local(path)) => recipe.model = whole(path)?.display().to_string(),
+        _ => {}
+    }
+    // No adapter is shipped, so the best one is none.
+    recipe.adapter.take_if(|name| name == "none" || name == "best");
+    let pack = Some(&mut recipe.prompts).filter(|name| Pack::built_in(name).is_none());
+    let names = [pack, recipe.adapter.as_mut().filter(|name| Path::new(name).exists())];
+    for name in names.into_iter().flatten().filter(|name| Path::new(name).exists()) {
+        *name = whole(Path::new(name))?.display().to_string();
+    }
+    recipe.data = recipe.data.as_deref().map(whole).transpose()?;
+    recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
+    for stage in &mut recipe.stages {
+        if let Work::Sft(sft) = &mut stage.work {
+            sft.chats = sft.chats.iter().map(|path| whole(path)).collect::<Result<_>>()?;
+        }
+        let sets = &mut stage.sets_mut().0;
+        for (mut name, weight) in std::mem::take(sets) {
+            resolve_file(&mut name)?;
+            sets.insert(name, weight);
+        }
+    }
+    Ok(())
+}
+
+/// For a key that takes a file or a name.
+fn resolve_file(name: &mut String) -> Result<()> {
+    if Path::new(name).is_file() {
+        *name = whole(Path::new(name))?.display().to_string();
+    }
+    Ok(())
+}
+
+fn whole(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot open {}", path.display()))
+}
