@@ -48,7 +48,7 @@ enum Command {
     Search(search::Args),
     /// Download the papers' data sets, and pool their paragraphs into a corpus
     Data(commands::data::Args),
-    /// Write a model as a GGUF file
+    /// Write a model or a run as GGUF, an adapter, safetensors or a web site
     Export(export::Args),
     /// Time prefill and decode
     Bench(bench::Args),

@@ -40,14 +40,14 @@ impl DeviceArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
-    /// A preset, a hub repository (owner/name[:file-or-quant]), a folder or a .gguf file
-    /// [default: smollm2-1.7b on a hardware GPU, else smollm2-135m]
+    /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file or a fully
+    /// fine-tuned run [default: the adapter's base; else smollm2-1.7b on a hardware GPU, or smollm2-135m]
     #[arg(long)]
     pub model: Option<String>,
     /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
-    /// A PEFT adapter's folder, best or none [default: best for ask, else none]
+    /// An adapter file, a PEFT folder, a run's folder, best or none [default: best for ask, else none]
     #[arg(long)]
     pub adapter: Option<String>,
     /// The most tokens in a prompt and its reply [default: the model's, up to 4096]

@@ -32,7 +32,7 @@ pub struct RetrievalArgs {
     pub index: Option<PathBuf>,
     /// How to rank passages [default: as the index was built; hybrid for the sample]
     #[arg(long, value_name = "hybrid|dense|bm25")]
-    retriever: Option<Mode>,
+    pub retriever: Option<Mode>,
 }
 
 impl RetrievalArgs {
@@ -93,6 +93,24 @@ impl RetrievalPlan {
                 bail!("{} can only be searched; give a file from `hopscotch index`", self.name)
             }
         }
+    }
+
+    /// The index itself, set to search in the mode chosen. The sample's may have to be built.
+    pub async fn into_index(self, device: &Device) -> Result<Index> {
+        let index = match self.source {
+            Source::File(index) => *index,
+            Source::Sample if self.mode.needs_vectors() => {
+                let spec = ModelSpec::parse(Preset::EMBEDDER)?;
+                sample_index(&load_embedder(device, &spec, None).await?, None).await?
+            }
+            _ => return Ok(Index::new(self.into_passages()?)?),
+        };
+        Ok(index.with_mode(self.mode)?)
+    }
+
+    /// Whether it is the built-in sample.
+    pub fn is_sample(&self) -> bool {
+        matches!(self.source, Source::Sample)
     }
 
     /// Refuses to look for more passages than the mode can give.

@@ -23,7 +23,7 @@ const TOKENS_AN_EPISODE: usize = 1024;
 #[derive(clap::Args)]
 pub struct AgentArgs {
     /// A prompt pack: a TOML file, an AceSearcher model card, or default, tool-calls, paper or dr-zero
-    /// [default: the model card's for AceSearcher's checkpoints, else default]
+    /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<String>,
     /// The model that gives feedback in the feedback method [default: the same one]
@@ -65,7 +65,7 @@ impl Agent {
         let critic_args = args.critic.as_deref().map(|critic| args.model.for_another(critic));
         let critic = critic_args.as_ref().map(DecoderPlan::new).transpose().context("--critic")?;
         let retrieval = RetrievalPlan::new(&args.retrieval)?;
-        let pack = load_pack(args.prompts.as_deref(), args.model.model.as_deref())?;
+        let pack = model.pack(args.prompts.as_deref())?;
         pack.check_method(method)?;
 
         let mut opened = model.open().await?;

@@ -2,17 +2,20 @@
 //! work that follows it: plan (arguments), open (download, headers), load (weights).
 
 mod checkpoint;
+mod choice;
+mod run;
 mod spec;
 
-use std::path::Path;
-
 use anyhow::{Context, Result, bail, ensure};
+use hopscotch_agent::Pack;
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
 use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig, Preset};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
 pub use checkpoint::{open, open_synthetic, write};
+pub use choice::Choice;
+pub use run::{Run, Tuning, Which};
 pub use spec::ModelSpec;
 
 use crate::options::ModelArgs;
@@ -22,8 +25,7 @@ use crate::terminal::note;
 /// Arguments that have passed every check that needs no model.
 pub struct DecoderPlan<'a> {
     args: &'a ModelArgs,
-    spec: Option<ModelSpec>,
-    adapter: Option<(String, Adapter)>,
+    choice: Choice,
     synthetic: bool,
     /// Something that the context must hold, and its length.
     needs: Option<(&'static str, usize)>,
@@ -66,17 +68,13 @@ pub struct Record {
 
 impl<'a> DecoderPlan<'a> {
     pub fn new(args: &'a ModelArgs) -> Result<Self> {
-        let spec = args.model.as_deref().map(ModelSpec::parse).transpose()?;
-        let adapter = match args.adapter.as_deref() {
-            // No adapter is shipped, so the best one is none.
-            None | Some("none" | "best") => None,
-            Some(name) => {
-                let path = Path::new(name);
-                ensure!(path.exists(), "--adapter {name} is not a PEFT folder, best or none");
-                Some((name.to_owned(), Adapter::open_path(path)?))
-            }
-        };
-        Ok(Self { args, spec, adapter, synthetic: false, needs: None })
+        let choice = Choice::new(args.model.as_deref(), args.adapter.as_deref(), None)?;
+        Ok(Self { args, choice: choice.with_base()?, synthetic: false, needs: None })
+    }
+
+    /// The pack that `prompts` names, or else the one that the checkpoint or the model expects.
+    pub fn pack(&self, prompts: Option<&str>) -> Result<Pack> {
+        self.choice.pack(prompts)
     }
 
     /// Whether to use random weights in the preset's shape.
@@ -94,39 +92,34 @@ impl<'a> DecoderPlan<'a> {
         self.open_on(device).await
     }
 
-    pub async fn open_on(mut self, device: Device) -> Result<Opened> {
+    pub async fn open_on(self, device: Device) -> Result<Opened> {
         let args = self.args;
         let default = if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL };
-        let spec = self.spec.take().map_or_else(|| ModelSpec::parse(default), Ok)?;
+        let spec = self.choice.spec.clone().map_or_else(|| ModelSpec::parse(default), Ok)?;
         let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
         // A preset's shape is known without a download.
         if let ModelSpec::Preset(preset) = spec {
-            self.check_base(preset)?;
+            self.choice.check_preset(preset)?;
             self.check(&name, preset.config())?;
         }
         note(format_args!("Running {name} on {}", device.info()));
-        if args.model.is_none() && default == Preset::SMALL {
+        if self.choice.spec.is_none() && default == Preset::SMALL {
             note(format_args!("--model {} answers much better, but more slowly.", Preset::LARGE));
         }
+        let quant = args.quant.or(self.choice.quant);
         let checkpoint = if self.synthetic {
-            open_synthetic(&spec, args.quant, args.seed)?
+            open_synthetic(&spec, quant, args.seed)?
         } else {
-            open(&spec, args.quant).await?
+            open(&spec, quant).await?
         };
         let (config, context) = self.check(&name, checkpoint.config().clone())?;
+        if !self.synthetic {
+            self.choice.check_weights(&name, &checkpoint).await?;
+        }
         let mut options = DecoderOptions::default();
         options.context = Some(context.tokens);
-        Ok(Opened { checkpoint, options, context, device, adapter: self.adapter, config, name })
-    }
-
-    /// Two presets can have one shape, and then only the name tells whose an adapter is.
-    fn check_base(&self, preset: &Preset) -> Result<()> {
-        let Some((name, adapter)) = &self.adapter else { return Ok(()) };
-        let base = Preset::all().iter().find(|base| adapter.base() == Some(base.repository));
-        match base.filter(|base| base.name != preset.name) {
-            Some(base) => bail!("{name} was trained on another base; use --model {}", base.name),
-            None => Ok(()),
-        }
+        let adapter = self.choice.adapter;
+        Ok(Opened { checkpoint, options, context, device, adapter, config, name })
     }
 
     /// Checks the arguments against the model's shape, and settles the context.
@@ -134,7 +127,7 @@ impl<'a> DecoderPlan<'a> {
         let Config::Decoder(config) = config else {
             bail!("{name} embeds text and cannot write it; give --model a language model")
         };
-        if let Some((adapter_name, adapter)) = &self.adapter {
+        if let Some((adapter_name, adapter)) = &self.choice.adapter {
             adapter
                 .check(&config)
                 .with_context(|| format!("{adapter_name} does not fit {name}"))?;

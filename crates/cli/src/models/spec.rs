@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use hopscotch_model::Preset;
 
+use super::run::{Run, Tuning};
 use crate::hub::is_gguf;
 
 #[derive(Clone)]
@@ -24,6 +25,13 @@ impl ModelSpec {
     pub fn parse(text: &str) -> Result<Self> {
         if let Some(preset) = Preset::find(text) {
             return Ok(Self::Preset(preset));
+        }
+        if let Some(run) = Run::find(Path::new(text))? {
+            ensure!(
+                run.tuning == Tuning::Full,
+                "{text} trained an adapter and not a whole model; use --adapter {text}"
+            );
+            return Ok(Self::Local(run.checkpoint(None)?));
         }
         if Path::new(text).exists() {
             return Ok(Self::Local(text.into()));
@@ -66,6 +74,14 @@ impl ModelSpec {
             }
             Self::Local(_) => None,
         }
+    }
+
+    /// Its name with no folders in it, for files that other people will read.
+    pub fn public_name(&self) -> String {
+        let Self::Local(path) = self else { return self.to_string() };
+        let whole = path.canonicalize().unwrap_or_default();
+        let name = path.file_name().or(whole.file_name());
+        name.map_or("model".into(), |name| name.to_string_lossy().into_owned())
     }
 }
 

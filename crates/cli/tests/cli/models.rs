@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Ran, Sandbox, fixture, numbers, read_json};
 
-fn expected(model: &str) -> Value {
+pub fn expected(model: &str) -> Value {
     read_json(fixture(&format!("{model}/expected.json")))
 }
 
@@ -16,7 +16,7 @@ fn generate(sandbox: &Sandbox, model: &str, extra: &[&str]) -> Ran {
 }
 
 #[track_caller]
-fn assert_matches_pytorch(reply: &Value, pytorch: &Value) {
+pub fn assert_matches_pytorch(reply: &Value, pytorch: &Value) {
     assert_eq!(reply["ids"], pytorch["greedy_ids"]);
     let (ours, theirs) = (numbers(&reply["logprobs"]), numbers(&pytorch["greedy_logprobs"]));
     assert_eq!(ours.len(), theirs.len());

@@ -1,0 +1,174 @@
+//! What `--model` and `--adapter` come to together: a checkpoint brings its base, quantisation and
+//! prompts, and the flags override them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use hopscotch_agent::{Method, Pack};
+use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset};
+
+use super::run::{Run, Tuning, Which};
+use super::{ModelSpec, open};
+use crate::agent::load_pack;
+use crate::terminal::note;
+
+pub struct Choice {
+    /// `None` when nothing names a model.
+    pub spec: Option<ModelSpec>,
+    /// The quantisation that the checkpoint was trained or scored in, if that chose the model.
+    pub quant: Option<Dtype>,
+    /// The adapter, and what the user called it.
+    pub adapter: Option<(String, Adapter)>,
+    /// The run that the adapter or the model came from, and the checkpoint's file.
+    pub run: Option<(Run, PathBuf)>,
+}
+
+impl Choice {
+    pub fn new(model: Option<&str>, adapter: Option<&str>, which: Option<Which>) -> Result<Self> {
+        let mut choice = Self { spec: None, quant: None, adapter: None, run: None };
+        if let Some(model) = model {
+            let folder = Preset::find(model).is_none().then(|| Run::find(Path::new(model)));
+            match folder.transpose()?.flatten().filter(|run| run.tuning == Tuning::Full) {
+                Some(run) => {
+                    let file = run.checkpoint(which)?;
+                    (choice.spec, choice.quant) = (Some(ModelSpec::Local(file.clone())), run.quant);
+                    choice.run = Some((run, file));
+                }
+                None => choice.spec = Some(ModelSpec::parse(model)?),
+            }
+        }
+        // No adapter is shipped, so the best one is none.
+        if let Some(name) = adapter.filter(|&name| name != "none" && name != "best") {
+            choice.add_adapter(name, which)?;
+        }
+        choice.quant = choice.quant.filter(|quant| quant.is_writable());
+        Ok(choice)
+    }
+
+    fn add_adapter(&mut self, name: &str, which: Option<Which>) -> Result<()> {
+        let path = Path::new(name);
+        ensure!(
+            path.exists(),
+            "--adapter {name} is not an adapter file, a PEFT folder, a run's folder, best or none"
+        );
+        let (run, file) = match Run::find(path)? {
+            Some(run) if run.tuning == Tuning::Full => {
+                bail!("{name} was fully fine-tuned, so it has no adapter; use --model {name}")
+            }
+            Some(run) => {
+                let file = run.checkpoint(which)?;
+                (Some(run), file)
+            }
+            None => (Run::around(path), path.to_owned()),
+        };
+        let adapter = Adapter::open_path(&file)?;
+        self.run = run.map(|run| (run, file));
+        self.adapter = Some((name.to_owned(), adapter));
+        Ok(())
+    }
+
+    /// With no `--model`, takes the adapter's base, in the quantisation that it was trained on.
+    pub fn with_base(mut self) -> Result<Self> {
+        let (None, Some((name, adapter))) = (&self.spec, &self.adapter) else { return Ok(self) };
+        let Some(base) = self.run().map(|run| run.model.as_str()).or(adapter.base()) else {
+            return Ok(self);
+        };
+        let beside = Path::new(name).with_file_name(base);
+        let spec = match preset_named(base) {
+            Some(preset) => Ok(ModelSpec::Preset(preset)),
+            None if beside.exists() => ModelSpec::parse(&beside.to_string_lossy()),
+            None => ModelSpec::parse(base),
+        };
+        self.spec = Some(spec.ok().with_context(|| {
+            format!("{name} was trained on {base}, which is not here; say where it is with --model")
+        })?);
+        self.quant = self.trained_quant().filter(|quant| quant.is_writable());
+        Ok(self)
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref().map(|(run, _)| run)
+    }
+
+    /// The quantisation of the base that the adapter was trained against, if it says.
+    pub fn trained_quant(&self) -> Option<Dtype> {
+        self.adapter.as_ref()?.1.provenance().quant.or_else(|| self.run()?.quant)
+    }
+
+    /// Opens `spec`, rounded as it was when the adapter was trained unless it is rounded already.
+    pub async fn open_as_trained(&self, spec: &ModelSpec) -> Result<Checkpoint> {
+        let trained = self.trained_quant().filter(|quant| quant.is_writable());
+        if self.quant.is_some() || matches!(spec, ModelSpec::Preset(_)) {
+            return open(spec, self.quant.or(trained)).await;
+        }
+        let stored = open(spec, None).await?;
+        match trained.filter(|_| stored.quant().block_len() == 1) {
+            Some(quant) => Ok(stored.with_quant(quant)?),
+            None => Ok(stored),
+        }
+    }
+
+    /// The method that the checkpoint was trained to play.
+    pub fn method(&self) -> Option<Method> {
+        let adapters = || self.adapter.as_ref()?.1.provenance().method.as_ref()?.parse().ok();
+        self.run().and_then(|run| run.method).or_else(adapters)
+    }
+
+    /// The pack that `--prompts` names, or else the checkpoint's, or else the model's.
+    pub fn pack(&self, prompts: Option<&str>) -> Result<Pack> {
+        match prompts.map_or_else(|| self.own_pack(), |_| Ok(None))? {
+            Some(pack) => Ok(pack),
+            None => load_pack(prompts, self.spec.as_ref().map(ToString::to_string).as_deref()),
+        }
+    }
+
+    /// The pack that the checkpoint was trained with, if it says.
+    pub fn own_pack(&self) -> Result<Option<Pack>> {
+        if let Some(Run { folder, prompts: Some(name), .. }) = self.run() {
+            let file = || load_pack(Some(&folder.join(name).to_string_lossy()), None);
+            return Pack::built_in(name).map_or_else(file, Ok).map(Some);
+        }
+        let Some((name, adapter)) = &self.adapter else { return Ok(None) };
+        match (&adapter.provenance().pack_text, &adapter.provenance().prompts) {
+            (Some(text), _) => Ok(Some(Pack::parse(name, text)?)),
+            (None, Some(pack)) => Pack::built_in(pack).map(Some).with_context(|| {
+                format!("{name} needs the prompt pack {pack}, which is not built in; give it with --prompts")
+            }),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Two presets can have one shape, and before a download only the name tells them apart.
+    pub fn check_preset(&self, preset: &Preset) -> Result<()> {
+        let Some((name, adapter)) = &self.adapter else { return Ok(()) };
+        match adapter.base().and_then(preset_named).filter(|base| base.name != preset.name) {
+            Some(base) => bail!("{name} was trained on another base; use --model {}", base.name),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses other weights than the adapter was trained on, and warns of another quantisation.
+    pub async fn check_weights(&self, model: &str, checkpoint: &Checkpoint) -> Result<()> {
+        let Some((name, adapter)) = &self.adapter else { return Ok(()) };
+        if let Some(fingerprint) = &adapter.provenance().fingerprint {
+            let base = adapter.base().unwrap_or("its own");
+            ensure!(
+                *fingerprint == checkpoint.fingerprint().await?,
+                "{name} was trained on another base than {model}; give --model the original weights of {base}"
+            );
+        }
+        if let Some(trained) = self.trained_quant().filter(|&trained| trained != checkpoint.quant())
+        {
+            note(format_args!(
+                "Warning: {name} was trained on {trained} weights and these are {}, so it may do worse.",
+                checkpoint.quant()
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// PEFT knows a preset by its repository.
+fn preset_named(name: &str) -> Option<&'static Preset> {
+    Preset::find(name).or_else(|| Preset::all().iter().find(|preset| preset.repository == name))
+}
