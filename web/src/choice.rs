@@ -28,13 +28,7 @@ pub fn policies() -> impl Iterator<Item = &'static Preset> {
 pub fn caution(model: &str, hardware_gpu: bool) -> Vec<String> {
     const LARGE: u64 = 500_000_000;
     let Some(preset) = Preset::find(model) else { return Vec::new() };
-    let mut cautions = Vec::new();
-    if preset.non_commercial {
-        cautions.push(format!(
-            "This model is not for commercial use. Its licence: {}.",
-            preset.licence
-        ));
-    }
+    let mut cautions = Vec::from_iter(licence_caution(model));
     if preset.weight_bytes() > LARGE {
         let slow = if hardware_gpu { "" } else { " Without a GPU, a question takes many minutes." };
         let size = readable_size(preset.weight_bytes());
@@ -46,6 +40,12 @@ pub fn caution(model: &str, hardware_gpu: bool) -> Vec<String> {
             .push(format!("A model this small is often wrong. With a GPU, choose {LARGE_MODEL}."));
     }
     cautions
+}
+
+/// What a visitor must be told about a preset's licence, which also binds what is trained from it.
+pub fn licence_caution(preset: &str) -> Option<String> {
+    let preset = Preset::find(preset).filter(|preset| preset.non_commercial)?;
+    Some(format!("This model is not for commercial use. Its licence: {}.", preset.licence))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 pub mod choice;
 pub mod episode;
 pub mod protocol;
+pub mod published;
 pub mod site;
 
 /// A size as people read it, in decimal units.

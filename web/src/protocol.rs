@@ -36,7 +36,8 @@ pub enum Command {
         #[serde(default)]
         thorough: bool,
     },
-    /// Continues token ids greedily, past any end token. `adapter` is the address of a PEFT folder.
+    /// Continues token ids greedily, past any end token. `adapter` is the address of a compact
+    /// file or a PEFT folder.
     Generate { ids: Vec<u32>, max_tokens: usize, adapter: Option<String> },
     /// Gives the logits that follow token ids.
     Logits { ids: Vec<u32>, adapter: Option<String> },

@@ -1,8 +1,10 @@
-//! `site.json`: where a deployment keeps the weights that are not in its own `models/` folder.
+//! `site.json`: a deployment's own checkpoint, and where it keeps weights that are not in `models/`.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+
+use crate::published::Published;
 
 const VERSION: u32 = 1;
 /// A part is held whole while its hash is checked.
@@ -17,6 +19,8 @@ pub struct Site {
     pub hub: Option<String>,
     /// Another host of this site's GGUF files.
     pub weights: Option<Weights>,
+    /// The checkpoint that the site was exported for.
+    pub published: Option<Published>,
 }
 
 /// GGUF files cut into parts, for hosts that limit a file's size.
@@ -43,7 +47,12 @@ pub struct Part {
 
 impl Default for Site {
     fn default() -> Self {
-        Self { version: VERSION, hub: Some("https://huggingface.co".into()), weights: None }
+        Self {
+            version: VERSION,
+            hub: Some("https://huggingface.co".into()),
+            weights: None,
+            published: None,
+        }
     }
 }
 

@@ -11,10 +11,11 @@ use hopscotch_web::{
     choice::{LARGE_MODEL, SMALL_MODEL},
     episode::Episode,
     protocol::{Backend, Command, Loading, Offer, Reply, StoredModel},
+    published::{CHECKPOINT, Published},
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use crate::{address, link::Link};
+use crate::{address, link::Link, replay::Replay};
 
 #[derive(Clone, PartialEq)]
 pub enum Phase {
@@ -37,6 +38,8 @@ pub struct Problem {
 
 #[derive(Clone, Copy)]
 pub struct App {
+    /// The site's own checkpoint, if it was exported for one.
+    pub site: Option<&'static Published>,
     pub phase: RwSignal<Phase>,
     pub backend: RwSignal<Option<Backend>>,
     /// None until the visitor, the address or the back end has chosen.
@@ -46,6 +49,7 @@ pub struct App {
     /// Whether the question is to be answered as soon as the model is loaded.
     pub waiting: RwSignal<bool>,
     pub episode: RwSignal<Option<Episode>>,
+    pub replay: Replay,
     pub problem: RwSignal<Option<Problem>>,
     pub notices: RwSignal<Vec<String>>,
     pub stored: RwSignal<Vec<StoredModel>>,
@@ -57,16 +61,20 @@ pub struct App {
 type Outcome<T = ()> = Result<T, String>;
 
 impl App {
-    pub fn start() -> Self {
-        let method = address::get("method").map_or(Ok(Method::default()), |name| name.parse());
+    pub fn start(site: Option<Published>) -> Self {
+        let site = site.map(|site| &*Box::leak(Box::new(site)));
+        let usual = site.map(|site| site.method).unwrap_or_default();
+        let method = address::get("method").map_or(Ok(usual), |name| name.parse());
         let app = Self {
+            site,
             phase: RwSignal::new(Phase::Locating),
             backend: RwSignal::default(),
-            model: RwSignal::new(address::get("model")),
-            method: RwSignal::new(method.as_ref().copied().unwrap_or_default()),
+            model: RwSignal::new(address::get("model").or(site.map(|_| CHECKPOINT.into()))),
+            method: RwSignal::new(method.as_ref().copied().unwrap_or(usual)),
             question: RwSignal::new(address::get("q").unwrap_or_default()),
             waiting: RwSignal::new(address::get("q").is_some() && method.is_ok()),
             episode: RwSignal::default(),
+            replay: Replay::default(),
             problem: RwSignal::default(),
             notices: RwSignal::default(),
             stored: RwSignal::default(),
@@ -86,6 +94,7 @@ impl App {
         self.model.set(Some(model));
         self.waiting.set(false);
         self.episode.set(None);
+        self.replay.clear();
         self.restart();
     }
 
@@ -98,6 +107,7 @@ impl App {
         if let Err(error) = check_question(&self.question.get_untracked()) {
             return self.complain(error.to_string(), false);
         }
+        self.replay.clear();
         let phase = self.phase.get_untracked();
         self.waiting.set(phase != Phase::Answering);
         match phase {
@@ -110,6 +120,12 @@ impl App {
             Phase::Failed => self.restart(),
             _ => self.problem.set(None),
         }
+    }
+
+    /// Plays the recording in `file`, or asks the question live if that cannot be read.
+    pub fn play(self, file: String) {
+        self.waiting.set(false);
+        self.replay.play(file, move || self.ask());
     }
 
     pub fn agree(self) {
@@ -128,6 +144,8 @@ impl App {
             let measured = self.call(Command::Benchmark { prompt, decode }).await?;
             let Reply::Measured(speed) = measured else { return unexpected() };
             let model = self.model.get_untracked().unwrap_or_default();
+            let own = self.site.filter(|site| site.models().iter().any(|own| own.0 == model));
+            let model = own.map_or(model, |site| site.name.clone());
             self.speed_report.set(Some(speed.report(&model, &backend, &user_agent())));
             self.phase.set(Phase::Ready);
             Ok(())

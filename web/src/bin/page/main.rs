@@ -5,7 +5,11 @@ mod address;
 #[cfg(target_arch = "wasm32")]
 mod app;
 #[cfg(target_arch = "wasm32")]
+mod files;
+#[cfg(target_arch = "wasm32")]
 mod link;
+#[cfg(target_arch = "wasm32")]
+mod replay;
 #[cfg(target_arch = "wasm32")]
 mod view;
 
@@ -20,10 +24,13 @@ fn main() {
             ));
         }
     }));
-    if let Some(placeholder) = document().get_element_by_id("starting") {
-        placeholder.remove();
-    }
-    mount_to_body(|| view::page(app::App::start()));
+    wasm_bindgen_futures::spawn_local(async {
+        let published = files::published().await;
+        if let Some(placeholder) = document().get_element_by_id("starting") {
+            placeholder.remove();
+        }
+        mount_to_body(|| view::page(app::App::start(published)));
+    });
 }
 
 #[cfg(not(target_arch = "wasm32"))]

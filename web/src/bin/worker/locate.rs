@@ -1,26 +1,26 @@
-//! Finding a model's files: in the site's `models/`, then at its weights URL, then on the hub.
+//! From a choice of model to its files, and from those to a checkpoint.
 
 use std::rc::Rc;
 
 use futures::future::join_all;
 use hopscotch_agent::Pack;
-use hopscotch_model::{ByteSource, Checkpoint, Dtype, HubFiles, Preset, shard_names};
+use hopscotch_model::{Adapter, ByteSource, Checkpoint, Dtype, HubFiles, Preset};
 use hopscotch_web::{
     choice::policies,
     protocol::{Files, Loading},
+    published::CHECKPOINT,
     site::Site,
 };
 
 use crate::{
     Result,
-    http::{Refusal, fetch_small},
+    http::fetch_small,
     js::{absolute, scope},
+    places::{find_on_site, find_preset},
+    published::{self, own},
     queue::Sender,
     remote::{Meter, RemoteFile},
 };
-
-const OPTIONAL_SETTINGS: [&str; 3] =
-    ["tokenizer_config.json", "generation_config.json", "chat_template.jinja"];
 
 pub async fn read_site() -> Result<Site> {
     match fetch_small(&absolute("site.json")?.href()).await? {
@@ -33,18 +33,26 @@ pub async fn read_site() -> Result<Site> {
 pub struct Package {
     name: String,
     form: Form,
+    adapter: Option<RemoteFile>,
 }
 
-enum Form {
+pub enum Form {
     Gguf(RemoteFile),
     Safetensors { settings: Vec<RemoteFile>, shards: Vec<RemoteFile>, quant: Dtype },
 }
 
 impl Package {
-    /// `model` is a preset, or the address of a GGUF file on this site or the hub.
+    /// `model` is the site's own, a preset, or the address of a GGUF file on this site or the hub.
     pub async fn find(site: &Site, model: &str) -> Result<Self> {
+        if let Some(own) = own(site, model) {
+            let mut package = Self::find_own(site, &own.name, &own.model).await?;
+            if let Some(adapter) = own.adapter.as_ref().filter(|_| model == CHECKPOINT) {
+                package.adapter = Some(published::find(&own.name, adapter).await?);
+            }
+            return Ok(package);
+        }
         if let Some(preset) = Preset::find(model) {
-            return Ok(Self { name: preset.name.into(), form: find_preset(site, preset).await? });
+            return Ok(Self::new(preset.name, find_preset(site, preset).await?));
         }
         let url = absolute(model)?;
         let path = url.pathname();
@@ -71,7 +79,26 @@ impl Package {
         };
         let file = RemoteFile::find(name, url.clone()).await;
         let file = file.map_err(|refusal| format!("{url}: {refusal}. Check the address"))?;
-        Ok(Self { name: name.into(), form: Form::Gguf(file) })
+        Ok(Self::new(name, Form::Gguf(file)))
+    }
+
+    /// A GGUF file that the site keeps itself.
+    pub async fn find_own(site: &Site, name: &str, file_name: &str) -> Result<Self> {
+        let mut refusals = String::new();
+        let file = find_on_site(site, name, file_name, &mut refusals).await?;
+        let cure = "Check the connection. If the site is yours, upload the whole exported folder.";
+        let file = file.ok_or_else(|| format!("{name} cannot be found.{refusals}\n{cure}"))?;
+        Ok(Self::new(name, Form::Gguf(file)))
+    }
+
+    fn new(name: &str, form: Form) -> Self {
+        Self { name: name.into(), form, adapter: None }
+    }
+
+    /// The adapter that goes with it, if one does.
+    pub async fn adapter(&self) -> Result<Option<Adapter>> {
+        let Some(file) = &self.adapter else { return Ok(None) };
+        published::read_adapter(file).await.map(Some)
     }
 
     pub fn name(&self) -> &str {
@@ -80,7 +107,7 @@ impl Package {
 
     fn files(&self) -> Vec<&RemoteFile> {
         match &self.form {
-            Form::Gguf(file) => vec![file],
+            Form::Gguf(file) => [file].into_iter().chain(&self.adapter).collect(),
             Form::Safetensors { settings, shards, .. } => shards.iter().chain(settings).collect(),
         }
     }
@@ -149,16 +176,19 @@ pub fn describe_files(name: &str, files: &[&RemoteFile]) -> Files {
     }
 }
 
-fn folder(address: &str) -> Result<String> {
+pub fn folder(address: &str) -> Result<String> {
     Ok(absolute(address)?.href().trim_end_matches('/').into())
 }
 
-fn hub(site: &Site) -> Result<Option<String>> {
+pub fn hub(site: &Site) -> Result<Option<String>> {
     site.hub.as_deref().map(folder).transpose()
 }
 
-/// The prompts that `model` expects: those in its model card on the hub, or the default ones.
+/// The prompts that `model` expects: the site's, those in its model card on the hub, or the default ones.
 pub async fn find_pack(site: &Site, model: &str) -> Result<Pack> {
+    if let Some(own) = own(site, model) {
+        return published::read_pack(own).await;
+    }
     let preset = Preset::find(model).filter(|preset| Pack::is_in_model_card(preset.repository));
     let Some(preset) = preset else { return Ok(Pack::default()) };
     let lacking = format!("{model} takes its prompts from its model card on the hub");
@@ -167,74 +197,4 @@ pub async fn find_pack(site: &Site, model: &str) -> Result<Pack> {
     let card =
         fetch_small(&url).await?.ok_or_else(|| format!("{lacking}, but {url} is missing"))?;
     Ok(Pack::from_model_card(&url, &String::from_utf8_lossy(&card))?)
-}
-
-async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
-    let (name, file_name) = (preset.name, preset.file_name());
-    let mut refusals = String::new();
-    let mut note = |place: &str, refusal: Refusal| refusals += &format!("\n• {place}: {refusal}");
-
-    match RemoteFile::find(name, format!("{}/{file_name}", folder("models")?)).await {
-        Ok(file) => return Ok(Form::Gguf(file)),
-        Err(refusal) => note(&format!("models/{file_name}"), refusal),
-    }
-    if let Some(weights) = &site.weights
-        && let Some(parts) = weights.files.get(&file_name)
-    {
-        match RemoteFile::find_parts(name, format!("{}/{file_name}", folder(&weights.url)?), parts)
-            .await
-        {
-            Ok(file) => return Ok(Form::Gguf(file)),
-            Err(refusal) => note(&weights.url, refusal),
-        }
-    }
-    if let Some(hub) = hub(site)? {
-        if let Some(gguf) = preset.gguf {
-            match RemoteFile::find(
-                name,
-                format!("{hub}/{}/resolve/main/{}", gguf.repository, gguf.file),
-            )
-            .await
-            {
-                Ok(file) => return Ok(Form::Gguf(file)),
-                Err(refusal) => note(&format!("{hub}/{}", gguf.repository), refusal),
-            }
-        }
-        match find_safetensors(preset, &format!("{hub}/{}/resolve/main", preset.repository)).await {
-            Ok(form) => return Ok(form),
-            Err(refusal) => note(&format!("{hub}/{}", preset.repository), refusal),
-        }
-    }
-    let cure = format!(
-        "Check the connection. If the site is yours, scripts/serve --model {name} adds it."
-    );
-    Err(format!("{name} cannot be found.{refusals}\n{cure}").into())
-}
-
-async fn find_safetensors(preset: &Preset, folder: &str) -> std::result::Result<Form, Refusal> {
-    let find = |file: &str| RemoteFile::find(preset.name, format!("{folder}/{file}"));
-    let mut settings = vec![find("config.json").await?, find("tokenizer.json").await?];
-    let shards = match find("model.safetensors").await {
-        Ok(single) => vec![single],
-        Err(refusal) => {
-            let index = find("model.safetensors.index.json").await.map_err(|_| refusal)?;
-            let bytes = index.read_whole(&Meter::new(|_| {})).await;
-            let names = bytes.and_then(|bytes| shard_names(index.url(), &bytes));
-            let names = names.map_err(|error| Refusal::Failed(error.to_string()))?;
-            join_all(names.iter().map(|name| find(name)))
-                .await
-                .into_iter()
-                .collect::<std::result::Result<_, _>>()?
-        }
-    };
-    // Settings are stored before weights, so with the weights here, one that is not was never there.
-    let complete = shards.iter().all(|shard| shard.stored == shard.size());
-    for found in join_all(OPTIONAL_SETTINGS.map(find)).await {
-        match found {
-            Ok(file) => settings.push(file),
-            Err(refusal @ Refusal::Failed(_)) if !complete => return Err(refusal),
-            Err(_) => {}
-        }
-    }
-    Ok(Form::Safetensors { settings, shards, quant: preset.quant })
 }

@@ -9,6 +9,10 @@ mod js;
 #[cfg(target_arch = "wasm32")]
 mod locate;
 #[cfg(target_arch = "wasm32")]
+mod places;
+#[cfg(target_arch = "wasm32")]
+mod published;
+#[cfg(target_arch = "wasm32")]
 mod queue;
 #[cfg(target_arch = "wasm32")]
 mod remote;

@@ -1,4 +1,4 @@
-//! The retriever: the site's `sample.index`, or else one built here and stored.
+//! The sample's retriever: the site's `sample.index`, or else one built here and stored.
 
 use hopscotch_engine::{Device, Encoder};
 use hopscotch_runtime::{
@@ -16,8 +16,9 @@ use crate::{
     Result,
     js::{absolute, pause},
     locate::{Package, describe_files},
+    published::read_index,
     queue::Sender,
-    remote::{Meter, RemoteFile},
+    remote::RemoteFile,
     store::{self, Record, StoredFile},
 };
 
@@ -48,22 +49,13 @@ impl SearchFiles {
             Embedder::new(Encoder::load(device, &checkpoint, |_, _| {}).await?, EMBEDDER);
         drop(checkpoint);
         let index = match &self.index {
-            Some(file) => download(file).await?,
+            Some(file) => read_index(file).await?,
             None => stored_or_built(&embedder, sender).await?,
         };
         let options = RetrieverOptions::default();
         let retriever = IndexRetriever::new(index, "sample", device, Some(&embedder), &options)?;
         Ok((retriever, !meter.unstored.get()))
     }
-}
-
-async fn download(file: &RemoteFile) -> Result<Index> {
-    let bytes = file.read_whole(&Meter::new(|_| {})).await?;
-    let index = Index::from_bytes(file.url(), &bytes);
-    if index.is_err() {
-        file.discard().await;
-    }
-    Ok(index?)
 }
 
 async fn stored_or_built(embedder: &Embedder, sender: Sender) -> Result<Index> {

@@ -6,7 +6,7 @@ use hopscotch_engine::{
     AdapterId, Decoder, DecoderOptions, Device, DeviceOptions, Request, VectorTable,
 };
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{AskOptions, IndexRetriever, Scheduler, speed::Workload};
+use hopscotch_runtime::{AskOptions, IndexRetriever, LoadedAdapter, Scheduler, speed::Workload};
 use hopscotch_web::protocol::{Backend, Check, Command, Offer, Reply};
 
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
     http::fetch_small,
     js::{absolute, pause},
     locate::{Package, find_pack, read_site},
+    published::OwnSearch,
     queue::Sender,
     search::SearchFiles,
 };
@@ -27,6 +28,7 @@ const SLOW_STEP_TOKENS: usize = 16;
 pub struct Session {
     device: Option<Device>,
     scheduler: Option<Scheduler>,
+    adapter: Option<LoadedAdapter>,
     quant: String,
     pack: Option<Pack>,
     retriever: Option<IndexRetriever>,
@@ -94,6 +96,7 @@ impl Session {
         let site = read_site().await?;
         let pack = find_pack(&site, model).await?;
         let package = Package::find(&site, model).await?;
+        let adapter = package.adapter().await?;
         let (checkpoint, meter) = package.open(sender).await?;
         let hopscotch_model::Config::Decoder(config) = checkpoint.config() else {
             return Err(format!(
@@ -109,14 +112,20 @@ impl Session {
             options.step_tokens = SLOW_STEP_TOKENS;
         }
         let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
-        self.scheduler = Some(Scheduler::new(decoder, package.name()));
+        let mut scheduler = Scheduler::new(decoder, package.name());
+        self.adapter =
+            adapter.map(|adapter| scheduler.load_adapter(&adapter, model)).transpose()?;
+        self.scheduler = Some(scheduler);
         (self.quant, self.pack) = (checkpoint.quant().to_string(), Some(pack));
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
 
     async fn load_search(&mut self, sender: Sender) -> Result<Reply> {
-        let files = SearchFiles::find(&read_site().await?).await?;
-        let (retriever, stored) = files.load(self.device()?, sender).await?;
+        let (site, device) = (read_site().await?, self.device()?);
+        let (retriever, stored) = match &site.published {
+            Some(own) => OwnSearch::find(&site, own).await?.load(device, sender).await?,
+            None => SearchFiles::find(&site).await?.load(device, sender).await?,
+        };
         self.retriever = Some(retriever);
         Ok(Reply::Loaded { stored })
     }
@@ -127,6 +136,7 @@ impl Session {
         let mut options = AskOptions::default();
         options.method = method;
         options.pack = self.pack.clone().ok_or(NO_MODEL)?;
+        options.policy.adapter = self.adapter.clone();
         let observer = |progress| sender.send(Reply::Progress { progress });
         hopscotch_runtime::ask(scheduler, retriever, question, &options, observer, pause).await?;
         Ok(Reply::Done)
@@ -149,7 +159,7 @@ impl Session {
         Ok(Reply::Checked { checks: checks.collect() })
     }
 
-    /// Runs `work` with the PEFT adapter in the folder at `address`, if there is one.
+    /// Runs `work` with the adapter at `address`, if there is one.
     async fn with_adapter<T>(
         &mut self,
         address: Option<String>,
@@ -157,14 +167,7 @@ impl Session {
     ) -> Result<T> {
         let decoder = self.scheduler.as_mut().ok_or(NO_MODEL)?.decoder();
         let Some(address) = address else { return Ok(work(decoder, None).await) };
-        let folder = absolute(&address)?.href();
-        let read = async |name| {
-            let url = format!("{}/{name}", folder.trim_end_matches('/'));
-            fetch_small(&url).await?.ok_or(format!("{url} is missing; name a folder saved by PEFT"))
-        };
-        let (config, weights) =
-            (read("adapter_config.json").await?, read("adapter_model.safetensors").await?);
-        let adapter = decoder.load_adapter(&Adapter::from_peft(&config, &weights)?)?;
+        let adapter = decoder.load_adapter(&fetch_adapter(&address).await?)?;
         let result = work(decoder, Some(adapter)).await;
         decoder.unload_adapter(adapter);
         Ok(result)
@@ -173,9 +176,28 @@ impl Session {
 
 const NO_MODEL: &str = "no model is loaded; send `load_model` first";
 
+/// A file ending in `.adapter`, or a PEFT folder.
+async fn fetch_adapter(address: &str) -> Result<Adapter> {
+    let url = absolute(address)?.href();
+    let read = async |url: String| {
+        fetch_small(&url)
+            .await?
+            .ok_or(format!("{url} is missing; name an .adapter file or a PEFT folder"))
+    };
+    if url.ends_with(".adapter") {
+        return Ok(Adapter::from_compact(&url, &read(url.clone()).await?)?);
+    }
+    let within = |name| format!("{}/{name}", url.trim_end_matches('/'));
+    let config = read(within("adapter_config.json")).await?;
+    Ok(Adapter::from_peft(&config, &read(within("adapter_model.safetensors")).await?)?)
+}
+
 async fn locate(model: &str) -> Result<Reply> {
     let site = read_site().await?;
     let model = Package::find(&site, model).await?.describe();
-    let search = SearchFiles::find(&site).await?.describe();
+    let search = match &site.published {
+        Some(own) => OwnSearch::find(&site, own).await?.describe(),
+        None => SearchFiles::find(&site).await?.describe(),
+    };
     Ok(Reply::Located(Offer { model, search }))
 }

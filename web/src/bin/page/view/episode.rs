@@ -9,7 +9,8 @@ use crate::app::{App, Phase};
 /// Redrawn on every token. Leptos patches the same elements, so an opened passage stays open.
 pub fn episode(app: App) -> AnyView {
     let draw = move || {
-        let Episode { plan: planned, hops, answer: answered, findings } = app.episode.get()?;
+        let shown = app.replay.episode.get().or_else(|| app.episode.get())?;
+        let Episode { plan: planned, hops, answer: answered, findings } = shown;
         let running = app.phase.get() == Phase::Answering;
         let reading = running && planned.is_none() && hops.is_empty() && answered.is_none();
         let under_way = if running && answered.is_none() { hops.len() } else { 0 };

@@ -51,18 +51,25 @@ pub fn form(app: App) -> AnyView {
 
 fn model_choice(app: App) -> AnyView {
     let chosen = move || app.model.get().unwrap_or(SMALL_MODEL.into());
-    let mut names: Vec<String> = policies().map(|preset| preset.name.into()).collect();
+    let mut models: Vec<(String, String)> = match app.site {
+        Some(site) => site.models().into_iter().map(|(name, text)| (name.into(), text)).collect(),
+        None => policies().map(|preset| (preset.name.into(), preset.name.into())).collect(),
+    };
     // A file named in the address stays on offer.
-    names.extend(app.model.get_untracked().filter(|model| !names.contains(model)));
-    let option = move |name: String| {
-        let (value, text) = (name.clone(), name.rsplit('/').next().unwrap_or_default().to_owned());
+    if let Some(file) =
+        app.model.get_untracked().filter(|file| models.iter().all(|known| known.0 != *file))
+    {
+        models.push((file.clone(), file.rsplit('/').next().unwrap_or_default().into()));
+    }
+    let option = move |(name, text): (String, String)| {
+        let value = name.clone();
         view! { <option value=value prop:selected=move || chosen() == name>{text}</option> }
     };
     view! {
         <label>
             <span class="label">"Model"</span>
             <select id="model" on:change=move |event| app.choose_model(event_target_value(&event))>
-                {names.into_iter().map(option).collect_view()}
+                {models.into_iter().map(option).collect_view()}
             </select>
         </label>
     }
@@ -71,8 +78,10 @@ fn model_choice(app: App) -> AnyView {
 
 fn method_choice(app: App) -> AnyView {
     let mut methods = vec![Method::Decompose, Method::Rag, Method::ClosedBook];
-    // A method named in the address stays on offer.
-    methods.extend(Some(app.method.get_untracked()).filter(|method| !methods.contains(method)));
+    // The site's method, and one named in the address, stay on offer.
+    for named in [app.site.map(|site| site.method), Some(app.method.get_untracked())] {
+        methods.extend(named.filter(|method| !methods.contains(method)));
+    }
     let option = move |method: Method| {
         let text = match method {
             Method::Decompose => "Hop by hop",

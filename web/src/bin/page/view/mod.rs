@@ -3,6 +3,7 @@
 mod benchmark;
 mod episode;
 mod form;
+mod published;
 mod status;
 
 use hopscotch_web::{choice::EXAMPLES, protocol::StoredModel, readable_size, sentence};
@@ -10,18 +11,24 @@ use leptos::prelude::*;
 
 use crate::app::{App, Phase, Problem};
 
+const SAMPLE_NOTE: &str = "It searches a small sample corpus on films, books, music, places and science. The passages are model-written, and may hold errors.";
+
 pub fn page(app: App) -> impl IntoView {
     let busy = Memo::new(move |_| app.phase.get() == Phase::Answering);
+    let title = app.site.and_then(|site| site.title.as_deref()).unwrap_or("Hopscotch");
+    document().set_title(title);
     view! {
         <header>
-            <h1><span class="mark" aria-hidden="true"><i></i><i></i><i></i></span>"Hopscotch"</h1>
+            <h1><span class="mark" aria-hidden="true"><i></i><i></i><i></i></span>{title}</h1>
             <p>"A small language model splits a hard question into hops, and searches for each. All of it runs in this tab."</p>
         </header>
         <main>
             <section class="card">{form::form(app)}{status::status(app)}</section>
             {move || app.problem.get().map(|found| problem(app, found))}
+            {published::recording_label(app)}
             {episode::episode(app)}
             {move || (!busy.get()).then(|| examples(app))}
+            {app.site.and_then(|site| site.history.clone()).map(published::history)}
         </main>
         <footer>
             <p>"Small models make mistakes: check an answer against its passages. What you type is not sent anywhere."</p>
@@ -39,6 +46,9 @@ fn problem(app: App, Problem { message, retry }: Problem) -> AnyView {
 }
 
 fn examples(app: App) -> AnyView {
+    if let Some(site) = app.site {
+        return published::examples(app, site);
+    }
     let example = move |(question, kind): (&'static str, &'static str)| {
         let ask = move |_| {
             app.question.set(question.into());
@@ -50,7 +60,7 @@ fn examples(app: App) -> AnyView {
         <section id="examples">
             <h2 class="label">"Try one"</h2>
             <ul>{EXAMPLES.into_iter().map(example).collect_view()}</ul>
-            <p class="note">"It searches a small sample corpus on films, books, music, places and science. The passages are model-written, and may hold errors."</p>
+            <p class="note">{SAMPLE_NOTE}</p>
         </section>
     }
     .into_any()

@@ -1,7 +1,7 @@
 //! The strip under the form: the model's size, its progress, and the back end.
 
 use hopscotch_web::{
-    choice::caution,
+    choice::{caution, licence_caution},
     protocol::{Files, Loading, Offer},
     readable_size,
 };
@@ -32,7 +32,8 @@ pub fn status(app: App) -> AnyView {
         let hardware_gpu = app.backend.get().is_some_and(|backend| backend.hardware_gpu);
         let caution =
             app.model.get().map(|model| caution(&model, hardware_gpu)).unwrap_or_default();
-        let all = caution.into_iter().chain(app.notices.get());
+        let licence = app.site.and_then(|site| licence_caution(site.preset.as_deref()?));
+        let all = licence.into_iter().chain(caution).chain(app.notices.get());
         all.map(|notice| view! { <p class="note notice">{notice}</p> }).collect_view()
     };
     let backend = move || {
