@@ -5,7 +5,7 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use serde_json::{Value, json};
@@ -15,11 +15,24 @@ use crate::{Process, hopscotch, output_of, repository};
 /// A folder to serve. The page lies in a sub-folder, so every test shows that a sub-path works.
 pub struct Site(tempfile::TempDir);
 
-/// A running `hopscotch serve`.
+/// A running file server.
 pub struct Server {
     /// The page's address.
     pub url: String,
     _process: Process,
+}
+
+impl Server {
+    /// Python's `http.server` on a folder. It knows nothing of Hopscotch, nor of ranges.
+    pub fn plain(folder: &Path) -> Self {
+        let mut command = Command::new("python3");
+        command.args(["-u", "-m", "http.server", "0", "--bind", "127.0.0.1"]).current_dir(folder);
+        let mut process =
+            Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next();
+        let line = line.expect("http.server printed no address").unwrap();
+        Self { url: line.split(['(', ')']).nth(1).expect(&line).to_owned(), _process: process }
+    }
 }
 
 impl Site {

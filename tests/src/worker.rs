@@ -8,7 +8,11 @@ const START: &str = r#"
     const worker = new Worker("start-worker.js");
     let finish, id = 0;
     const lastReply = () => new Promise((resolve) => (finish = resolve));
-    worker.onmessage = ({ data }) => ["loading", "progress"].includes(data.type) || finish(data);
+    window.events = [];
+    worker.onmessage = ({ data }) => {
+        if (data.progress?.event) events.push(data.progress.event);
+        if (!["loading", "progress"].includes(data.type)) finish(data);
+    };
     window.post = (command) => (worker.postMessage({ id: ++id, ...command }), lastReply());
     return lastReply();
 "#;
@@ -41,6 +45,11 @@ impl<'a> Worker<'a> {
             worker.backend
         );
         worker
+    }
+
+    /// The events of the episodes played since this was last called.
+    pub fn take_events(&self) -> Value {
+        self.browser.run("return events.splice(0)", json!([]))
     }
 
     /// Posts a command that must succeed, and gives its last reply.

@@ -3,8 +3,10 @@
 mod agreement;
 mod asking;
 mod benchmark;
+mod exported;
 mod hardware;
 mod kernels;
+mod runs;
 mod sources;
 mod storage;
 
