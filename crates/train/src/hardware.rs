@@ -67,9 +67,15 @@ impl Hardware {
         Some(system.available_memory().min(limit)).filter(|&bytes| bytes > 0)
     }
 
-    /// The bytes that burn holds on a GPU.
-    pub fn reserved_bytes(&self) -> Option<u64> {
-        self.device.memory_pool_usage().map(|usage| usage.bytes_reserved)
+    /// The bytes that burn holds on a GPU, or that the process holds on the CPU.
+    pub fn bytes_held(&self) -> Option<u64> {
+        if !self.is_cpu() {
+            return self.device.memory_pool_usage().map(|usage| usage.bytes_reserved);
+        }
+        let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().ok()?);
+        let memory = sysinfo::ProcessRefreshKind::nothing().with_memory();
+        system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[own]), false, memory);
+        system.process(own).map(sysinfo::Process::memory)
     }
 
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {

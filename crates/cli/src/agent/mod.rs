@@ -22,7 +22,7 @@ const TOKENS_AN_EPISODE: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct AgentArgs {
-    /// A prompt pack: a TOML file, an AceSearcher model card, or default, tool-calls, paper or dr-zero
+    /// A prompt pack: a TOML file, an AceSearcher model card, or default, brief, tool-calls, paper or dr-zero
     /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<String>,

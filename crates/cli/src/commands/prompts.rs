@@ -7,7 +7,7 @@ use crate::terminal::print;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// default, tool-calls, paper, dr-zero, a TOML file to check, or an AceSearcher model card
+    /// default, brief, tool-calls, paper, dr-zero, a TOML file to check, or an AceSearcher model card
     #[arg(default_value = "default")]
     pack: String,
 }

@@ -16,4 +16,6 @@ mod runs;
 mod search;
 mod serve;
 mod site;
+#[cfg(feature = "train")]
+mod train;
 mod wikipedia;

@@ -55,6 +55,14 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
     if !has_work && !recipe_path.exists() {
         return Ok(None);
     }
+    let state = path.join(super::state::FILE);
+    require(!has_work || state.exists(), || {
+        format!(
+            "{} is missing, so the run cannot go on; restore it, or start a new run from this \
+             one's checkpoint with --adapter or --model",
+            state.display()
+        )
+    })?;
     let (name, text) = (recipe_path.display().to_string(), fs::read_to_string(&recipe_path));
     let begun = Recipe::parse(&name, &text.at(&recipe_path)?, &[""; 0])?;
     let departures = recipe.departures_from(&begun);

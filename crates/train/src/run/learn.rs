@@ -23,6 +23,7 @@ struct Logged {
     learning_rate: f64,
     seconds: f64,
     tokens_per_second: f64,
+    memory_bytes: Option<u64>,
 }
 
 impl Run<'_> {
@@ -76,7 +77,8 @@ impl Run<'_> {
         self.cursor.round_step += 1;
 
         let tokens_per_second = step.tokens as f64 / seconds;
-        let logged = Logged { step, learning_rate, seconds, tokens_per_second };
+        let memory_bytes = self.setup.hardware.bytes_held();
+        let logged = Logged { step, learning_rate, seconds, tokens_per_second, memory_bytes };
         self.metrics.record("step", &self.watch.status.stage, self.cursor.step, logged)?;
         if step.skipped {
             self.watch.note(format!(

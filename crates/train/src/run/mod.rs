@@ -111,7 +111,11 @@ impl<'a> Run<'a> {
         }
         watch.status.dev = cursor.scores.last().map(|score| score.em);
         let metrics = Metrics::open(&folder, cursor.logged)?;
-        Ok(Self { setup, folder, policy, cursor, metrics, watch, saved: Instant::now() })
+        let mut run = Self { setup, folder, policy, cursor, metrics, watch, saved: Instant::now() };
+        if run.cursor.step == 0 {
+            run.save()?;
+        }
+        Ok(run)
     }
 
     /// The round's examples. They are kept, so that a resumed run learns from the very same.

@@ -1,4 +1,4 @@
-//! Losses, gradients and optimiser steps against those that `scripts/oracles/training.py` recorded.
+//! Losses, gradients and optimiser steps against those that `scripts/oracles/tiny_training.py` recorded.
 
 use hopscotch_train::{Example, Hardware, Optimiser, Rates};
 use serde::Deserialize;

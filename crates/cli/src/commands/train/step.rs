@@ -52,8 +52,10 @@ pub fn time(args: &Args, tuning: Tuning) -> Result<()> {
         note(format_args!("Step {number}: loss {:.3}, {rate:.1} tokens a second", step.loss.loss));
         rates.push(rate);
     }
-    let (rate, peak) =
-        (median(rates.into_iter()), hardware.reserved_bytes().or_else(peak_resident));
+    let (rate, peak) = (
+        median(rates.into_iter()),
+        if hardware.is_cpu() { peak_resident() } else { hardware.bytes_held() },
+    );
     if args.json {
         return print_json(&json!({
             "train_tps": rate, "peak_bytes": peak, "estimated_bytes": estimate.total(),

@@ -1,0 +1,115 @@
+//! A killed run goes on, and ends as if it had not been.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{arguments, lines, metrics, toy_world, train};
+use crate::harness::Sandbox;
+
+/// The lines that the run has logged and journalled.
+fn progress(sandbox: &Sandbox, run: &str) -> usize {
+    let inside = |folder| {
+        let names = sandbox.list(&format!("{run}/{folder}"));
+        names.into_iter().map(move |name| format!("{folder}/{name}"))
+    };
+    let names = inside("dev").chain(inside("groups")).chain(["metrics.jsonl".to_owned()]);
+    let files = names.filter_map(|name| std::fs::read(sandbox.path(run).join(name)).ok());
+    files.map(|bytes| bytes.split(|&byte| byte == b'\n').count() - 1).sum()
+}
+
+/// Kills it every few lines of progress, in whatever it is doing, and returns how often.
+fn train_with_kills(sandbox: &Sandbox, run: &str, settings: &[&str]) -> usize {
+    let mut random = fastrand::Rng::with_seed(0);
+    for kills in 0.. {
+        let due = progress(sandbox, run) + random.usize(1..7);
+        let mut command = sandbox.command(&arguments(run, settings));
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while progress(sandbox, run) < due && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
+        child.kill().unwrap();
+        if let Some(code) = child.wait().unwrap().code() {
+            assert_eq!(code, 0, "{:?}", train(sandbox, run, settings));
+            return kills;
+        }
+    }
+    unreachable!()
+}
+
+fn without_timings(sandbox: &Sandbox, run: &str) -> Vec<Value> {
+    let mut all = lines(sandbox, &format!("{run}/metrics.jsonl"));
+    for line in all.iter_mut().filter_map(Value::as_object_mut) {
+        line.retain(|key, _| !["seconds", "tokens_per_second", "memory_bytes"].contains(&&**key));
+    }
+    all
+}
+
+fn check_kills(settings: &[&str], kind: &str) {
+    let sandbox = toy_world();
+    train(&sandbox, "whole", settings).succeeds();
+    assert!(metrics(&sandbox, "whole", "rollouts").iter().any(|round| round["pairs"] != 0));
+    assert!(train_with_kills(&sandbox, "killed", settings) >= 5);
+    for name in [&format!("last.{kind}"), &format!("best.{kind}"), "groups/play-2.jsonl"] {
+        let [whole, killed] = ["whole", "killed"].map(|run| sandbox.read(&format!("{run}/{name}")));
+        assert!(whole == killed, "{name} differs");
+    }
+    // Between the state's header and its checksum lie the exact weights and the optimiser's.
+    let [whole, killed] = ["whole", "killed"].map(|run| {
+        let state = sandbox.read(&format!("{run}/state.bin"));
+        state[state.iter().position(|&byte| byte == b'\n').unwrap()..state.len() - 4].to_vec()
+    });
+    assert!(whole == killed);
+    assert_eq!(without_timings(&sandbox, "whole"), without_timings(&sandbox, "killed"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lora_run_killed_again_and_again_ends_with_the_same_bits() {
+    check_kills(&[], "adapter");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_run_killed_again_and_again_ends_with_the_same_bits() {
+    check_kills(&["tuning=full", "optimiser=adafactor"], "gguf");
+}
+
+#[test]
+fn a_finished_run_takes_more_rounds_and_no_other_change() {
+    let sandbox = toy_world();
+    train(&sandbox, "whole", &[]).succeeds();
+    train(&sandbox, "grown", &["play.rounds=0"]).succeeds();
+    train(&sandbox, "grown", &["sft.batch=2"])
+        .fails_with(&["sft.batch was 4 and is 2", "recipe.toml"]);
+    let resolved =
+        ["train", "grown/recipe.toml", "--out", "grown", "--device", "cpu", "--threads", "1"];
+    sandbox.run(&[&resolved[..], &["--set", "play.rounds=2"]].concat()).succeeds();
+    assert!(sandbox.read("whole/last.adapter") == sandbox.read("grown/last.adapter"));
+}
+
+#[test]
+fn a_run_whose_files_have_changed_is_refused_and_left_alone() {
+    let sandbox = toy_world();
+    let settings = ["play.rounds=0", "sft.epochs=1"];
+    train(&sandbox, "run", &settings).succeeds();
+    let (adapter, dev) = (sandbox.read("run/last.adapter"), sandbox.read("data/toy.dev.jsonl"));
+    sandbox.write("data/toy.dev.jsonl", String::from_utf8_lossy(&dev).replace("Hue", "Tint"));
+    train(&sandbox, "run", &settings).fails_with(&["dev questions changed"]);
+    sandbox.write("data/toy.dev.jsonl", dev);
+
+    let mut state = sandbox.read("run/state.bin");
+    let middle = state.len() / 2;
+    state[middle] ^= 1;
+    sandbox.write("run/state.bin", state);
+    train(&sandbox, "run", &settings).fails_with(&["state.bin", "checksum"]);
+    std::fs::remove_file(sandbox.path("run/state.bin")).unwrap();
+    train(&sandbox, "run", &settings).fails_with(&["state.bin", "missing"]);
+
+    let manifest = String::from_utf8(sandbox.read("run/run.json")).unwrap();
+    sandbox.write("run/run.json", manifest.replace("\"version\": 1", "\"version\": 2"));
+    train(&sandbox, "run", &settings).fails_with(&["version 2"]);
+    assert!(adapter == sandbox.read("run/last.adapter"));
+}

@@ -1,0 +1,106 @@
+//! What a run does, and what it leaves.
+
+use serde_json::json;
+
+use super::{arguments, lines, metrics, number, toy_world, train};
+
+const SFT_ONLY: [&str; 3] = ["play.rounds=0", "dev.sets=[]", "sft.epochs=1"];
+
+#[test]
+fn sft_and_self_play_leave_a_checkpoint_that_scores_as_the_run_said() {
+    let sandbox = toy_world();
+    for (tuning, flag) in [("lora", "--adapter"), ("full", "--model")] {
+        let setting = format!("tuning={tuning}");
+        let all = arguments(tuning, &[&setting, "quant=q8_0", "dev.before=true"]);
+        let last = sandbox.run(&[&all[..], &["--json"]].concat()).json();
+        let scores = metrics(&sandbox, tuning, "eval");
+        assert_eq!((&scores[0]["stage"], number(&scores[0]["em"])), (&json!("start"), 0.0));
+        assert_eq!((&last["em"], &last["n"]), (&scores.last().unwrap()["em"], &json!(6)));
+        assert!(last["difference"]["low"].is_number());
+
+        let best = scores.iter().map(|score| number(&score["em"])).fold(0.0, f64::max);
+        let eval =
+            ["eval", "data/toy.dev.jsonl", "--index", "toy.index", "--device", "cpu", "--json"];
+        let scored = sandbox.run(&[&eval[..], &[flag, tuning]].concat()).json();
+        assert!(best >= 0.5 && (number(&scored["em"]) - best).abs() < 1e-9, "{best}: {scored}");
+        assert!(metrics(&sandbox, tuning, "gap").iter().all(|gap| number(&gap["mean"]) < 0.05));
+    }
+}
+
+#[test]
+fn dpo_starts_at_its_reference_and_logs_both_replies() {
+    let sandbox = toy_world();
+    let printed = train(&sandbox, "my run", &["play.epochs=3"]).succeeds().stdout;
+    assert!(printed.contains("hopscotch export 'my run' --format site --out 'my run/site'"));
+    let groups = lines(&sandbox, "my run/groups/play-1.jsonl");
+    assert_eq!(groups.len(), 6);
+    let solution = &groups[0]["plans"][0]["solutions"][3];
+    assert!(solution["reward"].is_number() && solution["trace"]["events"].is_array());
+
+    for round in ["play-1", "play-2"] {
+        let mut steps = metrics(&sandbox, "my run", "step");
+        steps.retain(|step| step["stage"] == round);
+        assert!(number(&steps[0]["margin"]).abs() < 1e-3, "{}", steps[0]);
+        assert!(number(&steps.last().unwrap()["margin"]) > 0.01);
+        let apart = ["chosen_logprob", "rejected_logprob"].map(|key| number(&steps[0][key]));
+        assert!(apart[0] != apart[1] && apart.iter().all(|&logprob| logprob < 0.0));
+    }
+}
+
+#[test]
+fn the_mixture_follows_its_weights_and_its_budget_and_takes_chats() {
+    let sandbox = toy_world();
+    let chat = json!({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Ho"}]});
+    sandbox.write("chats.jsonl", format!("\u{feff}{chat}\r\n{chat}\r\n"));
+    let mixture = |run: &str, settings: &[&str]| {
+        train(&sandbox, run, &[&SFT_ONLY, settings].concat()).succeeds();
+        metrics(&sandbox, run, "lessons").remove(0)
+    };
+    assert_eq!(mixture("a", &[])["examples"], json!({"context_qa": 12, "decomposition": 12}));
+    let weighted = ["sft.mix.context_qa=0", "sft.mix.decomposition=0.5", "sft.mix.chat=2"];
+    let weighted = mixture("b", &[&weighted[..], &["sft.chats=chats.jsonl"]].concat());
+    assert_eq!(weighted["examples"], json!({"decomposition": 6, "chat": 4}));
+    assert!((400.0..=500.0).contains(&number(&mixture("c", &["sft.tokens=500"])["tokens"])));
+}
+
+#[test]
+fn a_run_starts_from_another_runs_adapter() {
+    let sandbox = toy_world();
+    train(&sandbox, "first", &["play.rounds=0", "dev.sets=[]"]).succeeds();
+    train(&sandbox, "second", &[&SFT_ONLY[..], &["adapter=first"]].concat()).succeeds();
+    let [fresh, carried] =
+        ["first", "second"].map(|run| number(&metrics(&sandbox, run, "step")[0]["loss"]));
+    assert!(carried < fresh / 4.0, "{carried} against {fresh}");
+}
+
+#[test]
+fn the_gpu_takes_the_same_steps_as_the_cpu() {
+    let sandbox = toy_world();
+    let settings = [&SFT_ONLY[..], &["sft.questions=4"]].concat();
+    train(&sandbox, "on-cpu", &settings).succeeds();
+    let all =
+        arguments("on-gpu", &settings).into_iter().map(|it| if it == "cpu" { "gpu" } else { it });
+    assert!(sandbox.run(&all.collect::<Vec<_>>()).succeeds().stderr.contains("burn-wgpu"));
+    let [cpu, gpu] =
+        ["on-cpu", "on-gpu"].map(|run| number(&metrics(&sandbox, run, "step")[1]["loss"]));
+    assert!((cpu - gpu).abs() < 1e-3 * cpu, "{cpu} against {gpu}");
+}
+
+#[test]
+fn memory_levels_off_over_300_steps_of_varying_length() {
+    let sandbox = toy_world();
+    let mut random = fastrand::Rng::with_seed(0);
+    let chat = |_| {
+        let turn =
+            |(role, most)| json!({"role": role, "content": "é".repeat(random.usize(1..most))});
+        json!({"messages": ([("user", 100), ("assistant", 30)].map(turn))}).to_string()
+    };
+    sandbox.write("chats.jsonl", (0..300).map(chat).collect::<Vec<_>>().join("\n"));
+    let settings = ["sft.sets=[]", "sft.chats=chats.jsonl", "sft.batch=1", "save_seconds=60"];
+    train(&sandbox, "run", &[&SFT_ONLY[..], &settings].concat()).succeeds();
+    let steps = metrics(&sandbox, "run", "step");
+    let most = |from: usize| {
+        steps[from..from + 100].iter().map(|step| number(&step["memory_bytes"])).fold(0.0, f64::max)
+    };
+    assert!(most(200) < 1.1 * most(0), "{} against {}", most(200), most(0));
+}
