@@ -5,9 +5,15 @@ SITE=$ROOT/dist
 HOPSCOTCH=$TARGET/release/hopscotch
 BACKGROUND=""
 
+# The trainer takes longer to compile than all the rest, so it is left out unless WITH_TRAINER is set
+# or the last build had it.
 build_cli() {
+  local features=--no-default-features
+  if [ -n "${WITH_TRAINER-}" ] || "$HOPSCOTCH" train quickstart --print >/dev/null 2>&1; then
+    features=--features=train
+  fi
   step "Building the hopscotch command"
-  (cd "$ROOT" && cargo build --release --locked --package hopscotch --no-default-features)
+  (cd "$ROOT" && cargo build --release --locked --package hopscotch "$features")
 }
 
 # Needs `install_wasm_toolchain`.

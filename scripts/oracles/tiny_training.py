@@ -51,7 +51,9 @@ def loss_of(model: torch.nn.Module, batch: Batch) -> torch.Tensor:
         return -torch.cat([logprobs(model, it["prompt"], it["reply"]) for it in batch]).mean()
     losses = []
     for pair in batch:
-        chosen, rejected = (logprobs(model, pair["prompt"], pair[k]) for k in ["chosen", "rejected"])
+        chosen, rejected = (
+            logprobs(model, pair["prompt"], pair[k]) for k in ["chosen", "rejected"]
+        )
         margin = (chosen.sum() - pair["reference"][0]) - (rejected.sum() - pair["reference"][1])
         losses.append(-torch.nn.functional.logsigmoid(BETA * margin) - NLL * chosen.mean())
     return torch.stack(losses).mean()

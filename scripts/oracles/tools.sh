@@ -47,3 +47,10 @@ install_python() {
 install_llama_cpp() {
   install_once llama.cpp "llama.cpp" conda_environment llama.cpp 'llama.cpp=9222=cpu*'
 }
+
+tensorboard_environment() {
+  python3 -m venv "$oracles/tensorboard"
+  "$oracles/tensorboard/bin/pip" install --quiet 'tensorboard==2.*'
+}
+
+install_tensorboard() { install_once tensorboard TensorBoard tensorboard_environment; }
