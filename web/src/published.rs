@@ -26,6 +26,8 @@ pub struct Published {
     pub prompts: String,
     /// The method that the page starts with.
     pub method: Method,
+    /// The methods that its prompt pack has words for.
+    pub methods: Vec<Method>,
     /// The index.
     pub index: String,
     /// Whether that is of the sample corpus.

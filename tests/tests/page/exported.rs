@@ -49,6 +49,7 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     browser.wait_for("#history");
     assert_eq!(browser.texts("#history tr:last-child td"), ["sft", "40", "8", "50%", "50%"]);
     assert_eq!(browser.texts("#model option"), ["tiny, trained", "tiny, untrained"]);
+    assert_eq!(browser.texts("#method option"), ["One search", "From memory"]);
     assert_eq!(browser.texts("#examples button span"), [QUESTION, "recording"]);
 
     browser.wait_for(READY);

@@ -39,7 +39,8 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
     } else {
         in_folder(&["export", "--model", "tiny", "--out", "run/best.gguf", "--adapter"], adapter);
     }
-    let usual = output_of(hopscotch().arg("prompts"));
+    let usual = fs::read_to_string(repository("crates/agent/packs/default/baselines.toml"));
+    let usual = format!("version = 1\nname = \"own\"\n{}", usual.unwrap());
     let own = usual.replace("Question:", "Riddle:");
     assert_ne!(own, usual);
     fs::write(run.join("prompts.toml"), own).unwrap();

@@ -78,6 +78,7 @@ fn model_choice(app: App) -> AnyView {
 
 fn method_choice(app: App) -> AnyView {
     let mut methods = vec![Method::Decompose, Method::Rag, Method::ClosedBook];
+    methods.retain(|method| app.site.is_none_or(|site| site.methods.contains(method)));
     // The site's method, and one named in the address, stay on offer.
     for named in [app.site.map(|site| site.method), Some(app.method.get_untracked())] {
         methods.extend(named.filter(|method| !methods.contains(method)));

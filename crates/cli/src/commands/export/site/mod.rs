@@ -92,6 +92,8 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let method = args.method.or(trained_method).unwrap_or_default();
     let pack = choice.pack(args.prompts.as_deref())?;
     pack.check_method(method)?;
+    let methods: Vec<_> =
+        Method::ALL.iter().filter(|&&one| pack.check_method(one).is_ok()).collect();
     let is_sample = retrieval.is_sample();
     let questions = examples::questions(&args.site, is_sample && method != Method::Verify)?;
     let history =
@@ -152,7 +154,8 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let settings = json!({ "version": 1, "published": {
         "title": title, "name": name, "preset": origin.preset().map(|preset| preset.name),
         "model": model_file, "adapter": choice.adapter.as_ref().map(|_| ADAPTER),
-        "prompts": PROMPTS, "method": method, "index": INDEX, "is_sample": is_sample,
+        "prompts": PROMPTS, "method": method, "methods": methods,
+        "index": INDEX, "is_sample": is_sample,
         "embedder": embedder_file, "examples": examples, "history": history.map(|_| HISTORY),
     }});
     folder.write("site.json", format!("{settings:#}\n").as_bytes())?;
