@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// A part of the supervised mixture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Part {
     /// Answering a question, or checking a claim, from passages.
     ContextQa,
@@ -22,7 +23,7 @@ pub enum Part {
 
 impl Part {
     /// Every part.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: &[Self] = &[
         Self::ContextQa,
         Self::Decomposition,
         Self::ChainOfThought,
@@ -44,6 +45,7 @@ impl Part {
 
 /// A prompt and the reply to learn.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Lesson {
     /// What it teaches.
     pub part: Part,

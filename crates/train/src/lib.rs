@@ -38,6 +38,7 @@ pub use memory::{Estimate, Workload};
 pub use optimiser::{Optimiser, Rates};
 pub use recipe::{Recipe, Tuning};
 pub use run::{
-    Data, Difference, Evaluation, Report, Setup, Share, Status, check_folder, train, workload,
+    Data, Difference, Evaluation, Report, Scores, SetScores, Setup, Status, check_folder,
+    stored_pack, train,
 };
 pub use trainer::{Passes, Step, Trainer};

@@ -1,10 +1,12 @@
 //! Telling what training will need before anything is loaded.
 
-use hopscotch_model::{DecoderConfig, Projection};
+use hopscotch_model::{Adapter, DecoderConfig, Projection};
 use serde::Serialize;
 
+use crate::lora::places;
 use crate::network::{HEAD_CHUNK, block_rows, shard_rows};
-use crate::{Optimiser, Passes};
+use crate::run::cache_bytes;
+use crate::{Optimiser, Passes, Recipe, Tuning};
 
 /// Allocators hold freed memory for reuse.
 const SLACK: f64 = 1.5;
@@ -54,12 +56,27 @@ impl Workload {
         Self { rank, optimiser, passes: Passes::default(), longest, engine_bytes: 0 }
     }
 
+    /// What `recipe` takes, on a model of this shape. `adapter` is the one that it starts from.
+    pub fn of(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapter>) -> Self {
+        let ranks =
+            places(config).filter_map(|(layer, it)| Some(adapter?.get(layer, it)?.a.rows()));
+        let rank = (recipe.tuning == Tuning::Lora).then(|| ranks.max().unwrap_or(recipe.lora.rank));
+        let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
+        let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
+        Self {
+            rank,
+            optimiser: recipe.optimiser,
+            passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
+            longest: recipe.max_tokens,
+            engine_bytes: (weight_bytes + cache_bytes(recipe, config)) as u64,
+        }
+    }
+
     /// The most that it takes, on a model of this shape.
     pub fn estimate(&self, config: &DecoderConfig, on_cpu: bool) -> Estimate {
         let DecoderConfig { layers, width, mlp_width, heads, kv_heads, head_dim, .. } = *config;
         let shapes = Projection::ALL.map(|projection| projection.shape(config));
-        let tables = config.vocab * width * if config.tied_head { 1 } else { 2 };
-        let base = tables + layers * shapes.iter().map(|(rows, cols)| rows * cols).sum::<usize>();
+        let base = base_weights(config);
         let sides = layers * shapes.iter().map(|(rows, cols)| rows + cols).sum::<usize>();
         let adapter = self.rank.map(|rank| rank * sides);
         let trained = adapter.unwrap_or(base);
@@ -122,6 +139,12 @@ impl std::fmt::Display for Estimate {
              activations {activations}, the rest {other})"
         )
     }
+}
+
+fn base_weights(config: &DecoderConfig) -> usize {
+    let sizes = Projection::ALL.map(|it| it.shape(config)).map(|(rows, cols)| rows * cols);
+    let tables = if config.tied_head { 1 } else { 2 };
+    tables * config.vocab * config.width + config.layers * sizes.iter().sum::<usize>()
 }
 
 fn gigabytes(bytes: u64) -> String {

@@ -13,6 +13,7 @@ pub use play::{Settings, play, reward};
 
 /// One question's plans, and their solutions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Group {
     /// The format's version; reading any other than [`Group::VERSION`] fails.
     #[serde(deserialize_with = "known_version")]
@@ -27,6 +28,7 @@ pub struct Group {
 
 /// A plan, which each of its solutions' traces begins with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Plan {
     /// The mean of its solutions' rewards.
     pub reward: f32,
@@ -36,6 +38,7 @@ pub struct Plan {
 
 /// One attempt to carry out a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Solution {
     /// 1 or 0; see [`reward`].
     pub reward: f32,

@@ -15,6 +15,7 @@ const MOST_STEPS: usize = 6;
 /// Which reply a pair is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum PairKind {
     /// The plan.
     Plan,
@@ -26,7 +27,7 @@ pub enum PairKind {
 
 impl PairKind {
     /// Every kind.
-    pub const ALL: [Self; 3] = [Self::Plan, Self::SubAnswer, Self::FinalAnswer];
+    pub const ALL: &[Self] = &[Self::Plan, Self::SubAnswer, Self::FinalAnswer];
 
     /// Its name in files and logs.
     pub fn name(self) -> &'static str {
@@ -40,6 +41,7 @@ impl PairKind {
 
 /// A better and a worse reply, in the tokens that were sampled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Pair {
     /// Which reply it is about.
     pub kind: PairKind,

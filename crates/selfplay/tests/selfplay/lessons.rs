@@ -132,7 +132,7 @@ fn a_bridge_with_no_steps_teaches_one_search_only_where_that_finds_everything() 
 fn a_comparison_with_no_steps_teaches_nothing() {
     let metadata = json!({"supporting_ids": ["renn", "corvane"]});
     let asked = question("Who is older, Tomas Renn or Lia Corvane?", "Lia Corvane", metadata);
-    assert!(Part::ALL.into_iter().all(|part| replies(&asked, part).is_empty()));
+    assert!(Part::ALL.iter().all(|&part| replies(&asked, part).is_empty()));
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn every_training_set_yields_its_lessons() {
                 made.push(lesson.part);
             }
         }
-        for (part, fewest) in Part::ALL.into_iter().zip(fewest) {
+        for (&part, fewest) in Part::ALL.iter().zip(fewest) {
             let count = made.iter().filter(|&&own| own == part).count();
             assert!(count >= fewest, "{set} gave {count} lessons of {}", part.name());
         }

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{Learning, Recipe, Stage, Tuning, Work};
+use super::{Learning, Recipe, START, Stage, Tuning, Work};
 
 type Checked = Result<(), String>;
 
 const COUNT: RangeInclusive<usize> = 1..=1 << 40;
 
 impl Recipe {
-    pub(super) fn check(&self) -> Checked {
+    pub(crate) fn check(&self) -> Checked {
         within("lora.rank", self.lora.rank, 1..=256)?;
         positive("lora.alpha", self.lora.alpha, 1e4)?;
         within("max_tokens", self.max_tokens, 8..=16_384)?;
@@ -26,16 +26,16 @@ impl Recipe {
                  `hopscotch export`, and give that as the model"
                 .into());
         }
-        let mut names = HashSet::new();
+        let mut names = HashSet::from([START.to_owned()]);
         for stage in &self.stages {
             stage.check().map_err(|problem| format!("stage {}: {problem}", stage.name))?;
             let rounds = (0..stage.rounds()).map(|round| stage.round_name(round));
             let own: HashSet<_> = rounds.chain([stage.name.clone()]).collect();
             if let Some(name) = own.into_iter().find(|name| !names.insert(name.to_lowercase())) {
-                return Err(format!("two stages are called {name}; give one another `name`"));
+                return Err(format!("the name {name} is taken; give that stage another `name`"));
             }
         }
-        if self.stages.iter().all(|stage| stage.rounds() == 0) {
+        if self.rounds().next().is_none() {
             return Err("it has no stage to run".into());
         }
         Ok(())
@@ -57,16 +57,19 @@ impl Stage {
         within("weight_decay", weight_decay, 0.0..=1.0)?;
         positive("clip", clip, 1e9)?;
         within("eval_every", eval_every.unwrap_or(1), COUNT)?;
-        for (name, &weight) in &self.sets().0 {
+        for (name, &weight) in &self.draw.sets.0 {
             within(&format!("sets.{name}"), weight, 0.0..=1e9)?;
         }
-        let has_sets = self.sets().used().next().is_some();
+        for (name, &share) in &self.draw.types {
+            within(&format!("types.{name}"), share, 0.0..=1.0)?;
+        }
+        within("questions", self.draw.questions.unwrap_or(1), COUNT)?;
+        let has_sets = self.draw.sets.used().next().is_some();
         match &self.work {
             Work::Sft(sft) if !has_sets && sft.chats.is_empty() => {
                 Err("it has nothing to learn from; give it `sets` or `chats`".into())
             }
             Work::Sft(sft) => {
-                within("questions", sft.questions.unwrap_or(1), COUNT)?;
                 within("tokens", sft.tokens.unwrap_or(1), COUNT)?;
                 sft.mix.iter().try_for_each(|(part, &weight)| {
                     within(&format!("mix.{}", part.name()), weight, 0.0..=100.0)
@@ -78,7 +81,7 @@ impl Stage {
             }
             Work::AceSearcher(play) => {
                 within("rounds", play.rounds, 0..=100)?;
-                within("questions", play.questions.unwrap_or(1), COUNT)?;
+                within("first_round", play.first_round, 1..=1000)?;
                 within("plans", play.plans, 1..=32)?;
                 within("solutions", play.solutions, 1..=32)?;
                 within("draws", play.draws, play.plans..=128)?;

@@ -10,9 +10,12 @@ use std::path::PathBuf;
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
 
-pub use stage::{AceSearcher, Learning, Sets, Sft, Stage, Work};
+pub use stage::{AceSearcher, Draw, Learning, Sets, Sft, Stage, Work};
 
 use crate::Optimiser;
+
+/// What the logs call the model before any stage.
+pub(crate) const START: &str = "start";
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("quickstart", include_str!("../../recipes/quickstart.toml")),
@@ -34,8 +37,8 @@ pub struct Recipe {
     pub quant: Option<Dtype>,
     /// An adapter to start from.
     pub adapter: Option<String>,
-    /// A built-in prompt pack, or a file.
-    pub prompts: String,
+    /// A built-in prompt pack, or a file. By default the starting checkpoint's, or else `brief`.
+    pub prompts: Option<String>,
     /// The folder that holds the sets.
     pub data: Option<PathBuf>,
     /// What is searched. The sample's questions need none.
@@ -108,7 +111,7 @@ impl Default for Recipe {
             model: hopscotch_model::Preset::SMALL.into(),
             quant: None,
             adapter: None,
-            prompts: "brief".into(),
+            prompts: None,
             data: None,
             index: None,
             retriever: None,
@@ -151,6 +154,12 @@ impl Recipe {
     /// The names that [`built_in`](Self::built_in) knows.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
         BUILT_IN.iter().map(|(name, _)| *name)
+    }
+
+    /// Every round in order: its stage's place, its stage, and its place in that.
+    pub(crate) fn rounds(&self) -> impl Iterator<Item = (usize, &Stage, usize)> {
+        let stages = self.stages.iter().enumerate();
+        stages.flat_map(|(at, stage)| (0..stage.rounds()).map(move |round| (at, stage, round)))
     }
 
     /// Every key spelt out, as TOML that reads back the same.

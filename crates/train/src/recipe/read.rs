@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{AceSearcher, Learning, Recipe, Sft, Stage, Work};
+use super::{AceSearcher, Draw, Learning, Recipe, Sft, Stage, Work};
 use crate::{Error, Result};
 
 type Read<T> = std::result::Result<T, String>;
@@ -109,13 +109,10 @@ fn read_stage(stage: &Value) -> Read<Stage> {
         _ => return Err(format!("`kind` must be {KINDS}")),
     };
     let common = vec!["kind".into(), "name".into()];
-    refuse_unknown(table, [common, own_keys, keys::<Learning>()].concat())?;
+    refuse_unknown(table, [common, own_keys, keys::<Draw>(), keys::<Learning>()].concat())?;
     let name = table.get("name").map_or(Some(kind), Value::as_str);
     let name = name.ok_or("`name` should be text")?.to_owned();
-    if keys::<Recipe>().contains(&name) {
-        return Err(format!("`{name}` is a recipe's key; give the stage another name"));
-    }
-    Ok(Stage { name, work: work?, learning: read_own(table)? })
+    Ok(Stage { name, work: work?, draw: read_own(table)?, learning: read_own(table)? })
 }
 
 fn keys<T: Default + Serialize>() -> Vec<String> {

@@ -15,6 +15,9 @@ pub struct Stage {
     /// Where its examples come from.
     #[serde(flatten)]
     pub work: Work,
+    /// Its questions.
+    #[serde(flatten)]
+    pub draw: Draw,
     /// Its steps.
     #[serde(flatten)]
     pub learning: Learning,
@@ -29,6 +32,19 @@ pub enum Work {
     Sft(Sft),
     /// The model's own rollouts.
     AceSearcher(AceSearcher),
+}
+
+/// Which questions a stage takes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Draw {
+    /// From where.
+    pub sets: Sets,
+    /// The share that is kept of each type of question. One not named has 1.
+    pub types: BTreeMap<String, f64>,
+    /// The most in a round. By default, all.
+    pub questions: Option<usize>,
 }
 
 /// A stage's steps. Each round of a stage has its own schedule.
@@ -57,12 +73,8 @@ pub struct Learning {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Sft {
-    /// Whose gold the lessons are made from.
-    pub sets: Sets,
     /// Files of chats, a JSON object a line.
     pub chats: Vec<PathBuf>,
-    /// The most questions to make lessons from.
-    pub questions: Option<usize>,
     /// The most tokens of lessons, prompts included.
     pub tokens: Option<usize>,
     /// How often each part's lessons are taken: 0 leaves it out, and one not named has 1.
@@ -74,12 +86,10 @@ pub struct Sft {
 #[serde(default)]
 #[non_exhaustive]
 pub struct AceSearcher {
-    /// Whose questions are played.
-    pub sets: Sets,
     /// Times that it samples and then learns.
     pub rounds: usize,
-    /// Questions a round. By default, all.
-    pub questions: Option<usize>,
+    /// The first round's number, for a run that carries on from another's checkpoint.
+    pub first_round: usize,
     /// The paper's m.
     pub plans: usize,
     /// The paper's m′.
@@ -124,21 +134,6 @@ impl Sets {
 }
 
 impl Stage {
-    pub(crate) fn sets(&self) -> &Sets {
-        match &self.work {
-            Work::Sft(sft) => &sft.sets,
-            Work::AceSearcher(play) => &play.sets,
-        }
-    }
-
-    /// The sets that it draws on.
-    pub fn sets_mut(&mut self) -> &mut Sets {
-        match &mut self.work {
-            Work::Sft(sft) => &mut sft.sets,
-            Work::AceSearcher(play) => &mut play.sets,
-        }
-    }
-
     pub(crate) fn rounds(&self) -> usize {
         match &self.work {
             Work::Sft(_) => 1,
@@ -150,7 +145,7 @@ impl Stage {
     pub(crate) fn round_name(&self, round: usize) -> String {
         match &self.work {
             Work::Sft(_) => self.name.clone(),
-            Work::AceSearcher(_) => format!("{}-{}", self.name, round + 1),
+            Work::AceSearcher(play) => format!("{}-{}", self.name, play.first_round + round),
         }
     }
 }
@@ -172,9 +167,8 @@ impl Default for Learning {
 impl Default for AceSearcher {
     fn default() -> Self {
         Self {
-            sets: Sets::default(),
             rounds: 1,
-            questions: None,
+            first_round: 1,
             plans: 3,
             solutions: 4,
             draws: 8,

@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::episodes::{Episodes, task, tokens};
 use super::policy::{EPISODES_AT_ONCE, Weights};
 use super::{Run, random};
-use crate::recipe::AceSearcher;
+use crate::error::require;
+use crate::recipe::{AceSearcher, Draw};
 use crate::{Example, Result};
 
 /// Pairs whose reference is taken between reports of progress.
@@ -28,8 +29,13 @@ struct Rollouts {
 }
 
 impl Run<'_> {
-    pub(super) fn make_pairs(&mut self, play: &AceSearcher, round: usize) -> Result<Vec<Example>> {
-        let (pairs, mut rollouts) = self.roll_out(play, round)?;
+    pub(super) fn make_pairs(
+        &mut self,
+        draw: &Draw,
+        play: &AceSearcher,
+        round: usize,
+    ) -> Result<Vec<Example>> {
+        let (pairs, mut rollouts) = self.roll_out(draw, play, round)?;
         let mut examples = Vec::new();
         for Pair { kind, prompt_ids: prompt, chosen, rejected, .. } in pairs {
             if prompt.len() + chosen.len() + rejected.len() > self.longest() {
@@ -53,12 +59,18 @@ impl Run<'_> {
         Ok(examples)
     }
 
-    fn roll_out(&mut self, play: &AceSearcher, round: usize) -> Result<(Vec<Pair>, Rollouts)> {
+    fn roll_out(
+        &mut self,
+        draw: &Draw,
+        play: &AceSearcher,
+        round: usize,
+    ) -> Result<(Vec<Pair>, Rollouts)> {
         let (setup, name) = (self.setup, self.watch.status.stage.clone());
-        let all = setup.data.draw(&play.sets, true);
-        let count = play.questions.unwrap_or(usize::MAX).min(all.len());
-        let questions: Vec<_> =
-            all.iter().copied().cycle().skip(round * count).take(count).collect();
+        let all = setup.data.draw(draw, true);
+        require(!all.is_empty(), || format!("`types` leaves {name} no question"))?;
+        let count = draw.questions.unwrap_or(usize::MAX).min(all.len());
+        let skipped = (play.first_round - 1 + round) * count % all.len();
+        let questions: Vec<_> = all.iter().copied().cycle().skip(skipped).take(count).collect();
         let mut settings = Settings::default();
         (settings.plans, settings.solutions, settings.draws) =
             (play.plans, play.solutions, play.draws);
@@ -69,8 +81,8 @@ impl Run<'_> {
         let policy = scheduler.policy(&options);
         let play_group = async |place: usize| {
             let (task, golds) = (task(questions[place]), &questions[place].golden_answers);
-            let draw = |number: u64| policy.for_episode(((place as u64) << 32) ^ number);
-            acesearcher::play(task, golds, &setup.pack, setup.retriever(), draw, &settings).await
+            let sampler = |number: u64| policy.for_episode(((place as u64) << 32) ^ number);
+            acesearcher::play(task, golds, &setup.pack, setup.retriever(), sampler, &settings).await
         };
 
         let (mut pairs, mut rollouts, mut earned) = (Vec::new(), Rollouts::default(), 0.0);

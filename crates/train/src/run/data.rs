@@ -8,17 +8,22 @@ use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::sample;
 use hopscotch_selfplay::{Lesson, method_for, read_chats};
 
-use super::random;
+use super::manifest::without_folders;
+use super::mixing::{Thinning, interleave};
+use super::{digest, random};
 use crate::error::{AtPath, require};
-use crate::recipe::{Sets, Work};
+use crate::recipe::{Draw, Work};
 use crate::{Error, Recipe, Result};
 
 const SAMPLE: &str = "sample";
+/// What `types` calls a question that has none.
+const UNTYPED: &str = "untyped";
 
 /// What a recipe trains on, and is scored on.
 pub struct Data {
     train: BTreeMap<String, Vec<Question>>,
-    pub(super) dev: Vec<Question>,
+    /// Each with its set's name.
+    pub(super) dev: Vec<(String, Question)>,
     pub(super) chats: BTreeMap<PathBuf, Vec<Lesson>>,
     /// Training questions that were left out because dev has them too.
     pub(super) leaked: usize,
@@ -38,12 +43,14 @@ impl Data {
         let mut data = Self { train, dev: Vec::new(), chats, leaked: 0, searches: false };
         for name in &recipe.dev.sets {
             let questions = data.read_set(recipe, pack, name, Split::Dev)?;
-            data.dev.extend(questions.into_iter().take(recipe.dev.questions.unwrap_or(usize::MAX)));
+            let first = questions.into_iter().take(recipe.dev.questions.unwrap_or(usize::MAX));
+            data.dev.extend(first.map(|question| (without_folders(name), question)));
         }
         let identity = |one: &Question| (normalize(&one.question), one.document.clone());
-        let held_out: HashSet<_> = data.dev.iter().map(identity).collect();
+        let held_out: HashSet<_> =
+            data.dev.iter().map(|(_, question)| identity(question)).collect();
         for stage in recipe.stages.iter().filter(|stage| stage.rounds() > 0) {
-            for (name, _) in stage.sets().used() {
+            for (name, _) in stage.draw.sets.used() {
                 if data.train.contains_key(name) {
                     continue;
                 }
@@ -55,7 +62,7 @@ impl Data {
                         "every question of {name} is in dev too; score on others than it trains on"
                     )
                 })?;
-                random(recipe.seed, name).shuffle(&mut questions);
+                random(recipe.seed, &without_folders(name)).shuffle(&mut questions);
                 data.train.insert(name.to_owned(), questions);
             }
             let Work::Sft(sft) = &stage.work else { continue };
@@ -74,31 +81,36 @@ impl Data {
 
     /// The method that the run is mainly about: that of its first question.
     pub(super) fn method(&self) -> Method {
-        self.dev
-            .iter()
-            .chain(self.train.values().flatten())
-            .next()
-            .map(method_for)
-            .unwrap_or_default()
+        let dev = self.dev.iter().map(|(_, question)| question);
+        dev.chain(self.train.values().flatten()).next().map(method_for).unwrap_or_default()
     }
 
-    /// It changes if a dev question or its answers do.
-    pub(super) fn dev_digest(&self) -> String {
-        let scored = self.dev.iter().map(|it| (&it.question, &it.golden_answers, &it.document));
-        super::digest(&serde_json::json!(scored.collect::<Vec<_>>()).to_string())
+    /// For dev and each training set, its name and what changes if a question or an answer does.
+    pub(super) fn digests(&self) -> impl Iterator<Item = (String, String)> {
+        fn of<'a>(questions: impl Iterator<Item = &'a Question>) -> String {
+            let parts = questions.map(|it| (&it.question, &it.golden_answers, &it.document));
+            digest(&serde_json::json!(parts.collect::<Vec<_>>()).to_string())
+        }
+        let sets = self.train.iter().map(|(name, set)| (format!("set {name}"), of(set.iter())));
+        sets.chain([("dev questions".into(), of(self.dev.iter().map(|(_, question)| question)))])
     }
 
-    /// The questions of `sets`, in turn by their weights. From the back, each set begins with the
-    /// questions that a stage from the front is least likely to have reached.
-    pub(super) fn draw(&self, sets: &Sets, from_back: bool) -> Vec<&Question> {
+    /// A stage's questions, its sets taking turns by their weights. From the back, each set begins
+    /// with the questions that a stage from the front is least likely to have reached.
+    pub(super) fn draw(&self, draw: &Draw, from_back: bool) -> Vec<&Question> {
+        let mut types = Thinning::default();
         let of_set = |(name, weight)| {
             let mut questions: Vec<_> = self.train.get(name).into_iter().flatten().collect();
             if from_back {
                 questions.reverse();
             }
+            questions.retain(|question| {
+                let kind = question.kind.as_deref().unwrap_or(UNTYPED);
+                types.copies(kind, draw.types.get(kind).copied().unwrap_or(1.0)) > 0
+            });
             (questions, weight)
         };
-        interleave(sets.used().map(of_set))
+        interleave(draw.sets.used().map(of_set))
     }
 
     fn read_set(
@@ -153,23 +165,4 @@ fn find(recipe: &Recipe, name: &str, split: Split) -> Result<PathBuf> {
             folder.display()
         ))
     })
-}
-
-/// Merges lists so that any prefix has them in proportion to their weights, until one runs out.
-pub(super) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> Vec<T> {
-    let timed = |(list, weight): (Vec<T>, f64)| {
-        list.into_iter().enumerate().map(move |(place, item)| ((place as f64 + 0.5) / weight, item))
-    };
-    let mut all: Vec<_> = lists.into_iter().flat_map(timed).collect();
-    all.sort_by(|a, b| a.0.total_cmp(&b.0));
-    all.into_iter().map(|(_, item)| item).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_prefix_keeps_the_weights_until_a_list_runs_out() {
-        let merged = super::interleave([(vec!['a'; 7], 3.0), (vec!['b'; 4], 1.0)]);
-        assert_eq!(String::from_iter(merged), "aabaaabaabb");
-    }
 }

@@ -12,9 +12,11 @@ use crate::{Error, Recipe, Result};
 pub(super) const VERSION: u32 = 1;
 pub(super) const MANIFEST: &str = "run.json";
 pub(super) const RECIPE: &str = "recipe.toml";
+pub(super) const PROMPTS: &str = "prompts.toml";
 const LOCK: &str = ".lock";
 /// What a run makes before it has learned or played anything.
-const PREPARATIONS: [&str; 3] = ["examples", "dev", super::state::FILE];
+const PREPARATIONS: [&str; 5] =
+    ["examples", "dev", "best.adapter", "best.gguf", super::state::FILE];
 
 /// A run's folder, which no other process is training in.
 pub(super) struct Folder {
@@ -25,6 +27,15 @@ pub(super) struct Folder {
 /// Refuses a folder that `recipe` cannot start or go on in. It writes nothing.
 pub fn check_folder(path: &Path, recipe: &Recipe) -> Result<()> {
     inspect(path, recipe).map(drop)
+}
+
+/// The prompt pack that the run in `path` has been trained with, if it has.
+pub fn stored_pack(path: &Path) -> Option<PathBuf> {
+    Some(path.join(PROMPTS)).filter(|pack| has_work(path) && pack.is_file())
+}
+
+fn has_work(path: &Path) -> bool {
+    ["last.adapter", "last.gguf", "groups"].iter().any(|name| path.join(name).exists())
 }
 
 /// The manifest of the run to go on with, or `None` to begin.
@@ -50,7 +61,7 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
             "{shown} has version {found}, and this Hopscotch reads version {VERSION}; update it"
         )
     })?;
-    let has_work = ["last.adapter", "last.gguf", "groups"].iter().any(|it| path.join(it).exists());
+    let has_work = has_work(path);
     let recipe_path = path.join(RECIPE);
     if !has_work && !recipe_path.exists() {
         return Ok(None);
@@ -65,7 +76,11 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
     })?;
     let (name, text) = (recipe_path.display().to_string(), fs::read_to_string(&recipe_path));
     let begun = Recipe::parse(&name, &text.at(&recipe_path)?, &[""; 0])?;
-    let departures = recipe.departures_from(&begun);
+    let departures = recipe.departures_from(&begun, |round| {
+        ["examples", "groups"]
+            .iter()
+            .any(|kind| path.join(format!("{kind}/{round}.jsonl")).exists())
+    });
     require(departures.is_empty() || !has_work, || {
         format!(
             "{shown} was begun with other settings: {}. Go on with `hopscotch train {name} --out \

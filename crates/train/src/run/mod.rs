@@ -10,8 +10,11 @@ mod evaluate;
 mod folder;
 mod journal;
 mod learn;
+mod manifest;
 mod metrics;
+mod mixing;
 mod policy;
+mod scores;
 mod setup;
 mod sft;
 mod state;
@@ -22,24 +25,23 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
 
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
 pub use data::Data;
-pub use evaluate::{Difference, Evaluation, Share};
 use folder::Folder;
-pub use folder::check_folder;
+pub use folder::{check_folder, stored_pack};
 use metrics::Metrics;
 use policy::Policy;
-pub use policy::workload;
+pub(crate) use policy::cache_bytes;
+pub use scores::{Difference, Evaluation, Scores, SetScores};
 pub use setup::Setup;
 use state::Cursor;
 use watch::Watch;
 pub use watch::{Report, Status};
 
-use crate::error::{AtPath, require};
-use crate::recipe::{Stage, Work};
-use crate::{Example, Result};
+use crate::error::AtPath;
+use crate::recipe::{START, Stage, Work};
+use crate::{Error, Example, Result, Tuning};
 
 struct Run<'a> {
     setup: &'a Setup,
@@ -49,6 +51,7 @@ struct Run<'a> {
     metrics: Metrics,
     watch: Watch<'a>,
     saved: Instant,
+    saved_step: Option<usize>,
 }
 
 /// Runs `setup`'s recipe in `folder`, going on from wherever it stopped. Returns every score on dev.
@@ -57,48 +60,28 @@ pub fn train(
     folder: &Path,
     mut observer: impl FnMut(Report),
 ) -> Result<Vec<Evaluation>> {
+    setup.recipe.check().map_err(Error::Invalid)?;
     let mut run = Run::open(setup, folder, Watch::new(&mut observer))?;
-    let stages = setup.recipe.stages.iter();
-    let rounds = stages.flat_map(|stage| (0..stage.rounds()).map(move |round| (stage, round)));
-    for (stage, round) in rounds.skip(run.cursor.round) {
+    for (_, stage, round) in setup.recipe.rounds().skip(run.cursor.round) {
         if run.cursor.step == 0 && setup.recipe.dev.before {
-            run.watch.status.stage = "start".into();
+            run.watch.status.stage = START.into();
             run.evaluate()?;
         }
-        run.watch.status.stage = stage.round_name(round);
+        run.begin_round(stage, round);
         let examples = run.examples(stage, round)?;
         run.learn(&stage.learning, &examples)?;
         run.evaluate()?;
         run.check_gap(&examples)?;
-        run.cursor =
-            Cursor { round: run.cursor.round + 1, prepared: false, round_step: 0, ..run.cursor };
-        run.save()?;
+        run.end_round()?;
     }
     Ok(run.cursor.scores)
 }
 
 impl<'a> Run<'a> {
     fn open(setup: &'a Setup, path: &Path, mut watch: Watch<'a>) -> Result<Self> {
-        let (recipe, provenance) = (&setup.recipe, policy::provenance(setup)?);
-        let (folder, earlier) = Folder::open(path, recipe)?;
-        let prompts = if provenance.pack_text.is_some() { "prompts.toml" } else { &recipe.prompts };
-        let index = recipe.index.as_deref().or(setup.data.searches().then_some("sample"));
-        let manifest = json!({
-            "version": folder::VERSION, "recipe": setup.name, "model": recipe.model,
-            "fingerprint": provenance.fingerprint, "quant": provenance.quant, "tuning": recipe.tuning,
-            "method": provenance.method, "prompts": prompts, "index": index,
-            "retriever": recipe.retriever, "dev": setup.data.dev_digest(),
-            "pack": digest(setup.pack.toml()),
-        });
-        match earlier {
-            Some(earlier) => check_same(path, &earlier, &manifest)?,
-            None => folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?,
-        }
-        if let Some(text) = &provenance.pack_text {
-            folder.write_bytes(prompts, text.as_bytes())?;
-        }
-        folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())?;
-
+        let provenance = manifest::provenance(setup)?;
+        let (folder, earlier) = Folder::open(path, &setup.recipe)?;
+        manifest::write(&folder, setup, &provenance, earlier)?;
         let mut policy = Policy::load(setup, provenance)?;
         policy.trainer.passes = setup.passes;
         let cursor = state::restore(&folder, &mut policy.trainer)?.unwrap_or_default();
@@ -109,13 +92,32 @@ impl<'a> Run<'a> {
             let leaked = setup.data.leaked;
             watch.note(format!("{leaked} training questions are in dev too, and are left out."));
         }
-        watch.status.dev = cursor.scores.last().map(|score| score.em);
+        watch.status.dev = cursor.scores.last().map(|score| score.scores.accuracy);
         let metrics = Metrics::open(&folder, cursor.logged)?;
-        let mut run = Self { setup, folder, policy, cursor, metrics, watch, saved: Instant::now() };
+        let saved = Instant::now();
+        let mut run =
+            Self { setup, folder, policy, cursor, metrics, watch, saved, saved_step: None };
         if run.cursor.step == 0 {
             run.save()?;
         }
         Ok(run)
+    }
+
+    fn begin_round(&mut self, stage: &Stage, round: usize) {
+        self.watch.status.stage = stage.round_name(round);
+        if round == 0 && self.cursor.round_step == 0 {
+            self.cursor.stage_began = self.cursor.step;
+        }
+    }
+
+    fn end_round(&mut self) -> Result<()> {
+        // A whole model is too large to keep for every round.
+        if self.setup.recipe.tuning == Tuning::Lora {
+            self.policy.write(&self.folder, &format!("rounds/{}", self.watch.status.stage))?;
+        }
+        self.cursor.round += 1;
+        (self.cursor.prepared, self.cursor.round_step) = (false, 0);
+        self.save()
     }
 
     /// The round's examples. They are kept, so that a resumed run learns from the very same.
@@ -127,8 +129,8 @@ impl<'a> Run<'a> {
             return Ok(examples);
         }
         examples = match &stage.work {
-            Work::Sft(sft) => self.make_lessons(sft)?,
-            Work::AceSearcher(play) => self.make_pairs(play, round)?,
+            Work::Sft(sft) => self.make_lessons(&stage.draw, sft)?,
+            Work::AceSearcher(play) => self.make_pairs(&stage.draw, play, round)?,
         };
         self.folder.write(&name, |file, path| {
             examples.iter().try_for_each(|example| {
@@ -142,12 +144,12 @@ impl<'a> Run<'a> {
     }
 
     fn save(&mut self) -> Result<()> {
-        if self.cursor.step > 0 {
+        if self.cursor.step > 0 && self.saved_step != Some(self.cursor.step) {
             self.policy.write(&self.folder, "last")?;
         }
         self.cursor.logged = self.metrics.settle()?;
         state::save(&self.folder, &self.cursor, &self.policy.trainer)?;
-        self.saved = Instant::now();
+        (self.saved, self.saved_step) = (Instant::now(), Some(self.cursor.step));
         Ok(())
     }
 
@@ -155,20 +157,6 @@ impl<'a> Run<'a> {
     fn longest(&self) -> usize {
         self.setup.recipe.max_tokens.min(self.policy.trainer.network.config.context)
     }
-}
-
-/// Refuses to go on if a file that the recipe names is no longer what it was.
-fn check_same(path: &Path, earlier: &serde_json::Value, now: &serde_json::Value) -> Result<()> {
-    let inputs = [("fingerprint", "model"), ("pack", "prompt pack"), ("dev", "dev questions")];
-    inputs.into_iter().try_for_each(|(key, what)| {
-        require(earlier[key] == now[key], || {
-            format!(
-                "the {what} changed after {} was begun; put back what was there, or give --out a \
-                 new folder",
-                path.display()
-            )
-        })
-    })
 }
 
 /// Draws that depend on the run's seed and their purpose alone, and so need not be saved.

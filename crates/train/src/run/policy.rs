@@ -1,19 +1,15 @@
 //! The model in training, as the trainer holds it and as the engine runs it.
 
-use hopscotch_agent::Pack;
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
-use hopscotch_model::{
-    Adapter, Checkpoint, DecoderConfig, Dtype, Projection, Provenance, write_gguf,
-};
+use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Provenance, write_gguf};
 use hopscotch_runtime::{PolicyOptions, Scheduler};
 use pollster::block_on;
 use serde::Serialize;
 
 use super::folder::Folder;
 use super::{Setup, random};
-use crate::lora::places;
 use crate::trainer::decoder_config;
-use crate::{Example, Recipe, Result, Trainer, Tuning, Workload, fresh_adapter};
+use crate::{Example, Recipe, Result, Trainer, Tuning, fresh_adapter};
 
 /// Episodes that share the engine's steps.
 pub(super) const EPISODES_AT_ONCE: usize = 32;
@@ -46,26 +42,10 @@ pub(super) struct Gap {
     pub tokens: usize,
 }
 
-/// What training `recipe` takes, on a model of this shape. `adapter` is the one it starts from.
-pub fn workload(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapter>) -> Workload {
-    let ranks = places(config).filter_map(|(layer, it)| Some(adapter?.get(layer, it)?.a.rows()));
-    let rank = ranks.max().unwrap_or(recipe.lora.rank);
-    let rank = (recipe.tuning == Tuning::Lora).then_some(rank);
-    let mut workload = Workload::new(rank, recipe.optimiser, recipe.max_tokens);
-    (workload.passes.pack_tokens, workload.passes.recompute) =
-        (recipe.pack_tokens, recipe.recompute);
-
-    let sizes = Projection::ALL.map(|it| it.shape(config)).map(|(rows, cols)| rows * cols);
-    let weights = config.layers * sizes.iter().sum::<usize>() + config.vocab * config.width;
-    let is_small = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
-    let weight_bytes = if is_small { weights * 9 / 8 } else { weights * 2 };
-    workload.engine_bytes = (weight_bytes + cache_bytes(config)) as u64;
-    workload
-}
-
-fn cache_bytes(config: &DecoderConfig) -> usize {
+/// The KV cache for a batch of episodes, each half as long as an example may be.
+pub(crate) fn cache_bytes(recipe: &Recipe, config: &DecoderConfig) -> usize {
     let token_bytes = 4 * config.layers * config.kv_heads * config.head_dim;
-    (EPISODES_AT_ONCE * 512 * token_bytes).min(1 << 30)
+    (EPISODES_AT_ONCE * recipe.max_tokens / 2 * token_bytes).min(2 << 30)
 }
 
 impl Policy {
@@ -83,7 +63,7 @@ impl Policy {
         let mut options = DecoderOptions::default();
         options.context =
             Some(recipe.max_tokens.max(DecoderOptions::DEFAULT_CONTEXT).min(config.context));
-        options.cache_bytes = cache_bytes(config);
+        options.cache_bytes = cache_bytes(recipe, config);
         Ok(Self {
             trainer: Trainer::new(hardware, checkpoint, start.as_ref(), recipe.optimiser)?,
             base: checkpoint.clone(),
@@ -169,27 +149,4 @@ impl Policy {
             None => Ok(tuned),
         }
     }
-}
-
-/// What the checkpoints will say of their making.
-pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
-    let Setup { recipe, checkpoint, pack, .. } = setup;
-    let file_name = |text: &str| {
-        let path = std::path::Path::new(text);
-        let name = path.file_name().filter(|_| path.is_absolute());
-        name.map_or(text.to_owned(), |name| name.to_string_lossy().into_owned())
-    };
-    let quant = match recipe.tuning {
-        Tuning::Lora => checkpoint.quant(),
-        Tuning::Full => recipe.quant.unwrap_or(Dtype::F16),
-    };
-    let mut provenance = Provenance::default();
-    provenance.base = file_name(&recipe.model);
-    provenance.fingerprint = Some(block_on(checkpoint.fingerprint())?);
-    provenance.quant = Some(quant);
-    provenance.method = Some(setup.data.method().to_string());
-    provenance.prompts = Some(file_name(&recipe.prompts));
-    provenance.pack_text =
-        Pack::built_in(&recipe.prompts).is_none().then(|| pack.toml().to_owned());
-    Ok(provenance)
 }

@@ -7,7 +7,7 @@ use hopscotch_engine::Device;
 use hopscotch_model::{Adapter, Checkpoint};
 use hopscotch_selfplay::Library;
 
-use super::Data;
+use super::{Data, hash};
 use crate::{Hardware, Passes, Recipe};
 
 /// A recipe, with what it names opened.
@@ -77,6 +77,13 @@ impl Setup {
     ) {
         self.retriever = Some(retriever);
         self.passages = Passages(passages.into_iter().map(|it| (it.id.clone(), it)).collect());
+    }
+
+    /// It changes if a passage does, or the kind of search.
+    pub(super) fn index_digest(&self) -> Option<String> {
+        let name = self.retriever()?.name();
+        let each = self.passages.0.values().map(|it| hash(&format!("{} {}", it.id, it.contents())));
+        Some(format!("{:016x}", each.fold(hash(&name), u64::wrapping_add)))
     }
 
     pub(super) fn retriever(&self) -> Option<&dyn Retriever> {

@@ -8,10 +8,10 @@ use hopscotch_selfplay::{Lesson, Part, lessons, may_teach};
 use pollster::block_on;
 use serde::Serialize;
 
-use super::data::interleave;
+use super::mixing::{Thinning, interleave};
 use super::{Run, random};
 use crate::error::require;
-use crate::recipe::Sft;
+use crate::recipe::{Draw, Sft};
 use crate::{Example, Result};
 
 enum Source<'a> {
@@ -27,22 +27,21 @@ struct Mixture {
 }
 
 impl Run<'_> {
-    pub(super) fn make_lessons(&mut self, sft: &Sft) -> Result<Vec<Example>> {
+    pub(super) fn make_lessons(&mut self, draw: &Draw, sft: &Sft) -> Result<Vec<Example>> {
         let (setup, budget) = (self.setup, sft.tokens.unwrap_or(usize::MAX));
         let weight = |part: Part| sft.mix.get(&part).copied().unwrap_or(1.0);
         let is_wanted = |question: &&Question| {
             Part::ALL.iter().any(|&part| weight(part) > 0.0 && may_teach(question, part))
         };
-        let questions = setup.data.draw(&sft.sets, false).into_iter().filter(is_wanted);
-        let questions = questions.take(sft.questions.unwrap_or(usize::MAX)).map(Source::Question);
+        let questions = setup.data.draw(draw, false).into_iter().filter(is_wanted);
+        let questions = questions.take(draw.questions.unwrap_or(usize::MAX)).map(Source::Question);
         let chats = sft.chats.iter().filter_map(|path| setup.data.chats.get(path)).flatten();
         let mut chats: Vec<_> = chats.map(Source::Chat).collect();
         random(setup.recipe.seed, "chats").shuffle(&mut chats);
         let sources = interleave([(questions.collect(), 1.0), (chats, 1.0)]);
 
         let (mut examples, mut mixture) = (Vec::new(), Mixture::default());
-        // What a part is owed. Its weight adds to that, and each whole one takes a lesson.
-        let mut owed = BTreeMap::<Part, f64>::new();
+        let mut parts = Thinning::default();
         self.watch.begin("making lessons", 0, sft.tokens.unwrap_or(sources.len()));
         'sources: for source in sources {
             let before = mixture.tokens;
@@ -59,13 +58,10 @@ impl Run<'_> {
                     mixture.too_long += usize::from(weight(part) > 0.0);
                     continue;
                 }
-                let owed = owed.entry(part).or_insert(0.5);
-                *owed += weight(part);
-                while *owed >= 1.0 {
+                for _ in 0..parts.copies(part, weight(part)) {
                     if mixture.tokens + example.tokens() > budget {
                         break 'sources;
                     }
-                    *owed -= 1.0;
                     mixture.tokens += example.tokens();
                     *mixture.examples.entry(part).or_default() += 1;
                     examples.push(example.clone());

@@ -26,6 +26,8 @@ pub(super) struct Cursor {
     pub prepared: bool,
     pub round_step: usize,
     pub step: usize,
+    /// The step at which the stage began.
+    pub stage_began: usize,
     pub scores: Vec<Evaluation>,
     /// The lengths of the logs, to which a resumed run cuts them back.
     pub logged: [u64; 2],

@@ -29,14 +29,10 @@ fn a_value_needs_no_quotes_or_brackets() {
     .unwrap();
     assert_eq!(recipe.data, Some("2024".into()));
     assert_eq!((recipe.dev.sets, recipe.lora.alpha), (vec!["a".into(), "b".into()], 8.0));
-    let (Work::Sft(sft), Work::AceSearcher(play)) =
-        (&recipe.stages[0].work, &recipe.stages[1].work)
-    else {
-        panic!("the stages changed kind")
-    };
-    assert_eq!(recipe.stages[0].learning.learning_rate, 1e-3);
-    assert_eq!((sft.questions, sft.mix.values().collect::<Vec<_>>()), (None, vec![&0.0]));
-    assert_eq!(play.sets.0["b"], 0.5);
+    let [first, second] = &recipe.stages[..] else { panic!("a stage was lost") };
+    assert_eq!((first.learning.learning_rate, first.draw.questions), (1e-3, None));
+    assert!(matches!(&first.work, Work::Sft(sft) if sft.mix.values().eq(&[0.0])));
+    assert_eq!(second.draw.sets.0["b"], 0.5);
 }
 
 #[test]
@@ -53,7 +49,7 @@ fn a_mistake_is_named_with_its_key() {
         ("sft.learning_rate=nan", "`learning_rate` is NaN"),
         ("sft.kind=ppo", "sft or acesearcher"),
         ("sft.name=../up", "letters, digits"),
-        ("self-play.name=sft", "two stages are called sft"),
+        ("self-play.name=sft", "the name sft is taken"),
         ("sft.sets=[]", "nothing to learn from"),
         ("tuning=half", "`lora` or `full`"),
         ("version=2", "reads version 1"),

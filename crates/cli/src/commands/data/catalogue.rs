@@ -149,3 +149,27 @@ pub const SETS: &[Set] = &[
         train(&[Zipped(CONVFINQA, "data/train.json")]),
     ]),
 ];
+
+#[cfg(all(test, feature = "train"))]
+mod tests {
+    use hopscotch_train::Recipe;
+
+    use super::*;
+
+    #[test]
+    fn every_set_of_a_built_in_recipe_can_be_fetched() {
+        for name in Recipe::built_in_names() {
+            let recipe = Recipe::parse(name, Recipe::built_in(name).unwrap(), &[""; 0]).unwrap();
+            let train = recipe.stages.iter().flat_map(|stage| stage.draw.sets.0.keys());
+            let dev = recipe.dev.sets.iter().map(|set| (set, Split::Dev));
+            for (wanted, split) in dev.chain(train.map(|set| (set, Split::Train))) {
+                let mut parts =
+                    SETS.iter().filter(|set| set.name == wanted).flat_map(|set| set.parts);
+                assert!(
+                    wanted == "sample" || parts.any(|part| part.split == split),
+                    "{name}: {wanted}"
+                );
+            }
+        }
+    }
+}

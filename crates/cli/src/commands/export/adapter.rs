@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use hopscotch_agent::Pack;
 use hopscotch_model::{Adapter, Checkpoint};
 
 use super::folder::Folder;
@@ -67,9 +66,8 @@ pub async fn described(
     if let Some(pack) = pack {
         let id = pack.id();
         let name = id.rsplit_once('@').map_or(&id[..], |(name, _)| name);
-        let is_built_in = Pack::built_in(name).is_some_and(|known| known.id() == id);
         provenance.prompts = Some(name.to_owned());
-        provenance.pack_text = (!is_built_in).then(|| pack.toml().to_owned());
+        provenance.pack_text = Some(pack.toml().to_owned());
     }
     Ok(adapter.clone().with_provenance(provenance))
 }

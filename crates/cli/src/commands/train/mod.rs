@@ -8,9 +8,10 @@ mod view;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use hopscotch_agent::Pack;
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Evaluation, Hardware, Passes, Recipe, Setup, Tuning};
+use hopscotch_train::{Data, Evaluation, Hardware, Passes, Recipe, Setup, Tuning, Workload};
 use pollster::block_on;
 use serde_json::json;
 
@@ -86,11 +87,9 @@ pub fn run(args: Args) -> Result<()> {
     let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
     if args.json {
         return print_json(&scores.last().map(|last| {
-            let mut result = json!(last);
-            let Recipe { model, prompts, index, .. } = &setup.recipe;
-            result["model"] = json!(model);
-            (result["run"], result["prompts"], result["index"]) =
-                (json!(out), json!(prompts), json!(index));
+            let (mut result, recipe) = (json!(last), &setup.recipe);
+            (result["model"], result["index"]) = (json!(recipe.model), json!(recipe.index));
+            (result["run"], result["pack"]) = (json!(out), json!(setup.pack.id()));
             result
         }));
     }
@@ -101,7 +100,7 @@ pub fn run(args: Args) -> Result<()> {
 async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let choice = Choice::new(Some(&recipe.model), recipe.adapter.as_deref(), None)?;
     let spec = ModelSpec::parse(&recipe.model)?;
-    let pack = load_pack(Some(&recipe.prompts), None)?;
+    let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
     let data = Data::read(&recipe, &pack)?;
     let search =
         RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
@@ -133,6 +132,16 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     Ok(Some(setup))
 }
 
+/// A resumed run keeps its own copy of a built-in pack, which may since have been reworded.
+fn choose_pack(recipe: &Recipe, choice: &Choice, out: Option<&Path>) -> Result<Pack> {
+    let is_file = recipe.prompts.as_deref().is_some_and(|name| Pack::built_in(name).is_none());
+    let stored = out.and_then(hopscotch_train::stored_pack).filter(|_| !is_file);
+    match stored.map(|path| path.display().to_string()).or(recipe.prompts.clone()) {
+        Some(name) => load_pack(Some(&name), None),
+        None => choice.own_pack()?.map_or_else(|| load_pack(Some("brief"), None), Ok),
+    }
+}
+
 /// Says what memory training needs, and refuses it if that cannot be had.
 fn fit(
     recipe: &Recipe,
@@ -145,7 +154,7 @@ fn fit(
         bail!("{} embeds text and cannot write it; give --model a language model", recipe.model)
     };
     let adapter = choice.adapter.as_ref().map(|(_, adapter)| adapter);
-    let mut workload = hopscotch_train::workload(recipe, &config, adapter);
+    let mut workload = Workload::of(recipe, &config, adapter);
     match recipe.memory_gb.map(|gigabytes| (gigabytes * 1e9) as u64).or_else(|| hardware.memory()) {
         Some(budget) => workload = workload.fit(&config, hardware.is_cpu(), budget)?,
         None => {
@@ -168,8 +177,7 @@ fn fit(
 
 fn summarise(scores: &[Evaluation], out: &Path) -> Result<()> {
     scores.iter().try_for_each(print_line)?;
-    // Of equals, this takes the last, as the run does.
-    if let Some(best) = scores.iter().max_by(|a, b| (a.em as f32).total_cmp(&(b.em as f32))) {
+    if let Some(best) = Evaluation::best(scores) {
         print_line(format_args!(
             "The best checkpoint is that of {}, step {}.\n",
             best.stage, best.step

@@ -51,15 +51,15 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     recipe.quant = recipe.quant.or(choice.quant);
     match &choice.spec {
         Some(ModelSpec::Preset(preset)) => recipe.quant = recipe.quant.or(Some(preset.quant)),
-        Some(ModelSpec::Local(path)) => recipe.model = whole(path)?.display().to_string(),
+        // A run is named by its folder, which has its prompts too.
+        Some(ModelSpec::Local(_)) => resolve_path(&mut recipe.model)?,
         _ => {}
     }
     // No adapter is shipped, so the best one is none.
     recipe.adapter.take_if(|name| name == "none" || name == "best");
-    let pack = Some(&mut recipe.prompts).filter(|name| Pack::built_in(name).is_none());
-    let names = [pack, recipe.adapter.as_mut().filter(|name| Path::new(name).exists())];
-    for name in names.into_iter().flatten().filter(|name| Path::new(name).exists()) {
-        *name = whole(Path::new(name))?.display().to_string();
+    let pack = recipe.prompts.as_mut().filter(|name| Pack::built_in(name).is_none());
+    for name in pack.into_iter().chain(&mut recipe.adapter).filter(|it| Path::new(it).exists()) {
+        resolve_path(name)?;
     }
     recipe.data = recipe.data.as_deref().map(whole).transpose()?;
     recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
@@ -67,7 +67,7 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
         if let Work::Sft(sft) = &mut stage.work {
             sft.chats = sft.chats.iter().map(|path| whole(path)).collect::<Result<_>>()?;
         }
-        let sets = &mut stage.sets_mut().0;
+        let sets = &mut stage.draw.sets.0;
         for (mut name, weight) in std::mem::take(sets) {
             resolve_file(&mut name)?;
             sets.insert(name, weight);
@@ -78,9 +78,11 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
 
 /// For a key that takes a file or a name.
 fn resolve_file(name: &mut String) -> Result<()> {
-    if Path::new(name).is_file() {
-        *name = whole(Path::new(name))?.display().to_string();
-    }
+    if Path::new(name).is_file() { resolve_path(name) } else { Ok(()) }
+}
+
+fn resolve_path(name: &mut String) -> Result<()> {
+    *name = whole(Path::new(name))?.display().to_string();
     Ok(())
 }
 

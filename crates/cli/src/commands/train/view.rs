@@ -58,7 +58,7 @@ fn figures(status: &Status) -> String {
         left.map_or("-".into(), |it| format!("{}:{:02}:{:02}", it / 3600, it / 60 % 60, it % 60));
     let loss = status.loss.map(|loss| format!(" | loss {loss:.3}")).unwrap_or_default();
     format!(
-        "reward {} | dev EM {} | {} tokens/s | {left} left{loss}",
+        "reward {} | dev {} | {} tokens/s | {left} left{loss}",
         shown(status.reward, 3),
         shown(status.dev, 3),
         shown(status.tokens_per_second, 0),
@@ -72,10 +72,10 @@ mod tests {
     #[test]
     fn reward_comes_first_then_dev_speed_and_time_left() {
         let mut status = Status::default();
-        assert_eq!(figures(&status), "reward - | dev EM - | - tokens/s | - left");
+        assert_eq!(figures(&status), "reward - | dev - | - tokens/s | - left");
         (status.reward, status.dev, status.loss) = (Some(0.25), Some(0.5), Some(1.0));
         (status.tokens_per_second, status.seconds_left) = (Some(301.6), Some(3725.0));
-        let expected = "reward 0.250 | dev EM 0.500 | 302 tokens/s | 1:02:05 left | loss 1.000";
+        let expected = "reward 0.250 | dev 0.500 | 302 tokens/s | 1:02:05 left | loss 1.000";
         assert_eq!(figures(&status), expected);
     }
 }

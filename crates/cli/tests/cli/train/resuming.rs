@@ -78,15 +78,17 @@ fn a_full_run_killed_again_and_again_ends_with_the_same_bits() {
 }
 
 #[test]
-fn a_finished_run_takes_more_rounds_and_no_other_change() {
+fn a_finished_run_takes_more_rounds_and_no_change_to_those_it_has_had() {
     let sandbox = toy_world();
     train(&sandbox, "whole", &[]).succeeds();
-    train(&sandbox, "grown", &["play.rounds=0"]).succeeds();
+    train(&sandbox, "grown", &["play.rounds=0", "play.beta=0.5"]).succeeds();
     train(&sandbox, "grown", &["sft.batch=2"])
         .fails_with(&["sft.batch was 4 and is 2", "recipe.toml"]);
     let resolved =
         ["train", "grown/recipe.toml", "--out", "grown", "--device", "cpu", "--threads", "1"];
-    sandbox.run(&[&resolved[..], &["--set", "play.rounds=2"]].concat()).succeeds();
+    sandbox
+        .run(&[&resolved[..], &["--set", "play.rounds=2", "--set", "play.beta="]].concat())
+        .succeeds();
     assert!(sandbox.read("whole/last.adapter") == sandbox.read("grown/last.adapter"));
 }
 
@@ -99,6 +101,11 @@ fn a_run_whose_files_have_changed_is_refused_and_left_alone() {
     sandbox.write("data/toy.dev.jsonl", String::from_utf8_lossy(&dev).replace("Hue", "Tint"));
     train(&sandbox, "run", &settings).fails_with(&["dev questions changed"]);
     sandbox.write("data/toy.dev.jsonl", dev);
+    let index = sandbox.read("toy.index");
+    sandbox.write("other.txt", "Another corpus.");
+    sandbox.run(&["index", "other.txt", "--retriever", "bm25", "--out", "toy.index"]).succeeds();
+    train(&sandbox, "run", &settings).fails_with(&["index changed"]);
+    sandbox.write("toy.index", index);
 
     let mut state = sandbox.read("run/state.bin");
     let middle = state.len() / 2;

@@ -16,7 +16,8 @@ fn sft_and_self_play_leave_a_checkpoint_that_scores_as_the_run_said() {
         let scores = metrics(&sandbox, tuning, "eval");
         assert_eq!((&scores[0]["stage"], number(&scores[0]["em"])), (&json!("start"), 0.0));
         assert_eq!((&last["em"], &last["n"]), (&scores.last().unwrap()["em"], &json!(6)));
-        assert!(last["difference"]["low"].is_number());
+        assert!(last["difference"]["since"] == "sft" && last["difference"]["low"].is_number());
+        assert_eq!(last["by_set"]["toy"]["by_type"]["hue"]["em"], last["em"]);
 
         let best = scores.iter().map(|score| number(&score["em"])).fold(0.0, f64::max);
         let eval =
@@ -60,17 +61,26 @@ fn the_mixture_follows_its_weights_and_its_budget_and_takes_chats() {
     let weighted = ["sft.mix.context_qa=0", "sft.mix.decomposition=0.5", "sft.mix.chat=2"];
     let weighted = mixture("b", &[&weighted[..], &["sft.chats=chats.jsonl"]].concat());
     assert_eq!(weighted["examples"], json!({"decomposition": 6, "chat": 4}));
+    assert_eq!(mixture("d", &["sft.types.hue=0.25"])["examples"]["context_qa"], 3);
     assert!((400.0..=500.0).contains(&number(&mixture("c", &["sft.tokens=500"])["tokens"])));
 }
 
 #[test]
 fn a_run_starts_from_another_runs_adapter() {
     let sandbox = toy_world();
-    train(&sandbox, "first", &["play.rounds=0", "dev.sets=[]"]).succeeds();
+    let brief = sandbox.run(&["prompts", "brief"]).succeeds().stdout;
+    sandbox.write("mine.toml", brief.replace("\"Read\"", "\"Look\""));
+    train(&sandbox, "first", &["play.rounds=0", "dev.sets=[]", "prompts=mine.toml"]).succeeds();
     train(&sandbox, "second", &[&SFT_ONLY[..], &["adapter=first"]].concat()).succeeds();
     let [fresh, carried] =
         ["first", "second"].map(|run| number(&metrics(&sandbox, run, "step")[0]["loss"]));
     assert!(carried < fresh / 4.0, "{carried} against {fresh}");
+    assert!(sandbox.read("first/prompts.toml") == sandbox.read("second/prompts.toml"));
+
+    let carry_on =
+        ["play.first_round=2", "play.rounds=1", "sft.epochs=1", "adapter=first/rounds/sft.adapter"];
+    train(&sandbox, "third", &carry_on).succeeds();
+    assert_eq!(sandbox.list("third/rounds"), ["play-2.adapter", "sft.adapter"]);
 }
 
 #[test]

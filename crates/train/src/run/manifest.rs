@@ -1,0 +1,74 @@
+//! What a run records of its inputs: for its checkpoints to run by, and to notice if one changes.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use hopscotch_model::{Dtype, Provenance};
+use pollster::block_on;
+use serde_json::json;
+
+use super::folder::{self, Folder};
+use super::{Setup, digest};
+use crate::error::require;
+use crate::{Result, Tuning};
+
+/// What the checkpoints will say of their making. They hold their prompts whole, since a built-in
+/// pack may be reworded.
+pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
+    let Setup { recipe, checkpoint, pack, .. } = setup;
+    let mut provenance = Provenance::default();
+    provenance.base = without_folders(&recipe.model);
+    provenance.fingerprint = Some(block_on(checkpoint.fingerprint())?);
+    provenance.quant = Some(match recipe.tuning {
+        Tuning::Lora => checkpoint.quant(),
+        Tuning::Full => recipe.quant.unwrap_or(Dtype::F16),
+    });
+    provenance.method = Some(setup.data.method().to_string());
+    provenance.prompts = pack.id().rsplit_once('@').map(|(name, _)| name.to_owned());
+    provenance.pack_text = Some(pack.toml().to_owned());
+    Ok(provenance)
+}
+
+/// Writes the folder's description, unless an input is no longer what `earlier` says.
+pub(super) fn write(
+    folder: &Folder,
+    setup: &Setup,
+    provenance: &Provenance,
+    earlier: Option<serde_json::Value>,
+) -> Result<()> {
+    let mut inputs: BTreeMap<String, String> = setup.data.digests().collect();
+    inputs.insert("model".into(), provenance.fingerprint.clone().unwrap_or_default());
+    inputs.insert("prompt pack".into(), digest(setup.pack.toml()));
+    inputs.extend(setup.index_digest().map(|digest| ("index".into(), digest)));
+    for (what, now) in &inputs {
+        let then = earlier.as_ref().and_then(|earlier| earlier["inputs"][what].as_str());
+        require(then.is_none_or(|then| then == now), || {
+            format!(
+                "the {what} changed after this run was begun; put back what was there, or give \
+                 --out a new folder"
+            )
+        })?;
+    }
+    let recipe = &setup.recipe;
+    let manifest = json!({
+        "version": folder::VERSION,
+        "recipe": earlier.map_or(json!(setup.name), |earlier| earlier["recipe"].clone()),
+        "model": recipe.model,
+        "quant": provenance.quant,
+        "tuning": recipe.tuning,
+        "method": provenance.method,
+        "prompts": folder::PROMPTS,
+        "index": recipe.index.as_deref().or(setup.data.searches().then_some("sample")),
+        "retriever": recipe.retriever,
+        "inputs": inputs,
+    });
+    folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?;
+    folder.write_bytes(folder::PROMPTS, setup.pack.toml().as_bytes())?;
+    folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())
+}
+
+/// A name as others may see it. A hub repository's keeps its owner.
+pub(super) fn without_folders(text: &str) -> String {
+    let name = Path::new(text).file_name().filter(|_| Path::new(text).is_absolute());
+    name.map_or(text.to_owned(), |name| name.to_string_lossy().into_owned())
+}
