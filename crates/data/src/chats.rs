@@ -27,6 +27,8 @@ pub struct Message {
     pub speaker: Speaker,
     /// What they say, as written.
     pub text: String,
+    /// Whether it has `"weight": 0`, which marks a reply that is not to be learned.
+    pub is_only_context: bool,
 }
 
 /// Reads JSON Lines, or one JSON list. There is at least one conversation, and each has a reply.
@@ -53,7 +55,7 @@ fn chat(record: Node) -> Result<Vec<Message>> {
     })?;
     let mut messages = Vec::new();
     if let Some(text) = field(&fields, &["system"]).and_then(content) {
-        messages.push(Message { speaker: Speaker::System, text });
+        messages.push(Message { speaker: Speaker::System, text, is_only_context: false });
     }
     for node in record.list(key)? {
         let message = message(&node.parse()?).map_err(|problem| node.error(problem))?;
@@ -81,9 +83,10 @@ fn message(fields: &Value) -> std::result::Result<Message, String> {
         "assistant" | "gpt" | "model" => Speaker::Assistant,
         _ => return Err(format!("the role {role:?} is unknown; use system, user or assistant")),
     };
+    let is_only_context = field(fields, &["weight"]).and_then(Value::as_f64) == Some(0.0);
     let text = field(fields, &["content", "value"]).and_then(content);
     match text.filter(|text| speaker != Speaker::Assistant || !trim(text).is_empty()) {
-        Some(text) => Ok(Message { speaker, text }),
+        Some(text) => Ok(Message { speaker, text, is_only_context }),
         None => Err(format!("a message from {role:?} has no text; give it a \"content\" string")),
     }
 }

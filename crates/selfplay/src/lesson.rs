@@ -66,7 +66,7 @@ pub fn read_chats(name: &str, bytes: &[u8]) -> Result<Vec<Lesson>, hopscotch_dat
                 Speaker::User => Role::User,
                 Speaker::Assistant => Role::Assistant,
             };
-            if role == Role::Assistant {
+            if role == Role::Assistant && !message.is_only_context {
                 let (prompt, reply) = (prompt.clone(), message.text.clone());
                 lessons.push(Lesson { part: Part::Chat, prompt, reply });
             }

@@ -28,7 +28,7 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         let is_bridge = question.kind.as_deref() == Some("bridge") && sources > 1;
         return Script {
             hops: vec![Hop { question: question.question.clone(), answers, source }],
-            teaches_plan: is_one_hop || is_bridge,
+            teaches_plan: is_one_hop || is_bridge || (sources == 0 && gold.hops.is_none()),
             is_plan_on_trial: !is_one_hop,
             answer: golds.first().filter(|_| is_one_hop).cloned(),
             ..Script::new(Method::Decompose)

@@ -56,9 +56,12 @@ pub(super) async fn teach(
             }
         }
         if ranks == before {
-            let is_proven = !supporting.is_empty() && ranks.iter().all(Option::is_none);
-            let teaches_plan = is_proven || !script.is_plan_on_trial;
             let said = teacher.said.into_inner().into_iter();
+            // With no gold passage, a search has found the evidence if it found the answer.
+            let is_answered = said.as_slice().iter().any(|(stage, _)| *stage != Stage::Plan);
+            let is_found = is_answered || !supporting.is_empty();
+            let teaches_plan =
+                !script.is_plan_on_trial || (is_found && ranks.iter().all(Option::is_none));
             let said = said.filter(|(stage, _)| teaches_plan || *stage != Stage::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
             return Ok(kept.map(|(_, lesson)| lesson).collect());

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Recipe, Work};
+use super::{Recipe, Work, without_folders};
 
 impl Recipe {
     /// The keys in which it differs from the recipe that a run began with. Rounds that have not
-    /// begun may change, and so may what decides only speed and memory.
+    /// begun may change, and so may what decides only speed and memory. Files may move, since the
+    /// run knows them by their contents.
     pub(crate) fn departures_from(
         &self,
         begun: &Self,
@@ -19,6 +20,7 @@ impl Recipe {
             begun.rounds().filter(|(_, stage, round)| has_begun(&stage.round_name(*round)));
         let (stages, rounds) = latest.last().map_or((0, 0), |(at, _, round)| (at + 1, round + 1));
         for recipe in [&mut now, &mut then] {
+            recipe.forget_folders();
             recipe.stages.truncate(stages);
             if let Some(Work::AceSearcher(play)) = recipe.stages.last_mut().map(|it| &mut it.work) {
                 play.rounds = play.rounds.min(rounds);
@@ -31,6 +33,25 @@ impl Recipe {
             compare(&was.name, &json!(was), &json!(is), &mut found);
         }
         found
+    }
+
+    fn forget_folders(&mut self) {
+        self.data = None;
+        let optional =
+            [&mut self.adapter, &mut self.prompts, &mut self.index].into_iter().flatten();
+        for name in optional.chain([&mut self.model]).chain(&mut self.dev.sets) {
+            *name = without_folders(name);
+        }
+        for stage in &mut self.stages {
+            let sets =
+                stage.draw.sets.0.iter().map(|(name, &weight)| (without_folders(name), weight));
+            stage.draw.sets.0 = sets.collect();
+            if let Work::Sft(sft) = &mut stage.work {
+                sft.chats
+                    .iter_mut()
+                    .for_each(|path| *path = without_folders(&path.to_string_lossy()).into());
+            }
+        }
     }
 }
 

@@ -98,7 +98,9 @@ fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>
     if range.contains(&value) {
         return Ok(());
     }
-    Err(format!("`{key}` is {value}, and must be from {} to {}", range.start(), range.end()))
+    let (side, end) =
+        if value > *range.end() { ("most", range.end()) } else { ("least", range.start()) };
+    Err(format!("`{key}` is {value}, and must be at {side} {end}"))
 }
 
 fn positive(key: &str, value: f64, most: f64) -> Checked {

@@ -5,7 +5,7 @@ mod limits;
 mod read;
 mod stage;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ const BUILT_IN: [(&str, &str); 4] = [
 pub struct Recipe {
     /// The format's version.
     pub version: u32,
-    /// The base, as `--model` names it.
+    /// The base, as `--model` names it. Left empty, the command line takes the adapter's, or the small one.
     pub model: String,
     /// The type that the result will run at. By default, the model's own.
     pub quant: Option<Dtype>,
@@ -108,7 +108,7 @@ impl Default for Recipe {
     fn default() -> Self {
         Self {
             version: Self::VERSION,
-            model: hopscotch_model::Preset::SMALL.into(),
+            model: String::new(),
             quant: None,
             adapter: None,
             prompts: None,
@@ -167,4 +167,10 @@ impl Recipe {
         toml::to_string(self)
             .map_err(|error| crate::Error::Invalid(format!("cannot write the recipe: {error}")))
     }
+}
+
+/// A name as others may see it. A hub repository's keeps its owner.
+pub(crate) fn without_folders(text: &str) -> String {
+    let name = Path::new(text).file_name().filter(|_| Path::new(text).is_absolute());
+    name.map_or(text.to_owned(), |name| name.to_string_lossy().into_owned())
 }

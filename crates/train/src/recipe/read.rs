@@ -49,8 +49,13 @@ fn apply(table: &Table, recipe: &Recipe, setting: &str) -> Read<(Table, Recipe)>
     }
     let words = Value::String(text.to_owned());
     let list = Value::Array(text.split(',').map(|item| item.trim().into()).collect());
-    with(Some(text.parse().unwrap_or(words.clone())))
-        .or_else(|first: String| with(Some(words)).or_else(|_| with(Some(list))).or(Err(first)))
+    let whole =
+        text.parse::<f64>().ok().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+    let others =
+        [whole.map(|number| Value::Integer(number as i64)), Some(words.clone()), Some(list)];
+    with(Some(text.parse().unwrap_or(words))).or_else(|first| {
+        others.into_iter().flatten().find_map(|it| with(Some(it)).ok()).ok_or(first)
+    })
 }
 
 fn hint(problem: String, recipe: &Recipe) -> String {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hopscotch_selfplay::acesearcher::{self, Group, Pair, Settings};
+use hopscotch_selfplay::acesearcher::{self, Group, Pair, Settings, Solution};
+use hopscotch_selfplay::is_right;
 use serde::Serialize;
 
 use super::episodes::{Episodes, task, tokens};
@@ -23,6 +24,8 @@ struct Rollouts {
     solutions: usize,
     /// Groups whose solutions were not all right or all wrong.
     mixed_groups: usize,
+    /// Right answers with no reward, because the plan or a reply on the way was empty.
+    malformed: usize,
     pairs: usize,
     pairs_by_kind: BTreeMap<&'static str, usize>,
     too_long: usize,
@@ -104,8 +107,13 @@ impl Run<'_> {
             rollouts.reward = earned / rollouts.solutions.max(1) as f64;
             watch.status.reward = Some(rollouts.reward);
             pairs.extend(acesearcher::pairs(&group));
-            let solutions = group.plans.iter().flat_map(|plan| &plan.solutions);
-            solutions.map(|solution| tokens(&solution.trace)).sum()
+            let solutions = || group.plans.iter().flat_map(|plan| &plan.solutions);
+            let is_right = |it: &&Solution| {
+                is_right(it.trace.method, it.trace.answer(), &group.golden_answers)
+            };
+            rollouts.malformed +=
+                solutions().filter(|it| it.reward == 0.0).filter(is_right).count();
+            solutions().map(|solution| tokens(&solution.trace)).sum()
         })?;
         Ok((pairs, rollouts))
     }
@@ -134,6 +142,13 @@ impl Run<'_> {
             "{stage}: reward {reward:.3} over {solutions} solutions; outcomes differed in \
              {mixed_groups} of {groups} groups, which gave {pairs} pairs"
         ));
+        if rollouts.malformed > solutions / 10 {
+            self.watch.note(format!(
+                "{} right answers earned nothing, because their plan had no step or a hop had no \
+                 answer. SFT with the `decomposition` part teaches the form.",
+                rollouts.malformed
+            ));
+        }
         if too_long > 0 {
             self.watch.note(format!("{too_long} more pairs were too long; see max_tokens."));
         } else if pairs == 0 {

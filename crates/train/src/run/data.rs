@@ -1,21 +1,19 @@
 //! The questions and chats that a recipe names, read and checked before any model is loaded.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use hopscotch_agent::{Method, Pack, metrics::normalize};
-use hopscotch_data::{Question, read_questions};
-use hopscotch_runtime::sample;
+use hopscotch_data::Question;
 use hopscotch_selfplay::{Lesson, method_for, read_chats};
 
-use super::manifest::without_folders;
 use super::mixing::{Thinning, interleave};
+use super::sets::{self, SAMPLE, Split};
 use super::{digest, random};
 use crate::error::{AtPath, require};
-use crate::recipe::{Draw, Work};
+use crate::recipe::{Draw, Work, without_folders};
 use crate::{Error, Recipe, Result};
 
-const SAMPLE: &str = "sample";
 /// What `types` calls a question that has none.
 const UNTYPED: &str = "untyped";
 
@@ -26,14 +24,8 @@ pub struct Data {
     pub(super) dev: Vec<(String, Question)>,
     pub(super) chats: BTreeMap<PathBuf, Vec<Lesson>>,
     /// Training questions that were left out because dev has them too.
-    pub(super) leaked: usize,
+    leaked: usize,
     searches: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Split {
-    Train,
-    Dev,
 }
 
 impl Data {
@@ -65,6 +57,7 @@ impl Data {
                 random(recipe.seed, &without_folders(name)).shuffle(&mut questions);
                 data.train.insert(name.to_owned(), questions);
             }
+            data.check_types(&stage.draw)?;
             let Work::Sft(sft) = &stage.work else { continue };
             for path in &sft.chats {
                 let bytes = std::fs::read(path).at(path)?;
@@ -79,6 +72,37 @@ impl Data {
         self.searches
     }
 
+    /// A sentence for each set: how many questions it has, and the methods that they call for.
+    pub fn describe(&self) -> impl Iterator<Item = String> {
+        fn counted<'a>(questions: impl Iterator<Item = &'a Question>) -> String {
+            let mut counts = BTreeMap::<_, usize>::new();
+            questions.for_each(|it| *counts.entry(method_for(it).name()).or_default() += 1);
+            let each = counts.iter().map(|(method, count)| format!("{count} for {method}"));
+            each.collect::<Vec<_>>().join(", ")
+        }
+        let train = self.train.iter().map(|(name, set)| {
+            format!("Training questions in {}: {}", without_folders(name), counted(set.iter()))
+        });
+        let dev = || format!("Dev questions: {}", counted(self.dev.iter().map(|(_, it)| it)));
+        let leaked =
+            || format!("{} training questions are in dev too, and are left out.", self.leaked);
+        train.chain((!self.dev.is_empty()).then(dev)).chain((self.leaked > 0).then(leaked))
+    }
+
+    fn check_types(&self, draw: &Draw) -> Result<()> {
+        let questions = draw.sets.used().filter_map(|(name, _)| self.train.get(name)).flatten();
+        let known: BTreeSet<_> =
+            questions.filter_map(|it| it.kind.as_deref()).chain([UNTYPED]).collect();
+        let Some(unknown) = draw.types.keys().find(|kind| !known.contains(kind.as_str())) else {
+            return Ok(());
+        };
+        let known = Vec::from_iter(known).join(", ");
+        Err(Error::Invalid(format!(
+            "`types` names {unknown}, and the stage's sets have only {known}; correct it, or clear \
+             it with --set STAGE.types="
+        )))
+    }
+
     /// The method that the run is mainly about: that of its first question.
     pub(super) fn method(&self) -> Method {
         let dev = self.dev.iter().map(|(_, question)| question);
@@ -91,7 +115,10 @@ impl Data {
             let parts = questions.map(|it| (&it.question, &it.golden_answers, &it.document));
             digest(&serde_json::json!(parts.collect::<Vec<_>>()).to_string())
         }
-        let sets = self.train.iter().map(|(name, set)| (format!("set {name}"), of(set.iter())));
+        let sets = self
+            .train
+            .iter()
+            .map(|(name, set)| (format!("set {}", without_folders(name)), of(set.iter())));
         sets.chain([("dev questions".into(), of(self.dev.iter().map(|(_, question)| question)))])
     }
 
@@ -120,14 +147,7 @@ impl Data {
         name: &str,
         split: Split,
     ) -> Result<Vec<Question>> {
-        let mut questions = if name == SAMPLE {
-            let all = read_questions(SAMPLE, sample::QUESTIONS.as_bytes())?.into_iter().enumerate();
-            let own = all.filter(|(place, _)| (place % 5 % 2 == 1) == (split == Split::Dev));
-            own.map(|(_, question)| question).collect()
-        } else {
-            let path = find(recipe, name, split)?;
-            read_questions(&path.display().to_string(), &std::fs::read(&path).at(&path)?)?
-        };
+        let mut questions = sets::read(recipe, name, split)?;
         questions.retain(|question| !question.golden_answers.is_empty());
         require(!questions.is_empty(), || format!("no question of {name} has an answer"))?;
         let methods: HashSet<Method> = questions.iter().map(method_for).collect();
@@ -142,27 +162,4 @@ impl Data {
         self.searches |= searches;
         Ok(questions)
     }
-}
-
-/// A set is a file, or a name in the data folder or in its `qa`.
-fn find(recipe: &Recipe, name: &str, split: Split) -> Result<PathBuf> {
-    if Path::new(name).is_file() {
-        return Ok(name.into());
-    }
-    let file = format!("{name}.{}.jsonl", if split == Split::Dev { "dev" } else { "train" });
-    let Some(folder) = &recipe.data else {
-        return Err(Error::Invalid(format!(
-            "the set {name} is not a file; give the folder that holds {file} with --set data=DIR \
-             (`hopscotch data` downloads public sets)"
-        )));
-    };
-    let found =
-        [folder.join(&file), folder.join("qa").join(&file)].into_iter().find(|it| it.is_file());
-    found.ok_or_else(|| {
-        Error::Invalid(format!(
-            "the set {name} is not a file, and {} has no {file} or qa/{file}; fetch it with \
-             `hopscotch data`, or name other sets with --set",
-            folder.display()
-        ))
-    })
 }

@@ -83,7 +83,7 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
     });
     require(departures.is_empty() || !has_work, || {
         format!(
-            "{shown} was begun with other settings: {}. Go on with `hopscotch train {name} --out \
+            "{shown} was begun with other settings: {}. Go on with `hopscotch train {shown} --out \
              {shown}`, or give --out a new folder",
             departures.join("; ")
         )

@@ -1,7 +1,6 @@
 //! What a run records of its inputs: for its checkpoints to run by, and to notice if one changes.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use hopscotch_model::{Dtype, Provenance};
 use pollster::block_on;
@@ -10,6 +9,7 @@ use serde_json::json;
 use super::folder::{self, Folder};
 use super::{Setup, digest};
 use crate::error::require;
+use crate::recipe::without_folders;
 use crate::{Result, Tuning};
 
 /// What the checkpoints will say of their making. They hold their prompts whole, since a built-in
@@ -65,10 +65,4 @@ pub(super) fn write(
     folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?;
     folder.write_bytes(folder::PROMPTS, setup.pack.toml().as_bytes())?;
     folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())
-}
-
-/// A name as others may see it. A hub repository's keeps its owner.
-pub(super) fn without_folders(text: &str) -> String {
-    let name = Path::new(text).file_name().filter(|_| Path::new(text).is_absolute());
-    name.map_or(text.to_owned(), |name| name.to_string_lossy().into_owned())
 }

@@ -15,6 +15,7 @@ mod metrics;
 mod mixing;
 mod policy;
 mod scores;
+mod sets;
 mod setup;
 mod sft;
 mod state;
@@ -87,10 +88,6 @@ impl<'a> Run<'a> {
         let cursor = state::restore(&folder, &mut policy.trainer)?.unwrap_or_default();
         if cursor.step > 0 {
             watch.note(format!("Going on from step {}", cursor.step));
-        }
-        if setup.data.leaked > 0 {
-            let leaked = setup.data.leaked;
-            watch.note(format!("{leaked} training questions are in dev too, and are left out."));
         }
         watch.status.dev = cursor.scores.last().map(|score| score.scores.accuracy);
         let metrics = Metrics::open(&folder, cursor.logged)?;

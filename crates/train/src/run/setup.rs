@@ -82,8 +82,10 @@ impl Setup {
     /// It changes if a passage does, or the kind of search.
     pub(super) fn index_digest(&self) -> Option<String> {
         let name = self.retriever()?.name();
+        // The name is a path, which may change, and then the kind in brackets.
+        let kind = name.rsplit('(').next().unwrap_or_default();
         let each = self.passages.0.values().map(|it| hash(&format!("{} {}", it.id, it.contents())));
-        Some(format!("{:016x}", each.fold(hash(&name), u64::wrapping_add)))
+        Some(format!("{:016x}", each.fold(hash(kind), u64::wrapping_add)))
     }
 
     pub(super) fn retriever(&self) -> Option<&dyn Retriever> {

@@ -24,17 +24,20 @@ struct Mixture {
     examples: BTreeMap<Part, usize>,
     tokens: usize,
     too_long: usize,
+    /// Questions whose gold gave no lesson.
+    barren: usize,
 }
 
 impl Run<'_> {
     pub(super) fn make_lessons(&mut self, draw: &Draw, sft: &Sft) -> Result<Vec<Example>> {
         let (setup, budget) = (self.setup, sft.tokens.unwrap_or(usize::MAX));
         let weight = |part: Part| sft.mix.get(&part).copied().unwrap_or(1.0);
-        let is_wanted = |question: &&Question| {
-            Part::ALL.iter().any(|&part| weight(part) > 0.0 && may_teach(question, part))
-        };
-        let questions = setup.data.draw(draw, false).into_iter().filter(is_wanted);
+        let questions = setup.data.draw(draw, false).into_iter();
         let questions = questions.take(draw.questions.unwrap_or(usize::MAX)).map(Source::Question);
+        let is_unwanted = |question: &Question| {
+            let mut taught = Part::ALL.iter().filter(|&&part| may_teach(question, part)).peekable();
+            taught.peek().is_some() && taught.all(|&part| weight(part) == 0.0)
+        };
         let chats = sft.chats.iter().filter_map(|path| setup.data.chats.get(path)).flatten();
         let mut chats: Vec<_> = chats.map(Source::Chat).collect();
         random(setup.recipe.seed, "chats").shuffle(&mut chats);
@@ -47,10 +50,12 @@ impl Run<'_> {
             let before = mixture.tokens;
             let made = match source {
                 Source::Chat(lesson) => vec![lesson.clone()],
+                Source::Question(question) if is_unwanted(question) => continue,
                 Source::Question(question) => {
                     block_on(lessons(question, &setup.pack, setup.retriever(), &setup.passages))?
                 }
             };
+            mixture.barren += usize::from(made.is_empty());
             for lesson in made {
                 let part = lesson.part;
                 let example = self.encode(lesson)?;
@@ -81,16 +86,21 @@ impl Run<'_> {
 
     fn report_mixture(&mut self, mixture: &Mixture) -> Result<()> {
         let (stage, longest) = (self.watch.status.stage.clone(), self.longest());
-        let Mixture { examples, tokens, too_long } = mixture;
-        let left_out = match too_long {
-            0 => String::new(),
-            _ => format!(" {too_long} of over {longest} tokens were left out; see max_tokens."),
-        };
-        require(!examples.is_empty(), || {
-            format!(
-                "stage {stage} has no lessons. They need gold decompositions, triples, programs or \
-                 supporting passages, a part that `mix` keeps, and room in `tokens`.{left_out}"
-            )
+        let Mixture { examples, tokens, too_long, barren } = mixture;
+        let mut left_out = String::new();
+        if *barren > 0 {
+            left_out += &format!(
+                " {barren} questions gave none: a lesson needs gold steps, a program, or an answer \
+                 that stands in a supporting or retrieved passage."
+            );
+        }
+        if *too_long > 0 {
+            left_out +=
+                &format!(" {too_long} of over {longest} tokens were left out; see max_tokens.");
+        }
+        require(!examples.is_empty(), || match left_out.as_str() {
+            "" => format!("stage {stage} has no lessons; check its `mix`, `types` and `tokens`"),
+            why => format!("stage {stage} has no lessons.{why}"),
         })?;
         let parts = examples.iter().map(|(part, count)| format!("{count} {}", part.name()));
         let parts = parts.collect::<Vec<_>>().join(", ");

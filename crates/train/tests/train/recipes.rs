@@ -21,6 +21,7 @@ fn a_value_needs_no_quotes_or_brackets() {
         "data=2024",
         "dev.sets=a, b",
         "lora.alpha=8",
+        "sft.tokens=1e6",
         "sft.learning_rate=1e-3",
         "sft.mix.context_qa=0",
         "sft.questions=",

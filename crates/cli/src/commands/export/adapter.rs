@@ -6,13 +6,11 @@ use anyhow::{Context, Result};
 use hopscotch_model::{Adapter, Checkpoint};
 
 use super::folder::Folder;
-use super::{Args, inputs};
+use super::{Args, file, inputs};
 use crate::models::{Choice, ModelSpec};
-use crate::output::Output;
 
 pub async fn compact(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
-    let output = Output::check(&args.out)?;
-    inputs(&choice).try_for_each(|input| output.keep(input))?;
+    let output = file::output(&args.out, b"HOPADAPT", &choice)?;
     output.write_bytes(&alone(args, &choice).await?.to_compact()?)?;
     Ok(vec![args.out.clone()])
 }

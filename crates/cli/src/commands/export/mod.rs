@@ -1,20 +1,21 @@
 //! `export`: a model or a training run, in the form that another program or a web host takes.
 
 mod adapter;
+mod file;
 mod folder;
 mod site;
 mod weights;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use hopscotch_agent::Method;
 use hopscotch_model::{Checkpoint, Config, Dtype};
 
 use crate::models::{self, Choice, ModelSpec, Run, Tuning, Which};
 use crate::options::quant;
-use crate::terminal::{print_json, print_line};
+use crate::terminal::{note, print_json, print_line};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("subject").required(true).multiple(true))]
@@ -95,6 +96,13 @@ pub async fn run(args: Args) -> Result<()> {
 impl Args {
     /// A flag that this format would ignore is more likely a forgotten `--format`.
     fn check_flags(&self) -> Result<()> {
+        let named = self.out.extension().and_then(|end| Format::from_str(end.to_str()?, true).ok());
+        if let Some(named) =
+            named.filter(|&named| named != self.format).and_then(|it| it.to_possible_value())
+        {
+            let (out, named) = (self.out.display(), named.get_name());
+            bail!("{out} is named for another format; give --format {named}, or another name");
+        }
         if let Some(flag) = self.site.first_given() {
             ensure!(self.format == Format::Site, "{flag} is for a site; add --format site");
         }
@@ -134,6 +142,9 @@ impl Args {
             self.checkpoint.is_none() || [model, adapter].iter().flatten().any(|name| is_run(name)),
             "--checkpoint chooses within a run; give a run's folder, or leave it out"
         );
+        if let Some((_, file)) = &choice.run {
+            note(format_args!("Exporting {}", file.display()));
+        }
         Ok(choice)
     }
 
@@ -152,9 +163,7 @@ impl Args {
         };
         if let Some((name, adapter)) = &choice.adapter {
             let Config::Decoder(config) = base.config() else {
-                anyhow::bail!(
-                    "{spec} embeds text and takes no adapter; give --model a language model"
-                )
+                bail!("{spec} embeds text and takes no adapter; give --model a language model")
             };
             adapter.check(config).with_context(|| format!("{name} does not fit {spec}"))?;
             choice.check_weights(&spec.to_string(), &base).await?;

@@ -7,15 +7,13 @@ use hopscotch_agent::Pack;
 use hopscotch_model::{Checkpoint, Dtype, hub_settings, write_safetensors};
 
 use super::folder::Folder;
-use super::{Args, inputs};
+use super::{Args, file, inputs};
 use crate::models::{self, Choice};
-use crate::output::Output;
 use crate::progress::Progress;
-use crate::terminal::note;
+use crate::terminal::{note, quoted};
 
 pub async fn gguf(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
-    let output = Output::check(&args.out)?;
-    inputs(&choice).try_for_each(|input| output.keep(input))?;
+    let output = file::output(&args.out, b"GGUF", &choice)?;
     let checkpoint = open(args, &choice, args.quant).await?;
     models::write(&checkpoint, output, &format!("Writing {}", args.out.display())).await?;
     Ok(vec![args.out.clone()])
@@ -49,7 +47,13 @@ async fn open(args: &Args, choice: &Choice, quant: Option<Dtype>) -> Result<Chec
     if let Ok(Some(pack)) = choice.own_pack()
         && pack.id() != Pack::default().id()
     {
-        note(format_args!("Weights carry no prompts: run these with the pack {}.", pack.id()));
+        let stored =
+            choice.run().map(|run| run.folder.join("prompts.toml")).filter(|it| it.is_file());
+        let how = match stored {
+            Some(path) => format!("--prompts {}", quoted(&path)),
+            None => format!("the pack that they were trained on, {}", pack.id()),
+        };
+        note(format_args!("Weights carry no prompts: run these with {how}"));
     }
     let Some((_, adapter)) = &choice.adapter else { return args.open_base(choice, quant).await };
     ensure!(

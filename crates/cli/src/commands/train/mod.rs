@@ -1,6 +1,7 @@
 //! `train`: from a recipe to a scored checkpoint. Each mistake is caught before the slow work that
 //! follows it.
 
+mod ending;
 mod recipe;
 pub mod step;
 mod view;
@@ -11,7 +12,7 @@ use anyhow::{Result, bail};
 use hopscotch_agent::Pack;
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Evaluation, Hardware, Passes, Recipe, Setup, Tuning, Workload};
+use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Tuning, Workload};
 use pollster::block_on;
 use serde_json::json;
 
@@ -23,7 +24,7 @@ use crate::terminal::{note, print, print_json, print_line};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A TOML file, or quickstart, acesearcher, acesearcher-24gb or acesearcher-paper
+    /// A TOML file, a run's folder, or quickstart, acesearcher, acesearcher-24gb or acesearcher-paper
     recipe: String,
     /// The run's folder. If it holds a run, that run goes on
     #[arg(long, value_name = "RUN", required_unless_present_any = ["print", "dry_run"])]
@@ -83,17 +84,10 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     };
     setup.name = name;
+    note("It can be stopped at any time. The same command goes on from the last save.");
     let mut view = view::View::new();
     let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
-    if args.json {
-        return print_json(&scores.last().map(|last| {
-            let (mut result, recipe) = (json!(last), &setup.recipe);
-            (result["model"], result["index"]) = (json!(recipe.model), json!(recipe.index));
-            (result["run"], result["pack"]) = (json!(out), json!(setup.pack.id()));
-            result
-        }));
-    }
-    summarise(&scores, out)
+    if args.json { ending::as_json(&scores, &setup, out) } else { ending::in_words(&scores, out) }
 }
 
 /// `None` for a dry run.
@@ -102,6 +96,7 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let spec = ModelSpec::parse(&recipe.model)?;
     let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
     let data = Data::read(&recipe, &pack)?;
+    data.describe().for_each(note);
     let search =
         RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
     let retrieval = data.searches().then(|| RetrievalPlan::new(&search)).transpose()?;
@@ -154,6 +149,7 @@ fn fit(
         bail!("{} embeds text and cannot write it; give --model a language model", recipe.model)
     };
     let adapter = choice.adapter.as_ref().map(|(_, adapter)| adapter);
+    adapter.map(|adapter| adapter.check(&config)).transpose()?;
     let mut workload = Workload::of(recipe, &config, adapter);
     match recipe.memory_gb.map(|gigabytes| (gigabytes * 1e9) as u64).or_else(|| hardware.memory()) {
         Some(budget) => workload = workload.fit(&config, hardware.is_cpu(), budget)?,
@@ -173,25 +169,4 @@ fn fit(
         (false, _) => note(sentence),
     }
     Ok(workload.passes)
-}
-
-fn summarise(scores: &[Evaluation], out: &Path) -> Result<()> {
-    scores.iter().try_for_each(print_line)?;
-    if let Some(best) = Evaluation::best(scores) {
-        print_line(format_args!(
-            "The best checkpoint is that of {}, step {}.\n",
-            best.stage, best.step
-        ))?;
-    }
-    let (run, site) = (quoted(out), quoted(&out.join("site")));
-    print_line(format_args!(
-        "To open it in the page:\n  hopscotch export {run} --format site --out {site} && hopscotch serve {site}"
-    ))
-}
-
-/// As a shell would need it typed.
-fn quoted(path: &Path) -> String {
-    let text = path.display().to_string();
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-+:".contains(c));
-    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::Pack;
+use hopscotch_model::Preset;
 use hopscotch_train::Recipe;
 use hopscotch_train::recipe::Work;
 
@@ -22,7 +23,7 @@ pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Rec
                 path.exists(),
                 "there is no recipe {name}; give a TOML file, or one of {built_in}"
             );
-            read_text(path)?
+            read_text(&if path.is_dir() { path.join("recipe.toml") } else { path.to_owned() })?
         }
     };
     let mut recipe = Recipe::parse(name, &text, &[settings, &keys.settings()].concat())?;
@@ -47,6 +48,11 @@ impl Keys {
 
 /// Makes paths absolute, and spells out the quantisation that the model brings.
 fn resolve(recipe: &mut Recipe) -> Result<()> {
+    if recipe.model.is_empty() {
+        let start = Choice::new(None, recipe.adapter.as_deref(), None)?.with_base()?;
+        recipe.model = start.spec.map_or(Preset::SMALL.into(), |spec| spec.to_string());
+        recipe.quant = recipe.quant.or(start.quant);
+    }
     let choice = Choice::new(Some(&recipe.model), None, None)?;
     recipe.quant = recipe.quant.or(choice.quant);
     match &choice.spec {

@@ -12,6 +12,8 @@ fn a_mistake_is_refused_with_its_cure_and_leaves_no_folder() {
         (&["data="], &["toy.dev.jsonl", "--set data=DIR"]),
         (&["data=nowhere"], &["nowhere"]),
         (&["sft.sets=other"], &["other.train.jsonl"]),
+        (&["sft.sets=quiz.csv"], &["no file quiz.csv"]),
+        (&["sft.types.heu=0"], &["heu", "hue, untyped"]),
         (&["index="], &["--index INDEX"]),
         (&["index=wikipedia"], &["hopscotch index"]),
         (&["sft.chats=corpus.jsonl"], &["corpus.jsonl", "line 1"]),
@@ -54,4 +56,25 @@ fn a_dry_run_estimates_a_preset_with_no_download() {
     let estimate = sandbox.run(&[&dry[..], &["--set", "memory_gb=20"]].concat()).json();
     assert!((12e9..20e9).contains(&estimate["bytes"].as_f64().unwrap()), "{estimate}");
     assert_eq!(estimate["recompute"], true);
+}
+
+#[test]
+fn a_run_that_only_got_worse_says_so_and_its_files_are_not_exported_over() {
+    let sandbox = toy_world();
+    train(&sandbox, "good", &["play.rounds=0"]).succeeds();
+    let ruin = [
+        "model=",
+        "adapter=good",
+        "dev.before=true",
+        "sft.learning_rate=1",
+        "sft.epochs=1",
+        "play.rounds=0",
+    ];
+    assert!(train(&sandbox, "worse", &ruin).succeeds().stdout.contains("--checkpoint last"));
+
+    let export =
+        |more: &[&str]| sandbox.run(&[&["export", "worse", "--checkpoint", "last"], more].concat());
+    export(&["--format", "adapter", "--out", "worse/best.adapter"]).fails_with(&["own checkpoint"]);
+    export(&["--out", "toy.index"]).fails_with(&["other kind of file"]);
+    export(&["--out", "mine.adapter"]).fails_with(&["--format adapter"]);
 }

@@ -83,9 +83,8 @@ fn a_finished_run_takes_more_rounds_and_no_change_to_those_it_has_had() {
     train(&sandbox, "whole", &[]).succeeds();
     train(&sandbox, "grown", &["play.rounds=0", "play.beta=0.5"]).succeeds();
     train(&sandbox, "grown", &["sft.batch=2"])
-        .fails_with(&["sft.batch was 4 and is 2", "recipe.toml"]);
-    let resolved =
-        ["train", "grown/recipe.toml", "--out", "grown", "--device", "cpu", "--threads", "1"];
+        .fails_with(&["sft.batch was 4 and is 2", "train grown --out grown"]);
+    let resolved = ["train", "grown", "--out", "grown", "--device", "cpu", "--threads", "1"];
     sandbox
         .run(&[&resolved[..], &["--set", "play.rounds=2", "--set", "play.beta="]].concat())
         .succeeds();
@@ -119,4 +118,16 @@ fn a_run_whose_files_have_changed_is_refused_and_left_alone() {
     sandbox.write("run/run.json", manifest.replace("\"version\": 1", "\"version\": 2"));
     train(&sandbox, "run", &settings).fails_with(&["version 2"]);
     assert!(adapter == sandbox.read("run/last.adapter"));
+}
+
+#[test]
+fn a_run_goes_on_after_its_whole_folder_has_moved() {
+    let (before, after) = (toy_world(), toy_world());
+    let settings =
+        ["sft.sets=data/toy.train.jsonl", "sft.epochs=1", "play.questions=1", "play.rounds=0"];
+    train(&before, "run", &settings).succeeds();
+    std::fs::rename(before.path("run"), after.path("run")).unwrap();
+    drop(before);
+    train(&after, "run", &settings[..3]).succeeds();
+    assert_eq!(metrics(&after, "run", "rollouts").len(), 2);
 }

@@ -52,7 +52,9 @@ fn dpo_starts_at_its_reference_and_logs_both_replies() {
 fn the_mixture_follows_its_weights_and_its_budget_and_takes_chats() {
     let sandbox = toy_world();
     let chat = json!({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Ho"}]});
-    sandbox.write("chats.jsonl", format!("\u{feff}{chat}\r\n{chat}\r\n"));
+    let mut unwanted = chat.clone();
+    unwanted["messages"][1]["weight"] = 0.into();
+    sandbox.write("chats.jsonl", format!("\u{feff}{chat}\r\n{chat}\r\n{unwanted}\r\n"));
     let mixture = |run: &str, settings: &[&str]| {
         train(&sandbox, run, &[&SFT_ONLY, settings].concat()).succeeds();
         metrics(&sandbox, run, "lessons").remove(0)
@@ -113,4 +115,14 @@ fn memory_levels_off_over_300_steps_of_varying_length() {
         steps[from..from + 100].iter().map(|step| number(&step["memory_bytes"])).fold(0.0, f64::max)
     };
     assert!(most(200) < 1.1 * most(0), "{} against {}", most(200), most(0));
+}
+
+#[test]
+fn a_sheet_of_questions_and_answers_teaches_a_plan_where_search_finds_the_answer() {
+    let sandbox = toy_world();
+    sandbox
+        .write("quiz.csv", "Question,Answer\nHue of b10?,red\nHue of b11?,tan\nHue of b12?,teal\n");
+    let said =
+        train(&sandbox, "run", &[&SFT_ONLY[..], &["sft.sets=quiz.csv"]].concat()).succeeds().stderr;
+    assert!(said.contains("(2 context_qa, 2 decomposition). 1 questions gave none"), "{said}");
 }

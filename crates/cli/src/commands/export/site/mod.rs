@@ -18,7 +18,7 @@ use super::{Args, adapter, inputs, spec_of};
 use crate::models::{self, Choice, ModelSpec};
 use crate::options::DeviceArgs;
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
-use crate::terminal::note;
+use crate::terminal::{note, quoted};
 
 const ADAPTER: &str = "checkpoint.adapter";
 const PROMPTS: &str = "prompts.toml";
@@ -90,6 +90,10 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let retrieval = args.site.retrieval(&choice)?;
     let trained_method = choice.method().filter(|method| Method::ALL.contains(method));
     let method = args.method.or(trained_method).unwrap_or_default();
+    ensure!(
+        method != Method::Program,
+        "the page cannot be given a table or a text, which `program` reads; choose another --method"
+    );
     let pack = choice.pack(args.prompts.as_deref())?;
     pack.check_method(method)?;
     let methods: Vec<_> =
@@ -162,7 +166,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let paths = folder.finish()?;
     note(format_args!(
         "Try it with `hopscotch serve {}`, then copy it to any static host.",
-        args.out.display()
+        quoted(&args.out)
     ));
     Ok(paths)
 }

@@ -1,0 +1,29 @@
+//! Where a one-file export goes. It replaces only a file of its own kind, and never a run's.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::inputs;
+use crate::models::{Choice, Run};
+use crate::output::Output;
+
+/// `opening` is how files of this format begin.
+pub fn output(path: &Path, opening: &[u8], choice: &Choice) -> Result<Output> {
+    let (output, shown) = (Output::check(path)?, path.display());
+    inputs(choice).try_for_each(|input| output.keep(input))?;
+    ensure!(
+        Run::around(path).is_none(),
+        "{shown} is a run's own checkpoint; give --out another name"
+    );
+    let mut found = Vec::new();
+    if let Ok(file) = std::fs::File::open(path) {
+        file.take(opening.len() as u64).read_to_end(&mut found)?;
+    }
+    ensure!(
+        found.is_empty() || found == opening,
+        "{shown} is some other kind of file; delete it, or give --out another name"
+    );
+    Ok(output)
+}
