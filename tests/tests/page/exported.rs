@@ -6,7 +6,7 @@ use hopscotch_tests::{Browser, Server};
 use serde_json::json;
 
 use crate::READY;
-use crate::runs::{assert_agrees, export_site, native_trace, read_json, tiny_run};
+use crate::runs::{TAUGHT, assert_agrees, export_site, native_trace, read_json, tiny_run};
 
 const QUESTION: &str = "Who built <b>the</b> bridge?";
 const TITLE: &str = "Bridges & <i>builders</i>";
@@ -34,6 +34,8 @@ fn a_lora_runs_site_and_a_fully_tuned_ones_agree_with_the_native_engine() {
     for tuning in ["lora", "full"] {
         let exported = exported(tuning, &[]);
         let native = native_trace(&exported.run, QUESTION);
+        let answer = &native["events"].as_array().unwrap().last().unwrap()["text"];
+        assert_eq!(answer == TAUGHT, tuning == "full", "{answer}");
         for kernels in ["cpu", "software"] {
             assert!(assert_agrees(&browser, &exported.url, kernels, &native) > 0);
         }

@@ -1,4 +1,4 @@
-//! Run folders laid out as `train` leaves them, and holding an exported site to its run.
+//! Tiny runs, and holding an exported site to its run.
 
 use std::{
     fs,
@@ -17,7 +17,11 @@ pub fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-/// Makes `folder/run` on the tiny Qwen2, with its own prompts and an index that the tiny BERT embeds.
+/// What the fully tuned model is taught to answer.
+pub const TAUGHT: &str = "Ada Stone";
+
+/// Makes `folder/run` on the tiny Qwen2, with an index that the tiny BERT embeds. A `full` run is
+/// really trained. A `lora` run is laid out by hand, with its own prompts and known scores.
 pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
     let fixture = |name| repository("tests/fixtures").join(name);
     let [base, run] = ["tiny", "run"].map(|name| folder.join(name));
@@ -33,12 +37,16 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
         output_of(hopscotch().current_dir(folder).args(args).arg(last))
     };
     in_folder(&["index", "bridge.txt", "--out", "own.index", "--embedder"], fixture("bert"));
-    let adapter = fixture("qwen2.v1.adapter");
-    if tuning == "lora" {
-        fs::copy(adapter, run.join("best.adapter")).unwrap();
-    } else {
-        in_folder(&["export", "--model", "tiny", "--out", "run/best.gguf", "--adapter"], adapter);
+    if tuning == "full" {
+        let quiz = format!("question,answer\nWho built <b>the</b> bridge?,{TAUGHT}");
+        fs::write(folder.join("quiz.csv"), quiz).unwrap();
+        let recipe = "model = 'tiny'\nquant = 'q8_0'\ntuning = 'full'\nindex = 'own.index'\n\
+                      [[stage]]\nkind = 'sft'\nsets = ['quiz.csv']\nepochs = 80\nlearning_rate = 0.01";
+        fs::write(folder.join("full.toml"), recipe).unwrap();
+        in_folder(&["train", "full.toml", "--device", "cpu", "--out"], run.clone());
+        return run;
     }
+    fs::copy(fixture("qwen2.v1.adapter"), run.join("best.adapter")).unwrap();
     let usual = fs::read_to_string(repository("crates/agent/packs/default/baselines.toml"));
     let usual = format!("version = 1\nname = \"own\"\n{}", usual.unwrap());
     let own = usual.replace("Question:", "Riddle:");

@@ -10,8 +10,10 @@ pub(super) async fn open(
     if !wgpu::util::is_browser_webgpu_supported().await {
         return Err(Error::NoGpu("this browser offers no WebGPU adapter".into()));
     }
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    // burn's build of wgpu brings OpenGL too, on which the kernels have never been tested.
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wgpu::Backends::PRIMARY;
+    let instance = wgpu::Instance::new(descriptor.with_env());
     let power_preference = wgpu::PowerPreference::HighPerformance;
     let adapter = instance
         .request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() })

@@ -14,7 +14,7 @@ pub fn output(path: &Path, opening: &[u8], choice: &Choice) -> Result<Output> {
     let (output, shown) = (Output::check(path)?, path.display());
     inputs(choice).try_for_each(|input| output.keep(input))?;
     ensure!(
-        Run::around(path).is_none(),
+        !path.exists() || Run::around(path).is_none(),
         "{shown} is a run's own checkpoint; give --out another name"
     );
     let mut found = Vec::new();
