@@ -175,7 +175,9 @@ impl Rotation {
     fn turn(&self, x: Tensor<2>, join: fn(Tensor<4>, Tensor<4>) -> Tensor<4>) -> Tensor<2> {
         let ([rows, width], half) = (x.dims(), self.cos.dims()[3]);
         let x = x.reshape([rows, width / half / 2, 2, half]);
-        let crossed = x.clone().flip([2]) * self.sin.clone();
+        // `flip` would do, but `flex` reads its backward strides an element at a time.
+        let swapped = Tensor::cat([1, 0].map(|side| x.clone().narrow(2, side, 1)).into(), 2);
+        let crossed = swapped * self.sin.clone();
         join(x * self.cos.clone(), crossed).reshape([rows, width])
     }
 }

@@ -47,7 +47,7 @@ pub(crate) enum Keep {
 }
 
 enum Kept {
-    Input(Tensor<2>),
+    Input(Box<Tensor<2>>),
     Everything(Box<LayerKept>),
 }
 
@@ -90,7 +90,7 @@ impl Network {
             let (y, kept) = layer.forward(weights, attention.of(number), x.clone());
             match keep {
                 Keep::Nothing => {}
-                Keep::Inputs => layers.push(Kept::Input(x)),
+                Keep::Inputs => layers.push(Kept::Input(Box::new(x))),
                 Keep::Everything => layers.push(Kept::Everything(Box::new(kept))),
             }
             x = y;
@@ -116,7 +116,7 @@ impl Network {
         for (number, (layer, kept)) in self.layers.iter().zip(layers).enumerate().rev() {
             let attention = attention.of(number);
             let kept = match kept {
-                Kept::Input(x) => layer.forward(weights, attention, x).1,
+                Kept::Input(x) => layer.forward(weights, attention, *x).1,
                 Kept::Everything(kept) => *kept,
             };
             dx = layer.backward(weights, attention, kept, dx, gradients);
