@@ -75,19 +75,24 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
 #[test]
 fn a_recording_plays_without_the_model_and_a_damaged_adapter_is_never_skipped() {
     let (exported, browser) = (exported("lora", &[]), Browser::start());
+    // By script, since a pointer can miss a button that the loading page is still moving.
+    let choose_example = || {
+        browser.wait_for("#examples button");
+        browser.run("document.querySelector('#examples button').click()", json!([]));
+    };
     let adapter = exported.site.join("checkpoint.adapter");
     let bytes = fs::read(&adapter).unwrap();
     fs::write(&adapter, &bytes[..1000]).unwrap();
     browser.visit(&exported.url);
     assert!(browser.wait_for("#error").contains("checkpoint.adapter"));
     browser.run("document.querySelector('#error').remove()", json!([]));
-    browser.click("#examples button");
+    choose_example();
     browser.wait_for("#answer");
 
     fs::write(&adapter, bytes).unwrap();
     fs::remove_file(exported.site.join("recordings/1.json")).unwrap();
     browser.visit(&exported.url);
-    browser.click("#examples button");
+    choose_example();
     browser.wait_for("#answer");
     assert_eq!(browser.texts("#recording"), [""; 0], "with no recording, it was asked live");
 }
