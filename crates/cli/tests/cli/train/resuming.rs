@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{arguments, lines, metrics, toy_world, train};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, fixture};
 
 /// The lines that the run has logged and journalled.
 fn progress(sandbox: &Sandbox, run: &str) -> usize {
@@ -130,4 +130,20 @@ fn a_run_goes_on_after_its_whole_folder_has_moved() {
     drop(before);
     train(&after, "run", &settings[..3]).succeeds();
     assert_eq!(metrics(&after, "run", "rollouts").len(), 2);
+}
+
+#[test]
+fn a_version_1_run_folder_goes_on() {
+    let sandbox = toy_world();
+    for folder in ["", "/dev", "/examples", "/groups", "/rounds"] {
+        sandbox.copy_fixture(&format!("run.v1{folder}"), &format!("run{folder}"));
+    }
+    let before = lines(&sandbox, "run/metrics.jsonl");
+    let model = fixture("qwen2");
+    let resumed = ["train", "run", "--out", "run", "--model", &model, "--device", "cpu", "--json"];
+    let last = sandbox.run(&resumed).json();
+    assert_eq!((&last["stage"], &last["difference"]["since"]), (&"play-1".into(), &"sft".into()));
+    let after = lines(&sandbox, "run/metrics.jsonl");
+    assert!(after.len() > before.len() && after[..before.len()] == before);
+    assert_eq!(sandbox.list("run/rounds"), ["play-1.adapter", "sft.adapter"]);
 }
