@@ -85,8 +85,8 @@ impl RetrievalPlan {
     }
 
     /// Everything in the index.
-    pub fn into_passages(self) -> Result<Vec<Passage>> {
-        match self.source {
+    pub fn passages(&self) -> Result<Vec<Passage>> {
+        match &self.source {
             Source::Sample => Ok(sample::passages()),
             Source::File(index) => Ok(index.passages().to_vec()),
             Source::Wiki(_) => {
@@ -103,7 +103,7 @@ impl RetrievalPlan {
                 let spec = ModelSpec::parse(Preset::EMBEDDER)?;
                 sample_index(&load_embedder(device, &spec, None).await?, None).await?
             }
-            _ => return Ok(Index::new(self.into_passages()?)?),
+            _ => return Ok(Index::new(self.passages()?)?),
         };
         Ok(index.with_mode(self.mode)?)
     }

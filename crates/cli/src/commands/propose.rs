@@ -61,7 +61,7 @@ fn sources(args: &Args, random: &mut fastrand::Rng) -> Result<Vec<Passage>> {
         ensure!(!text.trim().is_empty(), "the passage is empty; give its text, or leave it out");
         return Ok(vec![Passage::new("given", "", text.trim(), 0.0)]);
     }
-    let mut passages = RetrievalPlan::new(&args.agent.retrieval)?.into_passages()?;
+    let mut passages = RetrievalPlan::new(&args.agent.retrieval)?.passages()?;
     if let Some(id) = &args.id {
         let found = passages.into_iter().find(|passage| passage.id == *id).with_context(|| {
             format!("the index has no passage {id:?}; `hopscotch search --json` shows ids")

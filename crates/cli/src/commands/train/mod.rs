@@ -100,23 +100,31 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let search =
         RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
     let retrieval = data.searches().then(|| RetrievalPlan::new(&search)).transpose()?;
-    let passages =
-        data.searches().then(|| RetrievalPlan::new(&search)?.into_passages()).transpose()?;
+    let passages = retrieval.as_ref().map(RetrievalPlan::passages).transpose()?;
 
     let device = args.device.open().await?;
     let hardware = Hardware::beside(device.info())?;
     let quant = if recipe.tuning == Tuning::Full { Some(Dtype::F32) } else { recipe.quant };
     // A preset's shape is known without a download.
-    let config = match &spec {
-        ModelSpec::Preset(preset) => choice.check_preset(preset).map(|()| preset.config())?,
-        _ => models::open(&spec, quant).await?.config().clone(),
+    let (config, opened) = match &spec {
+        ModelSpec::Preset(preset) => {
+            choice.check_preset(preset)?;
+            (preset.config(), None)
+        }
+        _ => {
+            let checkpoint = models::open(&spec, quant).await?;
+            (checkpoint.config().clone(), Some(checkpoint))
+        }
     };
     let passes = fit(&recipe, &choice, config, &hardware, args)?;
     if args.dry_run {
         return Ok(None);
     }
 
-    let checkpoint = models::open(&spec, quant).await?;
+    let checkpoint = match opened {
+        Some(checkpoint) => checkpoint,
+        None => models::open(&spec, quant).await?,
+    };
     choice.check_weights(&recipe.model, &checkpoint).await?;
     note(format_args!("Training {spec} with {hardware}; rollouts run on {}", device.info()));
     let mut setup = Setup::new(recipe, data, pack, checkpoint, device.clone(), hardware);
