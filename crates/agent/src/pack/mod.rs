@@ -112,6 +112,11 @@ impl Pack {
         BUILT_IN.iter().map(|(name, _)| *name)
     }
 
+    /// The name that it gives itself.
+    pub fn name(&self) -> &str {
+        &self.file.name
+    }
+
     /// Its name and a hash of its text, as traces record it.
     pub fn id(&self) -> String {
         format!("{}@{:08x}", self.file.name, self.hash)

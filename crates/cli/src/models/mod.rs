@@ -166,9 +166,9 @@ impl ContextSize {
 impl Opened {
     /// Makes the KV cache large enough for that many sequences at once.
     pub fn need_cache(&mut self, sequences: usize, tokens: usize) {
-        let DecoderConfig { layers, kv_heads, head_dim, .. } = self.config;
-        // A key and a value of two bytes each, in pages that may be part-filled.
-        let bytes = sequences * tokens.next_multiple_of(64) * layers * kv_heads * head_dim * 4;
+        // Pages may be part-filled.
+        let held = sequences * tokens.next_multiple_of(64);
+        let bytes = DecoderOptions::cache_bytes_for(&self.config, held);
         self.options.cache_bytes = self.options.cache_bytes.max(bytes);
     }
 

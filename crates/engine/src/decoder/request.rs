@@ -1,5 +1,6 @@
 //! What callers ask of a [`Decoder`](super::Decoder), and what they get back.
 
+use hopscotch_model::DecoderConfig;
 use serde::{Deserialize, Serialize};
 
 use crate::Sampling;
@@ -20,6 +21,11 @@ pub struct DecoderOptions {
 impl DecoderOptions {
     /// The context when none is set, unless the model's own is shorter.
     pub const DEFAULT_CONTEXT: usize = 4096;
+
+    /// What `tokens` take in the KV cache: a key and a value of two bytes each, in every layer.
+    pub fn cache_bytes_for(config: &DecoderConfig, tokens: usize) -> usize {
+        tokens * config.layers * config.kv_heads * config.head_dim * 4
+    }
 }
 
 impl Default for DecoderOptions {

@@ -24,7 +24,7 @@ pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
         Tuning::Full => recipe.quant.unwrap_or(Dtype::F16),
     });
     provenance.method = Some(setup.data.method().to_string());
-    provenance.prompts = pack.id().rsplit_once('@').map(|(name, _)| name.to_owned());
+    provenance.prompts = Some(pack.name().to_owned());
     provenance.pack_text = Some(pack.toml().to_owned());
     Ok(provenance)
 }

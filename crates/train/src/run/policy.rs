@@ -44,8 +44,7 @@ pub(super) struct Gap {
 
 /// The KV cache for a batch of episodes, each half as long as an example may be.
 pub(crate) fn cache_bytes(recipe: &Recipe, config: &DecoderConfig) -> usize {
-    let token_bytes = 4 * config.layers * config.kv_heads * config.head_dim;
-    (EPISODES_AT_ONCE * recipe.max_tokens / 2 * token_bytes).min(2 << 30)
+    DecoderOptions::cache_bytes_for(config, EPISODES_AT_ONCE * recipe.max_tokens / 2).min(2 << 30)
 }
 
 impl Policy {

@@ -62,9 +62,7 @@ pub async fn described(
         None => choice.own_pack()?,
     };
     if let Some(pack) = pack {
-        let id = pack.id();
-        let name = id.rsplit_once('@').map_or(&id[..], |(name, _)| name);
-        provenance.prompts = Some(name.to_owned());
+        provenance.prompts = Some(pack.name().to_owned());
         provenance.pack_text = Some(pack.toml().to_owned());
     }
     Ok(adapter.clone().with_provenance(provenance))
