@@ -3,6 +3,7 @@
 //! A [`Scheduler`] makes a decoder into a `Policy`, an [`IndexRetriever`] makes an index and an
 //! [`Embedder`] into a `Retriever`, and [`ask`] answers a question with the two.
 
+mod advisor;
 mod ask;
 mod build;
 mod embedder;
@@ -14,6 +15,7 @@ mod scheduler;
 pub mod speed;
 pub mod wikipedia;
 
+pub use advisor::Advisor;
 pub use ask::{AskOptions, Report, ask};
 pub use build::{BuildOptions, BuildProgress, build_index};
 pub use embedder::Embedder;

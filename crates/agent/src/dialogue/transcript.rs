@@ -36,8 +36,12 @@ impl Transcript {
             Some((_, before_end)) if reply.finish == Finish::End => before_end,
             _ => &reply.ids,
         };
-        let text = format!("{start}{}{}", reply.text, reply.stop.as_deref().unwrap_or_default());
-        self.add(Role::Assistant, begun(start).chain([Segment::Ids(ids.to_vec())]).collect());
+        let written = format!("{}{}", reply.text, reply.stop.as_deref().unwrap_or_default());
+        let text = format!("{start}{written}");
+        // A server gives no ids.
+        let own =
+            if reply.ids.is_empty() { Segment::Text(written) } else { Segment::Ids(ids.to_vec()) };
+        self.add(Role::Assistant, begun(start).chain([own]).collect());
         self.steps.push(vec![Segment::Text(text.clone())]);
         text
     }
