@@ -6,7 +6,7 @@ mod pairs;
 mod play;
 
 use hopscotch_agent::Trace;
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 
 pub use pairs::{Pair, PairKind, pairs};
 pub use play::{Settings, play, reward};
@@ -16,7 +16,7 @@ pub use play::{Settings, play, reward};
 #[non_exhaustive]
 pub struct Group {
     /// The format's version; reading any other than [`Group::VERSION`] fails.
-    #[serde(deserialize_with = "known_version")]
+    #[serde(deserialize_with = "crate::version::known::<{ Group::VERSION }, _>")]
     pub version: u32,
     /// The question or claim.
     pub question: String,
@@ -53,15 +53,5 @@ impl Group {
     /// The reward of every solution.
     pub fn rewards(&self) -> impl Iterator<Item = f32> {
         self.plans.iter().flat_map(|plan| &plan.solutions).map(|solution| solution.reward)
-    }
-}
-
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    match u32::deserialize(deserializer)? {
-        Group::VERSION => Ok(Group::VERSION),
-        other => Err(de::Error::custom(format!(
-            "this group has version {other} and this Hopscotch reads version {}; use the release that wrote it",
-            Group::VERSION
-        ))),
     }
 }

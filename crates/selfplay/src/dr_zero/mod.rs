@@ -1,0 +1,118 @@
+//! Dr. Zero's proposer (arXiv 2601.07055): its questions are tried by the solver, and rewarded for
+//! being hard but solvable.
+//!
+//! `docs/dr-zero.md` says where this departs from the paper.
+
+mod diversity;
+mod reward;
+
+use hopscotch_agent::metrics::exact_match;
+use hopscotch_agent::{Event, Method, Pack, Policy, Result, Retriever, Task, Trace};
+use serde::{Deserialize, Serialize};
+
+pub use diversity::Diversity;
+pub use reward::{Format, difficulty, passes_gate};
+
+use crate::grpo::{Players, Rollout, Spread, advantages, roll_out};
+
+/// The weight of the format in a proposal's reward.
+pub const FORMAT_WEIGHT: f32 = 0.5;
+/// A longer question is cut when it is written down for the solver.
+const MOST_WORDS: usize = 50;
+
+/// One question that the proposer wrote, and how the solver fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// The format's version; reading any other than [`Proposal::VERSION`] fails.
+    #[serde(deserialize_with = "crate::version::known::<{ Proposal::VERSION }, _>")]
+    pub version: u32,
+    /// The hops that were asked for.
+    pub hops: u32,
+    /// The paper's F; 0 if it fails the gate.
+    pub format: f32,
+    /// The paper's D.
+    pub difficulty: f32,
+    /// The proposer's episode. It is `right` if some attempts succeeded and some did not.
+    pub rollout: Rollout,
+    /// The solver's; none if it fails the gate.
+    pub attempts: Vec<Rollout>,
+}
+
+/// The model that tries the proposer's questions.
+pub struct Solver<'a, P> {
+    /// How it answers.
+    pub method: Method,
+    /// Gives it with its own random draws for each number.
+    pub policy: &'a dyn Fn(u64) -> P,
+    /// The paper's n.
+    pub attempts: usize,
+}
+
+impl Proposal {
+    /// The version that this build writes and reads.
+    pub const VERSION: u32 = 1;
+
+    /// Rewards the proposer's `trace` with D + `format_weight`·F.
+    pub fn new(trace: Trace, attempts: Vec<Trace>, format_weight: f32) -> Self {
+        let judged = |attempt: Trace| {
+            let right = exact_match(final_words(&attempt), &[trace.answer()]);
+            Rollout::new(attempt, right)
+        };
+        let attempts: Vec<_> = attempts.into_iter().map(judged).collect();
+        let difficulty = difficulty(attempts.iter().filter(|it| it.right).count(), attempts.len());
+        let (hops, format) = (reward::hops(&trace), Format::of(&trace).map_or(0.0, Format::score));
+        let mut rollout = Rollout::new(trace, difficulty > 0.0);
+        rollout.reward = difficulty + format_weight * format;
+        Self { version: Self::VERSION, hops, format, difficulty, rollout, attempts }
+    }
+}
+
+impl<P: Policy> Solver<'_, P> {
+    /// Tries the question in the proposer's `trace`, unless it fails the gate.
+    pub async fn attempt(
+        &self,
+        trace: &Trace,
+        pack: &Pack,
+        retriever: Option<&dyn Retriever>,
+    ) -> Result<Vec<Trace>> {
+        if !passes_gate(&trace.question, trace.answer()) {
+            return Ok(Vec::new());
+        }
+        let players = Players { agent: self.policy, critic: None };
+        roll_out(Task::new(self.method, &trace.question), pack, retriever, &players, self.attempts)
+            .await
+    }
+}
+
+/// An attempt with no answer is graded on its whole last message.
+fn final_words(attempt: &Trace) -> &str {
+    let last_turn = attempt.events.iter().rev().find_map(|event| match event {
+        Event::Turn { text, .. } => Some(text.as_str()),
+        _ => None,
+    });
+    last_turn.filter(|_| attempt.answer().is_empty()).unwrap_or(attempt.answer())
+}
+
+/// HRPO's groups: the proposals of each hop count, fewest hops first.
+pub fn by_hops(mut proposals: Vec<Proposal>) -> Vec<Vec<Proposal>> {
+    proposals.sort_by_key(|proposal| proposal.hops);
+    proposals.chunk_by(|a, b| a.hops == b.hops).map(<[_]>::to_vec).collect()
+}
+
+/// Sets each proposal's advantage from its group's rewards.
+pub fn compare(group: &mut [Proposal]) {
+    let rewards: Vec<f32> = group.iter().map(|proposal| proposal.rollout.reward).collect();
+    for (proposal, advantage) in group.iter_mut().zip(advantages(&rewards, Spread::Sample)) {
+        proposal.rollout.set_advantage(advantage);
+    }
+}
+
+/// Of one passage's proposals, the first with the best format, and with its question cut to 50
+/// words. `None` if all fail the gate.
+pub fn best_written(traces: &[Trace]) -> Option<Trace> {
+    let scored = traces.iter().filter_map(|trace| Some((Format::of(trace)?.score(), trace)));
+    let mut best = scored.min_by(|a, b| b.0.total_cmp(&a.0))?.1.clone();
+    best.question = best.question.split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ");
+    Some(best)
+}
