@@ -13,7 +13,7 @@ from tiny_models import PROJECTIONS, randomise
 
 BETA, NLL = 0.1, 0.25
 # Of a large tensor's gradient, every this-many'th value is kept. It divides no width.
-STRIDE, SMALL = 23, 160
+STRIDES, SMALL = {"sft": 23, "dpo": 23, "turns": 89, "grpo": 89}, 160
 STEPS, LEARNING_RATE, WEIGHT_DECAY, CLIP = 5, 0.002, 0.5, 1.0
 NAMES = {
     "model.embed_tokens": "token_embd",
@@ -46,7 +46,68 @@ def logprobs(model: torch.nn.Module, prompt: list[int], reply: list[int]) -> tor
     return chosen
 
 
+def transcript(
+    model: torch.nn.Module, turns: list[list[list[int]]], temperature: float
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Reads a whole dialogue once: each next token's log-probability, entropy and mask."""
+    whole = torch.tensor(turns[-1][0] + turns[-1][1])
+    written = torch.zeros(len(whole), dtype=torch.bool)
+    for prompt, reply in turns:
+        assert whole.tolist()[: len(prompt + reply)] == prompt + reply
+        written[len(prompt) : len(prompt + reply)] = True
+    every = (model(whole[None]).logits[0, :-1] / temperature).log_softmax(-1)
+    entropy = -(every.exp() * every).sum(-1)
+    return every.gather(1, whole[1:, None])[:, 0], entropy, written[1:]
+
+
+def rollout_columns(model: torch.nn.Module, rollout: dict[str, Any]) -> dict[str, torch.Tensor]:
+    """The loss and what it is watched by, at each position. NaN is where one does not apply."""
+    replies, terms = rollout["replies"], rollout["terms"]
+    turns = [[it["prompt"], it["reply"]] for it in replies]
+    logp, entropy, mask = transcript(model, turns, terms["temperature"])
+
+    def spread(key: str) -> torch.Tensor:
+        values = torch.full_like(logp, torch.nan)
+        for it in replies:
+            if it[key] != []:
+                start = len(it["prompt"]) - 1
+                values[start : start + len(it["reply"])] = torch.tensor(it[key])
+        return values
+
+    def or_current(values: torch.Tensor) -> torch.Tensor:
+        return torch.where(values.isnan(), logp.detach(), values)
+
+    advantage, reference = spread("advantage").nan_to_num(), spread("reference")
+    old = or_current(spread("old"))
+    gap = old - spread("sampler")
+    weight = gap.nan_to_num().exp().clamp(max=terms["importance_cap"])
+    ratio = (logp - old).clamp(-20, 20).exp()
+    free, held = ratio * advantage, ratio.clamp(1 - terms["clip"], 1 + terms["clip"]) * advantage
+    d = (or_current(reference) - logp).clamp(-20, 20)
+    k3 = (d.exp() - d - 1).clamp(-10, 10) * ~reference.isnan()
+    loss = -weight * torch.minimum(free, held) + terms["kl"] * k3 - terms["entropy"] * entropy
+    capped = (gap.exp() > terms["importance_cap"]).float()
+    return {
+        "loss": loss.where(mask, torch.nan),
+        "kl": k3.where(~reference.isnan(), torch.nan),
+        "clipped": (held < free).float().where(mask, torch.nan),
+        "sampler_gap": gap.abs(),
+        "capped": capped.where(~gap.isnan(), torch.nan),
+    }
+
+
+def grpo_means(model: torch.nn.Module, batch: Batch) -> dict[str, torch.Tensor]:
+    columns = [rollout_columns(model, rollout) for rollout in batch]
+    return {name: torch.cat([it[name] for it in columns]).nanmean() for name in columns[0]}
+
+
 def loss_of(model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    if batch[0]["loss"] == "grpo":
+        return grpo_means(model, batch)["loss"]
+    if batch[0]["loss"] == "turns":
+        dialogues = [it.get("turns") or [[it["prompt"], it["reply"]]] for it in batch]
+        read = [transcript(model, turns, 1.0) for turns in dialogues]
+        return -torch.cat([logp[mask] for logp, _, mask in read]).mean()
     if batch[0]["loss"] == "sft":
         return -torch.cat([logprobs(model, it["prompt"], it["reply"]) for it in batch]).mean()
     losses = []
@@ -80,7 +141,40 @@ def batches(model: torch.nn.Module) -> dict[str, Batch]:
         reference = [round(value + draws.uniform(-4, 4), 2) for value in sums]
         settings = {"reference": reference, "beta": BETA, "nll": NLL}
         dpo.append({"loss": "dpo", "prompt": read, **replies, **settings})
-    return {"sft": sft, "dpo": dpo}
+
+    def dialogue(opening: list[int], lengths: list[int]) -> list[list[list[int]]]:
+        turns = [[start, opening + ids(lengths[0])]]
+        for length in lengths[1:]:
+            turns.append([turns[-1][0] + turns[-1][1] + ids(6), ids(length)])
+        return turns
+
+    def rollout(turns: list[list[list[int]]], given: list[str], **changes: float) -> dict[str, Any]:
+        terms = {"temperature": 0.7, "clip": 0.2, "kl": 0.3, "entropy": 0.2, "importance_cap": 1.5}
+        terms |= changes
+        logp, _, mask = transcript(model, turns, terms["temperature"])
+        own = logp[mask].split([len(reply) for _, reply in turns])
+        replies = []
+        for (prompt, reply), values in zip(turns, own, strict=True):
+            near = {
+                key: [round(it + draws.uniform(-width, width), 2) for it in values.tolist()]
+                if key in given
+                else []
+                for key, width in [("sampler", 1.0), ("old", 0.5), ("reference", 3.0)]
+            }
+            advantage = round(draws.uniform(-1.5, 1.5), 2)
+            replies.append({"prompt": prompt, "reply": reply, "advantage": advantage, **near})
+        return {"loss": "grpo", "replies": replies, "terms": terms}
+
+    lessons: Batch = [{"loss": "turns", "turns": dialogue([], it)} for it in [[4, 1, 7], [3, 5]]]
+    opening, every = ids(3), ["sampler", "old", "reference"]
+    grpo = [
+        rollout(dialogue(opening, [5, 9, 6]), every),
+        rollout(dialogue(opening, [0, 12]), every),
+        rollout(dialogue([], [200]), [], entropy=0.05),
+        rollout(dialogue(opening, [6, 8]), ["sampler", "reference"], temperature=1.3),
+        rollout(dialogue([], [7, 8]), ["old", "reference"], temperature=1.0, kl=0.0, entropy=0.0),
+    ]
+    return {"sft": sft, "dpo": dpo, "turns": [*lessons, sft[-1]], "grpo": grpo}
 
 
 def gradients(model: torch.nn.Module, batch: Batch) -> dict[str, Any]:
@@ -91,10 +185,11 @@ def gradients(model: torch.nn.Module, batch: Batch) -> dict[str, Any]:
     for name, parameter in model.named_parameters():
         if parameter.grad is not None:
             flat = parameter.grad.flatten()
-            kept = flat[:: STRIDE if len(flat) > SMALL else 1].tolist()
+            kept = flat[:: STRIDES[batch[0]["loss"]] if len(flat) > SMALL else 1].tolist()
             values = [float(f"{value:.5g}") for value in kept]
             found[gguf_name(name)] = {"norm": flat.norm().item(), "values": values}
-    return {"loss": loss.item(), "gradients": found}
+    means = grpo_means(model, batch) if batch[0]["loss"] == "grpo" else {"loss": loss}
+    return {**{name: mean.item() for name, mean in means.items()}, "gradients": found}
 
 
 def losses_while_learning(model: torch.nn.Module, batch: Batch, kind: str) -> list[float]:
@@ -146,7 +241,11 @@ def record(folder: Path) -> None:
     expected: dict[str, Any] = {**examples}
     for tuning in ["full", "lora"]:
         for kind, batch in examples.items():
-            expected[f"{tuning} {kind}"] = gradients(load(folder, tuning == "lora"), batch)
+            model, own = load(folder, tuning == "lora"), {}
+            if (tuning, kind) == ("lora", "grpo"):
+                # Against the base's rollouts, a few huge ratios would drown every other term.
+                own = {"examples": batches(model)[kind]}
+            expected[f"{tuning} {kind}"] = own | gradients(model, own.get("examples", batch))
     for tuning, kind in [("full", "adamw"), ("lora", "adamw"), ("lora", "adafactor")]:
         model = load(folder, tuning == "lora")
         expected[f"{tuning} {kind}"] = losses_while_learning(model, examples["sft"], kind)

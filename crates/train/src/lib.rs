@@ -33,7 +33,7 @@ mod trainer;
 pub use error::{Error, Result};
 pub use hardware::Hardware;
 pub use lora::fresh_adapter;
-pub use loss::{Example, Loss, Preference};
+pub use loss::{Example, Loss, Preference, Reinforcement, Sampled, Terms};
 pub use memory::{Estimate, Workload};
 pub use optimiser::{Optimiser, Rates};
 pub use recipe::{Recipe, Tuning};

@@ -10,6 +10,25 @@ pub(crate) struct Sequence<'a> {
     pub reply: &'a [u32],
 }
 
+/// Counts distinct prefixes: the rows of a pack, and each branch's last token, which needs none.
+#[derive(Default)]
+pub(crate) struct Prefixes(HashMap<(Option<usize>, u32), usize>);
+
+impl Prefixes {
+    /// Returns how many were new.
+    pub fn add(&mut self, sequences: &[Sequence]) -> usize {
+        let before = self.0.len();
+        for &Sequence { prompt, reply } in sequences {
+            let mut parent = None;
+            for &token in prompt.iter().chain(reply) {
+                let next = self.0.len();
+                parent = Some(*self.0.entry((parent, token)).or_insert(next));
+            }
+        }
+        self.0.len() - before
+    }
+}
+
 /// A row for each distinct prefix. A row's ancestors come before it.
 #[derive(Default)]
 pub(crate) struct Packed {

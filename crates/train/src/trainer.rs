@@ -6,12 +6,11 @@ use burn_tensor::Tensor;
 use hopscotch_model::{self as model, Adapter, Checkpoint, Config, DecoderConfig, Dtype};
 use serde::Serialize;
 
-use crate::error::require;
 use crate::hardware::download;
 use crate::loss::Objective;
-use crate::network::{Keep, Network};
+use crate::network::{Keep, Network, Scoring, Slopes};
 use crate::optimiser::Moments;
-use crate::packing::Packed;
+use crate::packing::{Packed, Prefixes};
 use crate::tasks::each;
 use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result};
 
@@ -19,7 +18,8 @@ use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Passes {
-    /// The most tokens in a pass. A longer example has one to itself.
+    /// The most tokens in a pass, and the most scored. What rollouts share counts once.
+    /// A longer example has a pass to itself.
     pub pack_tokens: usize,
     /// Whether the backward pass computes each layer again, rather than keep its activations.
     pub recompute: bool,
@@ -45,6 +45,10 @@ pub struct Step {
     /// Whether the gradient was not finite, so that nothing was changed.
     pub skipped: bool,
 }
+
+/// The trained tensors, in the order of the network's.
+#[derive(Clone)]
+pub(crate) struct Snapshot(pub Vec<Tensor<2>>);
 
 /// Trains an adapter, or every weight.
 pub struct Trainer {
@@ -75,13 +79,14 @@ impl Trainer {
         self.moments = Moments::new(optimiser, &self.network.weights);
     }
 
-    /// One optimiser step on `batch`.
+    /// One optimiser step on `batch`. One with no replies changes nothing.
     pub fn step(&mut self, batch: &[&Example], rates: Rates) -> Result<Step> {
         self.network.hardware.clone().run(|| {
             let (loss, gradients) = self.differentiate(batch)?;
             let gradient_norm = norm(&gradients)?;
             let skipped = !(gradient_norm.is_finite() && loss.loss.is_finite());
-            if !skipped {
+            // Even with no gradient, momentum and decay would move the weights.
+            if !skipped && !has_no_replies(batch) {
                 let scale = (rates.clip / (gradient_norm + 1e-6)).min(1.0);
                 self.moments.step(&mut self.network.weights, gradients, scale, rates);
             }
@@ -90,13 +95,20 @@ impl Trainer {
         })
     }
 
-    /// For each example, the log-probability of each token of its replies in turn.
+    /// For each example, the log-probability of each token of its replies in turn. A rollout's
+    /// are at its temperature.
     pub fn logprobs(&self, batch: &[&Example]) -> Result<Vec<Vec<f32>>> {
         self.check(batch)?;
         self.network.hardware.run(|| {
             let mut all = Vec::new();
             for examples in self.split(batch) {
-                let logprobs = self.network.forward(&pack(examples), Keep::Nothing)?.logprobs;
+                if has_no_replies(examples) {
+                    all.extend(examples.iter().map(|_| Vec::new()));
+                    continue;
+                }
+                let scoring = Scoring { entropy: false, ..scoring(examples) };
+                let logprobs =
+                    self.network.forward(&pack(examples), scoring, Keep::Nothing)?.logprobs;
                 all.extend(by_example(examples, &logprobs).map(|(_, own)| own.to_vec()));
             }
             Ok(all)
@@ -112,7 +124,20 @@ impl Trainer {
     /// What is trained, by its GGUF name. An update's halves end in `.lora_a` and `.lora_b`.
     /// Matrices are rounded to `dtype`.
     pub fn weights(&self, dtype: Dtype) -> Result<BTreeMap<String, model::Tensor>> {
-        self.by_name(self.network.weights.trained().map(|one| one.value()).collect(), dtype)
+        self.by_name(self.snapshot().0, dtype)
+    }
+
+    /// Shares the weights' memory, until a step changes them.
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot(self.network.weights.trained().map(|one| one.value()).collect())
+    }
+
+    /// Exchanges the trained weights with `other`'s, and leaves the optimiser alone.
+    pub(crate) fn swap(&mut self, other: &mut Snapshot) {
+        assert_eq!(other.0.len(), self.network.weights.trained().count());
+        for (own, other) in self.network.weights.trained_mut().zip(&mut other.0) {
+            own.update(|value| std::mem::replace(other, value));
+        }
     }
 
     fn differentiate(&self, batch: &[&Example]) -> Result<(Loss, Vec<Tensor<2>>)> {
@@ -120,13 +145,18 @@ impl Trainer {
         let keep = if self.passes.recompute { Keep::Inputs } else { Keep::Everything };
         let mut objective = Objective::new(batch);
         let gradients = self.network.weights.no_gradients();
-        for examples in self.split(batch) {
+        for examples in self.split(batch).filter(|examples| !has_no_replies(examples)) {
             let packed = pack(examples);
-            let pass = self.network.forward(&packed, keep)?;
-            let slopes = by_example(examples, &pass.logprobs)
+            let pass = self.network.forward(&packed, scoring(examples), keep)?;
+            let logprobs = by_example(examples, &pass.logprobs)
                 .flat_map(|(example, logprobs)| objective.add(example, logprobs))
                 .collect();
-            self.network.backward(pass, slopes, &gradients);
+            let entropies = pass.entropies.as_ref().map(|entropies| {
+                by_example(examples, entropies)
+                    .flat_map(|(example, entropies)| objective.add_entropies(example, entropies))
+                    .collect()
+            });
+            self.network.backward(pass, Slopes { logprobs, entropies }, &gradients);
         }
         Ok((objective.total, gradients.finish(&self.network.weights)))
     }
@@ -134,24 +164,22 @@ impl Trainer {
     fn split<'a>(&self, mut batch: &'a [&'a Example]) -> impl Iterator<Item = &'a [&'a Example]> {
         let most = self.passes.pack_tokens;
         std::iter::from_fn(move || {
-            let mut tokens = 0;
+            let (mut tokens, mut scored, mut rollouts) = (0, 0, Prefixes::default());
             let fitting = batch.iter().take_while(|example| {
-                tokens += example.tokens();
-                tokens <= most
+                tokens += match example {
+                    Example::Grpo { .. } => rollouts.add(&example.sequences()),
+                    _ => example.tokens(),
+                };
+                // Equal rollouts share every row, but are each scored.
+                scored += example.reply_tokens();
+                tokens.max(scored) <= most
             });
             batch.split_off(..fitting.count().max(1))
         })
     }
 
     fn check(&self, batch: &[&Example]) -> Result<()> {
-        let vocab = self.network.config.vocab;
-        let sequences = batch.iter().flat_map(|example| example.sequences());
-        sequences.flat_map(|sequence| [sequence.prompt, sequence.reply]).try_for_each(|ids| {
-            require(!ids.is_empty(), || "an example's prompt or reply is empty".into())?;
-            require(ids.iter().all(|&id| (id as usize) < vocab), || {
-                format!("an example has a token id outside the vocabulary of {vocab}")
-            })
-        })
+        batch.iter().try_for_each(|example| example.check(self.network.config.vocab))
     }
 
     /// Joins a table's shards.
@@ -191,12 +219,25 @@ fn pack(examples: &[&Example]) -> Packed {
     Packed::new(&examples.iter().flat_map(|example| example.sequences()).collect::<Vec<_>>())
 }
 
+fn has_no_replies(examples: &[&Example]) -> bool {
+    examples.iter().all(|example| example.reply_tokens() == 0)
+}
+
+fn scoring(examples: &[&Example]) -> Scoring {
+    let temperatures =
+        |it: &&Example| std::iter::repeat_n(it.terms().temperature, it.reply_tokens());
+    Scoring {
+        temperatures: examples.iter().flat_map(temperatures).collect(),
+        entropy: examples.iter().any(|example| example.terms().entropy != 0.0),
+    }
+}
+
 fn by_example<'a>(
     examples: &'a [&Example],
-    mut logprobs: &'a [f32],
+    mut scores: &'a [f32],
 ) -> impl Iterator<Item = (&'a Example, &'a [f32])> {
     examples.iter().map(move |&example| {
-        (example, logprobs.split_off(..example.reply_tokens()).unwrap_or_default())
+        (example, scores.split_off(..example.reply_tokens()).unwrap_or_default())
     })
 }
 
@@ -205,4 +246,53 @@ fn norm(gradients: &[Tensor<2>]) -> Result<f32> {
     let squared = |x: &Tensor<2>| (x.clone() * x.clone()).sum_dim(1).sum_dim(0);
     let squares = download(Tensor::cat(each(gradients, squared), 0))?;
     Ok(squares.into_iter().map(f64::from).sum::<f64>().sqrt() as f32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Sampled, Terms, fresh_adapter};
+
+    fn trainer(lora: bool) -> Trainer {
+        let config = DecoderConfig::default();
+        let adapter = lora.then(|| fresh_adapter(&config, 2, 4.0, 0).unwrap());
+        let base = Checkpoint::synthetic(config, Dtype::F32, 0).unwrap();
+        Trainer::new(&Hardware::cpu(1).unwrap(), &base, adapter.as_ref(), Optimiser::AdamW).unwrap()
+    }
+
+    #[test]
+    fn a_snapshot_outlasts_steps_and_swaps_back_and_forth() {
+        let lesson = Example::Sft { prompt: vec![1, 2], reply: vec![3, 4] };
+        let step = |trainer: &mut Trainer| {
+            trainer.step(&[&lesson], Rates::new(0.01)).unwrap();
+            trainer.weights(Dtype::F32).unwrap()
+        };
+        for lora in [true, false] {
+            let (mut swapped, mut plain) = (trainer(lora), trainer(lora));
+            let (mut other, first) = (swapped.snapshot(), plain.weights(Dtype::F32).unwrap());
+            assert!(step(&mut swapped) != first);
+            for expected in [first, step(&mut plain)] {
+                swapped.swap(&mut other);
+                assert!(swapped.weights(Dtype::F32).unwrap() == expected);
+            }
+            assert!(step(&mut swapped) == step(&mut plain));
+        }
+    }
+
+    #[test]
+    fn a_pass_counts_shared_rows_once_and_every_scored_token() {
+        let mut trainer = trainer(true);
+        trainer.passes.pack_tokens = 50;
+        let sizes = |prompt: usize, replies: [u32; 8]| {
+            let group = replies.map(|token| {
+                let (prompt, reply) = (vec![0; prompt], vec![token; 10]);
+                let replies = vec![Sampled { prompt, reply, ..Sampled::default() }];
+                Example::Grpo { replies, terms: Terms::default() }
+            });
+            trainer.split(&group.each_ref()).map(<[_]>::len).collect::<Vec<_>>()
+        };
+        assert_eq!(sizes(20, [1, 2, 3, 4, 5, 6, 7, 8]), [3, 3, 2]);
+        assert_eq!(sizes(20, [1; 8]), [5, 3]);
+        assert_eq!(sizes(60, [1; 8]), [1; 8]);
+    }
 }

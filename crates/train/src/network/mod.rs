@@ -20,7 +20,7 @@ pub(crate) use load::shard_rows;
 use ops::{NormKept, RmsNorm};
 pub(crate) use parameters::{Gradients, Parameters};
 pub(crate) use table::HEAD_CHUNK;
-use table::Table;
+use table::{Entropy, Table};
 
 use crate::hardware::download;
 use crate::packing::Packed;
@@ -51,16 +51,35 @@ enum Kept {
     Everything(Box<LayerKept>),
 }
 
+/// What is asked of the head, beyond plain log-probabilities.
+pub(crate) struct Scoring {
+    /// For each of the pack's targets, what its logits are divided by.
+    pub temperatures: Vec<f32>,
+    pub entropy: bool,
+}
+
+/// The loss's derivatives by a pass's log-probabilities, and by its entropies if it has them.
+pub(crate) struct Slopes {
+    pub logprobs: Vec<f32>,
+    pub entropies: Option<Vec<f32>>,
+}
+
 /// A finished forward pass.
 pub(crate) struct Pass<'a> {
     /// One for each of the pack's targets.
     pub logprobs: Vec<f32>,
+    /// Likewise, if they were asked for.
+    pub entropies: Option<Vec<f32>>,
     packed: &'a Packed,
     attention: Attentions,
     layers: Vec<Kept>,
     norm: NormKept,
+    /// `None` if all are 1.
+    temperatures: Option<Tensor<2>>,
+    /// Divided by them.
     output: Tensor<2>,
     log_total: Tensor<2>,
+    entropy: Option<Tensor<2>>,
 }
 
 /// In the last layer only the scored rows ask, since nothing reads the others' outputs.
@@ -77,7 +96,12 @@ impl Attentions {
 }
 
 impl Network {
-    pub fn forward<'a>(&self, packed: &'a Packed, keep: Keep) -> Result<Pass<'a>> {
+    pub fn forward<'a>(
+        &self,
+        packed: &'a Packed,
+        scoring: Scoring,
+        keep: Keep,
+    ) -> Result<Pass<'a>> {
         let Self { hardware, config, weights, .. } = self;
         let attention = Attentions {
             all: Attention::new(hardware, config, packed, None),
@@ -96,23 +120,54 @@ impl Network {
             x = y;
         }
         let (output, norm) = self.norm.forward(weights, x);
+        let column = |values| hardware.upload(values, [packed.targets.len(), 1]);
+        let tempered = scoring.temperatures.iter().any(|&temperature| temperature != 1.0);
+        let temperatures = tempered.then(|| column(scoring.temperatures));
+        // The head is linear, so dividing its input divides the logits.
+        let output = divide(output, temperatures.clone());
         let wanted = self.head.look_up(hardware, weights, &packed.targets);
-        let log_total = self.head.log_total(weights, &output);
+        let (log_total, entropy) = if scoring.entropy {
+            let [log_total, entropy] = self.head.log_total_and_entropy(weights, &output);
+            (log_total, Some(entropy))
+        } else {
+            (self.head.log_total(weights, &output), None)
+        };
         let logprobs = download((wanted * output.clone()).sum_dim(1) - log_total.clone())?;
-        Ok(Pass { logprobs, packed, attention, layers, norm, output, log_total })
+        let entropies = entropy.clone().map(download).transpose()?;
+        Ok(Pass {
+            logprobs,
+            entropies,
+            packed,
+            attention,
+            layers,
+            norm,
+            temperatures,
+            output,
+            log_total,
+            entropy,
+        })
     }
 
-    /// `slopes` are the loss's derivatives by the pass's log-probabilities.
-    pub fn backward(&self, pass: Pass, slopes: Vec<f32>, gradients: &Gradients) {
+    pub fn backward(&self, pass: Pass, slopes: Slopes, gradients: &Gradients) {
         let Self { hardware, weights, head, .. } = self;
-        let Pass { packed, attention, layers, norm, output, log_total, .. } = pass;
-        let slopes = hardware.upload(slopes, [packed.targets.len(), 1]);
-        let d_output =
-            head.log_total_backward(weights, &output, &log_total, &-slopes.clone(), gradients)
-                + head.look_up(hardware, weights, &packed.targets) * slopes.clone();
+        let Pass {
+            packed, attention, layers, norm, temperatures, output, log_total, entropy, ..
+        } = pass;
+        let column = |values| hardware.upload(values, [packed.targets.len(), 1]);
+        let entropy = entropy.zip(slopes.entropies.map(column));
+        let entropy = entropy.map(|(value, slope)| Entropy { value, slope });
+        let slopes = column(slopes.logprobs);
+        let d_output = head.log_total_backward(
+            weights,
+            &output,
+            &log_total,
+            &-slopes.clone(),
+            entropy.as_ref(),
+            gradients,
+        ) + head.look_up(hardware, weights, &packed.targets) * slopes.clone();
         head.look_up_backward(hardware, weights, &packed.targets, output * slopes, gradients);
 
-        let mut dx = self.norm.backward(weights, norm, d_output, gradients);
+        let mut dx = self.norm.backward(weights, norm, divide(d_output, temperatures), gradients);
         for (number, (layer, kept)) in self.layers.iter().zip(layers).enumerate().rev() {
             let attention = attention.of(number);
             let kept = match kept {
@@ -122,5 +177,12 @@ impl Network {
             dx = layer.backward(weights, attention, kept, dx, gradients);
         }
         self.embedding.look_up_backward(hardware, weights, &packed.tokens, dx, gradients);
+    }
+}
+
+fn divide(x: Tensor<2>, temperatures: Option<Tensor<2>>) -> Tensor<2> {
+    match temperatures {
+        Some(temperatures) => x / temperatures,
+        None => x,
     }
 }

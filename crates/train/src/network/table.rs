@@ -26,6 +26,12 @@ struct Hits {
     rows: Tensor<1, Int>,
 }
 
+/// For each row, the entropy of its softmax, and the loss's slope by that.
+pub(super) struct Entropy {
+    pub value: Tensor<2>,
+    pub slope: Tensor<2>,
+}
+
 impl Table {
     pub fn look_up(&self, hardware: &Hardware, weights: &Parameters, ids: &[u32]) -> Tensor<2> {
         let zeros = Tensor::zeros([ids.len(), self.width], &hardware.device);
@@ -60,25 +66,47 @@ impl Table {
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
     }
 
+    /// [`log_total`](Self::log_total), and from the same logits each row's entropy.
+    pub fn log_total_and_entropy(&self, weights: &Parameters, x: &Tensor<2>) -> [Tensor<2>; 2] {
+        let of_chunk = |(start, length)| {
+            let x = x.clone().narrow(0, start, length);
+            let of_shard = |&shard| entropy(x.clone().matmul(weights.get(shard).t()), None);
+            let [log_totals, entropies] = join(each(&self.shards, of_shard), 1);
+            entropy(log_totals, Some(entropies))
+        };
+        join(chunks(x).map(of_chunk).collect(), 0)
+    }
+
     pub fn log_total_backward(
         &self,
         weights: &Parameters,
         x: &Tensor<2>,
         log_total: &Tensor<2>,
         dy: &Tensor<2>,
+        entropy: Option<&Entropy>,
         gradients: &Gradients,
     ) -> Tensor<2> {
         let of_chunk = |(start, length)| {
             let [x, log_total, dy] =
                 [x, log_total, dy].map(|all| all.clone().narrow(0, start, length));
-            let weighted = x.clone() * dy.clone();
+            let entropy = entropy
+                .map(|it| [&it.value, &it.slope].map(|all| all.clone().narrow(0, start, length)));
+            // With no entropy a row's logits share the factor `dy`, which is cheaper applied outside.
+            let scale = |it: Tensor<2>| if entropy.is_some() { it } else { it * dy.clone() };
+            let weighted = scale(x.clone());
             let expected = each(&self.shards, |&shard| {
-                let logits = x.clone().matmul(weights.get(shard).t());
-                let chances = (logits - log_total.clone()).exp();
-                gradients.add(shard, || chances.clone().t().matmul(weighted.clone()));
-                chances.matmul(weights.get(shard))
+                let logprobs = x.clone().matmul(weights.get(shard).t()) - log_total.clone();
+                let d_logits = match entropy.clone() {
+                    None => logprobs.exp(),
+                    // The entropy's slope by a logit is -p (log p + H).
+                    Some([value, slope]) => {
+                        logprobs.clone().exp() * ((logprobs + value) * -slope + dy.clone())
+                    }
+                };
+                gradients.add(shard, || d_logits.clone().t().matmul(weighted.clone()));
+                d_logits.matmul(weights.get(shard))
             });
-            expected.into_iter().fold(x.zeros_like(), |sum, part| sum + part) * dy
+            scale(expected.into_iter().fold(x.zeros_like(), |sum, part| sum + part))
         };
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
     }
@@ -107,4 +135,49 @@ fn chunks(x: &Tensor<2>) -> impl Iterator<Item = (usize, usize)> + use<> {
 fn log_sum_exp(x: Tensor<2>) -> Tensor<2> {
     let largest = x.clone().max_dim(1);
     (x - largest.clone()).exp().sum_dim(1).log() + largest
+}
+
+/// Each row's [`log_sum_exp`], and its softmax's entropy. Where a column stands for a whole shard,
+/// `within` is the entropy inside it: that of the choice of shard, plus the mean inside, is the whole.
+fn entropy(x: Tensor<2>, within: Option<Tensor<2>>) -> [Tensor<2>; 2] {
+    let largest = x.clone().max_dim(1);
+    let shifted = x - largest.clone();
+    let odds = shifted.clone().exp();
+    let total = odds.clone().sum_dim(1);
+    let terms = match within {
+        Some(within) => shifted - within,
+        None => shifted,
+    };
+    let mean = (odds * terms).sum_dim(1) / total.clone();
+    let log_total = total.log();
+    [log_total.clone() + largest, log_total - mean]
+}
+
+fn join(pairs: Vec<[Tensor<2>; 2]>, axis: usize) -> [Tensor<2>; 2] {
+    [0, 1].map(|side| Tensor::cat(pairs.iter().map(|pair| pair[side].clone()).collect(), axis))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hardware::download;
+
+    #[test]
+    fn entropy_follows_the_worked_examples_however_the_head_is_sharded() {
+        let hardware = Hardware::cpu(1).unwrap();
+        let logits = [0.5, 0.5, 0.9, 0.1, 1.0, 1e-30].map(|chance: f32| chance.ln() + 100.0);
+        let x = hardware.upload(logits.to_vec(), [3, 2]);
+        for shard_rows in [1, 2] {
+            let mut weights = Parameters::default();
+            let shards = [1.0, 0.0, 0.0, 1.0].chunks(2 * shard_rows).map(|rows| {
+                weights.add(String::new(), hardware.upload(rows.to_vec(), [shard_rows, 2]), false)
+            });
+            let table = Table { shards: shards.collect(), shard_rows, width: 2 };
+            let [_, found] = table.log_total_and_entropy(&weights, &x);
+            let expected = [std::f32::consts::LN_2, 0.3251, 0.0];
+            for (found, expected) in download(found).unwrap().into_iter().zip(expected) {
+                assert!((found - expected).abs() < 1e-4, "{found}, not {expected}");
+            }
+        }
+    }
 }

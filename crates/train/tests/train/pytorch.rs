@@ -21,18 +21,25 @@ fn check_gradients(hardware: &Hardware) {
     for (family, tuning) in FAMILIES.into_iter().flat_map(|it| [(it, "full"), (it, "lora")]) {
         let (recorded, trainer) =
             (recorded(family), trainer(hardware, family, tuning, Optimiser::AdamW));
-        for kind in ["sft", "dpo"] {
-            let (case, examples) =
-                (format!("{tuning} {kind}"), read::<Vec<Example>>(&recorded[kind]));
+        for (kind, stride) in [("sft", 23), ("dpo", 23), ("turns", 89), ("grpo", 89)] {
+            let case = format!("{tuning} {kind}");
+            let examples: Vec<Example> =
+                read(recorded[&case].get("examples").unwrap_or(&recorded[kind]));
             let (loss, gradients) = trainer.gradients(&refs(&examples)).unwrap();
             let mut worst = relative_error(&[loss.loss], &[read(&recorded[&case]["loss"])]);
             assert!(worst < TOLERANCE, "{family} {case}: the loss is off by {worst}");
+            let means = serde_json::to_value(loss.reinforcement).unwrap();
+            assert_eq!(means.is_null(), kind != "grpo");
+            for (name, found) in means.as_object().into_iter().flatten() {
+                let error = relative_error(&[read(found)], &[read(&recorded[&case][name])]);
+                assert!(error < TOLERANCE, "{family} {case}: {name} is off by {error}");
+            }
 
             let expected = recorded[&case]["gradients"].as_object().unwrap();
             assert_eq!(gradients.len(), expected.len());
             for (name, gradient) in gradients {
                 let all = gradient.to_f32();
-                let stride = if all.len() > 160 { 23 } else { 1 };
+                let stride = if all.len() > 160 { stride } else { 1 };
                 let kept: Vec<f32> = all.iter().copied().step_by(stride).collect();
                 let errors = [
                     relative_error(&kept, &read::<Vec<f32>>(&expected[&name]["values"])),
@@ -71,12 +78,12 @@ fn check_steps(hardware: &Hardware, family: &str) {
 }
 
 #[test]
-fn sft_and_dpo_gradients_match_pytorch_on_flex() {
+fn losses_and_gradients_match_pytorch_on_flex() {
     check_gradients(&cpu());
 }
 
 #[test]
-fn sft_and_dpo_gradients_match_pytorch_on_wgpu() {
+fn losses_and_gradients_match_pytorch_on_wgpu() {
     check_gradients(&gpu());
 }
 

@@ -1,39 +1,15 @@
-//! What is learned from, and the losses. A loss sees only log-probabilities, and gives its slope by each.
+//! The losses. Each sees only log-probabilities and entropies, and gives its slope by each.
 
-use serde::{Deserialize, Serialize};
+mod example;
+mod grpo;
 
-use crate::packing::Sequence;
+use serde::Serialize;
 
-/// Token ids to learn from. Loss falls on replies only.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "loss", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Example {
-    /// A reply to imitate. A batch's loss is the mean over all its replies' tokens.
-    Sft {
-        /// What the model reads.
-        prompt: Vec<u32>,
-        /// What it should write.
-        reply: Vec<u32>,
-    },
-    /// A reply to prefer to another. A batch's loss is the mean over its pairs.
-    Dpo {
-        /// What the model reads.
-        prompt: Vec<u32>,
-        /// The better reply.
-        chosen: Vec<u32>,
-        /// The worse.
-        rejected: Vec<u32>,
-        /// The reference model's log-probability of each, summed over its tokens.
-        reference: [f32; 2],
-        /// How sharply the margin counts.
-        beta: f32,
-        /// The weight of the chosen reply's mean negative log-likelihood.
-        nll: f32,
-    },
-}
+pub use example::Example;
+use grpo::Tally;
+pub use grpo::{Reinforcement, Sampled, Terms};
 
-/// A batch's loss, with what DPO should be watched by.
+/// A batch's loss, with what DPO and GRPO should be watched by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Loss {
@@ -42,6 +18,9 @@ pub struct Loss {
     /// Present if the batch has pairs.
     #[serde(flatten)]
     pub preference: Option<Preference>,
+    /// Present if the batch has rollouts with replies.
+    #[serde(flatten)]
+    pub reinforcement: Option<Reinforcement>,
 }
 
 /// Means over a batch's pairs. The margin can grow while the chosen reply grows less likely.
@@ -58,42 +37,27 @@ pub struct Preference {
     pub accuracy: f32,
 }
 
-impl Example {
-    pub(crate) fn sequences(&self) -> Vec<Sequence<'_>> {
-        match self {
-            Self::Sft { prompt, reply } => vec![Sequence { prompt, reply }],
-            Self::Dpo { prompt, chosen, rejected, .. } => {
-                vec![Sequence { prompt, reply: chosen }, Sequence { prompt, reply: rejected }]
-            }
-        }
-    }
-
-    /// Its tokens, with the prompt counted once.
-    pub fn tokens(&self) -> usize {
-        let (Self::Sft { prompt, .. } | Self::Dpo { prompt, .. }) = self;
-        prompt.len() + self.reply_tokens()
-    }
-
-    pub(crate) fn reply_tokens(&self) -> usize {
-        self.sequences().iter().map(|sequence| sequence.reply.len()).sum()
-    }
-}
-
 /// A batch's loss, summed an example at a time. The divisors are the whole batch's, so how it is
 /// split into passes makes no difference.
+#[derive(Default)]
 pub(crate) struct Objective {
     imitated_tokens: usize,
     pairs: usize,
+    rollout_tokens: usize,
+    tally: Tally,
     pub total: Loss,
 }
 
 impl Objective {
     pub fn new(batch: &[&Example]) -> Self {
-        let mut objective = Self { imitated_tokens: 0, pairs: 0, total: Loss::default() };
+        let mut objective = Self::default();
         for example in batch {
             match example {
-                Example::Sft { reply, .. } => objective.imitated_tokens += reply.len(),
+                Example::Sft { .. } | Example::Turns { .. } => {
+                    objective.imitated_tokens += example.reply_tokens()
+                }
                 Example::Dpo { .. } => objective.pairs += 1,
+                Example::Grpo { .. } => objective.rollout_tokens += example.reply_tokens(),
             }
         }
         objective
@@ -101,12 +65,54 @@ impl Objective {
 
     /// Takes the log-probabilities of `example`'s replies in turn, and returns the slope by each.
     pub fn add(&mut self, example: &Example, logprobs: &[f32]) -> Vec<f32> {
-        let &Example::Dpo { ref chosen, reference, beta, nll, .. } = example else {
-            let slope = -1.0 / self.imitated_tokens as f32;
-            self.total.loss += slope * logprobs.iter().sum::<f32>();
-            return vec![slope; logprobs.len()];
-        };
-        let (share, length) = (1.0 / self.pairs as f32, chosen.len());
+        match example {
+            _ if logprobs.is_empty() => Vec::new(),
+            Example::Sft { .. } | Example::Turns { .. } => self.imitate(logprobs),
+            Example::Dpo { chosen, reference, beta, nll, .. } => {
+                self.prefer(logprobs, chosen.len(), *reference, *beta, *nll)
+            }
+            Example::Grpo { replies, terms } => self.reinforce(logprobs, replies, terms),
+        }
+    }
+
+    /// As [`add`](Self::add), for the entropies at the same tokens.
+    pub fn add_entropies(&mut self, example: &Example, entropies: &[f32]) -> Vec<f32> {
+        let slope = -example.terms().entropy / self.rollout_tokens.max(1) as f32;
+        self.total.loss += slope * entropies.iter().sum::<f32>();
+        vec![slope; entropies.len()]
+    }
+
+    fn imitate(&mut self, logprobs: &[f32]) -> Vec<f32> {
+        let slope = -1.0 / self.imitated_tokens as f32;
+        self.total.loss += slope * logprobs.iter().sum::<f32>();
+        vec![slope; logprobs.len()]
+    }
+
+    fn reinforce(&mut self, logprobs: &[f32], replies: &[Sampled], terms: &Terms) -> Vec<f32> {
+        let share = 1.0 / self.rollout_tokens as f32;
+        let places =
+            replies.iter().flat_map(|it| (0..it.reply.len()).map(move |place| (it, place)));
+        let (mut sum, mut slopes) = (0.0, Vec::new());
+        for ((reply, place), &logprob) in places.zip(logprobs) {
+            let [loss, slope] = self.tally.token(reply, place, logprob, terms);
+            sum += loss;
+            slopes.push(share * slope);
+        }
+        self.total.loss += share * sum;
+        self.total.reinforcement = self.tally.means();
+        slopes
+    }
+
+    /// The first `length` log-probabilities are the chosen reply's.
+    fn prefer(
+        &mut self,
+        logprobs: &[f32],
+        length: usize,
+        reference: [f32; 2],
+        beta: f32,
+        nll: f32,
+    ) -> Vec<f32> {
+        let share = 1.0 / self.pairs as f32;
         let [chosen, rejected] =
             [&logprobs[..length], &logprobs[length..]].map(|reply| reply.iter().sum::<f32>());
         let margin = (chosen - reference[0]) - (rejected - reference[1]);
