@@ -125,8 +125,13 @@ impl<'a> Episode<'a> {
         self.hops += 1;
         let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let ranked = retriever.retrieve(query, budget.candidates.unwrap_or(budget.count)).await?;
-        let found = budget.choose(query, ranked);
+        let found = match self.cast.recalled.get(hop as usize - 1) {
+            Some(read) => read.clone(),
+            None => {
+                let wanted = budget.candidates.unwrap_or(budget.count);
+                budget.choose(query, retriever.retrieve(query, wanted).await?)
+            }
+        };
         let passages = self.fit(found, budget, call);
         self.record(Event::Passages { hop, passages: passages.clone() });
         Ok(passages)

@@ -39,6 +39,8 @@ pub struct Cast<'a> {
     pub retriever: Option<&'a dyn Retriever>,
     /// Answers requests for feedback. Without one, the policy is its own critic.
     pub critic: Option<&'a dyn Policy>,
+    /// What the first hops read, in place of a search. It lets a recorded episode be taken up again.
+    pub recalled: &'a [Vec<Passage>],
 }
 
 impl<'a> Cast<'a> {
@@ -48,7 +50,7 @@ impl<'a> Cast<'a> {
         policy: &'a dyn Policy,
         retriever: Option<&'a dyn Retriever>,
     ) -> Self {
-        Self { pack, policy, retriever, critic: None }
+        Self { pack, policy, retriever, critic: None, recalled: &[] }
     }
 
     /// What a trace of `method` will record of this cast.

@@ -94,11 +94,6 @@ impl Dialogue {
             require(given || method != owner, section, &format!("{name} is missing; add it"))?;
             require(!given || method == owner, section, &format!("{name} is only for {owner}"))?;
         }
-        require(
-            method != Method::Feedback || self.protocol == Protocol::ToolCalls,
-            section,
-            "protocol must be tool-calls",
-        )?;
         if let Some(critic) = &self.critic {
             critic.call.check(&key("critic.call"), &["question", "trajectory"], &[])?;
             check_unextracted(&key("critic.call"), &critic.call)?;

@@ -30,8 +30,7 @@ macro_rules! built_in {
 const BUILT_IN: [(&str, &str); 5] = [
     built_in!("default": "default/decompose", "default/baselines", "default/verify", "default/program",
         "default/search-tags", "default/ambiguous", "default/feedback", "default/propose"),
-    built_in!("brief": "brief/acesearcher", "default/search-tags", "default/ambiguous",
-        "default/feedback", "default/propose"),
+    built_in!("brief": "brief/acesearcher", "brief/dialogues"),
     built_in!("tool-calls": "default/search-tool-calls", "default/propose"),
     built_in!("paper": "paper/acesearcher", "paper/baselines", "paper/search-r1", "paper/a2search",
         "paper/cafe", "paper/dr-zero-proposer"),
@@ -155,6 +154,11 @@ impl Pack {
             _ => return false,
         };
         ask.is_ok_and(|ask| ask.extract == Extract::Tags)
+    }
+
+    /// Whether a search in this method is a `<tool_call>`, rather than a `<search>` block.
+    pub fn calls_tools(&self, method: Method) -> bool {
+        self.dialogue(method).is_ok_and(|section| section.protocol == Protocol::ToolCalls)
     }
 
     pub(crate) fn decompose(&self, method: Method) -> Result<&Decompose> {
