@@ -4,11 +4,17 @@
 //! samples, rewards and pairs a model's own attempts.
 
 pub mod acesearcher;
+mod chain;
 mod judge;
 mod lesson;
 mod memo;
+mod proposed;
+mod quiz;
 mod teach;
 
 pub use judge::{is_right, method_for};
 pub use lesson::{Lesson, Part, read_chats};
+pub use proposed::proposed_question;
+pub use quiz::Quiz;
+pub use teach::dialogue::{Classroom, Demonstration, Mentor, Tokens, demonstrate, repair};
 pub use teach::{Library, lessons, may_teach};

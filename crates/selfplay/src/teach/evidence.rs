@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::{f1, normalize};
-use hopscotch_agent::{Passage, Result, Retriever};
+use hopscotch_agent::{Passage, Result, Retriever, Step};
 use hopscotch_data::Question;
 
 use super::Library;
@@ -15,6 +15,7 @@ use super::script::{Hop, Source};
 /// A longer answer is a sentence, and would teach rambling.
 pub(super) const MOST_ANSWER_WORDS: usize = 12;
 
+#[derive(Clone)]
 pub(super) struct Evidence<'a> {
     hop: &'a Hop,
     /// Empty if the set names none, or the index lacks them.
@@ -65,6 +66,11 @@ impl<'a> Evidence<'a> {
 
     /// The answer to teach for having read `read`, if that bears one out.
     pub fn answer(&self, read: &[Passage]) -> Option<&'a str> {
+        self.answer_among(&self.hop.answers, read)
+    }
+
+    /// The one of `aliases` to teach for having read `read`, if that bears one out.
+    pub fn answer_among<'b>(&self, aliases: &'b [String], read: &[Passage]) -> Option<&'b str> {
         // By title too: a corpus may have several copies of an article, under other ids.
         let is_copy = |gold: &Passage, passage: &Passage| {
             gold.id == passage.id || (!gold.title.is_empty() && gold.title == passage.title)
@@ -78,7 +84,7 @@ impl<'a> Evidence<'a> {
         };
         let read: Vec<&Passage> = read.iter().filter(is_gold).collect();
         let answers = || {
-            let answers = self.hop.answers.iter().map(String::as_str);
+            let answers = aliases.iter().map(String::as_str);
             answers.filter(|answer| answer.split_whitespace().count() <= MOST_ANSWER_WORDS)
         };
         if let Some(verdict) = answers().next().filter(|answer| is_yes_or_no(answer)) {
@@ -101,6 +107,13 @@ impl<'a> Evidence<'a> {
         };
         !read.is_empty() && 10 * shared(read) >= 9 * shared(&self.gold.iter().collect::<Vec<_>>())
     }
+}
+
+/// Where the gold passages go when `step` is played again: at some rank among those read, and if
+/// the pack passed them over at rank `tried`, first.
+pub(super) fn next_rank(tried: Option<usize>, step: &Step) -> usize {
+    let spread = step.question.bytes().map(usize::from).sum::<usize>();
+    if tried.is_some() { 0 } else { spread % step.passages.len().max(2) }
 }
 
 /// One episode's retriever. Its n-th search has the n-th hop's gold passages put in, if that hop has a rank.

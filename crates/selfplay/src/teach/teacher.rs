@@ -34,8 +34,7 @@ pub(super) async fn teach(
     let mut task = Task::new(script.method, &question.question);
     task.document = question.document.as_deref();
 
-    // A hop whose search misses is played again with its gold passages put in: at some rank
-    // among those read, and if the pack still passes them over, first.
+    // A hop whose search misses is played again with its gold passages put in.
     let mut ranks = vec![None; evidence.len()];
     loop {
         let (read, said) = Default::default();
@@ -51,8 +50,7 @@ pub(super) async fn teach(
         let before = ranks.clone();
         for ((step, evidence), rank) in trace.steps().iter().zip(&evidence).zip(&mut ranks) {
             if !evidence.gold.is_empty() && evidence.answer(&step.passages).is_none() {
-                let spread = step.question.bytes().map(usize::from).sum::<usize>();
-                *rank = Some(if rank.is_some() { 0 } else { spread % step.passages.len().max(2) });
+                *rank = Some(evidence::next_rank(*rank, step));
             }
         }
         if ranks == before {
@@ -175,7 +173,7 @@ fn after(begun: &str, whole: &str) -> String {
     }
 }
 
-fn text(segments: &[Segment]) -> String {
+pub(super) fn text(segments: &[Segment]) -> String {
     let texts = segments.iter().filter_map(|segment| match segment {
         Segment::Template(text) | Segment::Text(text) => Some(text.as_str()),
         Segment::Ids(_) => None,

@@ -1,0 +1,35 @@
+//! A question that we made ourselves, in the form that a set's reader would give it.
+
+use hopscotch_agent::Passage;
+use hopscotch_data::Question;
+use serde_json::json;
+
+/// One hop, whose question writes `#k` for the answer to the k-th.
+pub(crate) struct Link<'a> {
+    pub question: String,
+    pub answer: String,
+    pub passage: &'a Passage,
+}
+
+/// With no `links`, the question has an answer and no other gold.
+pub(crate) fn chain_question(id: String, asked: &str, answer: &str, links: &[Link]) -> Question {
+    let mut question = Question::default();
+    question.id = id;
+    question.question = asked.to_owned();
+    question.golden_answers = vec![answer.to_owned()];
+    question.answer_groups = vec![question.golden_answers.clone()];
+    if links.is_empty() {
+        return question;
+    }
+    question.kind = Some(format!("{}-hop", links.len()));
+    question.supporting_ids = links.iter().map(|link| link.passage.id.clone()).collect();
+    let step = |link: &Link| json!({"question": link.question, "answer": link.answer, "passage_id": link.passage.id});
+    let metadata = [
+        ("type", json!(question.kind)),
+        ("hops", json!(links.len())),
+        ("supporting_ids", json!(question.supporting_ids)),
+        ("decomposition", links.iter().map(step).collect()),
+    ];
+    question.metadata.extend(metadata.map(|(key, value)| (key.to_owned(), value)));
+    question
+}
