@@ -8,12 +8,18 @@ pub mod acesearcher;
 pub mod cafe;
 pub mod dr_zero;
 pub mod grpo;
+mod chain;
 mod judge;
 mod lesson;
 mod memo;
+mod proposed;
+mod quiz;
 mod teach;
 mod version;
 
 pub use judge::{is_right, method_for};
 pub use lesson::{Lesson, Part, read_chats};
+pub use proposed::proposed_question;
+pub use quiz::Quiz;
+pub use teach::dialogue::{Classroom, Demonstration, Mentor, Tokens, demonstrate, repair};
 pub use teach::{Library, lessons, may_teach};
