@@ -1,0 +1,124 @@
+//! What mining one question found, and the question with that added.
+
+use std::fmt;
+use std::ops::AddAssign;
+
+use hopscotch_agent::Passage;
+use hopscotch_data::Question;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::{Value, json};
+
+/// What mining one question found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mined {
+    /// The format's version; reading any other than [`Mined::VERSION`] fails.
+    #[serde(deserialize_with = "known_version")]
+    pub version: u32,
+    /// The aliases of each new answer, the one sampled most often first.
+    pub alternatives: Vec<Vec<String>>,
+    /// How much each step left.
+    pub funnel: Funnel,
+    /// Every answer that was put to the vote.
+    pub candidates: Vec<Candidate>,
+}
+
+/// An answer that passed the filter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// As its first episode spelt it.
+    pub answer: String,
+    /// How many episodes gave it.
+    pub episodes: usize,
+    /// What the judges were shown of its first episode.
+    pub evidence: Vec<Passage>,
+    /// Each judge's vote, in their order.
+    pub votes: Vec<bool>,
+}
+
+/// How much each step of mining left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Funnel {
+    /// Episodes played.
+    pub sampled: usize,
+    /// Different answers that passed the filter.
+    pub filtered: usize,
+    /// Those that got enough votes.
+    pub verified: usize,
+    /// The new answers that they are aliases of.
+    pub grouped: usize,
+}
+
+impl Default for Mined {
+    fn default() -> Self {
+        let (alternatives, funnel, candidates) = Default::default();
+        Self { version: Self::VERSION, alternatives, funnel, candidates }
+    }
+}
+
+impl Mined {
+    /// The version that this build writes and reads.
+    pub const VERSION: u32 = 1;
+
+    /// `question` with the new answers accepted too.
+    ///
+    /// Its `metadata.mined` lists them as model-labelled, after those of any earlier mining, so
+    /// that they can be told from the set's own.
+    pub fn added_to(&self, question: &Question) -> Question {
+        let mut question = question.clone();
+        if question.answer_groups.is_empty() && !question.golden_answers.is_empty() {
+            question.answer_groups.push(question.golden_answers.clone());
+        }
+        question.golden_answers.extend(self.alternatives.concat());
+        question.answer_groups.extend_from_slice(&self.alternatives);
+
+        let earlier = question.metadata.get("mined").and_then(Value::as_object);
+        let mut mined = earlier.cloned().unwrap_or_default();
+        let mut answers =
+            mined.get("answers").and_then(Value::as_array).cloned().unwrap_or_default();
+        answers.extend(self.alternatives.iter().map(|aliases| json!(aliases)));
+        mined.insert("label".into(), "model-labelled".into());
+        mined.insert("answers".into(), answers.into());
+        question.metadata.insert("mined".into(), mined.into());
+        question.metadata.insert("answer_groups".into(), json!(question.answer_groups));
+        question
+    }
+}
+
+impl Candidate {
+    /// How many judges found that the evidence supports it.
+    pub fn yes_votes(&self) -> usize {
+        self.votes.iter().filter(|&&vote| vote).count()
+    }
+}
+
+impl AddAssign for Funnel {
+    fn add_assign(&mut self, other: Self) {
+        self.sampled += other.sampled;
+        self.filtered += other.filtered;
+        self.verified += other.verified;
+        self.grouped += other.grouped;
+    }
+}
+
+impl fmt::Display for Funnel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { sampled, filtered, verified, grouped } = self;
+        write!(
+            f,
+            "{sampled} sampled, {filtered} past the filter, {verified} verified, {grouped} new"
+        )
+    }
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        Mined::VERSION => Ok(Mined::VERSION),
+        other => Err(de::Error::custom(format!(
+            "these mined answers have version {other} and this Hopscotch reads version {}; use the release that wrote them",
+            Mined::VERSION
+        ))),
+    }
+}

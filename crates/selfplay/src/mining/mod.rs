@@ -1,0 +1,112 @@
+//! A2Search's mining of alternative answers: sample, filter, verify, group.
+//!
+//! Rules settle what they can before a judge is asked, and a judge reads a few passages where the
+//! paper's read the whole trajectory. Both are so that small local models can do the work.
+
+mod evidence;
+mod filter;
+mod mined;
+mod same;
+mod vote;
+
+use futures::future::try_join_all;
+use hopscotch_agent::{Cast, Error, Method, Pack, Policy, Result, Retriever, Task, Trace, run};
+use hopscotch_data::Question;
+
+pub use mined::{Candidate, Funnel, Mined};
+
+use crate::memo::Memo;
+
+/// A model whose answers are drawn.
+pub struct Sampler<'a> {
+    /// Its prompts.
+    pub pack: &'a Pack,
+    /// A method that searches.
+    pub method: Method,
+    /// A policy with its own draws for each number. The numbers start from 0 for every question.
+    pub policy: &'a dyn Fn(u64) -> Box<dyn Policy>,
+}
+
+/// How much is sampled, and how much agreement keeps an answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Episodes from each sampler.
+    pub samples: usize,
+    /// The yes votes that keep an answer. Absent: three quarters of the judges, rounded up.
+    pub votes: Option<usize>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { samples: 16, votes: None }
+    }
+}
+
+impl Settings {
+    /// The yes votes that keep an answer, or an error if that many judges cannot cast them.
+    pub fn votes_needed(&self, judges: usize) -> Result<usize> {
+        let needed = self.votes.unwrap_or((3 * judges).div_ceil(4));
+        let problem = match judges {
+            0 => "mining needs a judge; name at least one".to_owned(),
+            _ if (1..=judges).contains(&needed) => return Ok(needed),
+            _ => format!("an answer can get from 1 to {judges} votes, one a judge, not {needed}"),
+        };
+        Err(Error::Policy(problem.into()))
+    }
+}
+
+/// Finds answers to `question` other than those that it has. One that has none gains none.
+///
+/// The first judge also decides whether two answers mean the same.
+pub async fn mine(
+    question: &Question,
+    samplers: &[Sampler<'_>],
+    judges: &[&dyn Policy],
+    retriever: &dyn Retriever,
+    settings: &Settings,
+) -> Result<Mined> {
+    let needed = settings.votes_needed(judges.len())?;
+    if question.golden_answers.is_empty() {
+        return Ok(Mined::default());
+    }
+    let (asked, memo) = (question.question.as_str(), Memo::new(retriever));
+    let draws = samplers.iter().enumerate();
+    let draws = draws.map(|(place, sampler)| sample(asked, sampler, place, &memo, settings));
+    let traces = try_join_all(draws).await?;
+
+    let mut candidates = filter::candidates(question, &traces, judges[0]).await?;
+    let polls = candidates.iter_mut().map(async |candidate| {
+        let votes = judges.iter().map(|&judge| vote::vote(judge, asked, candidate));
+        candidate.votes = try_join_all(votes).await?;
+        Ok(())
+    });
+    try_join_all(polls).await?;
+
+    let verified = candidates.iter().filter(|candidate| candidate.yes_votes() >= needed);
+    let verified: Vec<&str> = verified.map(|candidate| candidate.answer.as_str()).collect();
+    let alternatives = same::group(judges[0], asked, &verified).await?;
+    let funnel = Funnel {
+        sampled: samplers.len() * settings.samples,
+        filtered: candidates.len(),
+        verified: verified.len(),
+        grouped: alternatives.len(),
+    };
+    Ok(Mined { alternatives, funnel, candidates, ..Mined::default() })
+}
+
+async fn sample(
+    question: &str,
+    sampler: &Sampler<'_>,
+    place: usize,
+    retriever: &dyn Retriever,
+    settings: &Settings,
+) -> Result<Vec<Trace>> {
+    // Numbered across the samplers, so that one model given twice does not repeat itself.
+    let episodes = (0..settings.samples).map(async |number| {
+        let policy = (sampler.policy)((place * settings.samples + number) as u64);
+        let cast = Cast::new(sampler.pack, &*policy, Some(retriever));
+        run(Task::new(sampler.method, question), cast, |_| {}).await
+    });
+    try_join_all(episodes).await
+}

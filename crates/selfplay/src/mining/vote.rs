@@ -1,0 +1,78 @@
+//! Asking a judge whether an answer's evidence supports it.
+
+use hopscotch_agent::metrics::verdict;
+use hopscotch_agent::{Call, Policy, Prompt, Result, Role, Segment, Turn};
+
+use super::Candidate;
+
+const INSTRUCTION: &str = "You check a quiz. A question may have several right answers. Say Yes only \
+    if the text states that the answer given is one of them. Say No if the text mentions it for another reason.";
+/// Text, question, answer and vote. The noes are near misses, which a small model lets through.
+const EXAMPLES: [[&str; 4]; 6] = [
+    [
+        "Salt Harbour (1962 film): Salt Harbour is a drama directed by Tomas Renn and starring Lia Corvane.",
+        "Who directed Salt Harbour?",
+        "Lia Corvane",
+        "No",
+    ],
+    [
+        "Salt Harbour (1997 film): Salt Harbour is a remake, directed by Odo Brandt.",
+        "Who directed Salt Harbour?",
+        "Odo Brandt",
+        "Yes",
+    ],
+    [
+        "Tarnwick Bridge: Tarnwick Bridge, near the Ostrel Tower, opened in 1931.",
+        "When did the Ostrel Tower open?",
+        "1931",
+        "No",
+    ],
+    [
+        "Dunmarsh: Dunmarsh lies on the Senna. The town was founded in 1204.",
+        "Which river runs through Dunmarsh?",
+        "1204",
+        "No",
+    ],
+    [
+        "Ostrel Tower: Begun in 1889, the tower opened to guests in 1894 and to the public in 1896.",
+        "When did the Ostrel Tower open?",
+        "1896",
+        "Yes",
+    ],
+    [
+        "Night Ferry: Mira Kessling plays the captain, and Ilse Varrow plays her sister.",
+        "Who plays the captain in Night Ferry?",
+        "Ilse Varrow",
+        "No",
+    ],
+];
+/// Room for a word in quotes or in bold.
+const MOST_TOKENS: usize = 3;
+
+/// A reply that does not start with a yes is a no.
+pub(super) async fn vote(
+    judge: &dyn Policy,
+    question: &str,
+    candidate: &Candidate,
+) -> Result<bool> {
+    // All of it goes as plain text, so that a passage cannot end its turn.
+    let turn = |role, text: &str| Turn { role, segments: vec![Segment::Text(text.to_owned())] };
+    let mut prompt = Prompt::default();
+    prompt.turns.push(turn(Role::System, INSTRUCTION));
+    for [text, question, answer, vote] in EXAMPLES {
+        prompt.turns.push(turn(Role::User, &request(text, question, answer)));
+        prompt.turns.push(turn(Role::Assistant, vote));
+    }
+    let passages =
+        candidate.evidence.iter().map(|found| format!("{}: {}", found.title, found.text));
+    let text = passages.collect::<Vec<_>>().join("\n");
+    prompt.turns.push(turn(Role::User, &request(&text, question, &candidate.answer)));
+
+    let reply = judge.reply(Call::new(prompt, MOST_TOKENS), &mut |_| {}).await?.text;
+    let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+    Ok(first_word.and_then(verdict) == Some(true))
+}
+
+fn request(text: &str, question: &str, answer: &str) -> String {
+    format!("Text: {text}\nQuestion: {question}\nAnswer given: {answer}\nDoes the text state that?")
+}
