@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod progress;
 mod retrieval;
+mod server;
 mod terminal;
 mod tls;
 mod wikipedia;

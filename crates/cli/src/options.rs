@@ -1,8 +1,11 @@
 //! Flags that several commands share.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, KernelShape, Sampling};
 use hopscotch_model::Dtype;
+use hopscotch_runtime::PolicyOptions;
+
+use crate::server::Address;
 
 /// The types that Hopscotch can convert weights to.
 const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
@@ -40,8 +43,9 @@ impl DeviceArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
-    /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file or a fully
-    /// fine-tuned run [default: the adapter's base; else smollm2-1.7b on a hardware GPU, or smollm2-135m]
+    /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file, a fully
+    /// fine-tuned run or a server (http://host:port[/v1][#name])
+    /// [default: the adapter's base; else smollm2-1.7b on a hardware GPU, or smollm2-135m]
     #[arg(long)]
     pub model: Option<String>,
     /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
@@ -61,10 +65,15 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
-    /// A second model, such as a critic or a judge, as it comes and on the same device.
-    pub fn for_another(&self, model: &str) -> Self {
-        let (model, device) = (Some(model.to_owned()), self.device.clone());
-        Self { model, quant: None, adapter: None, context: None, seed: self.seed, device }
+    /// The server that `--model` names, if it names one.
+    pub fn server(&self) -> Result<Option<Address>> {
+        let address = self.model.as_deref().map(Address::parse).transpose()?.flatten();
+        let adapter = self.adapter.as_deref().filter(|&name| name != "none" && name != "best");
+        ensure!(
+            address.is_none() || (adapter, self.quant, self.context) == (None, None, None),
+            "a server has its own weights and context; leave out --adapter, --quant and --context"
+        );
+        Ok(address)
     }
 }
 
@@ -88,6 +97,14 @@ impl SamplingArgs {
         sampling.top_p = self.top_p;
         sampling.seed = seed;
         sampling
+    }
+
+    pub fn for_policy(&self, seed: u64) -> PolicyOptions {
+        let mut options = PolicyOptions::default();
+        options.temperature = self.temperature;
+        options.top_p = self.top_p;
+        options.seed = seed;
+        options
     }
 }
 

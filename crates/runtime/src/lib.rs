@@ -15,7 +15,7 @@ mod scheduler;
 pub mod speed;
 pub mod wikipedia;
 
-pub use advisor::Advisor;
+pub use advisor::{Advisor, LocalAdvisor};
 pub use ask::{AskOptions, Report, ask};
 pub use build::{BuildOptions, BuildProgress, build_index};
 pub use embedder::Embedder;

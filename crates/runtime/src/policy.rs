@@ -46,6 +46,13 @@ impl Default for PolicyOptions {
     }
 }
 
+impl PolicyOptions {
+    /// What keys the draws of the episode's call of that number.
+    pub fn seed_of_call(&self, number: u32) -> u64 {
+        mix(mix(mix(self.seed) ^ self.episode) ^ u64::from(number))
+    }
+}
+
 /// One episode's use of a [`Scheduler`](crate::Scheduler).
 #[derive(Clone)]
 pub struct EnginePolicy {
@@ -125,8 +132,7 @@ impl EnginePolicy {
         request.sampling.temperature = options.temperature;
         request.sampling.top_p = options.top_p;
         request.sampling.repetition_penalty = call.repetition_penalty;
-        request.sampling.seed =
-            mix(mix(mix(options.seed) ^ options.episode) ^ u64::from(call.number));
+        request.sampling.seed = options.seed_of_call(call.number);
         Ok(request)
     }
 }

@@ -41,11 +41,9 @@ pub async fn run(args: Args) -> Result<()> {
     );
     let document = args.document.as_deref().map(read_document).transpose()?;
 
-    let mut agent = Agent::load(&args.agent, method, 1).await?;
-    let report = agent.run(async |player| {
-        watch(args.json, async |show| player.ask(question, document.as_deref(), 0, show).await)
-            .await
-    });
+    let agent = Agent::load(&args.agent, method, 1).await?;
+    let report =
+        watch(args.json, async |show| agent.ask(question, document.as_deref(), 0, show).await);
     let report = report.await?;
     if args.json {
         print_json(&agent.record.with(report))?;

@@ -1,14 +1,17 @@
 //! `generate`: one reply, streamed.
 
 use anyhow::{Result, ensure};
+use hopscotch_agent::{self as agent, Pack};
 use hopscotch_engine::{Finish, Request};
 use hopscotch_model::{Role, Segment, Turn};
+use hopscotch_runtime::Advisor;
 use serde_json::json;
 
 use crate::input::argument_or_stdin;
-use crate::models::DecoderPlan;
+use crate::models::{DecoderPlan, Record};
 use crate::options::{ModelArgs, SamplingArgs, positive};
-use crate::terminal::{note, print, print_json};
+use crate::server::{Address, Server, user_call};
+use crate::terminal::{note, print, print_json, print_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +37,11 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     ensure!(args.stop.iter().all(|stop| !stop.is_empty()), "--stop is empty; give it some text");
+    if let Some(address) = args.model.server()? {
+        return on_server(address, args).await;
+    }
     let plan = DecoderPlan::new(&args.model)?;
-    let text = argument_or_stdin(&args.prompt)?;
-    ensure!(!text.trim().is_empty(), "the prompt is empty; give some text to reply to");
+    let text = read_prompt(&args)?;
 
     let opened = plan.open().await?;
     let tokenizer = opened.checkpoint.tokenizer();
@@ -82,4 +87,28 @@ pub async fn run(args: Args) -> Result<()> {
         note(format_args!("Stopped after {} tokens; raise {limit} for more.", ids.len()));
     }
     Ok(())
+}
+
+/// A server gives its reply whole, and no tokens.
+async fn on_server(address: Address, args: Args) -> Result<()> {
+    ensure!(!args.raw, "a server applies its own chat template; leave out --raw");
+    let mut call = user_call(&read_prompt(&args)?, args.max_tokens);
+    call.stop = args.stop;
+    let server = Server::connect(address, Pack::default()).await?;
+    let policy = server.policy(&args.sampling.for_policy(args.model.seed));
+    let reply = policy.reply(call, &mut |_| {}).await?;
+    if args.json {
+        return print_json(&Record::of_server(server.name()).with(reply));
+    }
+    print_line(reply.text.trim_end_matches('\n'))?;
+    if reply.finish == agent::Finish::Length {
+        note("The reply was cut short; raise --max-tokens for more.");
+    }
+    Ok(())
+}
+
+fn read_prompt(args: &Args) -> Result<String> {
+    let text = argument_or_stdin(&args.prompt)?;
+    ensure!(!text.trim().is_empty(), "the prompt is empty; give some text to reply to");
+    Ok(text)
 }

@@ -36,13 +36,11 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(args.agent.model.seed);
     let sources = sources(&args, &mut random)?;
-    let mut agent = Agent::load(&args.agent, Method::Propose, 1).await?;
+    let agent = Agent::load(&args.agent, Method::Propose, 1).await?;
     for (source, episode) in sources.iter().cycle().take(args.count).zip(0..) {
         let drawn = HOP_MIX[random.usize(..HOP_MIX.len())];
         let hops = args.hops.map_or(drawn, |hops| hops as u32);
-        let trace = agent.run(async |player| {
-            watch(args.json, async |show| player.propose(source, hops, episode, show).await).await
-        });
+        let trace = watch(args.json, async |show| agent.propose(source, hops, episode, show).await);
         let trace = trace.await?;
         // `eval` refuses a file that has an empty question in it.
         if args.count > 1 && (trace.question.is_empty() || trace.answer().is_empty()) {

@@ -61,7 +61,7 @@ pub struct Loaded {
 #[derive(Serialize)]
 pub struct Record {
     pub model: String,
-    quant: String,
+    quant: Option<String>,
     pub adapter: Option<String>,
     device: String,
 }
@@ -89,10 +89,6 @@ impl<'a> DecoderPlan<'a> {
 
     pub async fn open(self) -> Result<Opened> {
         let device = self.args.device.open().await?;
-        self.open_on(device).await
-    }
-
-    pub async fn open_on(self, device: Device) -> Result<Opened> {
         let args = self.args;
         let default = if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL };
         let spec = self.choice.spec.clone().map_or_else(|| ModelSpec::parse(default), Ok)?;
@@ -182,13 +178,21 @@ impl Opened {
         let mut decoder = Decoder::load(&device, &checkpoint, &options, report).await?;
         let (adapter_name, adapter) = adapter.unzip();
         let adapter = adapter.map(|adapter| decoder.load_adapter(&adapter)).transpose()?;
-        let record =
-            Record { model: name, quant, adapter: adapter_name, device: device.info().to_string() };
+        let record = Record {
+            model: name,
+            quant: Some(quant),
+            adapter: adapter_name,
+            device: device.info().to_string(),
+        };
         Ok(Loaded { decoder, device, adapter, record })
     }
 }
 
 impl Record {
+    pub fn of_server(name: &str) -> Self {
+        Self { model: name.to_owned(), quant: None, adapter: None, device: "server".into() }
+    }
+
     /// A JSON object with this record's fields added.
     pub fn with(&self, result: impl Serialize) -> impl Serialize {
         #[derive(Serialize)]

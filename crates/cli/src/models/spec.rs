@@ -40,9 +40,10 @@ impl ModelSpec {
             let repository = page.split('/').take(2).collect::<Vec<_>>().join("/");
             bail!("--model takes a hub repository by name: use --model {repository}");
         }
+        // The URL is not repeated, as it may hold a key.
         ensure!(
             !text.contains("://"),
-            "--model {text}: models on a server are not supported yet; give a preset, a hub \
+            "this needs a model's weights, which a server does not give; name a preset, a hub \
              repository, a folder or a .gguf file"
         );
         let (repository, gguf) = match text.split_once(':') {
@@ -58,8 +59,8 @@ impl ModelSpec {
         );
         let presets: Vec<_> = Preset::all().iter().map(|preset| preset.name).collect();
         bail!(
-            "--model \"{text}\" is not a preset ({}), a hub repository (owner/name), a folder or a \
-             .gguf file",
+            "--model \"{text}\" is not a preset ({}), a hub repository (owner/name), a folder, a \
+             .gguf file or a server's http:// URL",
             presets.join(", ")
         )
     }

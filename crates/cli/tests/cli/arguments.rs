@@ -26,7 +26,7 @@ fn bad_arguments_are_explained_before_any_request() {
         (&["generate", ""], &["prompt is empty"]),
         (&["generate", "Hi", "--model", "smol"], &["smol", "smollm2-135m"]),
         (&["generate", "Hi", "--model", "models/gone.gguf"], &["models/gone.gguf", "no such file"]),
-        (&["generate", "Hi", "--model", "http://example.invalid/v1"], &["not supported yet"]),
+        (&["generate", "Hi", "--model", "ftp://127.0.0.1/v1"], &["must be like http://"]),
         (&["generate", "Hi", "--model", "e5-small"], &["e5-small", "language model"]),
         (&["generate", "Hi", "--quant", "q6_k"], &["q6_k", "q8_0"]),
         (&["generate", "Hi", "--temperature", "-1"], &["--temperature"]),

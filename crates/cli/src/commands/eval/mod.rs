@@ -15,7 +15,7 @@ use hopscotch_agent::{Method, metrics};
 use hopscotch_eval::{Manifest, Metric, Settings, Summary};
 use serde::Serialize;
 
-use crate::agent::{Agent, AgentArgs};
+use crate::agent::{Agent, AgentArgs, check_judge};
 use crate::options::{positive, up_to};
 use crate::retrieval::RetrievalPlan;
 use crate::terminal::{note, print, print_json};
@@ -45,7 +45,7 @@ pub struct Args {
     /// Tries at each question, for AnsF1@k and Recall@k; more than 1 needs --temperature
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(metrics::MOST_SAMPLES))]
     samples: usize,
-    /// Also ask this model whether each wrong answer means the same as the right one
+    /// Also ask this model, server, adapter or run whether each wrong answer means the same as the right one
     #[arg(long, value_name = "MODEL")]
     judge: Option<String>,
     /// How many passages --method retrieve takes [default: 5]
@@ -114,9 +114,9 @@ pub async fn run(args: Args) -> Result<()> {
     let mut ledger = Ledger::open(args.out.as_deref(), manifest)?;
     match args.method {
         Subject::Method(method) => {
-            let mut agent = Agent::load(&args.agent, method, args.batch).await?;
+            let agent = Agent::load(&args.agent, method, args.batch).await?;
             ledger.begin(settings::of_agent(&agent)?)?;
-            play::answer(&mut agent, &mut ledger, args.batch).await?;
+            play::answer(&agent, &mut ledger, args.batch).await?;
         }
         Subject::Index => {
             let k = args.k.unwrap_or(DEFAULT_K);
@@ -150,7 +150,7 @@ fn check(args: &Args) -> Result<()> {
         args.samples == 1 || args.agent.sampling.temperature > 0.0,
         "greedy samples would all be the same; give --samples a --temperature, such as 0.7"
     );
-    args.judge.as_deref().map_or(Ok(()), judge::check)
+    args.judge.as_deref().map_or(Ok(()), check_judge)
 }
 
 fn report(ledger: &Ledger, json: bool) -> Result<()> {

@@ -9,36 +9,33 @@ use hopscotch_agent::{Retriever, metrics};
 use hopscotch_eval::{Episode, Item, Outcome};
 
 use super::folder::Ledger;
-use crate::agent::{Agent, Player};
+use crate::agent::Agent;
 use crate::progress::Progress;
 use crate::terminal::{excerpt, note};
 
-pub async fn answer(agent: &mut Agent, ledger: &mut Ledger, at_once: usize) -> Result<()> {
+pub async fn answer(agent: &Agent, ledger: &mut Ledger, at_once: usize) -> Result<()> {
     let unplayed = ledger.run.unplayed();
     let clock = RefCell::new(SharedClock::new());
-    let play_all = async |player: &Player| {
-        let play = async |place: usize| {
-            let (item, sample) = &unplayed[place];
-            let (document, number) = (item.document.as_deref(), item.episode_number(*sample));
-            let start = clock.borrow_mut().join(Instant::now());
-            let outcome = match player.ask(&item.question, document, number, |_| {}).await {
-                Ok(report) => Outcome::Trace(Box::new(report.trace)),
-                Err(error) => Outcome::Error(format!("{error:#}")),
-            };
-            let seconds = clock.borrow_mut().leave(Instant::now()) - start;
-            (item, Episode::new(item, *sample, seconds, outcome))
+    let play = async |place: usize| {
+        let (item, sample) = &unplayed[place];
+        let (document, number) = (item.document.as_deref(), item.episode_number(*sample));
+        let start = clock.borrow_mut().join(Instant::now());
+        let outcome = match agent.ask(&item.question, document, number, |_| {}).await {
+            Ok(report) => Outcome::Trace(Box::new(report.trace)),
+            Err(error) => Outcome::Error(format!("{error:#}")),
         };
-        let mut episodes = stream::iter(0..unplayed.len()).map(play).buffer_unordered(at_once);
-        let mut done = 0;
-        while let Some((item, episode)) = episodes.next().await {
-            let line = describe(item, &episode.outcome);
-            ledger.add_episode(episode)?;
-            done += 1;
-            note(format_args!("{done}/{} {line}", unplayed.len()));
-        }
-        Ok(())
+        let seconds = clock.borrow_mut().leave(Instant::now()) - start;
+        (item, Episode::new(item, *sample, seconds, outcome))
     };
-    agent.run(play_all).await
+    let mut episodes = stream::iter(0..unplayed.len()).map(play).buffer_unordered(at_once);
+    let mut done = 0;
+    while let Some((item, episode)) = episodes.next().await {
+        let line = describe(item, &episode.outcome);
+        ledger.add_episode(episode)?;
+        done += 1;
+        note(format_args!("{done}/{} {line}", unplayed.len()));
+    }
+    Ok(())
 }
 
 pub async fn retrieve(retriever: &dyn Retriever, k: usize, ledger: &mut Ledger) -> Result<()> {

@@ -1,0 +1,113 @@
+//! A model on an OpenAI-compatible server, as a `Policy`.
+
+mod address;
+mod chat;
+mod client;
+mod pool;
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use futures::future::LocalBoxFuture;
+use hopscotch_agent::{self as agent, Call, Generation, Pack, Policy, PolicyInfo, Prompt, Segment};
+use hopscotch_runtime::{Advisor, PolicyOptions};
+
+pub use address::Address;
+
+use crate::terminal::note;
+use client::Client;
+use pool::Pool;
+
+/// A server that has answered once.
+pub struct Server {
+    policy: ServerPolicy,
+    pack: Pack,
+}
+
+#[derive(Clone)]
+struct ServerPolicy {
+    pool: Rc<Pool>,
+    /// As the user named it, to be sent back as it is.
+    model: Option<String>,
+    /// The address, with the model's name as the server gives it if the user gave none.
+    name: String,
+    options: PolicyOptions,
+}
+
+impl Server {
+    /// Asks for one token, so that a wrong address, key or name is found before any long work.
+    pub async fn connect(address: Address, pack: Pack) -> Result<Self> {
+        let pool = Rc::new(Pool::new(Client::from_env(&address)?)?);
+        let options = PolicyOptions::default();
+        let greeting = chat::request(&user_call("Hi", 1), address.model.as_deref(), &options)?;
+        let served = pool.send(greeting).await?.model;
+        // llama-server may give its file's whole path.
+        let served = served.and_then(|name| Some(name.rsplit(['/', '\\']).next()?.to_owned()));
+        let name = address.naming(served.as_deref());
+        note(format_args!("Using {name}"));
+        Ok(Self { policy: ServerPolicy { pool, model: address.model, name, options }, pack })
+    }
+
+    /// What results will record of it.
+    pub fn name(&self) -> &str {
+        &self.policy.name
+    }
+}
+
+/// A chat of one turn.
+pub fn user_call(text: &str, max_tokens: usize) -> Call {
+    let mut prompt = Prompt::default();
+    let segments = vec![Segment::Text(text.to_owned())];
+    prompt.turns.push(agent::Turn { role: agent::Role::User, segments });
+    Call::new(prompt, max_tokens)
+}
+
+impl Advisor for Server {
+    fn policy(&self, options: &PolicyOptions) -> Box<dyn Policy> {
+        Box::new(ServerPolicy { options: options.clone(), ..self.policy.clone() })
+    }
+
+    fn pack(&self) -> &Pack {
+        &self.pack
+    }
+}
+
+impl Policy for ServerPolicy {
+    fn info(&self) -> PolicyInfo {
+        let mut info = PolicyInfo::default();
+        info.model.clone_from(&self.name);
+        info
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        on_text: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, agent::Result<Generation>> {
+        Box::pin(async move {
+            let reply = self.ask(&call).await;
+            let reply = reply.map_err(|error| agent::Error::Policy(format!("{error:#}").into()))?;
+            on_text(&reply.text);
+            Ok(reply)
+        })
+    }
+}
+
+impl ServerPolicy {
+    async fn ask(&self, call: &Call) -> Result<Generation> {
+        let request = chat::request(call, self.model.as_deref(), &self.options)?;
+        let mut reply = chat::generation(call, &self.pool.send(request).await?)?;
+        reply.temperature = self.options.temperature;
+        reply.repetition_penalty = call.repetition_penalty;
+        Ok(reply)
+    }
+}
+
+/// A setting from the environment, or `None` if it is unset or blank.
+fn setting<T>(name: &str, parse: impl Fn(&str) -> Option<T>, wanted: &str) -> Result<Option<T>> {
+    let text = std::env::var_os(name).unwrap_or_default();
+    let text = text.to_string_lossy();
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    // The value is left out, since one of these is a key.
+    text.map(|text| parse(text).with_context(|| format!("{name} must be {wanted}"))).transpose()
+}
