@@ -1,9 +1,11 @@
-//! Text as people save it: with a byte-order mark, CRLF or CR line ends, or in UTF-16.
+//! Reading files. Text may be as people save it: with a byte-order mark, CRLF or CR line ends, or in UTF-16.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -22,6 +24,25 @@ pub fn argument_or_stdin(argument: &str) -> Result<String> {
     io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
     let text = decode("standard input", &bytes)?;
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
+/// Tells an index, a model or an adapter from one made again under the same name. `None` for a name that is
+/// no file or folder, such as `sample`.
+pub fn fingerprint(path: Option<&Path>) -> Result<Option<String>> {
+    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
+    let digest = || -> io::Result<String> {
+        let mut files = match path.is_dir() {
+            true => path.read_dir()?.flatten().map(|entry| entry.path()).collect(),
+            false => vec![path.to_owned()],
+        };
+        files.sort();
+        let mut hash = Sha256::new();
+        for file in files.iter().filter(|file| file.is_file()) {
+            io::copy(&mut File::open(file)?, &mut hash)?;
+        }
+        Ok(format!("{:x}", hash.finalize())[..16].to_owned())
+    };
+    digest().map(Some).with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn decode(name: &str, bytes: &[u8]) -> Result<String> {

@@ -5,6 +5,7 @@ mod cache;
 mod commands;
 mod hub;
 mod input;
+mod lines;
 mod models;
 mod options;
 mod output;
@@ -49,6 +50,8 @@ enum Command {
     Compare(commands::compare::Args),
     /// Have the model write questions about passages
     Propose(commands::propose::Args),
+    /// Find other right answers to questions, by sampling models and polling judges
+    Mine(commands::mine::Args),
     /// Print a prompt pack
     Prompts(commands::prompts::Args),
     /// Reply to a prompt, or continue raw text
@@ -91,6 +94,7 @@ fn main() -> ExitCode {
         Command::Train { .. } => Err(commands::without_trainer()),
         Command::Compare(args) => commands::compare::run(args),
         Command::Propose(args) => block_on(commands::propose::run(args)),
+        Command::Mine(args) => block_on(commands::mine::run(args)),
         Command::Prompts(args) => commands::prompts::run(args),
         Command::Generate(args) => block_on(generate::run(args)),
         Command::Index(args) => block_on(index::run(args)),

@@ -9,6 +9,7 @@ pub mod eval;
 pub mod export;
 pub mod generate;
 pub mod index;
+pub mod mine;
 pub mod perplexity;
 pub mod prompts;
 pub mod propose;

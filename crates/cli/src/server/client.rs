@@ -85,7 +85,14 @@ impl Client {
             }
             match self.attempt(&request) {
                 Ok(completion) => return Some(Ok(completion)),
-                Err(Failure::Refused(fields)) => refused().extend(fields),
+                Err(Failure::Refused(fields)) => {
+                    for field in fields.into_iter().filter(|field| refused().insert(field)) {
+                        note(format_args!(
+                            "{} refuses \"{field}\", which is left out from now on.",
+                            self.url
+                        ));
+                    }
+                }
                 Err(Failure::Final(problem)) => return Some(Err(anyhow!(problem))),
                 Err(Failure::Transient(problem, asked)) => {
                     let Some(pause) = pauses.next() else { return Some(Err(anyhow!(problem))) };

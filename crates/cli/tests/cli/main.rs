@@ -9,12 +9,15 @@ mod eval;
 mod export;
 mod harness;
 mod indexing;
+mod mine;
 mod mock_hub;
+mod mock_server;
 mod models;
 mod real_models;
 mod runs;
 mod search;
 mod serve;
+mod servers;
 mod site;
 #[cfg(feature = "train")]
 mod train;

@@ -3,6 +3,7 @@
 mod chats;
 mod groups;
 mod lessons;
+mod mining;
 mod programs;
 mod public_sets;
 mod world;

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use hopscotch_eval::{Episode, Manifest, Run, Scored, Settings, Verdict};
 use serde::Serialize;
 
-use super::lines::{self, Appender};
 use crate::input::read_bytes;
+use crate::lines::{self, Appender};
 use crate::output::{Output, lock};
 use crate::terminal::note;
 

@@ -2,7 +2,6 @@
 
 pub mod folder;
 mod judge;
-mod lines;
 mod play;
 mod questions;
 mod settings;
@@ -20,6 +19,7 @@ use crate::options::{positive, up_to};
 use crate::retrieval::RetrievalPlan;
 use crate::terminal::{note, print, print_json};
 use folder::Ledger;
+pub use questions::check_about_sample;
 pub use settings::describe;
 
 const DEFAULT_K: usize = 5;

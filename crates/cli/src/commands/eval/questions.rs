@@ -41,7 +41,7 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
 }
 
 /// Searching the sample for other questions would give scores that look real and mean nothing.
-fn check_about_sample(name: &str, questions: &[Question]) -> Result<()> {
+pub fn check_about_sample(name: &str, questions: &[Question]) -> Result<()> {
     let known: HashSet<String> = sample::questions().into_iter().map(|one| one.question).collect();
     if questions.iter().all(|one| known.contains(&one.question)) {
         return Ok(());
@@ -50,8 +50,7 @@ fn check_about_sample(name: &str, questions: &[Question]) -> Result<()> {
     let corpus = if has_paragraphs { name } else { "YOUR_FILES" };
     bail!(
         "{name} has questions that are not the sample's, so say what to search: --index INDEX \
-         (from `hopscotch index {corpus} --out INDEX`), --index wikipedia or --index sample. \
-         --method closed-book needs none"
+         (from `hopscotch index {corpus} --out INDEX`), --index wikipedia or --index sample"
     )
 }
 

@@ -2,17 +2,16 @@
 //! among it, and nor are the limit, the samples and the judge, which only add to a run.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hopscotch_agent::Retriever;
 use hopscotch_eval::{Item, Manifest, Settings};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{Args, DEFAULT_K, Subject};
 use crate::agent::Agent;
+use crate::input::fingerprint;
 
 /// The settings that are known before any model loads.
 pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
@@ -21,16 +20,16 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
     let index = args.agent.retrieval.index.as_deref();
     let index = index.filter(|path| args.method.searches() && path.is_file());
     let mut settings = object(json!({
-        "method": args.method.name(), "files": files, "index_hash": hash(index)?,
+        "method": args.method.name(), "files": files, "index_hash": fingerprint(index)?,
     }));
     settings.extend(object(match args.method {
         Subject::Index => json!({ "k": args.k.unwrap_or(DEFAULT_K) }),
         Subject::Method(_) => json!({
             "seed": model.seed, "context": model.context,
             "temperature": as_typed(sampling.temperature), "top_p": as_typed(sampling.top_p),
-            "model_hash": hash(model.model.as_deref().map(Path::new))?,
-            "critic_hash": hash(args.agent.critic.as_deref().map(Path::new))?,
-            "adapter_hash": hash(model.adapter.as_deref().map(Path::new))?,
+            "model_hash": fingerprint(model.model.as_deref().map(Path::new))?,
+            "critic_hash": fingerprint(args.agent.critic.as_deref().map(Path::new))?,
+            "adapter_hash": fingerprint(model.adapter.as_deref().map(Path::new))?,
         }),
     }));
     Ok(settings)
@@ -70,23 +69,4 @@ fn object(value: Value) -> Settings {
 /// Widening 0.7 would make it 0.699999988079071.
 fn as_typed(number: f32) -> Option<f64> {
     number.to_string().parse().ok()
-}
-
-/// Tells an index, a model or an adapter from one made again under the same name. `None` for a name that is
-/// no file or folder, such as `sample`.
-fn hash(path: Option<&Path>) -> Result<Option<String>> {
-    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
-    let digest = || -> std::io::Result<String> {
-        let mut files = match path.is_dir() {
-            true => path.read_dir()?.flatten().map(|entry| entry.path()).collect(),
-            false => vec![path.to_owned()],
-        };
-        files.sort();
-        let mut hash = Sha256::new();
-        for file in files.iter().filter(|file| file.is_file()) {
-            std::io::copy(&mut File::open(file)?, &mut hash)?;
-        }
-        Ok(format!("{:x}", hash.finalize())[..16].to_owned())
-    };
-    digest().map(Some).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -27,7 +27,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, mut take: impl FnMut(T)) -> Result
         if !json.is_empty() {
             take(serde_json::from_slice(json).with_context(|| {
                 let path = path.display();
-                format!("{path}, line {number} is damaged; delete it, and eval will make it again")
+                format!("{path}, line {number} is damaged; delete that line, and its work will be done again")
             })?);
         }
     }

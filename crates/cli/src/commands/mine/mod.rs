@@ -1,0 +1,202 @@
+//! `mine`: other right answers to questions that have one, found and checked by models.
+
+mod hold_out;
+mod journal;
+mod panel;
+mod record;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use futures::{StreamExt, stream};
+use hopscotch_agent::Method;
+use hopscotch_data::{Question, read_questions};
+use hopscotch_selfplay::mining::{Funnel, Settings};
+use serde_json::json;
+
+use super::eval::check_about_sample;
+use crate::agent::{check_advisor, check_judge};
+use crate::input::read_bytes;
+use crate::options::{DeviceArgs, SamplingArgs, positive, up_to};
+use crate::output::Output;
+use crate::retrieval::{RetrievalArgs, RetrievalPlan};
+use crate::terminal::{excerpt, note, print_json, print_line};
+use hold_out::Scores;
+use journal::Journal;
+use panel::Panel;
+
+/// This many failures in a row are a model's or a server's, and not the questions'.
+const MOST_FAILURES_IN_A_ROW: usize = 3;
+
+#[derive(clap::Args)]
+#[command(mut_arg("temperature", |arg| arg.default_value("1")))]
+pub struct Args {
+    /// Questions with their answers, in any layout that eval reads
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The .jsonl to write. Work is kept in, and resumed from, the same name with .journal added
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// A model, server, adapter or run to sample answers from; may be repeated
+    #[arg(long = "model", value_name = "MODEL", required = true)]
+    models: Vec<String>,
+    /// One that votes on each answer; may be repeated. The first also says which answers are the same
+    #[arg(long = "judge", value_name = "MODEL", required = true)]
+    judges: Vec<String>,
+    /// Episodes from each model, for each question
+    #[arg(long, value_name = "N", default_value_t = Settings::default().samples, value_parser = up_to(256))]
+    samples: usize,
+    /// The yes votes that keep an answer [default: three quarters of the judges, rounded up]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    votes: Option<usize>,
+    /// decompose, rag, search, ambiguous or feedback
+    #[arg(long, default_value_t)]
+    method: Method,
+    /// A prompt pack for every --model [default: each one's own]
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<String>,
+    /// Take only the first N questions of each file
+    #[arg(long, value_name = "N", value_parser = positive)]
+    limit: Option<usize>,
+    /// Give each question only its first answer, and score what is mined against its others
+    #[arg(long)]
+    hold_out: bool,
+    /// How many questions are mined at once
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = up_to(32))]
+    batch: usize,
+    /// Seeds every random draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    retrieval: RetrievalArgs,
+    #[command(flatten)]
+    sampling: SamplingArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let settings = check(&args)?;
+    let mut questions = read(&args)?;
+    let held_out = args.hold_out.then(|| hold_out::take(&mut questions)).transpose()?;
+    let retrieval = RetrievalPlan::new(&args.retrieval)?;
+    let output = Output::check(&args.out)?;
+    args.files.iter().chain(&args.retrieval.index).try_for_each(|input| output.keep(input))?;
+    let mut journal = Journal::open(&args.out)?;
+
+    let panel = Panel::load(&args, settings, retrieval).await?;
+    journal.begin(panel.identity()?)?;
+    let failure = mine_the_rest(&panel, &questions, &mut journal, args.batch).await?;
+    let results: Vec<_> = questions.iter().map(|question| journal.find(question)).collect();
+    output.remove_partials();
+    output.write_bytes(&record::lines(&questions, &results, &panel.credit())?)?;
+
+    let mut funnel = Funnel::default();
+    results.iter().flatten().for_each(|mined| funnel += mined.funnel);
+    let gained = results.iter().flatten().filter(|mined| !mined.alternatives.is_empty()).count();
+    let scores = held_out.map(|held_out| Scores::new(&held_out, &results));
+    let n = questions.len();
+    if args.json {
+        let by = panel.credit();
+        print_json(
+            &json!({"n": n, "gained": gained, "funnel": funnel, "hold_out": scores, "by": by}),
+        )?;
+    } else {
+        print_line(format_args!("{gained} of {n} questions gained an answer: {funnel}"))?;
+        scores.map_or(Ok(()), print_line)?;
+    }
+    let failed = results.iter().filter(|mined| mined.is_none()).count();
+    failure.map_or(Ok(()), |first| {
+        bail!("{failed} of {n} questions failed, and are written as they were; run this again to retry them. The first is {first}")
+    })
+}
+
+fn check(args: &Args) -> Result<Settings> {
+    ensure!(
+        args.method.searches() && args.method != Method::Verify,
+        "--method {} finds no answers in passages, so judges would have nothing to check; use \
+         decompose, rag, search, ambiguous or feedback",
+        args.method
+    );
+    ensure!(
+        args.samples == 1 || args.sampling.temperature > 0.0,
+        "greedy samples would all be the same; give a --temperature above 0, or --samples 1"
+    );
+    let mut settings = Settings::default();
+    (settings.samples, settings.votes) = (args.samples, args.votes);
+    settings.votes = Some(settings.votes_needed(args.judges.len()).context("--votes")?);
+    args.models.iter().try_for_each(|name| check_advisor(name))?;
+    args.judges.iter().try_for_each(|name| check_judge(name))?;
+    let different: HashSet<_> = args.judges.iter().collect();
+    ensure!(
+        different.len() == args.judges.len(),
+        "a --judge is given twice, and would only repeat its vote"
+    );
+    Ok(settings)
+}
+
+fn read(args: &Args) -> Result<Vec<Question>> {
+    let mut all = Vec::new();
+    for path in &args.files {
+        let name = path.display().to_string();
+        let mut questions = read_questions(&name, &read_bytes(path)?)?;
+        questions.truncate(args.limit.unwrap_or(usize::MAX));
+        ensure!(
+            questions.iter().any(|question| !question.golden_answers.is_empty()),
+            "{name} has no answers, and mining starts from one; add \"golden_answers\", or a column of answers"
+        );
+        if args.retrieval.index.is_none() {
+            check_about_sample(&name, &questions)?;
+        }
+        all.extend(questions);
+    }
+    Ok(all)
+}
+
+/// A question that fails is left for the next run, and the first of them is returned.
+async fn mine_the_rest(
+    panel: &Panel<'_>,
+    questions: &[Question],
+    journal: &mut Journal,
+    at_once: usize,
+) -> Result<Option<String>> {
+    let left = journal.lacking(questions);
+    let mining = stream::iter(&left).map(async |&question| (question, panel.mine(question).await));
+    let mut results = mining.buffer_unordered(at_once).enumerate();
+    let (mut first_failure, mut in_a_row) = (None, 0);
+    while let Some((done, (question, result))) = results.next().await {
+        let outcome = match result {
+            Ok(mined) => {
+                in_a_row = 0;
+                let new: Vec<_> =
+                    mined.alternatives.iter().map(|aliases| aliases.join(" = ")).collect();
+                journal.add(question, mined)?;
+                if new.is_empty() {
+                    "nothing new".to_owned()
+                } else {
+                    excerpt(&new.join("; "), 100)
+                }
+            }
+            Err(error) => {
+                in_a_row += 1;
+                ensure!(
+                    in_a_row < MOST_FAILURES_IN_A_ROW,
+                    "{in_a_row} questions in a row failed; the work so far is kept, so mend this and run again: {error}"
+                );
+                first_failure.get_or_insert(format!("{}: {error}", question.id));
+                format!("failed: {error}")
+            }
+        };
+        note(format_args!(
+            "{}/{} {} → {outcome}",
+            done + 1,
+            left.len(),
+            excerpt(&question.question, 100)
+        ));
+    }
+    Ok(first_failure)
+}

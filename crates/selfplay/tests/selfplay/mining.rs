@@ -1,0 +1,161 @@
+//! Mining, with scripted samplers and judges.
+
+use std::cell::RefCell;
+
+use futures::future::LocalBoxFuture;
+use hopscotch_agent::*;
+use hopscotch_data::Question;
+use hopscotch_selfplay::mining::{Mined, Sampler, Settings, mine};
+use serde_json::json;
+
+use crate::world::*;
+
+const GOLD: &str = "Tomas Renn";
+const OTHER: &str = "Lia Corvane";
+
+/// Its reply is a function of its prompt's last turn.
+struct Model<F>(F);
+
+impl<F: Fn(&str, u32) -> String> Policy for Model<F> {
+    fn info(&self) -> PolicyInfo {
+        PolicyInfo::default()
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        _: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, Result<Generation>> {
+        let reply = self.0(render(&call.prompt).rsplit('¶').nth(1).unwrap(), call.number);
+        Box::pin(async { Ok(Generation::new(reply, Finish::End)) })
+    }
+}
+
+fn asked() -> Question {
+    question("Who made the picture about Ostrel?", GOLD, json!({"supporting_ids": ["salt"]}))
+}
+
+/// A sampler for each list of episodes, whose replies are parted by "|", and a judge for each vote.
+/// The judges find the pairs in `same` to be one answer. Also gives what they were asked.
+fn play(
+    method: Method,
+    samplers: &[&[&'static str]],
+    votes: &[&str],
+    same: &[[&str; 2]],
+) -> (Mined, Vec<String>) {
+    let mut settings = Settings::default();
+    settings.samples = samplers[0].len();
+    let episodes = samplers.concat();
+    let policy = |number: u64| -> Box<dyn Policy> {
+        let replies = episodes[number as usize].split('|');
+        Box::new(Model(move |_: &str, call| replies.clone().nth(call as usize).unwrap().into()))
+    };
+    let text = "version = 1\nname = \"all\"\n[rag.passages]\ncount = 6\nformat = \"{text}\"\nseparator = \" \"\n\
+                [rag.answer]\nuser = \"{passages} {question}\"\nmax_tokens = 9\nextract = \"short\"";
+    let pack =
+        if method == Method::Rag { Pack::parse("all", text).unwrap() } else { Pack::default() };
+    let samplers: Vec<_> =
+        samplers.iter().map(|_| Sampler { pack: &pack, method, policy: &policy }).collect();
+    let heard = RefCell::new(Vec::new());
+    let judge = |&vote: &&str| {
+        let (heard, vote) = (&heard, vote.to_owned());
+        Model(move |asked: &str, _| {
+            heard.borrow_mut().push(asked.to_owned());
+            match asked.contains("mean the same") {
+                true => same
+                    .iter()
+                    .any(|pair| asked.contains(&pair.join("\nPupil's answer: ")))
+                    .to_string(),
+                false => vote.clone(),
+            }
+        })
+    };
+    let judges: Vec<_> = votes.iter().map(judge).collect();
+    let judges: Vec<_> = judges.iter().map(|judge| judge as &dyn Policy).collect();
+    let mined = pollster::block_on(mine(&asked(), &samplers, &judges, &World::whole(), &settings));
+    (mined.unwrap(), heard.take())
+}
+
+fn found(samplers: &[&[&'static str]], same: &[[&str; 2]]) -> Vec<Vec<String>> {
+    play(Method::Rag, samplers, &["Yes"], same).0.alternatives
+}
+
+#[test]
+fn three_votes_of_four_keep_an_answer_and_an_unreadable_vote_is_a_no() {
+    let kept =
+        |votes: [&str; 4]| play(Method::Rag, &[&[GOLD, OTHER]], &votes, &[]).0.alternatives.len();
+    assert_eq!(kept(["Yes", "yes.", "**Yes**", "No"]), 1);
+    assert_eq!(kept(["Yes", "Yes", "No", "No"]), 0);
+    assert_eq!(kept(["Yes", "Yes", "Perhaps yes", ""]), 0);
+}
+
+#[test]
+fn the_votes_needed_are_three_quarters_rounded_up_and_must_be_possible() {
+    let mut settings = Settings::default();
+    assert_eq!([1, 3, 4, 5].map(|judges| settings.votes_needed(judges).unwrap()), [1, 3, 3, 4]);
+    assert!(settings.votes_needed(0).is_err());
+    for votes in [0, 3] {
+        settings.votes = Some(votes);
+        assert!(settings.votes_needed(2).is_err());
+    }
+}
+
+#[test]
+fn a_sampler_counts_only_if_it_reached_the_reference_in_some_words() {
+    assert_eq!(found(&[&[GOLD, OTHER], &["Kessling", "Dunmarsh"]], &[]), [[OTHER]]);
+    assert_eq!(found(&[&["Old Tom", "Kessling"]], &[[GOLD, "Old Tom"]]), [["Kessling"]]);
+}
+
+#[test]
+fn an_answer_that_means_the_same_as_the_reference_is_dropped() {
+    assert_eq!(found(&[&[GOLD, "Kessling", OTHER]], &[[GOLD, "Kessling"]]), [[OTHER]]);
+}
+
+#[test]
+fn no_judge_is_asked_about_a_part_of_the_reference_or_the_question_or_an_answer_with_no_evidence() {
+    let (mined, heard) =
+        play(Method::Rag, &[&["Renn", "Ostrel", "Odo Brandt", "yes", ""]], &["Yes"], &[]);
+    assert!(mined.candidates.is_empty() && heard.is_empty());
+}
+
+#[test]
+fn identical_answers_get_one_vote_and_equivalent_ones_become_aliases() {
+    let samplers: [&[_]; 2] =
+        [&[GOLD, "Corvane", OTHER, "Kessling"], &[GOLD, "lia corvane", "Dunmarsh", "1871"]];
+    let (mined, _) = play(Method::Rag, &samplers, &["Yes"], &[["Kessling", "Dunmarsh"]]);
+    assert_eq!(mined.alternatives, [&[OTHER, "Corvane"][..], &["Kessling", "Dunmarsh"], &["1871"]]);
+    assert_eq!(mined.funnel.to_string(), "8 sampled, 5 past the filter, 5 verified, 3 new");
+}
+
+#[test]
+fn a_judge_reads_the_passages_that_hold_the_answer_and_one_from_each_hop_before() {
+    let ids = |mined: Mined| {
+        mined.candidates[0].evidence.iter().map(|one| one.id.clone()).collect::<Vec<_>>()
+    };
+    let (mined, heard) = play(Method::Rag, &[&[GOLD, OTHER]], &["Yes"], &[]);
+    assert_eq!(ids(mined), ["ferry", "corvane"]);
+    assert!(heard[1].contains("is a comedy") && !heard[1].contains("is a drama"));
+
+    let hops = "</think><search>Ostrel</search>|</think><search>film</search>|</think><answer>drama</answer>";
+    let (mined, _) =
+        play(Method::Search, &[&["</think><answer>Tomas Renn</answer>", hops]], &["Yes"], &[]);
+    assert_eq!(ids(mined), ["ostrel", "salt"]);
+}
+
+#[test]
+fn mined_answers_join_the_question_marked_as_model_labelled() {
+    let (mined, _) = play(Method::Rag, &[&[GOLD, OTHER]], &["Yes"], &[]);
+    let question = mined.added_to(&asked());
+    assert_eq!(question.golden_answers, [GOLD, OTHER]);
+    assert_eq!(question.answer_groups, [[GOLD], [OTHER]]);
+    assert_eq!(
+        question.metadata["mined"],
+        json!({"label": "model-labelled", "answers": [[OTHER]]})
+    );
+    assert_eq!(Mined::default().added_to(&question), question);
+
+    let mut stored = json!(mined);
+    assert_eq!(serde_json::from_value::<Mined>(stored.clone()).unwrap(), mined);
+    stored["version"] = json!(2);
+    assert!(serde_json::from_value::<Mined>(stored).is_err());
+}
