@@ -1,7 +1,7 @@
 //! What a trainer learns from, with no tensors, tokenizer or I/O.
 //!
 //! [`lessons`] and [`read_chats`] make the examples of supervised training, and [`acesearcher`]
-//! samples, rewards and pairs a model's own attempts.
+//! samples, rewards and pairs a model's own attempts. [`mining`] finds a question's other answers.
 
 pub mod a2search;
 pub mod acesearcher;
@@ -14,6 +14,7 @@ mod lesson;
 mod memo;
 mod proposed;
 mod quiz;
+pub mod mining;
 mod teach;
 mod version;
 
