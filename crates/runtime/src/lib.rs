@@ -20,6 +20,6 @@ pub use ask::{AskOptions, Report, ask};
 pub use build::{BuildOptions, BuildProgress, build_index};
 pub use embedder::Embedder;
 pub use error::{Error, Result};
-pub use policy::{EnginePolicy, LoadedAdapter, PolicyOptions, encode_prompt};
+pub use policy::{EnginePolicy, LoadedAdapter, PolicyOptions, encode_prompt, encode_segments};
 pub use retriever::{IndexRetriever, RetrieverOptions};
 pub use scheduler::Scheduler;

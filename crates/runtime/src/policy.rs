@@ -151,6 +151,14 @@ pub fn encode_prompt(tokenizer: &Tokenizer, prompt: Prompt) -> hopscotch_model::
     tokenizer.encode_chat(&turns, &segments(prompt.reply_start))
 }
 
+/// The tokens of a piece of a reply.
+pub fn encode_segments(
+    tokenizer: &Tokenizer,
+    text: Vec<agent::Segment>,
+) -> hopscotch_model::Result<Vec<u32>> {
+    tokenizer.encode(&segments(text))
+}
+
 fn segments(segments: Vec<agent::Segment>) -> Vec<Segment> {
     let convert = |segment| match segment {
         agent::Segment::Template(text) => Segment::Template(text),

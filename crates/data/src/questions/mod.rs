@@ -11,7 +11,7 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 pub use gold::{Gold, GoldStep};
 
@@ -58,6 +58,27 @@ pub struct Paragraph {
     pub supporting: bool,
     /// The line of the record that holds it, from 1.
     pub line: usize,
+}
+
+impl Question {
+    /// Its record in FlashRAG's form, which [`read_questions`] reads back.
+    pub fn to_record(&self) -> Value {
+        let mut metadata = self.metadata.clone();
+        let mut put = |key: &str, value: Value, is_given: bool| {
+            metadata.extend(is_given.then(|| (key.to_owned(), value)));
+        };
+        put("type", json!(self.kind), self.kind.is_some());
+        put("answer_groups", json!(self.answer_groups), self.answer_groups.len() > 1);
+        put("supporting_ids", json!(self.supporting_ids), !self.supporting_ids.is_empty());
+        let paragraph = |it: &Paragraph| json!({"title": it.title, "paragraph_text": it.text, "is_supporting": it.supporting});
+        put(
+            "paragraphs",
+            self.paragraphs.iter().map(paragraph).collect(),
+            !self.paragraphs.is_empty(),
+        );
+        let Self { id, question, golden_answers, .. } = self;
+        json!({"id": id, "question": question, "golden_answers": golden_answers, "metadata": metadata})
+    }
 }
 
 /// What is wrong with one record, and the cure. The caller knows the file and the line.

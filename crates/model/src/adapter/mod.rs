@@ -67,6 +67,9 @@ pub struct Provenance {
     pub prompts: Option<String>,
     /// The pack's TOML, when it is not built in.
     pub pack_text: Option<String>,
+    /// The labelled sets that it was trained on, if it says. Empty for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labelled: Option<Vec<String>>,
 }
 
 /// Low-rank updates to some of a decoder's projections.
