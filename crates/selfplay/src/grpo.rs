@@ -93,7 +93,12 @@ impl Group {
             answer_groups.push(golds.clone());
         }
         let rollouts = traces.into_iter().map(judged).collect();
-        Self { version: Self::VERSION, question: question.question.clone(), answer_groups, rollouts }
+        Self {
+            version: Self::VERSION,
+            question: question.question.clone(),
+            answer_groups,
+            rollouts,
+        }
     }
 
     /// Sets each rollout's advantage from the group's rewards.

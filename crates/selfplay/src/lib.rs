@@ -6,15 +6,15 @@
 pub mod a2search;
 pub mod acesearcher;
 pub mod cafe;
+mod chain;
 pub mod dr_zero;
 pub mod grpo;
-mod chain;
 mod judge;
 mod lesson;
 mod memo;
+pub mod mining;
 mod proposed;
 mod quiz;
-pub mod mining;
 mod teach;
 mod version;
 

@@ -38,7 +38,7 @@ pub use memory::{Estimate, Workload};
 pub use optimiser::{Optimiser, Rates};
 pub use recipe::{Recipe, Tuning};
 pub use run::{
-    Data, Difference, Evaluation, Report, Scores, SetScores, Setup, Status, check_folder,
-    stored_pack, train,
+    CORPUS_INDEX, Data, Difference, Evaluation, REPORT, Report, Scores, SetScores, Setup, Status,
+    check_folder, clock, stored_index, stored_pack, train,
 };
 pub use trainer::{Passes, Step, Trainer};

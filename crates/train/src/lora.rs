@@ -1,7 +1,11 @@
 //! Adapters before and after training.
 
+use std::collections::HashMap;
+
 use hopscotch_model::{Adapter, DecoderConfig, Dtype, LowRank, Projection, Provenance, Tensor};
 
+use crate::error::require;
+use crate::trainer::Snapshot;
 use crate::{Result, Trainer};
 
 /// An adapter on every projection that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
@@ -38,6 +42,27 @@ impl Trainer {
         let updates = places(&self.network.config).filter_map(update);
         let updates: Vec<_> = updates.collect::<hopscotch_model::Result<_>>()?;
         Ok(Adapter::new("the trained adapter", updates, provenance))
+    }
+
+    /// The weights of `other`, which must have the shape and scale of `start`.
+    pub(crate) fn snapshot_of(&self, other: &Adapter, start: &Adapter) -> Result<Snapshot> {
+        let mut halves = HashMap::new();
+        for (layer, projection) in places(&self.network.config) {
+            let shape = |it: &LowRank| (it.a.rows(), it.a.cols(), it.b.rows(), it.scale);
+            let update = other.get(layer, projection);
+            require(update.map(shape) == start.get(layer, projection).map(shape), || {
+                "the proposer's adapter must have the solver's rank and alpha".into()
+            })?;
+            let name = format!("blk.{layer}.{}", projection.gguf_name());
+            halves.extend(update.into_iter().flat_map(|it| {
+                [(format!("{name}.lora_a"), &it.a), (format!("{name}.lora_b"), &it.b)]
+            }));
+        }
+        let upload = |half: &&Tensor| {
+            self.network.hardware.upload_now(half.to_f32(), [half.rows(), half.cols()])
+        };
+        let trained = self.network.weights.trained();
+        Ok(Snapshot(trained.filter_map(|it| halves.get(&it.name)).map(upload).collect()))
     }
 }
 

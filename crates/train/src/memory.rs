@@ -25,6 +25,8 @@ pub struct Workload {
     pub passes: Passes,
     /// The most tokens in one example.
     pub longest: usize,
+    /// Further copies of the trained weights: a proposer, a reference, a frozen role.
+    pub copies: usize,
     /// What the engine holds beside the trainer.
     pub engine_bytes: u64,
 }
@@ -53,7 +55,7 @@ impl Estimate {
 impl Workload {
     /// With default passes, and no engine.
     pub fn new(rank: Option<usize>, optimiser: Optimiser, longest: usize) -> Self {
-        Self { rank, optimiser, passes: Passes::default(), longest, engine_bytes: 0 }
+        Self { rank, optimiser, passes: Passes::default(), longest, copies: 0, engine_bytes: 0 }
     }
 
     /// What `recipe` takes, on a model of this shape. `adapter` is the one that it starts from.
@@ -63,11 +65,17 @@ impl Workload {
         let rank = (recipe.tuning == Tuning::Lora).then(|| ranks.max().unwrap_or(recipe.lora.rank));
         let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
         let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
+        let refers =
+            recipe.has(|work| work.online().is_some_and(|it| it.kl > 0.0 || rank.is_some()));
         Self {
             rank,
             optimiser: recipe.optimiser,
             passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
             longest: recipe.max_tokens,
+            copies: [recipe.proposes(), recipe.frozen.is_some(), refers]
+                .into_iter()
+                .map(usize::from)
+                .sum(),
             engine_bytes: (weight_bytes + cache_bytes(recipe, config)) as u64,
         }
     }
@@ -94,7 +102,7 @@ impl Workload {
 
         let bytes = |floats: usize| 4 * floats as u64;
         Estimate {
-            weights: bytes(base + adapter.unwrap_or(0)),
+            weights: bytes(base + adapter.unwrap_or(0) + self.copies * trained),
             optimiser: bytes(trained + state),
             activations: (bytes(rows * kept + working) as f64 * SLACK) as u64,
             other: self.engine_bytes + OVERHEAD,

@@ -46,10 +46,15 @@ impl Rates {
 pub(crate) fn schedule(step: usize, steps: usize, warmup: f64) -> f64 {
     let rising = (warmup * steps as f64).ceil();
     if (step as f64) < rising {
-        return (step + 1) as f64 / rising;
+        return rise(step, steps, warmup);
     }
     let progress = (step as f64 - rising) / (steps as f64 - rising);
     0.5 * (1.0 + (std::f64::consts::PI * progress).cos())
+}
+
+/// As [`schedule`], but level after the rise.
+pub(crate) fn rise(step: usize, steps: usize, warmup: f64) -> f64 {
+    ((step + 1) as f64 / (warmup * steps as f64).ceil()).min(1.0)
 }
 
 /// What an optimiser remembers.

@@ -73,7 +73,10 @@ impl Run {
             json["version"]
         );
         let run = Self::deserialize(json).with_context(damaged)?;
-        Ok(Some(Self { folder: folder.to_owned(), ..run }))
+        // An index made of the run's documents lies in its folder.
+        let own =
+            |index: PathBuf| Some(folder.join(&index)).filter(|it| it.is_file()).unwrap_or(index);
+        Ok(Some(Self { folder: folder.to_owned(), index: run.index.map(own), ..run }))
     }
 
     /// The run that `file` is a checkpoint of, if it lies in one.

@@ -41,7 +41,8 @@ fn is_request(event: &Event) -> bool {
 /// The comparative feedback estimate: how much more often those that asked were right than those
 /// that did not. `None` unless there are some of each.
 pub fn worth<'a>(rollouts: impl IntoIterator<Item = &'a Rollout>) -> Option<f32> {
-    let (asked, alone): (Vec<_>, Vec<_>) = rollouts.into_iter().partition(|it| requests(&it.trace) > 0);
+    let (asked, alone): (Vec<_>, Vec<_>) =
+        rollouts.into_iter().partition(|it| requests(&it.trace) > 0);
     let mean = |side: Vec<&Rollout>| {
         let right = side.iter().filter(|rollout| rollout.right).count();
         (!side.is_empty()).then(|| right as f32 / side.len() as f32)
@@ -66,7 +67,8 @@ impl Settings {
     /// r + β·C·u − γ·max(n − 1, 0).
     pub fn reward(&self, right: bool, requests: usize, worth: f32) -> f32 {
         let asked = f32::from(requests > 0);
-        f32::from(right) + self.beta * asked * worth - self.gamma * requests.saturating_sub(1) as f32
+        f32::from(right) + self.beta * asked * worth
+            - self.gamma * requests.saturating_sub(1) as f32
     }
 
     /// The advantage before a rollout's first request, of that turn, and after it.
@@ -79,9 +81,11 @@ impl Settings {
     }
 
     fn shape_rollout(&self, rollout: &mut Rollout, worth: f32) {
-        let mut turns = rollout.trace.events.iter().filter(|it| {
-            matches!(it, Event::Turn { .. }) && it.generation().is_some()
-        });
+        let mut turns = rollout
+            .trace
+            .events
+            .iter()
+            .filter(|it| matches!(it, Event::Turn { .. }) && it.generation().is_some());
         let Some(request) = turns.position(is_request) else { return };
         for (turn, advantage) in rollout.advantages.iter_mut().enumerate() {
             let [before, during, after] = self.shape(*advantage, worth);

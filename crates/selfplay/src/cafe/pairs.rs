@@ -82,7 +82,10 @@ pub fn pairs<'a>(group: &'a Group, matching: &Matching) -> Vec<Pair<'a>> {
             continue;
         };
         let (chosen, rejected) = (success.feedback, failure.feedback);
-        if !pairs.iter().any(|it| (&it.chosen.ids, &it.rejected.ids) == (&chosen.ids, &rejected.ids)) {
+        if !pairs
+            .iter()
+            .any(|it| (&it.chosen.ids, &it.rejected.ids) == (&chosen.ids, &rejected.ids))
+        {
             pairs.push(Pair { success: &success.rollout.trace, chosen, rejected });
         }
     }
@@ -108,7 +111,8 @@ fn words(text: &str) -> HashSet<String> {
 impl Pair<'_> {
     /// Asks `judge` whether the chosen feedback is the better. A reply that is not a yes is a no.
     pub async fn is_sound(&self, judge: &dyn Policy) -> Result<bool> {
-        let before = self.success.events.iter().take_while(|it| !matches!(it, Event::Feedback { .. }));
+        let before =
+            self.success.events.iter().take_while(|it| !matches!(it, Event::Feedback { .. }));
         let searches = before.filter_map(|event| match event {
             Event::Query { text, .. } => Some(text.as_str()),
             _ => None,

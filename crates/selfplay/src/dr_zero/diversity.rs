@@ -22,7 +22,8 @@ pub struct Diversity {
 impl Diversity {
     /// Of questions, each with its answer.
     pub fn of<'a>(asked: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let normalised = asked.into_iter().map(|(asked, answer)| (normalize(asked), normalize(answer)));
+        let normalised =
+            asked.into_iter().map(|(asked, answer)| (normalize(asked), normalize(answer)));
         let (questions, answers): (Vec<_>, Vec<_>) = normalised.unzip();
         let words: Vec<Vec<&str>> = questions.iter().map(|it| it.split(' ').collect()).collect();
         Self {

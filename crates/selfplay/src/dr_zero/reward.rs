@@ -48,7 +48,11 @@ impl Format {
         let evidence: Vec<&str> = read.flat_map(|it| [&*it.title, &*it.text]).collect();
         Some(Self {
             think: thoughts as f32 / turns.max(1) as f32,
-            tool: if searched { ((1 + calls) as f32 / hops as f32).min(1.0) } else { f32::from(hops == 1) },
+            tool: if searched {
+                ((1 + calls) as f32 / hops as f32).min(1.0)
+            } else {
+                f32::from(hops == 1)
+            },
             answer: answer_score(trace.answer(), &evidence.join(" ")),
         })
     }

@@ -13,17 +13,23 @@ impl Recipe {
         begun: &Self,
         has_begun: impl Fn(&str) -> bool,
     ) -> Vec<String> {
-        let Self { pack_tokens, recompute, memory_gb, save_seconds, .. } = *begun;
-        let mut now = Self { pack_tokens, recompute, memory_gb, save_seconds, ..self.clone() };
+        let Self { pack_tokens, recompute, memory_gb, save_seconds, iterations, .. } = *begun;
+        let mut now =
+            Self { pack_tokens, recompute, memory_gb, save_seconds, iterations, ..self.clone() };
         let mut then = begun.clone();
-        let latest =
-            begun.rounds().filter(|(_, stage, round)| has_begun(&stage.round_name(*round)));
-        let (stages, rounds) = latest.last().map_or((0, 0), |(at, _, round)| (at + 1, round + 1));
+        let rounds = begun.rounds();
+        let rounds =
+            &rounds[..rounds.iter().rposition(|it| has_begun(&it.name)).map_or(0, |n| n + 1)];
+        let reached = |stage: &super::Stage| rounds.iter().any(|it| it.stage.name == stage.name);
+        let stages = begun.stages.iter().rposition(reached).map_or(0, |last| last + 1);
         for recipe in [&mut now, &mut then] {
             recipe.forget_folders();
             recipe.stages.truncate(stages);
-            if let Some(Work::AceSearcher(play)) = recipe.stages.last_mut().map(|it| &mut it.work) {
-                play.rounds = play.rounds.min(rounds);
+            for stage in &mut recipe.stages {
+                // The order of rounds, below, tells whether these may change.
+                if let Work::AceSearcher(play) = &mut stage.work {
+                    play.rounds = 0;
+                }
             }
         }
 
@@ -32,20 +38,32 @@ impl Recipe {
         for (was, is) in then.stages.iter().zip(&now.stages).filter(|(a, b)| a.name == b.name) {
             compare(&was.name, &json!(was), &json!(is), &mut found);
         }
+        let names = |rounds: &[super::Round]| rounds.iter().map(|it| it.name.clone()).collect();
+        let (done, planned): (Vec<_>, Vec<_>) = (names(rounds), names(&self.rounds()));
+        if found.is_empty() && !planned.starts_with(&done) {
+            found.push(format!("its first rounds were {}", done.join(", ")));
+        }
         found
     }
 
     fn forget_folders(&mut self) {
-        self.data = None;
+        (self.data, self.corpus) = (None, None);
         let optional =
-            [&mut self.adapter, &mut self.prompts, &mut self.index].into_iter().flatten();
-        for name in optional.chain([&mut self.model]).chain(&mut self.dev.sets) {
+            [&mut self.adapter, &mut self.proposer_adapter, &mut self.prompts, &mut self.index];
+        for name in
+            optional.into_iter().flatten().chain([&mut self.model]).chain(&mut self.dev.sets)
+        {
             *name = without_folders(name);
         }
         for stage in &mut self.stages {
             let sets =
                 stage.draw.sets.0.iter().map(|(name, &weight)| (without_folders(name), weight));
             stage.draw.sets.0 = sets.collect();
+            for name in stage.work.advisors_mut() {
+                // A server may have moved, and there is no telling what it serves.
+                *name =
+                    if name.contains("://") { "a server".into() } else { without_folders(name) };
+            }
             if let Work::Sft(sft) = &mut stage.work {
                 sft.chats
                     .iter_mut()

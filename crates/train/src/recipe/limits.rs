@@ -1,12 +1,13 @@
 //! The values that a recipe's keys may take.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{Learning, Recipe, START, Stage, Tuning, Work};
+use hopscotch_agent::Method;
 
-type Checked = Result<(), String>;
+use super::{Advantage, Learning, Online, Recipe, Sources, Stage, WarmUp, Work};
+
+pub(super) type Checked = Result<(), String>;
 
 const COUNT: RangeInclusive<usize> = 1..=1 << 40;
 
@@ -18,27 +19,17 @@ impl Recipe {
         within("pack_tokens", self.pack_tokens, 1..=16_384)?;
         positive("memory_gb", self.memory_gb.unwrap_or(1.0), 1e6)?;
         within("dev.questions", self.dev.questions.unwrap_or(1), COUNT)?;
+        within("dev.held_out", self.dev.held_out, 0.0..=0.9)?;
+        self.dev.method.map_or(Ok(()), |method| answers("dev.method", method))?;
+        within("iterations", self.iterations, 0..=100)?;
+        within("first_iteration", self.first_iteration, 1..=1000)?;
         if self.quant.is_some_and(|quant| !quant.is_writable()) {
             return Err("`quant` must be q4_0, q8_0, f16, bf16 or f32".into());
         }
-        if self.tuning == Tuning::Full && self.adapter.is_some() {
-            return Err("full tuning cannot start from an adapter; merge it with \
-                 `hopscotch export`, and give that as the model"
-                .into());
-        }
-        let mut names = HashSet::from([START.to_owned()]);
         for stage in &self.stages {
             stage.check().map_err(|problem| format!("stage {}: {problem}", stage.name))?;
-            let rounds = (0..stage.rounds()).map(|round| stage.round_name(round));
-            let own: HashSet<_> = rounds.chain([stage.name.clone()]).collect();
-            if let Some(name) = own.into_iter().find(|name| !names.insert(name.to_lowercase())) {
-                return Err(format!("the name {name} is taken; give that stage another `name`"));
-            }
         }
-        if self.rounds().next().is_none() {
-            return Err("it has no stage to run".into());
-        }
-        Ok(())
+        self.check_wiring()
     }
 }
 
@@ -48,15 +39,7 @@ impl Stage {
         if !(1..=64).contains(&self.name.len()) || !self.name.chars().all(is_plain) {
             return Err("a `name` is up to 64 letters, digits, hyphens and underscores".into());
         }
-        let Learning { learning_rate, warmup, batch, epochs, weight_decay, clip, eval_every } =
-            self.learning;
-        positive("learning_rate", learning_rate, 1.0)?;
-        within("warmup", warmup, 0.0..=1.0)?;
-        within("batch", batch, 1..=65_536)?;
-        within("epochs", epochs, 1..=1000)?;
-        within("weight_decay", weight_decay, 0.0..=1.0)?;
-        positive("clip", clip, 1e9)?;
-        within("eval_every", eval_every.unwrap_or(1), COUNT)?;
+        self.learning.check()?;
         for (name, &weight) in &self.draw.sets.0 {
             within(&format!("sets.{name}"), weight, 0.0..=1e9)?;
         }
@@ -64,22 +47,60 @@ impl Stage {
             within(&format!("types.{name}"), share, 0.0..=1.0)?;
         }
         within("questions", self.draw.questions.unwrap_or(1), COUNT)?;
-        let has_sets = self.draw.sets.used().next().is_some();
         match &self.work {
-            Work::Sft(sft) if !has_sets && sft.chats.is_empty() => {
-                Err("it has nothing to learn from; give it `sets` or `chats`".into())
+            _ if !self.draw.sets.is_empty() || !self.work.draws() || self.timing.skip => {}
+            Work::Sft(sft) if sft.chats.is_empty() => {
+                return Err("it has nothing to learn from; give it `sets` or `chats`".into());
             }
-            Work::Sft(sft) => {
+            Work::Sft(_) | Work::WarmUp(_) => {}
+            _ => return Err("it has no questions; give it `sets`".into()),
+        }
+        self.work.online().map_or(Ok(()), |online| online.check(&self.work))?;
+        self.work.check()
+    }
+}
+
+impl Learning {
+    fn check(&self) -> Checked {
+        positive("learning_rate", self.learning_rate, 1.0)?;
+        within("warmup", self.warmup, 0.0..=1.0)?;
+        within("batch", self.batch, 1..=65_536)?;
+        within("epochs", self.epochs, 1..=1000)?;
+        within("weight_decay", self.weight_decay, 0.0..=1.0)?;
+        positive("clip", self.clip, 1e9)?;
+        within("eval_every", self.eval_every.unwrap_or(1), COUNT)
+    }
+}
+
+impl Online {
+    fn check(&self, work: &Work) -> Checked {
+        let needs_no_group = matches!(work, Work::Proposer(it) if it.advantage == Advantage::Hrpo);
+        within("batches", self.batches, 1..=1_000_000)?;
+        within("rollouts", self.rollouts, if needs_no_group { 1 } else { 2 }..=64)?;
+        positive("temperature", self.temperature, 10.0)?;
+        positive("top_p", self.top_p, 1.0)?;
+        within("minibatches", self.minibatches, 1..=1024)?;
+        positive("clip_ratio", self.clip_ratio, 1e9)?;
+        within("kl", self.kl, 0.0..=100.0)?;
+        within("entropy", self.entropy, 0.0..=1.0)?;
+        within("importance_cap", self.importance_cap, 1.0..=1e9)?;
+        within("keep_every", self.keep_every, COUNT)
+    }
+}
+
+impl Work {
+    fn check(&self) -> Checked {
+        match self {
+            Self::Sft(sft) => {
                 within("tokens", sft.tokens.unwrap_or(1), COUNT)?;
                 sft.mix.iter().try_for_each(|(part, &weight)| {
                     within(&format!("mix.{}", part.name()), weight, 0.0..=100.0)
                 })
             }
-            Work::AceSearcher(_) if !has_sets => Err("it has no questions; give it `sets`".into()),
-            Work::AceSearcher(play) if play.plans == 1 && play.solutions == 1 => {
+            Self::AceSearcher(play) if play.plans == 1 && play.solutions == 1 => {
                 Err("one plan with one solution gives no pair; raise `plans` or `solutions`".into())
             }
-            Work::AceSearcher(play) => {
+            Self::AceSearcher(play) => {
                 within("rounds", play.rounds, 0..=100)?;
                 within("first_round", play.first_round, 1..=1000)?;
                 within("plans", play.plans, 1..=32)?;
@@ -87,11 +108,97 @@ impl Stage {
                 within("draws", play.draws, play.plans..=128)?;
                 positive("temperature", play.temperature, 10.0)?;
                 positive("top_p", play.top_p, 1.0)?;
-                positive("beta", play.beta, 100.0)?;
-                within("nll", play.nll, 0.0..=100.0)
+                preference(play.beta, play.nll)
+            }
+            Self::WarmUp(warm_up) => warm_up.check(),
+            Self::Grpo(grpo) => answers("method", grpo.method),
+            Self::A2Search(a2search) => {
+                within("alpha", a2search.alpha, 0.0..=0.9)?;
+                within("entropy_target", a2search.entropy_target, 0.0..=20.0)?;
+                within("entropy_step", a2search.entropy_step, 0.0..=1.0)?;
+                within("entropy_most", a2search.entropy_most, 0.0..=1.0)
+            }
+            Self::Cafe(it) => {
+                [("beta", it.beta), ("gamma", it.gamma), ("lambda", it.lambda), ("cap", it.cap)]
+                    .into_iter()
+                    .try_for_each(|(key, value)| within(key, value, 0.0..=10.0))
+            }
+            Self::Proposer(proposer) => {
+                answers("method", proposer.method)?;
+                within("attempts", proposer.attempts, 2..=64)?;
+                proposer.sources.check()
+            }
+            Self::Write(write) => {
+                within("passages", write.passages, 1..=10_000_000)?;
+                sampling("proposals", write.proposals, write.temperature)?;
+                write.sources.check()
+            }
+            Self::Mine(mine) if mine.models.is_empty() || mine.judges.is_empty() => {
+                Err("it needs `models` and `judges`: self, or models as --model names them".into())
+            }
+            Self::Mine(mine) => {
+                answers("method", mine.method)?;
+                within("votes", mine.votes.unwrap_or(1), 1..=mine.judges.len())?;
+                sampling("samples", mine.samples, mine.temperature)
+            }
+            Self::Filter(filter) => {
+                within("rollouts", filter.rollouts, 2..=64)?;
+                positive("temperature", filter.temperature, 10.0)
+            }
+            Self::Bootstrap(it) => sampling("rollouts", it.rollouts, it.temperature),
+            Self::Rdpo(rdpo) => {
+                within("similarity", rdpo.similarity, 0.0..=1.0)?;
+                within("length_ratio", rdpo.length_ratio, 1.0..=1e9)?;
+                preference(rdpo.beta, rdpo.nll)
             }
         }
     }
+}
+
+impl WarmUp {
+    fn check(&self) -> Checked {
+        let known = Self::METHODS.map(Method::name);
+        if self.methods.is_empty() || self.methods.0.keys().any(|it| !known.contains(&it.as_str()))
+        {
+            return Err(format!("`methods` must name some of {}", known.join(", ")));
+        }
+        for (name, &weight) in &self.methods.0 {
+            within(&format!("methods.{name}"), weight, 0.0..=1e9)?;
+        }
+        within("tokens", self.tokens, COUNT)?;
+        hops(&self.hops)
+    }
+}
+
+impl Sources {
+    fn check(&self) -> Checked {
+        hops(&self.hops)
+    }
+}
+
+fn hops(shares: &[f64]) -> Checked {
+    shares.iter().try_for_each(|&share| within("hops", share, 0.0..=1e9))?;
+    if shares.len() > 8 || shares.iter().all(|&share| share == 0.0) {
+        return Err("`hops` is the shares of 1 to at most 8 hops, such as [4, 3, 2, 1]".into());
+    }
+    Ok(())
+}
+
+fn answers(key: &str, method: Method) -> Checked {
+    if Method::ALL.contains(&method) {
+        return Ok(());
+    }
+    Err(format!("`{key}` is {method}, which answers nothing; use one such as search"))
+}
+
+fn sampling(key: &str, count: usize, temperature: f64) -> Checked {
+    within(key, count, 1..=64)?;
+    positive("temperature", temperature, 10.0)
+}
+
+fn preference(beta: f64, nll: f64) -> Checked {
+    positive("beta", beta, 100.0)?;
+    within("nll", nll, 0.0..=100.0)
 }
 
 fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Checked {

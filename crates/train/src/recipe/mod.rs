@@ -3,25 +3,45 @@
 mod changes;
 mod limits;
 mod read;
+mod rounds;
 mod stage;
+mod wiring;
+mod work;
 
 use std::path::{Path, PathBuf};
 
+use hopscotch_agent::Method;
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
 
-pub use stage::{AceSearcher, Draw, Learning, Sets, Sft, Stage, Work};
+pub(crate) use rounds::Round;
+pub use stage::{Draw, Learning, Sets, Stage, Timing};
+pub use work::{
+    A2Search, AceSearcher, Advantage, Bootstrap, Cafe, Filter, GOLD, Grpo, ITSELF, Mine, Online,
+    Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
+};
 
 use crate::Optimiser;
 
 /// What the logs call the model before any stage.
 pub(crate) const START: &str = "start";
 
-const BUILT_IN: [(&str, &str); 4] = [
-    ("quickstart", include_str!("../../recipes/quickstart.toml")),
-    ("acesearcher", include_str!("../../recipes/acesearcher.toml")),
-    ("acesearcher-24gb", include_str!("../../recipes/acesearcher-24gb.toml")),
-    ("acesearcher-paper", include_str!("../../recipes/acesearcher-paper.toml")),
+/// Each recipe's name and text.
+macro_rules! built_in {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),+]
+    };
+}
+
+#[rustfmt::skip]
+const BUILT_IN: &[(&str, &str)] = built_in![
+    "quickstart",
+    "acesearcher", "acesearcher-24gb", "acesearcher-paper",
+    "grpo", "grpo-24gb", "grpo-paper",
+    "dr-zero", "dr-zero-24gb", "dr-zero-paper",
+    "a2search", "a2search-24gb", "a2search-paper",
+    "cafe", "cafe-24gb", "cafe-paper",
+    "self-play", "self-play-24gb",
 ];
 
 /// Everything that decides a run. `docs/training.md` explains each key.
@@ -37,12 +57,16 @@ pub struct Recipe {
     pub quant: Option<Dtype>,
     /// An adapter to start from.
     pub adapter: Option<String>,
+    /// An adapter for the proposer to start from. By default, it starts as the solver then is.
+    pub proposer_adapter: Option<String>,
     /// A built-in prompt pack, or a file. By default the starting checkpoint's, or else `brief`.
     pub prompts: Option<String>,
     /// The folder that holds the sets.
     pub data: Option<PathBuf>,
     /// What is searched. The sample's questions need none.
     pub index: Option<String>,
+    /// Documents, to be made into the index in the run's folder.
+    pub corpus: Option<PathBuf>,
     /// How it is searched. By default, as it was built.
     pub retriever: Option<hopscotch_search::Mode>,
     /// Seeds every random draw.
@@ -61,6 +85,12 @@ pub struct Recipe {
     pub memory_gb: Option<f64>,
     /// The most training that a kill can lose.
     pub save_seconds: u64,
+    /// Times through the stages that `repeat`.
+    pub iterations: usize,
+    /// The first one's number, for a run that carries on from another's checkpoint.
+    pub first_iteration: usize,
+    /// The role of CAFE that stays as it was before the first `cafe` round.
+    pub frozen: Option<Frozen>,
     /// A new adapter's shape.
     pub lora: Lora,
     /// What checkpoints are scored on.
@@ -80,6 +110,16 @@ pub enum Tuning {
     Full,
 }
 
+/// One of CAFE's two roles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Frozen {
+    /// Only the agent learns.
+    Critic,
+    /// Only the critic learns.
+    Agent,
+}
+
 /// A new adapter's shape.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -96,8 +136,12 @@ pub struct Lora {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Dev {
-    /// With none, nothing is scored.
+    /// With none and no `held_out`, nothing is scored.
     pub sets: Vec<String>,
+    /// With no sets, the share of the corpus that is kept out of training and asked about.
+    pub held_out: f64,
+    /// How it answers. By default, as each question's gold calls for.
+    pub method: Option<Method>,
     /// The first this many of each set. By default, all.
     pub questions: Option<usize>,
     /// Whether the starting model is scored too.
@@ -111,9 +155,11 @@ impl Default for Recipe {
             model: String::new(),
             quant: None,
             adapter: None,
+            proposer_adapter: None,
             prompts: None,
             data: None,
             index: None,
+            corpus: None,
             retriever: None,
             seed: 0,
             tuning: Tuning::Lora,
@@ -123,6 +169,9 @@ impl Default for Recipe {
             recompute: false,
             memory_gb: None,
             save_seconds: 60,
+            iterations: 1,
+            first_iteration: 1,
+            frozen: None,
             lora: Lora::default(),
             dev: Dev::default(),
             stages: Vec::new(),
@@ -138,7 +187,7 @@ impl Default for Lora {
 
 impl Default for Dev {
     fn default() -> Self {
-        Self { sets: Vec::new(), questions: None, before: true }
+        Self { sets: Vec::new(), held_out: 0.0, method: None, questions: None, before: true }
     }
 }
 
@@ -154,12 +203,6 @@ impl Recipe {
     /// The names that [`built_in`](Self::built_in) knows.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
         BUILT_IN.iter().map(|(name, _)| *name)
-    }
-
-    /// Every round in order: its stage's place, its stage, and its place in that.
-    pub(crate) fn rounds(&self) -> impl Iterator<Item = (usize, &Stage, usize)> {
-        let stages = self.stages.iter().enumerate();
-        stages.flat_map(|(at, stage)| (0..stage.rounds()).map(move |round| (at, stage, round)))
     }
 
     /// Every key spelt out, as TOML that reads back the same.

@@ -4,12 +4,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{AceSearcher, Draw, Learning, Recipe, Sft, Stage, Work};
+use super::{Draw, Learning, Recipe, Stage, Timing, Work};
 use crate::{Error, Result};
 
 type Read<T> = std::result::Result<T, String>;
 
-const KINDS: &str = "sft or acesearcher";
+const KINDS: &str = "sft, acesearcher, warm-up, grpo, proposer, write, mine, a2search, bootstrap, \
+    filter, cafe or rdpo";
 
 impl Recipe {
     /// Reads `toml`, then applies each `KEY=VALUE` of `settings`. A stage's key is `STAGE.KEY`,
@@ -30,7 +31,10 @@ impl Recipe {
 /// A value needs no quotes or brackets: the first reading that suits its key is taken.
 fn apply(table: &Table, recipe: &Recipe, setting: &str) -> Read<(Table, Recipe)> {
     let (key, text) = setting.split_once('=').ok_or("write it as KEY=VALUE")?;
-    let path: Vec<&str> = key.split('.').map(str::trim).collect();
+    let mut path: Vec<&str> = key.split('.').map(str::trim).collect();
+    if path == ["dev"] && !text.is_empty() && !text.trim_start().starts_with('{') {
+        path.push("sets");
+    }
     let with = |value: Option<Value>| -> Read<_> {
         let mut table = table.clone();
         match recipe.stages.iter().position(|stage| stage.name == path[0]) {
@@ -51,8 +55,13 @@ fn apply(table: &Table, recipe: &Recipe, setting: &str) -> Read<(Table, Recipe)>
     let list = Value::Array(text.split(',').map(|item| item.trim().into()).collect());
     let whole =
         text.parse::<f64>().ok().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
-    let others =
-        [whole.map(|number| Value::Integer(number as i64)), Some(words.clone()), Some(list)];
+    let numbers = text.split([',', ':']).map(|item| item.trim().parse().ok().map(Value::Float));
+    let others = [
+        whole.map(|number| Value::Integer(number as i64)),
+        Some(words.clone()),
+        Some(list),
+        numbers.collect::<Option<_>>().map(Value::Array),
+    ];
     with(Some(text.parse().unwrap_or(words))).or_else(|first| {
         others.into_iter().flatten().find_map(|it| with(Some(it)).ok()).ok_or(first)
     })
@@ -108,16 +117,41 @@ fn read_recipe(table: &Table) -> Read<Recipe> {
 fn read_stage(stage: &Value) -> Read<Stage> {
     let table = stage.as_table().ok_or("it should be a table, under [[stage]]")?;
     let kind = table.get("kind").and_then(Value::as_str).unwrap_or_default();
-    let (own_keys, work) = match kind {
-        "sft" => (keys::<Sft>(), read_own(table).map(Work::Sft)),
-        "acesearcher" => (keys::<AceSearcher>(), read_own(table).map(Work::AceSearcher)),
+    let (mut known, blank, work) = match kind {
+        "sft" => read_work(table, Work::Sft),
+        "acesearcher" => read_work(table, Work::AceSearcher),
+        "warm-up" => read_work(table, Work::WarmUp),
+        "grpo" => read_work(table, Work::Grpo),
+        "proposer" => read_work(table, Work::Proposer),
+        "write" => read_work(table, Work::Write),
+        "mine" => read_work(table, Work::Mine),
+        "a2search" => read_work(table, Work::A2Search),
+        "bootstrap" => read_work(table, Work::Bootstrap),
+        "filter" => read_work(table, Work::Filter),
+        "cafe" => read_work(table, Work::Cafe),
+        "rdpo" => read_work(table, Work::Rdpo),
         _ => return Err(format!("`kind` must be {KINDS}")),
     };
-    let common = vec!["kind".into(), "name".into()];
-    refuse_unknown(table, [common, own_keys, keys::<Draw>(), keys::<Learning>()].concat())?;
+    known.extend(["kind".into(), "name".into()].into_iter().chain(keys::<Timing>()));
+    known.extend(blank.draws().then(keys::<Draw>).unwrap_or_default());
+    known.extend(blank.learns().then(keys::<Learning>).unwrap_or_default());
+    refuse_unknown(table, known)?;
     let name = table.get("name").map_or(Some(kind), Value::as_str);
-    let name = name.ok_or("`name` should be text")?.to_owned();
-    Ok(Stage { name, work: work?, draw: read_own(table)?, learning: read_own(table)? })
+    Ok(Stage {
+        name: name.ok_or("`name` should be text")?.to_owned(),
+        work: work?,
+        timing: read_own(table)?,
+        draw: read_own(table)?,
+        learning: read_own(table)?,
+    })
+}
+
+/// A kind's own keys, its defaults, and what `table` makes of them.
+fn read_work<T: Default + Serialize + DeserializeOwned>(
+    table: &Table,
+    kind: fn(T) -> Work,
+) -> (Vec<String>, Work, Read<Work>) {
+    (keys::<T>(), kind(T::default()), read_own(table).map(kind))
 }
 
 fn keys<T: Default + Serialize>() -> Vec<String> {

@@ -1,37 +1,36 @@
-//! A recipe's stages.
+//! What every stage has.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use hopscotch_selfplay::Part;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::Work;
 
 /// One kind of work, and how the model learns from it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stage {
-    /// What `--set` and the logs call it. By default, its kind.
+    /// What `--set`, later stages and the logs call it. By default, its kind.
     pub name: String,
-    /// Where its examples come from.
-    #[serde(flatten)]
+    /// What it does.
     pub work: Work,
-    /// Its questions.
-    #[serde(flatten)]
+    /// When it does it.
+    pub timing: Timing,
+    /// Its questions, if it takes any.
     pub draw: Draw,
-    /// Its steps.
-    #[serde(flatten)]
+    /// Its steps, if it takes any.
     pub learning: Learning,
 }
 
-/// Where a stage's examples come from.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
+/// Whether a stage runs, and how often.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
-pub enum Work {
-    /// Gold.
-    Sft(Sft),
-    /// The model's own rollouts.
-    AceSearcher(AceSearcher),
+pub struct Timing {
+    /// Leaves it out. One that changes questions then hands on its own as they are.
+    pub skip: bool,
+    /// Makes it part of the recipe's loop.
+    pub repeat: bool,
 }
 
 /// Which questions a stage takes.
@@ -39,7 +38,7 @@ pub enum Work {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Draw {
-    /// From where.
+    /// From where: sets, or earlier stages.
     pub sets: Sets,
     /// The share that is kept of each type of question. One not named has 1.
     pub types: BTreeMap<String, f64>,
@@ -56,9 +55,9 @@ pub struct Learning {
     pub learning_rate: f64,
     /// The share of the steps over which it rises.
     pub warmup: f64,
-    /// Examples a step.
+    /// Examples a step. In a stage that learns online, questions or passages a batch.
     pub batch: usize,
-    /// Times through the examples.
+    /// Times through the examples, or through each batch's rollouts.
     pub epochs: usize,
     /// Decoupled.
     pub weight_decay: f64,
@@ -66,47 +65,11 @@ pub struct Learning {
     pub clip: f64,
     /// Steps between scores, besides the one at the end.
     pub eval_every: Option<usize>,
+    /// Whether each round ends in a score. The run's last always does.
+    pub score: bool,
 }
 
-/// Supervised fine-tuning.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Sft {
-    /// Files of chats, a JSON object a line.
-    pub chats: Vec<PathBuf>,
-    /// The most tokens of lessons, prompts included.
-    pub tokens: Option<usize>,
-    /// How often each part's lessons are taken: 0 leaves it out, and one not named has 1.
-    pub mix: BTreeMap<Part, f64>,
-}
-
-/// AceSearcher's second stage: rollouts, then DPO.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct AceSearcher {
-    /// Times that it samples and then learns.
-    pub rounds: usize,
-    /// The first round's number, for a run that carries on from another's checkpoint.
-    pub first_round: usize,
-    /// The paper's m.
-    pub plans: usize,
-    /// The paper's m′.
-    pub solutions: usize,
-    /// The most plans drawn in search of distinct ones.
-    pub draws: usize,
-    /// Of the rollouts.
-    pub temperature: f64,
-    /// Of the rollouts.
-    pub top_p: f64,
-    /// DPO's β.
-    pub beta: f64,
-    /// The weight of the chosen reply's likelihood.
-    pub nll: f64,
-}
-
-/// Sets by name, each with its share of the draws.
+/// Names, each with its share of the draws.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Spelt")]
 pub struct Sets(pub BTreeMap<String, f64>);
@@ -131,22 +94,30 @@ impl Sets {
     pub(crate) fn used(&self) -> impl Iterator<Item = (&str, f64)> {
         self.0.iter().filter(|(_, weight)| **weight > 0.0).map(|(name, &weight)| (&**name, weight))
     }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.used().next().is_none()
+    }
 }
 
-impl Stage {
-    pub(crate) fn rounds(&self) -> usize {
-        match &self.work {
-            Work::Sft(_) => 1,
-            Work::AceSearcher(play) => play.rounds,
+/// Only the keys that its kind has.
+impl Serialize for Stage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            name: &'a str,
+            #[serde(flatten)]
+            work: &'a Work,
+            #[serde(flatten)]
+            timing: &'a Timing,
+            #[serde(flatten)]
+            draw: Option<&'a Draw>,
+            #[serde(flatten)]
+            learning: Option<&'a Learning>,
         }
-    }
-
-    /// What the logs and files call one round, counting from 0.
-    pub(crate) fn round_name(&self, round: usize) -> String {
-        match &self.work {
-            Work::Sft(_) => self.name.clone(),
-            Work::AceSearcher(play) => format!("{}-{}", self.name, play.first_round + round),
-        }
+        let Self { name, work, timing, draw, learning } = self;
+        let (draw, learning) = (work.draws().then_some(draw), work.learns().then_some(learning));
+        Keys { name, work, timing, draw, learning }.serialize(serializer)
     }
 }
 
@@ -160,22 +131,7 @@ impl Default for Learning {
             weight_decay: 0.0,
             clip: 1.0,
             eval_every: None,
-        }
-    }
-}
-
-impl Default for AceSearcher {
-    fn default() -> Self {
-        Self {
-            rounds: 1,
-            first_round: 1,
-            plans: 3,
-            solutions: 4,
-            draws: 8,
-            temperature: 0.7,
-            top_p: 0.99,
-            beta: 0.1,
-            nll: 0.2,
+            score: true,
         }
     }
 }

@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 
 use futures::{StreamExt, stream};
-use hopscotch_agent::{Task, Trace};
+use hopscotch_agent::{Method, Passage, Task, Trace};
 use hopscotch_data::Question;
 use hopscotch_engine::Device;
 use hopscotch_runtime::Scheduler;
-use hopscotch_selfplay::method_for;
+use hopscotch_selfplay::cafe::Pair;
 use pollster::block_on;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
+use super::policy::{EPISODES_AT_ONCE, Sampling, Weights};
 use super::watch::Watch;
+use super::{Run, Setup, random};
 use crate::{Error, Result};
 
 /// What came of one question. One that cannot be played, such as one too long, stops nothing.
@@ -24,16 +26,61 @@ pub(super) enum Outcome<T> {
     Failed { question: String, error: String },
 }
 
-pub(super) struct Episodes<'a> {
-    pub scheduler: &'a mut Scheduler,
-    pub device: &'a Device,
-    pub questions: &'a [&'a Question],
-    pub at_once: usize,
-    pub journal: PathBuf,
-    pub activity: &'static str,
+/// What is played: a question, a passage to write one on, or a pair to judge.
+pub(super) trait Subject {
+    fn name(&self) -> &str;
 }
 
-impl Episodes<'_> {
+impl Subject for Question {
+    fn name(&self) -> &str {
+        &self.question
+    }
+}
+
+impl Subject for (Passage, u32) {
+    fn name(&self) -> &str {
+        &self.0.id
+    }
+}
+
+impl Subject for Pair<'_> {
+    fn name(&self) -> &str {
+        &self.success.question
+    }
+}
+
+pub(super) struct Episodes<'a> {
+    scheduler: &'a mut Scheduler,
+    device: &'a Device,
+    questions: Vec<&'a str>,
+    journal: PathBuf,
+    activity: &'static str,
+    pub at_once: usize,
+    /// Whether another model takes part. It may be a server that will come back, so a failure
+    /// stops the run rather than stand as the question's result.
+    pub is_advised: bool,
+}
+
+impl<'a> Episodes<'a> {
+    pub fn new<S: Subject + 'a>(
+        scheduler: &'a mut Scheduler,
+        setup: &'a Setup,
+        subjects: impl IntoIterator<Item = &'a S>,
+        journal: PathBuf,
+        activity: &'static str,
+    ) -> Self {
+        let (device, questions) = (&setup.engine, subjects.into_iter().map(S::name).collect());
+        Self {
+            scheduler,
+            device,
+            questions,
+            journal,
+            activity,
+            at_once: EPISODES_AT_ONCE,
+            is_advised: false,
+        }
+    }
+
     /// Plays the questions that the journal lacks. `take` gets every question's result in order,
     /// old or new, and returns the tokens that it took.
     pub fn play<T: Serialize + DeserializeOwned>(
@@ -62,9 +109,11 @@ impl Episodes<'_> {
             while let Some((place, result)) = results.next().await {
                 let outcome = match result {
                     Ok(result) => Outcome::Played(result),
-                    Err(error) if device.has_failed() => return Err(Error::from(error)),
+                    Err(error) if self.is_advised || device.has_failed() => {
+                        return Err(Error::from(error));
+                    }
                     Err(error) => {
-                        let question = questions[place].question.clone();
+                        let question = questions[place].to_owned();
                         Outcome::Failed { question, error: error.to_string() }
                     }
                 };
@@ -87,8 +136,38 @@ impl Episodes<'_> {
     }
 }
 
-pub(super) fn task(question: &Question) -> Task<'_> {
-    let mut task = Task::new(method_for(question), &question.question);
+impl Run<'_> {
+    /// Sampling whose draws are this round's and this purpose's own.
+    pub(super) fn sampling(&self, purpose: &str, temperature: f64, top_p: f64) -> Sampling {
+        let seed =
+            random(self.setup.recipe.seed, &format!("{}, {purpose}", self.watch.status.stage))
+                .u64(..);
+        Sampling {
+            weights: Weights::Trained,
+            temperature: temperature as f32,
+            top_p: top_p as f32,
+            seed,
+        }
+    }
+
+    /// Where a round that plays only once keeps its episodes.
+    pub(super) fn round_journal(&self) -> PathBuf {
+        self.folder.join(&format!("groups/{}.jsonl", self.watch.status.stage))
+    }
+}
+
+/// Enough groups of this size to keep the engine full while some of their episodes search.
+pub(super) fn groups_at_once(size: usize) -> usize {
+    (2 * EPISODES_AT_ONCE).div_ceil(size)
+}
+
+/// What keys the draws of one subject's `number`th episode.
+pub(super) fn episode(place: usize, number: u64) -> u64 {
+    ((place as u64) << 32) ^ number
+}
+
+pub(super) fn task(method: Method, question: &Question) -> Task<'_> {
+    let mut task = Task::new(method, &question.question);
     task.document = question.document.as_deref();
     task
 }

@@ -2,41 +2,48 @@
 
 use std::collections::BTreeMap;
 
-use hopscotch_agent::{Cast, Method, Trace, metrics};
+use hopscotch_agent::metrics::{self, Hits};
+use hopscotch_agent::{Cast, Method, Trace};
 use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
 
 use super::episodes::{Episodes, Outcome, task, tokens};
 use super::journal::read_lines;
-use super::policy::{EPISODES_AT_ONCE, Weights};
+use super::policy::{Role, Sampling};
 use super::{Difference, Evaluation, Run, Scores, SetScores};
 use crate::Result;
 
 #[derive(Serialize, Deserialize)]
-struct Answered {
+pub(super) struct Answered {
     id: String,
     golden_answers: Vec<String>,
-    right: bool,
-    trace: Trace,
+    pub right: bool,
+    /// For a method that gives several answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ans_f1: Option<f64>,
+    pub trace: Trace,
 }
 
 impl Answered {
     fn scores(&self) -> Scores {
-        let (answer, golds, accuracy) =
-            (self.trace.answer(), &self.golden_answers, self.right.into());
+        let (answer, golds, right) = (self.trace.answer(), &self.golden_answers, self.right.into());
         let (em, f1) = match self.trace.method {
-            Method::Verify => (accuracy, accuracy),
+            Method::Verify => (right, right),
             _ => (metrics::exact_match(answer, golds).into(), metrics::f1(answer, golds)),
         };
-        Scores { n: 1, em, f1, accuracy }
+        Scores { n: 1, em, f1, accuracy: self.ans_f1.unwrap_or(right) }
     }
+}
+
+fn scores(answers: &[Option<Answered>]) -> Vec<Scores> {
+    answers.iter().map(|it| it.as_ref().map(Answered::scores).unwrap_or_default()).collect()
 }
 
 impl Run<'_> {
     /// Scores, logs, and keeps the checkpoint if it is the best. A step is scored once.
     pub(super) fn evaluate(&mut self) -> Result<()> {
         let step = self.cursor.step;
-        if self.setup.data.dev.is_empty() || self.cursor.scores.iter().any(|it| it.step == step) {
+        if self.dev.is_empty() || self.cursor.scores.iter().any(|it| it.step == step) {
             return Ok(());
         }
         // The journal of answers must never outlive the weights that gave them.
@@ -50,45 +57,44 @@ impl Run<'_> {
         self.watch.note(evaluation.to_string());
         self.cursor.scores.push(evaluation);
         if Evaluation::best(&self.cursor.scores).is_some_and(|best| best.step == step) {
-            self.policy.write(&self.folder, "best")?;
+            self.policy.write(Role::Solver, &self.folder, "best")?;
         }
         Ok(())
     }
 
-    /// Each question's scores.
-    fn answer_dev(&mut self) -> Result<Vec<Scores>> {
-        let setup = self.setup;
-        let questions: Vec<_> = setup.data.dev.iter().map(|(_, question)| question).collect();
-        let (scheduler, options) =
-            self.policy.engine(Weights::Exported, &self.watch.status.stage)?;
-        let policy = scheduler.policy(&options);
+    fn answer_dev(&mut self) -> Result<Vec<Option<Answered>>> {
+        let (setup, dev) = (self.setup, self.dev);
+        let journal = self.folder.join(&answers_file(self.cursor.step));
+        let roles = self.policy.agent_and_critic(setup.data.method());
+        let (scheduler, [agent, critic]) =
+            self.policy.players(roles, Sampling::GREEDY, &self.watch.status.stage)?;
         let answer = async |place: usize| {
-            let cast = Cast::new(&setup.pack, &policy, setup.retriever());
-            let question = questions[place];
-            let trace = hopscotch_agent::run(task(question), cast, |_| {}).await?;
-            let right = is_right(trace.method, trace.answer(), &question.golden_answers);
+            let mut cast = Cast::new(&setup.pack, &agent, setup.retriever());
+            cast.critic = (roles[0] != roles[1]).then_some(&critic as _);
+            let question = &dev[place].1;
+            let method = setup.data.method_for(question);
+            let trace = hopscotch_agent::run(task(method, question), cast, |_| {}).await?;
+            let right = is_right(method, trace.answer(), &question.golden_answers);
+            let ans_f1 = (method == Method::Ambiguous)
+                .then(|| Hits::new(&trace.answers(), &question.answer_groups).ans_f1());
             let (id, golden_answers) = (question.id.clone(), question.golden_answers.clone());
-            Ok(Answered { id, golden_answers, right, trace })
-        };
-        let episodes = Episodes {
-            scheduler,
-            device: &setup.engine,
-            questions: &questions,
-            at_once: EPISODES_AT_ONCE,
-            journal: self.folder.join(&answers_file(self.cursor.step)),
-            activity: "scoring",
+            Ok(Answered { id, golden_answers, right, ans_f1, trace })
         };
         let mut each = Vec::new();
-        episodes.play(&mut self.watch, answer, |answered, _| {
-            each.push(answered.as_ref().map(Answered::scores).unwrap_or_default());
-            answered.map_or(0, |it| tokens(&it.trace))
+        let questions = dev.iter().map(|(_, question)| question);
+        let episodes = Episodes::new(scheduler, setup, questions, journal, "scoring");
+        episodes.play(&mut self.watch, answer, |answered: Option<Answered>, _| {
+            let count = answered.as_ref().map_or(0, |it| tokens(&it.trace));
+            each.push(answered);
+            count
         })?;
         Ok(each)
     }
 
-    fn summarise(&self, each: &[Scores]) -> Evaluation {
+    fn summarise(&self, answers: &[Option<Answered>]) -> Evaluation {
+        let each = &scores(answers);
         let mut sets = BTreeMap::<&str, (Vec<Scores>, BTreeMap<&str, Vec<Scores>>)>::new();
-        for ((set, question), &scores) in self.setup.data.dev.iter().zip(each) {
+        for ((set, question), &scores) in self.dev.iter().zip(each) {
             let (all, typed) = sets.entry(set).or_default();
             all.push(scores);
             question.kind.iter().for_each(|kind| typed.entry(kind).or_default().push(scores));
@@ -100,29 +106,37 @@ impl Run<'_> {
             by_set.insert(set.into(), SetScores { scores: Scores::mean(&all), by_type });
         }
         let (stage, step) = (self.watch.status.stage.clone(), self.cursor.step);
+        let findings = answers.iter().flatten().flat_map(|it| it.trace.findings());
+        let earlier = self.cursor.scores.iter().rfind(|it| it.step <= self.cursor.stage_began);
         Evaluation {
             stage,
             step,
             scores: Scores::mean(each),
+            unsupported: metrics::unsupported_rate(findings.map(|finding| finding.found)),
             by_set,
-            difference: self.difference(each),
+            difference: earlier.and_then(|earlier| self.difference(earlier, step)),
         }
     }
 
-    /// `None` if no earlier stage was scored, or its answers have been deleted.
-    fn difference(&self, now: &[Scores]) -> Option<Difference> {
-        let earlier = self.cursor.scores.iter().rfind(|it| it.step <= self.cursor.stage_began)?;
-        let mut before = Vec::new();
-        let keep = |outcome: Outcome<Answered>| {
-            before.push(f64::from(matches!(outcome, Outcome::Played(it) if it.right)));
-        };
-        read_lines(&self.folder.join(&answers_file(earlier.step)), keep).ok()?;
+    /// `None` if either's answers have been deleted.
+    pub(super) fn difference(&self, earlier: &Evaluation, step: usize) -> Option<Difference> {
+        let (then, now) = (scores(&self.answers(earlier.step)?), scores(&self.answers(step)?));
         let changes: Vec<f64> =
-            now.iter().zip(&before).map(|(now, then)| now.accuracy - then).collect();
-        let [low, high] =
-            hopscotch_eval::interval(&changes).filter(|_| before.len() == now.len())?;
+            now.iter().zip(&then).map(|(a, b)| a.accuracy - b.accuracy).collect();
+        let [low, high] = hopscotch_eval::interval(&changes).filter(|_| then.len() == now.len())?;
         let mean = changes.iter().sum::<f64>() / changes.len() as f64;
         Some(Difference { since: earlier.stage.clone(), mean, low, high })
+    }
+
+    /// What each dev question got at `step`.
+    pub(super) fn answers(&self, step: usize) -> Option<Vec<Option<Answered>>> {
+        let mut answers = Vec::new();
+        let keep = |outcome| match outcome {
+            Outcome::Played(answered) => answers.push(Some(answered)),
+            Outcome::Failed { .. } => answers.push(None),
+        };
+        read_lines(&self.folder.join(&answers_file(step)), keep).ok()?;
+        Some(answers)
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) const VERSION: u32 = 1;
 pub(super) const MANIFEST: &str = "run.json";
 pub(super) const RECIPE: &str = "recipe.toml";
 pub(super) const PROMPTS: &str = "prompts.toml";
+/// The index that is made of a recipe's `corpus`, in the run's folder.
+pub const CORPUS_INDEX: &str = "corpus.index";
 const LOCK: &str = ".lock";
 /// What a run makes before it has learned or played anything.
 const PREPARATIONS: [&str; 5] =
@@ -34,8 +36,13 @@ pub fn stored_pack(path: &Path) -> Option<PathBuf> {
     Some(path.join(PROMPTS)).filter(|pack| has_work(path) && pack.is_file())
 }
 
+/// The index of its `corpus` that the run in `path` has been trained with, if it has.
+pub fn stored_index(path: &Path) -> Option<PathBuf> {
+    Some(path.join(CORPUS_INDEX)).filter(|index| has_work(path) && index.is_file())
+}
+
 fn has_work(path: &Path) -> bool {
-    ["last.adapter", "last.gguf", "groups"].iter().any(|name| path.join(name).exists())
+    ["last.adapter", "last.gguf", "groups", "playing"].iter().any(|name| path.join(name).exists())
 }
 
 /// The manifest of the run to go on with, or `None` to begin.
@@ -44,7 +51,8 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
     require(!path.is_file(), || format!("{shown} is a file; give --out a folder"))?;
     if !manifest_path.exists() {
         let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
-        let is_empty = entries.all(|entry| entry.file_name().to_string_lossy().starts_with('.'));
+        let is_ours = |name: &str| name.starts_with('.') || name.starts_with(CORPUS_INDEX);
+        let is_empty = entries.all(|entry| is_ours(&entry.file_name().to_string_lossy()));
         require(is_empty, || {
             format!("{shown} holds files and is not a run; give --out a new folder")
         })?;
@@ -77,9 +85,11 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
     let (name, text) = (recipe_path.display().to_string(), fs::read_to_string(&recipe_path));
     let begun = Recipe::parse(&name, &text.at(&recipe_path)?, &[""; 0])?;
     let departures = recipe.departures_from(&begun, |round| {
-        ["examples", "groups"]
-            .iter()
-            .any(|kind| path.join(format!("{kind}/{round}.jsonl")).exists())
+        let is_in = |kind| {
+            path.join(kind).join(round).exists()
+                || path.join(format!("{kind}/{round}.jsonl")).exists()
+        };
+        ["examples", "groups", "playing", "questions"].into_iter().any(is_in)
     });
     require(departures.is_empty() || !has_work, || {
         format!(
@@ -118,6 +128,20 @@ impl Folder {
 
     pub fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.write(name, |file, path| file.write_all(bytes).at(path))
+    }
+
+    /// Writes each of `entries` as a line of JSON.
+    pub fn write_lines(
+        &self,
+        name: &str,
+        entries: impl IntoIterator<Item: serde::Serialize>,
+    ) -> Result<()> {
+        self.write(name, |file, path| {
+            entries.into_iter().try_for_each(|entry| {
+                serde_json::to_writer(&mut *file, &entry).at(path)?;
+                file.write_all(b"\n").at(path)
+            })
+        })
     }
 
     /// Fills a draft, and renames it once it is on the disk. A killed run's draft is overwritten.

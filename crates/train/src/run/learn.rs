@@ -1,10 +1,11 @@
-//! A round's optimiser steps.
+//! Optimiser steps, and the rounds that take them on a fixed list of examples.
 
 use std::time::Instant;
 
 use serde::Serialize;
 
-use super::{Run, random};
+use super::policy::Role;
+use super::{Run, journal, random};
 use crate::error::require;
 use crate::optimiser::schedule;
 use crate::recipe::Learning;
@@ -15,6 +16,8 @@ const MOST_SKIPS_IN_A_ROW: usize = 10;
 const GAP_EXAMPLES: usize = 4;
 /// Nats a token. Rounding alone gives a few hundredths.
 const WIDE_GAP: f32 = 0.3;
+/// Pairs whose reference is taken between reports of progress.
+const REFERENCES_AT_ONCE: usize = 16;
 
 #[derive(Serialize)]
 struct Logged {
@@ -27,7 +30,28 @@ struct Logged {
 }
 
 impl Run<'_> {
-    pub(super) fn learn(&mut self, learning: &Learning, examples: &[Example]) -> Result<()> {
+    /// Learns from what `make` gives. That is kept, so that a resumed run learns from the very same.
+    pub(super) fn learn_from(
+        &mut self,
+        learning: &Learning,
+        make: impl FnOnce(&mut Self) -> Result<Vec<Example>>,
+    ) -> Result<()> {
+        let name = format!("examples/{}.jsonl", self.watch.status.stage);
+        let mut examples = Vec::new();
+        if self.cursor.prepared {
+            journal::read_lines(&self.folder.join(&name), |example| examples.push(example))?;
+        } else {
+            examples = make(self)?;
+            self.take_references(&mut examples)?;
+            self.folder.write_lines(&name, &examples)?;
+            self.cursor.prepared = true;
+            self.save()?;
+        }
+        self.learn(learning, &examples)?;
+        self.check_gap(&examples)
+    }
+
+    fn learn(&mut self, learning: &Learning, examples: &[Example]) -> Result<()> {
         let (recipe, stage) = (&self.setup.recipe, self.watch.status.stage.clone());
         let mut batches = Vec::new();
         for epoch in 0..learning.epochs {
@@ -39,7 +63,6 @@ impl Run<'_> {
             self.policy.trainer.restart_optimiser(recipe.optimiser);
         }
 
-        let mut skips = 0;
         self.watch.begin("learning", self.cursor.round_step, batches.len());
         for (done, batch) in batches.iter().enumerate().skip(self.cursor.round_step) {
             if done > 0 && learning.eval_every.is_some_and(|every| done % every == 0) {
@@ -47,66 +70,93 @@ impl Run<'_> {
                 self.watch.begin("learning", done, batches.len());
             }
             let share = schedule(done, batches.len(), learning.warmup);
-            let step = self.step(batch, learning, share * learning.learning_rate)?;
-            skips = if step.skipped { skips + 1 } else { 0 };
-            require(skips < MOST_SKIPS_IN_A_ROW, || {
-                format!(
-                    "the gradient has not been finite for {skips} steps, so training has diverged; \
-                     start a new run with a lower learning_rate in {stage}"
-                )
-            })?;
-            if self.saved.elapsed().as_secs() >= recipe.save_seconds {
-                self.save()?;
+            let step = self.step(Role::Solver, batch, learning, share)?;
+            if !step.skipped {
+                let (loss, shown) = (f64::from(step.loss.loss), &mut self.watch.status.loss);
+                *shown = Some(shown.map_or(loss, |recent| 0.9 * recent + 0.1 * loss));
             }
+            self.watch.advance(1, step.tokens);
+            self.cursor.round_step += 1;
+            self.save_if_due()?;
         }
         Ok(())
     }
 
-    fn step(
+    /// One step of `role`'s weights, at this `share` of the learning rate.
+    pub(super) fn step(
         &mut self,
+        role: Role,
         batch: &[&Example],
         learning: &Learning,
-        learning_rate: f64,
+        share: f64,
     ) -> Result<Step> {
+        let learning_rate = share * learning.learning_rate;
         let mut rates = Rates::new(learning_rate as f32);
         (rates.weight_decay, rates.clip) = (learning.weight_decay as f32, learning.clip as f32);
         let began = Instant::now();
-        let step = self.policy.trainer.step(batch, rates)?;
+        let step = self.policy.acting(role, |trainer| trainer.step(batch, rates))?;
         let seconds = began.elapsed().as_secs_f64();
         self.cursor.step += 1;
-        self.cursor.round_step += 1;
 
         let tokens_per_second = step.tokens as f64 / seconds;
         let memory_bytes = self.setup.hardware.bytes_held();
-        let logged = Logged { step, learning_rate, seconds, tokens_per_second, memory_bytes };
-        self.metrics.record("step", &self.watch.status.stage, self.cursor.step, logged)?;
+        self.record(
+            "step",
+            Logged { step, learning_rate, seconds, tokens_per_second, memory_bytes },
+        )?;
+        self.skips = if step.skipped { self.skips + 1 } else { 0 };
         if step.skipped {
-            self.watch.note(format!(
-                "Step {} was skipped: its gradient is not finite.",
-                self.cursor.step
-            ));
-        } else {
-            let (loss, shown) = (f64::from(step.loss.loss), &mut self.watch.status.loss);
-            *shown = Some(shown.map_or(loss, |recent| 0.9 * recent + 0.1 * loss));
+            let number = self.cursor.step;
+            self.watch.note(format!("Step {number} was skipped: its gradient is not finite."));
         }
-        self.watch.advance(1, step.tokens);
+        require(self.skips < MOST_SKIPS_IN_A_ROW, || {
+            format!(
+                "the gradient has not been finite for {} steps, so training has diverged; start a \
+                 new run with a lower learning_rate in {}",
+                self.skips, self.watch.status.stage
+            )
+        })?;
         Ok(step)
     }
 
+    /// DPO's reference is the round's starting model. It comes from the trainer and not from the
+    /// rollouts, so that the first margin is zero rather than the gap between the two.
+    fn take_references(&mut self, examples: &mut [Example]) -> Result<()> {
+        if !examples.iter().any(|example| matches!(example, Example::Dpo { .. })) {
+            return Ok(());
+        }
+        self.watch.begin("taking the reference", 0, examples.len());
+        for some in examples.chunks_mut(REFERENCES_AT_ONCE) {
+            let logprobs = self.policy.trainer.logprobs(&some.iter().collect::<Vec<_>>())?;
+            for (example, logprobs) in some.iter_mut().zip(logprobs) {
+                if let Example::Dpo { chosen, reference, .. } = example {
+                    let (chosen, rejected) = logprobs.split_at(chosen.len());
+                    *reference = [chosen.iter().sum(), rejected.iter().sum()];
+                }
+            }
+            self.watch.advance(some.len(), some.iter().map(Example::tokens).sum());
+        }
+        Ok(())
+    }
+
     /// Logs how far the engine, which samples and serves, is from the trainer.
-    pub(super) fn check_gap(&mut self, examples: &[Example]) -> Result<()> {
+    fn check_gap(&mut self, examples: &[Example]) -> Result<()> {
         let some: Vec<_> = examples.iter().take(GAP_EXAMPLES).collect();
-        if some.is_empty() {
+        // A save while it was being scored has logged it.
+        if some.is_empty() || std::mem::replace(&mut self.cursor.compared, true) {
             return Ok(());
         }
         let gap = self.policy.gap(&some)?;
-        if gap.mean > WIDE_GAP {
+        self.warn_of_gap(gap.mean);
+        self.record("gap", gap)
+    }
+
+    pub(super) fn warn_of_gap(&mut self, gap: f32) {
+        if gap > WIDE_GAP {
             self.watch.note(format!(
-                "The engine and the trainer differ by {:.2} nats a token, so the checkpoint may not \
-                 do what it was taught. `hopscotch doctor` tests the engine.",
-                gap.mean
+                "The engine and the trainer differ by {gap:.2} nats a token, so the checkpoint may \
+                 not do what it was taught. `hopscotch doctor` tests the engine."
             ));
         }
-        self.metrics.record("gap", &self.watch.status.stage, self.cursor.step, gap)
     }
 }

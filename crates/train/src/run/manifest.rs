@@ -26,6 +26,7 @@ pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
     provenance.method = Some(setup.data.method().to_string());
     provenance.prompts = Some(pack.name().to_owned());
     provenance.pack_text = Some(pack.toml().to_owned());
+    provenance.labelled = Some(setup.labelled());
     Ok(provenance)
 }
 
@@ -50,6 +51,7 @@ pub(super) fn write(
         })?;
     }
     let recipe = &setup.recipe;
+    let own_index = recipe.corpus.as_ref().map(|_| folder::CORPUS_INDEX);
     let manifest = json!({
         "version": folder::VERSION,
         "recipe": earlier.map_or(json!(setup.name), |earlier| earlier["recipe"].clone()),
@@ -58,8 +60,9 @@ pub(super) fn write(
         "tuning": recipe.tuning,
         "method": provenance.method,
         "prompts": folder::PROMPTS,
-        "index": recipe.index.as_deref().or(setup.data.searches().then_some("sample")),
+        "index": recipe.index.as_deref().or(own_index).or(setup.data.searches().then_some("sample")),
         "retriever": recipe.retriever,
+        "labelled": provenance.labelled,
         "inputs": inputs,
     });
     folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?;

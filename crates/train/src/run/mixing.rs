@@ -1,4 +1,4 @@
-//! Mixing by weight with no randomness, so that even a short run has the shares asked for.
+//! Mixing by weight with as little chance as can be, so that even a short run has the shares asked for.
 
 use std::collections::BTreeMap;
 
@@ -31,8 +31,32 @@ pub(super) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> V
     all.into_iter().map(|(_, item)| item).collect()
 }
 
+/// `count` numbers of hops in the proportions of `shares`. They are evenly spaced from one random
+/// start, so that ten at 4:3:2:1 are exactly that.
+pub(super) fn hop_counts(shares: &[f64], count: usize, random: &mut fastrand::Rng) -> Vec<u32> {
+    let (total, start) = (shares.iter().sum::<f64>(), random.f64());
+    let hops = |place: usize| {
+        let mut left = total * (place as f64 + start) / count as f64;
+        let found = shares.iter().position(|share| {
+            left -= share;
+            left < 0.0
+        });
+        found.or(shares.iter().rposition(|&share| share > 0.0)).unwrap_or(0) as u32 + 1
+    };
+    (0..count).map(hops).collect()
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn ten_passages_get_their_hops_at_four_three_two_one() {
+        for seed in 0..50 {
+            let hops =
+                super::hop_counts(&[4.0, 3.0, 2.0, 1.0], 10, &mut fastrand::Rng::with_seed(seed));
+            assert_eq!(hops, [1, 1, 1, 1, 2, 2, 2, 3, 3, 4]);
+        }
+    }
+
     #[test]
     fn every_prefix_keeps_the_weights_until_a_list_runs_out() {
         let merged = super::interleave([(vec!['a'; 7], 3.0), (vec!['b'; 4], 1.0)]);

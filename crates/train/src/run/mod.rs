@@ -1,10 +1,11 @@
 //! A run: a recipe's stages, from a base model to a scored checkpoint.
 //!
-//! Each round makes its examples, learns from them, and is scored. Whatever a kill loses is done
-//! again, and on the CPU to the same bits.
+//! Each round does its stage's work, and is scored. Whatever a kill loses is done again, and on
+//! the CPU to the same bits.
 
-mod acesearcher;
+mod corpus;
 mod data;
+mod dev;
 mod episodes;
 mod evaluate;
 mod folder;
@@ -13,39 +14,47 @@ mod learn;
 mod manifest;
 mod metrics;
 mod mixing;
+mod online;
 mod policy;
+mod questions;
+mod report;
 mod scores;
 mod sets;
 mod setup;
-mod sft;
+mod stages;
 mod state;
 mod tensorboard;
 mod watch;
 
-use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
 
+use hopscotch_data::Question;
 use sha2::{Digest, Sha256};
 
+use corpus::Corpus;
 pub use data::Data;
 use folder::Folder;
-pub use folder::{check_folder, stored_pack};
+pub use folder::{CORPUS_INDEX, check_folder, stored_index, stored_pack};
 use metrics::Metrics;
-use policy::Policy;
 pub(crate) use policy::cache_bytes;
+use policy::{Policy, Role};
+pub use report::REPORT;
 pub use scores::{Difference, Evaluation, Scores, SetScores};
 pub use setup::Setup;
 use state::Cursor;
 use watch::Watch;
-pub use watch::{Report, Status};
+pub use watch::{Report, Status, clock};
 
-use crate::error::AtPath;
-use crate::recipe::{START, Stage, Work};
-use crate::{Error, Example, Result, Tuning};
+use crate::recipe::{Round, START};
+use crate::{Result, Tuning};
 
 struct Run<'a> {
     setup: &'a Setup,
+    corpus: &'a Corpus<'a>,
+    /// Each with its set's name.
+    dev: &'a [(String, Question)],
+    rounds: &'a [Round<'a>],
     folder: Folder,
     policy: Policy,
     cursor: Cursor,
@@ -53,6 +62,8 @@ struct Run<'a> {
     watch: Watch<'a>,
     saved: Instant,
     saved_step: Option<usize>,
+    /// Steps in a row whose gradient was not finite.
+    skips: usize,
 }
 
 /// Runs `setup`'s recipe in `folder`, going on from wherever it stopped. Returns every score on dev.
@@ -61,93 +72,96 @@ pub fn train(
     folder: &Path,
     mut observer: impl FnMut(Report),
 ) -> Result<Vec<Evaluation>> {
-    setup.recipe.check().map_err(Error::Invalid)?;
-    let mut run = Run::open(setup, folder, Watch::new(&mut observer))?;
-    for (_, stage, round) in setup.recipe.rounds().skip(run.cursor.round) {
-        if run.cursor.step == 0 && setup.recipe.dev.before {
-            run.watch.status.stage = START.into();
-            run.evaluate()?;
-        }
-        run.begin_round(stage, round);
-        let examples = run.examples(stage, round)?;
-        run.learn(&stage.learning, &examples)?;
-        run.evaluate()?;
-        run.check_gap(&examples)?;
-        run.end_round()?;
+    setup.check()?;
+    let provenance = manifest::provenance(setup)?;
+    let corpus = Corpus::new(setup)?;
+    let (folder, earlier) = Folder::open(folder, &setup.recipe)?;
+    manifest::write(&folder, setup, &provenance, earlier)?;
+    let mut watch = Watch::new(&mut observer);
+    let dev = dev::questions(setup, &corpus, &folder, &mut watch)?;
+    let mut policy = Policy::load(setup, provenance)?;
+    let cursor = state::restore(&folder, &mut policy)?.unwrap_or_default();
+    let mut run = Run {
+        setup,
+        corpus: &corpus,
+        dev: &dev,
+        rounds: &setup.recipe.rounds(),
+        metrics: Metrics::open(&folder, cursor.logged)?,
+        folder,
+        policy,
+        cursor,
+        watch,
+        saved: Instant::now(),
+        saved_step: None,
+        skips: 0,
+    };
+    run.begin()?;
+    for round in run.rounds.iter().skip(run.cursor.round) {
+        run.begin_round(round);
+        run.work(round)?;
+        run.end_round(round)?;
     }
+    run.write_report()?;
     Ok(run.cursor.scores)
 }
 
-impl<'a> Run<'a> {
-    fn open(setup: &'a Setup, path: &Path, mut watch: Watch<'a>) -> Result<Self> {
-        let provenance = manifest::provenance(setup)?;
-        let (folder, earlier) = Folder::open(path, &setup.recipe)?;
-        manifest::write(&folder, setup, &provenance, earlier)?;
-        let mut policy = Policy::load(setup, provenance)?;
-        policy.trainer.passes = setup.passes;
-        let cursor = state::restore(&folder, &mut policy.trainer)?.unwrap_or_default();
-        if cursor.step > 0 {
-            watch.note(format!("Going on from step {}", cursor.step));
+impl Run<'_> {
+    fn begin(&mut self) -> Result<()> {
+        self.watch.status.dev = self.cursor.scores.last().map(|score| score.scores.accuracy);
+        if self.cursor.step > 0 {
+            self.watch.note(format!("Going on from step {}", self.cursor.step));
+            return Ok(());
         }
-        watch.status.dev = cursor.scores.last().map(|score| score.scores.accuracy);
-        let metrics = Metrics::open(&folder, cursor.logged)?;
-        let saved = Instant::now();
-        let mut run =
-            Self { setup, folder, policy, cursor, metrics, watch, saved, saved_step: None };
-        if run.cursor.step == 0 {
-            run.save()?;
-        }
-        Ok(run)
+        self.save()?;
+        self.watch.status.stage = START.into();
+        if self.setup.recipe.dev.before { self.evaluate() } else { Ok(()) }
     }
 
-    fn begin_round(&mut self, stage: &Stage, round: usize) {
-        self.watch.status.stage = stage.round_name(round);
-        if round == 0 && self.cursor.round_step == 0 {
+    fn begin_round(&mut self, round: &Round) {
+        self.watch.status.stage.clone_from(&round.name);
+        if round.opens && self.cursor.round_step == 0 {
             self.cursor.stage_began = self.cursor.step;
         }
     }
 
-    fn end_round(&mut self) -> Result<()> {
+    fn end_round(&mut self, round: &Round) -> Result<()> {
+        let work = &round.stage.work;
+        let later = &self.rounds[self.cursor.round + 1..];
+        let is_last = !later.iter().any(|later| later.stage.work.trains_solver());
+        if work.trains_solver() && (round.stage.learning.score || is_last) {
+            self.evaluate()?;
+        }
         // A whole model is too large to keep for every round.
-        if self.setup.recipe.tuning == Tuning::Lora {
-            self.policy.write(&self.folder, &format!("rounds/{}", self.watch.status.stage))?;
+        if work.learns() && self.setup.recipe.tuning == Tuning::Lora {
+            let role = if work.trains_solver() { Role::Solver } else { Role::Proposer };
+            self.policy.write(role, &self.folder, &format!("rounds/{}", round.name))?;
         }
-        self.cursor.round += 1;
-        (self.cursor.prepared, self.cursor.round_step) = (false, 0);
+        self.policy.parked.remove(&Role::Reference);
+        self.cursor.next_round();
         self.save()
-    }
-
-    /// The round's examples. They are kept, so that a resumed run learns from the very same.
-    fn examples(&mut self, stage: &Stage, round: usize) -> Result<Vec<Example>> {
-        let name = format!("examples/{}.jsonl", stage.round_name(round));
-        let mut examples = Vec::new();
-        if self.cursor.prepared {
-            journal::read_lines(&self.folder.join(&name), |example| examples.push(example))?;
-            return Ok(examples);
-        }
-        examples = match &stage.work {
-            Work::Sft(sft) => self.make_lessons(&stage.draw, sft)?,
-            Work::AceSearcher(play) => self.make_pairs(&stage.draw, play, round)?,
-        };
-        self.folder.write(&name, |file, path| {
-            examples.iter().try_for_each(|example| {
-                serde_json::to_writer(&mut *file, example).at(path)?;
-                file.write_all(b"\n").at(path)
-            })
-        })?;
-        self.cursor.prepared = true;
-        self.save()?;
-        Ok(examples)
     }
 
     fn save(&mut self) -> Result<()> {
         if self.cursor.step > 0 && self.saved_step != Some(self.cursor.step) {
-            self.policy.write(&self.folder, "last")?;
+            self.policy.write(Role::Solver, &self.folder, "last")?;
+            if self.policy.parked.contains_key(&Role::Proposer) {
+                self.policy.write(Role::Proposer, &self.folder, "proposer")?;
+            }
         }
         self.cursor.logged = self.metrics.settle()?;
-        state::save(&self.folder, &self.cursor, &self.policy.trainer)?;
+        state::save(&self.folder, &self.cursor, &self.policy)?;
         (self.saved, self.saved_step) = (Instant::now(), Some(self.cursor.step));
         Ok(())
+    }
+
+    fn save_if_due(&mut self) -> Result<()> {
+        let is_due = self.saved.elapsed().as_secs() >= self.setup.recipe.save_seconds;
+        if is_due { self.save() } else { Ok(()) }
+    }
+
+    /// Logs `values` under the present round and step.
+    fn record(&mut self, kind: &str, values: impl serde::Serialize) -> Result<()> {
+        self.metrics.record(kind, &self.watch.status.stage, self.cursor.step, values)
     }
 
     /// The most tokens in an example.

@@ -1,14 +1,18 @@
 //! The model in training, as the trainer holds it and as the engine runs it.
 
+use std::collections::BTreeMap;
+
+use hopscotch_agent::Method;
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
 use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Provenance, write_gguf};
-use hopscotch_runtime::{PolicyOptions, Scheduler};
+use hopscotch_runtime::{EnginePolicy, PolicyOptions, Scheduler};
 use pollster::block_on;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
 use super::{Setup, random};
-use crate::trainer::decoder_config;
+use crate::recipe::Frozen;
+use crate::trainer::{Snapshot, decoder_config};
 use crate::{Example, Recipe, Result, Trainer, Tuning, fresh_adapter};
 
 /// Episodes that share the engine's steps.
@@ -23,15 +27,51 @@ pub(super) enum Weights {
     Exported,
 }
 
+/// How the engine draws.
+#[derive(Clone, Copy)]
+pub(super) struct Sampling {
+    pub weights: Weights,
+    pub temperature: f32,
+    pub top_p: f32,
+    pub seed: u64,
+}
+
+impl Sampling {
+    pub const GREEDY: Self =
+        Self { weights: Weights::Exported, temperature: 0.0, top_p: 1.0, seed: 0 };
+
+    pub fn with(self, mut options: PolicyOptions) -> PolicyOptions {
+        (options.temperature, options.top_p, options.seed) =
+            (self.temperature, self.top_p, self.seed);
+        options
+    }
+}
+
+/// A set of trained weights on the one base. Until a role has its own, it has the solver's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Role {
+    /// The model that answers, and so the run's checkpoint.
+    Solver,
+    Proposer,
+    /// What an online round began with.
+    Reference,
+    /// The one of CAFE's two roles that does not learn.
+    Frozen,
+}
+
 pub(super) struct Policy {
+    /// It holds the solver's weights, except inside [`Policy::acting`].
     pub trainer: Trainer,
+    pub parked: BTreeMap<Role, Snapshot>,
+    frozen: Option<Frozen>,
     base: Checkpoint,
     /// The adapter as it began; `None` for full fine-tuning.
     start: Option<Adapter>,
     pub provenance: Provenance,
     device: Device,
     options: DecoderOptions,
-    engine: Option<(Scheduler, Option<AdapterId>)>,
+    engine: Option<(Scheduler, Vec<AdapterId>)>,
 }
 
 /// How far the engine's log-probabilities are from the trainer's, in nats a token.
@@ -63,8 +103,16 @@ impl Policy {
         options.context =
             Some(recipe.max_tokens.max(DecoderOptions::DEFAULT_CONTEXT).min(config.context));
         options.cache_bytes = cache_bytes(recipe, config);
+        let mut trainer = Trainer::new(hardware, checkpoint, start.as_ref(), recipe.optimiser)?;
+        trainer.passes = setup.passes;
+        let mut parked = BTreeMap::new();
+        if let Some((proposer, start)) = setup.proposer.as_ref().zip(start.as_ref()) {
+            parked.insert(Role::Proposer, trainer.snapshot_of(proposer, start)?);
+        }
         Ok(Self {
-            trainer: Trainer::new(hardware, checkpoint, start.as_ref(), recipe.optimiser)?,
+            trainer,
+            parked,
+            frozen: recipe.frozen,
             base: checkpoint.clone(),
             start,
             provenance,
@@ -74,39 +122,82 @@ impl Policy {
         })
     }
 
-    /// The engine with the current weights, and the options that name them. An adapter is swapped
-    /// beside the loaded base; fully tuned weights are loaded from memory.
-    pub fn engine(
+    /// Does `work` with `role`'s weights in the trainer.
+    pub fn acting<T>(&mut self, role: Role, work: impl FnOnce(&mut Trainer) -> T) -> T {
+        let Some(own) = self.parked.get_mut(&role) else { return work(&mut self.trainer) };
+        self.trainer.swap(own);
+        let result = work(&mut self.trainer);
+        self.trainer.swap(own);
+        result
+    }
+
+    /// Gives `role` a copy of `like`'s weights, unless it has its own. Says whether it did.
+    pub fn park(&mut self, role: Role, like: Role) -> bool {
+        !self.parked.contains_key(&role) && {
+            let copy = self.acting(like, |trainer| trainer.snapshot());
+            self.parked.insert(role, copy).is_none()
+        }
+    }
+
+    pub fn agent_and_critic(&self, method: Method) -> [Role; 2] {
+        match self.frozen.filter(|_| method == Method::Feedback) {
+            Some(Frozen::Agent) => [Role::Frozen, Role::Solver],
+            Some(Frozen::Critic) => [Role::Solver, Role::Frozen],
+            None => [Role::Solver; 2],
+        }
+    }
+
+    /// The engine, and a policy on it for each of `roles`.
+    pub fn players<const N: usize>(
         &mut self,
+        roles: [Role; N],
+        sampling: Sampling,
+        name: &str,
+    ) -> Result<(&mut Scheduler, [EnginePolicy; N])> {
+        let (scheduler, options) = self.engine(roles, sampling.weights, name)?;
+        let policies = options.map(|options| scheduler.policy(&sampling.with(options)));
+        Ok((scheduler, policies))
+    }
+
+    /// The engine with the current weights of `roles`, and the options that name each. Adapters
+    /// are swapped beside the loaded base; fully tuned weights are loaded from memory.
+    pub fn engine<const N: usize>(
+        &mut self,
+        roles: [Role; N],
         weights: Weights,
         name: &str,
-    ) -> Result<(&mut Scheduler, PolicyOptions)> {
-        let mut scheduler = match self.engine.take() {
-            Some((mut scheduler, Some(earlier))) => {
-                scheduler.decoder().unload_adapter(earlier);
+    ) -> Result<(&mut Scheduler, [PolicyOptions; N])> {
+        let mut scheduler = match self.engine.take().filter(|_| self.start.is_some()) {
+            Some((mut scheduler, earlier)) => {
+                earlier.into_iter().for_each(|id| scheduler.decoder().unload_adapter(id));
                 scheduler
             }
-            stale => {
-                drop(stale);
+            None => {
                 let checkpoint = self.checkpoint(weights)?;
                 let decoder = Decoder::load(&self.device, &checkpoint, &self.options, |_, _| {});
                 Scheduler::new(block_on(decoder)?, &self.provenance.base)
             }
         };
-        let mut options = PolicyOptions::default();
-        if let Some(mut adapter) = self.adapter()? {
+        let mut loaded = BTreeMap::new();
+        for role in std::collections::BTreeSet::from(roles) {
+            let Some(mut adapter) = self.adapter(role)? else { continue };
             if weights == Weights::Exported {
                 adapter = Adapter::from_compact(name, &adapter.to_compact()?)?;
             }
-            options.adapter = Some(scheduler.load_adapter(&adapter, name)?);
+            loaded.insert(role, scheduler.load_adapter(&adapter, name)?);
         }
-        let loaded = options.adapter.as_ref().map(|adapter| adapter.id());
-        Ok((&mut self.engine.insert((scheduler, loaded)).0, options))
+        let options = roles.map(|role| {
+            let mut options = PolicyOptions::default();
+            options.adapter = loaded.get(&role).cloned();
+            options
+        });
+        let ids = loaded.values().map(|adapter| adapter.id()).collect();
+        Ok((&mut self.engine.insert((scheduler, ids)).0, options))
     }
 
     /// Writes `NAME.adapter`, or `NAME.gguf` at f16.
-    pub fn write(&self, folder: &Folder, name: &str) -> Result<()> {
-        if let Some(adapter) = self.adapter()? {
+    pub fn write(&mut self, role: Role, folder: &Folder, name: &str) -> Result<()> {
+        if let Some(adapter) = self.adapter(role)? {
             return folder.write_bytes(&format!("{name}.adapter"), &adapter.to_compact()?);
         }
         let checkpoint = self.checkpoint(Weights::Trained)?;
@@ -117,7 +208,7 @@ impl Policy {
 
     pub fn gap(&mut self, examples: &[&Example]) -> Result<Gap> {
         let expected = self.trainer.logprobs(examples)?.concat();
-        let (scheduler, options) = self.engine(Weights::Trained, "current")?;
+        let (scheduler, [options]) = self.engine([Role::Solver], Weights::Trained, "current")?;
         let adapter = options.adapter.map(|adapter| adapter.id());
         let mut found = Vec::new();
         for sequence in examples.iter().flat_map(|example| example.sequences()) {
@@ -133,9 +224,15 @@ impl Policy {
         Ok(Gap { mean, largest: gaps().fold(0.0, f32::max), tokens: found.len() })
     }
 
-    fn adapter(&self) -> Result<Option<Adapter>> {
-        let current = |start| self.trainer.adapter(start, self.provenance.clone());
-        self.start.as_ref().map(current).transpose()
+    fn adapter(&mut self, role: Role) -> Result<Option<Adapter>> {
+        let Some(start) = self.start.take() else { return Ok(None) };
+        let mut provenance = self.provenance.clone();
+        if role == Role::Proposer {
+            provenance.method = Some(Method::Propose.to_string());
+        }
+        let adapter = self.acting(role, |trainer| trainer.adapter(&start, provenance));
+        self.start = Some(start);
+        adapter.map(Some)
     }
 
     fn checkpoint(&self, weights: Weights) -> Result<Checkpoint> {

@@ -16,6 +16,9 @@ pub struct Evaluation {
     /// Over all the questions.
     #[serde(flatten)]
     pub scores: Scores,
+    /// The share of the answers that stand in none of the passages read.
+    #[serde(default)]
+    pub unsupported: Option<f64>,
     /// For each set.
     pub by_set: BTreeMap<String, SetScores>,
     /// The change in accuracy since the stage before.
@@ -43,7 +46,7 @@ pub struct Scores {
     pub em: f64,
     /// Token F1.
     pub f1: f64,
-    /// As `em`, with a tolerance for a program's number. It chooses the best checkpoint.
+    /// As `em`, with a tolerance for a program's number; AnsF1 for `ambiguous`. It chooses the best checkpoint.
     pub accuracy: f64,
 }
 
@@ -74,7 +77,7 @@ impl Scores {
 impl Evaluation {
     /// The most accurate. A tie goes to the later one, which has learned more.
     pub fn best<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
-        all.into_iter().max_by_key(|it| (it.scores.accuracy * it.scores.n as f64).round() as u64)
+        all.into_iter().max_by_key(|it| (it.scores.accuracy * 1e9).round() as u64)
     }
 }
 

@@ -1,14 +1,16 @@
 //! What a run is given.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use hopscotch_agent::{Pack, Passage, Retriever};
 use hopscotch_engine::Device;
 use hopscotch_model::{Adapter, Checkpoint};
+use hopscotch_runtime::Advisor;
 use hopscotch_selfplay::Library;
 
 use super::{Data, hash};
-use crate::{Hardware, Passes, Recipe};
+use crate::recipe::{ITSELF, Work, without_folders};
+use crate::{Error, Hardware, Passes, Recipe, Result};
 
 /// A recipe, with what it names opened.
 #[non_exhaustive]
@@ -25,6 +27,13 @@ pub struct Setup {
     pub checkpoint: Checkpoint,
     /// The adapter that it starts from.
     pub adapter: Option<Adapter>,
+    /// The one that the proposer starts from.
+    pub proposer: Option<Adapter>,
+    /// Each of the recipe's [`advisors`](Recipe::advisors), by its name.
+    pub advisors: BTreeMap<String, Box<dyn Advisor>>,
+    /// Negates every advantage, for tests that show what is learned to come from the rewards.
+    #[doc(hidden)]
+    pub flips_advantages: bool,
     /// Where rollouts run.
     pub engine: Device,
     /// Where gradients are computed.
@@ -36,11 +45,22 @@ pub struct Setup {
 }
 
 #[derive(Default)]
-pub(super) struct Passages(HashMap<String, hopscotch_search::Passage>);
+pub(super) struct Passages {
+    all: Vec<Passage>,
+    places: HashMap<String, usize>,
+    /// Changes if a passage does, and not if their order does.
+    digest: u64,
+}
+
+impl Passages {
+    pub fn all(&self) -> &[Passage] {
+        &self.all
+    }
+}
 
 impl Library for Passages {
     fn passage(&self, id: &str) -> Option<Passage> {
-        self.0.get(id).map(|it| Passage::new(&it.id, &it.title, &it.text, 0.0))
+        self.places.get(id).map(|&place| self.all[place].clone())
     }
 }
 
@@ -62,6 +82,9 @@ impl Setup {
             pack,
             checkpoint,
             adapter: None,
+            proposer: None,
+            advisors: BTreeMap::new(),
+            flips_advantages: false,
             engine,
             hardware,
             retriever: None,
@@ -76,7 +99,53 @@ impl Setup {
         passages: Vec<hopscotch_search::Passage>,
     ) {
         self.retriever = Some(retriever);
-        self.passages = Passages(passages.into_iter().map(|it| (it.id.clone(), it)).collect());
+        let each = passages.iter().map(|it| hash(&format!("{} {}", it.id, it.contents())));
+        let digest = each.fold(0, u64::wrapping_add);
+        let places = passages.iter().map(|it| it.id.clone()).zip(0..).collect();
+        let convert = |stored: hopscotch_search::Passage| {
+            let mut passage = Passage::new(stored.id, stored.title, stored.text, 0.0);
+            passage.source = stored.source;
+            passage
+        };
+        self.passages =
+            Passages { all: passages.into_iter().map(convert).collect(), places, digest };
+    }
+
+    /// The labelled sets and chats that the checkpoint learns from, here or before. With none, it
+    /// is free of labels.
+    pub fn labelled(&self) -> Vec<String> {
+        let mut names: BTreeSet<String> = self.data.labelled().collect();
+        let starts = [
+            (&self.adapter, &self.recipe.adapter),
+            (&self.proposer, &self.recipe.proposer_adapter),
+        ];
+        for (adapter, name) in
+            starts.into_iter().filter_map(|(it, name)| Some((it.as_ref()?, name)))
+        {
+            let name = name.as_deref().map_or("the starting adapter".into(), without_folders);
+            let unknown = || vec![format!("whatever trained {name}")];
+            names.extend(adapter.provenance().labelled.clone().unwrap_or_else(unknown));
+        }
+        names.into_iter().collect()
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.recipe.check().map_err(Error::Invalid)?;
+        self.recipe.advisors().iter().try_for_each(|name| self.advisor(name).map(drop))?;
+        for stage in self.recipe.stages.iter().filter(|stage| self.recipe.runs(stage)) {
+            let Work::Mine(mine) = &stage.work else { continue };
+            for name in mine.models.iter().filter(|name| *name != ITSELF) {
+                self.advisor(name)?.pack().check_method(mine.method)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn advisor(&self, name: &str) -> Result<&dyn Advisor> {
+        let found = self.advisors.get(name).map(AsRef::as_ref);
+        found.ok_or_else(|| {
+            Error::Invalid(format!("the recipe calls on {name}; put it in `advisors`"))
+        })
     }
 
     /// It changes if a passage does, or the kind of search.
@@ -84,8 +153,7 @@ impl Setup {
         let name = self.retriever()?.name();
         // The name is a path, which may change, and then the kind in brackets.
         let kind = name.rsplit('(').next().unwrap_or_default();
-        let each = self.passages.0.values().map(|it| hash(&format!("{} {}", it.id, it.contents())));
-        Some(format!("{:016x}", each.fold(hash(kind), u64::wrapping_add)))
+        Some(format!("{:016x}", hash(kind).wrapping_add(self.passages.digest)))
     }
 
     pub(super) fn retriever(&self) -> Option<&dyn Retriever> {

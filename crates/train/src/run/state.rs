@@ -10,21 +10,31 @@ use serde::{Deserialize, Serialize};
 
 use super::Evaluation;
 use super::folder::Folder;
+use super::online::Tally;
+use super::policy::{Policy, Role};
 use super::tensorboard::CRC;
 use crate::error::AtPath;
 use crate::hardware::download;
+use crate::trainer::Snapshot;
 use crate::{Error, Result, Trainer};
 
 pub(super) const FILE: &str = "state.bin";
 
 /// How far a run has got. Every random draw follows from this and the recipe.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Cursor {
     /// Among the rounds of all stages.
     pub round: usize,
     /// Whether the round's examples are made, and logged.
     pub prepared: bool,
+    /// Whether its weights have been compared with the engine's, and that logged.
+    pub compared: bool,
+    /// The round's steps so far, or its batches if it learns online.
     pub round_step: usize,
+    pub tally: Tally,
+    /// The adaptive part of it.
+    pub entropy_bonus: f32,
     pub step: usize,
     /// The step at which the stage began.
     pub stage_began: usize,
@@ -33,11 +43,21 @@ pub(super) struct Cursor {
     pub logged: [u64; 2],
 }
 
+impl Cursor {
+    pub fn next_round(&mut self) {
+        let Self { round, step, stage_began, scores, logged, .. } = std::mem::take(self);
+        *self = Self { round: round + 1, step, stage_began, scores, logged, ..Self::default() };
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     cursor: Cursor,
     optimiser_steps: u32,
     shapes: Vec<[usize; 2]>,
+    /// The roles whose weights follow the optimiser's.
+    #[serde(default)]
+    parked: Vec<Role>,
 }
 
 fn tensors(trainer: &Trainer) -> impl Iterator<Item = Tensor<2>> {
@@ -45,9 +65,11 @@ fn tensors(trainer: &Trainer) -> impl Iterator<Item = Tensor<2>> {
     weights.chain(trainer.moments.tensors.iter().flatten().cloned())
 }
 
-pub(super) fn save(folder: &Folder, cursor: &Cursor, trainer: &Trainer) -> Result<()> {
+pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<()> {
+    let (trainer, parked) = (&policy.trainer, policy.parked.keys().copied().collect());
     let shapes = tensors(trainer).map(|tensor| tensor.dims()).collect();
-    let header = Header { cursor: cursor.clone(), optimiser_steps: trainer.moments.steps, shapes };
+    let header =
+        Header { cursor: cursor.clone(), optimiser_steps: trainer.moments.steps, shapes, parked };
     folder.write(FILE, |file, path| {
         let mut digest = CRC.digest();
         let mut put = |bytes: &[u8]| {
@@ -56,18 +78,21 @@ pub(super) fn save(folder: &Folder, cursor: &Cursor, trainer: &Trainer) -> Resul
         };
         put(&serde_json::to_vec(&header).at(path)?)?;
         put(b"\n")?;
-        tensors(trainer).try_for_each(|tensor| put(bytemuck::cast_slice(&download(tensor)?)))?;
+        let parked = policy.parked.values().flat_map(|weights| weights.0.iter().cloned());
+        tensors(trainer)
+            .chain(parked)
+            .try_for_each(|tensor| put(bytemuck::cast_slice(&download(tensor)?)))?;
         file.write_all(&digest.finalize().to_le_bytes()).at(path)
     })
 }
 
-/// Puts the saved tensors in `trainer`, if any were saved.
-pub(super) fn restore(folder: &Folder, trainer: &mut Trainer) -> Result<Option<Cursor>> {
+/// Puts the saved tensors in `policy`, if any were saved.
+pub(super) fn restore(folder: &Folder, policy: &mut Policy) -> Result<Option<Cursor>> {
     let path = folder.join(FILE);
     if !path.exists() {
         return Ok(None);
     }
-    read(BufReader::new(File::open(&path).at(&path)?), trainer).map(Some).map_err(|cause| {
+    read(BufReader::new(File::open(&path).at(&path)?), policy).map(Some).map_err(|cause| {
         Error::Invalid(format!(
             "{} cannot be resumed from ({cause}); restore it, or start a new run from this one's \
              checkpoint with --adapter or --model",
@@ -76,7 +101,8 @@ pub(super) fn restore(folder: &Folder, trainer: &mut Trainer) -> Result<Option<C
     })
 }
 
-fn read(mut file: BufReader<File>, trainer: &mut Trainer) -> std::io::Result<Cursor> {
+fn read(mut file: BufReader<File>, policy: &mut Policy) -> std::io::Result<Cursor> {
+    let trainer = &mut policy.trainer;
     let (mut line, mut digest) = (Vec::new(), CRC.digest());
     file.by_ref().take(64 << 20).read_until(b'\n', &mut line)?;
     digest.update(&line);
@@ -97,6 +123,10 @@ fn read(mut file: BufReader<File>, trainer: &mut Trainer) -> std::io::Result<Cur
     }
     for moment in trainer.moments.tensors.iter_mut().flatten() {
         *moment = next(moment.dims())?;
+    }
+    for role in header.parked {
+        let weights = trainer.network.weights.trained().map(|like| next(like.value().dims()));
+        policy.parked.insert(role, Snapshot(weights.collect::<std::io::Result<_>>()?));
     }
     trainer.moments.steps = header.optimiser_steps;
     let mut checksum = [0; 4];

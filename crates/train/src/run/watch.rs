@@ -78,3 +78,9 @@ impl<'a> Watch<'a> {
         (self.observer)(Report::Status(&self.status));
     }
 }
+
+/// Seconds as H:MM:SS.
+pub fn clock(seconds: f64) -> String {
+    let seconds = seconds.round() as u64;
+    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}

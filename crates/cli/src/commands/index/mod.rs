@@ -55,6 +55,43 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    let (index, embedded, warnings) = make(&args).await?;
+    let (passages, path) = (index.passages().len(), args.out.display().to_string());
+    if args.json {
+        print_json(&json!({
+            "passages": passages, "embedded": embedded, "index": path, "retriever": index.mode(),
+            "embedder": index.embedder(), "hnsw": index.has_hnsw(), "warnings": warnings,
+        }))
+    } else {
+        print_line(format_args!("{path}: {passages} passages, {}", index.mode()))
+    }
+}
+
+/// Does what `index DOCUMENTS --out OUT` does, less the printing.
+#[cfg(feature = "train")]
+pub async fn of_documents(
+    documents: &Path,
+    out: &Path,
+    retriever: Mode,
+    device: &DeviceArgs,
+) -> Result<()> {
+    let args = Args {
+        paths: vec![documents.to_owned()],
+        out: out.to_owned(),
+        retriever,
+        vectors: None,
+        embedder: hopscotch_model::Preset::EMBEDDER.into(),
+        quant: None,
+        hnsw: false,
+        seed: 0,
+        json: false,
+        device: device.clone(),
+    };
+    make(&args).await.map(drop)
+}
+
+/// The index, once written; how many passages had to be embedded; and the warnings given.
+async fn make(args: &Args) -> Result<(Index, usize, Vec<String>)> {
     ensure!(
         args.retriever.needs_vectors() || (args.vectors.is_none() && !args.hnsw),
         "--retriever bm25 stores no vectors; leave out --vectors and --hnsw, or use hybrid"
@@ -92,16 +129,7 @@ pub async fn run(args: Args) -> Result<()> {
     if let Some(journal) = journal {
         journal.finish();
     }
-
-    let (passages, path) = (index.passages().len(), args.out.display().to_string());
-    if args.json {
-        print_json(&json!({
-            "passages": passages, "embedded": embedded, "index": path, "retriever": index.mode(),
-            "embedder": index.embedder(), "hnsw": index.has_hnsw(), "warnings": warnings,
-        }))
-    } else {
-        print_line(format_args!("{path}: {passages} passages, {}", index.mode()))
-    }
+    Ok((index, embedded, warnings))
 }
 
 /// `index --out notes/*.txt` would otherwise destroy the first note.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use hopscotch_train::{Evaluation, Setup};
+use hopscotch_train::{Evaluation, REPORT, Setup};
 use serde_json::json;
 
 use crate::terminal::{print_json, print_line, quoted};
@@ -13,11 +13,12 @@ pub fn as_json(scores: &[Evaluation], setup: &Setup, out: &Path) -> Result<()> {
         let (mut result, recipe) = (json!(last), &setup.recipe);
         (result["model"], result["index"]) = (json!(recipe.model), json!(recipe.index));
         (result["run"], result["pack"]) = (json!(out), json!(setup.pack.id()));
+        result["labelled"] = json!(setup.labelled());
         result
     }))
 }
 
-pub fn in_words(scores: &[Evaluation], out: &Path) -> Result<()> {
+pub fn in_words(scores: &[Evaluation], setup: &Setup, out: &Path) -> Result<()> {
     if let Some(best) = Evaluation::best(scores) {
         print_line("The run is finished. Its scores:")?;
         scores.iter().try_for_each(|score| print_line(format_args!("  {score}")))?;
@@ -28,6 +29,9 @@ pub fn in_words(scores: &[Evaluation], out: &Path) -> Result<()> {
             step => format!("The best checkpoint is that of {}, step {step}.", best.stage),
         })?;
     }
+    print_line(setup.describe_dev())?;
+    print_line(setup.describe_labels())?;
+    print_line(format_args!("The report is {}", quoted(&out.join(REPORT))))?;
     let (run, site) = (quoted(out), quoted(&out.join("site")));
     let (page, explanation) = match Path::new("dist/index.html").is_file() {
         true => ("", ""),

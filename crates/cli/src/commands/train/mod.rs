@@ -2,6 +2,7 @@
 //! follows it.
 
 mod ending;
+mod index;
 mod recipe;
 pub mod step;
 mod view;
@@ -16,20 +17,21 @@ use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Tuning, Workload};
 use pollster::block_on;
 use serde_json::json;
 
-use crate::agent::load_pack;
+use crate::agent::{check_advisor, load_advisor, load_pack};
 use crate::models::{self, Choice, ModelSpec};
 use crate::options::{DeviceArgs, quant};
-use crate::retrieval::{RetrievalArgs, RetrievalPlan};
+use crate::retrieval::RetrievalPlan;
 use crate::terminal::{note, print, print_json, print_line};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A TOML file, a run's folder, or quickstart, acesearcher, acesearcher-24gb or acesearcher-paper
+    /// A TOML file, a run's folder, or one built in: quickstart, self-play, acesearcher, grpo, dr-zero,
+    /// a2search or cafe. Add -24gb for a card, or to a paper's name -paper
     recipe: String,
     /// The run's folder. If it holds a run, that run goes on
     #[arg(long, value_name = "RUN", required_unless_present_any = ["print", "dry_run"])]
     out: Option<PathBuf>,
-    /// Change a key of the recipe, as in data=DIR, lora.rank=8 or sft.batch=16
+    /// Change a key of the recipe, as in corpus=FOLDER, dev=FILE, lora.rank=8 or sft.batch=16
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     /// Print the recipe with every key spelt out, and stop
@@ -84,10 +86,15 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     };
     setup.name = name;
+    note(setup.describe_labels());
     note("It can be stopped at any time. The same command goes on from the last save.");
     let mut view = view::View::new();
     let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
-    if args.json { ending::as_json(&scores, &setup, out) } else { ending::in_words(&scores, out) }
+    if args.json {
+        ending::as_json(&scores, &setup, out)
+    } else {
+        ending::in_words(&scores, &setup, out)
+    }
 }
 
 /// `None` for a dry run.
@@ -97,9 +104,12 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
     let data = Data::read(&recipe, &pack)?;
     data.describe().for_each(note);
-    let search =
-        RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
-    let retrieval = data.searches().then(|| RetrievalPlan::new(&search)).transpose()?;
+    let proposer = Choice::new(Some(&recipe.model), recipe.proposer_adapter.as_deref(), None)?;
+    recipe.advisors().iter().try_for_each(|name| check_advisor(name))?;
+    let retrieval = match data.searches() {
+        true => index::plan(&recipe, args).await?,
+        false => None,
+    };
     let passages = retrieval.as_ref().map(RetrievalPlan::passages).transpose()?;
 
     let device = args.device.open().await?;
@@ -126,9 +136,15 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
         None => models::open(&spec, quant).await?,
     };
     choice.check_weights(&recipe.model, &checkpoint).await?;
+    proposer.check_weights(&recipe.model, &checkpoint).await?;
     note(format_args!("Training {spec} with {hardware}; rollouts run on {}", device.info()));
     let mut setup = Setup::new(recipe, data, pack, checkpoint, device.clone(), hardware);
     (setup.passes, setup.adapter) = (passes, choice.adapter.map(|(_, adapter)| adapter));
+    setup.proposer = proposer.adapter.map(|(_, adapter)| adapter);
+    for name in setup.recipe.advisors() {
+        let advisor = load_advisor(&name, &args.device).await?;
+        setup.advisors.insert(name, advisor);
+    }
     if let Some((retrieval, passages)) = retrieval.zip(passages) {
         setup.search(retrieval.load(async || Ok(device), None).await?, passages);
     }

@@ -64,18 +64,27 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     // No adapter is shipped, so the best one is none.
     recipe.adapter.take_if(|name| name == "none" || name == "best");
     let pack = recipe.prompts.as_mut().filter(|name| Pack::built_in(name).is_none());
-    for name in pack.into_iter().chain(&mut recipe.adapter).filter(|it| Path::new(it).exists()) {
+    let adapters = recipe.adapter.iter_mut().chain(&mut recipe.proposer_adapter);
+    for name in pack.into_iter().chain(adapters).filter(|it| Path::new(it).exists()) {
         resolve_path(name)?;
     }
     recipe.data = recipe.data.as_deref().map(whole).transpose()?;
+    // A run that has its index needs the documents no more.
+    recipe.corpus = recipe.corpus.as_deref().map(std::path::absolute).transpose()?;
+    let stages: Vec<String> = recipe.stages.iter().map(|stage| stage.name.clone()).collect();
     recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
     for stage in &mut recipe.stages {
         if let Work::Sft(sft) = &mut stage.work {
             sft.chats = sft.chats.iter().map(|path| whole(path)).collect::<Result<_>>()?;
         }
+        let is_local =
+            |name: &&mut String| Preset::find(name).is_none() && Path::new(name).exists();
+        stage.work.advisors_mut().into_iter().filter(is_local).try_for_each(resolve_path)?;
         let sets = &mut stage.draw.sets.0;
         for (mut name, weight) in std::mem::take(sets) {
-            resolve_file(&mut name)?;
+            if !stages.contains(&name) {
+                resolve_file(&mut name)?;
+            }
             sets.insert(name, weight);
         }
     }

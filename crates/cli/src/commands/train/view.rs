@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use hopscotch_train::{Report, Status};
+use hopscotch_train::{Report, Status, clock};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::terminal::note;
@@ -53,9 +53,7 @@ impl Drop for View {
 fn figures(status: &Status) -> String {
     let shown =
         |value: Option<f64>, places: usize| value.map_or("-".into(), |it| format!("{it:.places$}"));
-    let left = status.seconds_left.map(|seconds| seconds.round() as u64);
-    let left =
-        left.map_or("-".into(), |it| format!("{}:{:02}:{:02}", it / 3600, it / 60 % 60, it % 60));
+    let left = status.seconds_left.map_or("-".into(), clock);
     let loss = status.loss.map(|loss| format!(" | loss {loss:.3}")).unwrap_or_default();
     format!(
         "reward {} | dev {} | {} tokens/s | {left} left{loss}",

@@ -1,20 +1,16 @@
-//! AceSearcher's second stage, up to its examples: roll out, reward, pair, and take the reference.
+//! AceSearcher's second stage, up to its examples: roll out, reward and pair.
 
 use std::collections::BTreeMap;
 
 use hopscotch_selfplay::acesearcher::{self, Group, Pair, Settings, Solution};
-use hopscotch_selfplay::is_right;
+use hopscotch_selfplay::{is_right, method_for};
 use serde::Serialize;
 
-use super::episodes::{Episodes, task, tokens};
-use super::policy::{EPISODES_AT_ONCE, Weights};
-use super::{Run, random};
-use crate::error::require;
-use crate::recipe::{AceSearcher, Draw};
+use crate::recipe::{AceSearcher, Round};
+use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
+use crate::run::policy::Role;
+use crate::run::{Run, random};
 use crate::{Example, Result};
-
-/// Pairs whose reference is taken between reports of progress.
-const REFERENCES_AT_ONCE: usize = 16;
 
 #[derive(Default, Serialize)]
 struct Rollouts {
@@ -32,13 +28,8 @@ struct Rollouts {
 }
 
 impl Run<'_> {
-    pub(super) fn make_pairs(
-        &mut self,
-        draw: &Draw,
-        play: &AceSearcher,
-        round: usize,
-    ) -> Result<Vec<Example>> {
-        let (pairs, mut rollouts) = self.roll_out(draw, play, round)?;
+    pub(super) fn make_pairs(&mut self, round: &Round, play: &AceSearcher) -> Result<Vec<Example>> {
+        let (pairs, mut rollouts) = self.roll_out(round, play)?;
         let mut examples = Vec::new();
         for Pair { kind, prompt_ids: prompt, chosen, rejected, .. } in pairs {
             if prompt.len() + chosen.len() + rejected.len() > self.longest() {
@@ -58,48 +49,37 @@ impl Run<'_> {
         }
         rollouts.pairs = examples.len();
         self.report_rollouts(&rollouts)?;
-        self.take_references(&mut examples)?;
         Ok(examples)
     }
 
-    fn roll_out(
-        &mut self,
-        draw: &Draw,
-        play: &AceSearcher,
-        round: usize,
-    ) -> Result<(Vec<Pair>, Rollouts)> {
-        let (setup, name) = (self.setup, self.watch.status.stage.clone());
-        let all = setup.data.draw(draw, true);
-        require(!all.is_empty(), || format!("`types` leaves {name} no question"))?;
-        let count = draw.questions.unwrap_or(usize::MAX).min(all.len());
-        let skipped = (play.first_round - 1 + round) * count % all.len();
-        let questions: Vec<_> = all.iter().copied().cycle().skip(skipped).take(count).collect();
+    /// The questions on which any solution failed are handed on.
+    fn roll_out(&mut self, round: &Round, play: &AceSearcher) -> Result<(Vec<Pair>, Rollouts)> {
+        let (setup, retriever) = (self.setup, self.corpus.retriever());
+        let questions = self.share(round.stage, round.number)?;
         let mut settings = Settings::default();
         (settings.plans, settings.solutions, settings.draws) =
             (play.plans, play.solutions, play.draws);
 
-        let (scheduler, mut options) = self.policy.engine(Weights::Trained, &name)?;
-        (options.temperature, options.top_p) = (play.temperature as f32, play.top_p as f32);
-        options.seed = random(setup.recipe.seed, &name).u64(..);
-        let policy = scheduler.policy(&options);
+        let mut sampling = self.sampling("", play.temperature, play.top_p);
+        // Runs of version 1 key these draws by the round alone.
+        sampling.seed = random(setup.recipe.seed, &round.name).u64(..);
+        let journal = self.round_journal();
+        let (scheduler, [policy]) = self.policy.players([Role::Solver], sampling, &round.name)?;
         let play_group = async |place: usize| {
-            let (task, golds) = (task(questions[place]), &questions[place].golden_answers);
-            let sampler = |number: u64| policy.for_episode(((place as u64) << 32) ^ number);
-            acesearcher::play(task, golds, &setup.pack, setup.retriever(), sampler, &settings).await
+            let question = &questions[place];
+            let (task, golds) = (task(method_for(question), question), &question.golden_answers);
+            let sampler = |number: u64| policy.for_episode(episode(place, number));
+            acesearcher::play(task, golds, &setup.pack, retriever, sampler, &settings).await
         };
 
         let (mut pairs, mut rollouts, mut earned) = (Vec::new(), Rollouts::default(), 0.0);
-        let episodes = Episodes {
-            scheduler,
-            device: &setup.engine,
-            questions: &questions,
-            at_once: (2 * EPISODES_AT_ONCE).div_ceil(play.plans * play.solutions),
-            journal: self.folder.join(&format!("groups/{name}.jsonl")),
-            activity: "rolling out",
-        };
+        let (mut failed, mut each) = (Vec::new(), questions.iter());
+        let mut episodes = Episodes::new(scheduler, setup, &questions, journal, "rolling out");
+        episodes.at_once = groups_at_once(play.plans * play.solutions);
         episodes.play(&mut self.watch, play_group, |group: Option<Group>, watch| {
-            let Some(group) = group else { return 0 };
+            let (question, Some(group)) = (each.next(), group) else { return 0 };
             let rewards: Vec<f32> = group.rewards().collect();
+            failed.extend(question.filter(|_| rewards.contains(&0.0)).cloned());
             earned += f64::from(rewards.iter().sum::<f32>());
             rollouts.groups += 1;
             rollouts.solutions += rewards.len();
@@ -115,24 +95,8 @@ impl Run<'_> {
                 solutions().filter(|it| it.reward == 0.0).filter(is_right).count();
             solutions().map(|solution| tokens(&solution.trace)).sum()
         })?;
+        self.hand_on(&failed)?;
         Ok((pairs, rollouts))
-    }
-
-    /// The reference is the round's starting model. It comes from the trainer and not from the
-    /// rollouts, so that the first margin is zero rather than the gap between the two.
-    fn take_references(&mut self, examples: &mut [Example]) -> Result<()> {
-        self.watch.begin("taking the reference", 0, examples.len());
-        for some in examples.chunks_mut(REFERENCES_AT_ONCE) {
-            let logprobs = self.policy.trainer.logprobs(&some.iter().collect::<Vec<_>>())?;
-            for (example, logprobs) in some.iter_mut().zip(logprobs) {
-                if let Example::Dpo { chosen, reference, .. } = example {
-                    let (chosen, rejected) = logprobs.split_at(chosen.len());
-                    *reference = [chosen.iter().sum(), rejected.iter().sum()];
-                }
-            }
-            self.watch.advance(some.len(), some.iter().map(Example::tokens).sum());
-        }
-        Ok(())
     }
 
     fn report_rollouts(&mut self, rollouts: &Rollouts) -> Result<()> {
@@ -159,6 +123,6 @@ impl Run<'_> {
                  at one question. Try {cure}, or a higher temperature."
             ));
         }
-        self.metrics.record("rollouts", &stage, self.cursor.step, rollouts)
+        self.record("rollouts", rollouts)
     }
 }

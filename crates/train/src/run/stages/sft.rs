@@ -8,10 +8,10 @@ use hopscotch_selfplay::{Lesson, Part, lessons, may_teach};
 use pollster::block_on;
 use serde::Serialize;
 
-use super::mixing::{Thinning, interleave};
-use super::{Run, random};
 use crate::error::require;
-use crate::recipe::{Draw, Sft};
+use crate::recipe::{Sft, Stage};
+use crate::run::mixing::{Thinning, interleave};
+use crate::run::{Run, random};
 use crate::{Example, Result};
 
 enum Source<'a> {
@@ -29,11 +29,12 @@ struct Mixture {
 }
 
 impl Run<'_> {
-    pub(super) fn make_lessons(&mut self, draw: &Draw, sft: &Sft) -> Result<Vec<Example>> {
+    pub(super) fn make_lessons(&mut self, stage: &Stage, sft: &Sft) -> Result<Vec<Example>> {
         let (setup, budget) = (self.setup, sft.tokens.unwrap_or(usize::MAX));
         let weight = |part: Part| sft.mix.get(&part).copied().unwrap_or(1.0);
-        let questions = setup.data.draw(draw, false).into_iter();
-        let questions = questions.take(draw.questions.unwrap_or(usize::MAX)).map(Source::Question);
+        let (drawn, retriever) = (self.draw(stage, false)?, self.corpus.retriever());
+        let questions =
+            drawn.iter().take(stage.draw.questions.unwrap_or(usize::MAX)).map(Source::Question);
         let is_unwanted = |question: &Question| {
             let mut taught = Part::ALL.iter().filter(|&&part| may_teach(question, part)).peekable();
             taught.peek().is_some() && taught.all(|&part| weight(part) == 0.0)
@@ -52,7 +53,7 @@ impl Run<'_> {
                 Source::Chat(lesson) => vec![lesson.clone()],
                 Source::Question(question) if is_unwanted(question) => continue,
                 Source::Question(question) => {
-                    block_on(lessons(question, &setup.pack, setup.retriever(), &setup.passages))?
+                    block_on(lessons(question, &setup.pack, retriever, &setup.passages))?
                 }
             };
             mixture.barren += usize::from(made.is_empty());
@@ -105,6 +106,6 @@ impl Run<'_> {
         let parts = examples.iter().map(|(part, count)| format!("{count} {}", part.name()));
         let parts = parts.collect::<Vec<_>>().join(", ");
         self.watch.note(format!("{stage}: {tokens} tokens of lessons ({parts}).{left_out}"));
-        self.metrics.record("lessons", &stage, self.cursor.step, mixture)
+        self.record("lessons", mixture)
     }
 }

@@ -1,0 +1,83 @@
+//! Whether a recipe's stages fit together.
+
+use std::collections::HashSet;
+
+use super::limits::Checked;
+use super::{Recipe, START, Stage, Tuning, Work};
+
+impl Recipe {
+    pub(super) fn check_wiring(&self) -> Checked {
+        self.check_names()?;
+        self.check_tuning()?;
+        if self.corpus.is_some() && self.index.is_some() {
+            return Err("`corpus` is made into the index; give either it or `index`".into());
+        }
+        let blocks = self.stages.chunk_by(|a, b| a.timing.repeat == b.timing.repeat);
+        if blocks.filter(|stages| stages[0].timing.repeat).count() > 1 {
+            return Err("the stages that `repeat` are one loop; put them next to each other".into());
+        }
+        if self.frozen.is_some() && !self.has(|work| matches!(work, Work::Cafe(_))) {
+            return Err("`frozen` is for a recipe with a cafe stage; leave it out".into());
+        }
+        if self.proposer_adapter.is_some() && !self.proposes() {
+            return Err("no stage has a proposer; leave `proposer_adapter` out".into());
+        }
+        for stage in self.stages.iter().filter(|stage| self.runs(stage)) {
+            self.check_inputs(stage)
+                .map_err(|problem| format!("stage {}: {problem}", stage.name))?;
+        }
+        if self.rounds().is_empty() {
+            return Err("it has no stage to run".into());
+        }
+        Ok(())
+    }
+
+    fn check_names(&self) -> Checked {
+        let rounds = self.rounds();
+        let mut names = HashSet::from([START.to_owned()]);
+        for stage in &self.stages {
+            let own = rounds.iter().filter(|round| std::ptr::eq(round.stage, stage));
+            let own: HashSet<_> = own.map(|round| &round.name).chain([&stage.name]).collect();
+            if let Some(name) = own.into_iter().find(|name| !names.insert(name.to_lowercase())) {
+                return Err(format!("the name {name} is taken; give that stage another `name`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_tuning(&self) -> Checked {
+        match self.tuning {
+            Tuning::Full if self.adapter.is_some() => Err("full tuning cannot start from an \
+                adapter; merge it with `hopscotch export`, and give that as the model"
+                .into()),
+            Tuning::Full if self.proposes() || self.frozen.is_some() => Err("a proposer or a \
+                frozen role is a second adapter on the same base; use tuning=lora"
+                .into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_inputs(&self, stage: &Stage) -> Checked {
+        let mut earlier = self.stages.iter().take_while(|other| other.name != stage.name);
+        let is_cafe = |other: &Stage| matches!(other.work, Work::Cafe(_)) && self.runs(other);
+        if matches!(stage.work, Work::Rdpo(_)) && !earlier.any(is_cafe) {
+            return Err("it learns from a cafe stage's rollouts, and none runs before it. To \
+                train the critic alone, keep that stage and --set frozen=agent"
+                .into());
+        }
+        for maker in stage.draw.sets.used().filter_map(|(name, _)| self.maker(stage, name)) {
+            let name = &maker.name;
+            if !maker.work.gives_questions() {
+                return Err(format!(
+                    "`sets` names the stage {name}, which gives no questions; name a write, mine, \
+                     filter or acesearcher stage, or a set"
+                ));
+            }
+            if !self.runs(maker) && maker.draw.sets.is_empty() {
+                return Err(format!("its questions come from {name}, which does not run"));
+            }
+            self.check_inputs(maker)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! The stages that make all of a round's examples, and then learn from them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use hopscotch_agent::Method;
+use hopscotch_selfplay::Part;
+use serde::{Deserialize, Serialize};
+
+use super::super::Sets;
+use super::GOLD;
+
+/// Supervised fine-tuning.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Sft {
+    /// Files of chats, a JSON object a line.
+    pub chats: Vec<PathBuf>,
+    /// The most tokens of lessons, prompts included.
+    pub tokens: Option<usize>,
+    /// How often each part's lessons are taken: 0 leaves it out, and one not named has 1.
+    pub mix: BTreeMap<Part, f64>,
+}
+
+/// AceSearcher's second stage: rollouts, then DPO.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct AceSearcher {
+    /// Times that it samples and then learns.
+    pub rounds: usize,
+    /// The first round's number, for a run that carries on from another's checkpoint.
+    pub first_round: usize,
+    /// The paper's m.
+    pub plans: usize,
+    /// The paper's m′.
+    pub solutions: usize,
+    /// The most plans drawn in search of distinct ones.
+    pub draws: usize,
+    /// Of the rollouts.
+    pub temperature: f64,
+    /// Of the rollouts.
+    pub top_p: f64,
+    /// DPO's β.
+    pub beta: f64,
+    /// The weight of the chosen reply's likelihood.
+    pub nll: f64,
+}
+
+/// Whole episodes to imitate. With no sets, its questions are built by rule from the corpus.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WarmUp {
+    /// The methods, each with its share of the tokens.
+    pub methods: Sets,
+    /// The most tokens, prompts included.
+    pub tokens: usize,
+    /// The shares of one hop, two and so on, among questions built by rule.
+    pub hops: Vec<f64>,
+}
+
+/// CAFE's first stage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Bootstrap {
+    /// `gold`, or a model as `--model` names it.
+    pub teacher: String,
+    /// Tries at each question.
+    pub rollouts: usize,
+    /// Of those.
+    pub temperature: f64,
+}
+
+/// CAFE's update of the critic, from the rollouts of the latest `cafe` round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Rdpo {
+    /// The least that two histories must share.
+    pub similarity: f64,
+    /// The most times that one feedback may be longer than the other.
+    pub length_ratio: f64,
+    /// A model that removes unsound pairs.
+    pub judge: Option<String>,
+    /// DPO's β.
+    pub beta: f64,
+    /// The weight of the chosen reply's likelihood.
+    pub nll: f64,
+    /// Imitates the chosen feedback, in place of DPO.
+    pub imitate: bool,
+}
+
+impl WarmUp {
+    /// The methods that a teacher can demonstrate.
+    pub(crate) const METHODS: [Method; 5] =
+        [Method::Search, Method::Ambiguous, Method::Feedback, Method::Propose, Method::Decompose];
+
+    pub(crate) fn methods(&self) -> impl Iterator<Item = (Method, f64)> {
+        let weighted = |method: Method| Some((method, *self.methods.0.get(method.name())?));
+        Self::METHODS.into_iter().filter_map(weighted).filter(|(_, weight)| *weight > 0.0)
+    }
+}
+
+impl Default for AceSearcher {
+    fn default() -> Self {
+        Self {
+            rounds: 1,
+            first_round: 1,
+            plans: 3,
+            solutions: 4,
+            draws: 8,
+            temperature: 0.7,
+            top_p: 0.99,
+            beta: 0.1,
+            nll: 0.2,
+        }
+    }
+}
+
+impl Default for WarmUp {
+    fn default() -> Self {
+        let methods = Sets([(Method::Search.name().to_owned(), 1.0)].into());
+        Self { methods, tokens: 60_000, hops: super::Sources::default().hops }
+    }
+}
+
+impl Default for Bootstrap {
+    fn default() -> Self {
+        Self { teacher: GOLD.into(), rollouts: 1, temperature: 1.0 }
+    }
+}
+
+impl Default for Rdpo {
+    fn default() -> Self {
+        Self {
+            similarity: 0.7,
+            length_ratio: 2.0,
+            judge: None,
+            beta: 0.1,
+            nll: 0.0,
+            imitate: false,
+        }
+    }
+}

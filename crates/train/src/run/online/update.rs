@@ -1,0 +1,103 @@
+//! From a rewarded batch to optimiser steps.
+
+use hopscotch_selfplay::grpo::{Rollout, own_replies};
+
+use super::{Batch, Figures};
+use crate::optimiser::rise;
+use crate::recipe::{Learning, Online};
+use crate::run::Run;
+use crate::run::policy::Role;
+use crate::{Example, Result, Sampled, Terms};
+
+impl Run<'_> {
+    pub(super) fn update(
+        &mut self,
+        role: Role,
+        learning: &Learning,
+        online: &Online,
+        batch: &Batch,
+        figures: &mut Figures,
+    ) -> Result<()> {
+        let mut groups = self.examples(online, batch, figures);
+        let each = groups.len().div_ceil(online.minibatches).max(1);
+        let steps = groups.len().div_ceil(each) * learning.epochs;
+        self.watch.begin("learning", 0, steps);
+        if self.policy.parked.contains_key(&Role::Reference) {
+            // With no weight in the loss, one group is enough to watch it by.
+            let measured = if online.kl > 0.0 { groups.len() } else { groups.len().min(1) };
+            self.score(Role::Reference, &mut groups[..measured], |reply| &mut reply.reference)?;
+        }
+        if steps > 1 {
+            self.score(role, &mut groups, |reply| &mut reply.old)?;
+        }
+
+        let share = rise(self.cursor.round_step, online.batches, learning.warmup);
+        let (mut divergences, mut gaps) = (Vec::new(), Vec::new());
+        for minibatch in groups.chunks(each).cycle().take(steps) {
+            let examples: Vec<&Example> = minibatch.iter().flatten().collect();
+            let step = self.step(role, &examples, learning, share)?;
+            self.watch.advance(1, step.tokens);
+            if let Some(terms) = step.loss.reinforcement.filter(|_| !step.skipped) {
+                divergences.extend(terms.kl);
+                gaps.push(terms.sampler_gap);
+            }
+        }
+        let mean =
+            |all: Vec<f32>| (!all.is_empty()).then(|| all.iter().sum::<f32>() / all.len() as f32);
+        (figures.kl, figures.sampler_gap) = (mean(divergences), mean(gaps));
+        Ok(())
+    }
+
+    /// An example for each rollout of the groups that are learned from.
+    fn examples(&self, online: &Online, batch: &Batch, figures: &mut Figures) -> Vec<Vec<Example>> {
+        let terms = Terms {
+            temperature: online.temperature as f32,
+            clip: online.clip_ratio as f32,
+            kl: online.kl as f32,
+            entropy: figures.entropy_bonus,
+            importance_cap: online.importance_cap as f32,
+        };
+        let sign = if self.setup.flips_advantages { -1.0 } else { 1.0 };
+        let example = |rollout: &Rollout| {
+            let replies = own_replies(&rollout.trace).zip(&rollout.advantages);
+            let replies =
+                replies.filter(|(reply, _)| !reply.ids.is_empty()).map(|(reply, it)| Sampled {
+                    prompt: reply.prompt_ids.clone(),
+                    reply: reply.ids.clone(),
+                    advantage: sign * it,
+                    sampler: reply.logprobs.clone(),
+                    ..Sampled::default()
+                });
+            let replies: Vec<_> = replies.collect();
+            (!replies.is_empty()).then_some(Example::Grpo { replies, terms })
+        };
+        let mut groups = Vec::new();
+        for group in
+            batch.groups.iter().filter(|it| online.ties || it.iter().any(Rollout::has_signal))
+        {
+            let mut examples: Vec<_> = group.iter().filter_map(example).collect();
+            figures.too_long += examples.extract_if(.., |it| it.tokens() > self.longest()).count();
+            groups.extend((!examples.is_empty()).then_some(examples));
+        }
+        groups
+    }
+
+    /// Puts the log-probabilities that `role` gives each reply in its `place`.
+    fn score(
+        &mut self,
+        role: Role,
+        groups: &mut [Vec<Example>],
+        place: fn(&mut Sampled) -> &mut Vec<f32>,
+    ) -> Result<()> {
+        let examples: Vec<&Example> = groups.iter().flatten().collect();
+        let all = self.policy.acting(role, |trainer| trainer.logprobs(&examples))?;
+        for (example, logprobs) in groups.iter_mut().flatten().zip(all) {
+            let Example::Grpo { replies, .. } = example else { continue };
+            let mut logprobs = logprobs.into_iter();
+            for reply in replies {
+                *place(reply) = logprobs.by_ref().take(reply.reply.len()).collect();
+            }
+        }
+        Ok(())
+    }
+}

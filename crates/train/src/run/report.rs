@@ -1,0 +1,107 @@
+//! What a finished run says of itself: before and after, on what, and with which labels.
+
+use std::fmt::Write;
+
+use super::evaluate::Answered;
+use super::{Evaluation, Run, Setup, dev};
+use crate::Result;
+use crate::recipe::{START, Work, without_folders};
+
+/// The report's file in a run's folder.
+pub const REPORT: &str = "report.md";
+/// Questions shown of those that were gained, and of those lost.
+const SHOWN: usize = 5;
+
+impl Setup {
+    /// A sentence on what the run is scored on.
+    pub fn describe_dev(&self) -> String {
+        let sets: Vec<_> = self.recipe.dev.sets.iter().map(|name| without_folders(name)).collect();
+        match sets.join(", ") {
+            _ if self.recipe.holds_out() => format!(
+                "Scored on questions built by rule, before any training, from documents that were \
+                 kept out of it ({}). They are in the style of a label-free warm-up's; to score \
+                 on questions as people ask them, --set dev=FILE.",
+                dev::FILE
+            ),
+            sets if sets.is_empty() => "Nothing was scored; --set dev=FILE gives questions.".into(),
+            sets => format!("Scored on the questions of {sets}, none of which was trained on."),
+        }
+    }
+
+    /// A sentence on the labelled data that it learns from.
+    pub fn describe_labels(&self) -> String {
+        let mined = self.recipe.has(|work| matches!(work, Work::Mine(_)));
+        let mined = if mined { " The answers that mining added are model-labelled." } else { "" };
+        match self.labelled().join(", ") {
+            names if names.is_empty() => format!("Labelled data trained on: none.{mined}"),
+            names => format!("Labelled data trained on: {names}.{mined}"),
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn write_report(&self) -> Result<()> {
+        let (setup, scores) = (self.setup, &self.cursor.scores);
+        let mut text = format!(
+            "# Before and after\n\n`{}`, answering by `{}`.\n\n{}\n\n{}\n",
+            without_folders(&setup.recipe.model),
+            setup.data.method(),
+            setup.describe_dev(),
+            setup.describe_labels()
+        );
+        if let Some(last) = scores.last() {
+            text +=
+                "\n| After | Step | Questions | EM | F1 | Accuracy |\n|---|---|---|---|---|---|\n";
+            for Evaluation { stage, step, scores: it, .. } in scores {
+                let _ = writeln!(
+                    text,
+                    "| {stage} | {step} | {} | {:.3} | {:.3} | {:.3} |",
+                    it.n, it.em, it.f1, it.accuracy
+                );
+            }
+            let since = last.difference.as_ref().map(|it| it.since.as_str());
+            let earlier =
+                scores.iter().rfind(|it| it.step < last.step && Some(&*it.stage) == since);
+            let start = scores.first().filter(|it| it.stage == START && since != Some(START));
+            for before in start.into_iter().chain(earlier).filter(|it| it.step < last.step) {
+                text += &self.comparison(before, last).unwrap_or_default();
+            }
+        }
+        self.folder.write_bytes(REPORT, text.as_bytes())
+    }
+
+    fn comparison(&self, before: &Evaluation, after: &Evaluation) -> Option<String> {
+        let change = self.difference(before, after.step)?;
+        let verdict = match (change.low > 0.0, change.high < 0.0) {
+            (true, _) => "It improved.",
+            (_, true) => "It got worse.",
+            _ => "The interval includes zero, so this run does not show a change.",
+        };
+        let mut text = format!(
+            "\n## From {} to {}\n\nAccuracy changed by {:+.3} (paired 95% interval {:+.3} to {:+.3}). {verdict}\n",
+            before.stage, after.stage, change.mean, change.low, change.high
+        );
+        let (then, now) = (self.answers(before.step)?, self.answers(after.step)?);
+        let pairs: Vec<(Answered, Answered)> =
+            then.into_iter().zip(now).filter_map(|(a, b)| a.zip(b)).collect();
+        for (title, was_right) in [("Gained", false), ("Lost", true)] {
+            let changed =
+                || pairs.iter().filter(|(a, b)| a.right == was_right && b.right != was_right);
+            let _ = writeln!(text, "\n{title}: {}", changed().count());
+            for (then, now) in changed().take(SHOWN) {
+                let [question, then, now] =
+                    [&now.trace.question, then.trace.answer(), now.trace.answer()].map(quoted);
+                let _ = writeln!(text, "- {question}: {then}, and now {now}");
+            }
+        }
+        Some(text)
+    }
+}
+
+/// As code, so that a question's own marks are never Markdown or HTML.
+fn quoted(text: &str) -> String {
+    match text.replace('`', "'").split_whitespace().collect::<Vec<_>>().join(" ") {
+        text if text.is_empty() => "no answer".into(),
+        text => format!("`{text}`"),
+    }
+}

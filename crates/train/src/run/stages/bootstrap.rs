@@ -1,0 +1,95 @@
+//! CAFE's bootstrap: the agent's own failures, carried to a right answer by a teacher.
+
+use hopscotch_agent::{Method, Trace};
+use hopscotch_runtime::PolicyOptions;
+use hopscotch_selfplay::grpo::{self, Group, Players};
+use hopscotch_selfplay::{Mentor, repair};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::warm_up::Encoder;
+use crate::recipe::{Bootstrap, GOLD, Round, without_folders};
+use crate::run::Run;
+use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
+use crate::run::policy::Role;
+use crate::{Example, Result};
+
+/// A wrong rollout, and what its repair teaches: nothing, unless it came to a right answer.
+#[derive(Serialize, Deserialize)]
+struct Failure {
+    trace: Trace,
+    examples: Vec<Example>,
+}
+
+impl Run<'_> {
+    pub(super) fn repair_failures(
+        &mut self,
+        round: &Round,
+        stage: &Bootstrap,
+    ) -> Result<Vec<Example>> {
+        let (setup, questions) = (self.setup, self.share(round.stage, round.number)?);
+        let encoder = Encoder(setup.checkpoint.tokenizer());
+        let room = encoder.classroom(setup, self.corpus);
+        let teacher = (stage.teacher != GOLD).then(|| setup.advisor(&stage.teacher)).transpose()?;
+        let teacher = teacher.map(|teacher| teacher.policy(&PolicyOptions::default()));
+        let (sampling, journal) =
+            (self.sampling("failures", stage.temperature, 1.0), self.round_journal());
+        let (scheduler, [agent]) = self.policy.players([Role::Solver], sampling, &round.name)?;
+        let play = async |place: usize| {
+            let (question, agent) = (&questions[place], |n| agent.for_episode(episode(place, n)));
+            let (task, players) =
+                (task(Method::Feedback, question), Players { agent: &agent, critic: None });
+            let traces =
+                grpo::roll_out(task, room.pack, room.retriever, &players, stage.rollouts).await?;
+            let mut failures = Vec::new();
+            for rollout in Group::new(question, traces).rollouts.into_iter().filter(|it| !it.right)
+            {
+                let mentor = teacher.as_deref().map_or(Mentor::Gold, Mentor::Model);
+                let shown = repair(&rollout.trace, question, mentor, room).await?.into_iter();
+                let examples = shown.map(|it| Example::Turns { turns: it.turns }).collect();
+                failures.push(Failure { trace: rollout.trace, examples });
+            }
+            Ok(failures)
+        };
+
+        let (mut examples, mut failed, mut repaired) = (Vec::new(), 0, 0);
+        let mut episodes =
+            Episodes::new(scheduler, setup, &questions, journal, "repairing failures");
+        (episodes.at_once, episodes.is_advised) =
+            (groups_at_once(stage.rollouts), teacher.is_some());
+        episodes.play(&mut self.watch, play, |failures: Option<Vec<Failure>>, _| {
+            let mut count = 0;
+            for failure in failures.into_iter().flatten() {
+                (failed, count) = (failed + 1, count + tokens(&failure.trace));
+                repaired += usize::from(!failure.examples.is_empty());
+                examples.extend(failure.examples);
+            }
+            count
+        })?;
+        let too_long = examples.extract_if(.., |it| it.tokens() > self.longest()).count();
+
+        let teacher = match stage.teacher.as_str() {
+            GOLD => "a teacher built from gold decompositions".to_owned(),
+            model => without_folders(model),
+        };
+        let rollouts = questions.len() * stage.rollouts;
+        self.watch.note(format!(
+            "{}: {failed} of {rollouts} rollouts failed, and {repaired} of those were repaired by {teacher}",
+            round.name
+        ));
+        if failed > 0 && repaired == 0 {
+            self.watch.note(
+                "This round has nothing to learn from. The gold teacher needs questions with steps \
+                 or supporting passages, and a model must reach the right answer itself.",
+            );
+        }
+        self.record(
+            "repairs",
+            json!({
+                "teacher": teacher, "rollouts": rollouts, "failed": failed, "repaired": repaired,
+                "examples": examples.len(), "too_long": too_long,
+            }),
+        )?;
+        Ok(examples)
+    }
+}

@@ -1,0 +1,83 @@
+//! A2Search's mining as a stage: its questions are handed on with the other answers that it finds.
+
+use hopscotch_agent::Policy;
+use hopscotch_runtime::{Advisor, PolicyOptions};
+use hopscotch_selfplay::mining::{self, Funnel, Mined, Sampler, Settings};
+use serde_json::json;
+
+use crate::recipe::{ITSELF, Mine, Round};
+use crate::run::Run;
+use crate::run::episodes::{Episodes, episode, groups_at_once};
+use crate::run::policy::{Role, Sampling};
+use crate::{Error, Result};
+
+impl Run<'_> {
+    pub(super) fn mine(&mut self, round: &Round, stage: &Mine) -> Result<()> {
+        let (setup, mut questions) = (self.setup, self.share(round.stage, round.number)?);
+        let retriever = self.corpus.retriever();
+        let retriever =
+            retriever.ok_or(Error::Agent(hopscotch_agent::Error::NoRetriever(stage.method)))?;
+        let (sampling, journal) =
+            (self.sampling("mining", stage.temperature, 1.0), self.round_journal());
+        let (scheduler, [own]) =
+            self.policy.engine([Role::Solver], sampling.weights, &round.name)?;
+        let named = |names: &[String]| -> Result<Vec<Option<&dyn Advisor>>> {
+            names.iter().map(|it| (it != ITSELF).then(|| setup.advisor(it)).transpose()).collect()
+        };
+        let (models, judges) = (named(&stage.models)?, named(&stage.judges)?);
+        let sampler = scheduler.policy(&sampling.with(own.clone()));
+        let judge = |judge: Option<&dyn Advisor>| match judge {
+            Some(other) => other.policy(&PolicyOptions::default()),
+            None => Box::new(scheduler.policy(&Sampling::GREEDY.with(own.clone()))),
+        };
+        let judges: Vec<Box<dyn Policy>> = judges.into_iter().map(judge).collect();
+        let judges: Vec<&dyn Policy> = judges.iter().map(AsRef::as_ref).collect();
+        let mut settings = Settings::default();
+        (settings.samples, settings.votes) = (stage.samples, stage.votes);
+
+        let play = async |place: usize| {
+            let draw = |model: Option<&dyn Advisor>, number: u64| {
+                let mut options = sampling.with(PolicyOptions::default());
+                options.episode = episode(place, number);
+                match model {
+                    Some(other) => other.policy(&options),
+                    None => Box::new(sampler.for_episode(options.episode)),
+                }
+            };
+            let policies: Vec<_> =
+                models.iter().map(|&model| move |number| draw(model, number)).collect();
+            let samplers = models.iter().zip(&policies).map(|(model, policy)| Sampler {
+                pack: model.map_or(&setup.pack, Advisor::pack),
+                method: stage.method,
+                policy,
+            });
+            let samplers: Vec<_> = samplers.collect();
+            mining::mine(&questions[place], &samplers, &judges, retriever, &settings).await
+        };
+        let mut found = Vec::new();
+        let mut episodes = Episodes::new(scheduler, setup, &questions, journal, "mining answers");
+        (episodes.at_once, episodes.is_advised) = (groups_at_once(stage.samples), true);
+        episodes.play(&mut self.watch, play, |mined: Option<Mined>, _| {
+            found.push(mined);
+            0
+        })?;
+
+        let (mut funnel, mut gained, mut added) = (Funnel::default(), 0, 0);
+        for (question, mined) in questions.iter_mut().zip(found) {
+            let Some(mined) = mined else { continue };
+            *question = mined.added_to(question);
+            (gained, added) = (
+                gained + usize::from(!mined.alternatives.is_empty()),
+                added + mined.alternatives.len(),
+            );
+            funnel += mined.funnel;
+        }
+        self.watch.note(format!(
+            "{}: {gained} of {} questions gained {added} model-labelled answers ({funnel})",
+            round.name,
+            questions.len()
+        ));
+        self.record("questions", json!({"kept": questions.len(), "gained": gained, "answers_added": added, "funnel": funnel}))?;
+        self.hand_on(&questions)
+    }
+}

@@ -1,0 +1,35 @@
+//! What each kind of stage does in a round.
+
+mod acesearcher;
+mod bootstrap;
+mod filter;
+mod grpo;
+mod mine;
+mod proposer;
+mod rdpo;
+mod sft;
+mod warm_up;
+
+use super::Run;
+use crate::Result;
+use crate::recipe::{Round, Work};
+
+impl Run<'_> {
+    pub(super) fn work(&mut self, round: &Round) -> Result<()> {
+        let (stage, learning) = (round.stage, &round.stage.learning);
+        match &stage.work {
+            Work::Sft(sft) => self.learn_from(learning, |run| run.make_lessons(stage, sft)),
+            Work::WarmUp(it) => self.learn_from(learning, |run| run.demonstrate(stage, it)),
+            Work::AceSearcher(it) => self.learn_from(learning, |run| run.make_pairs(round, it)),
+            Work::Bootstrap(it) => self.learn_from(learning, |run| run.repair_failures(round, it)),
+            Work::Rdpo(rdpo) => self.learn_from(learning, |run| run.pair_feedback(rdpo)),
+            Work::Grpo(grpo) => self.train_on_outcomes(round, grpo),
+            Work::A2Search(a2search) => self.train_on_answer_sets(round, a2search),
+            Work::Cafe(cafe) => self.train_agent(round, cafe),
+            Work::Proposer(proposer) => self.train_proposer(round, proposer),
+            Work::Write(write) => self.write_questions(write),
+            Work::Mine(mine) => self.mine(round, mine),
+            Work::Filter(filter) => self.filter(round, filter),
+        }
+    }
+}
