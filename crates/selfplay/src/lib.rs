@@ -1,7 +1,8 @@
 //! What a trainer learns from, with no tensors, tokenizer or I/O.
 //!
 //! [`lessons`] and [`read_chats`] make the examples of supervised training, and [`acesearcher`]
-//! samples, rewards and pairs a model's own attempts.
+//! samples, rewards and pairs a model's own attempts. [`demonstrate`] and [`repair`] teach the
+//! multi-turn methods, from a set's questions or a [`Quiz`]'s.
 
 pub mod acesearcher;
 mod chain;

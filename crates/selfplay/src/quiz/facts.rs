@@ -4,7 +4,7 @@ use hopscotch_agent::Passage;
 
 use super::sentences::sentences;
 use super::subject::Subject;
-use super::{clauses, relations};
+use super::{clauses, echo, relations};
 
 /// Stands for the passage's subject, by name or by description.
 pub(super) const SUBJECT: &str = "{subject}";
@@ -35,20 +35,24 @@ impl Fact {
         Self { ask, answer: answer.to_owned(), role: None, form: Form::Natural }
     }
 
+    /// Whether its role is a relative clause: "the city where {subject} grew up".
+    pub fn has_clause(&self) -> bool {
+        self.role.as_ref().is_some_and(|role| role.contains(KIND))
+    }
+
     pub fn with_role(self, role: String) -> Self {
         Self { role: Some(role), ..self }
     }
 }
 
-pub(super) struct Reading<'a> {
-    pub passage: &'a Passage,
+pub(super) struct Reading {
     pub subject: Subject,
     /// In the passage's order.
     pub facts: Vec<Fact>,
 }
 
-impl<'a> Reading<'a> {
-    pub fn of(passage: &'a Passage) -> Self {
+impl Reading {
+    pub fn of(passage: &Passage) -> Self {
         let sentences = sentences(&passage.text);
         let subject = Subject::new(&passage.title, sentences.first());
         let (mut facts, mut follows_one) = (Vec::new(), false);
@@ -73,11 +77,12 @@ impl<'a> Reading<'a> {
                 }
             }
             if facts.len() == before {
-                facts.extend(clauses::echo(words, &subject.name));
+                facts.extend(echo::echoes(words, &subject.name));
+                facts.extend(echo::gap(words, &subject.name));
             }
             follows_one = predicate.is_some();
         }
-        Self { passage, subject, facts: unambiguous(facts) }
+        Self { subject, facts: unambiguous(facts) }
     }
 }
 

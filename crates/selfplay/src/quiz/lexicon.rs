@@ -17,6 +17,8 @@ pub(super) const POINTERS: &str = "he she it they we you i his her its their our
 pub(super) const FILLERS: &str = "also then later currently now subsequently eventually";
 pub(super) const HEDGES: &str = "about over around approximately nearly almost some only roughly";
 pub(super) const NUMBERS: &str = "two three four five six seven eight nine ten eleven twelve";
+/// Plurals and units with no final s.
+pub(super) const PLURALS: &str = "people children men women feet km kg cm mm KB MB GB";
 /// Small words inside a name.
 pub(super) const PARTICLES: &str = "of de del della der den di da du la le van von al bin y &";
 pub(super) const WRITINGS: &str = "novel book play poem story novella memoir essay";
@@ -36,7 +38,14 @@ pub(super) const NATIONALITIES: &str = "American British English Scottish Irish 
     Brazilian Argentine Australian Egyptian Iranian Israeli Nigerian";
 /// Verbs after which "in" or "at" and a name is a place.
 pub(super) const LOCATIVES: &str = "born died lived lives located situated based headquartered \
-    buried educated studied raised held founded formed built established settled set filmed lies up";
+    buried educated studied raised held founded formed built established settled set filmed lies grew";
+
+/// Verbs after which "in" and a name is a work or a contest.
+pub(super) const ROLES_FOLLOW: &str = "appeared appears starred stars featured features competed \
+    competes played plays fought role written used";
+/// Words after which a name is a person's.
+pub(super) const PEOPLE_FOLLOW: &str =
+    "by stars starred succeeded wife husband father mother brother sister son daughter";
 
 /// Each participle that "by" may follow, its past tense, and whoever does it.
 pub(super) const AGENTS: &[[&str; 3]] = &[

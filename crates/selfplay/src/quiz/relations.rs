@@ -22,7 +22,7 @@ pub(super) fn life(aside: &str) -> Vec<Fact> {
     ] {
         let part = words(part);
         let Some(date) = span(&part).filter(Span::is_time) else { continue };
-        facts.push(Fact::new(format!("{} {asked}?", when(&date)), &date.text));
+        facts.push(Fact::new(format!("{} {asked}?", date.when()), &date.text));
         if let [within, rest @ ..] = &part[date.length..]
             && let Some(place) = name(rest).filter(|_| within.is("in"))
         {
@@ -38,7 +38,8 @@ pub(super) fn of(predicate: &[Word], subject: &Subject) -> Vec<Fact> {
     let mut facts = described(predicate, subject);
     // Past a word that brings in something else, a participle may be about that.
     let digresses = |(at, word): (usize, &Word)| {
-        (word.is(JOINTS) && !word.is("and")) || (at > 1 && word.is("based from of for about to"))
+        (word.is(JOINTS) && !word.is("and") && !(word.is("who") && subject.is_person))
+            || (at > 1 && word.is("based from of for about to"))
     };
     let end = predicate.iter().enumerate().position(digresses).unwrap_or(predicate.len());
     for at in 1..end {
@@ -50,7 +51,10 @@ pub(super) fn of(predicate: &[Word], subject: &Subject) -> Vec<Fact> {
         };
         if preposition.is("by") && !subject.is_person {
             facts.extend(agent(verb, rest));
-        } else if verb.is(EVENTS) && preposition.is("in on at") && (at == 1 || !subject.is_person) {
+        } else if verb.is(EVENTS)
+            && preposition.is("in on at")
+            && (at == 1 || verb.is("born") == subject.is_person)
+        {
             facts.extend(event(verb, rest));
         }
     }
@@ -76,7 +80,7 @@ fn described(predicate: &[Word], subject: &Subject) -> Vec<Fact> {
     let (found, ask, role) = match preposition.text.as_str() {
         "by" if noun.is(WRITINGS) => (maker(rest), "Who wrote", "author of"),
         "by" if noun.is(RECORDINGS) => (maker(rest), "Who performed", "performer of"),
-        "in" if noun.is(PLACES) => (name(rest), "Where is", "location of"),
+        "in" if noun.is(PLACES) => (name(rest), "Where is", &*format!("{KIND} that contains")),
         "of" if noun.is("son daughter") => (maker(rest), "Who was the parent of", "parent of"),
         _ => return facts,
     };
@@ -93,26 +97,37 @@ fn agent(participle: &Word, rest: &[Word]) -> Option<Fact> {
     Some(fact.with_role(format!("the {doer} of {SUBJECT}")))
 }
 
-/// From "released in 1962" and "born on 4 May 1902 in Kessling".
+/// From "released in 1962" and "born in Kessling on 4 May 1902". `rest` follows the preposition.
 fn event(participle: &Word, mut rest: &[Word]) -> Vec<Fact> {
     let is_lasting = participle.is("located situated headquartered buried");
     let (be, done) = (if is_lasting { "is" } else { "was" }, &participle.text);
-    let mut facts = Vec::new();
-    if let Some(date) = span(rest).filter(|date| date.is_time() && date.stands_alone(rest)) {
-        facts.push(Fact::new(format!("{} {be} {SUBJECT} {done}?", when(&date)), &date.text));
-        rest = match &rest[date.length..] {
-            [within, place @ ..] if within.is("in at") => place,
-            _ => &[],
+    let role = match done.as_str() {
+        "born" => format!("the birthplace of {SUBJECT}"),
+        "located" | "situated" => format!("the {KIND} that contains {SUBJECT}"),
+        _ => format!("the {KIND} where {SUBJECT} {be} {done}"),
+    };
+    let (mut facts, mut has_place) = (Vec::new(), false);
+    while let Some(found) = span(past_the(rest)).filter(|found| found.stands_alone(past_the(rest)))
+    {
+        if found.is_time() {
+            facts.push(Fact::new(format!("{} {be} {SUBJECT} {done}?", found.when()), &found.text));
+        } else if found.sort == Sort::Name && participle.is(LOCATIVES) && !has_place {
+            let fact = Fact::new(format!("Where {be} {SUBJECT} {done}?"), &found.text);
+            facts.push(fact.with_role(role.clone()));
+            has_place = true;
+        }
+        // A town may be followed by its country, and either by the date.
+        rest = match &past_the(rest)[found.length..] {
+            [within, next @ ..] if within.is("in on at") => next,
+            next if found.sort == Sort::Name => next,
+            _ => break,
         };
-    }
-    if let Some(place) = name(rest).filter(|_| participle.is(LOCATIVES)) {
-        let role = match done.as_str() {
-            "born" => format!("the birthplace of {SUBJECT}"),
-            _ => format!("the {KIND} where {SUBJECT} {be} {done}"),
-        };
-        facts.push(Fact::new(format!("Where {be} {SUBJECT} {done}?"), &place.text).with_role(role));
     }
     facts
+}
+
+fn past_the(words: &[Word]) -> &[Word] {
+    &words[usize::from(words.first().is_some_and(|word| word.is("the")))..]
 }
 
 /// From "Tomas Renn directed it" and "Lia Corvane composed its score".
@@ -133,19 +148,15 @@ pub(super) fn credits(words: &[Word]) -> Option<Fact> {
     )
 }
 
-pub(super) fn when(date: &Span) -> &'static str {
-    if date.sort == Sort::Year { "In what year" } else { "When" }
-}
-
 /// The whole name that `words` begins with, after any "the".
 fn name(words: &[Word]) -> Option<Span> {
-    let words = &words[usize::from(words.first()?.is("the"))..];
+    let words = past_the(words);
     span(words).filter(|name| name.sort == Sort::Name && name.stands_alone(words))
 }
 
 /// The one name after "by", past a description such as "the French poet".
 fn maker(words: &[Word]) -> Option<Span> {
-    let words = &words[usize::from(words.first()?.is("the"))..];
+    let words = past_the(words);
     for at in 0..words.len().min(6) {
         if let Some(name) = name(&words[at..]) {
             let is_whole = at == 0 || !words[at - 1].is_capital();

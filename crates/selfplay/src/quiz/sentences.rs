@@ -17,7 +17,7 @@ pub(super) struct Word {
 
 pub(super) struct Sentence {
     pub words: Vec<Word>,
-    /// What each bracket before the verb holds, such as the dates of a life.
+    /// What the brackets before its "is" or "was" hold, such as the dates of a life.
     pub aside: String,
 }
 
@@ -108,4 +108,16 @@ fn sentence(text: &str) -> Sentence {
     let is_prose = !plain.contains(['|', '{', '}', '<', '>', '#', '=', '\\', '?']);
     let plain = plain.trim_end_matches(['.', '!', '。', ' ']).trim_start_matches(['-', '•', ' ']);
     Sentence { words: if is_prose { words(plain) } else { Vec::new() }, aside }
+}
+
+/// The words as they stand inside a sentence. Only a grammar word is known not to be a name.
+pub(super) fn uncapitalised(words: &[Word]) -> String {
+    let mut words = words.to_vec();
+    let lists = [ARTICLES, PREPOSITIONS, JOINTS, "each every either all most some"];
+    if let Some(first) = words.first_mut()
+        && lists.iter().any(|list| first.is_any_case(list))
+    {
+        first.text = first.text.to_lowercase();
+    }
+    join(&words)
 }

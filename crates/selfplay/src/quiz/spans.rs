@@ -1,6 +1,6 @@
 //! The stretches of a sentence that make short answers: dates, numbers, names and code.
 
-use super::lexicon::{MONTHS, NATIONALITIES, NUMBERS, PARTICLES, POINTERS};
+use super::lexicon::{HEDGES, MONTHS, NATIONALITIES, NUMBERS, PARTICLES, PLURALS, POINTERS};
 use super::sentences::{Word, join};
 
 const MOST_NAME_WORDS: usize = 5;
@@ -32,6 +32,8 @@ pub(super) fn span(words: &[Word]) -> Option<Span> {
         }
         [month, year, ..] if month.is(MONTHS) && is_year(year) => (Sort::Date, 2),
         [month, ..] | [_, month, ..] if month.is(MONTHS) => return None,
+        // A colon after a year makes it part of a title.
+        [year, ..] if is_year(year) && year.pause == Some(':') => return None,
         [year, ..] if is_year(year) => (Sort::Year, 1),
         [number, ..] if is_number(number) => {
             let is_scaled = words.get(1).is_some_and(|next| next.is("thousand million billion"));
@@ -45,6 +47,11 @@ pub(super) fn span(words: &[Word]) -> Option<Span> {
 impl Span {
     pub fn is_time(&self) -> bool {
         matches!(self.sort, Sort::Date | Sort::Year)
+    }
+
+    /// The words that ask for a date or a year.
+    pub fn when(&self) -> &'static str {
+        if self.sort == Sort::Year { "In what year" } else { "When" }
     }
 
     /// Whether its phrase ends with it in `words`, which it begins: not so in "1975 thriller".
@@ -61,6 +68,27 @@ impl Span {
             rest => words[self.length - 1].pause == Some(',') && is_like(rest),
         }
     }
+}
+
+/// What `number` counts, such as "studio albums". `words` begins with the number.
+pub(super) fn unit<'a>(number: &Span, words: &'a [Word]) -> Option<&'a [Word]> {
+    let is_past = |&at: &usize| words[at - 1].pause.is_some() || words[at].ends_phrase();
+    let end = (number.length..words.len()).find(is_past).unwrap_or(words.len());
+    let phrase = &words[number.length..end];
+    let is_plural =
+        |word: &Word| (word.text.ends_with('s') && !word.is("has does its")) || word.is(PLURALS);
+    Some(&phrase[..=phrase.iter().take(3).position(is_plural)?])
+}
+
+/// The words before a number, without an "about" or an "up to". The first word always stays.
+pub(super) fn without_hedge(before: &[Word]) -> &[Word] {
+    let hedge = match before {
+        [_, .., first, second] if first.is("up") && second.is("to") => 2,
+        [_, .., first, second] if first.is("at") && second.is("most least") => 2,
+        [_, .., last] => usize::from(last.is(HEDGES)),
+        _ => 0,
+    };
+    &before[..before.len() - hedge]
 }
 
 fn is_year(word: &Word) -> bool {

@@ -9,8 +9,8 @@ const LATEST_VERB: usize = 14;
 pub(super) struct Subject {
     /// As a question writes it: "the film Jaws" for the title "Jaws (film)".
     pub name: String,
-    /// The noun that the first sentence calls it, or "one".
-    pub kind: String,
+    /// The noun that the first sentence calls it.
+    pub kind: Option<String>,
     pub is_person: bool,
     /// Whether the first sentence is about it. If not, a pronoun may be anyone.
     pub is_introduced: bool,
@@ -41,15 +41,21 @@ pub(super) fn description(predicate: &[Word]) -> &[Word] {
         return &[];
     }
     let is_past = |&at: &usize| rest[at].ends_phrase() || (at > 0 && rest[at - 1].pause.is_some());
-    &rest[..(0..rest.len()).find(is_past).unwrap_or(rest.len())]
+    let phrase = &rest[..(0..rest.len()).find(is_past).unwrap_or(rest.len())];
+    // In "a singer best known for", the adverb goes with what follows.
+    let is_adverb = |word: &Word| {
+        word.is("best well most first")
+            || (word.text.ends_with("ly") && !word.is("family assembly"))
+    };
+    &phrase[..phrase.iter().rposition(|word| !is_adverb(word)).map_or(0, |at| at + 1)]
 }
 
 impl Subject {
     pub fn new(title: &str, lead: Option<&Sentence>) -> Self {
         let (bare, qualifier) = split_title(title.trim());
         let mut subject = Self {
-            name: bare.replace(['#', '>', '{', '}'], ""),
-            kind: "one".into(),
+            name: bare.replace(['#', '>', '{', '}', '`'], ""),
+            kind: None,
             is_person: false,
             is_introduced: false,
             title: words(bare),
@@ -59,7 +65,8 @@ impl Subject {
             let described = description(predicate);
             let has_article = lead.words[0].is("The");
             let noun = described.last().filter(|noun| noun.text.chars().all(char::is_lowercase));
-            subject.kind = noun.map_or(subject.kind, |noun| noun.text.clone());
+            let kind = noun.filter(|noun| !noun.is("member part seat"));
+            subject.kind = kind.map(|kind| kind.text.replace("capital", "city"));
             subject.is_introduced = true;
             subject.is_person = !has_article
                 && (noun.is_some_and(|noun| noun.is(CALLINGS))
@@ -124,11 +131,32 @@ impl Subject {
             [surname] => {
                 self.is_person && self.title.last().is_some_and(|own| own.text == surname.text)
             }
-            [the, noun] if the.is_any_case("the") && self.is_introduced && !self.is_person => {
-                noun.text == self.kind || (noun.is("film") && lexicon::has(WORKS, &self.kind))
-            }
+            [the, noun] if the.is_any_case("the") && !self.is_person => self.is_called(noun),
             _ => false,
         };
         is_subject.then(|| &words[verb..])
     }
+
+    /// Whether "the" and `noun` is the subject, going by its first sentence or its title's brackets.
+    fn is_called(&self, noun: &Word) -> bool {
+        let is_kind =
+            |kind: &str| kind == noun.text || (noun.is("film") && lexicon::has(WORKS, kind));
+        self.kind.as_deref().is_some_and(is_kind)
+            || (self.name.starts_with("the ") && self.name.contains(&format!(" {} ", noun.text)))
+    }
+}
+
+/// `ask` as a whole question, after the title unless it names that.
+pub(super) fn located(title: &str, ask: &str) -> String {
+    let mut letters = ask.chars();
+    let first = letters.next().unwrap_or_default();
+    if title.is_empty() || ask.to_lowercase().contains(&title.to_lowercase()) {
+        return first.to_uppercase().chain(letters).collect();
+    }
+    let is_question_word = |word| lexicon::has("What Who When Where Which How In", word);
+    let is_lowered = ask.split(' ').next().is_some_and(is_question_word);
+    let first = if is_lowered { first.to_ascii_lowercase() } else { first };
+    // A heading would run into the question.
+    let quote = if title.contains([':', ',']) { "\"" } else { "" };
+    format!("In {quote}{title}{quote}, {first}{}", letters.as_str())
 }
