@@ -1,7 +1,8 @@
 //! What a trainer learns from, with no tensors, tokenizer or I/O.
 //!
-//! [`lessons`] and [`read_chats`] make the examples of supervised training, and [`acesearcher`]
-//! samples, rewards and pairs a model's own attempts. [`mining`] finds a question's other answers.
+//! [`lessons`] and [`read_chats`] make the examples of supervised training. [`demonstrate`] and
+//! [`repair`] teach the multi-turn methods, from a set's questions or a [`Quiz`]'s. Each paper has
+//! a module that rewards a model's own attempts, and [`mining`] finds a question's other answers.
 
 pub mod a2search;
 pub mod acesearcher;
