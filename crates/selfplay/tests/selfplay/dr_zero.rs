@@ -1,0 +1,116 @@
+//! The proposer's reward, and HRPO.
+
+use hopscotch_agent::{Method, Trace};
+use hopscotch_selfplay::dr_zero::*;
+
+use crate::scripted::*;
+use crate::world::World;
+
+fn asks(question: &str, answer: &str) -> String {
+    format!("<think>a</think><question>{question}</question><answer>{answer}</answer>")
+}
+
+/// `right` of five attempts give the proposer's answer.
+fn rewarded(trace: Trace, right: usize) -> Proposal {
+    let attempt =
+        |n| episode(Method::Search, &[&answer(if n < right { trace.answer() } else { "no one" })]);
+    let attempts = (0..5).map(attempt).collect();
+    Proposal::new(trace, attempts, FORMAT_WEIGHT)
+}
+
+#[test]
+fn difficulty_follows_the_worked_examples() {
+    assert_near((0..=5).map(|right| difficulty(right, 5)), &[0.0, 1.0, 0.75, 0.5, 0.25, 0.0]);
+    assert_near([difficulty(2, 4)], &[0.6667]);
+}
+
+#[test]
+fn the_reward_follows_the_worked_examples() {
+    let unfounded = "a lake";
+    let all = [
+        rewarded(proposal(3, &[SEARCH, SEARCH, &asks("Who?", "Tomas Renn")]), 1),
+        rewarded(
+            proposal(
+                4,
+                &[
+                    "<search>Salt Harbour</search>",
+                    &asks("What?", "Harbour is drama directed by Tomas Renn"),
+                ],
+            ),
+            3,
+        ),
+        rewarded(proposal(2, &[&asks("What?", unfounded)]), 5),
+    ];
+    assert_near(all.iter().map(|it| it.format), &[1.0, 0.625, 0.5]);
+    assert_near(all.iter().map(|it| it.rollout.reward), &[1.5, 0.8125, 0.25]);
+    assert_eq!(all.map(|it| it.hops), [3, 4, 2]);
+}
+
+#[test]
+fn a_question_that_gives_its_answer_away_earns_nothing_and_is_not_tried() {
+    let (pack, world) = (unaided(), World::whole());
+    let solver =
+        Solver { method: Method::Search, policy: &|_| Script(vec![answer("Renn")]), attempts: 5 };
+    for (turn, tries) in [
+        (asks("Who?", "Renn"), 5),
+        (asks("Is it the Renn?", "renn"), 0),
+        (asks("Who?", "the"), 0),
+        (asks("", "Renn"), 0),
+        (answer("Renn"), 0),
+    ] {
+        let trace = proposal(1, &[&turn]);
+        let attempts = pollster::block_on(solver.attempt(&trace, &pack, Some(&world))).unwrap();
+        assert_eq!(attempts.len(), tries, "{turn}");
+        assert_eq!(Proposal::new(trace, attempts, FORMAT_WEIGHT).rollout.reward > 0.0, tries > 0);
+    }
+}
+
+#[test]
+fn an_attempt_with_no_answer_is_graded_on_its_last_message() {
+    let attempts = ["Renn", "Moray"].map(|text| episode(Method::Search, &[text]));
+    let found = Proposal::new(proposal(1, &[&asks("Who?", "Renn")]), attempts.into(), 0.0);
+    assert_eq!(found.rollout.reward, 1.0);
+}
+
+#[test]
+fn hrpo_compares_questions_of_as_many_hops_in_any_order() {
+    let with = |(hops, reward)| {
+        let mut found = Proposal::new(proposal(hops, &[&asks("Who?", "Renn")]), Vec::new(), 0.0);
+        found.rollout.reward = reward;
+        found
+    };
+    let mut groups =
+        by_hops([(2, 1.0), (1, 1.5), (3, 0.75), (1, 0.5), (2, 0.5), (1, 0.0)].map(with).into());
+    groups.iter_mut().for_each(|group| compare(group));
+    let found = groups.iter().flatten().map(|it| it.rollout.advantages[0]);
+    let half = std::f32::consts::FRAC_1_SQRT_2;
+    assert_near(found, &[1.0911, -0.2182, -0.8729, half, -half, 0.75]);
+}
+
+#[test]
+fn the_first_best_formed_proposal_is_written_and_cut_to_fifty_words() {
+    let long = "why ".repeat(60);
+    let turns = [
+        asks("Renn?", "Renn"),
+        asks("Where?", "nowhere"),
+        asks(&long, "Renn"),
+        asks("Who?", "Renn"),
+    ];
+    let traces = turns.map(|turn| proposal(1, &[&turn]));
+    assert_eq!(best_written(&traces).unwrap().question, ["why"; 50].join(" "));
+    assert!(best_written(&traces[..1]).is_none());
+}
+
+#[test]
+fn diversity_falls_as_questions_repeat() {
+    let found = Diversity::of([
+        ("Who made Jaws?", "A"),
+        ("who made jaws", "B"),
+        ("Who made Alien?", "B"),
+        ("When?", "C"),
+    ]);
+    assert_near(
+        [found.questions, found.bigrams, found.openings, found.answers],
+        &[0.75, 0.5, 0.5, 0.75],
+    );
+}
