@@ -44,7 +44,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "self-play", "self-play-24gb",
 ];
 
-/// Everything that decides a run. `docs/training.md` explains each key.
+/// Everything that decides a run. `docs/recipes.md` explains each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
