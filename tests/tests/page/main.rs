@@ -7,6 +7,7 @@ mod exported;
 mod hardware;
 mod kernels;
 mod runs;
+mod self_play;
 mod sources;
 mod storage;
 

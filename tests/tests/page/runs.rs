@@ -20,18 +20,28 @@ pub fn read_json(path: &Path) -> Value {
 /// What the fully tuned model is taught to answer.
 pub const TAUGHT: &str = "Ada Stone";
 
-/// Makes `folder/run` on the tiny Qwen2, with an index that the tiny BERT embeds. A `full` run is
-/// really trained. A `lora` run is laid out by hand, with its own prompts and known scores.
-pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
-    let fixture = |name| repository("tests/fixtures").join(name);
-    let [base, run] = ["tiny", "run"].map(|name| folder.join(name));
-    [&base, &run].iter().for_each(|folder| fs::create_dir(folder).unwrap());
+fn fixture(name: &str) -> PathBuf {
+    repository("tests/fixtures").join(name)
+}
+
+/// Makes `folder/tiny`: the tiny Qwen2, with room for real prompts.
+pub fn tiny_base(folder: &Path) -> PathBuf {
+    let base = folder.join("tiny");
+    fs::create_dir(&base).unwrap();
     for name in ["model.safetensors", "tokenizer.json", "tokenizer_config.json"] {
         fs::copy(fixture("qwen2").join(name), base.join(name)).unwrap();
     }
     let mut config = read_json(&fixture("qwen2/config.json"));
     config["max_position_embeddings"] = 4096.into();
     fs::write(base.join("config.json"), config.to_string()).unwrap();
+    base
+}
+
+/// Makes `folder/run` on the tiny Qwen2, with an index that the tiny BERT embeds. A `full` run is
+/// really trained. A `lora` run is laid out by hand, with its own prompts and known scores.
+pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
+    let (base, run) = (tiny_base(folder), folder.join("run"));
+    fs::create_dir(&run).unwrap();
     fs::write(folder.join("bridge.txt"), "The bridge was built by Ada Stone.").unwrap();
     let in_folder = |args: &[&str], last: PathBuf| {
         output_of(hopscotch().current_dir(folder).args(args).arg(last))

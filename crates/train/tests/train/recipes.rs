@@ -48,7 +48,7 @@ fn a_mistake_is_named_with_its_key() {
         ("sft.batch=many", "`batch`"),
         ("sft.batch=0", "`batch` is 0"),
         ("sft.learning_rate=nan", "`learning_rate` is NaN"),
-        ("sft.kind=ppo", "sft or acesearcher"),
+        ("sft.kind=ppo", "must be sft, acesearcher, warm-up, grpo"),
         ("sft.name=../up", "letters, digits"),
         ("self-play.name=sft", "the name sft is taken"),
         ("sft.sets=[]", "nothing to learn from"),
@@ -62,6 +62,37 @@ fn a_mistake_is_named_with_its_key() {
     }
     let error = Recipe::parse("mine.toml", "modle = 'x'\n[[stage]]\nkind = 'sft'", &[""; 0]);
     assert!(error.unwrap_err().to_string().starts_with("mine.toml: unknown key `modle`"));
+}
+
+#[test]
+fn stages_that_do_not_fit_together_are_refused_with_the_cure() {
+    for (name, setting, expected) in [
+        ("dr-zero", "write.skip=true", "come from write, which does not run"),
+        ("dr-zero", "solver.sets=proposer", "which gives no questions"),
+        ("dr-zero", "write.repeat=false", "next to each other"),
+        ("dr-zero", "write.learning_rate=1", "unknown key `learning_rate`"),
+        ("dr-zero", "proposer.sets=nq", "unknown key `sets`"),
+        ("dr-zero", "proposer.hops=0:0", "such as [4, 3, 2, 1]"),
+        ("dr-zero", "proposer.method=propose", "answers nothing"),
+        ("dr-zero", "tuning=full", "use tuning=lora"),
+        ("dr-zero", "frozen=critic", "a recipe with a cafe stage"),
+        ("dr-zero", "warm-up.methods=rag", "must name some of search"),
+        ("grpo", "grpo.rollouts=1", "must be at least 2"),
+        ("a2search", "mine.judges=[]", "needs `models` and `judges`"),
+        ("a2search", "mine.votes=2", "must be at most 1"),
+        ("cafe", "agent.skip=true", "--set frozen=agent"),
+    ] {
+        let error = Recipe::parse(name, Recipe::built_in(name).unwrap(), &[setting]).unwrap_err();
+        assert!(error.to_string().contains(expected), "{setting}: {error}");
+    }
+}
+
+#[test]
+fn dev_takes_a_file_and_hops_take_a_ratio() {
+    let settings = ["dev=mine.csv", "proposer.hops=1:1"];
+    let recipe = Recipe::parse("", Recipe::built_in("dr-zero").unwrap(), &settings).unwrap();
+    assert_eq!((recipe.dev.sets, recipe.dev.questions), (vec!["mine.csv".into()], Some(60)));
+    assert!(matches!(&recipe.stages[1].work, Work::Proposer(it) if it.sources.hops == [1.0, 1.0]));
 }
 
 #[test]

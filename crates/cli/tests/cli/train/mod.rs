@@ -1,7 +1,9 @@
 //! `train`, with the tiny Qwen2 on a toy world that it can learn in a second.
 
 mod mistakes;
+mod online;
 mod resuming;
+mod self_play;
 mod stages;
 
 use serde_json::{Value, json};

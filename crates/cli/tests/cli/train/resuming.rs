@@ -10,17 +10,21 @@ use crate::harness::{Sandbox, fixture};
 
 /// The lines that the run has logged and journalled.
 fn progress(sandbox: &Sandbox, run: &str) -> usize {
-    let inside = |folder| {
+    let inside = |folder: String| {
         let names = sandbox.list(&format!("{run}/{folder}"));
         names.into_iter().map(move |name| format!("{folder}/{name}"))
     };
-    let names = inside("dev").chain(inside("groups")).chain(["metrics.jsonl".to_owned()]);
+    let playing = inside("playing".into()).flat_map(inside);
+    let names = inside("dev".into())
+        .chain(inside("groups".into()))
+        .chain(playing)
+        .chain(["metrics.jsonl".to_owned()]);
     let files = names.filter_map(|name| std::fs::read(sandbox.path(run).join(name)).ok());
     files.map(|bytes| bytes.split(|&byte| byte == b'\n').count() - 1).sum()
 }
 
 /// Kills it every few lines of progress, in whatever it is doing, and returns how often.
-fn train_with_kills(sandbox: &Sandbox, run: &str, settings: &[&str]) -> usize {
+pub fn train_with_kills(sandbox: &Sandbox, run: &str, settings: &[&str]) -> usize {
     let mut random = fastrand::Rng::with_seed(0);
     for kills in 0.. {
         let due = progress(sandbox, run) + random.usize(1..7);
@@ -39,10 +43,10 @@ fn train_with_kills(sandbox: &Sandbox, run: &str, settings: &[&str]) -> usize {
     unreachable!()
 }
 
-fn without_timings(sandbox: &Sandbox, run: &str) -> Vec<Value> {
+pub fn without_timings(sandbox: &Sandbox, run: &str) -> Vec<Value> {
     let mut all = lines(sandbox, &format!("{run}/metrics.jsonl"));
     for line in all.iter_mut().filter_map(Value::as_object_mut) {
-        line.retain(|key, _| !["seconds", "tokens_per_second", "memory_bytes"].contains(&&**key));
+        line.retain(|key, _| !key.contains("second") && key != "memory_bytes");
     }
     all
 }
