@@ -72,6 +72,17 @@ fn pack(sandbox: &Sandbox, flags: &[&str]) -> String {
 }
 
 #[test]
+fn a_lora_run_serves_as_a_critic_and_as_a_judge() {
+    let sandbox = with_runs();
+    sandbox.write("quiz.csv", "question,answer\nWho built the bridge?,Ada Stone\n");
+    let line = "eval quiz.csv --model base --method feedback --critic lora --judge lora \
+                --index corpus.index --retriever bm25 --device cpu --json";
+    let results = sandbox.run(&line.split(' ').collect::<Vec<_>>()).json();
+    assert!(results["critic"].as_str().unwrap().ends_with("base"));
+    assert_eq!((&results["judge"], &results["failed"]), (&json!("lora"), &json!(0)));
+}
+
+#[test]
 fn a_run_brings_its_base_its_quantisation_and_its_prompts() {
     let sandbox = with_runs();
     for flags in ["--adapter lora", "--adapter lora/best.adapter", "--model full"] {

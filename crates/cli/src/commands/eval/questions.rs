@@ -50,7 +50,8 @@ pub fn check_about_sample(name: &str, questions: &[Question]) -> Result<()> {
     let corpus = if has_paragraphs { name } else { "YOUR_FILES" };
     bail!(
         "{name} has questions that are not the sample's, so say what to search: --index INDEX \
-         (from `hopscotch index {corpus} --out INDEX`), --index wikipedia or --index sample"
+         (from `hopscotch index {corpus} --out INDEX`), --index wikipedia or --index sample. \
+         `eval --method closed-book` needs none"
     )
 }
 
