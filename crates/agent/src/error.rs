@@ -32,6 +32,9 @@ pub enum Error {
         /// What is wrong, and the cure.
         problem: String,
     },
+    /// The [`Policy`](crate::Policy) cannot take this prompt, such as one too long, and may take others.
+    #[error(transparent)]
+    Refused(Box<dyn std::error::Error + Send + Sync>),
     /// The [`Policy`](crate::Policy) failed.
     #[error(transparent)]
     Policy(Box<dyn std::error::Error + Send + Sync>),

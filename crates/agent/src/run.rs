@@ -149,10 +149,8 @@ pub async fn propose(
     cast: Cast<'_>,
     mut observer: impl FnMut(Progress),
 ) -> Result<Trace> {
+    cast.pack.check_hops(hops)?;
     let pack = cast.pack.dialogue(Method::Propose)?;
-    if !(1..=pack.max_turns).contains(&hops) {
-        return Err(Error::Hops { asked: hops, most: pack.max_turns });
-    }
     let mut episode = Episode::new(Method::Propose, "", cast, &mut observer)?;
     let question = dialogue::propose(&mut episode, pack, source, hops).await?;
     Ok(cast.trace(Method::Propose, &question, episode.into_events()))

@@ -94,7 +94,12 @@ impl Policy for EnginePolicy {
             reply.prompt_ids.clone_from(&request.prompt);
             let mut updates = self.queue.upgrade().ok_or_else(|| failure(STOPPED))?.push(request);
             while let Some(update) = updates.next().await {
-                let update = update.map_err(failure)?;
+                let update = update.map_err(|error| match *error {
+                    hopscotch_engine::Error::PromptTooLong { .. } => {
+                        agent::Error::Refused(error.into())
+                    }
+                    _ => failure(error),
+                })?;
                 on_text(&update.text);
                 reply.text.push_str(&update.text);
                 reply.ids.push(update.token);

@@ -32,6 +32,7 @@ pub fn reward_for(hits: &Hits, alpha: f32) -> f32 {
 
 /// Raises the entropy bonus while entropy is under its target, and lowers it otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct EntropyControl {
     /// In nats a token.
     pub target: f32,
@@ -42,6 +43,11 @@ pub struct EntropyControl {
 }
 
 impl EntropyControl {
+    /// See the fields.
+    pub fn new(target: f32, step: f32, most: f32) -> Self {
+        Self { target, step, most }
+    }
+
     /// The bonus that follows `bonus`, after a batch with this `entropy`.
     pub fn next(&self, bonus: f32, entropy: f32) -> f32 {
         let change = if entropy < self.target { self.step } else { -self.step };

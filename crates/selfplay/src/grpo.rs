@@ -53,11 +53,19 @@ pub enum Spread {
 }
 
 /// Who plays a group. Each gives a model with its own random draws for each number.
+#[non_exhaustive]
 pub struct Players<'a, P> {
     /// The model that is rewarded.
     pub agent: &'a dyn Fn(u64) -> P,
     /// Answers requests for feedback. Without one, the agent does.
     pub critic: Option<&'a dyn Fn(u64) -> P>,
+}
+
+impl<'a, P> Players<'a, P> {
+    /// With no separate critic.
+    pub fn new(agent: &'a dyn Fn(u64) -> P) -> Self {
+        Self { agent, critic: None }
+    }
 }
 
 impl Rollout {

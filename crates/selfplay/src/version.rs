@@ -1,4 +1,4 @@
-//! The version of the groups that a run stores.
+//! The version of the records that a run stores.
 
 use serde::{Deserialize, Deserializer, de};
 
@@ -7,7 +7,7 @@ pub(crate) fn known<'de, const KNOWN: u32, D: Deserializer<'de>>(from: D) -> Res
     match u32::deserialize(from)? {
         found if found == KNOWN => Ok(found),
         other => Err(de::Error::custom(format!(
-            "this group has version {other} and this Hopscotch reads version {KNOWN}; use the release that wrote it"
+            "this record has version {other} and this Hopscotch reads version {KNOWN}; use the release that wrote it"
         ))),
     }
 }

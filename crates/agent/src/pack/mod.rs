@@ -137,6 +137,12 @@ impl Pack {
         }
     }
 
+    /// Refuses a number of hops that its proposer has too few turns for.
+    pub fn check_hops(&self, hops: u32) -> Result<()> {
+        let most = self.dialogue(Method::Propose)?.max_turns;
+        if (1..=most).contains(&hops) { Ok(()) } else { Err(Error::Hops { asked: hops, most }) }
+    }
+
     /// Whether the answer to this call for `question` is read from between `<answer>` tags, which
     /// leaves room to reason before it.
     pub fn reads_tags(&self, method: Method, stage: Stage, question: &str) -> bool {

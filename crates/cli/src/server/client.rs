@@ -38,10 +38,23 @@ pub struct Client {
     refused: Mutex<BTreeSet<&'static str>>,
 }
 
+/// The server will not take this request, though it may take others.
+#[derive(Debug)]
+pub struct Rejected(String);
+
+impl std::fmt::Display for Rejected {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Rejected {}
+
 enum Failure {
     /// With the seconds that the server asks for.
     Transient(String, Option<f64>),
     Refused(Vec<&'static str>),
+    Rejected(Rejected),
     Final(String),
 }
 
@@ -93,6 +106,7 @@ impl Client {
                         ));
                     }
                 }
+                Err(Failure::Rejected(rejected)) => return Some(Err(rejected.into())),
                 Err(Failure::Final(problem)) => return Some(Err(anyhow!(problem))),
                 Err(Failure::Transient(problem, asked)) => {
                     let Some(pause) = pauses.next() else { return Some(Err(anyhow!(problem))) };
@@ -147,6 +161,7 @@ impl Client {
             _ if body.contains("model") && !request.contains_key("model") => {
                 "; name a model, as in URL#NAME"
             }
+            400 | 413 | 422 => return Err(Failure::Rejected(Rejected(problem))),
             _ => "",
         };
         Err(Failure::Final(problem + cure))

@@ -15,7 +15,7 @@ use hopscotch_runtime::{Advisor, PolicyOptions};
 pub use address::Address;
 
 use crate::terminal::note;
-use client::Client;
+use client::{Client, Rejected};
 use pool::Pool;
 
 /// A server that has answered once.
@@ -85,8 +85,14 @@ impl Policy for ServerPolicy {
         on_text: &'a mut dyn FnMut(&str),
     ) -> LocalBoxFuture<'a, agent::Result<Generation>> {
         Box::pin(async move {
-            let reply = self.ask(&call).await;
-            let reply = reply.map_err(|error| agent::Error::Policy(format!("{error:#}").into()))?;
+            let reply = self.ask(&call).await.map_err(|error| {
+                let kind = if error.is::<Rejected>() {
+                    agent::Error::Refused
+                } else {
+                    agent::Error::Policy
+                };
+                kind(format!("{error:#}").into())
+            })?;
             on_text(&reply.text);
             Ok(reply)
         })

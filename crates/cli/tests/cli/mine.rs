@@ -126,15 +126,19 @@ fn a_run_resumes_past_a_torn_line_and_refuses_other_settings() {
 
 #[test]
 fn a_question_that_fails_is_left_as_it_was_until_the_next_run() {
-    let failing = |word: &'static str| {
+    let failing = |word: &'static str, status: &'static str| {
         MockServer::start(move |request| match request.asked().contains(word) {
-            true => refuses("400 Bad Request", "too long"),
+            true => refuses(status, "not this"),
             false => script(request),
         })
     };
     let sandbox = scene();
-    mine(&sandbox, &failing("bridge"), "").fails_with(&["3 questions in a row", "too long"]);
-    let ran = mine(&sandbox, &failing("paid"), "");
+    mine(&sandbox, &failing("bridge", "403 Forbidden"), "")
+        .fails_with(&["3 questions in a row", "not this"]);
+    // Prompts that are rejected one by one never stand in the way of the rest.
+    mine(&sandbox, &failing("bridge", "400 Bad Request"), "")
+        .fails_with(&["3 of 3 questions failed"]);
+    let ran = mine(&sandbox, &failing("paid", "400 Bad Request"), "");
     assert!(ran.code == Some(1) && ran.stderr.contains("1 of 3 questions failed"), "{ran:?}");
     assert!(!read(&sandbox, "out/mined.jsonl")[1].metadata.contains_key("mined"));
     mine(&sandbox, &MockServer::start(script), "").succeeds();

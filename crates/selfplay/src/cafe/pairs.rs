@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use hopscotch_agent::metrics::verdict;
 use hopscotch_agent::{
-    Call, Event, Finish, Generation, Policy, Prompt, Result, Role, Segment, Trace, Turn,
+    Event, Finish, Generation, Policy, Prompt, Result, Role, Segment, Trace, Turn,
 };
 
 use crate::grpo::{Group, Rollout};
+use crate::judge::says_yes;
 
 const INSTRUCTION: &str = "Two coaches advised someone who was searching for an answer. Say Yes \
     if the first advice is more useful than the second, and does not simply hand over the answer. \
@@ -15,6 +15,7 @@ const INSTRUCTION: &str = "Two coaches advised someone who was searching for an 
 
 /// How alike two rollouts must be for their feedback to be compared.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Matching {
     /// The least [`similarity`] of their histories.
     pub similarity: f32,
@@ -127,8 +128,6 @@ impl Pair<'_> {
         let turn = |role, text: String| Turn { role, segments: vec![Segment::Text(text)] };
         let mut prompt = Prompt::default();
         prompt.turns = vec![turn(Role::System, INSTRUCTION.into()), turn(Role::User, case)];
-        let reply = judge.reply(Call::new(prompt, 3), &mut |_| {}).await?.text;
-        let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-        Ok(first_word.and_then(verdict) == Some(true))
+        says_yes(judge, prompt).await
     }
 }

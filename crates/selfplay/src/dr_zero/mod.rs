@@ -40,6 +40,7 @@ pub struct Proposal {
 }
 
 /// The model that tries the proposer's questions.
+#[non_exhaustive]
 pub struct Solver<'a, P> {
     /// How it answers.
     pub method: Method,
@@ -68,7 +69,12 @@ impl Proposal {
     }
 }
 
-impl<P: Policy> Solver<'_, P> {
+impl<'a, P: Policy> Solver<'a, P> {
+    /// See the fields.
+    pub fn new(method: Method, policy: &'a dyn Fn(u64) -> P, attempts: usize) -> Self {
+        Self { method, policy, attempts }
+    }
+
     /// Tries the question in the proposer's `trace`, unless it fails the gate.
     pub async fn attempt(
         &self,
@@ -79,7 +85,7 @@ impl<P: Policy> Solver<'_, P> {
         if !passes_gate(&trace.question, trace.answer()) {
             return Ok(Vec::new());
         }
-        let players = Players { agent: self.policy, critic: None };
+        let players = Players::new(self.policy);
         roll_out(Task::new(self.method, &trace.question), pack, retriever, &players, self.attempts)
             .await
     }

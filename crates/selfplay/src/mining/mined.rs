@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use hopscotch_agent::Passage;
 use hopscotch_data::Question;
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// What mining one question found.
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 #[non_exhaustive]
 pub struct Mined {
     /// The format's version; reading any other than [`Mined::VERSION`] fails.
-    #[serde(deserialize_with = "known_version")]
+    #[serde(deserialize_with = "crate::version::known::<{ Mined::VERSION }, _>")]
     pub version: u32,
     /// The aliases of each new answer, the one sampled most often first.
     pub alternatives: Vec<Vec<String>>,
@@ -65,8 +65,8 @@ impl Mined {
     /// `question` with the new answers accepted too.
     ///
     /// Its `metadata.mined` lists them as model-labelled, after those of any earlier mining, so
-    /// that they can be told from the set's own.
-    pub fn added_to(&self, question: &Question) -> Question {
+    /// that they can be told from the set's own. `credit`, which says who labelled them, joins its `by`.
+    pub fn added_to(&self, question: &Question, credit: &Value) -> Question {
         let mut question = question.clone();
         if question.answer_groups.is_empty() && !question.golden_answers.is_empty() {
             question.answer_groups.push(question.golden_answers.clone());
@@ -76,11 +76,13 @@ impl Mined {
 
         let earlier = question.metadata.get("mined").and_then(Value::as_object);
         let mut mined = earlier.cloned().unwrap_or_default();
-        let mut answers =
-            mined.get("answers").and_then(Value::as_array).cloned().unwrap_or_default();
+        let list = |key| mined.get(key).and_then(Value::as_array).cloned().unwrap_or_default();
+        let (mut answers, mut by) = (list("answers"), list("by"));
+        by.push(credit.clone());
         answers.extend(self.alternatives.iter().map(|aliases| json!(aliases)));
         mined.insert("label".into(), "model-labelled".into());
         mined.insert("answers".into(), answers.into());
+        mined.insert("by".into(), by.into());
         question.metadata.insert("mined".into(), mined.into());
         question.metadata.insert("answer_groups".into(), json!(question.answer_groups));
         question
@@ -110,15 +112,5 @@ impl fmt::Display for Funnel {
             f,
             "{sampled} sampled, {filtered} past the filter, {verified} verified, {grouped} new"
         )
-    }
-}
-
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    match u32::deserialize(deserializer)? {
-        Mined::VERSION => Ok(Mined::VERSION),
-        other => Err(de::Error::custom(format!(
-            "these mined answers have version {other} and this Hopscotch reads version {}; use the release that wrote them",
-            Mined::VERSION
-        ))),
     }
 }

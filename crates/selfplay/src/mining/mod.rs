@@ -9,6 +9,8 @@ mod mined;
 mod same;
 mod vote;
 
+use std::collections::HashSet;
+
 use futures::future::try_join_all;
 use hopscotch_agent::{Cast, Error, Method, Pack, Policy, Result, Retriever, Task, Trace, run};
 use hopscotch_data::Question;
@@ -18,6 +20,7 @@ pub use mined::{Candidate, Funnel, Mined};
 use crate::memo::Memo;
 
 /// A model whose answers are drawn.
+#[non_exhaustive]
 pub struct Sampler<'a> {
     /// Its prompts.
     pub pack: &'a Pack,
@@ -37,6 +40,13 @@ pub struct Settings {
     pub votes: Option<usize>,
 }
 
+impl<'a> Sampler<'a> {
+    /// See the fields.
+    pub fn new(pack: &'a Pack, method: Method, policy: &'a dyn Fn(u64) -> Box<dyn Policy>) -> Self {
+        Self { pack, method, policy }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self { samples: 16, votes: None }
@@ -54,6 +64,21 @@ impl Settings {
         };
         Err(Error::Policy(problem.into()))
     }
+}
+
+/// Refuses a `method` that cannot mine, and `judges` that repeat.
+pub fn check(method: Method, judges: &[String]) -> Result<()> {
+    let problem = if !method.searches() || matches!(method, Method::Verify | Method::Propose) {
+        format!(
+            "the method {method} finds no answers in passages, so judges would have nothing to \
+             check; use decompose, rag, search, ambiguous or feedback"
+        )
+    } else if judges.iter().collect::<HashSet<_>>().len() < judges.len() {
+        "a judge is given twice, and would only repeat its vote".into()
+    } else {
+        return Ok(());
+    };
+    Err(Error::Policy(problem.into()))
 }
 
 /// Finds answers to `question` other than those that it has. One that has none gains none.

@@ -1,9 +1,9 @@
 //! Asking a judge whether an answer's evidence supports it.
 
-use hopscotch_agent::metrics::verdict;
-use hopscotch_agent::{Call, Policy, Prompt, Result, Role, Segment, Turn};
+use hopscotch_agent::{Policy, Prompt, Result, Role, Segment, Turn};
 
 use super::Candidate;
+use crate::judge::says_yes;
 
 const INSTRUCTION: &str = "You check a quiz. A question may have several right answers. Say Yes only \
     if the text states that the answer given is one of them. Say No if the text mentions it for another reason.";
@@ -46,10 +46,7 @@ const EXAMPLES: [[&str; 4]; 6] = [
         "No",
     ],
 ];
-/// Room for a word in quotes or in bold.
-const MOST_TOKENS: usize = 3;
 
-/// A reply that does not start with a yes is a no.
 pub(super) async fn vote(
     judge: &dyn Policy,
     question: &str,
@@ -68,9 +65,7 @@ pub(super) async fn vote(
     let text = passages.collect::<Vec<_>>().join("\n");
     prompt.turns.push(turn(Role::User, &request(&text, question, &candidate.answer)));
 
-    let reply = judge.reply(Call::new(prompt, MOST_TOKENS), &mut |_| {}).await?.text;
-    let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-    Ok(first_word.and_then(verdict) == Some(true))
+    says_yes(judge, prompt).await
 }
 
 fn request(text: &str, question: &str, answer: &str) -> String {

@@ -27,7 +27,9 @@ fn outcomes(each: &[(u8, usize)]) -> Group {
 }
 
 fn unshaped() -> Settings {
-    Settings { lambda: 0.0, ..Settings::default() }
+    let mut settings = Settings::default();
+    settings.lambda = 0.0;
+    settings
 }
 
 fn assert_scores(group: &Group, rewards: &[f32], advantages: &[f32]) {

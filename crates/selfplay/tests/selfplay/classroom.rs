@@ -105,7 +105,7 @@ impl Policy for Reciter<'_> {
 }
 
 pub fn room<'a>(pack: &'a Pack, world: &'a World, tokens: &'a Pieces) -> Classroom<'a> {
-    Classroom { pack, retriever: Some(world), library: world, tokens }
+    Classroom::new(pack, Some(world), world, tokens)
 }
 
 /// A question of two hops, with `more` before its question mark.

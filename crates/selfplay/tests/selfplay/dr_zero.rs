@@ -49,8 +49,8 @@ fn the_reward_follows_the_worked_examples() {
 #[test]
 fn a_question_that_gives_its_answer_away_earns_nothing_and_is_not_tried() {
     let (pack, world) = (unaided(), World::whole());
-    let solver =
-        Solver { method: Method::Search, policy: &|_| Script(vec![answer("Renn")]), attempts: 5 };
+    let policy = |_| Script(vec![answer("Renn")]);
+    let solver = Solver::new(Method::Search, &policy, 5);
     for (turn, tries) in [
         (asks("Who?", "Renn"), 5),
         (asks("Is it the Renn?", "renn"), 0),

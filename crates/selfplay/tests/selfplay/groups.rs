@@ -178,7 +178,7 @@ fn a_group_passes_through_json_and_another_version_is_refused() {
     let json = serde_json::to_string(&group).unwrap();
     assert_eq!(serde_json::from_str::<Group>(&json).unwrap(), group);
     let newer = serde_json::from_str::<Group>(&json.replacen("\"version\":1", "\"version\":2", 1));
-    assert!(newer.unwrap_err().to_string().contains("group has version 2"));
+    assert!(newer.unwrap_err().to_string().contains("has version 2"));
 }
 
 #[test]

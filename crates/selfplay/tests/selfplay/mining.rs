@@ -54,8 +54,7 @@ fn play(
                 [rag.answer]\nuser = \"{passages} {question}\"\nmax_tokens = 9\nextract = \"short\"";
     let pack =
         if method == Method::Rag { Pack::parse("all", text).unwrap() } else { Pack::default() };
-    let samplers: Vec<_> =
-        samplers.iter().map(|_| Sampler { pack: &pack, method, policy: &policy }).collect();
+    let samplers: Vec<_> = samplers.iter().map(|_| Sampler::new(&pack, method, &policy)).collect();
     let heard = RefCell::new(Vec::new());
     let judge = |&vote: &&str| {
         let (heard, vote) = (&heard, vote.to_owned());
@@ -145,14 +144,16 @@ fn a_judge_reads_the_passages_that_hold_the_answer_and_one_from_each_hop_before(
 #[test]
 fn mined_answers_join_the_question_marked_as_model_labelled() {
     let (mined, _) = play(Method::Rag, &[&[GOLD, OTHER]], &["Yes"], &[]);
-    let question = mined.added_to(&asked());
+    let question = mined.added_to(&asked(), &json!("a judge"));
     assert_eq!(question.golden_answers, [GOLD, OTHER]);
     assert_eq!(question.answer_groups, [[GOLD], [OTHER]]);
     assert_eq!(
         question.metadata["mined"],
-        json!({"label": "model-labelled", "answers": [[OTHER]]})
+        json!({"label": "model-labelled", "answers": [[OTHER]], "by": ["a judge"]})
     );
-    assert_eq!(Mined::default().added_to(&question), question);
+    let again = Mined::default().added_to(&question, &json!("another"));
+    assert_eq!(again.answer_groups, question.answer_groups);
+    assert_eq!(again.metadata["mined"]["by"], json!(["a judge", "another"]));
 
     let mut stored = json!(mined);
     assert_eq!(serde_json::from_value::<Mined>(stored.clone()).unwrap(), mined);

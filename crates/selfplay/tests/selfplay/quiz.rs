@@ -122,7 +122,7 @@ fn any_text_gives_a_fair_question_or_none_and_can_be_demonstrated() {
         let holder = shelf.passage(question.supporting_ids.last().unwrap()).unwrap();
         assert!(holder.holds(&question.golden_answers[0]), "{question:?}");
         assert!(!cover_match(&question.question, &question.golden_answers), "{question:?}");
-        let room = Classroom { pack: &pack, retriever: None, library: &shelf, tokens: &tokens };
+        let room = Classroom::new(&pack, None, &shelf, &tokens);
         for method in [Method::Search, Method::Ambiguous, Method::Feedback, Method::Propose] {
             made += pollster::block_on(demonstrate(&question, method, room)).unwrap().len();
         }

@@ -12,6 +12,7 @@ const MOST_KL: f32 = 10.0;
 
 /// One reply of a rollout.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Sampled {
     /// What the model read.
     pub prompt: Vec<u32>,
@@ -64,6 +65,11 @@ pub struct Reinforcement {
 }
 
 impl Sampled {
+    /// With no log-probabilities.
+    pub fn new(prompt: Vec<u32>, reply: Vec<u32>, advantage: f32) -> Self {
+        Self { prompt, reply, advantage, ..Self::default() }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let tokens = self.reply.len();
         let lists =

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Recipe, Work, without_folders};
+use super::{Recipe, Work, public_name, without_folders};
 
 impl Recipe {
     /// The keys in which it differs from the recipe that a run began with. Rounds that have not
@@ -23,6 +23,8 @@ impl Recipe {
         let reached = |stage: &super::Stage| rounds.iter().any(|it| it.stage.name == stage.name);
         let stages = begun.stages.iter().rposition(reached).map_or(0, |last| last + 1);
         for recipe in [&mut now, &mut then] {
+            // Later stages can decide it, and all of a run's scores must be by one method.
+            recipe.dev.method = recipe.method();
             recipe.forget_folders();
             recipe.stages.truncate(stages);
             for stage in &mut recipe.stages {
@@ -61,8 +63,7 @@ impl Recipe {
             stage.draw.sets.0 = sets.collect();
             for name in stage.work.advisors_mut() {
                 // A server may have moved, and there is no telling what it serves.
-                *name =
-                    if name.contains("://") { "a server".into() } else { without_folders(name) };
+                *name = public_name(name);
             }
             if let Work::Sft(sft) = &mut stage.work {
                 sft.chats

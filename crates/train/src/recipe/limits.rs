@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use hopscotch_agent::Method;
+use hopscotch_selfplay::mining;
 
 use super::{Advantage, Learning, Online, Recipe, Sources, Stage, WarmUp, Work};
 
@@ -40,6 +41,9 @@ impl Stage {
             return Err("a `name` is up to 64 letters, digits, hyphens and underscores".into());
         }
         self.learning.check()?;
+        if !self.work.trains_solver() && self.learning.eval_every.is_some() {
+            return Err("dev scores the solver, which it leaves as it is; drop `eval_every`".into());
+        }
         for (name, &weight) in &self.draw.sets.0 {
             within(&format!("sets.{name}"), weight, 0.0..=1e9)?;
         }
@@ -111,6 +115,9 @@ impl Work {
                 preference(play.beta, play.nll)
             }
             Self::WarmUp(warm_up) => warm_up.check(),
+            Self::Grpo(grpo) if grpo.method == Method::Ambiguous => Err("any one hit would earn \
+                the whole reward, which teaches guessing; use an a2search stage"
+                .into()),
             Self::Grpo(grpo) => answers("method", grpo.method),
             Self::A2Search(a2search) => {
                 within("alpha", a2search.alpha, 0.0..=0.9)?;
@@ -137,7 +144,7 @@ impl Work {
                 Err("it needs `models` and `judges`: self, or models as --model names them".into())
             }
             Self::Mine(mine) => {
-                answers("method", mine.method)?;
+                mining::check(mine.method, &mine.judges).map_err(|error| error.to_string())?;
                 within("votes", mine.votes.unwrap_or(1), 1..=mine.judges.len())?;
                 sampling("samples", mine.samples, mine.temperature)
             }

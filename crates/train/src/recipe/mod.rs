@@ -113,6 +113,7 @@ pub enum Tuning {
 /// One of CAFE's two roles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Frozen {
     /// Only the agent learns.
     Critic,
@@ -216,4 +217,9 @@ impl Recipe {
 pub(crate) fn without_folders(text: &str) -> String {
     let name = Path::new(text).file_name().filter(|_| Path::new(text).is_absolute());
     name.map_or(text.to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+/// A judge's or a teacher's name, with no folder and no host in it.
+pub(crate) fn public_name(name: &str) -> String {
+    if name.contains("://") { "a server".into() } else { without_folders(name) }
 }

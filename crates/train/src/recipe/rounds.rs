@@ -60,6 +60,11 @@ impl Recipe {
         earlier.find(|stage| stage.name == set)
     }
 
+    /// Whether any of the sets of `stage` is an earlier stage.
+    pub(crate) fn is_handed_questions(&self, stage: &Stage) -> bool {
+        stage.draw.sets.used().any(|(name, _)| self.maker(stage, name).is_some())
+    }
+
     /// The sets and files that the questions of `stage` come from, through any stages between.
     pub(crate) fn origins<'a>(&'a self, stage: &'a Stage) -> Vec<&'a str> {
         let of_set = |(name, _)| self.maker(stage, name).map_or(vec![name], |it| self.origins(it));
@@ -89,9 +94,19 @@ impl Recipe {
     /// What dev is played by: `dev.method`, or that of the last stage to train the solver. `None`
     /// leaves it to each question's gold.
     pub(crate) fn method(&self) -> Option<Method> {
-        let last = self.stages.iter().rfind(|stage| stage.work.trains_solver());
+        let mut training = self.stages.iter().filter(|stage| stage.work.trains_solver());
+        let last = training.clone().rfind(|stage| self.runs(stage)).or(training.next_back());
         let methods = last.map(|stage| stage.work.methods()).unwrap_or_default();
         self.dev.method.or(methods.into_iter().find(|method| Method::ALL.contains(method)))
+    }
+
+    /// Whether it makes questions of its own from the corpus.
+    pub(crate) fn makes_questions(&self) -> bool {
+        let builds =
+            |stage: &Stage| matches!(stage.work, Work::WarmUp(_)) && stage.draw.sets.is_empty();
+        self.holds_out()
+            || self.proposes()
+            || self.stages.iter().any(|it| self.runs(it) && builds(it))
     }
 
     /// Whether it has a proposer beside the solver.

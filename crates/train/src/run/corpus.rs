@@ -11,8 +11,8 @@ use crate::Result;
 use crate::error::require;
 use crate::recipe::Sources;
 
-/// With fewer files than this, whole files cannot make up a small share, and titles are used.
-const FEWEST_DOCUMENTS: usize = 5;
+/// How many times more or less than its share may be kept back, so that files stay whole.
+const LEEWAY: f64 = 1.5;
 /// A shorter passage, such as a heading alone, gives the proposer nothing to ask about.
 const FEWEST_WORDS: usize = 12;
 /// The most results that a search by vectors gives.
@@ -30,19 +30,14 @@ impl<'a> Corpus<'a> {
         let (all, recipe) = (setup.passages.all(), &setup.recipe);
         let mut hidden = HashSet::new();
         if recipe.holds_out() {
-            let mut documents = documents(all, recipe.seed);
-            require(documents.len() > 1, || {
+            require(all.len() > 1, || {
                 "the corpus is too small to keep any of it back for dev; add documents, or give \
                  questions with --set dev=FILE"
                     .into()
             })?;
-            documents.pop();
-            for document in documents {
-                if hidden.len() as f64 >= recipe.dev.held_out * all.len() as f64 {
-                    break;
-                }
-                hidden.extend(document.iter().map(|passage| passage.id.as_str()));
-            }
+            hidden.extend(
+                keep_back(all, recipe.dev.held_out, recipe.seed).iter().map(|it| it.id.as_str()),
+            );
         }
         let (held_out, open) = all.iter().partition(|it| hidden.contains(it.id.as_str()));
         Ok(Self { open, held_out, hidden, whole: setup.retriever() })
@@ -59,7 +54,9 @@ impl<'a> Corpus<'a> {
         count: usize,
         random: &mut fastrand::Rng,
     ) -> Vec<(Passage, u32)> {
-        let hops = hop_counts(&sources.hops, count, random);
+        let mut hops = hop_counts(&sources.hops, count, random);
+        // Later stages take the questions in order.
+        random.shuffle(&mut hops);
         let mut draw = || {
             let mut tries = std::iter::repeat_with(|| random.choice(&self.open)).take(20).flatten();
             let first = tries.next()?;
@@ -74,27 +71,33 @@ impl<'a> Corpus<'a> {
     }
 }
 
-/// The passages of each file, or else of each title, or else each alone, in a seeded order.
-fn documents(all: &[Passage], seed: u64) -> Vec<Vec<&Passage>> {
+/// About `share` of the passages: whole files if some add up to that, else titles, else passages.
+fn keep_back(all: &[Passage], share: f64, seed: u64) -> Vec<&Passage> {
     let keys: [fn(&Passage) -> &str; 3] = [
         |it| it.source.rsplit_once(", page ").map_or(&it.source, |(file, _)| file),
         |it| &it.title,
         |it| &it.id,
     ];
-    let mut documents = BTreeMap::<_, Vec<_>>::new();
+    let wanted = share * all.len() as f64;
+    let most = ((wanted * LEEWAY) as usize).min(all.len() - 1).max(1);
+    let mut kept = Vec::new();
     for key in keys {
-        documents.clear();
-        for passage in all {
-            documents.entry(key(passage)).or_default().push(passage);
+        let mut documents = BTreeMap::<_, Vec<_>>::new();
+        all.iter().for_each(|passage| documents.entry(key(passage)).or_default().push(passage));
+        // By their text, so that moving the files changes nothing.
+        let mut documents: Vec<_> = documents.into_values().collect();
+        documents.sort_by_cached_key(|document| hash(&format!("{seed} {}", document[0].text)));
+        kept.clear();
+        for document in documents {
+            if (kept.len() as f64) < wanted && kept.len() + document.len() <= most {
+                kept.extend(document);
+            }
         }
-        if documents.len() >= FEWEST_DOCUMENTS {
+        if kept.len() as f64 >= wanted / LEEWAY {
             break;
         }
     }
-    // By their text, so that moving the files changes nothing.
-    let mut documents: Vec<_> = documents.into_values().collect();
-    documents.sort_by_cached_key(|document| hash(&format!("{seed} {}", document[0].text)));
-    documents
+    kept
 }
 
 impl Retriever for Corpus<'_> {
@@ -113,5 +116,26 @@ impl Retriever for Corpus<'_> {
             let found = whole.retrieve(query, depth).await?.into_iter();
             Ok(found.filter(|it| !self.hidden.contains(it.id.as_str())).take(k).collect())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn about_the_share_is_kept_back_however_uneven_the_files() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for seed in 0..200 {
+            let mut all = Vec::new();
+            for file in 0..random.usize(1..12) {
+                for _ in 0..if file == 0 { random.usize(20..400) } else { random.usize(1..9) } {
+                    let id = all.len().to_string();
+                    all.push(Passage::new(&id, file.to_string(), &id, 0.0));
+                }
+            }
+            let share = keep_back(&all, 0.2, seed).len() as f64 / all.len() as f64;
+            assert!((0.13..=0.301).contains(&share), "{share} of {}", all.len());
+        }
     }
 }

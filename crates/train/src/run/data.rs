@@ -11,7 +11,7 @@ use super::questions::UNTYPED;
 use super::sets::{self, SAMPLE, Split};
 use super::{digest, random};
 use crate::error::{AtPath, require};
-use crate::recipe::{Stage, Work, without_folders};
+use crate::recipe::{Proposer, Stage, Work, Write, without_folders};
 use crate::{Error, Recipe, Result};
 
 /// What a recipe trains on, and is scored on.
@@ -33,6 +33,14 @@ impl Data {
         let (train, dev, chats) = Default::default();
         let (searches, method) = (recipe.holds_out(), recipe.method());
         let mut data = Self { train, dev, chats, leaked: 0, searches, method };
+        require(
+            !recipe.makes_questions() || recipe.index.is_some() || recipe.corpus.is_some(),
+            || {
+                "this recipe makes its questions from documents; give --set corpus=FOLDER, --index \
+             INDEX, or --index sample to try it on the built-in sample"
+                    .into()
+            },
+        )?;
         if recipe.holds_out() {
             pack.check_method(method.unwrap_or_default())?;
         }
@@ -51,6 +59,13 @@ impl Data {
     fn read_stage(&mut self, recipe: &Recipe, pack: &Pack, stage: &Stage) -> Result<()> {
         let methods = stage.work.methods();
         methods.iter().try_for_each(|&method| pack.check_method(method))?;
+        if let Work::Proposer(Proposer { sources, .. }) | Work::Write(Write { sources, .. }) =
+            &stage.work
+        {
+            pack.check_hops(
+                sources.hops.iter().rposition(|&share| share > 0.0).map_or(1, |at| at as u32 + 1),
+            )?;
+        }
         self.searches |= methods.iter().any(|method| method.searches());
         for name in recipe.origins(stage) {
             if !self.train.contains_key(name) {
@@ -58,7 +73,7 @@ impl Data {
             }
             self.searches |= check_set(recipe, pack, name, self.set(name), &methods)?;
         }
-        if stage.draw.sets.used().all(|(name, _)| recipe.maker(stage, name).is_none()) {
+        if !recipe.is_handed_questions(stage) {
             self.check_types(stage)?;
         } else if methods.is_empty() {
             pack.check_method(Method::Decompose)?;

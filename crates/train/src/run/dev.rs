@@ -9,7 +9,7 @@ use hopscotch_selfplay::Quiz;
 use super::corpus::Corpus;
 use super::folder::Folder;
 use super::watch::Watch;
-use super::{Setup, questions, random};
+use super::{Run, Setup, questions, random};
 use crate::Result;
 use crate::error::require;
 
@@ -41,6 +41,13 @@ pub(super) fn questions(
         frozen.len(),
     ));
     Ok(frozen.into_iter().map(|question| (HELD_OUT.into(), question)).collect())
+}
+
+impl Run<'_> {
+    /// What no question that is trained on may be, once normalised.
+    pub(super) fn dev_wordings(&self) -> HashSet<String> {
+        self.dev.iter().map(|(_, it)| normalize(&it.question)).collect()
+    }
 }
 
 fn build(setup: &Setup, corpus: &Corpus) -> Result<Vec<Question>> {

@@ -9,8 +9,9 @@ use hopscotch_engine::Device;
 use hopscotch_runtime::Scheduler;
 use hopscotch_selfplay::cafe::Pair;
 use pollster::block_on;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::journal::Journal;
 use super::policy::{EPISODES_AT_ONCE, Sampling, Weights};
@@ -19,11 +20,24 @@ use super::{Run, Setup, random};
 use crate::{Error, Result};
 
 /// What came of one question. One that cannot be played, such as one too long, stops nothing.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(untagged)]
 pub(super) enum Outcome<T> {
     Played(T),
     Failed { question: String, error: String },
+}
+
+/// By hand, since an untagged enum would hide why a result cannot be read, such as its version.
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Outcome<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+        let line = Value::deserialize(from)?;
+        match line["question"].as_str().zip(line["error"].as_str()) {
+            Some((question, error)) => {
+                Ok(Self::Failed { question: question.into(), error: error.into() })
+            }
+            None => T::deserialize(line).map(Self::Played).map_err(de::Error::custom),
+        }
+    }
 }
 
 /// What is played: a question, a passage to write one on, or a pair to judge.
@@ -57,7 +71,7 @@ pub(super) struct Episodes<'a> {
     activity: &'static str,
     pub at_once: usize,
     /// Whether another model takes part. It may be a server that will come back, so a failure
-    /// stops the run rather than stand as the question's result.
+    /// stops the run rather than stand as the question's result, unless the prompt was refused.
     pub is_advised: bool,
 }
 
@@ -109,7 +123,11 @@ impl<'a> Episodes<'a> {
             while let Some((place, result)) = results.next().await {
                 let outcome = match result {
                     Ok(result) => Outcome::Played(result),
-                    Err(error) if self.is_advised || device.has_failed() => {
+                    Err(error)
+                        if device.has_failed()
+                            || self.is_advised
+                                && !matches!(error, hopscotch_agent::Error::Refused(_)) =>
+                    {
                         return Err(Error::from(error));
                     }
                     Err(error) => {

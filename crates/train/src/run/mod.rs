@@ -6,6 +6,7 @@
 mod corpus;
 mod data;
 mod dev;
+mod encoder;
 mod episodes;
 mod evaluate;
 mod folder;

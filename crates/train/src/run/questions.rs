@@ -39,9 +39,7 @@ impl Run<'_> {
     /// The questions of a stage's round `number`: the next `questions`, from the back.
     pub(super) fn share(&self, stage: &Stage, number: usize) -> Result<Vec<Question>> {
         let all = self.draw(stage, true)?;
-        let is_made =
-            stage.draw.sets.used().any(|(it, _)| self.setup.recipe.maker(stage, it).is_some());
-        require(is_made || !all.is_empty(), || {
+        require(self.setup.recipe.is_handed_questions(stage) || !all.is_empty(), || {
             format!("`types` leaves {} no question", stage.name)
         })?;
         let count = stage.draw.questions.unwrap_or(usize::MAX).min(all.len());

@@ -16,10 +16,13 @@ impl Setup {
     /// A sentence on what the run is scored on.
     pub fn describe_dev(&self) -> String {
         let sets: Vec<_> = self.recipe.dev.sets.iter().map(|name| without_folders(name)).collect();
+        let is_carried_on = self.adapter.is_some() || self.proposer.is_some();
+        let caveat =
+            if is_carried_on { " The adapter that it began with may have read them." } else { "" };
         match sets.join(", ") {
             _ if self.recipe.holds_out() => format!(
                 "Scored on questions built by rule, before any training, from documents that were \
-                 kept out of it ({}). They are in the style of a label-free warm-up's; to score \
+                 kept out of it ({}).{caveat} They are in the style of a label-free warm-up's; to score \
                  on questions as people ask them, --set dev=FILE.",
                 dev::FILE
             ),

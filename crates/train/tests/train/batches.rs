@@ -25,7 +25,7 @@ fn rollout(kind: u32, change: impl Fn(&mut Sampled, &mut Terms)) -> Example {
     let replies = [3, 5].map(|length| {
         let reply: Vec<u32> = (0..length).map(|place| 30 + kind * place).collect();
         let advantage = kind as f32 - 0.6;
-        let mut turn = Sampled { prompt: prompt.clone(), reply, advantage, ..Sampled::default() };
+        let mut turn = Sampled::new(prompt.clone(), reply, advantage);
         prompt.extend(turn.reply.iter().chain(&[7, 8]));
         change(&mut turn, &mut terms);
         turn

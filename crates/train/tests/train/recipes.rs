@@ -79,6 +79,10 @@ fn stages_that_do_not_fit_together_are_refused_with_the_cure() {
         ("dr-zero", "warm-up.methods=rag", "must name some of search"),
         ("grpo", "grpo.rollouts=1", "must be at least 2"),
         ("a2search", "mine.judges=[]", "needs `models` and `judges`"),
+        ("grpo", "grpo.method=ambiguous", "use an a2search stage"),
+        ("dr-zero", "proposer.eval_every=2", "drop `eval_every`"),
+        ("a2search", "mine.method=closed-book", "finds no answers in passages"),
+        ("a2search", "mine.judges=self,self", "given twice"),
         ("a2search", "mine.votes=2", "must be at most 1"),
         ("cafe", "agent.skip=true", "--set frozen=agent"),
     ] {

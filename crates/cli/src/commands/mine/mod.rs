@@ -5,14 +5,13 @@ mod journal;
 mod panel;
 mod record;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::{StreamExt, stream};
-use hopscotch_agent::Method;
+use hopscotch_agent::{Error, Method};
 use hopscotch_data::{Question, read_questions};
-use hopscotch_selfplay::mining::{Funnel, Settings};
+use hopscotch_selfplay::mining::{self, Funnel, Settings};
 use serde_json::json;
 
 use super::eval::check_about_sample;
@@ -116,12 +115,7 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 fn check(args: &Args) -> Result<Settings> {
-    ensure!(
-        args.method.searches() && args.method != Method::Verify,
-        "--method {} finds no answers in passages, so judges would have nothing to check; use \
-         decompose, rag, search, ambiguous or feedback",
-        args.method
-    );
+    mining::check(args.method, &args.judges)?;
     ensure!(
         args.samples == 1 || args.sampling.temperature > 0.0,
         "greedy samples would all be the same; give a --temperature above 0, or --samples 1"
@@ -131,11 +125,6 @@ fn check(args: &Args) -> Result<Settings> {
     settings.votes = Some(settings.votes_needed(args.judges.len()).context("--votes")?);
     args.models.iter().try_for_each(|name| check_advisor(name))?;
     args.judges.iter().try_for_each(|name| check_judge(name))?;
-    let different: HashSet<_> = args.judges.iter().collect();
-    ensure!(
-        different.len() == args.judges.len(),
-        "a --judge is given twice, and would only repeat its vote"
-    );
     Ok(settings)
 }
 
@@ -182,7 +171,7 @@ async fn mine_the_rest(
                 }
             }
             Err(error) => {
-                in_a_row += 1;
+                in_a_row += usize::from(!matches!(error, Error::Refused(_)));
                 ensure!(
                     in_a_row < MOST_FAILURES_IN_A_ROW,
                     "{in_a_row} questions in a row failed; the work so far is kept, so mend this and run again: {error}"

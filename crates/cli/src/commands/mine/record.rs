@@ -13,19 +13,10 @@ pub fn lines(
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for (question, mined) in questions.iter().zip(results) {
-        let question = mined
-            .map_or_else(|| question.clone(), |mined| credited(mined.added_to(question), credit));
+        let question =
+            mined.map_or_else(|| question.clone(), |mined| mined.added_to(question, credit));
         serde_json::to_writer(&mut bytes, &question.to_record())?;
         bytes.push(b'\n');
     }
     Ok(bytes)
-}
-
-/// `by` is a list, since a mined file may be mined again by other models.
-fn credited(mut question: Question, credit: &Value) -> Question {
-    let mined = &mut question.metadata["mined"];
-    let mut by = mined["by"].as_array().cloned().unwrap_or_default();
-    by.push(credit.clone());
-    mined["by"] = by.into();
-    question
 }

@@ -93,6 +93,13 @@ fn dr_zero_needs_no_labels_and_never_reads_the_documents_that_it_is_scored_on() 
 }
 
 #[test]
+fn a_recipe_that_makes_questions_needs_documents_and_hops_that_its_pack_has_turns_for() {
+    let sandbox = documents("dr-zero");
+    train(&sandbox, "run", &[]).fails_with(&["--set corpus=FOLDER"]);
+    train(&sandbox, "run", &["corpus=docs", "write.hops=0:0:0:0:1"]).fails_with(&["1 to 4 hops"]);
+}
+
+#[test]
 fn the_format_reward_and_the_seed_passage_can_be_switched_off() {
     let sandbox = documents("dr-zero");
     let off = [

@@ -29,6 +29,7 @@ pub trait Tokens {
 
 /// What a teacher shares with the model that it teaches.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Classroom<'a> {
     /// The prompts and budgets.
     pub pack: &'a Pack,
@@ -38,6 +39,18 @@ pub struct Classroom<'a> {
     pub library: &'a dyn Library,
     /// The learner's tokenizer.
     pub tokens: &'a dyn Tokens,
+}
+
+impl<'a> Classroom<'a> {
+    /// See the fields.
+    pub fn new(
+        pack: &'a Pack,
+        retriever: Option<&'a dyn Retriever>,
+        library: &'a dyn Library,
+        tokens: &'a dyn Tokens,
+    ) -> Self {
+        Self { pack, retriever, library, tokens }
+    }
 }
 
 /// One role's part in an episode, to be learnt.

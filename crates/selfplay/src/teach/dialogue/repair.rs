@@ -12,6 +12,7 @@ use crate::teach::evidence::{Evidence, is_yes_or_no};
 
 /// Who mends a rollout.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub enum Mentor<'a> {
     /// The question's gold steps.
     Gold,

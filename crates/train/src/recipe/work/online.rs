@@ -112,6 +112,7 @@ pub struct Proposer {
 /// What a proposed question's reward is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Advantage {
     /// The batch's other questions of as many hops. Each passage gets one question.
     Hrpo,

@@ -44,6 +44,7 @@ pub(super) struct Figures {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::run) struct Tally {
     reward: f32,
+    right: f32,
     format_failures: f32,
     groups: usize,
     mixed_groups: usize,
@@ -111,6 +112,7 @@ impl Run<'_> {
         ));
         let tally = &mut self.cursor.tally;
         tally.reward += reward;
+        tally.right += figures.right;
         tally.format_failures += format_failures;
         tally.groups += figures.groups;
         tally.mixed_groups += figures.mixed_groups;
@@ -128,7 +130,7 @@ impl Run<'_> {
     }
 
     pub(super) fn report_round(&mut self, round: &Round) {
-        let Tally { reward, format_failures, groups, mixed_groups, too_long, .. } =
+        let Tally { reward, right, format_failures, groups, mixed_groups, too_long, .. } =
             self.cursor.tally;
         let batches = self.cursor.round_step.max(1) as f32;
         self.watch.note(format!(
@@ -136,11 +138,16 @@ impl Run<'_> {
             round.name,
             reward / batches
         ));
-        if mixed_groups == 0 {
-            self.watch.note(match round.stage.work {
-                Work::Proposer(_) => "No question was of middling difficulty, so the proposer can have learned only its format.",
-                _ => "No group had both a right and a wrong rollout, so this round taught nothing of which answers are right.",
-            });
+        match round.stage.work {
+            Work::Proposer(_) if right == 0.0 => self.watch.note(
+                "No question was of middling difficulty, so the proposer can have learned only its format.",
+            ),
+            // A2Search also learns from lists that are all partly right.
+            Work::Proposer(_) | Work::A2Search(_) if right > 0.0 => {}
+            _ if mixed_groups == 0 => self.watch.note(
+                "No group had both a right and a wrong rollout, so this round taught nothing of which answers are right.",
+            ),
+            _ => {}
         }
         if format_failures / batches > 0.5 {
             self.watch.note("Most rollouts broke the format. A longer warm-up stage teaches it.");

@@ -7,9 +7,9 @@ use hopscotch_selfplay::{Mentor, repair};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::warm_up::Encoder;
-use crate::recipe::{Bootstrap, GOLD, Round, without_folders};
+use crate::recipe::{Bootstrap, GOLD, Round, public_name};
 use crate::run::Run;
+use crate::run::encoder::Encoder;
 use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
 use crate::run::policy::Role;
 use crate::{Example, Result};
@@ -37,8 +37,7 @@ impl Run<'_> {
         let (scheduler, [agent]) = self.policy.players([Role::Solver], sampling, &round.name)?;
         let play = async |place: usize| {
             let (question, agent) = (&questions[place], |n| agent.for_episode(episode(place, n)));
-            let (task, players) =
-                (task(Method::Feedback, question), Players { agent: &agent, critic: None });
+            let (task, players) = (task(Method::Feedback, question), Players::new(&agent));
             let traces =
                 grpo::roll_out(task, room.pack, room.retriever, &players, stage.rollouts).await?;
             let mut failures = Vec::new();
@@ -69,8 +68,11 @@ impl Run<'_> {
         let too_long = examples.extract_if(.., |it| it.tokens() > self.longest()).count();
 
         let teacher = match stage.teacher.as_str() {
+            GOLD if setup.recipe.origins(round.stage).is_empty() => {
+                "a teacher built from the proposer's model-written steps".to_owned()
+            }
             GOLD => "a teacher built from gold decompositions".to_owned(),
-            model => without_folders(model),
+            model => public_name(model),
         };
         let rollouts = questions.len() * stage.rollouts;
         self.watch.note(format!(

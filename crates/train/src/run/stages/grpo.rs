@@ -33,11 +33,11 @@ impl Run<'_> {
     }
 
     pub(super) fn train_on_answer_sets(&mut self, round: &Round, stage: &A2Search) -> Result<()> {
-        let entropy = EntropyControl {
-            target: stage.entropy_target as f32,
-            step: stage.entropy_step as f32,
-            most: stage.entropy_most as f32,
-        };
+        let entropy = EntropyControl::new(
+            stage.entropy_target as f32,
+            stage.entropy_step as f32,
+            stage.entropy_most as f32,
+        );
         let learner =
             Learner { online: &stage.online, role: Some(Role::Solver), entropy: Some(entropy) };
         self.answer_and_learn(round, Method::Ambiguous, &learner, |groups| {
@@ -61,12 +61,11 @@ impl Run<'_> {
             self.policy.write(Role::Frozen, &self.folder, "frozen")?;
         }
         let weight = |is_on: bool, weight: f64| if is_on { weight as f32 } else { 0.0 };
-        let settings = cafe::Settings {
-            beta: weight(stage.estimate, stage.beta),
-            gamma: weight(stage.estimate, stage.gamma),
-            lambda: weight(stage.shaping, stage.lambda),
-            cap: stage.cap as f32,
-        };
+        let mut settings = cafe::Settings::default();
+        settings.beta = weight(stage.estimate, stage.beta);
+        settings.gamma = weight(stage.estimate, stage.gamma);
+        settings.lambda = weight(stage.shaping, stage.lambda);
+        settings.cap = stage.cap as f32;
         let role = (frozen != Some(Frozen::Agent)).then_some(Role::Solver);
         let learner = Learner { online: &stage.online, role, entropy: None };
         self.answer_and_learn(round, Method::Feedback, &learner, |groups| {
@@ -122,7 +121,8 @@ impl Run<'_> {
         let play = async |place: usize| {
             let agent = |number| agent.for_episode(episode(place, number));
             let critic = |number| critic.for_episode(episode(place, number));
-            let players = Players { agent: &agent, critic: Some(&critic) };
+            let mut players = Players::new(&agent);
+            players.critic = Some(&critic);
             let task = task(method, &questions[place]);
             let traces = grpo::roll_out(task, &setup.pack, retriever, &players, rollouts).await?;
             Ok(Group::new(&questions[place], traces))

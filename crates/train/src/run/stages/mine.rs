@@ -5,7 +5,7 @@ use hopscotch_runtime::{Advisor, PolicyOptions};
 use hopscotch_selfplay::mining::{self, Funnel, Mined, Sampler, Settings};
 use serde_json::json;
 
-use crate::recipe::{ITSELF, Mine, Round};
+use crate::recipe::{ITSELF, Mine, Round, public_name};
 use crate::run::Run;
 use crate::run::episodes::{Episodes, episode, groups_at_once};
 use crate::run::policy::{Role, Sampling};
@@ -46,10 +46,8 @@ impl Run<'_> {
             };
             let policies: Vec<_> =
                 models.iter().map(|&model| move |number| draw(model, number)).collect();
-            let samplers = models.iter().zip(&policies).map(|(model, policy)| Sampler {
-                pack: model.map_or(&setup.pack, Advisor::pack),
-                method: stage.method,
-                policy,
+            let samplers = models.iter().zip(&policies).map(|(model, policy)| {
+                Sampler::new(model.map_or(&setup.pack, Advisor::pack), stage.method, policy)
             });
             let samplers: Vec<_> = samplers.collect();
             mining::mine(&questions[place], &samplers, &judges, retriever, &settings).await
@@ -62,10 +60,15 @@ impl Run<'_> {
             0
         })?;
 
+        let public = |names: &[String]| names.iter().map(|it| public_name(it)).collect::<Vec<_>>();
+        let credit = json!({
+            "models": public(&stage.models), "judges": public(&stage.judges), "method": stage.method,
+            "samples": stage.samples, "votes": settings.votes_needed(judges.len())?,
+        });
         let (mut funnel, mut gained, mut added) = (Funnel::default(), 0, 0);
         for (question, mined) in questions.iter_mut().zip(found) {
             let Some(mined) = mined else { continue };
-            *question = mined.added_to(question);
+            *question = mined.added_to(question, &credit);
             (gained, added) = (
                 gained + usize::from(!mined.alternatives.is_empty()),
                 added + mined.alternatives.len(),

@@ -1,7 +1,5 @@
 //! Dr. Zero's proposer: its training against the solver, and the questions that it then writes.
 
-use std::collections::HashSet;
-
 use futures::future::try_join_all;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_agent::{Cast, Trace, propose};
@@ -70,7 +68,7 @@ impl Run<'_> {
                 propose(passage, *hops, Cast::new(&setup.pack, &proposer, retriever), |_| {})
                     .await?;
             let policy = |attempt: u64| solver.for_episode(episode(place, first + 1 + attempt));
-            let solver = Solver { method: stage.method, policy: &policy, attempts: stage.attempts };
+            let solver = Solver::new(stage.method, &policy, stage.attempts);
             let attempts = solver.attempt(&trace, &setup.pack, retriever).await?;
             hopscotch_agent::Result::Ok(Proposal::new(trace, attempts, weight))
         };
@@ -122,7 +120,7 @@ impl Run<'_> {
         let asked =
             written.iter().filter_map(|it| Some((&*it.question, &**it.golden_answers.first()?)));
         let diversity = Diversity::of(asked);
-        let mut seen: HashSet<_> = self.dev.iter().map(|(_, it)| normalize(&it.question)).collect();
+        let mut seen = self.dev_wordings();
         written.retain(|question| seen.insert(normalize(&question.question)));
         for (question, number) in written.iter_mut().zip(1..) {
             question.id = format!("{name}-{number}");

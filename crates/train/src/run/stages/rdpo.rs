@@ -15,10 +15,9 @@ use crate::{Example, Result};
 
 impl Run<'_> {
     pub(super) fn pair_feedback(&mut self, stage: &Rdpo) -> Result<Vec<Example>> {
-        let matching = Matching {
-            similarity: stage.similarity as f32,
-            length_ratio: stage.length_ratio as f32,
-        };
+        let mut matching = Matching::default();
+        matching.similarity = stage.similarity as f32;
+        matching.length_ratio = stage.length_ratio as f32;
         let groups = self.groups_with_pairs(&matching)?;
         let mut pairs: Vec<Pair> =
             groups.iter().flat_map(|it| cafe::pairs(it, &matching)).collect();

@@ -3,19 +3,18 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use hopscotch_agent::{self as agent, Method, Prompt, Segment};
+use hopscotch_agent::Method;
+use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
-use hopscotch_model::Tokenizer;
-use hopscotch_runtime::{encode_prompt, encode_segments};
-use hopscotch_selfplay::{Classroom, Quiz, Tokens, demonstrate};
+use hopscotch_selfplay::{Quiz, demonstrate};
 use pollster::block_on;
 use serde_json::json;
 
 use crate::error::require;
 use crate::recipe::{Stage, WarmUp};
-use crate::run::corpus::Corpus;
+use crate::run::encoder::Encoder;
 use crate::run::mixing::{hop_counts, interleave};
-use crate::run::{Run, Setup, random};
+use crate::run::{Run, random};
 use crate::{Example, Result};
 
 /// A method is given up on after this many questions in a row that teach it nothing.
@@ -44,14 +43,19 @@ impl Run<'_> {
         }
         gold.truncate(stage.draw.questions.unwrap_or(usize::MAX));
         let quiz = stage.draw.sets.is_empty();
+        if !quiz && gold.is_empty() && setup.recipe.is_handed_questions(stage) {
+            self.watch.note(format!("{name} was given no questions, and is passed over."));
+            return Ok(Vec::new());
+        }
         let quiz = quiz.then(|| Quiz::new(self.corpus.open.iter().copied().cloned().collect()));
         let supply =
             if quiz.is_some() { stage.draw.questions.unwrap_or(usize::MAX) } else { gold.len() };
-        let mut random = random(setup.recipe.seed, &name);
+        let (mut random, in_dev) = (random(setup.recipe.seed, &name), self.dev_wordings());
         let mut question = |place: usize| -> Option<Cow<Question>> {
             let Some(quiz) = &quiz else { return gold.get(place % gold.len()).map(Cow::Borrowed) };
             let hops = *hop_counts(&warm_up.hops, 1, &mut random).first()?;
-            quiz.question(hops, random.u64(..)).map(Cow::Owned)
+            let built = quiz.question(hops, random.u64(..))?;
+            (!in_dev.contains(&normalize(&built.question))).then_some(Cow::Owned(built))
         };
         let course = |(method, weight)| Course { method, weight, tokens: 0, asked: 0, barren: 0 };
         let mut courses: Vec<_> = warm_up.methods().map(course).collect();
@@ -119,37 +123,4 @@ fn most_behind(courses: &mut [Course], supply: usize) -> Option<(usize, &mut Cou
     let open = open.filter(|(_, it)| it.asked < supply && it.barren < MOST_BARREN);
     let progress = |course: &Course| course.tokens as f64 / course.weight;
     open.min_by(|a, b| progress(a.1).total_cmp(&progress(b.1)))
-}
-
-/// The model's tokenizer, as a teacher uses it.
-pub(super) struct Encoder<'a>(pub &'a Tokenizer);
-
-impl Encoder<'_> {
-    pub fn classroom<'a>(&'a self, setup: &'a Setup, corpus: &'a Corpus) -> Classroom<'a> {
-        Classroom {
-            pack: &setup.pack,
-            retriever: corpus.retriever(),
-            library: &setup.passages,
-            tokens: self,
-        }
-    }
-}
-
-impl Tokens for Encoder<'_> {
-    fn prompt(&self, prompt: &Prompt) -> agent::Result<Vec<u32>> {
-        encode_prompt(self.0, prompt.clone()).map_err(failure)
-    }
-
-    fn text(&self, segments: &[Segment]) -> agent::Result<Vec<u32>> {
-        encode_segments(self.0, segments.to_vec()).map_err(failure)
-    }
-
-    fn end_of_turn(&self) -> agent::Result<u32> {
-        let ids = self.0.encode_reply("").map_err(failure)?;
-        ids.first().copied().ok_or_else(|| failure("the model has no token that ends a turn"))
-    }
-}
-
-fn failure(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> agent::Error {
-    agent::Error::Policy(error.into())
 }
