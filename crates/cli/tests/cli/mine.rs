@@ -136,8 +136,8 @@ fn a_question_that_fails_is_left_as_it_was_until_the_next_run() {
     mine(&sandbox, &failing("bridge", "403 Forbidden"), "")
         .fails_with(&["3 questions in a row", "not this"]);
     // Prompts that are rejected one by one never stand in the way of the rest.
-    mine(&sandbox, &failing("bridge", "400 Bad Request"), "")
-        .fails_with(&["3 of 3 questions failed"]);
+    let ran = mine(&sandbox, &failing("bridge", "400 Bad Request"), "");
+    assert!(ran.code == Some(1) && ran.stderr.contains("3 of 3 questions failed"), "{ran:?}");
     let ran = mine(&sandbox, &failing("paid", "400 Bad Request"), "");
     assert!(ran.code == Some(1) && ran.stderr.contains("1 of 3 questions failed"), "{ran:?}");
     assert!(!read(&sandbox, "out/mined.jsonl")[1].metadata.contains_key("mined"));

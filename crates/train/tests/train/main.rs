@@ -2,6 +2,7 @@
 
 mod batches;
 mod engine;
+mod learning;
 mod pytorch;
 mod recipes;
 

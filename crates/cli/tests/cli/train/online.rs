@@ -95,17 +95,19 @@ fn train_with_a_pair(sandbox: &Sandbox, run: &str, settings: &[&str]) -> String 
         .succeeds()
         .stderr;
     let file = format!("{run}/groups/cafe-1/batch-1.jsonl");
-    let groups = lines(sandbox, &file);
+    let groups =
+        [lines(sandbox, &file), lines(sandbox, &file.replace("batch-1", "batch-2"))].concat();
     let asked =
         groups.iter().flat_map(|group| group["rollouts"].as_array().unwrap()).find_map(|rollout| {
-            let is_whole = |event: &Value| {
-                event["type"] == "feedback" && event["generation"]["finish"] == "stop"
+            let is_advice = |event: &Value| {
+                event["type"] == "feedback" && event["generation"]["ids"][0].is_number()
             };
-            Some((rollout, rollout["trace"]["events"].as_array()?.iter().position(is_whole)?))
+            Some((rollout, rollout["trace"]["events"].as_array()?.iter().position(is_advice)?))
         });
-    let (rollout, at) = asked.unwrap();
+    let (rollout, at) = asked.unwrap_or_else(|| panic!("none asked in {run}: {said}"));
     let [mut success, mut failure] = [rollout.clone(), rollout.clone()];
     (success["right"], failure["right"]) = (true.into(), false.into());
+    success["trace"]["events"][at]["generation"]["finish"] = "stop".into();
     let feedback = &mut failure["trace"]["events"][at]["generation"];
     (feedback["text"], feedback["ids"][0]) = ("Guess".into(), 7.into());
     let mut group = groups[0].clone();
