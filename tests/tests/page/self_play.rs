@@ -17,7 +17,7 @@ fn ask(browser: &Browser, url: &str, question: &str) -> (String, Vec<String>) {
 }
 
 #[test]
-fn a_folder_of_markdown_and_pdf_becomes_a_page_that_reads_both() {
+fn a_folder_of_markdown_and_pdf_becomes_a_page_that_answers_from_it() {
     let folder = tempfile::tempdir().unwrap();
     let [documents, run, site] = ["docs", "run", "site"].map(|name| folder.path().join(name));
     fs::create_dir(&documents).unwrap();
@@ -60,6 +60,12 @@ fn answered(run: &Path) -> Vec<Value> {
     all.into_iter().filter(|line| line["right"] == true).map(|line| line["trace"].clone()).collect()
 }
 
+fn starts_from_a_pdf(trace: &Value) -> bool {
+    let events = trace["events"].as_array().unwrap();
+    let best = events.iter().find_map(|event| event["passages"][0]["id"].as_str());
+    best.is_some_and(|id| id.contains(".pdf#"))
+}
+
 #[test]
 #[ignore = "needs HOPSCOTCH_RUN, which `scripts/check-release self-play` sets"]
 fn a_real_self_play_run_answers_from_its_documents_in_the_page() {
@@ -68,8 +74,10 @@ fn a_real_self_play_run_answers_from_its_documents_in_the_page() {
     export_site(&run, site.path(), &["--checkpoint", "last"]);
     let (server, browser) =
         (Server::plain(site.path()), Browser::with_patience(Duration::from_secs(600)));
+    let (pdf, markdown): (Vec<_>, Vec<_>) = answered(&run).into_iter().partition(starts_from_a_pdf);
+    assert!(!pdf.is_empty(), "no question about a PDF was answered in the run");
     let mut right = 0;
-    for trace in &answered(&run)[..4] {
+    for trace in pdf.iter().take(2).chain(&markdown).take(4) {
         let question = trace["question"].as_str().unwrap();
         let wanted = trace["events"].as_array().unwrap().last().unwrap()["text"].as_str().unwrap();
         let (answer, read) = ask(&browser, &server.url, question);
