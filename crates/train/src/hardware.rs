@@ -24,7 +24,10 @@ impl Hardware {
     pub fn cpu(threads: usize) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::Device(format!("cannot start threads: {error}")))?;
-        let name = format!("burn's flex on {} CPU threads", pool.current_num_threads());
+        let name = match pool.current_num_threads() {
+            1 => "burn's flex on 1 CPU thread".to_owned(),
+            count => format!("burn's flex on {count} CPU threads"),
+        };
         Ok(Self { device: Device::flex(), name, pool: Some(Arc::new(pool)), own_memory: false })
     }
 

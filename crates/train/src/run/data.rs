@@ -51,7 +51,10 @@ impl Data {
             data.dev.extend(questions.into_iter().map(|it| (without_folders(name), it)));
         }
         for stage in recipe.stages.iter().filter(|stage| recipe.runs(stage)) {
-            data.read_stage(recipe, pack, stage)?;
+            data.read_stage(recipe, pack, stage).map_err(|error| match error {
+                Error::Invalid(why) => Error::Invalid(format!("stage {}: {why}", stage.name)),
+                other => other,
+            })?;
         }
         Ok(data)
     }
@@ -141,7 +144,8 @@ impl Data {
         let known = Vec::from_iter(known).join(", ");
         Err(Error::Invalid(format!(
             "`types` names {unknown}, and the stage's sets have only {known}; correct it, or clear \
-             it with --set STAGE.types="
+             it with --set {}.types=",
+            stage.name
         )))
     }
 

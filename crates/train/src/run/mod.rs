@@ -47,7 +47,7 @@ use state::Cursor;
 use watch::Watch;
 pub use watch::{Report, Status, clock};
 
-use crate::recipe::{Round, START};
+use crate::recipe::{Frozen, Round, START, Work};
 use crate::{Result, Tuning};
 
 struct Run<'a> {
@@ -136,6 +136,11 @@ impl Run<'_> {
         if work.learns() && self.setup.recipe.tuning == Tuning::Lora {
             let role = if work.trains_solver() { Role::Solver } else { Role::Proposer };
             self.policy.write(role, &self.folder, &format!("rounds/{}", round.name))?;
+        }
+        let only_plays =
+            matches!(work, Work::Cafe(_)) && self.setup.recipe.frozen == Some(Frozen::Agent);
+        if work.learns() && !only_plays && self.cursor.step == self.cursor.round_began {
+            self.cursor.idle_rounds.push(round.name.clone());
         }
         self.policy.parked.remove(&Role::Reference);
         self.cursor.next_round();

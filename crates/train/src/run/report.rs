@@ -34,7 +34,7 @@ impl Setup {
     /// A sentence on the labelled data that it learns from.
     pub fn describe_labels(&self) -> String {
         let mined = self.recipe.has(|work| matches!(work, Work::Mine(_)));
-        let mined = if mined { " The answers that mining added are model-labelled." } else { "" };
+        let mined = if mined { " Any answers that mining adds are model-labelled." } else { "" };
         match self.labelled().join(", ") {
             names if names.is_empty() => format!("Labelled data trained on: none.{mined}"),
             names => format!("Labelled data trained on: {names}.{mined}"),
@@ -43,7 +43,7 @@ impl Setup {
 }
 
 impl Run<'_> {
-    pub(super) fn write_report(&self) -> Result<()> {
+    pub(super) fn write_report(&mut self) -> Result<()> {
         let (setup, scores) = (self.setup, &self.cursor.scores);
         let mut text = format!(
             "# Before and after\n\n`{}`, answering by `{}`.\n\n{}\n\n{}\n",
@@ -52,6 +52,14 @@ impl Run<'_> {
             setup.describe_dev(),
             setup.describe_labels()
         );
+        if !self.cursor.idle_rounds.is_empty() {
+            let idle = format!(
+                "These rounds found nothing to learn from, and changed no weight: {}.",
+                self.cursor.idle_rounds.join(", ")
+            );
+            let _ = writeln!(text, "\n{idle}");
+            self.watch.note(idle);
+        }
         if let Some(last) = scores.last() {
             text +=
                 "\n| After | Step | Questions | EM | F1 | Accuracy |\n|---|---|---|---|---|---|\n";

@@ -38,6 +38,9 @@ pub(super) struct Cursor {
     pub step: usize,
     /// The step at which the stage began.
     pub stage_began: usize,
+    pub round_began: usize,
+    /// The rounds that were meant to learn, and took no step.
+    pub idle_rounds: Vec<String>,
     pub scores: Vec<Evaluation>,
     /// The lengths of the logs, to which a resumed run cuts them back.
     pub logged: [u64; 2],
@@ -45,8 +48,10 @@ pub(super) struct Cursor {
 
 impl Cursor {
     pub fn next_round(&mut self) {
-        let Self { round, step, stage_began, scores, logged, .. } = std::mem::take(self);
-        *self = Self { round: round + 1, step, stage_began, scores, logged, ..Self::default() };
+        let Self { round, step, stage_began, idle_rounds, scores, logged, .. } =
+            std::mem::take(self);
+        *self = Self { step, stage_began, idle_rounds, scores, logged, ..Self::default() };
+        (self.round, self.round_began) = (round + 1, step);
     }
 }
 

@@ -9,7 +9,7 @@ mod view;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use hopscotch_agent::Pack;
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
@@ -105,7 +105,8 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let data = Data::read(&recipe, &pack)?;
     data.describe().for_each(note);
     let proposer = Choice::new(Some(&recipe.model), recipe.proposer_adapter.as_deref(), None)?;
-    recipe.advisors().iter().try_for_each(|name| check_advisor(name))?;
+    let advisors = recipe.advisors().iter().try_for_each(|name| check_advisor(name));
+    advisors.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
     let retrieval = match data.searches() {
         true => index::plan(&recipe, args).await?,
         false => None,

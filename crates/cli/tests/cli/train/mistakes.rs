@@ -13,7 +13,7 @@ fn a_mistake_is_refused_with_its_cure_and_leaves_no_folder() {
         (&["data=nowhere"], &["nowhere"]),
         (&["sft.sets=other"], &["other.train.jsonl"]),
         (&["sft.sets=quiz.csv"], &["no file quiz.csv"]),
-        (&["sft.types.heu=0"], &["heu", "hue, untyped"]),
+        (&["sft.types.heu=0"], &["stage sft", "heu", "hue, untyped", "sft.types="]),
         (&["index="], &["--index INDEX"]),
         (&["index=wikipedia"], &["hopscotch index"]),
         (&["sft.chats=corpus.jsonl"], &["corpus.jsonl", "line 1"]),

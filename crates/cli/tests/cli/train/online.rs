@@ -61,6 +61,8 @@ fn a_run_that_can_learn_nothing_says_so_and_takes_no_step() {
     );
     assert_eq!(metrics(&sandbox, "run", "batch")[1]["no_signal"], 1.0);
     assert!(stepped(&sandbox, "run").is_empty());
+    let report = String::from_utf8(sandbox.read("run/report.md")).unwrap();
+    assert!([said, report].iter().all(|it| it.contains("changed no weight: grpo.")));
 }
 
 #[test]

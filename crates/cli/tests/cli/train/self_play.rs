@@ -100,6 +100,16 @@ fn a_recipe_that_makes_questions_needs_documents_and_hops_that_its_pack_has_turn
 }
 
 #[test]
+fn stages_after_a_proposer_that_wrote_nothing_are_passed_over() {
+    let sandbox = documents("self-play");
+    let untaught = ["warm-up.skip=true", "proposer.skip=true", "mine.judges=self", "iterations=1"];
+    let said = train(&sandbox, "run", &[&SMALL[..], &untaught].concat()).succeeds().stderr;
+    assert!(said.contains("write-1: no usable question"), "{said}");
+    assert_eq!(said.matches("is passed over").count(), 5, "{said}");
+    assert!(said.contains("changed no weight: solver-1, repair-1, agent-1, critic-1."), "{said}");
+}
+
+#[test]
 fn the_format_reward_and_the_seed_passage_can_be_switched_off() {
     let sandbox = documents("dr-zero");
     let off = [

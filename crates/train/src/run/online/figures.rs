@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Batch;
 use crate::Result;
-use crate::recipe::{Online, Round, Work};
+use crate::recipe::{Advantage, Online, Round, Work};
 use crate::run::Run;
 use crate::run::watch::clock;
 
@@ -101,8 +101,13 @@ impl Run<'_> {
     ) -> Result<()> {
         let Figures { batch, reward, entropy, format_failures, no_signal, .. } = *figures;
         let kl = figures.kl.map_or("-".into(), |kl| format!("{kl:.4}"));
+        // Most of a proposer's reward can be for its format alone.
+        let parts = ["difficulty", "gated", "solved"].into_iter().filter_map(|name| {
+            figures.own[name].as_f64().map(|value| format!(" | {name} {value:.2}"))
+        });
+        let parts: String = parts.collect();
         self.watch.note(format!(
-            "{}, batch {batch}/{}: reward {reward:.3} | entropy {entropy:.2} | KL {kl} | format \
+            "{}, batch {batch}/{}: reward {reward:.3}{parts} | entropy {entropy:.2} | KL {kl} | format \
              failures {:.0}% | groups with no signal {:.0}% | {} left",
             round.name,
             online.batches,
@@ -133,8 +138,12 @@ impl Run<'_> {
         let Tally { reward, right, format_failures, groups, mixed_groups, too_long, .. } =
             self.cursor.tally;
         let batches = self.cursor.round_step.max(1) as f32;
+        let kind = match &round.stage.work {
+            Work::Proposer(it) if it.advantage == Advantage::Hrpo => "hop groups",
+            _ => "groups",
+        };
         self.watch.note(format!(
-            "{}: mean reward {:.3}; outcomes differed in {mixed_groups} of {groups} groups",
+            "{}: mean reward {:.3}; outcomes differed in {mixed_groups} of {groups} {kind}",
             round.name,
             reward / batches
         ));

@@ -25,7 +25,7 @@ impl Run<'_> {
             questions.len()
         ));
         self.record("questions", json!({"tried": questions.len(), "kept": kept.len()}))?;
-        if kept.is_empty() && !questions.is_empty() {
+        if kept.is_empty() {
             self.watch.note(
                 "That leaves nothing to train on, so all are handed on. A longer bootstrap stage \
                  teaches the model to ask.",

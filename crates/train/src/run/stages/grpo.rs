@@ -88,10 +88,6 @@ impl Run<'_> {
     ) -> Result<()> {
         let (online, size) = (learner.online, round.stage.learning.batch);
         let pool = self.share(round.stage, round.number)?;
-        if pool.is_empty() {
-            self.watch.note(format!("{} was given no questions, and is passed over.", round.name));
-            return Ok(());
-        }
         self.reinforce(round, learner, |run, number| {
             let sampling =
                 run.sampling(&format!("batch {number}"), online.temperature, online.top_p);

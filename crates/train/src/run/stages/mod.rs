@@ -17,6 +17,10 @@ use crate::recipe::{Round, Work};
 impl Run<'_> {
     pub(super) fn work(&mut self, round: &Round) -> Result<()> {
         let (stage, learning) = (round.stage, &round.stage.learning);
+        if self.has_no_questions(round)? {
+            self.watch.note(format!("{} was given no questions, and is passed over.", round.name));
+            return if stage.work.gives_questions() { self.hand_on(&[]) } else { Ok(()) };
+        }
         match &stage.work {
             Work::Sft(sft) => self.learn_from(learning, |run| run.make_lessons(stage, sft)),
             Work::WarmUp(it) => self.learn_from(learning, |run| run.demonstrate(stage, it)),
@@ -30,6 +34,18 @@ impl Run<'_> {
             Work::Write(write) => self.write_questions(write),
             Work::Mine(mine) => self.mine(round, mine),
             Work::Filter(filter) => self.filter(round, filter),
+        }
+    }
+
+    fn has_no_questions(&self, round: &Round) -> Result<bool> {
+        let stage = round.stage;
+        match &stage.work {
+            // It learns from the agent's rollouts.
+            Work::Rdpo(_) => (self.latest(|it| matches!(it.work, Work::Cafe(_))))
+                .map_or(Ok(true), |agent| self.has_no_questions(agent)),
+            Work::Sft(sft) if !sft.chats.is_empty() => Ok(false),
+            _ if !self.setup.recipe.is_handed_questions(stage) => Ok(false),
+            _ => Ok(self.draw(stage, false)?.is_empty()),
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Dr. Zero's proposer: its training against the solver, and the questions that it then writes.
 
+use std::collections::BTreeMap;
+
 use futures::future::try_join_all;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_agent::{Cast, Trace, propose};
+use hopscotch_data::Question;
 use hopscotch_selfplay::dr_zero::{self, Diversity, FORMAT_WEIGHT, Proposal, Solver};
 use hopscotch_selfplay::proposed_question;
 use serde_json::json;
@@ -12,6 +15,7 @@ use crate::recipe::{Advantage, Proposer, Round, Write};
 use crate::run::episodes::{Episodes, episode, groups_at_once, tokens};
 use crate::run::online::{Batch, Learner};
 use crate::run::policy::Role;
+use crate::run::questions::UNTYPED;
 use crate::run::{Run, random};
 
 impl Run<'_> {
@@ -126,19 +130,38 @@ impl Run<'_> {
             question.id = format!("{name}-{number}");
             question.metadata.insert("written_by".into(), "model".into());
         }
-        self.watch.note(format!(
-            "{name}: {} model-written questions from {} passages; distinct word pairs {:.0}%, \
-             openings {:.0}%, answers {:.0}%",
-            written.len(),
-            seeds.len(),
-            100.0 * diversity.bigrams,
-            100.0 * diversity.openings,
-            100.0 * diversity.answers,
-        ));
+        self.report_written(&written, seeds.len(), &diversity)?;
+        self.hand_on(&written)
+    }
+
+    fn report_written(
+        &mut self,
+        written: &[Question],
+        passages: usize,
+        diversity: &Diversity,
+    ) -> Result<()> {
+        let (name, kept, mut types) = (&self.watch.status.stage, written.len(), BTreeMap::new());
+        for question in written {
+            *types.entry(question.kind.as_deref().unwrap_or(UNTYPED)).or_insert(0) += 1;
+        }
+        let each: Vec<_> = types.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+        self.watch.note(match kept {
+            0 => format!(
+                "{name}: no usable question from {passages} passages. Every proposal lacked a \
+                 question or an answer, gave its answer away, or was in dev; warm up for longer."
+            ),
+            _ => format!(
+                "{name}: {kept} model-written questions from {passages} passages ({}); distinct \
+                 word pairs {:.0}%, openings {:.0}%, answers {:.0}%",
+                each.join(", "),
+                100.0 * diversity.bigrams,
+                100.0 * diversity.openings,
+                100.0 * diversity.answers,
+            ),
+        });
         self.record(
             "questions",
-            json!({"passages": seeds.len(), "kept": written.len(), "diversity": diversity}),
-        )?;
-        self.hand_on(&written)
+            json!({"passages": passages, "kept": kept, "types": types, "diversity": diversity}),
+        )
     }
 }

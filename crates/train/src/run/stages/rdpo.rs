@@ -39,7 +39,7 @@ impl Run<'_> {
 
         let (name, kept) = (&self.watch.status.stage, examples.len());
         self.watch.note(format!(
-            "{name}: {matched} pairs of feedback on like histories; {kept} are learned from"
+            "{name}: pairs of feedback on like histories: {matched} found, {kept} learned from"
         ));
         if matched == 0 {
             self.watch.note(

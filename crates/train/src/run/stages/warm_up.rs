@@ -43,10 +43,6 @@ impl Run<'_> {
         }
         gold.truncate(stage.draw.questions.unwrap_or(usize::MAX));
         let quiz = stage.draw.sets.is_empty();
-        if !quiz && gold.is_empty() && setup.recipe.is_handed_questions(stage) {
-            self.watch.note(format!("{name} was given no questions, and is passed over."));
-            return Ok(Vec::new());
-        }
         let quiz = quiz.then(|| Quiz::new(self.corpus.open.iter().copied().cloned().collect()));
         let supply =
             if quiz.is_some() { stage.draw.questions.unwrap_or(usize::MAX) } else { gold.len() };
