@@ -160,7 +160,9 @@ mod tests {
     fn every_set_of_a_built_in_recipe_can_be_fetched() {
         for name in Recipe::built_in_names() {
             let recipe = Recipe::parse(name, Recipe::built_in(name).unwrap(), &[""; 0]).unwrap();
-            let train = recipe.stages.iter().flat_map(|stage| stage.draw.sets.0.keys());
+            let is_stage = |set: &&String| recipe.stages.iter().any(|stage| stage.name == **set);
+            let drawn = recipe.stages.iter().flat_map(|stage| stage.draw.sets.0.keys());
+            let train = drawn.filter(|set| !is_stage(set));
             let dev = recipe.dev.sets.iter().map(|set| (set, Split::Dev));
             for (wanted, split) in dev.chain(train.map(|set| (set, Split::Train))) {
                 let mut parts =
