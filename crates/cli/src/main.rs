@@ -1,6 +1,8 @@
 //! The `hopscotch` binary: arguments, downloads, progress and the local server.
 
 mod agent;
+#[cfg(feature = "train")]
+mod allocator;
 mod cache;
 mod commands;
 mod hub;
@@ -89,7 +91,10 @@ fn main() -> ExitCode {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Eval(args) => block_on(commands::eval::run(args)),
         #[cfg(feature = "train")]
-        Command::Train(args) => commands::train::run(args),
+        Command::Train(args) => {
+            allocator::keep_freed_memory();
+            commands::train::run(args)
+        }
         #[cfg(not(feature = "train"))]
         Command::Train { .. } => Err(commands::without_trainer()),
         Command::Compare(args) => commands::compare::run(args),

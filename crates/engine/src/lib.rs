@@ -28,6 +28,7 @@ mod trials;
 mod vectors;
 mod weights;
 
+pub use cpu::training;
 pub use decoder::{
     AdapterId, Completion, Decoder, DecoderOptions, Finish, Request, SequenceId, Update,
 };

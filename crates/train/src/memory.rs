@@ -19,6 +19,8 @@ const OVERHEAD: u64 = 300_000_000;
 pub struct Workload {
     /// LoRA's rank; `None` for full fine-tuning.
     pub rank: Option<usize>,
+    /// Whether the base is known to be quantised. Under LoRA, the CPU then keeps it so.
+    pub is_quantised: bool,
     /// The optimiser.
     pub optimiser: Optimiser,
     /// The split into passes.
@@ -35,7 +37,7 @@ pub struct Workload {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The base and the adapter, as f32.
+    /// The base and the adapter.
     pub weights: u64,
     /// The gradients, and the optimiser's state.
     pub optimiser: u64,
@@ -55,7 +57,8 @@ impl Estimate {
 impl Workload {
     /// With default passes, and no engine.
     pub fn new(rank: Option<usize>, optimiser: Optimiser, longest: usize) -> Self {
-        Self { rank, optimiser, passes: Passes::default(), longest, copies: 0, engine_bytes: 0 }
+        let passes = Passes::default();
+        Self { rank, is_quantised: false, optimiser, passes, longest, copies: 0, engine_bytes: 0 }
     }
 
     /// What `recipe` takes, on a model of this shape. `adapter` is the one that it starts from.
@@ -69,6 +72,7 @@ impl Workload {
             recipe.has(|work| work.online().is_some_and(|it| it.kl > 0.0 || rank.is_some()));
         Self {
             rank,
+            is_quantised: is_quantised && recipe.quant.is_some(),
             optimiser: recipe.optimiser,
             passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
             longest: recipe.max_tokens,
@@ -93,7 +97,7 @@ impl Workload {
         let rows = self.passes.pack_tokens.max(self.longest);
         let keys = rows.min(self.longest / 2 + 2 * block_rows(on_cpu));
         let layer =
-            4 * width + 4 * mlp_width + (3 * heads + 2 * kv_heads) * head_dim + heads * keys;
+            4 * width + 3 * mlp_width + (3 * heads + 2 * kv_heads) * head_dim + heads * keys;
         let kept = layers * if self.passes.recompute { width } else { layer };
         let shard = shard_rows(config);
         // A layer at work holds about as much again as it keeps, and a weight's step three copies.
@@ -101,8 +105,13 @@ impl Workload {
             + if adapter.is_some() { 0 } else { 3 * width * mlp_width.max(shard) };
 
         let bytes = |floats: usize| 4 * floats as u64;
+        let base_bytes = match on_cpu && self.is_quantised && adapter.is_some() {
+            // Each matrix and its transpose at up to 9 bits, and the tables as floats too.
+            true => base as u64 * 2 * 9 / 8 + bytes(table_weights(config)),
+            false => bytes(base),
+        };
         Estimate {
-            weights: bytes(base + adapter.unwrap_or(0) + self.copies * trained),
+            weights: base_bytes + bytes(adapter.unwrap_or(0) + self.copies * trained),
             optimiser: bytes(trained + state),
             activations: (bytes(rows * kept + working) as f64 * SLACK) as u64,
             other: self.engine_bytes + OVERHEAD,
@@ -151,8 +160,11 @@ impl std::fmt::Display for Estimate {
 
 fn base_weights(config: &DecoderConfig) -> usize {
     let sizes = Projection::ALL.map(|it| it.shape(config)).map(|(rows, cols)| rows * cols);
-    let tables = if config.tied_head { 1 } else { 2 };
-    tables * config.vocab * config.width + config.layers * sizes.iter().sum::<usize>()
+    table_weights(config) + config.layers * sizes.iter().sum::<usize>()
+}
+
+fn table_weights(config: &DecoderConfig) -> usize {
+    config.vocab * config.width * if config.tied_head { 1 } else { 2 }
 }
 
 fn gigabytes(bytes: u64) -> String {

@@ -3,6 +3,9 @@
 
 use rayon::prelude::*;
 
+/// With fewer, a task would read a matrix for too little work.
+const FEWEST_ROWS: usize = 16;
+
 pub(crate) fn both<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
@@ -21,6 +24,12 @@ pub(crate) fn each<T: Send, U: Send>(
     } else {
         items.map(work).collect()
     }
+}
+
+/// How many of `rows` one task takes.
+pub(crate) fn share(rows: usize) -> usize {
+    let threads = if in_pool() { rayon::current_num_threads() } else { 1 };
+    rows.div_ceil(threads).max(FEWEST_ROWS)
 }
 
 fn in_pool() -> bool {

@@ -77,7 +77,10 @@ struct Kernels {
 pub async fn run(args: Args) -> Result<()> {
     match args.train {
         #[cfg(feature = "train")]
-        Some(tuning) => return super::train::step::time(&args, tuning),
+        Some(tuning) => {
+            crate::allocator::keep_freed_memory();
+            return super::train::step::time(&args, tuning);
+        }
         #[cfg(not(feature = "train"))]
         Some(_) => return Err(super::without_trainer()),
         None => {}

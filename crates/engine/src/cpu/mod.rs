@@ -9,6 +9,7 @@ mod panel;
 mod pool;
 mod sample;
 mod simd;
+pub mod training;
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -3,9 +3,8 @@
 use burn_tensor::{IndexingUpdateOp, Tensor};
 
 use super::attention::{Attention, AttentionKept};
-use super::ops::{Linear, LinearKept, NormKept, RmsNorm, silu};
+use super::ops::{Linear, LinearKept, RmsNorm, swiglu, swiglu_backward};
 use super::parameters::{Gradients, Parameters};
-use crate::tasks::both;
 
 pub(super) struct Layer {
     pub attention_norm: RmsNorm,
@@ -16,11 +15,12 @@ pub(super) struct Layer {
 
 pub(super) struct LayerKept {
     rows: usize,
-    norms: [NormKept; 2],
+    /// Their inputs.
+    norms: [Tensor<2>; 2],
     linears: [LinearKept; 7],
     attention: AttentionKept,
-    /// `silu(gate)`, its slope, and `up`.
-    gating: [Tensor<2>; 3],
+    gate: Tensor<2>,
+    up: Tensor<2>,
 }
 
 impl Layer {
@@ -38,24 +38,22 @@ impl Layer {
             None => x,
         };
 
-        let (normed, attention_norm) = self.attention_norm.forward(weights, x.clone());
-        let ((q, kept_q), ((k, kept_k), (v, kept_v))) = both(
-            || to_q.forward(weights, asking(normed.clone())),
-            || (to_k.forward(weights, normed.clone()), to_v.forward(weights, normed.clone())),
-        );
+        let (normed, attention_norm) = (self.attention_norm.forward(weights, x.clone()), x.clone());
+        let (q, kept_q) = to_q.forward(weights, asking(normed.clone()), None);
+        let (k, kept_k) = to_k.forward(weights, normed.clone(), None);
+        let (v, kept_v) = to_v.forward(weights, normed, None);
         let (mixed, kept_attention) = attention.forward([q, k, v]);
-        let (output, kept_output) = to_output.forward(weights, mixed);
-        let x = output + asking(x);
+        let (x, kept_output) = to_output.forward(weights, mixed, Some(asking(x)));
 
-        let (normed, mlp_norm) = self.mlp_norm.forward(weights, x.clone());
-        let (gate, kept_gate) = to_gate.forward(weights, normed.clone());
-        let ((gate, slope), (up, kept_up)) = both(|| silu(gate), || to_up.forward(weights, normed));
-        let (down, kept_down) = to_down.forward(weights, gate.clone() * up.clone());
+        let normed = self.mlp_norm.forward(weights, x.clone());
+        let (gate, kept_gate) = to_gate.forward(weights, normed.clone(), None);
+        let (up, kept_up) = to_up.forward(weights, normed, None);
+        let hidden = swiglu(gate.clone(), up.clone());
+        let (y, kept_down) = to_down.forward(weights, hidden, Some(x.clone()));
 
         let linears = [kept_q, kept_k, kept_v, kept_output, kept_gate, kept_up, kept_down];
-        let norms = [attention_norm, mlp_norm];
-        let gating = [gate, slope, up];
-        (down + x, LayerKept { rows, norms, linears, attention: kept_attention, gating })
+        let norms = [attention_norm, x];
+        (y, LayerKept { rows, norms, linears, attention: kept_attention, gate, up })
     }
 
     pub fn backward(
@@ -76,24 +74,17 @@ impl Layer {
                 None => dx,
             };
 
-        let d_hidden = to_down.backward(weights, kept_down, dy.clone(), gradients);
-        let [gate, slope, up] = kept.gating;
-        let (by_gate, by_up) = both(
-            || to_gate.backward(weights, kept_gate, slope * up * d_hidden.clone(), gradients),
-            || to_up.backward(weights, kept_up, gate * d_hidden.clone(), gradients),
-        );
-        let dx = self.mlp_norm.backward(weights, mlp_norm, by_gate + by_up, gradients) + dy;
+        let d_hidden = to_down.backward(weights, kept_down, dy.clone(), None, gradients);
+        let [d_gate, d_up] = swiglu_backward(kept.gate, kept.up, d_hidden);
+        let d_normed = to_gate.backward(weights, kept_gate, d_gate, None, gradients);
+        let d_normed = to_up.backward(weights, kept_up, d_up, Some(d_normed), gradients);
+        let dx = self.mlp_norm.backward(weights, mlp_norm, d_normed, gradients) + dy;
 
-        let d_mixed = to_output.backward(weights, kept_output, dx.clone(), gradients);
+        let d_mixed = to_output.backward(weights, kept_output, dx.clone(), None, gradients);
         let [dq, dk, dv] = attention.backward(kept.attention, d_mixed);
-        let (by_q, by_kv) = both(
-            || to_all_rows(to_q.backward(weights, kept_q, dq, gradients)),
-            || {
-                to_k.backward(weights, kept_k, dk, gradients)
-                    + to_v.backward(weights, kept_v, dv, gradients)
-            },
-        );
-        let d_normed = by_q + by_kv;
+        let d_normed = to_all_rows(to_q.backward(weights, kept_q, dq, None, gradients));
+        let d_normed = to_k.backward(weights, kept_k, dk, Some(d_normed), gradients);
+        let d_normed = to_v.backward(weights, kept_v, dv, Some(d_normed), gradients);
         self.attention_norm.backward(weights, attention_norm, d_normed, gradients) + to_all_rows(dx)
     }
 }

@@ -1,10 +1,12 @@
-//! Building the network from a checkpoint. Its weights become f32 as the checkpoint gives them, so
-//! an adapter learns against the very rounding that it will run on.
+//! Building the network from a checkpoint. Its weights are taken as the checkpoint gives them, so an
+//! adapter learns against the very rounding that it will run on.
 
+use burn_tensor::Tensor;
 use hopscotch_model::{self as model, Adapter, Checkpoint, DecoderConfig, Projection};
 use pollster::block_on;
 
 use super::Network;
+use super::frozen::{BLOCK, Frozen};
 use super::layer::Layer;
 use super::ops::{Linear, RmsNorm, Update};
 use super::parameters::{Parameters, Slot};
@@ -13,7 +15,7 @@ use crate::{Hardware, Result};
 
 /// A table's rows in one shard: at most 32 MiB, and at least two shards.
 pub(crate) fn shard_rows(config: &DecoderConfig) -> usize {
-    ((8 << 20) / config.width).min(config.vocab.div_ceil(2))
+    ((8 << 20) / config.width / BLOCK * BLOCK).min(config.vocab.div_ceil(2))
 }
 
 struct Loader<'a> {
@@ -61,7 +63,7 @@ impl Loader<'_> {
         let has_bias = self.config.qkv_bias && projection <= Projection::V;
         let update = self.adapter.and_then(|adapter| adapter.get(layer, projection));
         Ok(Linear {
-            weight: self.base(&format!("{name}.weight"))?,
+            weight: self.projection(format!("{name}.weight"))?,
             bias: has_bias.then(|| self.base(&format!("{name}.bias"))).transpose()?,
             update: update.map(|update| Update {
                 a: self.add(format!("{name}.lora_a"), &update.a, true),
@@ -79,13 +81,18 @@ impl Loader<'_> {
         let whole = block_on(self.checkpoint.tensor(name))?;
         let (shard_rows, width) = (shard_rows(self.config), whole.cols());
         let shard = |first: usize| {
-            let rows = shard_rows.min(whole.rows() - first);
-            let mut values = vec![0.0; rows * width];
-            values.chunks_mut(width).zip(first..).for_each(|(out, row)| whole.row_to_f32(row, out));
-            let value = self.hardware.upload_now(values, [rows, width]);
-            self.weights.add(name.to_owned(), value, self.adapter.is_none())
+            let rows = first..whole.rows().min(first + shard_rows);
+            let data = rows.clone().map(|row| whole.row(row)).collect::<Vec<_>>().concat();
+            let shard = model::Tensor::new(whole.dtype(), rows.len(), width, data)?;
+            Ok(match self.freeze(&shard)? {
+                Some(frozen) => {
+                    let value = self.upload(&shard);
+                    self.weights.add_frozen(name.to_owned(), frozen, Some(value))
+                }
+                None => self.add(name.to_owned(), &shard, self.adapter.is_none()),
+            })
         };
-        let shards = (0..whole.rows()).step_by(shard_rows).map(shard).collect();
+        let shards = (0..whole.rows()).step_by(shard_rows).map(shard).collect::<Result<_>>()?;
         Ok(Table { shards, shard_rows, width })
     }
 
@@ -94,8 +101,27 @@ impl Loader<'_> {
         Ok(self.add(name.to_owned(), &tensor, self.adapter.is_none()))
     }
 
+    fn projection(&mut self, name: String) -> Result<Slot> {
+        let tensor = block_on(self.checkpoint.tensor(&name))?;
+        Ok(match self.freeze(&tensor)? {
+            Some(frozen) => self.weights.add_frozen(name, frozen, None),
+            None => self.add(name, &tensor, self.adapter.is_none()),
+        })
+    }
+
+    fn freeze(&self, tensor: &model::Tensor) -> Result<Option<Frozen>> {
+        if self.hardware.is_cpu() && self.adapter.is_some() {
+            Frozen::new(tensor)
+        } else {
+            Ok(None)
+        }
+    }
+
     fn add(&mut self, name: String, tensor: &model::Tensor, trained: bool) -> Slot {
-        let value = self.hardware.upload_now(tensor.to_f32(), [tensor.rows(), tensor.cols()]);
-        self.weights.add(name, value, trained)
+        self.weights.add(name, self.upload(tensor), trained)
+    }
+
+    fn upload(&self, tensor: &model::Tensor) -> Tensor<2> {
+        self.hardware.upload_now(tensor.to_f32(), [tensor.rows(), tensor.cols()])
     }
 }

@@ -4,6 +4,9 @@
 //! keeps a few known tensors rather than every intermediate, and memory can be told beforehand.
 
 mod attention;
+mod blocks;
+mod cpu;
+mod frozen;
 mod layer;
 mod load;
 mod ops;
@@ -17,7 +20,7 @@ use attention::Attention;
 pub(crate) use attention::block_rows;
 use layer::{Layer, LayerKept};
 pub(crate) use load::shard_rows;
-use ops::{NormKept, RmsNorm};
+use ops::RmsNorm;
 pub(crate) use parameters::{Gradients, Parameters};
 pub(crate) use table::HEAD_CHUNK;
 use table::{Entropy, Table};
@@ -73,7 +76,8 @@ pub(crate) struct Pass<'a> {
     packed: &'a Packed,
     attention: Attentions,
     layers: Vec<Kept>,
-    norm: NormKept,
+    /// The last norm's input.
+    norm: Tensor<2>,
     /// `None` if all are 1.
     temperatures: Option<Tensor<2>>,
     /// Divided by them.
@@ -119,7 +123,7 @@ impl Network {
             }
             x = y;
         }
-        let (output, norm) = self.norm.forward(weights, x);
+        let (output, norm) = (self.norm.forward(weights, x.clone()), x);
         let column = |values| hardware.upload(values, [packed.targets.len(), 1]);
         let tempered = scoring.temperatures.iter().any(|&temperature| temperature != 1.0);
         let temperatures = tempered.then(|| column(scoring.temperatures));

@@ -1,8 +1,9 @@
-//! A layer's small operations. Each `forward` returns what its `backward` needs.
+//! A layer's small operations and their derivatives, in burn or by the CPU's fused kernels.
 
 use burn_tensor::Tensor;
 use burn_tensor::activation::sigmoid;
 
+use super::cpu;
 use super::parameters::{Gradients, Parameters, Slot};
 use crate::tasks::both;
 
@@ -25,18 +26,22 @@ pub(super) struct LinearKept {
     reduced: Option<Tensor<2>>,
 }
 
+/// Each adds its result to `onto`, which spares a pass over memory.
 impl Linear {
-    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> (Tensor<2>, LinearKept) {
-        let update = |Update { a, b, scale }| {
-            let reduced = x.clone().matmul(weights.get(a).t()) * scale;
-            (reduced.clone().matmul(weights.get(b).t()), reduced)
-        };
-        let (y, (change, reduced)) = both(
-            || x.clone().matmul(weights.get(self.weight).t()),
-            || self.update.map(update).unzip(),
-        );
-        let more = change.into_iter().chain(self.bias.map(|bias| weights.get(bias)));
-        (more.fold(y, |y, more| y + more), LinearKept { x, reduced })
+    pub fn forward(
+        &self,
+        weights: &Parameters,
+        x: Tensor<2>,
+        mut onto: Option<Tensor<2>>,
+    ) -> (Tensor<2>, LinearKept) {
+        let reduced = self.update.map(|Update { a, b, scale }| {
+            let reduced = add_thin(x.clone(), weights.get(a).t(), scale, None);
+            onto = Some(add_thin(reduced.clone(), weights.get(b).t(), 1.0, onto.take()));
+            reduced
+        });
+        let y = weights.forward(self.weight, x.clone(), onto);
+        let bias = self.bias.map(|bias| weights.get(bias));
+        (bias.into_iter().fold(y, Tensor::add), LinearKept { x, reduced })
     }
 
     pub fn backward(
@@ -44,23 +49,31 @@ impl Linear {
         weights: &Parameters,
         LinearKept { x, reduced }: LinearKept,
         dy: Tensor<2>,
+        mut onto: Option<Tensor<2>>,
         gradients: &Gradients,
     ) -> Tensor<2> {
-        let own_gradients = || {
-            gradients.add(self.weight, || dy.clone().t().matmul(x.clone()));
-            if let Some(bias) = self.bias {
-                gradients.add(bias, || dy.clone().sum_dim(0));
-            }
-            let (Update { a, b, scale }, reduced) = self.update.zip(reduced)?;
-            gradients.add(b, || dy.clone().t().matmul(reduced));
-            let d_reduced = dy.clone().matmul(weights.get(b)) * scale;
-            gradients.add(a, || d_reduced.clone().t().matmul(x));
-            Some(d_reduced.matmul(weights.get(a)))
-        };
-        let (through_update, dx) =
-            both(own_gradients, || dy.clone().matmul(weights.get(self.weight)));
-        through_update.into_iter().fold(dx, |dx, more| dx + more)
+        gradients.add(self.weight, || dy.clone().t().matmul(x.clone()));
+        if let Some(bias) = self.bias {
+            gradients.add(bias, || dy.clone().sum_dim(0));
+        }
+        if let Some((Update { a, b, scale }, reduced)) = self.update.zip(reduced) {
+            let d_reduced = add_thin(dy.clone(), weights.get(b), scale, None);
+            both(
+                || gradients.add(b, || reduced.t().matmul(dy.clone()).t()),
+                || gradients.add(a, || d_reduced.clone().t().matmul(x)),
+            );
+            onto = Some(add_thin(d_reduced, weights.get(a), 1.0, onto));
+        }
+        weights.backward(self.weight, dy, onto)
     }
+}
+
+/// `onto + scale x W`, for a half of an update.
+fn add_thin(x: Tensor<2>, w: Tensor<2>, scale: f32, onto: Option<Tensor<2>>) -> Tensor<2> {
+    if cpu::holds(&x) {
+        return cpu::add_thin(x, w, scale, onto);
+    }
+    onto.into_iter().fold(x.matmul(w * scale), Tensor::add)
 }
 
 pub(super) struct RmsNorm {
@@ -68,35 +81,54 @@ pub(super) struct RmsNorm {
     pub epsilon: f32,
 }
 
-pub(super) struct NormKept {
-    unit: Tensor<2>,
-    inverse_rms: Tensor<2>,
-}
-
 impl RmsNorm {
-    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> (Tensor<2>, NormKept) {
-        let inverse_rms = ((x.clone() * x.clone()).mean_dim(1) + self.epsilon).sqrt().recip();
-        let unit = x * inverse_rms.clone();
-        (unit.clone() * weights.get(self.gain), NormKept { unit, inverse_rms })
+    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> Tensor<2> {
+        let gain = weights.get(self.gain);
+        if cpu::holds(&x) {
+            return cpu::rms_norm(x, gain, self.epsilon);
+        }
+        self.inverse_rms(&x) * x * gain
     }
 
     pub fn backward(
         &self,
         weights: &Parameters,
-        NormKept { unit, inverse_rms }: NormKept,
+        x: Tensor<2>,
         dy: Tensor<2>,
         gradients: &Gradients,
     ) -> Tensor<2> {
-        gradients.add(self.gain, || (dy.clone() * unit.clone()).sum_dim(0));
-        let d_unit = dy * weights.get(self.gain);
+        let gain = weights.get(self.gain);
+        gradients.add(self.gain, || (dy.clone() * x.clone() * self.inverse_rms(&x)).sum_dim(0));
+        if cpu::holds(&x) {
+            return cpu::rms_norm_backward(x, gain, self.epsilon, dy);
+        }
+        let inverse_rms = self.inverse_rms(&x);
+        let (unit, d_unit) = (x * inverse_rms.clone(), dy * gain);
         let along = (d_unit.clone() * unit.clone()).mean_dim(1);
         (d_unit - unit * along) * inverse_rms
     }
+
+    fn inverse_rms(&self, x: &Tensor<2>) -> Tensor<2> {
+        ((x.clone() * x.clone()).mean_dim(1) + self.epsilon).sqrt().recip()
+    }
 }
 
-/// `silu(gate)`, and its slope.
-pub(super) fn silu(gate: Tensor<2>) -> (Tensor<2>, Tensor<2>) {
+/// `silu(gate) up`.
+pub(super) fn swiglu(gate: Tensor<2>, up: Tensor<2>) -> Tensor<2> {
+    if cpu::holds(&gate) { cpu::swiglu(gate, up) } else { sigmoid(gate.clone()) * gate * up }
+}
+
+/// The gradients of `gate` and `up`.
+pub(super) fn swiglu_backward(gate: Tensor<2>, up: Tensor<2>, dy: Tensor<2>) -> [Tensor<2>; 2] {
+    if cpu::holds(&gate) {
+        return cpu::swiglu_backward(gate, up, dy);
+    }
     let open = sigmoid(gate.clone());
-    let y = gate * open.clone();
-    (y.clone(), (open.clone() + y.clone()) - open * y)
+    let silu = gate * open.clone();
+    let slope = (open.clone() + silu.clone()) - open * silu.clone();
+    [slope * up * dy.clone(), silu * dy]
+}
+
+pub(super) fn exp(x: Tensor<2>) -> Tensor<2> {
+    if cpu::holds(&x) { cpu::exp(x) } else { x.exp() }
 }

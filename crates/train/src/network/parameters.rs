@@ -4,6 +4,9 @@ use std::sync::{Mutex, PoisonError};
 
 use burn_tensor::Tensor;
 
+use super::cpu;
+use super::frozen::Frozen;
+
 /// A tensor's place in [`Parameters`].
 #[derive(Clone, Copy)]
 pub(crate) struct Slot(usize);
@@ -11,8 +14,9 @@ pub(crate) struct Slot(usize);
 pub(crate) struct Parameter {
     /// Its GGUF name, with `.lora_a` or `.lora_b` for an update's halves. A table's shards share one.
     pub name: String,
-    /// `None` only while the optimiser holds it.
+    /// `None` while the optimiser holds it, or if it is only ever multiplied as `frozen`.
     value: Option<Tensor<2>>,
+    frozen: Option<Frozen>,
     pub trained: bool,
 }
 
@@ -32,8 +36,30 @@ pub(crate) struct Parameters(Vec<Parameter>);
 
 impl Parameters {
     pub fn add(&mut self, name: String, value: Tensor<2>, trained: bool) -> Slot {
-        self.0.push(Parameter { name, value: Some(value), trained });
+        self.0.push(Parameter { name, value: Some(value), frozen: None, trained });
         Slot(self.0.len() - 1)
+    }
+
+    /// A matrix that is not trained. It needs a `value` only if its rows are looked up.
+    pub fn add_frozen(&mut self, name: String, frozen: Frozen, value: Option<Tensor<2>>) -> Slot {
+        self.0.push(Parameter { name, value, frozen: Some(frozen), trained: false });
+        Slot(self.0.len() - 1)
+    }
+
+    /// `onto + x Wᵀ`.
+    pub fn forward(&self, slot: Slot, x: Tensor<2>, onto: Option<Tensor<2>>) -> Tensor<2> {
+        match &self.0[slot.0].frozen {
+            Some(frozen) => cpu::add_packed(&frozen.forward, x, onto),
+            None => onto.into_iter().fold(x.matmul(self.get(slot).t()), Tensor::add),
+        }
+    }
+
+    /// `onto + dy W`.
+    pub fn backward(&self, slot: Slot, dy: Tensor<2>, onto: Option<Tensor<2>>) -> Tensor<2> {
+        match &self.0[slot.0].frozen {
+            Some(frozen) => cpu::add_packed(&frozen.backward, dy, onto),
+            None => onto.into_iter().fold(dy.matmul(self.get(slot)), Tensor::add),
+        }
     }
 
     pub fn get(&self, slot: Slot) -> Tensor<2> {

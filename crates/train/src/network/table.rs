@@ -5,6 +5,7 @@
 
 use burn_tensor::{IndexingUpdateOp::Add, Int, Tensor};
 
+use super::ops::exp;
 use super::parameters::{Gradients, Parameters, Slot};
 use crate::Hardware;
 use crate::tasks::each;
@@ -60,7 +61,7 @@ impl Table {
     pub fn log_total(&self, weights: &Parameters, x: &Tensor<2>) -> Tensor<2> {
         let of_chunk = |(start, length)| {
             let x = x.clone().narrow(0, start, length);
-            let of_shard = |&shard| log_sum_exp(x.clone().matmul(weights.get(shard).t()));
+            let of_shard = |&shard| log_sum_exp(weights.forward(shard, x.clone(), None));
             log_sum_exp(Tensor::cat(each(&self.shards, of_shard), 1))
         };
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
@@ -70,7 +71,7 @@ impl Table {
     pub fn log_total_and_entropy(&self, weights: &Parameters, x: &Tensor<2>) -> [Tensor<2>; 2] {
         let of_chunk = |(start, length)| {
             let x = x.clone().narrow(0, start, length);
-            let of_shard = |&shard| entropy(x.clone().matmul(weights.get(shard).t()), None);
+            let of_shard = |&shard| entropy(weights.forward(shard, x.clone(), None), None);
             let [log_totals, entropies] = join(each(&self.shards, of_shard), 1);
             entropy(log_totals, Some(entropies))
         };
@@ -95,16 +96,16 @@ impl Table {
             let scale = |it: Tensor<2>| if entropy.is_some() { it } else { it * dy.clone() };
             let weighted = scale(x.clone());
             let expected = each(&self.shards, |&shard| {
-                let logprobs = x.clone().matmul(weights.get(shard).t()) - log_total.clone();
+                let logprobs = weights.forward(shard, x.clone(), None) - log_total.clone();
                 let d_logits = match entropy.clone() {
-                    None => logprobs.exp(),
+                    None => exp(logprobs),
                     // The entropy's slope by a logit is -p (log p + H).
                     Some([value, slope]) => {
-                        logprobs.clone().exp() * ((logprobs + value) * -slope + dy.clone())
+                        exp(logprobs.clone()) * ((logprobs + value) * -slope + dy.clone())
                     }
                 };
                 gradients.add(shard, || d_logits.clone().t().matmul(weighted.clone()));
-                d_logits.matmul(weights.get(shard))
+                weights.backward(shard, d_logits, None)
             });
             scale(expected.into_iter().fold(x.zeros_like(), |sum, part| sum + part))
         };
@@ -134,7 +135,7 @@ fn chunks(x: &Tensor<2>) -> impl Iterator<Item = (usize, usize)> + use<> {
 
 fn log_sum_exp(x: Tensor<2>) -> Tensor<2> {
     let largest = x.clone().max_dim(1);
-    (x - largest.clone()).exp().sum_dim(1).log() + largest
+    exp(x - largest.clone()).sum_dim(1).log() + largest
 }
 
 /// Each row's [`log_sum_exp`], and its softmax's entropy. Where a column stands for a whole shard,
@@ -142,7 +143,7 @@ fn log_sum_exp(x: Tensor<2>) -> Tensor<2> {
 fn entropy(x: Tensor<2>, within: Option<Tensor<2>>) -> [Tensor<2>; 2] {
     let largest = x.clone().max_dim(1);
     let shifted = x - largest.clone();
-    let odds = shifted.clone().exp();
+    let odds = exp(shifted.clone());
     let total = odds.clone().sum_dim(1);
     let terms = match within {
         Some(within) => shifted - within,

@@ -2,17 +2,17 @@
 
 use hopscotch_engine::{Decoder, Device, DeviceChoice, DeviceOptions};
 use hopscotch_model::{Adapter, Checkpoint, Dtype};
-use hopscotch_train::{Example, Optimiser, Rates, Trainer};
+use hopscotch_train::{Example, Hardware, Optimiser, Rates, Trainer};
 use pollster::block_on;
 
-use crate::{adapter, checkpoint, cpu, refs};
+use crate::{adapter, checkpoint, cpu, flatten, gpu, random_examples, refs, relative_error};
 
 fn lesson() -> Example {
     Example::Sft { prompt: (1..40).collect(), reply: (0..40).map(|it| it * 7).collect() }
 }
 
-fn trained(base: &Checkpoint, adapter: Option<&Adapter>) -> Trainer {
-    let mut trainer = Trainer::new(&cpu(), base, adapter, Optimiser::AdamW).unwrap();
+fn trained(hardware: &Hardware, base: &Checkpoint, adapter: Option<&Adapter>) -> Trainer {
+    let mut trainer = Trainer::new(hardware, base, adapter, Optimiser::AdamW).unwrap();
     (0..3).for_each(|_| _ = trainer.step(&[&lesson()], Rates::new(0.002)).unwrap());
     trainer
 }
@@ -42,22 +42,39 @@ fn an_adapter_is_trained_against_the_rounded_base_that_runs_it() {
     for family in ["qwen2", "llama"] {
         let (start, rounded) =
             (adapter(family), checkpoint(family).with_quant(Dtype::Q4_0).unwrap());
-        let trainer = trained(&rounded, Some(&start));
-        let learned = trainer.adapter(&start, Default::default()).unwrap();
         // The CPU rounds activations to 8 bits.
-        for (choice, bound) in [(DeviceChoice::Gpu, 0.005), (DeviceChoice::Cpu, 0.06)] {
-            let gap = gap(&trainer, choice, &rounded, Some(&learned));
-            assert!(gap < bound, "{family} on the {choice}: {gap}");
+        for (hardware, choice, bound) in [(gpu(), DeviceChoice::Gpu, 0.005), (cpu(), DeviceChoice::Cpu, 0.06)] {
+            let trainer = trained(&hardware, &rounded, Some(&start));
+            let learned = trainer.adapter(&start, Default::default()).unwrap();
+            let own = gap(&trainer, choice, &rounded, Some(&learned));
+            assert!(own < bound, "{family} on the {choice}: {own}");
+            assert!(gap(&trainer, choice, &checkpoint(family), Some(&learned)) > 0.15);
+            assert!(gap(&trainer, choice, &rounded, Some(&start)) > 0.15);
         }
-        assert!(gap(&trainer, DeviceChoice::Cpu, &checkpoint(family), Some(&learned)) > 0.15);
-        assert!(gap(&trainer, DeviceChoice::Cpu, &rounded, Some(&start)) > 0.15);
+    }
+}
+
+/// The GPU multiplies the same rounded weights as floats, which is what PyTorch's numbers check.
+#[test]
+fn the_cpus_integer_products_give_nearly_the_gradients_of_floats() {
+    let examples = random_examples(3, 6);
+    for (family, quant) in [("qwen2", Dtype::Q4_0), ("llama", Dtype::Q8_0)] {
+        let base = checkpoint(family).with_quant(quant).unwrap();
+        let [integers, floats] = [cpu(), gpu()].map(|hardware| {
+            let trainer = Trainer::new(&hardware, &base, Some(&adapter(family)), Optimiser::AdamW);
+            flatten(&trainer.unwrap().gradients(&refs(&examples)).unwrap().1)
+        });
+        let error = relative_error(&integers, &floats);
+        println!("{family} at {quant}: {error:.3}");
+        assert!(error > 1e-4, "{family}: nothing was rounded");
+        assert!(error < 0.1, "{family} at {quant}: {error}");
     }
 }
 
 #[test]
 fn fully_tuned_weights_run_on_the_engine_at_f16() {
     for family in ["qwen2", "llama"] {
-        let trainer = trained(&checkpoint(family), None);
+        let trainer = trained(&cpu(), &checkpoint(family), None);
         let tuned = checkpoint(family).with_tensors(trainer.weights(Dtype::F16).unwrap()).unwrap();
         assert!(gap(&trainer, DeviceChoice::Cpu, &tuned, None) < 0.005);
         assert!(gap(&trainer, DeviceChoice::Cpu, &checkpoint(family), None) > 0.15);

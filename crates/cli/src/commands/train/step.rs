@@ -27,6 +27,7 @@ pub fn time(args: &Args, tuning: Tuning) -> Result<()> {
         Tuning::Full => (None, Optimiser::Adafactor),
     };
     let mut workload = Workload::new(rank, optimiser, tokens);
+    workload.is_quantised = opened.checkpoint.quant().block_len() > 1;
     workload.passes.pack_tokens = tokens * args.batch;
     let budget = hardware.memory().unwrap_or(BUDGET).min(BUDGET);
     let workload = workload.fit(config, hardware.is_cpu(), budget)?;
