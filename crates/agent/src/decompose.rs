@@ -37,7 +37,10 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
 
     let last_answer = done.last().map(|step| step.answer.clone()).unwrap_or_default();
     let all_answered = done.iter().all(|step| !step.answer.is_empty());
-    if pack.last_hop == LastHop::Chain && all_answered && repair::is_chain(original, &plan) {
+    // A final call that would see one step and no passage has nothing to add.
+    let is_alone = plan.len() == 1 && !answering.reads("passages");
+    let is_chain = is_alone || repair::is_chain(original, &plan);
+    if pack.last_hop == LastHop::Chain && all_answered && is_chain {
         episode.conclude(vec![last_answer], None);
         return Ok(());
     }

@@ -21,7 +21,7 @@ pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
     asked.retain(|word| word.is_content() && !word.is_in(&title));
     let shared = |sentence: &str| {
         let said = words(sentence);
-        asked.iter().filter(|word: &&Word| said.iter().any(|own| own.is_like(word))).count()
+        asked.iter().filter(|word: &&Word| said.iter().any(|own| own.is_akin(word))).count()
     };
     let sentences = sentences(&passage.text);
     let mut ranking: Vec<usize> = (0..sentences.len()).collect();

@@ -22,6 +22,7 @@ mod policy;
 mod program;
 mod repair;
 mod run;
+mod selection;
 mod template;
 mod trace;
 mod words;

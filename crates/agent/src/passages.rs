@@ -3,9 +3,8 @@
 use serde::Deserialize;
 
 use crate::excerpt::excerpt;
-use crate::findings::has_words;
 use crate::template::{self, Template, Values};
-use crate::{Passage, Segment};
+use crate::{Passage, Segment, selection};
 
 /// A word budget also caps characters at this many a word, for text that has no spaces.
 const CHARACTERS_A_WORD: usize = 12;
@@ -15,7 +14,7 @@ const TITLE_WORDS: usize = 40;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Budget {
     pub count: usize,
-    /// How many to retrieve, for `focus` to choose from. Absent: `count`.
+    /// How many to retrieve, for `focus` and `links` to choose from. Absent: `count`.
     pub candidates: Option<usize>,
     /// Absent: passages are read whole.
     pub words: Option<usize>,
@@ -24,6 +23,9 @@ pub(crate) struct Budget {
     /// Whether to read only the best passage and those that the query names, if it names any.
     #[serde(default)]
     focus: bool,
+    /// Whether to favour passages that are linked to the best, unless `focus` suits the query.
+    #[serde(default)]
+    links: bool,
     /// Whether `words` keeps the sentences that bear on the query, rather than the first ones.
     #[serde(default)]
     excerpt: bool,
@@ -56,23 +58,20 @@ pub(crate) enum Pool {
 }
 
 impl Budget {
-    /// Puts first the passages whose title `query` names. Small models answer from whatever else they are shown.
-    fn focus(&self, query: &str, mut ranked: Vec<Passage>) -> Vec<Passage> {
-        let is_named = |passage: &Passage| {
-            let name = passage.title.split_once(" (").map_or(&*passage.title, |(name, _)| name);
-            has_words(query, name)
-        };
-        if self.focus && ranked.iter().any(is_named) {
-            let best = ranked.first().filter(|best| !is_named(best)).cloned();
-            ranked.retain(is_named);
-            ranked.extend(best);
+    fn select(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
+        if !self.focus && !self.links {
+            return ranked;
         }
-        ranked
+        let ranked = selection::without_copies(ranked);
+        if self.links && !(self.focus && selection::is_plain(query, &ranked)) {
+            return selection::follow_links(ranked, self.count);
+        }
+        Some(selection::focus(query, &ranked)).filter(|named| !named.is_empty()).unwrap_or(ranked)
     }
 
     /// What is to be read of a search's results.
     pub fn choose(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
-        let mut chosen = self.focus(query, ranked);
+        let mut chosen = self.select(query, ranked);
         chosen.truncate(self.count);
         if let Some(words) = self.words.filter(|_| self.excerpt) {
             chosen.iter_mut().for_each(|passage| excerpt(passage, query, words));
@@ -141,27 +140,5 @@ pub(crate) fn cut(text: &mut String, words: usize) {
     });
     if let Some((_, (end, _))) = end {
         text.truncate(text[..end].trim_end().len());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn focus_keeps_the_passages_that_the_query_names_and_then_the_best() {
-        let toml = "count = 3\nfocus = true\nformat = '{text}'\nseparator = ''";
-        let budget: Budget = toml::from_str(toml).unwrap();
-        let kept = |query| {
-            let ranked = ["Alien 3", "Ridley Scott", "Alien (film)"]
-                .map(|title| Passage::new("", title, "", 0.0));
-            budget
-                .focus(query, ranked.into())
-                .into_iter()
-                .map(|passage| passage.title)
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(kept("Who directed Alien?"), ["Alien (film)", "Alien 3"]);
-        assert_eq!(kept("Who directed Aliens?").len(), 3);
     }
 }

@@ -9,6 +9,23 @@ const FUNCTION_WORDS: &[&str] = &[
     "that", "it", "its", "who", "whom", "whose", "what", "which", "where", "when", "how", "called",
     "named",
 ];
+/// Words by which a question and a passage speak of the same fact.
+#[rustfmt::skip]
+const TOPICS: &[&[&str]] = &[
+    &["born", "birth", "birthplace"],
+    &["die", "died", "dies", "death", "dead", "killed"],
+    &["buried", "burial", "cemetery"],
+    &["spouse", "wife", "husband", "married", "marriage", "consort"],
+    &["father", "mother", "parent", "parents", "son", "daughter", "child", "children"],
+    &["sibling", "brother", "sister"],
+    &["educated", "graduate", "graduated", "study", "studied", "attended", "university", "college"],
+    &["award", "awarded", "prize", "win", "won", "winner"],
+    &["founded", "established", "formed"],
+    &["headquartered", "headquarters", "based"],
+    &["wrote", "written", "author", "writer"],
+    &["composed", "composer", "music", "score"],
+    &["performed", "performer", "recorded", "sung", "singer"],
+];
 
 /// A word, without the punctuation round it or a possessive `'s`.
 pub(crate) struct Word {
@@ -29,6 +46,11 @@ impl Word {
     /// Whether the two start alike, as "director" and "directed" do.
     pub fn is_like(&self, other: &Self) -> bool {
         self.lower.chars().take(5).eq(other.lower.chars().take(5))
+    }
+
+    /// Whether the two are alike or on one topic, as "spouse" and "married" are.
+    pub fn is_akin(&self, other: &Self) -> bool {
+        self.is_like(other) || TOPICS.iter().any(|topic| self.is(topic) && other.is(topic))
     }
 
     pub fn is_in(&self, words: &[Self]) -> bool {
