@@ -1,7 +1,7 @@
 //! What a trainer learns from, with no tensors, tokenizer or I/O.
 //!
-//! [`lessons`] and [`read_chats`] make the examples of supervised training. [`demonstrate`] and
-//! [`repair`] teach the multi-turn methods, from a set's questions or a [`Quiz`]'s. Each paper has
+//! [`lessons`], [`Drills`] and [`read_chats`] make the examples of supervised training. [`demonstrate`]
+//! and [`repair`] teach the multi-turn methods, from a set's questions or a [`Quiz`]'s. Each paper has
 //! a module that rewards a model's own attempts, and [`mining`] finds a question's other answers.
 
 pub mod a2search;
@@ -9,6 +9,7 @@ pub mod acesearcher;
 pub mod cafe;
 mod chain;
 pub mod dr_zero;
+mod drills;
 pub mod grpo;
 mod judge;
 mod lesson;
@@ -19,6 +20,7 @@ mod quiz;
 mod teach;
 mod version;
 
+pub use drills::{Drill, Drills, as_typed};
 pub use judge::{is_right, method_for};
 pub use lesson::{Lesson, Part, read_chats};
 pub use proposed::proposed_question;

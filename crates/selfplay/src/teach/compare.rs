@@ -7,15 +7,23 @@ use super::script::Hop;
 const EARLIER: &[&str] = &["first", "earlier", "earliest", "older", "oldest", "before"];
 const LATER: &[&str] =
     &["later", "latest", "last", "younger", "youngest", "newer", "recently", "recent", "after"];
+const LESS: &[&str] = &["fewer", "less", "shorter", "lower", "smaller"];
+const MORE: &[&str] = &["more", "taller", "higher", "longer", "larger", "bigger"];
 
 /// For a plan that asks the same of two things. `None` if it does not, or the gold disagrees.
-pub(super) fn reason(question: &str, hops: &[Hop], answer: &str) -> Option<String> {
+/// `found` has an answer for each hop.
+pub(super) fn reason(
+    question: &str,
+    hops: &[Hop],
+    found: &[String],
+    answer: &str,
+) -> Option<String> {
     let ([first, second] | [first, second, _, _]) = hops else { return None };
-    let [.., left, right] = hops else { return None };
-    if second.question.contains('#') || (hops.len() == 4 && !left.question.contains("#1")) {
+    let [.., left, right] = found else { return None };
+    if second.question.contains('#') || hops.get(2).is_some_and(|hop| !hop.question.contains("#1"))
+    {
         return None;
     }
-    let (left, right) = (left.answers.first()?, right.answers.first()?);
     let question = normalize(question);
     let says = |any: &[&str]| question.split(' ').any(|word| any.contains(&word));
     match normalize(answer).as_str() {
@@ -25,19 +33,25 @@ pub(super) fn reason(question: &str, hops: &[Hop], answer: &str) -> Option<Strin
         _ => {}
     }
 
-    let years = [year(left)?, year(right)?];
+    let (numbers, ways) = match first.question.starts_with("How") {
+        true => ([amount(left)?, amount(right)?], [("Less", LESS), ("More", MORE)]),
+        false => ([year(left)?, year(right)?], [("Earlier", EARLIER), ("Later", LATER)]),
+    };
     let mut names = subjects(&first.question, &second.question);
     let [one, other] = names.each_ref().map(|name| f1(name, &[answer]));
     let winner = usize::from(other > one);
-    let is_earlier = years[winner] < years[1 - winner];
-    if one == other || years[0] == years[1] || !says(if is_earlier { EARLIER } else { LATER }) {
+    let (way, asking) = ways[usize::from(numbers[winner] > numbers[1 - winner])];
+    if one == other || numbers[0] == numbers[1] || !says(asking) {
         return None;
     }
     names[winner] = answer.to_owned();
-    // The year comes before its name, so that the answer can be copied from after the chosen year.
-    let order = if is_earlier { "Earlier" } else { "Later" };
-    let ([a, b], [of_a, of_b]) = (years, names);
-    Some(format!("{a} for {of_a}, {b} for {of_b}. {order}: {} for", years[winner]))
+    // A number comes before its name, so that the answer can be copied from after the chosen one.
+    let ([a, b], [of_a, of_b]) = (numbers, names);
+    Some(format!("{a} for {of_a}, {b} for {of_b}. {way}: {} for", numbers[winner]))
+}
+
+fn amount(text: &str) -> Option<u32> {
+    text.split(' ').next()?.replace(',', "").parse().ok()
 }
 
 fn year(date: &str) -> Option<u32> {

@@ -27,7 +27,7 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         // HotpotQA has no gold steps, but often says enough for one search to find both passages.
         let is_bridge = question.kind.as_deref() == Some("bridge") && sources > 1;
         return Script {
-            hops: vec![Hop { question: question.question.clone(), answers, source }],
+            hops: vec![Hop { question: tidy(&question.question), answers, source }],
             teaches_plan: is_one_hop || is_bridge || (sources == 0 && gold.hops.is_none()),
             is_plan_on_trial: !is_one_hop,
             answer: golds.first().filter(|_| is_one_hop).cloned(),
@@ -41,9 +41,12 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
     }
     let is_answered = hops.iter().all(|hop| !hop.answers.is_empty());
     let answer = golds.first().filter(|_| is_answered).cloned();
+    let found: Vec<_> = hops.iter().filter_map(|hop| hop.answers.first().cloned()).collect();
     Script {
         teaches_plan: hops.iter().all(|hop| !invents(&hop.question, &question.question)),
-        reasoning: answer.as_ref().and_then(|a| compare::reason(&question.question, &hops, a)),
+        reasoning: answer
+            .as_ref()
+            .and_then(|a| compare::reason(&question.question, &hops, &found, a)),
         answer,
         hops,
         ..Script::new(Method::Decompose)

@@ -2,6 +2,7 @@
 //! episode, so that each prompt is the one that the model will meet.
 
 mod compare;
+pub(crate) mod countries;
 pub(crate) mod dialogue;
 mod evidence;
 mod hops;

@@ -12,7 +12,7 @@ use hopscotch_data::Question;
 
 use super::evidence::{self, Evidence, Helped, is_yes_or_no};
 use super::script::Script;
-use super::{Library, programs};
+use super::{Library, compare, programs};
 use crate::memo::Memo;
 use crate::{Lesson, Part, is_right};
 
@@ -37,8 +37,8 @@ pub(super) async fn teach(
     // A hop whose search misses is played again with its gold passages put in.
     let mut ranks = vec![None; evidence.len()];
     loop {
-        let (read, said) = Default::default();
-        let teacher = Teacher { script, task, pack, evidence: &evidence, read, said };
+        let (read, found, said) = Default::default();
+        let teacher = Teacher { script, task, pack, evidence: &evidence, read, found, said };
         let helped =
             Helped { retriever, evidence: &evidence, ranks: &ranks, searches: Cell::new(0) };
         let observer = |progress| {
@@ -92,6 +92,8 @@ struct Teacher<'a> {
     evidence: &'a [Evidence<'a>],
     /// The hop that is about to be asked, and its passages.
     read: RefCell<Option<(u32, Vec<Passage>)>>,
+    /// The hops' answers, in the spelling that each was given.
+    found: RefCell<Vec<String>>,
     said: RefCell<Vec<(Stage, Lesson)>>,
 }
 
@@ -113,6 +115,7 @@ impl Teacher<'_> {
             let borne_out = self.evidence.get(at).and_then(|own| own.answer(&passages));
             let known = script.hops.get(at).and_then(|own| own.answers.first());
             let answer = borne_out.or(known.map(String::as_str)).unwrap_or_default();
+            self.found.borrow_mut().push(answer.to_owned());
             let stage = Stage::Hop(hop);
             let reply = if tagged(stage) { in_tags(answer) } else { answer.to_owned() };
             // An earlier step with no answer leaves its `#k` in this one.
@@ -127,7 +130,10 @@ impl Teacher<'_> {
         let answer = script.answer.as_deref().unwrap_or_default();
         let is_read = is_yes_or_no(answer) || Passage::new("", "", asked, 0.0).holds(answer);
         let from_memory = script.method == Method::ClosedBook;
-        let (reply, is_sound) = match (tagged(Stage::Answer), &script.reasoning) {
+        let compared =
+            compare::reason(self.task.question, &script.hops, &self.found.borrow(), answer);
+        let reasoning = script.reasoning.as_ref().map(|own| compared.as_ref().unwrap_or(own));
+        let (reply, is_sound) = match (tagged(Stage::Answer), reasoning) {
             (true, Some(reasoning)) => {
                 (format!("{reasoning} {}", in_tags(answer)), is_read || from_memory)
             }

@@ -3,16 +3,19 @@
 use hopscotch_agent::metrics::f1;
 use hopscotch_data::Question;
 
-use super::relations;
 use super::script::{Hop, Source};
+use super::{countries, relations};
 
 type Triple = [String; 3];
 
 /// `None` unless the triples have the shape of the question's kind.
 pub(super) fn hops(question: &Question, triples: &[Triple]) -> Option<Vec<Hop>> {
+    // To be compared, a country may go by whichever name its passage gives it.
+    let compares = question.kind.as_deref()?.ends_with("comparison");
+    let aliases = |object: &str| countries::names_of(object).filter(|_| compares).map(String::from);
     let hop = |name: &str, [subject, relation, object]: &Triple| Hop {
         question: relations::ask(name, relation),
-        answers: vec![object.clone()],
+        answers: std::iter::once(object.clone()).chain(aliases(object)).collect(),
         source: Source::About(subject.clone()),
     };
     let (roots, leaves) = match (question.kind.as_deref()?, triples.len()) {

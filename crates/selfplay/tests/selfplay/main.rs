@@ -5,6 +5,7 @@ mod chats;
 mod classroom;
 mod dialogues;
 mod dr_zero;
+mod drills;
 mod groups;
 mod grpo;
 mod lessons;

@@ -10,6 +10,7 @@ use super::{Advantage, Learning, Online, Recipe, Sources, Stage, WarmUp, Work};
 
 pub(super) type Checked = Result<(), String>;
 
+const MOST_DRILLS: usize = 1_000_000;
 const COUNT: RangeInclusive<usize> = 1..=1 << 40;
 
 impl Recipe {
@@ -53,8 +54,10 @@ impl Stage {
         within("questions", self.draw.questions.unwrap_or(1), COUNT)?;
         match &self.work {
             _ if !self.draw.sets.is_empty() || !self.work.draws() || self.timing.skip => {}
-            Work::Sft(sft) if sft.chats.is_empty() => {
-                return Err("it has nothing to learn from; give it `sets` or `chats`".into());
+            Work::Sft(sft) if sft.chats.is_empty() && !sft.drills.any() => {
+                return Err(
+                    "it has nothing to learn from; give it `sets`, `chats` or `drills`".into()
+                );
             }
             Work::Sft(_) | Work::WarmUp(_) => {}
             _ => return Err("it has no questions; give it `sets`".into()),
@@ -97,6 +100,10 @@ impl Work {
         match self {
             Self::Sft(sft) => {
                 within("tokens", sft.tokens.unwrap_or(1), COUNT)?;
+                within("typed", sft.typed, 0.0..=1.0)?;
+                within("drills.plans", sft.drills.plans, 0..=MOST_DRILLS)?;
+                within("drills.comparisons", sft.drills.comparisons, 0..=MOST_DRILLS)?;
+                within("drills.reading", sft.drills.reading, 0..=MOST_DRILLS)?;
                 sft.mix.iter().try_for_each(|(part, &weight)| {
                     within(&format!("mix.{}", part.name()), weight, 0.0..=100.0)
                 })

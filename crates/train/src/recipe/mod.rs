@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use rounds::Round;
 pub use stage::{Draw, Learning, Sets, Stage, Timing};
 pub use work::{
-    A2Search, AceSearcher, Advantage, Bootstrap, Cafe, Filter, GOLD, Grpo, ITSELF, Mine, Online,
-    Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
+    A2Search, AceSearcher, Advantage, Bootstrap, Cafe, DrillCounts, Filter, GOLD, Grpo, ITSELF,
+    Mine, Online, Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
 };
 
 use crate::Optimiser;

@@ -102,8 +102,11 @@ impl Recipe {
 
     /// Whether it makes questions of its own from the corpus.
     pub(crate) fn makes_questions(&self) -> bool {
-        let builds =
-            |stage: &Stage| matches!(stage.work, Work::WarmUp(_)) && stage.draw.sets.is_empty();
+        let builds = |stage: &Stage| match &stage.work {
+            Work::WarmUp(_) => stage.draw.sets.is_empty(),
+            Work::Sft(sft) => sft.drills.any(),
+            _ => false,
+        };
         self.holds_out()
             || self.proposes()
             || self.stages.iter().any(|it| self.runs(it) && builds(it))

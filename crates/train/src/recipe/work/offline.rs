@@ -21,6 +21,29 @@ pub struct Sft {
     pub tokens: Option<usize>,
     /// How often each part's lessons are taken: 0 leaves it out, and one not named has 1.
     pub mix: BTreeMap<Part, f64>,
+    /// Questions built by rule, spread evenly among the sets'.
+    pub drills: DrillCounts,
+    /// The share of plans that are also taught for their question as a visitor might type it.
+    pub typed: f64,
+}
+
+/// How many questions of each kind are built from the corpus.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DrillCounts {
+    /// To be split into hops.
+    pub plans: usize,
+    /// To be settled from their hops' answers.
+    pub comparisons: usize,
+    /// To be answered from a passage.
+    pub reading: usize,
+}
+
+impl DrillCounts {
+    pub(crate) fn any(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// AceSearcher's second stage: rollouts, then DPO.

@@ -43,7 +43,7 @@ impl Run<'_> {
             // It learns from the agent's rollouts.
             Work::Rdpo(_) => (self.latest(|it| matches!(it.work, Work::Cafe(_))))
                 .map_or(Ok(true), |agent| self.has_no_questions(agent)),
-            Work::Sft(sft) if !sft.chats.is_empty() => Ok(false),
+            Work::Sft(sft) if !sft.chats.is_empty() || sft.drills.any() => Ok(false),
             _ if !self.setup.recipe.is_handed_questions(stage) => Ok(false),
             _ => Ok(self.draw(stage, false)?.is_empty()),
         }
