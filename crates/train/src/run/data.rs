@@ -31,7 +31,7 @@ impl Data {
     /// Reads every file, and checks that `pack` and the recipe's index can serve the questions.
     pub fn read(recipe: &Recipe, pack: &Pack) -> Result<Self> {
         let (train, dev, chats) = Default::default();
-        let (searches, method) = (recipe.holds_out(), recipe.method());
+        let (searches, method) = (recipe.makes_questions(), recipe.method());
         let mut data = Self { train, dev, chats, leaked: 0, searches, method };
         require(
             !recipe.makes_questions() || recipe.index.is_some() || recipe.corpus.is_some(),

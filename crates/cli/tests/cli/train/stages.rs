@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{arguments, lines, metrics, number, toy_world, train};
+use crate::harness::read_json;
 
 const SFT_ONLY: [&str; 3] = ["play.rounds=0", "dev.sets=[]", "sft.epochs=1"];
 
@@ -65,6 +66,29 @@ fn the_mixture_follows_its_weights_and_its_budget_and_takes_chats() {
     assert_eq!(weighted["examples"], json!({"decomposition": 6, "chat": 4}));
     assert_eq!(mixture("d", &["sft.types.hue=0.25"])["examples"]["context_qa"], 3);
     assert!((400.0..=500.0).contains(&number(&mixture("c", &["sft.tokens=500"])["tokens"])));
+}
+
+#[test]
+fn drills_need_no_labels_and_typing_adds_plans() {
+    let sandbox = toy_world();
+    let drills = ["sft.sets=[]", "sft.drills.plans=9", "sft.drills.comparisons=5"];
+    let settings = [&SFT_ONLY[..], &drills].concat();
+    let named = "\"Salt Harbour\"\nA film.|\"Kessling\"\nA town.".split('|').enumerate();
+    let named = named.map(|(id, text)| json!({"id": id.to_string(), "contents": text}).to_string());
+    sandbox.write("named.jsonl", named.collect::<Vec<_>>().join("\n"));
+    sandbox
+        .run(&["index", "named.jsonl", "--retriever", "bm25", "--out", "named.index"])
+        .succeeds();
+    let examples = |run: &str, typed: &str| {
+        train(&sandbox, run, &[&settings[..], &["index=named.index", typed]].concat()).succeeds();
+        metrics(&sandbox, run, "lessons").remove(0)["examples"].take()
+    };
+    let (plain, typed) = (examples("plain", "sft.typed=0"), examples("typed", "sft.typed=1"));
+    assert_eq!(plain["chain_of_thought"], 5);
+    assert!(number(&typed["decomposition"]) > number(&plain["decomposition"]) + 5.0);
+    assert_eq!(read_json(sandbox.path("plain/run.json"))["labelled"], json!([]));
+    train(&sandbox, "nameless", &[&settings[..], &["index=toy.index"]].concat())
+        .fails_with(&["titles"]);
 }
 
 #[test]
