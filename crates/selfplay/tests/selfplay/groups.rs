@@ -6,7 +6,7 @@ use hopscotch_selfplay::acesearcher::{Group, PairKind, Settings, pairs, play};
 
 use crate::world::*;
 
-/// It compares, and so every plan ends in a final call.
+/// It compares, and so every plan of several steps ends in a final call.
 const CHOICE: &str = "Which is older, Ostrel or Kessling?";
 const RIGHT: &str = "<answer>Ostrel</answer>";
 const WRONG: &str = "<answer>Kessling</answer>";
@@ -81,9 +81,8 @@ fn shown(group: &Group, kind: PairKind) -> Vec<String> {
 
 #[test]
 fn a_plan_scores_the_mean_of_its_solutions_and_the_best_is_paired_with_the_worst() {
-    let (right, wrong) = (format!("x|{RIGHT}"), format!("x|{WRONG}"));
     let rewards = [1, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0];
-    let solutions = rewards.map(|reward| if reward == 1 { &*right } else { &*wrong });
+    let solutions = rewards.map(|reward| if reward == 1 { "Ostrel" } else { "Kessling" });
     let group = group(&["### A?", "### B?", "### C?"], &solutions, 4);
     assert!(group.rewards().eq(rewards.map(|reward| reward as f32)));
     assert!(group.plans.iter().map(|plan| plan.reward).eq([0.75, 0.0, 0.25]));
@@ -106,17 +105,19 @@ fn the_first_three_distinct_plans_are_kept_and_fewer_will_do() {
 #[test]
 fn a_right_answer_earns_nothing_if_a_reply_lacks_what_was_asked() {
     let reward = |plan, solution: &str| group(&[plan], &[solution], 1).plans[0].reward;
-    assert_eq!(reward(ONE_STEP, &format!("x|{RIGHT}")), 1.0);
+    let plan = "### Q1: A?\n### Q2: B?";
+    assert_eq!(reward(plan, &format!("x|y|{RIGHT}")), 1.0);
     assert_eq!(reward("no steps", "Ostrel"), 0.0);
-    assert_eq!(reward(ONE_STEP, &format!("|{RIGHT}")), 0.0);
-    assert_eq!(reward(ONE_STEP, "Ostrel|Ostrel"), 0.0);
+    assert_eq!(reward(plan, &format!("x||{RIGHT}")), 0.0);
+    assert_eq!(reward(plan, "x|Ostrel|Ostrel"), 0.0);
 }
 
 #[test]
 fn ties_give_no_pair() {
-    let solutions = [format!("x|{RIGHT}"), format!("y|So {RIGHT}")];
+    let solutions = [format!("x|z|{RIGHT}"), format!("y|z|So {RIGHT}")];
     let solutions = [0, 1, 0, 1].map(|at| &*solutions[at]);
-    assert!(pairs(&group(&["### A?", "### B?"], &solutions, 2)).is_empty());
+    let group = group(&["### A?\n### C?", "### B?\n### C?"], &solutions, 2);
+    assert!(group.rewards().eq([1.0; 4]) && pairs(&group).is_empty());
 }
 
 #[test]

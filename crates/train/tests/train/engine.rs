@@ -43,7 +43,9 @@ fn an_adapter_is_trained_against_the_rounded_base_that_runs_it() {
         let (start, rounded) =
             (adapter(family), checkpoint(family).with_quant(Dtype::Q4_0).unwrap());
         // The CPU rounds activations to 8 bits.
-        for (hardware, choice, bound) in [(gpu(), DeviceChoice::Gpu, 0.005), (cpu(), DeviceChoice::Cpu, 0.06)] {
+        for (hardware, choice, bound) in
+            [(gpu(), DeviceChoice::Gpu, 0.005), (cpu(), DeviceChoice::Cpu, 0.06)]
+        {
             let trainer = trained(&hardware, &rounded, Some(&start));
             let learned = trainer.adapter(&start, Default::default()).unwrap();
             let own = gap(&trainer, choice, &rounded, Some(&learned));
