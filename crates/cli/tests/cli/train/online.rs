@@ -164,6 +164,23 @@ fn cafe_alternates_and_either_role_can_be_frozen() {
 }
 
 #[test]
+fn a_short_warm_up_of_several_methods_still_teaches_a_list() {
+    let sandbox = world("ambiguous", "");
+    let mut questions = lines(&sandbox, "data/toy.train.jsonl");
+    questions[4]["metadata"]["answer_groups"] = json!([["red"], ["b14"]]);
+    let questions: Vec<_> = questions.iter().map(Value::to_string).collect();
+    sandbox.write("data/toy.train.jsonl", questions.join("\n"));
+    let taught = |run: &str, settings: &[&str]| {
+        train(&sandbox, run, &[settings, &["warm-up.epochs=1", "dev.sets=[]"]].concat()).succeeds();
+        lines(&sandbox, &format!("{run}/examples/warm-up.jsonl"))
+    };
+    let list = taught("alone", &["warm-up.questions=1"]).remove(0);
+    let room = 4.0 * number(&metrics(&sandbox, "alone", "lessons")[0]["tokens"]);
+    let settings = ["warm-up.methods=search,ambiguous", &format!("warm-up.tokens={room}")];
+    assert!(taught("beside", &settings).contains(&list));
+}
+
+#[test]
 fn the_warm_up_and_grpo_with_every_term_take_a_step_on_the_gpu() {
     let sandbox = world("search", GRPO);
     train(&sandbox, "warm", &["grpo.skip=true", "dev.sets=[]"]).succeeds();

@@ -56,6 +56,8 @@ impl Run<'_> {
         let course = |(method, weight)| Course { method, weight, tokens: 0, asked: 0, barren: 0 };
         let mut courses: Vec<_> = warm_up.methods().map(course).collect();
         // Each method begins at its own place, so that the model reads as many passages as it can.
+        // The questions with several answers are at the start.
+        courses.sort_by_key(|course| course.method != Method::Ambiguous);
         let apart = gold.len() / courses.len().max(1);
 
         let (mut examples, mut roles) = (Vec::new(), BTreeMap::<_, usize>::new());
