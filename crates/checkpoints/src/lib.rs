@@ -1,0 +1,144 @@
+//! The trained adapters that ship with Hopscotch. Each has a folder in `shipped`, with its card,
+//! its recipe and its run's curves.
+//!
+//! ```
+//! use hopscotch_agent::Method;
+//! use hopscotch_checkpoints::Shipped;
+//!
+//! let best = Shipped::best("smollm2-135m", Method::Decompose).unwrap();
+//! assert_eq!(best.adapter().unwrap().base(), Some(best.base));
+//! ```
+
+use hopscotch_agent::Method;
+use hopscotch_model::Preset;
+
+/// A shipped checkpoint.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Shipped {
+    /// What `--adapter` calls it.
+    pub name: &'static str,
+    /// The preset that it was trained on.
+    pub base: &'static str,
+    /// The checkpoint that its training started from, unless that was the base.
+    pub parent: Option<&'static str>,
+    /// How it was trained, in a few words.
+    pub summary: &'static str,
+    /// Whether its last stage learnt from rewards, and not from demonstrations.
+    pub is_rewarded: bool,
+    /// The methods that it was taught.
+    pub methods: &'static [Method],
+    /// The page fetches the file instead, so that a visitor downloads only the one in use.
+    #[cfg(not(target_arch = "wasm32"))]
+    weights: &'static [u8],
+}
+
+macro_rules! shipped {
+    ($name:literal, $($field:ident: $value:expr,)*) => {
+        Shipped {
+            name: $name,
+            $($field: $value,)*
+            #[cfg(not(target_arch = "wasm32"))]
+            weights: include_bytes!(concat!("../shipped/", $name, "/weights.adapter")),
+        }
+    };
+}
+
+/// Of those with one base and method, the first scored best.
+static ALL: &[Shipped] = &[
+    shipped! {
+        "small-sft",
+        base: Preset::SMALL,
+        parent: None,
+        summary: "taught from worked examples",
+        is_rewarded: false,
+        methods: &[Method::Decompose, Method::Rag, Method::Verify, Method::Program],
+    },
+    shipped! {
+        "small-warm-up",
+        base: Preset::SMALL,
+        parent: Some("small-sft"),
+        summary: "taught the multi-turn methods by example",
+        is_rewarded: false,
+        methods: &[Method::Search, Method::Ambiguous, Method::Feedback, Method::Propose],
+    },
+];
+
+impl Shipped {
+    /// Every one.
+    pub fn all() -> &'static [Self] {
+        ALL
+    }
+
+    /// The one called `name`.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        ALL.iter().find(|it| it.name == name)
+    }
+
+    /// The best for a preset and a method, if any was taught it.
+    pub fn best(base: &str, method: Method) -> Option<&'static Self> {
+        ALL.iter().find(|it| it.base == base && it.methods.contains(&method))
+    }
+
+    /// The checkpoints that led to it, oldest first, and then itself.
+    pub fn lineage(&'static self) -> Vec<&'static Self> {
+        let mut lineage = self.parent.and_then(Self::find).map(Self::lineage).unwrap_or_default();
+        lineage.push(self);
+        lineage
+    }
+
+    /// Every name, for a message.
+    pub fn names() -> String {
+        ALL.iter().map(|it| it.name).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Its adapter's file, from the folder of a built page.
+    pub fn address(&self) -> String {
+        format!("checkpoints/{}/weights.adapter", self.name)
+    }
+
+    /// Its adapter, which the library holds.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn adapter(&self) -> hopscotch_model::Result<hopscotch_model::Adapter> {
+        hopscotch_model::Adapter::from_compact(self.name, self.weights)
+    }
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use std::path::Path;
+
+    use hopscotch_agent::Pack;
+
+    use super::*;
+
+    #[test]
+    fn each_fits_its_base_and_brings_prompts_for_its_methods() {
+        for shipped in ALL {
+            let (adapter, preset) =
+                (shipped.adapter().unwrap(), Preset::find(shipped.base).unwrap());
+            adapter.check(&preset.shape().unwrap()).unwrap();
+            assert!(shipped.parent.is_none_or(|name| Shipped::find(name).is_some()));
+            let origin = adapter.provenance();
+            assert_eq!((&*origin.base, origin.quant), (preset.name, Some(preset.quant)));
+            assert!(origin.fingerprint.is_some() && origin.labelled.is_some());
+            let pack = Pack::parse(shipped.name, origin.pack_text.as_ref().unwrap()).unwrap();
+            shipped.methods.iter().for_each(|&method| pack.check_method(method).unwrap());
+        }
+    }
+
+    #[test]
+    fn every_folder_is_listed_and_whole_and_together_they_are_under_32_mb() {
+        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("shipped");
+        let mut bytes = 0;
+        for folder in folders.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            assert!(Shipped::find(folder.file_name().unwrap().to_str().unwrap()).is_some());
+            for file in ["weights.adapter", "README.md", "recipe.toml", "history.json"] {
+                let size = folder.join(file).metadata().expect(file).len();
+                assert!(size > 0, "{file} in {folder:?} is empty");
+                bytes += size;
+            }
+        }
+        assert!(bytes <= 32_000_000, "{bytes}");
+    }
+}
