@@ -51,7 +51,8 @@ pub struct ModelArgs {
     /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
-    /// An adapter file, a PEFT folder, a run's folder, best or none [default: best for ask, else none]
+    /// A shipped checkpoint, an adapter file, a PEFT folder, a run's folder, best or none
+    /// [default: best for ask without --prompts, else none]
     #[arg(long)]
     pub adapter: Option<String>,
     /// The most tokens in a prompt and its reply [default: the model's, up to 4096]

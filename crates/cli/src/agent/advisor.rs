@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::Pack;
+use hopscotch_checkpoints::Shipped;
 use hopscotch_model::{Config, Preset};
 use hopscotch_runtime::{Advisor, LocalAdvisor, Scheduler};
 
@@ -75,6 +76,7 @@ pub(super) async fn load_local(
 fn model_or_adapter(name: &str) -> Result<(Option<&str>, Option<&str>)> {
     let path = Path::new(name);
     let is_adapter = match Run::find(path)? {
+        _ if Shipped::find(name).is_some() => true,
         Some(run) => run.tuning == Tuning::Lora,
         None if path.is_dir() => path.join("adapter_config.json").exists(),
         None => {

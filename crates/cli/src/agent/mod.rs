@@ -71,7 +71,7 @@ impl Agent {
                 (Box::new(server) as Box<dyn Advisor>, record, retriever.await?)
             }
             None => {
-                let plan = DecoderPlan::new(&args.model)?;
+                let plan = DecoderPlan::for_method(&args.model, method).await?;
                 let retrieval = RetrievalPlan::new(&args.retrieval)?;
                 let pack = plan.pack(args.prompts.as_deref())?;
                 pack.check_method(method)?;

@@ -30,7 +30,7 @@ pub struct Args {
     agent: AgentArgs,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(mut args: Args) -> Result<()> {
     let question = argument_or_stdin(&args.question.join(" "))?;
     let question = check_question(&question)?;
     let implied = if args.document.is_some() { Method::Program } else { Method::default() };
@@ -41,6 +41,10 @@ pub async fn run(args: Args) -> Result<()> {
     );
     let document = args.document.as_deref().map(read_document).transpose()?;
 
+    // A checkpoint knows only the prompts that it was trained with.
+    if args.agent.prompts.is_none() {
+        args.agent.model.adapter.get_or_insert("best".into());
+    }
     let agent = Agent::load(&args.agent, method, 1).await?;
     let report =
         watch(args.json, async |show| agent.ask(question, document.as_deref(), 0, show).await);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::{Method, Pack};
+use hopscotch_checkpoints::Shipped;
 use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset};
 
 use super::run::{Run, Tuning, Which};
@@ -37,8 +38,7 @@ impl Choice {
                 None => choice.spec = Some(ModelSpec::parse(model)?),
             }
         }
-        // No adapter is shipped, so the best one is none.
-        if let Some(name) = adapter.filter(|&name| name != "none" && name != "best") {
+        if let Some(name) = adapter.and_then(|name| adapter_named(name, model, Method::default())) {
             choice.add_adapter(name, which)?;
         }
         choice.quant = choice.quant.filter(|quant| quant.is_writable());
@@ -46,10 +46,15 @@ impl Choice {
     }
 
     fn add_adapter(&mut self, name: &str, which: Option<Which>) -> Result<()> {
+        if let Some(shipped) = Shipped::find(name) {
+            self.adapter = Some((name.to_owned(), shipped.adapter()?));
+            return Ok(());
+        }
         let path = Path::new(name);
         ensure!(
             path.exists(),
-            "--adapter {name} is not an adapter file, a PEFT folder, a run's folder, best or none"
+            "--adapter {name} is not an adapter file, a PEFT folder, a run's folder, {}, best or none",
+            Shipped::names()
         );
         let (run, file) = match Run::find(path)? {
             Some(run) if run.tuning == Tuning::Full => {
@@ -165,6 +170,15 @@ impl Choice {
             ));
         }
         Ok(())
+    }
+}
+
+/// What `--adapter` names, with `best` and `none` settled. With no `model`, the best is the small one's.
+pub fn adapter_named<'a>(name: &'a str, model: Option<&str>, method: Method) -> Option<&'a str> {
+    match name {
+        "none" => None,
+        "best" => Shipped::best(model.unwrap_or(Preset::SMALL), method).map(|best| best.name),
+        _ => Some(name),
     }
 }
 

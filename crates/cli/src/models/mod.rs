@@ -7,14 +7,14 @@ mod run;
 mod spec;
 
 use anyhow::{Context, Result, bail, ensure};
-use hopscotch_agent::Pack;
+use hopscotch_agent::{Method, Pack};
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
 use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig, Preset};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
 pub use checkpoint::{open, open_synthetic, write};
-pub use choice::Choice;
+pub use choice::{Choice, adapter_named};
 pub use run::{Run, Tuning, Which};
 pub use spec::ModelSpec;
 
@@ -68,7 +68,21 @@ pub struct Record {
 
 impl<'a> DecoderPlan<'a> {
     pub fn new(args: &'a ModelArgs) -> Result<Self> {
-        let choice = Choice::new(args.model.as_deref(), args.adapter.as_deref(), None)?;
+        Self::with_adapter(args, args.adapter.as_deref())
+    }
+
+    /// As [`Self::new`], with `--adapter best` as the best for `method` on the device's default model.
+    pub async fn for_method(args: &'a ModelArgs, method: Method) -> Result<Self> {
+        let model = match (args.model.as_deref(), args.adapter.as_deref()) {
+            (None, Some("best")) => Some(default_model(&args.device.open().await?)),
+            (model, _) => model,
+        };
+        let adapter = args.adapter.as_deref().and_then(|name| adapter_named(name, model, method));
+        Self::with_adapter(args, adapter)
+    }
+
+    fn with_adapter(args: &'a ModelArgs, adapter: Option<&str>) -> Result<Self> {
+        let choice = Choice::new(args.model.as_deref(), adapter, None)?;
         Ok(Self { args, choice: choice.with_base()?, synthetic: false, needs: None })
     }
 
@@ -90,7 +104,7 @@ impl<'a> DecoderPlan<'a> {
     pub async fn open(self) -> Result<Opened> {
         let device = self.args.device.open().await?;
         let args = self.args;
-        let default = if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL };
+        let default = default_model(&device);
         let spec = self.choice.spec.clone().map_or_else(|| ModelSpec::parse(default), Ok)?;
         let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
         // A preset's shape is known without a download.
@@ -98,7 +112,8 @@ impl<'a> DecoderPlan<'a> {
             self.choice.check_preset(preset)?;
             self.check(&name, preset.config())?;
         }
-        note(format_args!("Running {name} on {}", device.info()));
+        let with = self.choice.adapter.as_ref().map(|(adapter, _)| format!(" with {adapter}"));
+        note(format_args!("Running {name}{} on {}", with.unwrap_or_default(), device.info()));
         if self.choice.spec.is_none() && default == Preset::SMALL {
             note(format_args!("--model {} answers much better, but more slowly.", Preset::LARGE));
         }
@@ -140,6 +155,10 @@ impl<'a> DecoderPlan<'a> {
         context.check_fits(what, needed)?;
         Ok((config, context))
     }
+}
+
+fn default_model(device: &Device) -> &'static str {
+    if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL }
 }
 
 impl ContextSize {

@@ -1,5 +1,7 @@
 //! SmolLM2-135M and E5 from the hub, against what PyTorch computes. The first run downloads 400 MB.
 
+use hopscotch_agent::Method;
+use hopscotch_checkpoints::Shipped;
 use hopscotch_search::{Index, Vectors};
 
 use crate::harness::{Sandbox, fixture, numbers, read_json, repository};
@@ -41,6 +43,8 @@ fn the_defaults_search_the_sample_and_index_it_only_once() {
     let report = ran.json();
     assert_eq!((&report["model"], &report["quant"]), (&"smollm2-135m".into(), &"q8_0".into()));
     assert_eq!(report["trace"]["origin"]["index"], "sample (hybrid)");
+    assert_eq!(report["adapter"], Shipped::best("smollm2-135m", Method::Decompose).unwrap().name);
+    assert_eq!(report["answer"], "Orson Welles");
     assert!(report["steps"][0]["passages"][0]["id"].is_string(), "{report}");
 
     let query = "film about a newspaper tycoon by Orson Welles";
@@ -51,6 +55,22 @@ fn the_defaults_search_the_sample_and_index_it_only_once() {
         ran.stderr
     );
     assert!(ran.json().as_array().unwrap().iter().any(|passage| passage["id"] == "citizen-kane"));
+}
+
+#[test]
+fn a_checkpoint_is_left_out_when_asked_and_where_it_was_not_taught() {
+    let sandbox = Sandbox::with_real_hub();
+    let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--json"];
+    for flags in [
+        ["--method=rag", "--adapter=none"],
+        ["--method=rag", "--prompts=default"],
+        ["--method=closed-book", "--adapter=best"],
+    ] {
+        let report = sandbox.run(&[&ask[..], &flags].concat()).json();
+        assert!(report["adapter"].is_null(), "{flags:?}");
+    }
+    let other_base = ["--model=smollm2-360m", "--adapter=small-sft"];
+    sandbox.run(&[&ask[..], &other_base].concat()).fails_with(&["--model smollm2-135m"]);
 }
 
 #[test]

@@ -17,7 +17,8 @@ fn with_page() -> Sandbox {
     for name in ["page-1_bg.wasm", "worker_bg.wasm"] {
         sandbox.write(&format!("dist/{name}"), &panic);
     }
-    for name in ["start-worker.js", "worker.js", "sample.index", "models/other.gguf"] {
+    for name in ["start-worker.js", "worker.js", "offline.js", "sample.index", "models/other.gguf"]
+    {
         sandbox.write(&format!("dist/{name}"), "");
     }
     sandbox
@@ -61,7 +62,7 @@ fn a_site_has_the_page_the_checkpoint_the_index_recordings_and_the_history() {
     assert_eq!(
         names.join(" "),
         "checkpoint.adapter corpus.index documents.txt history.json index.html \
-         models/base.f32.gguf models/bert-embedder.f16.gguf page-1_bg.wasm prompts.toml \
+         models/base.f32.gguf models/bert-embedder.f16.gguf offline.js page-1_bg.wasm prompts.toml \
          recordings/1.json recordings/2.json site.json start-worker.js worker.js worker_bg.wasm"
     );
     let site = published(&sandbox);
@@ -80,6 +81,10 @@ fn a_site_has_the_page_the_checkpoint_the_index_recordings_and_the_history() {
     assert_eq!(recorded["origin"]["pack"], native["trace"]["origin"]["pack"]);
 
     let history = read_json(sandbox.path("lora/site/history.json"));
+    for _ in ["new", "replaced"] {
+        sandbox.run(&["export", "lora", "--format", "history", "--out", "curves.json"]).succeeds();
+        assert_eq!(read_json(sandbox.path("curves.json")), history);
+    }
     assert_eq!((&history["version"], &history["checkpoint"]), (&json!(1), &json!("best")));
     assert_eq!(history["evaluations"][1]["difference"]["low"], 0.1);
     assert_eq!(

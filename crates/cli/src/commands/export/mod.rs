@@ -3,6 +3,7 @@
 mod adapter;
 mod file;
 mod folder;
+mod history;
 mod site;
 mod weights;
 
@@ -74,6 +75,8 @@ enum Format {
     Safetensors,
     /// A static folder with the page, the base, the checkpoint, an index and the run's history
     Site,
+    /// A run's curves and scores as JSON, with none of its questions
+    History,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -84,6 +87,7 @@ pub async fn run(args: Args) -> Result<()> {
         Format::Safetensors => weights::safetensors(&args, choice.with_base()?).await?,
         Format::Adapter => adapter::compact(&args, choice).await?,
         Format::Peft => adapter::peft(&args, choice).await?,
+        Format::History => history::export(&args, &choice)?,
         Format::Site => site::export(&args, choice.with_base()?).await?,
     };
     if args.json {
@@ -106,6 +110,11 @@ impl Args {
         if let Some(flag) = self.site.first_given() {
             ensure!(self.format == Format::Site, "{flag} is for a site; add --format site");
         }
+        ensure!(
+            self.format != Format::History
+                || (self.quant.is_none() && self.method.is_none() && self.prompts.is_none()),
+            "a history is only numbers; leave out --quant, --method and --prompts"
+        );
         let is_weights = matches!(self.format, Format::Gguf | Format::Safetensors);
         ensure!(
             !is_weights || (self.method.is_none() && self.prompts.is_none()),

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_agent::Pack;
+use hopscotch_agent::{Method, Pack};
+use hopscotch_checkpoints::Shipped;
 use hopscotch_model::Preset;
 use hopscotch_train::Recipe;
 use hopscotch_train::recipe::Work;
 
 use super::Keys;
 use crate::input::read_text;
-use crate::models::{Choice, ModelSpec};
+use crate::models::{Choice, ModelSpec, adapter_named};
 
 /// The recipe's short name, and the recipe.
 pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Recipe)> {
@@ -61,10 +62,14 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
         Some(ModelSpec::Local(_)) => resolve_path(&mut recipe.model)?,
         _ => {}
     }
-    // No adapter is shipped, so the best one is none.
-    recipe.adapter.take_if(|name| name == "none" || name == "best");
+    // The best may be another by the time that the run is resumed.
+    let settle = |name: String| {
+        Some(adapter_named(&name, Some(&recipe.model), Method::default())?.to_owned())
+    };
+    recipe.adapter = recipe.adapter.take().and_then(settle);
     let pack = recipe.prompts.as_mut().filter(|name| Pack::built_in(name).is_none());
     let adapters = recipe.adapter.iter_mut().chain(&mut recipe.proposer_adapter);
+    let adapters = adapters.filter(|name| Shipped::find(name).is_none());
     for name in pack.into_iter().chain(adapters).filter(|it| Path::new(it).exists()) {
         resolve_path(name)?;
     }

@@ -2,7 +2,6 @@
 
 mod corpus;
 mod examples;
-mod history;
 mod page;
 
 use std::path::PathBuf;
@@ -92,7 +91,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let method = args.method.or(trained_method).unwrap_or_default();
     ensure!(
         method != Method::Program,
-        "the page cannot be given a table or a text, which `program` reads; choose another --method"
+        "a site cannot start with `program`, since its examples have no table or text; choose another --method"
     );
     let pack = choice.pack(args.prompts.as_deref())?;
     pack.check_method(method)?;
@@ -100,8 +99,12 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
         Method::ALL.iter().filter(|&&one| pack.check_method(one).is_ok()).collect();
     let is_sample = retrieval.is_sample();
     let questions = examples::questions(&args.site, is_sample && method != Method::Verify)?;
-    let history =
-        choice.run.as_ref().map(|(run, file)| history::read(run, file)).transpose()?.flatten();
+    let history = choice
+        .run
+        .as_ref()
+        .map(|(run, file)| super::history::read(run, file))
+        .transpose()?
+        .flatten();
     let mut folder = Folder::begin(&args.out, "site", inputs(&choice))?;
 
     let (spec, base) = (spec_of(&choice)?, args.open_base(&choice, args.quant).await?);

@@ -1,16 +1,27 @@
-//! A run's history as a site publishes it: the numbers of `metrics.jsonl`, and no free text.
+//! A run's history as it is published: the numbers of `metrics.jsonl`, and no free text.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
-use super::super::adapter::last_part;
+use super::adapter::last_part;
+use super::{Args, file};
 use crate::input::read_bytes;
-use crate::models::Run;
+use crate::models::{Choice, Run};
 use crate::terminal::note;
 
 const VERSION: u32 = 1;
+
+pub fn export(args: &Args, choice: &Choice) -> Result<Vec<PathBuf>> {
+    let (run, checkpoint) =
+        choice.run.as_ref().context("only a run has a history; give its folder")?;
+    let history = read(run, checkpoint)?.context("the run has logged nothing yet")?;
+    let bytes = serde_json::to_vec(&history)?;
+    let first_key = bytes.iter().position(|&byte| byte == b':').unwrap_or(0);
+    file::output(&args.out, &bytes[..first_key], choice)?.write_bytes(&bytes)?;
+    Ok(vec![args.out.clone()])
+}
 
 /// `None` if the run has logged nothing. `checkpoint` is the file that is being exported.
 pub fn read(run: &Run, checkpoint: &Path) -> Result<Option<Value>> {
