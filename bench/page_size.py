@@ -13,8 +13,9 @@ def megabytes(files: Iterable[Path]) -> float:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    site = (ROOT / "dist").rglob("*")
-    code = [file for file in site if file.is_file() and file.suffix not in (".gguf", ".index")]
+    site = [file for file in (ROOT / "dist").iterdir() if file.is_file()]
+    readers = [file for file in site if file.name.startswith("reader")]
+    code = [file for file in site if file.suffix != ".index" and file not in readers]
     first_view, whole = megabytes(f for f in code if "worker" not in f.name), megabytes(code)
     wllama = bench.peers / "wllama/node_modules/@wllama/wllama/esm"
     peer = megabytes([wllama / "index.min.js", wllama / "wasm/wllama.wasm"])
@@ -22,3 +23,4 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield Row(work, f"{first_view:.2f} MB", aim="0.5 MB", holds=first_view <= 0.5)
     sizes = f"{whole:.2f} MB", f"{peer:.2f} MB", f"{peer / whole:.2f}"
     yield Row("With the engine; wllama", *sizes, aim="2 MB", holds=whole <= 2)
+    yield Row("Readers of documents, fetched on the first file", f"{megabytes(readers):.2f} MB")

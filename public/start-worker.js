@@ -12,3 +12,10 @@ fresh("worker.js")
     return wasm_bindgen({ module_or_path: fresh("worker_bg.wasm") });
   })
   .catch(crashed);
+
+// The readers of PDF and HTML are large, and most visitors bring no files.
+self.readDocument = async (name, bytes) => {
+  const reader = await import("./reader.js");
+  await reader.default({ module_or_path: "reader_bg.wasm" });
+  return reader.read(name, bytes);
+};

@@ -18,11 +18,12 @@ build_cli() {
 
 # Needs `install_wasm_toolchain`.
 compile_page() {
-  wasm_cargo build --locked --package hopscotch-web "$@"
+  wasm_cargo build --locked --package hopscotch-web "$@" &&
+    wasm_cargo build --locked --package hopscotch-reader "$@"
 }
 
 page_is_current() {
-  local inputs=("$WASM_TARGET/$WASM/wasm/"{page,worker}.wasm "$ROOT/"{public,web/index.html,Trunk.toml})
+  local inputs=("$WASM_TARGET/$WASM/wasm/"{page,worker,reader}.wasm "$ROOT/"{public,crates/checkpoints/shipped,web/index.html,Trunk.toml})
   [ -f "$SITE/index.html" ] && [ -z "$(find "${inputs[@]}" -newer "$SITE/index.html")" ]
 }
 

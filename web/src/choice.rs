@@ -1,5 +1,7 @@
-//! What the page offers: models, and questions to try.
+//! What the page offers: models, checkpoints, methods and corpora.
 
+use hopscotch_agent::Method;
+use hopscotch_checkpoints::Shipped;
 use hopscotch_model::{Config, Preset};
 
 use crate::readable_size;
@@ -11,17 +13,80 @@ pub const SMALL_MODEL: &str = Preset::SMALL;
 /// The model behind the sample index's vectors.
 pub const EMBEDDER: &str = Preset::EMBEDDER;
 
-/// Questions of the sample, each with its kind.
-pub const EXAMPLES: [(&str, &str); 4] = [
-    ("In what year was the studio that made Spirited Away founded?", "2 hops"),
-    ("In which town was the composer of Finlandia born?", "2 hops"),
-    ("Who was born earlier, Charles Darwin or Louis Pasteur?", "comparison"),
-    ("In which city was the author of the novel behind Blade Runner born?", "3 hops"),
-];
+/// The choices of corpus that are not the address of an index.
+pub const SAMPLE: &str = "sample";
+/// See [`SAMPLE`].
+pub const WIKIPEDIA: &str = "wikipedia";
+/// See [`SAMPLE`].
+pub const FILES: &str = "files";
+/// What the browser's storage calls a visitor's file, before its name.
+pub const FILE_OWNER: &str = "your file ";
+
+/// The name in the address of a file on the visitor's device, which is `blob:…#name`.
+pub fn local_name(address: &str) -> Option<&str> {
+    Some(address.strip_prefix("blob:")?.split_once('#')?.1)
+}
+
+/// What to call a preset, a checkpoint or the address of a file.
+pub fn short_name(choice: &str) -> &str {
+    local_name(choice).unwrap_or_else(|| choice.rsplit('/').next().unwrap_or_default())
+}
+
+/// A method's name for visitors, and what it does.
+pub fn describe(method: Method) -> (&'static str, &'static str) {
+    match method {
+        Method::Rag => (
+            "One search",
+            "It searches once, for the whole question, and answers from what it finds.",
+        ),
+        Method::ClosedBook => {
+            ("From memory", "It answers with no search, so nothing can back its answer.")
+        }
+        Method::Verify => (
+            "Check a claim",
+            "It splits a claim into facts, searches for each, and gives a verdict.",
+        ),
+        Method::Program => {
+            ("Compute from a table", "It writes a small program over your table. The page runs it.")
+        }
+        Method::Search => {
+            ("Think and search", "With no plan, it thinks, searches and reads until it can answer.")
+        }
+        Method::Ambiguous => ("Every answer", "It lists each answer that the question admits."),
+        Method::Feedback => (
+            "With a critic",
+            "On the way it may ask a critic, which is the same model, for advice.",
+        ),
+        _ => (
+            "Hop by hop",
+            "It plans smaller questions, searches for each, and carries each answer into the next.",
+        ),
+    }
+}
 
 /// The presets that can answer questions.
 pub fn policies() -> impl Iterator<Item = &'static Preset> {
     Preset::all().iter().filter(|preset| matches!(preset.config(), Config::Decoder(_)))
+}
+
+/// The shipped checkpoint that answers. `setting` is its name, `best`, `none` or a local file.
+pub fn checkpoint(
+    setting: &str,
+    model: &str,
+    method: Method,
+) -> Result<Option<&'static Shipped>, String> {
+    match (setting, Shipped::find(setting)) {
+        _ if setting == "none" || local_name(setting).is_some() => Ok(None),
+        ("best", _) => Ok(Shipped::best(model, method)),
+        (_, Some(shipped)) if shipped.base == model => Ok(Some(shipped)),
+        (_, Some(shipped)) => {
+            Err(format!("{setting} was trained on {}; choose that model", shipped.base))
+        }
+        (_, None) => Err(format!(
+            "there is no checkpoint called \"{setting}\"; use best, none, {}",
+            Shipped::names()
+        )),
+    }
 }
 
 /// What a visitor should know before downloading `model`.
@@ -53,18 +118,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_examples_are_questions_of_the_sample() {
-        let sample = include_str!("../../crates/runtime/sample/questions.jsonl");
-        for (question, _) in EXAMPLES {
-            assert!(sample.contains(&format!("\"{question}\"")), "{question}");
-        }
-    }
-
-    #[test]
     fn the_defaults_are_on_offer_and_the_embedder_is_not() {
         let offered = |name| policies().any(|preset| preset.name == name);
         assert!(offered(LARGE_MODEL) && offered(SMALL_MODEL));
         assert!(Preset::find(EMBEDDER).is_some() && !offered(EMBEDDER));
+    }
+
+    #[test]
+    fn a_checkpoint_goes_only_with_its_own_base() {
+        let name = |setting, model| Some(checkpoint(setting, model, Method::Rag).unwrap()?.name);
+        assert_eq!(name("small-sft", SMALL_MODEL), Some("small-sft"));
+        assert!(name("best", SMALL_MODEL).is_some());
+        assert_eq!([name("none", SMALL_MODEL), name("best", "mine.gguf")], [None, None]);
+        for (setting, cause) in [("small-sft", SMALL_MODEL), ("bset", "small-sft")] {
+            let error = checkpoint(setting, LARGE_MODEL, Method::Rag).err().unwrap();
+            assert!(error.contains(cause), "{error}");
+        }
     }
 
     #[test]

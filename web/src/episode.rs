@@ -1,6 +1,6 @@
 //! An episode as the page draws it, folded from the agent's progress.
 
-use hopscotch_agent::{Event, Finding, Passage, Progress, Stage};
+use hopscotch_agent::{Action, Event, Finding, Generation, Passage, Progress, Stage};
 
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,10 +9,16 @@ pub struct Episode {
     pub plan: Option<Writing<Vec<String>>>,
     /// The hops that have begun.
     pub hops: Vec<Hop>,
+    /// The turns of a multi-turn method.
+    pub turns: Vec<Turn>,
+    /// The program, once it has begun.
+    pub program: Option<Writing<Program>>,
     /// The answer, once it has begun.
     pub answer: Option<Writing<String>>,
     /// Each answer given, and whether the passages hold it.
     pub findings: Vec<Finding>,
+    /// The limits that were met.
+    pub notices: Vec<String>,
 }
 
 /// One search and what came of it.
@@ -22,8 +28,28 @@ pub struct Hop {
     pub question: String,
     /// What was found, once the search is back.
     pub passages: Option<Vec<Passage>>,
-    /// What the model made of it.
+    /// What the model made of it, in a method whose hops have answers.
     pub answer: Writing<String>,
+    /// How many turns came before it.
+    pub after_turns: usize,
+}
+
+/// A turn, and the critic's reply if it asked for one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Turn {
+    /// Its thought, and what it asked for.
+    pub reply: Writing<(Option<String>, Option<Action>)>,
+    /// The critic's advice.
+    pub feedback: Option<Writing<String>>,
+}
+
+/// A program that has been run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    /// Its Python.
+    pub source: String,
+    /// The value of `ans`.
+    pub value: Option<String>,
 }
 
 /// A reply of the model: a growing draft, then a result.
@@ -33,11 +59,30 @@ pub struct Writing<T> {
     pub draft: String,
     /// What the agent read in the finished text.
     pub result: Option<T>,
+    /// The finished reply in tokens.
+    pub generation: Option<Generation>,
     /// How the reply broke the protocol, if it did.
     pub problems: Vec<String>,
 }
 
+impl<T> Writing<T> {
+    fn finish(&mut self, result: T, generation: impl Into<Option<Generation>>) {
+        (self.result, self.generation) = (Some(result), generation.into());
+    }
+
+    fn parts(&mut self) -> (&mut String, &mut Vec<String>) {
+        (&mut self.draft, &mut self.problems)
+    }
+}
+
 impl Episode {
+    /// The episode after `events`.
+    pub fn of(events: &[Event]) -> Self {
+        let mut episode = Self::default();
+        events.iter().for_each(|event| episode.record(event.clone()));
+        episode
+    }
+
     /// Takes in one more piece of progress.
     pub fn apply(&mut self, progress: Progress) {
         match progress {
@@ -51,39 +96,84 @@ impl Episode {
         }
     }
 
+    /// The steps of the plan; none until it is finished.
+    pub fn steps(&self) -> &[String] {
+        self.plan.as_ref().and_then(|plan| plan.result.as_deref()).unwrap_or_default()
+    }
+
+    /// The answer to a hop, counted from 1, if it has one that a later hop can use.
+    pub fn sub_answer(&self, hop: usize) -> Option<&str> {
+        self.hops.get(hop.checked_sub(1)?)?.answer.result.as_deref().filter(|it| !it.is_empty())
+    }
+
+    /// Whether it has its final answer.
+    pub fn is_over(&self) -> bool {
+        self.answer.as_ref().is_some_and(|answer| answer.result.is_some())
+    }
+
+    /// Every passage that was read, in order.
+    pub fn passages(&self) -> impl Iterator<Item = &Passage> {
+        self.hops.iter().flat_map(|hop| hop.passages.iter().flatten())
+    }
+
     fn record(&mut self, event: Event) {
         match (event, self.hops.last_mut()) {
-            (Event::Plan { steps, .. }, _) => {
-                self.plan.get_or_insert_default().result = Some(steps)
+            (Event::Plan { steps, generation, .. }, _) => {
+                self.plan.get_or_insert_default().finish(steps, generation)
             }
-            (Event::Query { text, .. }, _) => {
-                self.hops.push(Hop { question: text, ..Hop::default() })
+            (Event::Query { text: question, .. }, _) => {
+                self.hops.push(Hop { question, after_turns: self.turns.len(), ..Hop::default() })
             }
             (Event::Passages { passages, .. }, Some(hop)) => hop.passages = Some(passages),
-            (Event::SubAnswer { text, .. }, Some(hop)) => hop.answer.result = Some(text),
-            (Event::Answer { text, findings, .. }, _) => {
+            (Event::SubAnswer { text, generation, .. }, Some(hop)) => {
+                hop.answer.finish(text, generation)
+            }
+            (Event::Turn { text, thought, action, generation, .. }, _) => {
+                let reply = self.open_turn();
+                reply.draft = text;
+                reply.finish((thought, action), generation);
+            }
+            (Event::Feedback { text, generation, .. }, _) => {
+                if let Some(turn) = self.turns.last_mut() {
+                    turn.feedback.get_or_insert_default().finish(text, generation);
+                }
+            }
+            (Event::Program { source, value, generation, .. }, _) => {
+                self.program.get_or_insert_default().finish(Program { source, value }, generation)
+            }
+            (Event::Answer { text, findings, generation, .. }, _) => {
                 self.findings = findings;
-                self.answer.get_or_insert_default().result = Some(text)
+                self.answer.get_or_insert_default().finish(text, generation)
             }
             (Event::Malformed { stage, problem, .. }, _) => {
                 if let Some((_, problems)) = self.writing(stage) {
                     problems.push(problem);
                 }
             }
+            (Event::Notice { text, .. }, _) => self.notices.push(text),
             _ => {}
         }
     }
 
+    fn open_turn(&mut self) -> &mut Writing<(Option<String>, Option<Action>)> {
+        if self.turns.last().is_none_or(|turn| turn.reply.result.is_some()) {
+            self.turns.push(Turn::default());
+        }
+        let last = self.turns.len() - 1;
+        &mut self.turns[last].reply
+    }
+
     fn writing(&mut self, stage: Stage) -> Option<(&mut String, &mut Vec<String>)> {
-        fn parts<T>(writing: &mut Writing<T>) -> (&mut String, &mut Vec<String>) {
-            (&mut writing.draft, &mut writing.problems)
-        }
-        match stage {
-            Stage::Plan => Some(parts(self.plan.get_or_insert_default())),
-            Stage::Hop(_) => Some(parts(&mut self.hops.last_mut()?.answer)),
-            Stage::Answer => Some(parts(self.answer.get_or_insert_default())),
-            _ => None,
-        }
+        Some(match stage {
+            Stage::Plan => self.plan.get_or_insert_default().parts(),
+            Stage::Hop(_) => self.hops.last_mut()?.answer.parts(),
+            Stage::Answer => self.answer.get_or_insert_default().parts(),
+            Stage::Turn(number) if number as usize > self.turns.len() => self.open_turn().parts(),
+            Stage::Turn(_) => self.turns.last_mut()?.reply.parts(),
+            Stage::Feedback => self.turns.last_mut()?.feedback.get_or_insert_default().parts(),
+            Stage::Program => self.program.get_or_insert_default().parts(),
+            _ => return None,
+        })
     }
 }
 

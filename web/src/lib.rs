@@ -1,10 +1,21 @@
-//! What the page and its worker share: their messages, and the decisions that need no browser.
+//! What the page and its worker share: their messages, and all the work that needs no browser.
 
 pub mod choice;
 pub mod episode;
+pub mod graph;
+pub mod history;
+pub mod lesson;
+pub mod map;
+pub mod marks;
+pub mod progress;
 pub mod protocol;
 pub mod published;
+pub mod recordings;
+pub mod relevance;
+pub mod run;
 pub mod site;
+pub mod studio;
+pub mod wait;
 
 /// A size as people read it, in decimal units.
 pub fn readable_size(bytes: u64) -> String {

@@ -2,8 +2,14 @@
 //!
 //! A [`Command`] gets any number of `loading` and `progress` replies, then exactly one other.
 
-use hopscotch_agent::{Method, Progress};
+use hopscotch_agent::Progress;
 use serde::{Deserialize, Serialize};
+
+use crate::lesson::{Lesson, Paper};
+use crate::map::Map;
+use crate::run::{Notes, Run};
+use crate::studio::Request;
+use crate::wait::Pace;
 
 /// A command or a reply, with the number that ties them together.
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,14 +27,24 @@ pub struct Envelope<T> {
 pub enum Command {
     /// Opens a device. The values are those of `--device` and `--kernels`.
     Start { device: Option<String>, kernels: Option<String> },
-    /// Finds a model and the files that search needs, downloading none of them.
-    Locate { model: String },
+    /// Times a few layers of random weights.
+    Probe,
+    /// Finds a model and the files that searching a corpus needs, downloading none of them.
+    Locate { model: String, corpus: Option<String> },
     /// Loads a model.
     LoadModel { model: String },
-    /// Loads the embedder and the index, building the index if the site has none.
-    LoadSearch,
+    /// Has later questions answered by a shipped checkpoint of the loaded model, a local file, or none.
+    UseCheckpoint { name: Option<String> },
+    /// Opens a corpus, by default the site's. For the visitor's own, `files` join those stored.
+    LoadSearch {
+        corpus: Option<String>,
+        #[serde(default)]
+        files: Vec<String>,
+    },
     /// Plays an episode.
-    Ask { question: String, method: Method },
+    Ask(Request),
+    /// Rolls out a lesson. The small model and the sample must be loaded.
+    Teach { paper: Paper, seed: u32 },
     /// Times the loaded model on a prompt of that many tokens, and that many after it.
     Benchmark { prompt: usize, decode: usize },
     /// Creates every kernel of the device and compares it with the reference, at many sizes if `thorough`.
@@ -62,7 +78,7 @@ pub enum Reply {
     /// A load has come further.
     Loading(Loading),
     /// An episode has come further.
-    Progress { progress: Progress },
+    Progress { progress: Box<Progress>, notes: Notes },
     /// The command failed, for a reason fit to show.
     Failed { message: String },
     /// The command was cancelled.
@@ -71,10 +87,18 @@ pub enum Reply {
     Done,
     /// The device that `start` opened.
     Started(Backend),
+    /// What `probe` measured.
+    Probed(Pace),
     /// What `locate` found.
     Located(Offer),
     /// A load finished. `stored` is false if the browser would not keep the files.
     Loaded { stored: bool },
+    /// The corpus that `load_search` opened, with the address and the fault of each file `refused`.
+    Opened { stored: bool, map: Map, refused: Vec<(String, String)>, warnings: Vec<String> },
+    /// The episode of `ask`.
+    Played { run: Box<Run> },
+    /// The lesson of `teach`.
+    Taught { lesson: Box<Lesson> },
     /// The results of `self_test`.
     Checked { checks: Vec<Check> },
     /// The result of `benchmark`.
@@ -106,8 +130,10 @@ pub struct Backend {
 pub enum Loading {
     /// Bytes of a model's files, from the network if `downloading`, else from storage.
     Weights { model: String, downloading: bool, done: u64, total: u64 },
-    /// Passages embedded.
-    Indexing { done: u64, total: u64 },
+    /// Passages of a corpus or a file embedded.
+    Indexing { name: String, done: u64, total: u64 },
+    /// A part of a lesson has begun.
+    Lesson { part: String },
 }
 
 /// The files behind a choice of model.
@@ -201,11 +227,9 @@ impl Offer {
         self.files().map(|files| files.missing).sum()
     }
 
-    /// Whether to wait for the visitor. A question that has been `asked` stands for
-    /// agreement to the page's own files, but never to another host's.
-    pub fn needs_agreement(&self, asked: bool) -> bool {
-        let unagreed = self.files().filter(|files| !asked || files.host.is_some());
-        unagreed.map(|files| files.missing).sum::<u64>() >= Self::SMALL
+    /// Whether to wait until the visitor has agreed to the size.
+    pub fn needs_agreement(&self) -> bool {
+        self.missing() >= Self::SMALL
     }
 }
 
@@ -226,16 +250,10 @@ mod tests {
     }
 
     #[test]
-    fn a_question_agrees_to_our_own_files_only() {
-        let ours = Offer { model: files(1 << 30, None), search: vec![files(0, Some("hub"))] };
-        assert!(ours.needs_agreement(false) && !ours.needs_agreement(true));
-        let theirs = Offer { model: files(0, None), search: vec![files(1 << 27, Some("hub"))] };
-        assert!(theirs.needs_agreement(false) && theirs.needs_agreement(true));
-    }
-
-    #[test]
-    fn stored_files_need_no_agreement() {
-        let stored = Offer { model: files(0, Some("hub")), search: vec![files(500_000, None)] };
-        assert!(!stored.needs_agreement(false));
+    fn only_a_large_download_needs_agreement_whoever_hosts_it() {
+        let offer = |model, search| Offer { model, search: vec![search] }.needs_agreement();
+        assert!(offer(files(1 << 30, None), files(0, Some("hub"))));
+        assert!(offer(files(0, None), files(1 << 27, Some("hub"))));
+        assert!(!offer(files(0, Some("hub")), files(500_000, None)));
     }
 }

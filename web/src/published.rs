@@ -1,4 +1,4 @@
-//! What `hopscotch export --format site` adds to `site.json`, and the history that it ships.
+//! What `hopscotch export --format site` adds to `site.json`.
 
 use hopscotch_agent::Method;
 use serde::Deserialize;
@@ -38,7 +38,7 @@ pub struct Published {
     /// Questions to try.
     #[serde(default)]
     pub examples: Vec<Example>,
-    /// The run's [`History`].
+    /// The run's [`History`](crate::history::History).
     pub history: Option<String>,
 }
 
@@ -62,65 +62,5 @@ impl Published {
             }
             None => vec![(CHECKPOINT, name.clone())],
         }
-    }
-}
-
-/// The part of `history.json` that the page shows.
-#[derive(Clone, Debug, Deserialize)]
-pub struct History {
-    /// The format's version, which must be [`History::VERSION`].
-    pub version: u32,
-    /// `best` or `last`: the checkpoint that the site runs.
-    pub checkpoint: Option<String>,
-    /// Scores on the dev questions, in order.
-    #[serde(default)]
-    pub evaluations: Vec<Evaluation>,
-}
-
-/// One scoring of the dev questions.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Evaluation {
-    stage: String,
-    step: Option<f64>,
-    n: Option<f64>,
-    em: Option<f64>,
-    f1: Option<f64>,
-}
-
-impl History {
-    /// The version that this page reads.
-    pub const VERSION: u32 = 1;
-    /// The headings over [`Evaluation::cells`].
-    pub const COLUMNS: [&str; 5] = ["Stage", "Step", "Questions", "Exact match", "F1"];
-}
-
-impl Evaluation {
-    /// Its row of the table.
-    pub fn cells(&self) -> [String; 5] {
-        let whole = |number: Option<f64>, unit| {
-            number.map_or("–".into(), |n| format!("{}{unit}", n.round() as i64))
-        };
-        let percent = |score: Option<f64>| whole(score.map(|score| 100.0 * score), "%");
-        [
-            self.stage.clone(),
-            whole(self.step, ""),
-            whole(self.n, ""),
-            percent(self.em),
-            percent(self.f1),
-        ]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn scores_are_percentages_and_a_missing_one_is_a_dash() {
-        let row =
-            r#"{"kind": "eval", "stage": "sft", "step": 40, "n": 25, "em": 0.316, "f1": null}"#;
-        let row: Evaluation = serde_json::from_str(row).unwrap();
-        assert_eq!(row.cells(), ["sft", "40", "25", "32%", "–"]);
     }
 }

@@ -17,6 +17,8 @@ pub struct Site {
     version: u32,
     /// The model hub's address. Without one, the page never asks a hub for anything.
     pub hub: Option<String>,
+    /// The `api.php` of the wiki that visitors may choose to search, if not English Wikipedia's.
+    pub wikipedia: Option<String>,
     /// Another host of this site's GGUF files.
     pub weights: Option<Weights>,
     /// The checkpoint that the site was exported for.
@@ -50,6 +52,7 @@ impl Default for Site {
         Self {
             version: VERSION,
             hub: Some("https://huggingface.co".into()),
+            wikipedia: None,
             weights: None,
             published: None,
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use js_sys::{Object, Reflect, Uint8Array};
 use wasm_bindgen::JsCast;
 use web_sys::{
-    AbortController, Headers, ReadableStreamDefaultReader, RequestCache, RequestInit, Response,
+    AbortController, AbortSignal, Headers, ReadableStreamDefaultReader, RequestCache, RequestInit,
+    Response,
 };
 
 use crate::js::{describe, resolve, scope};
@@ -157,4 +158,14 @@ pub async fn fetch_small(url: &str) -> Result<Option<Vec<u8>>, String> {
         Err(Refusal::Failed(cause)) => Err(cause),
     };
     bytes.map_err(|cause| format!("{url} cannot be read: {cause}."))
+}
+
+/// The status and the body of an API's reply, whatever the status. No cookie goes with the request.
+pub async fn fetch_reply(url: &str) -> Result<(u16, Vec<u8>), String> {
+    const PATIENCE_MILLISECONDS: u32 = 20_000;
+    let options = RequestInit::new();
+    options.set_signal(Some(&AbortSignal::timeout_with_u32(PATIENCE_MILLISECONDS)));
+    let response: Response = resolve(scope().fetch_with_str_and_init(url, &options)).await?;
+    let body: js_sys::ArrayBuffer = resolve(response.array_buffer().map_err(describe)?).await?;
+    Ok((response.status(), Uint8Array::new(&body).to_vec()))
 }

@@ -16,6 +16,7 @@ use crate::{
     Result,
     http::fetch_small,
     js::{absolute, scope},
+    local::LocalFile,
     places::{find_on_site, find_preset},
     published::{self, own},
     queue::Sender,
@@ -38,11 +39,12 @@ pub struct Package {
 
 pub enum Form {
     Gguf(RemoteFile),
+    Local(LocalFile),
     Safetensors { settings: Vec<RemoteFile>, shards: Vec<RemoteFile>, quant: Dtype },
 }
 
 impl Package {
-    /// `model` is the site's own, a preset, or the address of a GGUF file on this site or the hub.
+    /// `model` is the site's own, a preset, or the address of a GGUF file on this device, this site or the hub.
     pub async fn find(site: &Site, model: &str) -> Result<Self> {
         if let Some(own) = own(site, model) {
             let mut package = Self::find_own(site, &own.name, &own.model).await?;
@@ -54,6 +56,9 @@ impl Package {
         if let Some(preset) = Preset::find(model) {
             return Ok(Self::new(preset.name, find_preset(site, preset).await?));
         }
+        if let Some(file) = LocalFile::find(model).await? {
+            return Ok(Self::new(file.name(), Form::Local(file.clone())));
+        }
         let url = absolute(model)?;
         let path = url.pathname();
         let Some(name) = path.rsplit('/').next().filter(|name| name.ends_with(".gguf")) else {
@@ -64,19 +69,7 @@ impl Package {
             )
             .into());
         };
-        // Otherwise a link could make a visitor's browser call any host it liked.
-        let url = match hub(site)? {
-            Some(hub) if url.href().starts_with(&format!("{hub}/")) => {
-                url.href().replacen("/blob/", "/resolve/", 1)
-            }
-            _ if url.origin() == scope().location().origin() => url.href(),
-            _ => {
-                return Err(format!(
-                    "{model} is on another host; a model must be on this site or on the hub"
-                )
-                .into());
-            }
-        };
+        let url = permitted(site, model, "a model")?;
         let file = RemoteFile::find(name, url.clone()).await;
         let file = file.map_err(|refusal| format!("{url}: {refusal}. Check the address"))?;
         Ok(Self::new(name, Form::Gguf(file)))
@@ -108,29 +101,24 @@ impl Package {
     fn files(&self) -> Vec<&RemoteFile> {
         match &self.form {
             Form::Gguf(file) => [file].into_iter().chain(&self.adapter).collect(),
+            Form::Local(_) => Vec::new(),
             Form::Safetensors { settings, shards, .. } => shards.iter().chain(settings).collect(),
         }
     }
 
     pub fn describe(&self) -> Files {
         let mut files = describe_files(&self.name, &self.files());
-        if let Form::Safetensors { quant, .. } = self.form {
-            files.quantised_to = Some(quant.to_string());
+        match &self.form {
+            Form::Safetensors { quant, .. } => files.quantised_to = Some(quant.to_string()),
+            Form::Local(file) => files.bytes = file.size(),
+            Form::Gguf(_) => {}
         }
         files
     }
 
     /// Reads the headers. Progress is reported for as long as the checkpoint is read from.
     pub async fn open(&self, sender: Sender) -> Result<(Checkpoint, Rc<Meter>)> {
-        let Files { name, bytes: total, missing, .. } = self.describe();
-        let meter = Meter::new(move |done| {
-            sender.loading(Loading::Weights {
-                model: name.clone(),
-                downloading: missing > 0,
-                done,
-                total,
-            });
-        });
+        let meter = meter_for(self.describe(), sender);
         let checkpoint = self.read_headers(&meter).await;
         if let Err(hopscotch_model::Error::Malformed { .. }) = checkpoint {
             // The next attempt must ask the host, and not find the same bad bytes here.
@@ -144,6 +132,7 @@ impl Package {
             Form::Gguf(file) => {
                 return Checkpoint::open_gguf(Box::new(file.open(meter).await)).await;
             }
+            Form::Local(file) => return Checkpoint::open_gguf(Box::new(file.clone())).await,
             Form::Safetensors { settings, shards, quant } => (settings, shards, *quant),
         };
         let mut files = HubFiles::new(&self.name, Vec::new(), Vec::new());
@@ -165,6 +154,18 @@ impl Package {
     }
 }
 
+/// Tells the page how far the reading of `files` has come.
+pub fn meter_for(Files { name, bytes: total, missing, .. }: Files, sender: Sender) -> Rc<Meter> {
+    Meter::new(move |done| {
+        sender.loading(Loading::Weights {
+            model: name.clone(),
+            downloading: missing > 0,
+            done,
+            total,
+        });
+    })
+}
+
 pub fn describe_files(name: &str, files: &[&RemoteFile]) -> Files {
     let url = files.first().and_then(|file| absolute(file.url()).ok());
     Files {
@@ -173,6 +174,22 @@ pub fn describe_files(name: &str, files: &[&RemoteFile]) -> Files {
         missing: files.iter().map(|file| file.size().saturating_sub(file.stored)).sum(),
         host: url.filter(|url| url.origin() != scope().location().origin()).map(|url| url.host()),
         quantised_to: None,
+    }
+}
+
+/// The full address of a file on this site or the hub. Otherwise a link could make a visitor's
+/// browser call any host it liked.
+pub fn permitted(site: &Site, address: &str, what: &str) -> Result<String> {
+    let url = absolute(address)?;
+    match hub(site)? {
+        Some(hub) if url.href().starts_with(&format!("{hub}/")) => {
+            Ok(url.href().replacen("/blob/", "/resolve/", 1))
+        }
+        _ if url.origin() == scope().location().origin() => Ok(url.href()),
+        _ => {
+            Err(format!("{address} is on another host; {what} must be on this site or on the hub")
+                .into())
+        }
     }
 }
 

@@ -3,9 +3,15 @@
 #[cfg(target_arch = "wasm32")]
 mod benchmark;
 #[cfg(target_arch = "wasm32")]
+mod documents;
+#[cfg(target_arch = "wasm32")]
 mod http;
 #[cfg(target_arch = "wasm32")]
+mod indexing;
+#[cfg(target_arch = "wasm32")]
 mod js;
+#[cfg(target_arch = "wasm32")]
+mod local;
 #[cfg(target_arch = "wasm32")]
 mod locate;
 #[cfg(target_arch = "wasm32")]
@@ -21,11 +27,12 @@ mod search;
 #[cfg(target_arch = "wasm32")]
 mod session;
 #[cfg(target_arch = "wasm32")]
+mod shelf;
+#[cfg(target_arch = "wasm32")]
 mod store;
 
-/// Every failure here ends as a sentence on the page.
 #[cfg(target_arch = "wasm32")]
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use hopscotch_web::studio::Result;
 
 fn main() {
     #[cfg(target_arch = "wasm32")]

@@ -1,12 +1,11 @@
 //! The files of an exported site: its checkpoint, its prompts, and the index that it searches.
 
+use std::rc::Rc;
+
 use hopscotch_agent::Pack;
-use hopscotch_engine::{Device, Encoder};
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
 use hopscotch_search::Index;
 use hopscotch_web::{
-    protocol::Files,
     published::{BASE, CHECKPOINT, Published},
     site::Site,
 };
@@ -15,12 +14,9 @@ use crate::{
     Result,
     http::fetch_small,
     js::absolute,
-    locate::{Package, describe_files},
-    queue::Sender,
     remote::{Meter, RemoteFile},
 };
 
-const INDEX_OWNER: &str = "index";
 const INCOMPLETE: &str = "The site's owner must upload the whole exported folder";
 
 /// The site's settings for `model`, if that is one of its own.
@@ -41,54 +37,22 @@ pub async fn find(owner: &str, name: &str) -> Result<RemoteFile> {
 }
 
 pub async fn read_adapter(file: &RemoteFile) -> Result<Adapter> {
-    read(file, |name, bytes| Ok(Adapter::from_compact(name, bytes)?)).await
+    read(file, &Meter::new(|_| {}), |name, bytes| Ok(Adapter::from_compact(name, bytes)?)).await
 }
 
-pub async fn read_index(file: &RemoteFile) -> Result<Index> {
-    read(file, |name, bytes| Ok(Index::from_bytes(name, bytes)?)).await
+pub async fn read_index(file: &RemoteFile, meter: &Rc<Meter>) -> Result<Index> {
+    read(file, meter, |name, bytes| Ok(Index::from_bytes(name, bytes)?)).await
 }
 
 /// A damaged file is not kept, so that the next attempt asks its host again.
-async fn read<T>(file: &RemoteFile, parse: fn(&str, &[u8]) -> Result<T>) -> Result<T> {
-    let parsed = parse(file.url(), &file.read_whole(&Meter::new(|_| {})).await?);
+async fn read<T>(
+    file: &RemoteFile,
+    meter: &Rc<Meter>,
+    parse: fn(&str, &[u8]) -> Result<T>,
+) -> Result<T> {
+    let parsed = parse(file.url(), &file.read_whole(meter).await?);
     if parsed.is_err() {
         file.discard().await;
     }
     parsed
-}
-
-/// The site's own index, and its embedder if it needs one.
-pub struct OwnSearch {
-    index: RemoteFile,
-    embedder: Option<Package>,
-}
-
-impl OwnSearch {
-    pub async fn find(site: &Site, published: &Published) -> Result<Self> {
-        let mut embedder = None;
-        if let Some(file) = &published.embedder {
-            let name = file.split('.').next().unwrap_or_default();
-            embedder = Some(Package::find_own(site, name, file).await?);
-        }
-        Ok(Self { index: find(INDEX_OWNER, &published.index).await?, embedder })
-    }
-
-    pub fn describe(&self) -> Vec<Files> {
-        let index = describe_files(INDEX_OWNER, &[&self.index]);
-        [index].into_iter().chain(self.embedder.iter().map(Package::describe)).collect()
-    }
-
-    /// Also says whether the browser stored the embedder.
-    pub async fn load(&self, device: &Device, sender: Sender) -> Result<(IndexRetriever, bool)> {
-        let index = read_index(&self.index).await?;
-        let (mut embedder, mut stored) = (None, true);
-        if let Some((package, name)) = self.embedder.as_ref().zip(index.embedder()) {
-            let (checkpoint, meter) = package.open(sender).await?;
-            embedder =
-                Some(Embedder::new(Encoder::load(device, &checkpoint, |_, _| {}).await?, name));
-            stored = !meter.unstored.get();
-        }
-        let options = RetrieverOptions::default();
-        Ok((IndexRetriever::new(index, INDEX_OWNER, device, embedder.as_ref(), &options)?, stored))
-    }
 }

@@ -1,95 +1,195 @@
-//! The sample's retriever: the site's `sample.index`, or else one built here and stored.
+//! From a choice of corpus to its files, and from those to something that can be searched.
 
+use futures::future::LocalBoxFuture;
 use hopscotch_engine::{Device, Encoder};
-use hopscotch_runtime::{
-    BuildOptions, BuildProgress, Embedder, IndexRetriever, RetrieverOptions, build_index, sample,
-};
-use hopscotch_search::{Index, Passage};
+use hopscotch_model::ByteSource;
+use hopscotch_runtime::wikipedia::{self, Fetch, Wikipedia};
+use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
+use hopscotch_search::Index;
 use hopscotch_web::{
-    choice::EMBEDDER,
-    protocol::{Files, Loading},
+    choice::{EMBEDDER, FILES, SAMPLE, WIKIPEDIA, short_name},
+    protocol::{Files, Reply},
     site::Site,
+    studio::Corpus,
 };
-use sha2::{Digest, Sha256};
 
 use crate::{
-    Result,
-    js::{absolute, pause},
-    locate::{Package, describe_files},
-    published::read_index,
+    Result, documents,
+    http::fetch_reply,
+    indexing::{self, SAMPLE_OWNER},
+    js::absolute,
+    local::LocalFile,
+    locate::{Package, describe_files, meter_for, permitted},
+    published,
     queue::Sender,
     remote::RemoteFile,
-    store::{self, Record, StoredFile},
 };
 
-const INDEX: &str = "sample.index";
-const OWNER: &str = "sample index";
-const BUILT_HERE: &str = "sample index, built here";
+const SITES_INDEX: &str = "index";
+/// An index is held whole, twice while it is read, and WebAssembly has 4 GB.
+const MOST_INDEX_BYTES: u64 = 1_000_000_000;
 
-pub struct SearchFiles {
-    embedder: Package,
-    index: Option<RemoteFile>,
+/// What is open. The embedder outlives a change of corpus.
+#[derive(Default)]
+pub struct Search {
+    pub corpus: Option<Corpus>,
+    embedder: Option<Embedder>,
+    /// The address of the index in `corpus`, which need not be fetched again.
+    address: Option<String>,
 }
 
-impl SearchFiles {
-    pub async fn find(site: &Site) -> Result<Self> {
-        let index = RemoteFile::find(OWNER, absolute(INDEX)?.href()).await.ok();
-        Ok(Self { embedder: Package::find(site, EMBEDDER).await?, index })
-    }
-
-    pub fn describe(&self) -> Vec<Files> {
-        let index = self.index.iter().map(|file| describe_files(OWNER, &[file]));
-        index.chain([self.embedder.describe()]).collect()
-    }
-
-    /// Also says whether the browser stored the embedder.
-    pub async fn load(&self, device: &Device, sender: Sender) -> Result<(IndexRetriever, bool)> {
-        let (checkpoint, meter) = self.embedder.open(sender).await?;
-        let embedder =
-            Embedder::new(Encoder::load(device, &checkpoint, |_, _| {}).await?, EMBEDDER);
-        drop(checkpoint);
-        let index = match &self.index {
-            Some(file) => read_index(file).await?,
-            None => stored_or_built(&embedder, sender).await?,
-        };
-        let options = RetrieverOptions::default();
-        let retriever = IndexRetriever::new(index, "sample", device, Some(&embedder), &options)?;
-        Ok((retriever, !meter.unstored.get()))
-    }
+/// A corpus's files, found and not yet read.
+struct Found {
+    /// What traces call it.
+    name: String,
+    passages: Passages,
+    embedder: Option<Package>,
 }
 
-async fn stored_or_built(embedder: &Embedder, sender: Sender) -> Result<Index> {
-    let passages = sample::passages();
-    let edition = edition(&passages);
-    if let Some(index) = stored(&edition).await {
-        return Ok(index);
-    }
-    let report = async |progress| {
-        if let BuildProgress::Embedding { done, total } = progress {
-            sender.loading(Loading::Indexing { done: done as u64, total: total as u64 });
+enum Passages {
+    Hosted(RemoteFile),
+    Local(LocalFile),
+    /// The sample, on a site that has no index of it.
+    Unindexed,
+    Documents,
+    Wiki(wikipedia::Site),
+}
+
+async fn find(site: &Site, choice: &str) -> Result<Found> {
+    let own = site.published.as_ref();
+    let (name, passages) = match (choice, own) {
+        (SAMPLE, Some(own)) => {
+            (SITES_INDEX, Passages::Hosted(published::find(SITES_INDEX, &own.index).await?))
         }
-        pause().await;
+        (SAMPLE, None) => {
+            let file = RemoteFile::find(SAMPLE_OWNER, absolute("sample.index")?.href()).await;
+            (SAMPLE, file.map_or(Passages::Unindexed, Passages::Hosted))
+        }
+        (_, Some(_)) => return Err("this site searches only its own documents".into()),
+        (FILES, _) => ("your files", Passages::Documents),
+        (WIKIPEDIA, _) => {
+            let name = format!("{WIKIPEDIA}:{}", site.wikipedia.as_deref().unwrap_or("en"));
+            let wiki = wikipedia::Site::parse(&name).ok_or("site.json names no wiki")??;
+            return Ok(Found { name, passages: Passages::Wiki(wiki), embedder: None });
+        }
+        (address, _) => (short_name(address), find_index(site, address).await?),
     };
-    let index = build_index(passages, Some(embedder), BuildOptions::default(), report).await?;
-    let bytes = index.to_bytes()?;
-    let record = Record { owner: OWNER.into(), size: bytes.len() as u64, edition };
-    StoredFile::open(BUILT_HERE, &record).await.put(0, &bytes.as_slice().into()).await;
-    Ok(index)
+    let embedder = match own.map(|own| own.embedder.as_deref()) {
+        None => Some(Package::find(site, EMBEDDER).await?),
+        Some(None) => None,
+        Some(Some(file)) => {
+            Some(Package::find_own(site, file.split('.').next().unwrap_or_default(), file).await?)
+        }
+    };
+    Ok(Found { name: name.into(), passages, embedder })
 }
 
-async fn stored(edition: &str) -> Option<Index> {
-    let (record, _) =
-        store::inspect(BUILT_HERE).await.filter(|(record, _)| record.edition == edition)?;
-    let bytes =
-        StoredFile::open(BUILT_HERE, &record).await.get(0, record.size.try_into().ok()?).await?;
-    Index::from_bytes(BUILT_HERE, &bytes.to_vec()).ok()
-}
-
-/// Changes with the corpus, so that a new page never searches an old one.
-fn edition(passages: &[Passage]) -> String {
-    let mut hash = Sha256::new();
-    for passage in passages {
-        hash.update(format!("{}\0{}\0", passage.id, passage.contents()));
+async fn find_index(site: &Site, address: &str) -> Result<Passages> {
+    if let Some(file) = LocalFile::find(address).await? {
+        return Ok(Passages::Local(file));
     }
-    format!("{:x}", hash.finalize())
+    if !address.ends_with(".index") {
+        let known = format!("use {SAMPLE}, {WIKIPEDIA}, {FILES} or an .index file");
+        return Err(format!("there is no corpus called \"{address}\"; {known}").into());
+    }
+    let url = permitted(site, address, "an index")?;
+    let file = RemoteFile::find(short_name(address), url.clone()).await;
+    let file = file.map_err(|refusal| format!("{url}: {refusal}. Check the address"))?;
+    if file.size() > MOST_INDEX_BYTES {
+        return Err(format!("{url} is over 1 GB, which is more than a tab can search").into());
+    }
+    Ok(Passages::Hosted(file))
+}
+
+impl Search {
+    /// The files that opening `choice` would read.
+    pub async fn describe(&self, site: &Site, choice: &str) -> Result<Vec<Files>> {
+        let Found { name, passages, embedder } = find(site, choice).await?;
+        let mut files = Vec::new();
+        if let Passages::Hosted(file) = passages
+            && self.address.as_deref() != Some(file.url())
+        {
+            files.push(describe_files(&name, &[&file]));
+        }
+        files.extend(embedder.filter(|_| self.embedder.is_none()).map(|it| it.describe()));
+        Ok(files)
+    }
+
+    pub async fn open(
+        &mut self,
+        (site, device): (&Site, &Device),
+        (choice, files): (&str, &[String]),
+        sender: Sender,
+    ) -> Result<Reply> {
+        (self.corpus, self.address) = (None, None);
+        let Found { name, passages, embedder: package } = find(site, choice).await?;
+        let (mut stored, mut warnings, mut address) = (true, Vec::new(), None);
+        let mut embedder = async |name: &str| -> Result<Embedder> {
+            if self.embedder.is_none() {
+                let package = package.as_ref().ok_or("this site has no embedder")?;
+                let (checkpoint, meter) = package.open(sender).await?;
+                let encoder = Encoder::load(device, &checkpoint, |_, _| {}).await?;
+                (self.embedder, stored) =
+                    (Some(Embedder::new(encoder, name)), !meter.unstored.get());
+            }
+            Ok(self.embedder.clone().ok_or("the embedder did not load")?)
+        };
+        let (mut unstored, mut refused) = (false, Vec::new());
+        let index = match passages {
+            Passages::Wiki(wiki) => {
+                self.corpus = Some(Corpus::Remote(Box::new(Wikipedia::new(wiki, Http))));
+                return Ok(Reply::Opened {
+                    stored: true,
+                    map: Default::default(),
+                    refused,
+                    warnings,
+                });
+            }
+            Passages::Hosted(file) => {
+                address = Some(file.url().to_owned());
+                let meter = meter_for(describe_files(&name, &[&file]), sender);
+                Some(published::read_index(&file, &meter).await?)
+            }
+            Passages::Local(file) => {
+                Some(Index::from_bytes(file.name(), &file.read_whole(MOST_INDEX_BYTES).await?)?)
+            }
+            Passages::Unindexed => {
+                Some(indexing::sample(&embedder(EMBEDDER).await?, sender).await?)
+            }
+            Passages::Documents => {
+                let library = documents::open(files, &embedder(EMBEDDER).await?, sender).await?;
+                (refused, warnings, unstored) =
+                    (library.refused, library.warnings, library.unstored);
+                library.index
+            }
+        };
+        if let Some(index) = index {
+            // An exported site's embedder is whichever made its index.
+            let maker =
+                index.embedder().map(|own| if site.published.is_some() { own } else { EMBEDDER });
+            let embedder = match maker.filter(|_| package.is_some()) {
+                Some(maker) => Some(embedder(maker).await?),
+                None => None,
+            };
+            let options = RetrieverOptions::default();
+            let retriever = IndexRetriever::new(index, name, device, embedder.as_ref(), &options)?;
+            (self.corpus, self.address) = (Some(Corpus::mapped(retriever)), address);
+        }
+        let map = self.corpus.as_ref().map(Corpus::map).unwrap_or_default();
+        Ok(Reply::Opened { stored: stored && !unstored, map, refused, warnings })
+    }
+}
+
+struct Http;
+
+impl Fetch for Http {
+    fn get<'a>(
+        &'a self,
+        url: &'a str,
+    ) -> LocalBoxFuture<'a, std::result::Result<wikipedia::Reply, String>> {
+        Box::pin(async move {
+            let (status, body) = fetch_reply(url).await?;
+            Ok(wikipedia::Reply::new(status, body))
+        })
+    }
 }

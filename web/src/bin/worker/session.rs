@@ -1,22 +1,25 @@
 //! What the worker holds between commands, and the commands that use it.
 
 use half::f16;
-use hopscotch_agent::{Method, Pack, Retriever};
-use hopscotch_engine::{
-    AdapterId, Decoder, DecoderOptions, Device, DeviceOptions, Request, VectorTable,
-};
+use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device, DeviceOptions, VectorTable};
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{AskOptions, IndexRetriever, LoadedAdapter, Scheduler, speed::Workload};
-use hopscotch_web::protocol::{Backend, Check, Command, Offer, Reply};
+use hopscotch_runtime::{Scheduler, speed::Workload};
+use hopscotch_web::{
+    choice::SAMPLE,
+    lesson::Paper,
+    protocol::{Backend, Check, Command, Loading, Offer, Reply},
+    run::{Edits, Notes, Run},
+    studio::{self, Request, Role, Teachers},
+};
 
 use crate::{
     Result, benchmark,
     http::fetch_small,
     js::{absolute, pause},
     locate::{Package, find_pack, read_site},
-    published::OwnSearch,
     queue::Sender,
-    search::SearchFiles,
+    search::Search,
+    shelf::Shelf,
 };
 
 /// Enough for every prompt of the default pack, at half the engine's default memory.
@@ -28,20 +31,37 @@ const SLOW_STEP_TOKENS: usize = 16;
 pub struct Session {
     device: Option<Device>,
     scheduler: Option<Scheduler>,
-    adapter: Option<LoadedAdapter>,
+    shelf: Option<Shelf>,
     quant: String,
-    pack: Option<Pack>,
-    retriever: Option<IndexRetriever>,
+    /// The choice that `scheduler` was loaded from.
+    model: String,
+    search: Search,
+    /// An edited episode takes up this one.
+    last_run: Option<Run>,
 }
 
 impl Session {
     pub async fn run(&mut self, command: Command, sender: Sender) -> Result<Reply> {
         match command {
             Command::Start { device, kernels } => self.start(device, kernels).await,
-            Command::Locate { model } => locate(&model).await,
+            Command::Probe => Ok(Reply::Probed(benchmark::probe(self.device()?).await?)),
+            Command::Locate { model, corpus } => {
+                self.locate(&model, corpus.as_deref().unwrap_or(SAMPLE)).await
+            }
             Command::LoadModel { model } => self.load_model(&model, sender).await,
-            Command::LoadSearch => self.load_search(sender).await,
-            Command::Ask { question, method } => self.ask(&question, method, sender).await,
+            Command::UseCheckpoint { name } => {
+                let (shelf, scheduler) =
+                    self.shelf.as_mut().zip(self.scheduler.as_mut()).ok_or(NO_MODEL)?;
+                shelf.chosen = shelf.get(name.as_deref(), scheduler).await?;
+                Ok(Reply::Done)
+            }
+            Command::LoadSearch { corpus, files } => {
+                let (site, device) = (read_site().await?, self.device()?.clone());
+                let choice = (corpus.as_deref().unwrap_or(SAMPLE), &files[..]);
+                self.search.open((&site, &device), choice, sender).await
+            }
+            Command::Ask(request) => self.ask(request, sender).await,
+            Command::Teach { paper, seed } => self.teach(paper, seed, sender).await,
             Command::Benchmark { prompt, decode } => {
                 let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
                 let decoder = self.scheduler.as_mut().ok_or(NO_MODEL)?.decoder();
@@ -51,7 +71,7 @@ impl Session {
             }
             Command::SelfTest { thorough } => self.self_test(thorough).await,
             Command::Generate { ids, max_tokens, adapter } => {
-                let mut request = Request::new(ids, max_tokens);
+                let mut request = hopscotch_engine::Request::new(ids, max_tokens);
                 request.ignore_end = true;
                 let generate = async |decoder: &mut Decoder, adapter| {
                     request.adapter = adapter;
@@ -91,7 +111,7 @@ impl Session {
     }
 
     async fn load_model(&mut self, model: &str, sender: Sender) -> Result<Reply> {
-        self.scheduler = None;
+        (self.scheduler, self.last_run) = (None, None);
         let device = self.device()?;
         let site = read_site().await?;
         let pack = find_pack(&site, model).await?;
@@ -113,33 +133,53 @@ impl Session {
         }
         let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
         let mut scheduler = Scheduler::new(decoder, package.name());
-        self.adapter =
-            adapter.map(|adapter| scheduler.load_adapter(&adapter, model)).transpose()?;
-        self.scheduler = Some(scheduler);
-        (self.quant, self.pack) = (checkpoint.quant().to_string(), Some(pack));
+        let adapter = adapter.map(|it| scheduler.load_adapter(&it, model)).transpose()?;
+        (self.shelf, self.model) = (Some(Shelf::new(Role { adapter, pack })), model.into());
+        (self.scheduler, self.quant) = (Some(scheduler), checkpoint.quant().to_string());
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
 
-    async fn load_search(&mut self, sender: Sender) -> Result<Reply> {
-        let (site, device) = (read_site().await?, self.device()?);
-        let (retriever, stored) = match &site.published {
-            Some(own) => OwnSearch::find(&site, own).await?.load(device, sender).await?,
-            None => SearchFiles::find(&site).await?.load(device, sender).await?,
-        };
-        self.retriever = Some(retriever);
-        Ok(Reply::Loaded { stored })
+    async fn locate(&self, model: &str, corpus: &str) -> Result<Reply> {
+        let site = read_site().await?;
+        let mut files = Package::find(&site, model).await?.describe();
+        if self.scheduler.is_some() && self.model == model {
+            files.missing = 0;
+        }
+        Ok(Reply::Located(Offer {
+            model: files,
+            search: self.search.describe(&site, corpus).await?,
+        }))
     }
 
-    async fn ask(&mut self, question: &str, method: Method, sender: Sender) -> Result<Reply> {
-        let scheduler = self.scheduler.as_mut().ok_or(NO_MODEL)?;
-        let retriever = self.retriever.as_ref().map(|retriever| retriever as &dyn Retriever);
-        let mut options = AskOptions::default();
-        options.method = method;
-        options.pack = self.pack.clone().ok_or(NO_MODEL)?;
-        options.policy.adapter = self.adapter.clone();
-        let observer = |progress| sender.send(Reply::Progress { progress });
-        hopscotch_runtime::ask(scheduler, retriever, question, &options, observer, pause).await?;
-        Ok(Reply::Done)
+    async fn ask(&mut self, request: Request, sender: Sender) -> Result<Reply> {
+        let (shelf, scheduler) =
+            self.shelf.as_ref().zip(self.scheduler.as_mut()).ok_or(NO_MODEL)?;
+        if request.method.searches() && self.search.corpus.is_none() {
+            return Err(
+                "there is nothing to search yet; add a file, or choose another corpus".into()
+            );
+        }
+        let cast = (&shelf.chosen, self.search.corpus.as_ref());
+        let earlier = self.last_run.as_ref().filter(|_| request.edits != Edits::default());
+        let observer = |progress, notes: &Notes| {
+            sender.send(Reply::Progress { progress: Box::new(progress), notes: notes.clone() })
+        };
+        let run = studio::play(scheduler, cast, &request, earlier, observer, pause).await?;
+        self.last_run = Some(run.clone());
+        Ok(Reply::Played { run: Box::new(run) })
+    }
+
+    async fn teach(&mut self, paper: Paper, seed: u32, sender: Sender) -> Result<Reply> {
+        let (shelf, scheduler) =
+            self.shelf.as_mut().zip(self.scheduler.as_mut()).ok_or(NO_MODEL)?;
+        let corpus =
+            self.search.corpus.as_ref().ok_or("no corpus is open; send `load_search` first")?;
+        let names = Teachers::names(paper);
+        let roles = [shelf.get(names[0], scheduler).await?, shelf.get(names[1], scheduler).await?];
+        let (teachers, report) =
+            (Teachers { names, roles }, |part| sender.loading(Loading::Lesson { part }));
+        let lesson = studio::lesson(scheduler, (&teachers, corpus), (paper, seed), report, pause);
+        Ok(Reply::Taught { lesson: Box::new(lesson.await?) })
     }
 
     pub fn device_has_failed(&self) -> bool {
@@ -190,14 +230,4 @@ async fn fetch_adapter(address: &str) -> Result<Adapter> {
     let within = |name| format!("{}/{name}", url.trim_end_matches('/'));
     let config = read(within("adapter_config.json")).await?;
     Ok(Adapter::from_peft(&config, &read(within("adapter_model.safetensors")).await?)?)
-}
-
-async fn locate(model: &str) -> Result<Reply> {
-    let site = read_site().await?;
-    let model = Package::find(&site, model).await?.describe();
-    let search = match &site.published {
-        Some(own) => OwnSearch::find(&site, own).await?.describe(),
-        None => SearchFiles::find(&site).await?.describe(),
-    };
-    Ok(Reply::Located(Offer { model, search }))
 }

@@ -18,12 +18,12 @@ pub fn benchmark(app: App) -> AnyView {
     let hint = move || match app.phase.get() {
         Phase::Ready => "Times the model here. The result is not sent anywhere.",
         Phase::Measuring => "Measuring, which may take a minute. Keep this tab in front.",
-        Phase::Answering => "Available once the answer has ended.",
+        Phase::Working(_) => "Available once the answer has ended.",
         _ => "Load a model first, under the question box.",
     };
     view! {
         <section id="benchmark">
-            <div class="row">
+            <div class="chips">
                 <button id="measure" class="small" aria-disabled=unavailable aria-describedby="measure-hint" on:click=press>
                     {move || if measuring() { "Stop measuring" } else { "Benchmark this device" }}
                 </button>
@@ -51,7 +51,7 @@ fn result(report: String) -> AnyView {
     last_row.on_load(|row| row.scroll_into_view_with_bool(false));
     view! {
         <pre id="speed" role="status">{report}</pre>
-        <div class="row" node_ref=last_row>
+        <div class="chips" node_ref=last_row>
             <button id="copy" class="small" on:click=copy>"Copy"</button>
             <span id="copied" role="status">{move || outcome.get()}</span>
         </div>

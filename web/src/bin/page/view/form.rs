@@ -1,10 +1,11 @@
-//! The question, the choices, Ask and Stop.
+//! The question, its method and its table, Ask and Stop.
 
 use hopscotch_agent::Method;
-use hopscotch_web::choice::{SMALL_MODEL, policies};
+use hopscotch_web::choice::describe;
 use leptos::{ev::KeyboardEvent, prelude::*};
 
-use crate::app::{App, Phase};
+use super::{status, widgets::*};
+use crate::app::App;
 
 pub fn form(app: App) -> AnyView {
     let ask_on_enter = move |event: KeyboardEvent| {
@@ -13,92 +14,50 @@ pub fn form(app: App) -> AnyView {
             app.ask();
         }
     };
-    // `aria-disabled`, because a truly disabled button loses the keyboard's focus.
-    let cannot_ask = move || (app.phase.get() == Phase::Answering).to_string();
-    let cannot_stop = move || {
-        let running =
-            matches!(app.phase.get(), Phase::Answering | Phase::Measuring | Phase::Loading(_));
-        (!running && !app.waiting.get()).to_string()
+    let method = Memo::new(move |_| app.method());
+    let question = view! {
+        <label class="field question">
+            {changing(move || label(if method.get() == Method::Verify { "Claim" } else { "Question" }))}
+            <textarea
+                id="question"
+                rows="1"
+                placeholder="Ask something that takes two steps to answer"
+                prop:value=move || app.typed.get()
+                on:input=move |event| app.typed.set(event_target_value(&event))
+                on:keydown=ask_on_enter
+            ></textarea>
+        </label>
     };
-    view! {
-        <form on:submit=move |event| {
-            event.prevent_default();
-            app.ask();
-        }>
-            <label>
-                <span class="label">"Question"</span>
-                <textarea
-                    id="question"
-                    rows="2"
-                    placeholder="Ask something that takes two steps to answer"
-                    prop:value=move || app.question.get()
-                    on:input=move |event| app.question.set(event_target_value(&event))
-                    on:keydown=ask_on_enter
-                ></textarea>
-            </label>
-            <div class="controls">
-                {model_choice(app)}
-                {method_choice(app)}
-                <div class="actions">
-                    <button id="ask" class="primary" type="submit" aria-disabled=cannot_ask>"Ask"</button>
-                    <button id="stop" type="button" aria-disabled=cannot_stop on:click=move |_| app.stop()>"Stop"</button>
-                </div>
-            </div>
-        </form>
-    }
-    .into_any()
+    let actions = [button("primary#ask", "Ask", move || app.ask()), status::stop(app)];
+    div(
+        "form",
+        [
+            question.into_any(),
+            changing(move || method_choice(app, method.get())),
+            div("actions", actions),
+            changing(move || maybe((method.get() == Method::Program).then(|| table_field(app)))),
+        ],
+    )
 }
 
-fn model_choice(app: App) -> AnyView {
-    let chosen = move || app.model.get().unwrap_or(SMALL_MODEL.into());
-    let mut models: Vec<(String, String)> = match app.site {
-        Some(site) => site.models().into_iter().map(|(name, text)| (name.into(), text)).collect(),
-        None => policies().map(|preset| (preset.name.into(), preset.name.into())).collect(),
-    };
-    // A file named in the address stays on offer.
-    if let Some(file) =
-        app.model.get_untracked().filter(|file| models.iter().all(|known| known.0 != *file))
-    {
-        models.push((file.clone(), file.rsplit('/').next().unwrap_or_default().into()));
-    }
-    let option = move |(name, text): (String, String)| {
-        let value = name.clone();
-        view! { <option value=value prop:selected=move || chosen() == name>{text}</option> }
-    };
+fn table_field(app: App) -> AnyView {
+    let table = app.settings.table;
     view! {
-        <label>
-            <span class="label">"Model"</span>
-            <select id="model" on:change=move |event| app.choose_model(event_target_value(&event))>
-                {models.into_iter().map(option).collect_view()}
-            </select>
+        <label class="field whole">
+            {label("Table or text: paste your own")}
+            <textarea id="table" rows="4" spellcheck="false" prop:value=move || table.get()
+                on:input=move |event| table.set(event_target_value(&event))></textarea>
         </label>
     }
     .into_any()
 }
 
-fn method_choice(app: App) -> AnyView {
-    let mut methods = vec![Method::Decompose, Method::Rag, Method::ClosedBook];
-    methods.retain(|method| app.site.is_none_or(|site| site.methods.contains(method)));
-    // The site's method, and one named in the address, stay on offer.
-    for named in [app.site.map(|site| site.method), Some(app.method.get_untracked())] {
-        methods.extend(named.filter(|method| !methods.contains(method)));
-    }
-    let option = move |method: Method| {
-        let text = match method {
-            Method::Decompose => "Hop by hop",
-            Method::Rag => "One search",
-            Method::ClosedBook => "From memory",
-            other => other.name(),
-        };
-        view! { <option value=method.name() prop:selected=move || app.method.get() == method>{text}</option> }
+fn method_choice(app: App, chosen: Method) -> AnyView {
+    let is_offered = |method: &&Method| {
+        **method == chosen || app.site.is_none_or(|site| site.methods.contains(method))
     };
-    view! {
-        <label>
-            <span class="label">"Method"</span>
-            <select id="method" on:change=move |event| app.choose_method(event_target_value(&event).parse().unwrap_or_default())>
-                {methods.into_iter().map(option).collect_view()}
-            </select>
-        </label>
-    }
-    .into_any()
+    let option = |&method: &Method| (method.name().into(), describe(method).0.into());
+    let options = Method::ALL.iter().filter(is_offered).map(option).collect();
+    let choose = move |name: String| app.choose_method(name.parse().unwrap_or_default());
+    choice("method", "Method", options, chosen.name(), Box::new(choose))
 }

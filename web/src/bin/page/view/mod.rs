@@ -1,89 +1,67 @@
-//! The page's markup. Every string goes into a text node, so no text is ever read as HTML.
+//! The page's markup. No text is ever read as HTML.
 
+mod ask;
 mod benchmark;
-mod episode;
+mod board;
+mod cards;
+mod classroom;
+mod compare;
 mod form;
-mod published;
+mod inside;
+mod lessons;
+mod map;
+mod sources;
 mod status;
+mod tour;
+mod training;
+mod widgets;
 
-use hopscotch_web::{choice::EXAMPLES, protocol::StoredModel, readable_size, sentence};
 use leptos::prelude::*;
 
-use crate::app::{App, Phase, Problem};
+use self::widgets::*;
+use crate::app::{App, View};
 
-const SAMPLE_NOTE: &str = "It searches a small sample corpus on films, books, music, places and science. The passages are model-written, and may hold errors.";
-
-pub fn page(app: App) -> impl IntoView {
-    let busy = Memo::new(move |_| app.phase.get() == Phase::Answering);
+pub fn page(app: App) -> AnyView {
     let title = app.site.and_then(|site| site.title.as_deref()).unwrap_or("Hopscotch");
     document().set_title(title);
+    let settings = app.settings;
+    Effect::new(move |_| {
+        let root = document().document_element()?;
+        root.set_attribute("data-theme", &settings.theme.get()).ok()?;
+        root.set_attribute("data-hide", &settings.hide.read().replace(',', " ")).ok()
+    });
+    // A dropped file would otherwise replace the page.
+    for event in ["dragover", "drop"] {
+        window_event_listener_untyped(event, |event| event.prevent_default());
+    }
+    let current = Memo::new(move |_| app.view());
+    let tab = move |&view: &View| {
+        stateful_button("tab", State::Pressed(current.get() == view), view.names().1, move || {
+            app.show(view)
+        })
+    };
+    // Each has a place of its own, so that one view's elements are never patched into another's.
+    let when = move |view, draw: fn(App) -> AnyView| {
+        changing(move || maybe((current.get() == view).then(|| untrack(|| draw(app)))))
+    };
     view! {
         <header>
-            <h1><span class="mark" aria-hidden="true"><i></i><i></i><i></i></span>{title}</h1>
-            <p>"A small language model splits a hard question into hops, and searches for each. All of it runs in this tab."</p>
+            <h1><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>{title}</h1>
+            <nav aria-label="Views">{changing(move || all(app.views().iter().map(tab)))}</nav>
+            {tour::opener(app)}
         </header>
         <main>
-            <section class="card">{form::form(app)}{status::status(app)}</section>
-            {move || app.problem.get().map(|found| problem(app, found))}
-            {published::recording_label(app)}
-            {episode::episode(app)}
-            {move || (!busy.get()).then(|| examples(app))}
-            {app.site.and_then(|site| site.history.clone()).map(published::history)}
+            {tour::tour(app)}
+            {when(View::Ask, ask::ask)}
+            {when(View::Compare, compare::compare)}
+            {when(View::SelfPlay, lessons::lessons)}
+            {when(View::Training, training::training)}
         </main>
         <footer>
-            <p>"Small models make mistakes: check an answer against its passages. What you type is not sent anywhere."</p>
+            {classroom::classroom(app)}
             {benchmark::benchmark(app)}
-            {move || Some(app.stored.get()).filter(|all| !all.is_empty()).map(|all| stored(app, all))}
+            {note("Small models make mistakes: check an answer against its passages. Your questions and files stay in this tab, unless you choose to search Wikipedia.")}
         </footer>
-    }
-    .into_any()
-}
-
-fn problem(app: App, Problem { message, retry }: Problem) -> AnyView {
-    let again = move || view! { <button id="retry" class="small" on:click=move |_| app.restart()>"Try again"</button> };
-    view! { <div class="error" role="alert"><p id="error">{sentence(&message)}</p>{retry.then(again)}</div> }
-        .into_any()
-}
-
-fn examples(app: App) -> AnyView {
-    if let Some(site) = app.site {
-        return published::examples(app, site);
-    }
-    let example = move |(question, kind): (&'static str, &'static str)| {
-        let ask = move |_| {
-            app.question.set(question.into());
-            app.ask();
-        };
-        view! { <li><button on:click=ask><span>{question}</span><span class="note">{kind}</span></button></li> }
-    };
-    view! {
-        <section id="examples">
-            <h2 class="label">"Try one"</h2>
-            <ul>{EXAMPLES.into_iter().map(example).collect_view()}</ul>
-            <p class="note">{SAMPLE_NOTE}</p>
-        </section>
-    }
-    .into_any()
-}
-
-fn stored(app: App, models: Vec<StoredModel>) -> AnyView {
-    let total = readable_size(models.iter().map(|model| model.bytes).sum());
-    let row = move |StoredModel { name, bytes, complete }| {
-        let text =
-            format!("{name}, {}{}", readable_size(bytes), if complete { "" } else { " (in part)" });
-        let label = format!("Remove {name}");
-        view! {
-            <li>
-                <span>{text}</span>
-                <button class="small" aria-label=label on:click=move |_| app.remove(name.clone())>"Remove"</button>
-            </li>
-        }
-    };
-    view! {
-        <details id="stored">
-            <summary>{format!("Stored in this browser: {total}")}</summary>
-            <ul>{models.into_iter().map(row).collect_view()}</ul>
-        </details>
     }
     .into_any()
 }

@@ -1,61 +1,107 @@
-//! The strip under the form: the model's size, its progress, and the back end.
+//! What the model is doing: its size, its progress and its back end, Stop, and what went wrong.
 
 use hopscotch_web::{
-    choice::{caution, licence_caution},
+    choice::{FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, caution, licence_caution, local_name},
     protocol::{Files, Loading, Offer},
-    readable_size,
+    readable_size, sentence,
+    wait::in_words,
 };
 use leptos::prelude::*;
 
-use crate::app::{App, Phase};
+use super::widgets::*;
+use crate::app::{App, Job, Phase, Problem, View};
+
+const INSECURE: &str = "This page came over plain http, where browsers allow neither the GPU nor \
+    storage. So the model runs on the CPU, and each visit downloads it again. HTTPS mends both.";
 
 pub fn status(app: App) -> AnyView {
     let agreement = move || {
-        let Phase::Offered(offer) = app.phase.get() else { return None };
-        let text = match offer.missing() {
+        let Phase::Offered(offer) = app.phase.get() else { return nothing() };
+        let words = match offer.missing() {
             0 => "Load".into(),
             missing => format!("Download {}", readable_size(missing)),
         };
-        let urgent = move || app.waiting.get();
-        Some(
-            view! { <button id="download" class:primary=urgent on:click=move |_| app.agree()>{text}</button> },
-        )
+        let name = if app.waiting.read().is_some() { "primary#download" } else { "small#download" };
+        button(name, words, move || app.agree())
     };
     let progress = move || {
-        let Phase::Loading(Some(loading)) = app.phase.get() else { return None };
-        let (Loading::Weights { done, total, .. } | Loading::Indexing { done, total }) = loading;
-        Some(
-            view! { <progress aria-labelledby="status" value=done.to_string() max=total.to_string()></progress> },
-        )
-    };
-    let notices = move || {
-        let hardware_gpu = app.backend.get().is_some_and(|backend| backend.hardware_gpu);
-        let caution =
-            app.model.get().map(|model| caution(&model, hardware_gpu)).unwrap_or_default();
-        let licence = app.site.and_then(|site| licence_caution(site.preset.as_deref()?));
-        let all = licence.into_iter().chain(caution).chain(app.notices.get());
-        all.map(|notice| view! { <p class="note notice">{notice}</p> }).collect_view()
-    };
-    let backend = move || {
-        let text = format!("Back end: {}", app.backend.get()?.description);
-        Some(view! { <p id="backend" class="note">{text}</p> })
+        match app.phase.get() {
+        Phase::Loading(Some(Loading::Weights { done, total, .. } | Loading::Indexing { done, total, .. })) => {
+            view! { <progress aria-labelledby="status" value=done.to_string() max=total.to_string()></progress> }.into_any()
+        }
+        _ => nothing(),
+    }
     };
     // A screen reader should not recite every megabyte.
     let loading = move || matches!(app.phase.get(), Phase::Loading(_)).to_string();
-    view! {
-        <div class="status">
-            <div class="row">
-                <p id="status" role="status" aria-busy=loading data-phase=move || name(&app.phase.get())>
-                    {move || describe(app)}
-                </p>
-                {agreement}
-            </div>
-            {progress}
-            {backend}
-            {notices}
-        </div>
-    }
-    .into_any()
+    let words = view! {
+        <p id="status" role="status" aria-busy=loading data-phase=move || name(&app.phase.get())>
+            {changing(move || text(describe(app)))}
+        </p>
+    };
+    div(
+        "status",
+        [
+            div("status-line", [words.into_any(), changing(agreement)]),
+            changing(progress),
+            changing(move || details(app)),
+        ],
+    )
+}
+
+pub fn stop(app: App) -> AnyView {
+    changing(move || {
+        let running =
+            matches!(*app.phase.read(), Phase::Working(_) | Phase::Measuring | Phase::Loading(_));
+        let is_idle = !running && app.waiting.read().is_none();
+        stateful_button("#stop", State::Unavailable(is_idle), "Stop", move || app.stop())
+    })
+}
+
+pub fn problem(app: App) -> AnyView {
+    let draw = move |Problem { message, retry }| {
+        let again = retry.then(|| button("small#retry", "Try again", move || app.restart()));
+        view! { <div class="error" role="alert">{p("#error", [text(sentence(&message))])}{maybe(again)}</div> }.into_any()
+    };
+    changing(move || maybe(app.problem.get().map(draw)))
+}
+
+fn details(app: App) -> AnyView {
+    let (backend, model) = (app.backend.get(), app.model.get().unwrap_or_default());
+    let shipped = app.checkpoint().ok().flatten();
+    let local = local_name(&app.settings.adapter.read()).map(String::from);
+    let checkpoint = shipped.map(|it| format!("{}, {}", it.name, it.summary)).or(local);
+    let seconds = app.pace.get().and_then(|pace| pace.seconds(&model, checkpoint.is_some()));
+    let is_lesson = app.view() == View::SelfPlay;
+    let group = if is_lesson { ", and many times that for a group" } else { "" };
+    let wait = |seconds| format!("Expect {} a question here{group}.", in_words(seconds));
+    let facts = [
+        seconds.map(|it| span("#wait", [text(wait(it))])),
+        backend
+            .as_ref()
+            .map(|it| span("#backend", [text(format!("Back end: {}.", it.description))])),
+        checkpoint.map(|it| span("#checkpoint", [text(format!("Checkpoint: {it}."))])),
+    ];
+    let is_deciding = matches!(*app.phase.read(), Phase::Offered(_)) && !is_lesson;
+    let mut notices = match is_deciding {
+        true => caution(&model, backend.is_some_and(|it| it.hardware_gpu)),
+        false => Vec::from_iter(licence_caution(&model)),
+    };
+    notices.extend(app.site.and_then(|site| licence_caution(site.preset.as_deref()?)));
+    notices.extend((!window().is_secure_context()).then(|| INSECURE.into()));
+    let is_other_model = !model.is_empty() && model != SMALL_MODEL;
+    notices.extend(match app.corpus().as_str() {
+        corpus if is_lesson && (corpus != SAMPLE || is_other_model) => {
+            Some("A live group changes your choices to the small model and the sample.".into())
+        }
+        SAMPLE => None,
+        WIKIPEDIA => Some("Each live search is sent to Wikipedia.".into()),
+        FILES => Some("Live runs search your files.".into()),
+        _ => Some("Live runs search the index that you chose.".into()),
+    });
+    notices.extend(app.notices.get());
+    let notices = notices.into_iter().map(|notice| span("notice", [text(notice)]));
+    p("note facts", facts.into_iter().map(maybe).chain(notices))
 }
 
 fn name(phase: &Phase) -> &'static str {
@@ -65,35 +111,35 @@ fn name(phase: &Phase) -> &'static str {
         Phase::Loading(Some(Loading::Indexing { .. })) => "indexing",
         Phase::Loading(_) => "loading",
         Phase::Ready => "ready",
-        Phase::Answering => "answering",
+        Phase::Working(_) => "answering",
         Phase::Measuring => "measuring",
         Phase::Failed => "failed",
     }
 }
 
 fn describe(app: App) -> String {
-    let unfinished = |episode: &hopscotch_web::episode::Episode| {
-        episode.answer.as_ref().is_none_or(|answer| answer.result.is_none())
-    };
     match app.phase.get() {
-        Phase::Locating => "Looking for the model…".into(),
-        Phase::Offered(offer) if app.waiting.get() => {
-            format!("Your question waits for a download. {}", describe_offer(&offer))
+        Phase::Locating => "Timing this device, and looking for the model…".into(),
+        Phase::Offered(offer) => {
+            let lead = match app.waiting.get() {
+                Some(Job::Ask | Job::Compare) => "Your question waits for a download. ",
+                Some(_) => "That needs a download first. ",
+                None => "",
+            };
+            lead.to_owned() + &describe_offer(&offer)
         }
-        Phase::Offered(offer) => describe_offer(&offer),
-        Phase::Loading(None) => "Opening the model…".into(),
         Phase::Loading(Some(Loading::Weights { model, downloading, done, total })) => {
             let verb = if downloading { "Downloading" } else { "Loading the stored" };
             format!("{verb} {model}: {} of {}", readable_size(done), readable_size(total))
         }
-        Phase::Loading(Some(Loading::Indexing { done, total })) => {
-            format!("Indexing the sample corpus: {done} of {total} passages")
+        Phase::Loading(Some(Loading::Indexing { name, done, total })) => {
+            format!("Indexing {name}: {done} of {total} passages")
         }
-        Phase::Ready if app.episode.read().as_ref().is_some_and(unfinished) => "Stopped.".into(),
-        Phase::Ready => "Ready.".into(),
-        Phase::Answering => "Working…".into(),
+        Phase::Loading(_) => "Opening the model and the corpus…".into(),
+        Phase::Ready => app.activity.get().unwrap_or("Ready.".into()),
+        Phase::Working(_) => app.activity.get().unwrap_or("Working…".into()),
         Phase::Measuring => "Measuring speed…".into(),
-        Phase::Failed => "No model is loaded.".into(),
+        Phase::Failed => "Nothing can be asked until this is mended.".into(),
     }
 }
 

@@ -1,0 +1,92 @@
+//! The Compare view's actions: one question for several checkpoints or methods.
+
+use hopscotch_agent::check_question;
+use hopscotch_web::{
+    choice::SMALL_MODEL,
+    recordings::{COMPARED, Contender},
+    run::Run,
+    studio::Request,
+};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::{App, Job, Outcome};
+use crate::{
+    address::{given, number},
+    player::{Source, Tape},
+};
+
+#[derive(Clone)]
+pub struct Column {
+    pub contender: Contender,
+    /// None until its turn.
+    pub tape: Option<Tape>,
+}
+
+impl App {
+    pub fn is_across_methods(self) -> bool {
+        *self.settings.across.read() == "methods"
+    }
+
+    /// The place of the recorded question on show; `None` if the comparison is live.
+    pub fn recorded_comparison(self) -> Option<usize> {
+        let setting = self.settings.compare;
+        let place = if given(setting).is_some() { number(setting)?.checked_sub(1)? } else { 0 };
+        (place < COMPARED.len()).then_some(place)
+    }
+
+    fn empty_columns(self, model: &str) -> Vec<Column> {
+        let list =
+            if self.is_across_methods() { Contender::methods } else { Contender::checkpoints };
+        list(model).into_iter().map(|contender| Column { contender, tape: None }).collect()
+    }
+
+    /// Shows what the settings name: a recording by its number, or else a question, live.
+    pub fn show_comparison(self) {
+        self.abandon(Job::Compare);
+        let mut columns = self.empty_columns(SMALL_MODEL);
+        self.columns.set(columns.clone());
+        let Some(place) = self.recorded_comparison() else { return self.request(Job::Compare) };
+        let across = self.is_across_methods();
+        spawn_local(async move {
+            for column in &mut columns {
+                let run = self.recording::<Run>(&column.contender.file(place)).await;
+                column.tape = run.map(|run| Tape::of(run, Source::Recording));
+            }
+            if (self.recorded_comparison(), self.is_across_methods()) == (Some(place), across) {
+                self.columns.set(columns);
+            }
+        });
+    }
+
+    pub fn compare_live(self, question: &str) {
+        match check_question(question) {
+            Ok(question)
+                if self.is_doing(Job::Compare) && self.settings.compare.get() == question => {}
+            Ok(question) => {
+                self.settings.compare.set(question.into());
+                self.show_comparison();
+            }
+            Err(error) => self.complain(error.to_string()),
+        }
+    }
+
+    /// The trained go first, since their prompts are shorter.
+    pub(super) async fn run_comparison(self) -> Outcome {
+        let columns = self.empty_columns(&self.model.get().unwrap_or_default());
+        self.columns.set(columns.clone());
+        for (place, Column { contender, .. }) in columns.into_iter().enumerate().rev() {
+            let (question, method) = (self.settings.compare.get(), contender.method);
+            let request = Request { question, method, ..Request::default() };
+            self.columns.write()[place].tape = Some(Tape::live(request.clone()));
+            self.use_checkpoint(contender.checkpoint).await?;
+            let record = |progress, notes| {
+                if let Some(tape) = &mut self.columns.write()[place].tape {
+                    tape.record(progress, notes);
+                }
+            };
+            let run = self.play_live(request, record).await?;
+            self.columns.write()[place].tape = Some(Tape::of(run, Source::Live));
+        }
+        Ok(())
+    }
+}

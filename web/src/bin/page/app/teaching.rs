@@ -1,0 +1,77 @@
+//! The Self-play view's actions.
+
+use hopscotch_web::{
+    choice::{SAMPLE, SMALL_MODEL},
+    lesson::Paper,
+    protocol::{Command, Reply},
+    recordings::lesson_file,
+};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::{App, Job, Outcome, unexpected};
+use crate::{
+    address::{clear, number},
+    player::Source,
+};
+
+impl App {
+    pub fn paper(self) -> Paper {
+        let named =
+            Paper::ALL.into_iter().find(|paper| *self.settings.lesson.read() == paper.key());
+        named.unwrap_or(Paper::AceSearcher)
+    }
+
+    pub fn choose_paper(self, paper: Paper) {
+        let settings = self.settings;
+        clear(&[settings.seed, settings.guess, settings.proposal]);
+        settings.lesson.set(paper.key().into());
+        self.lesson.set(None);
+        self.show_lesson();
+    }
+
+    /// Shows the recording, until the live lesson that a seed names is ready.
+    pub(super) fn show_lesson(self) {
+        self.abandon(Job::Lesson);
+        let paper = self.paper();
+        spawn_local(async move {
+            let lesson = self.recording(&lesson_file(paper)).await;
+            if self.paper() == paper && self.lesson.read().is_none() {
+                self.lesson.set(lesson.map(|lesson| (lesson, Source::Recording)));
+            }
+        });
+        if number(self.settings.seed).is_some() {
+            self.request_in_class(Job::Lesson);
+        }
+    }
+
+    pub fn draw_lesson(self) {
+        if !self.is_doing(Job::Lesson) {
+            let seed = number(self.settings.seed).map_or(0, |seed| seed.wrapping_add(1));
+            self.settings.seed.set(seed.to_string());
+            self.request_in_class(Job::Lesson);
+        }
+    }
+
+    /// Lessons are played by the small model, on the sample.
+    pub fn request_in_class(self, job: Job) {
+        if self.corpus() != SAMPLE {
+            self.choose_corpus(SAMPLE.into());
+        }
+        if self.site.is_none() && self.model.get().as_deref() != Some(SMALL_MODEL) {
+            self.choose_model(SMALL_MODEL.into());
+        }
+        self.request(job);
+    }
+
+    pub(super) async fn run_lesson(self) -> Outcome {
+        let seed = number(self.settings.seed).unwrap_or_default() as u32;
+        let taught = self.call(Command::Teach { paper: self.paper(), seed }).await?;
+        let Reply::Taught { lesson } = taught else { return unexpected() };
+        // A guess was about the last group, but a class that is still guessing goes on.
+        if number(self.settings.guess).is_some() {
+            clear(&[self.settings.guess]);
+        }
+        self.lesson.set(Some((*lesson, Source::Live)));
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! The Training view's actions: a shipped run, or the files of the visitor's own.
+
+use hopscotch_checkpoints::Shipped;
+use hopscotch_web::{
+    history::History,
+    progress::{Checkpoint, Progress, Scored},
+    recordings::{PROGRESS, history_file},
+};
+use leptos::{prelude::*, task::spawn_local};
+use web_sys::File;
+
+use super::{App, Outcome};
+use crate::{address::clear, files};
+
+#[derive(Clone, Default)]
+pub struct Training {
+    pub history: Option<History>,
+    pub progress: Progress,
+    /// Whether it is the visitor's.
+    pub is_own: bool,
+}
+
+impl App {
+    pub fn shipped_run(self) -> Option<&'static Shipped> {
+        let named = Shipped::find(&self.settings.run.read());
+        named.or(Shipped::all().first()).filter(|_| self.site.is_none())
+    }
+
+    pub fn show_training(self) {
+        let file =
+            move || self.shipped_run().map(history_file).or_else(|| self.site?.history.clone());
+        let Some(wanted) = file() else { return };
+        self.training.set(Training::default());
+        spawn_local(async move {
+            let history = self.recording::<History>(&wanted).await;
+            let history = history.filter(|history| history.version == History::VERSION);
+            let progress = if self.site.is_none() { self.recording(PROGRESS).await } else { None };
+            if file() == Some(wanted) && !self.training.read().is_own {
+                self.training.set(Training {
+                    history,
+                    progress: progress.unwrap_or_default(),
+                    is_own: false,
+                });
+            }
+        });
+    }
+
+    pub fn open_run(self, files: Vec<File>) {
+        spawn_local(async move {
+            match read_run(files, self.training.get()).await {
+                Ok(training) => {
+                    clear(&[self.settings.at, self.settings.about]);
+                    self.problem.set(None);
+                    self.training.set(training);
+                }
+                Err(message) => self.complain(message),
+            }
+        });
+    }
+}
+
+/// A run's log and its dev files lie in two folders, so they may come in two goes.
+async fn read_run(chosen: Vec<File>, shown: Training) -> Outcome<Training> {
+    let mut training = Training { is_own: true, ..Training::default() };
+    let mut checkpoints = Vec::new();
+    for file in chosen {
+        let (name, mut values) = (file.name(), files::values(&file).await?);
+        let has = |field| files::field(&values[0], field).is_some();
+        if has("trace") {
+            let scored =
+                |line| files::parse::<Scored>(line, &name, "a run's dev file").map(Into::into);
+            let attempts = values.into_iter().map(scored).collect::<Outcome<_>>()?;
+            let name = name.trim_end_matches(".jsonl").replace('-', " ");
+            checkpoints.push(Checkpoint { name, attempts });
+        } else if has("kind") {
+            let rows = values.into_iter().map(|line| files::parse(line, &name, "a run's log"));
+            training.history = Some(History::of(rows.collect::<Outcome<_>>()?));
+        } else if has("evaluations") {
+            let history: History = files::parse(values.swap_remove(0), &name, "a run's history")?;
+            if history.version != History::VERSION {
+                return Err(format!(
+                    "{name} has version {}, and this page reads {}",
+                    history.version,
+                    History::VERSION
+                ));
+            }
+            training.history = Some(history);
+        } else {
+            return Err(format!(
+                "{name} is not a run's metrics.jsonl, history.json or dev/step-N.jsonl"
+            ));
+        }
+    }
+    if !checkpoints.is_empty() {
+        // By length first, so that step 90 comes before step 100.
+        checkpoints.sort_unstable_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
+        training.progress = Progress::new(checkpoints);
+    }
+    // Whatever has both already was another run.
+    match (shown.is_own, shown.history, shown.progress.checkpoints.is_empty()) {
+        (true, Some(history), true) => _ = training.history.get_or_insert(history),
+        (true, None, false) if training.progress.checkpoints.is_empty() => {
+            training.progress = shown.progress
+        }
+        _ => {}
+    }
+    Ok(training)
+}

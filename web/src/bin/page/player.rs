@@ -1,0 +1,155 @@
+//! The episode on show, live or recorded, and how much of it has been revealed.
+
+use std::time::Duration;
+
+use futures::{
+    channel::oneshot,
+    future::{AbortHandle, abortable},
+};
+use hopscotch_agent::{Event, Method, Progress};
+use hopscotch_web::{
+    episode::Episode,
+    run::{Notes, Run},
+    studio::Request,
+};
+use leptos::{prelude::*, task::spawn_local};
+
+use crate::address::{Setting, number};
+
+/// Between events. It is no measure of the model's speed.
+const PACE: Duration = Duration::from_millis(650);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Live,
+    Recording,
+    /// A trace that the visitor opened.
+    File,
+}
+
+/// All that has happened in an episode.
+#[derive(Clone)]
+pub struct Tape {
+    pub source: Source,
+    pub question: String,
+    pub method: Method,
+    pub events: Vec<Event>,
+    pub notes: Notes,
+    /// Once it is over.
+    pub run: Option<Run>,
+    /// The text written since the last event.
+    drafts: Vec<Progress>,
+}
+
+impl Tape {
+    pub fn live(Request { question, method, document, edits, .. }: Request) -> Self {
+        let notes = Notes { document, edits, ..Notes::default() };
+        let (events, drafts) = Default::default();
+        Self { source: Source::Live, question, method, events, notes, run: None, drafts }
+    }
+
+    pub fn of(run: Run, source: Source) -> Self {
+        let Run { trace, notes } = run.clone();
+        let (question, method, events) = (trace.question, trace.method, trace.events);
+        Self { source, question, method, events, notes, run: Some(run), drafts: Vec::new() }
+    }
+
+    pub fn record(&mut self, progress: Progress, notes: Notes) {
+        self.notes.extend(notes);
+        match progress {
+            Progress::Event(event) => {
+                self.drafts.clear();
+                self.events.push(event);
+            }
+            draft => self.drafts.push(draft),
+        }
+    }
+
+    /// The episode after its first `shown` events, or as it stands.
+    pub fn episode(&self, shown: Option<usize>) -> Episode {
+        let count = shown.unwrap_or(usize::MAX).min(self.events.len());
+        let mut episode = Episode::of(&self.events[..count]);
+        if shown.is_none() {
+            self.drafts.iter().for_each(|draft| episode.apply(draft.clone()));
+        }
+        episode
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Player {
+    pub tape: RwSignal<Option<Tape>>,
+    /// Where it is paused, if it is. A live model works on meanwhile.
+    step: Setting,
+    /// Where playback is, until it has caught up.
+    cursor: RwSignal<Option<usize>>,
+    task: StoredValue<Option<AbortHandle>>,
+}
+
+impl Player {
+    pub fn new(step: Setting) -> Self {
+        Self {
+            tape: RwSignal::default(),
+            step,
+            cursor: RwSignal::default(),
+            task: StoredValue::default(),
+        }
+    }
+
+    pub fn len(self) -> usize {
+        self.tape.read().as_ref().map_or(0, |tape| tape.events.len())
+    }
+
+    /// How many events are revealed, unless all are as they come.
+    pub fn shown(self) -> Option<usize> {
+        number(self.step).or(self.cursor.get())
+    }
+
+    pub fn position(self) -> usize {
+        self.shown().unwrap_or(usize::MAX).min(self.len())
+    }
+
+    pub fn is_paused(self) -> bool {
+        number(self.step).is_some()
+    }
+
+    pub fn is_playing_back(self) -> bool {
+        self.cursor.read().is_some()
+    }
+
+    pub fn load(self, tape: Option<Tape>) {
+        self.halt();
+        self.tape.set(tape);
+    }
+
+    pub fn pause_at(self, position: usize) {
+        self.halt();
+        self.step.set(position.min(self.len()).to_string());
+    }
+
+    pub fn play_from(self, position: usize) {
+        self.halt();
+        self.step.set(String::new());
+        self.cursor.set(Some(position));
+        let (task, handle) = abortable(async move {
+            let mut position = position;
+            while position < untrack(|| self.len()) {
+                self.cursor.set(Some(position));
+                let (wake, woken) = oneshot::channel();
+                set_timeout(move || _ = wake.send(()), PACE);
+                _ = woken.await;
+                position += 1;
+            }
+            self.cursor.set(None);
+        });
+        self.task.set_value(Some(handle));
+        spawn_local(async { _ = task.await });
+    }
+
+    fn halt(self) {
+        if let Some(task) = self.task.write_value().take() {
+            task.abort();
+        }
+        self.cursor.set(None);
+    }
+}

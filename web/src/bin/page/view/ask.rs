@@ -1,0 +1,122 @@
+//! The Ask view: the question, the episode with its controls, and beside them the map and the sources.
+
+use hopscotch_agent::Origin;
+use hopscotch_web::{choice::short_name, run::Edits};
+use leptos::prelude::*;
+
+use super::{board::Board, form, map, sources, status, widgets::*};
+use crate::{
+    app::{App, Job, Suggestion},
+    files,
+    player::{Source, Tape},
+};
+
+pub fn ask(app: App) -> AnyView {
+    let is_asking = Memo::new(move |_| app.is_doing(Job::Ask));
+    let episode = move || {
+        let (tape, shown) = (app.player.tape.read(), app.player.shown());
+        let running = is_asking.get() && shown.is_none();
+        let draw =
+            |tape| Board { app: Some(app), tape, episode: &tape.episode(shown), running }.draw();
+        div("#episode", tape.as_ref().map(draw))
+    };
+    let stage = [changing(move || controls(app)), changing(episode)];
+    let beside = [changing(move || map::map(app)), sources::sources(app)];
+    all([
+        prose(
+            "A small language model splits a hard question into hops, searches for each, and answers. All of it runs in this tab.",
+        ),
+        div("panel", [form::form(app), changing(move || examples(app)), status::status(app)]),
+        status::problem(app),
+        div("columns", [div("stage", stage), div("beside", beside)]),
+    ])
+}
+
+fn examples(app: App) -> AnyView {
+    let example = |example: Suggestion| {
+        let is_playing =
+            |tape: &Tape| tape.source == Source::Recording && tape.question == example.question;
+        let state = State::Pressed(app.player.tape.read().as_ref().is_some_and(is_playing));
+        stateful_button("chip", state, example.label.clone(), move || {
+            app.choose_example(example.clone())
+        })
+    };
+    let examples: Vec<_> = app.suggestions().into_iter().map(example).collect();
+    maybe((!examples.is_empty()).then(|| div("#examples", [label("Watch one"), all(examples)])))
+}
+
+/// The model and the checkpoint behind a trace.
+pub fn author(origin: &Origin) -> String {
+    match &origin.adapter {
+        Some(adapter) => format!("{} with {}", origin.model, short_name(adapter)),
+        None => origin.model.clone(),
+    }
+}
+
+fn controls(app: App) -> AnyView {
+    let (player, tape) = (app.player, app.player.tape.read());
+    let open = picker("open-trace", "Open a trace", ".json,.jsonl", move |mut files| {
+        app.open_trace(files.swap_remove(0))
+    });
+    let Some(tape) = tape.as_ref() else { return div("player", [open]) };
+    let (position, len) = (player.position(), player.len());
+    let moving = !player.is_paused() && (player.is_playing_back() || app.is_doing(Job::Ask));
+    let is_at_end = position == len && !app.is_doing(Job::Ask);
+    let words = if moving {
+        "Pause"
+    } else if is_at_end {
+        "Replay"
+    } else {
+        "Play"
+    };
+    let toggle = move || match (moving, is_at_end) {
+        (true, _) => player.pause_at(player.position()),
+        (_, true) => player.play_from(1),
+        _ => player.play_from(position),
+    };
+    let save = move || {
+        player.tape.get().and_then(|tape| files::save("hopscotch-trace.json", &tape.run?));
+    };
+    let reading = format!("event {position} of {len}");
+    let bar = [
+        button("small#play", words, toggle),
+        stateful_button("small#step", State::Unavailable(position == len), "Step", move || {
+            player.pause_at(position + 1)
+        }),
+        slider(
+            "position",
+            "Position",
+            [position, len],
+            reading,
+            Box::new(move |to| player.pause_at(to)),
+        ),
+        stateful_button("small#save", State::Unavailable(tape.run.is_none()), "Save", save),
+        open,
+    ];
+    all([div("player", bar), provenance(app, tape)])
+}
+
+fn provenance(app: App, tape: &Tape) -> AnyView {
+    let by = tape.run.as_ref().map(|run| author(&run.trace.origin)).unwrap_or_default();
+    let unedited = move || app.ask_again(|edits, _| *edits = Edits::default());
+    let (id, opening, rest) = match tape.source {
+        Source::Recording if tape.notes.seed.is_some() => {
+            let rest = format!(
+                " of a real run of {by}, sampled until it asked the critic and was right. Live, it seldom asks."
+            );
+            ("#recording", "This is a recording", rest)
+        }
+        Source::Recording => {
+            ("#recording", "This is a recording", format!(" of a real run of {by}."))
+        }
+        Source::File => {
+            ("#opened", "This is a saved trace", format!(", which says that it is of {by}."))
+        }
+        Source::Live if tape.notes.edits == Edits::default() => return nothing(),
+        Source::Live => {
+            ("#edited", "You changed this run", ", and the model went on from your change.".into())
+        }
+    };
+    let verb = if tape.source == Source::Live { "Undo the changes" } else { "Ask it live" };
+    div(id, [p("", [b("", [text(opening)]), text(rest)]), button("small", verb, unedited)])
+}

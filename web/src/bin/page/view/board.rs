@@ -1,0 +1,68 @@
+//! An episode as a graph: rows of cards, joined by lines.
+
+use hopscotch_web::{
+    choice::describe,
+    episode::Episode,
+    graph::{Card, leads_to, rows},
+};
+
+use super::widgets::*;
+use crate::{app::App, player::Tape};
+
+#[derive(Clone, Copy)]
+pub struct Board<'a> {
+    /// Without it, the cards neither open nor have ids.
+    pub app: Option<App>,
+    pub tape: &'a Tape,
+    /// As much of the tape as is revealed.
+    pub episode: &'a Episode,
+    /// Whether the model is writing it now.
+    pub running: bool,
+}
+
+impl Board<'_> {
+    pub fn draw(self) -> AnyView {
+        let rows = rows(self.episode, self.tape.method.searches());
+        let mut views = vec![self.heading(rows.is_empty())];
+        for (place, row) in rows.iter().enumerate() {
+            let above = place.checked_sub(1).map_or(&[Card::Plan][..], |above| &rows[above]);
+            views.push(self.lines(above, row));
+            views.push(div("row", row.iter().map(|&card| self.card(card))));
+        }
+        views.extend(self.episode.notices.iter().map(note));
+        div("board", views)
+    }
+
+    fn heading(self, is_alone: bool) -> AnyView {
+        let (name, how) = describe(self.tape.method);
+        let table = self.tape.notes.document.as_ref().map(|table| pre("document", [text(table)]));
+        let reading =
+            (self.running && is_alone).then(|| p("note writing", [text("Reading the question")]));
+        match self.app {
+            Some(_) => div(
+                "asked",
+                [
+                    h2("", [text(&self.tape.question)]),
+                    maybe(table),
+                    prose(format!("{name}. {how}")),
+                    maybe(reading),
+                ],
+            ),
+            None => maybe(reading),
+        }
+    }
+
+    fn lines(self, above: &[Card], below: &[Card]) -> AnyView {
+        let centre = |place: usize, row: &[Card]| (100 * place + 50) / row.len();
+        let mut path = String::new();
+        for (start, &from) in above.iter().enumerate() {
+            for (end, _) in
+                below.iter().enumerate().filter(|it| leads_to(self.episode, from, *it.1))
+            {
+                let (start, end) = (centre(start, above), centre(end, below));
+                path += &format!("M{start} 0C{start} 60 {end} 40 {end} 100");
+            }
+        }
+        plot("lines", None, vec![("", path)], Vec::new())
+    }
+}

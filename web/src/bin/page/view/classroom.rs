@@ -1,0 +1,119 @@
+//! The foot of the page: what a teacher sets up, and what the browser stores.
+
+use hopscotch_web::{protocol::StoredModel, readable_size};
+use leptos::prelude::*;
+
+use super::widgets::*;
+use crate::{
+    app::{App, Job},
+    browser, offline,
+};
+
+/// The style sheet hides each by its name.
+const PANELS: [(&str, &str); 6] = [
+    ("tabs", "Tabs"),
+    ("prose", "Explanations"),
+    ("examples", "Examples"),
+    ("player", "Playback"),
+    ("map", "Map"),
+    ("sources", "Model and corpus"),
+];
+
+pub fn classroom(app: App) -> AnyView {
+    let body = [
+        note(
+            "The address holds this very view, less any file from your device. Copy it to hand it to a class.",
+        ),
+        changing(move || panels(app)),
+        changing(move || themes(app)),
+        changing(move || offline(app)),
+    ];
+    all([
+        disclosure("class", text("For a class"), div("stack", body)),
+        changing(move || stored(app)),
+    ])
+}
+
+fn panels(app: App) -> AnyView {
+    let hide = app.settings.hide.get();
+    let hidden: Vec<_> = hide.split(',').filter(|name| !name.is_empty()).collect();
+    let chip = |(name, words)| {
+        let is_shown = !hidden.contains(&name);
+        let others = hidden.iter().copied().filter(|other| *other != name);
+        let toggled = others.chain(is_shown.then_some(name)).collect::<Vec<_>>().join(",");
+        stateful_button("chip", State::Pressed(is_shown), words, move || {
+            app.settings.hide.set(toggled.clone())
+        })
+    };
+    div("chips panels", [label("Show"), all(PANELS.map(chip))])
+}
+
+fn themes(app: App) -> AnyView {
+    let theme = app.settings.theme;
+    let chip = |(name, words): (&'static str, _)| {
+        stateful_button("chip", State::Pressed(*theme.read() == name), words, move || {
+            theme.set(name.into())
+        })
+    };
+    div(
+        "chips themes",
+        [
+            label("Colours"),
+            all([("", "As the device"), ("light", "Light"), ("dark", "Dark")].map(chip)),
+        ],
+    )
+}
+
+fn offline(app: App) -> AnyView {
+    if !offline::is_possible() {
+        return note(
+            "This browser cannot keep the page for offline use here. That needs HTTPS, and a window that is not private.",
+        );
+    }
+    let store = move || {
+        app.request_in_class(Job::Store);
+        request_animation_frame(|| browser::scroll_to(".status"));
+    };
+    let about = match app.site {
+        None => {
+            "It changes to the small model and the sample, and keeps them with the page and its recordings."
+        }
+        Some(_) => "It keeps the page, its model and its index.",
+    };
+    let kept = app.is_offline_ready.get().then(|| {
+        let words = span("#offline-ready", [text("Stored: this page now opens without its host.")]);
+        all([
+            words,
+            button("small#offline-remove", "Remove the offline copy", move || {
+                app.remove_offline_copy()
+            }),
+        ])
+    });
+    div(
+        "chips",
+        [
+            button("small#offline", "Store the lessons for offline use", store),
+            kept.unwrap_or_else(|| note(about)),
+        ],
+    )
+}
+
+fn stored(app: App) -> AnyView {
+    let models = app.stored.get();
+    if models.is_empty() {
+        return nothing();
+    }
+    let total = readable_size(models.iter().map(|model| model.bytes).sum());
+    let row = move |StoredModel { name, bytes, complete }| {
+        let words =
+            format!("{name}, {}{}", readable_size(bytes), if complete { "" } else { " (in part)" });
+        let label = format!("Remove {name}");
+        let remove = view! { <button class="small" aria-label=label on:click=move |_| app.remove(name.clone())>"Remove"</button> };
+        li("", [text(words), remove.into_any()])
+    };
+    disclosure(
+        "stored",
+        text(format!("Stored in this browser: {total}")),
+        ul("", models.into_iter().map(row)),
+    )
+}

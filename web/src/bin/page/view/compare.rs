@@ -1,0 +1,134 @@
+//! The Compare view: one question, side by side.
+
+use hopscotch_agent::metrics::cover_match;
+use hopscotch_checkpoints::Shipped;
+use hopscotch_web::{choice::describe, recordings::COMPARED};
+use leptos::prelude::*;
+
+use super::{ask::author, board::Board, status, widgets::*};
+use crate::app::{App, Column, Job};
+
+pub fn compare(app: App) -> AnyView {
+    let question = Memo::new(move |_| {
+        app.recorded_comparison()
+            .map_or_else(|| app.settings.compare.get(), |place| COMPARED[place].0.into())
+    });
+    let asker = move || {
+        entry(
+            "asker",
+            ["Question", "Compare live"],
+            question.get(),
+            Box::new(move |it| app.compare_live(&it)),
+        )
+    };
+    let controls = [
+        div("form", [changing(asker), status::stop(app)]),
+        changing(move || choices(app)),
+        status::status(app),
+    ];
+    all([
+        prose(
+            "One question, several ways: before and after training, or with no search, one search and a search for each hop.",
+        ),
+        div("panel", controls),
+        status::problem(app),
+        changing(move || columns(app, question.get())),
+    ])
+}
+
+fn choices(app: App) -> AnyView {
+    let chip =
+        move |name, is_chosen, words: &str, setting: crate::address::Setting, value: String| {
+            stateful_button(name, State::Pressed(is_chosen), words, move || {
+                setting.set(value.clone());
+                app.show_comparison();
+            })
+        };
+    let (methods, settings) = (app.is_across_methods(), app.settings);
+    let recorded = COMPARED.iter().enumerate().map(|(place, (question, _))| {
+        chip(
+            "chip",
+            app.recorded_comparison() == Some(place),
+            question,
+            settings.compare,
+            (place + 1).to_string(),
+        )
+    });
+    div(
+        "stack",
+        [
+            div(
+                "chips",
+                [
+                    label("Across"),
+                    chip(
+                        "chip#across-checkpoints",
+                        !methods,
+                        "Checkpoints",
+                        settings.across,
+                        String::new(),
+                    ),
+                    chip(
+                        "chip#across-methods",
+                        methods,
+                        "Methods",
+                        settings.across,
+                        "methods".into(),
+                    ),
+                ],
+            ),
+            div("chips recorded", [label("Watch one"), all(recorded)]),
+        ],
+    )
+}
+
+fn columns(app: App, question: String) -> AnyView {
+    let (columns, is_recorded) = (app.columns.read(), app.recorded_comparison().is_some());
+    let gold = app.recorded_comparison().map(|place| COMPARED[place].1);
+    let column = |Column { contender, tape }: &Column| {
+        let shipped = contender.checkpoint.and_then(Shipped::find);
+        let name = if app.is_across_methods() {
+            describe(contender.method).0
+        } else {
+            contender.checkpoint.unwrap_or("Untrained")
+        };
+        let training = shipped.map_or("untrained, with examples in its prompt", |it| it.summary);
+        let run = tape.as_ref().and_then(|tape| tape.run.as_ref());
+        let by =
+            run.map_or(training.into(), |run| format!("{}, {training}", author(&run.trace.origin)));
+        let outcome = match (run, tape) {
+            (Some(run), _) => {
+                let answer = run.trace.answer();
+                let is_wrong = gold.is_some_and(|gold| !cover_match(answer, &[gold]));
+                p(if is_wrong { "outcome wrong" } else { "outcome" }, [text(or_nothing(answer))])
+            }
+            (None, Some(_)) if app.is_doing(Job::Compare) => note("Working…"),
+            (None, Some(_)) => note("Stopped."),
+            _ => note("Not played yet."),
+        };
+        let running = app.is_doing(Job::Compare) && run.is_none();
+        let board = tape
+            .as_ref()
+            .map(|tape| Board { app: None, tape, episode: &tape.episode(None), running }.draw());
+        div(
+            "contender",
+            [div("contender-head", [h3("", [text(name)]), note(by)]), outcome, maybe(board)],
+        )
+    };
+    let recording = is_recorded.then(|| {
+        div("#recording", [p("", [b("", [text("These are recordings")]), text(" of real runs.")])])
+    });
+    let alone = (columns.len() == 1).then(|| note("No checkpoint of this model is shipped, so there is nothing to set beside it. Compare methods instead."));
+    all([
+        maybe(recording),
+        div(
+            "asked",
+            [
+                h2("", [text(question)]),
+                maybe(gold.map(|it| note(format!("The right answer: {it}")))),
+            ],
+        ),
+        maybe(alone),
+        div("versus", columns.iter().map(column)),
+    ])
+}

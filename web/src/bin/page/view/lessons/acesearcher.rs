@@ -1,0 +1,115 @@
+//! AceSearcher: plans, their solutions, the rewards that flow up, and the pairs that result.
+
+use hopscotch_selfplay::acesearcher::{Group, PairKind, Plan, Solution, pairs};
+use hopscotch_web::{episode::Episode, run::Glossary};
+use leptos::prelude::*;
+
+use super::{asked, heading, reward};
+use crate::{
+    address::number,
+    app::App,
+    view::{cards::step, widgets::*},
+};
+
+const GUESSING: &str = "open";
+
+pub fn is_guessing(app: App) -> bool {
+    *app.settings.guess.read() == GUESSING
+}
+
+pub fn draw(app: App, group: &Group, glossary: &Glossary) -> AnyView {
+    let (guess, is_hidden) = (app.settings.guess, is_guessing(app));
+    let best = group.plans.iter().map(|plan| plan.reward).fold(0.0, f32::max);
+    let outcome = number(guess)
+        .and_then(|it| Some((it, group.plans.get(it.checked_sub(1)?)?)))
+        .map(|(number, plan)| {
+            let verdict = if plan.reward == best {
+                "No plan did better."
+            } else {
+                "Another plan did better."
+            };
+            p("#guessed", [text(format!("You chose plan {number}. {verdict}"))])
+        });
+    let toggle = move || guess.set(if is_hidden { "" } else { GUESSING }.into());
+    let plans = group.plans.iter().zip(1..).map(|(plan, number)| branch(app, plan, number));
+    let centre = |place: usize| (place as f32 + 0.5) / group.plans.len() as f32;
+    let forks =
+        (0..group.plans.len()).map(|place| line([[0.5, 0.0], [centre(place), 1.0]])).collect();
+    all([
+        heading("Which plan wins?"),
+        prose(
+            "The model writes several plans, and carries out each several times. A solution earns 1 if its final answer is right. A plan earns the mean of its solutions, so no hop ever needs marking.",
+        ),
+        div(
+            "chips",
+            [
+                stateful_button(
+                    "chip#guess",
+                    State::Pressed(is_hidden),
+                    "Hide the rewards, and guess first",
+                    toggle,
+                ),
+                maybe(outcome),
+            ],
+        ),
+        div(
+            "board",
+            [
+                asked(&group.question, group.golden_answers.first().cloned().unwrap_or_default()),
+                plot("lines", None, vec![("", forks)], Vec::new()),
+                div("row tree", plans),
+            ],
+        ),
+        maybe((!is_hidden).then(|| preferences(group, glossary))),
+    ])
+}
+
+fn branch(app: App, plan: &Plan, number: usize) -> AnyView {
+    let first = plan.solutions.first().map(|it| Episode::of(&it.trace.events)).unwrap_or_default();
+    let steps = ol("steps", first.steps().iter().map(|it| li("", [step(it, |_| None)])));
+    let name = label(format!("Plan {number}"));
+    if is_guessing(app) {
+        let choose = button("small guess", format!("Plan {number} wins"), move || {
+            app.settings.guess.set(number.to_string())
+        });
+        return div("card plan", [div("card-head", [name, nothing()]), steps, choose]);
+    }
+    let leaf = |Solution { reward: earned, trace, .. }: &Solution| {
+        let mut answers: Vec<_> = trace.steps().into_iter().map(|it| it.answer).collect();
+        answers.extend(Some(trace.answer().to_owned()).filter(|last| answers.last() != Some(last)));
+        let answers: Vec<_> = answers.iter().map(|it| or_nothing(it)).collect();
+        li(
+            if *earned > 0.0 { "leaf right" } else { "leaf" },
+            [span("", [text(answers.join(" → "))]), reward(*earned)],
+        )
+    };
+    let mean = span("mean", [text("mean "), reward(plan.reward)]);
+    div(
+        "card plan",
+        [div("card-head", [name, mean]), steps, ul("leaves", plan.solutions.iter().map(leaf))],
+    )
+}
+
+fn preferences(group: &Group, glossary: &Glossary) -> AnyView {
+    let spell = |ids: &[u32]| text(super::update::written(glossary, ids));
+    let row = |pair: hopscotch_selfplay::acesearcher::Pair| {
+        let kind = match pair.kind {
+            PairKind::Plan => "The plan",
+            PairKind::SubAnswer => "A hop's answer",
+            _ => "The final answer",
+        };
+        vec![
+            text(kind),
+            span("chosen", [spell(&pair.chosen)]),
+            span("rejected", [spell(&pair.rejected)]),
+        ]
+    };
+    let rows: Vec<_> = pairs(group).into_iter().map(row).collect();
+    maybe((!rows.is_empty()).then(|| {
+        all([
+            heading("The pairs that result"),
+            prose("Where two replies to one prompt led to different rewards, they make a pair. Training raises the first against the second."),
+            table("pairs", &["Reply", "Preferred", "Rejected"], rows),
+        ])
+    }))
+}

@@ -1,0 +1,132 @@
+//! Dr. Zero: a question from a passage, five tries at it, the difficulty curve, and the hop groups.
+
+use hopscotch_agent::Event;
+use hopscotch_selfplay::dr_zero::{FORMAT_WEIGHT, Proposal, difficulty};
+use hopscotch_web::lesson::ATTEMPTS;
+use leptos::prelude::*;
+
+use super::{advantage, heading, reward};
+use crate::{
+    address::number,
+    app::App,
+    view::{cards::marked, widgets::*},
+};
+
+pub fn draw(app: App, groups: &[Vec<Proposal>]) -> AnyView {
+    let proposals: Vec<_> = groups.iter().flatten().collect();
+    let hardest = (0..proposals.len())
+        .max_by(|&a, &b| proposals[a].difficulty.total_cmp(&proposals[b].difficulty));
+    let named = number(app.settings.proposal)
+        .and_then(|it| it.checked_sub(1))
+        .filter(|&it| it < proposals.len());
+    let Some(chosen) = named.or(hardest) else { return nothing() };
+    let chip = |place: usize| {
+        let choose = move || app.settings.proposal.set((place + 1).to_string());
+        stateful_button(
+            "chip",
+            State::Pressed(place == chosen),
+            format!("Question {}", place + 1),
+            choose,
+        )
+    };
+    let proposal = proposals[chosen];
+    all([
+        heading("The model sets its own questions"),
+        prose(
+            "A proposer writes a question from a passage, and a solver tries it five times. The proposer earns most when exactly one try succeeds: hard, but not impossible.",
+        ),
+        div("chips proposals", (0..proposals.len()).map(chip)),
+        div("row", [proposed(proposal), attempts(proposal), curve(proposal)]),
+        heading("The hop groups"),
+        prose(format!(
+            "The reward is the difficulty, plus up to {} for keeping to the format. A question is compared only with others of as many hops, so one question a passage is enough. Its advantage is how far it stands from their mean.",
+            decimal(FORMAT_WEIGHT, 1)
+        )),
+        all(groups.iter().map(|group| hop_group(group))),
+    ])
+}
+
+fn right(proposal: &Proposal) -> usize {
+    proposal.attempts.iter().filter(|attempt| attempt.right).count()
+}
+
+fn question(proposal: &Proposal) -> &str {
+    Some(proposal.rollout.trace.question.as_str())
+        .filter(|it| !it.is_empty())
+        .unwrap_or("It wrote no question.")
+}
+
+fn proposed(proposal: &Proposal) -> AnyView {
+    let trace = &proposal.rollout.trace;
+    let passage = |passage| div("passage", [marked(passage, &[trace.answer()]).0]);
+    let source = trace.events.iter().flat_map(Event::passages).next().map(passage);
+    div(
+        "card plan",
+        [
+            label("1. The proposer writes"),
+            maybe(source),
+            h3("", [text(question(proposal))]),
+            p("sub-answer", [text(or_nothing(trace.answer()))]),
+        ],
+    )
+}
+
+fn attempts(proposal: &Proposal) -> AnyView {
+    let leaves = proposal.attempts.iter().map(|attempt| {
+        let (class, verdict) =
+            if attempt.right { ("leaf right", "same") } else { ("leaf", "differs") };
+        li(
+            class,
+            [span("", [text(or_nothing(attempt.trace.answer()))]), span("note", [text(verdict)])],
+        )
+    });
+    let untried = proposal.attempts.is_empty().then(|| note("The question is missing or gives its answer away, so it is not tried, and earns nothing."));
+    div("card final", [label("2. The solver tries"), ul("leaves", leaves), maybe(untried)])
+}
+
+fn curve(proposal: &Proposal) -> AnyView {
+    let tries = proposal.attempts.len().max(ATTEMPTS);
+    let point = |right: usize| [right as f32 / tries as f32, 1.0 - difficulty(right, tries)];
+    let paths = vec![
+        ("trace", line((0..=tries).map(point))),
+        ("dot", dots((0..=tries).map(point))),
+        ("dot landed", dots([point(right(proposal))])),
+    ];
+    let mut pins: Vec<_> = (0..=tries)
+        .map(|it| measured("tick under", [point(it)[0], 1.0], None, it.to_string()))
+        .collect();
+    pins.extend([0.0, 1.0].map(|it| measured("tick left", [0.0, 1.0 - it], None, decimal(it, 0))));
+    let words = format!("{} of {tries} tries agree, which earns ", right(proposal));
+    let description = format!(
+        "Reward by the number of tries that agree. {words}{}",
+        decimal(proposal.difficulty, 2)
+    );
+    div(
+        "card rewarded",
+        [
+            label("3. The difficulty curve"),
+            plot("chart reward", Some(description), paths, pins),
+            p("", [text(words), reward(proposal.difficulty)]),
+        ],
+    )
+}
+
+fn hop_group(group: &[Proposal]) -> AnyView {
+    let row = |it: &Proposal| {
+        let agreed = match it.attempts.len() {
+            0 => "not tried".into(),
+            tries => format!("{} of {tries}", right(it)),
+        };
+        vec![
+            text(question(it)),
+            text(agreed),
+            reward(it.rollout.reward),
+            advantage(it.rollout.advantages.first().copied().unwrap_or_default()),
+        ]
+    };
+    let name = match group.first().map_or(1, |it| it.hops) {
+        1 => "Asked for one hop".into(),
+        hops => format!("Asked for {hops} hops"),
+    };
+    table("hop-group", &[&name, "Agree", "Reward", "Advantage"], group.iter().map(row).collect())
+}

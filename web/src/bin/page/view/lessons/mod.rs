@@ -1,0 +1,97 @@
+//! The Self-play view: a lesson for each paper. Every number is computed by the trainer's functions.
+
+mod a2search;
+mod acesearcher;
+mod cafe;
+mod dr_zero;
+mod update;
+
+use hopscotch_web::lesson::{Group, Lesson, Paper};
+use leptos::prelude::*;
+
+use super::{ask::author, status, widgets::*};
+use crate::{
+    app::{App, Job},
+    player::Source,
+};
+
+pub fn lessons(app: App) -> AnyView {
+    let tab = move |paper: Paper| {
+        stateful_button("chip", State::Pressed(app.paper() == paper), paper.title(), move || {
+            app.choose_paper(paper)
+        })
+    };
+    let live = move || {
+        let state = State::Unavailable(app.is_doing(Job::Lesson));
+        stateful_button("primary#roll", state, "Roll out a new group, live", move || {
+            app.draw_lesson()
+        })
+    };
+    let papers = changing(move || div("chips papers", [label("Paper"), all(Paper::ALL.map(tab))]));
+    let controls = div("form", [papers, div("actions", [changing(live), status::stop(app)])]);
+    all([
+        prose(
+            "In self-play nobody shows the model what to write. It tries several times, each try earns a reward, and training makes the better tries likelier. Four papers do this in four ways.",
+        ),
+        div("panel", [controls, status::status(app)]),
+        status::problem(app),
+        changing(move || {
+            maybe(app.lesson.read().as_ref().map(|(shown, source)| lesson(app, shown, *source)))
+        }),
+    ])
+}
+
+fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
+    let by = lesson.group.traces().first().map(|trace| author(&trace.origin)).unwrap_or_default();
+    let provenance = match source {
+        Source::Live => div(
+            "#rolled",
+            [p("", [b("", [text("Rolled out in this tab")]), text(format!(" by {by}."))])],
+        ),
+        _ => div(
+            "#recording",
+            [p(
+                "",
+                [
+                    b("", [text("This is a recording")]),
+                    text(format!(
+                        " of real rollouts by {by}: the first group drawn whose rewards show the idea."
+                    )),
+                ],
+            )],
+        ),
+    };
+    let body = match &lesson.group {
+        Group::AceSearcher(group) => acesearcher::draw(app, group, &lesson.glossary),
+        Group::DrZero(groups) => dr_zero::draw(app, groups),
+        Group::A2Search(group) => a2search::draw(app, group),
+        Group::Cafe(group) => cafe::draw(group, &lesson.glossary),
+    };
+    let update = (!acesearcher::is_guessing(app)).then(|| update::draw(lesson));
+    div("lesson", [provenance, body, maybe(update)])
+}
+
+fn heading(words: impl Into<String>) -> AnyView {
+    h2("", [text(words)])
+}
+
+fn asked(question: &str, accepted: String) -> AnyView {
+    div("asked", [h3("", [text(question)]), note(format!("Right: {accepted}"))])
+}
+
+fn reward(value: f32) -> AnyView {
+    span("reward", [text(decimal(value, 2))])
+}
+
+fn signed(value: f32) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, decimal(value, 2))
+}
+
+/// Advantages seldom pass 2.5 in a group this small.
+fn strength(advantage: f32) -> [f32; 2] {
+    [(advantage.abs() / 2.5).min(1.0), 0.0]
+}
+
+fn advantage(value: f32) -> AnyView {
+    measured(if value > 0.0 { "bar up" } else { "bar down" }, strength(value), None, signed(value))
+}

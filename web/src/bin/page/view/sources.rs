@@ -1,0 +1,121 @@
+//! The choices of corpus, model and checkpoint, and the visitor's own files.
+
+use hopscotch_checkpoints::Shipped;
+use hopscotch_web::choice::{
+    FILE_OWNER, FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, local_name, policies, short_name,
+};
+use leptos::prelude::*;
+use web_sys::File;
+
+use super::widgets::*;
+use crate::{address::given, app::App, files::address_of};
+
+const DOCUMENTS: &str = ".txt,.text,.md,.markdown,.html,.htm,.xhtml,.pdf,.csv,.tsv,.json,.jsonl";
+
+pub fn sources(app: App) -> AnyView {
+    let model = changing(move || model_choice(app));
+    if app.site.is_some() {
+        return div("#sources", [model]);
+    }
+    let from_address = move |address: String| match address.trim() {
+        index if index.ends_with(".index") => app.choose_corpus(index.into()),
+        "" => app.complain("give the address of a .gguf or .index file".into()),
+        model => app.choose_model(model.into()),
+    };
+    let own = [
+        picker(
+            "local",
+            "Choose or drop a .gguf, .adapter or .index file",
+            ".gguf,.adapter,.index",
+            move |files| take(app, files),
+        ),
+        entry(
+            "address",
+            ["Or a .gguf or .index on the hub or this site", "Open"],
+            String::new(),
+            Box::new(from_address),
+        ),
+    ];
+    div(
+        "#sources",
+        [
+            changing(move || corpus_choice(app)),
+            picker(
+                "documents",
+                "Add or drop your files: text, Markdown, HTML, PDF, CSV",
+                DOCUMENTS,
+                move |files| take(app, files),
+            ),
+            changing(move || documents(app)),
+            div("pair", [model, changing(move || checkpoint_choice(app))]),
+            disclosure("own", text("Your own model or index"), div("stack", own)),
+        ],
+    )
+}
+
+/// Each file goes where its ending says. A model goes first, since choosing one drops the adapter.
+fn take(app: App, files: Vec<File>) {
+    let mut addresses: Vec<_> = files.iter().map(address_of).collect();
+    let mut last =
+        |ending| addresses.extract_if(.., |it| it.to_lowercase().ends_with(ending)).last();
+    last(".gguf").into_iter().for_each(|model| app.choose_model(model));
+    last(".adapter").into_iter().for_each(|adapter| app.choose_checkpoint(adapter));
+    last(".index").into_iter().for_each(|index| app.choose_corpus(index));
+    if !addresses.is_empty() {
+        app.add_documents(addresses);
+    }
+}
+
+/// A file that is chosen joins the options.
+fn select(
+    id: &'static str,
+    words: &str,
+    mut options: Vec<(String, String)>,
+    chosen: String,
+    choose: Handler<String>,
+) -> AnyView {
+    if options.iter().all(|option| option.0 != chosen) {
+        options.push((chosen.clone(), short_name(&chosen).into()));
+    }
+    choice(id, words, options, &chosen, choose)
+}
+
+fn options<const N: usize>(pairs: [(&str, &str); N]) -> Vec<(String, String)> {
+    pairs.map(|(value, words)| (value.into(), words.into())).into()
+}
+
+fn corpus_choice(app: App) -> AnyView {
+    let options =
+        options([(SAMPLE, "The sample"), (WIKIPEDIA, "Live Wikipedia"), (FILES, "Your files")]);
+    select("corpus", "Search", options, app.corpus(), Box::new(move |it| app.choose_corpus(it)))
+}
+
+fn model_choice(app: App) -> AnyView {
+    let options = match app.site {
+        Some(site) => site.models().into_iter().map(|(name, text)| (name.into(), text)).collect(),
+        None => policies().map(|preset| (preset.name.into(), preset.name.into())).collect(),
+    };
+    let chosen = app.model.get().unwrap_or(SMALL_MODEL.into());
+    select("model", "Model", options, chosen, Box::new(move |it| app.choose_model(it)))
+}
+
+fn checkpoint_choice(app: App) -> AnyView {
+    let mut options = options([("best", "The best"), ("none", "Untrained")]);
+    let own = Shipped::all().iter().filter(|it| app.model.get().as_deref() == Some(it.base));
+    options.extend(own.map(|it| (it.name.into(), it.name.into())));
+    let chosen = given(app.settings.adapter).unwrap_or("best".into());
+    select("adapter", "Checkpoint", options, chosen, Box::new(move |it| app.choose_checkpoint(it)))
+}
+
+fn documents(app: App) -> AnyView {
+    let (stored, added) = (app.stored.read(), app.documents.read());
+    let stored = stored.iter().filter_map(|it| it.name.strip_prefix(FILE_OWNER));
+    let mut names: Vec<_> = stored.chain(added.iter().filter_map(|it| local_name(it))).collect();
+    names.sort_unstable();
+    names.dedup();
+    let item = |name: &str| {
+        let owner = format!("{FILE_OWNER}{name}");
+        li("", [button("small", format!("Remove {name}"), move || app.remove(owner.clone()))])
+    };
+    ul("#files", names.into_iter().map(item))
+}

@@ -1,0 +1,225 @@
+//! The Training view: a run's curves and scores, and the same question at each checkpoint.
+
+use hopscotch_agent::metrics::cover_match;
+use hopscotch_checkpoints::Shipped;
+use hopscotch_web::{
+    history::{Curve, History, change_in_words},
+    progress::{Attempt, Progress},
+};
+use leptos::prelude::*;
+
+use super::{status, widgets::*};
+use crate::{
+    address::number,
+    app::{App, Phase, Training},
+};
+
+pub fn training(app: App) -> AnyView {
+    let own = picker(
+        "own-run",
+        "Choose or drop a run of yours: metrics.jsonl, and any of dev/step-N.jsonl",
+        ".json,.jsonl",
+        move |files| app.open_run(files),
+    );
+    let is_busy = Memo::new(move |_| {
+        app.waiting.read().is_some() || matches!(*app.phase.read(), Phase::Working(_))
+    });
+    all([
+        prose(
+            "Training nudges the weights, step by step. Loss is how surprised the model is by what it should have written. Exact match is how often it then answers unseen questions right.",
+        ),
+        div(
+            "panel",
+            [
+                div("form", [changing(move || run_choice(app)), own]),
+                changing(move || maybe(is_busy.get().then(|| status::status(app)))),
+            ],
+        ),
+        status::problem(app),
+        changing(move || maybe(app.training.read().history.as_ref().map(history))),
+        changing(move || maybe(progress(app, &app.training.read()))),
+    ])
+}
+
+fn run_choice(app: App) -> AnyView {
+    let Some(shipped) = app.shipped_run() else { return nothing() };
+    let option = |it: &Shipped| (it.name.into(), format!("{}: {}", it.name, it.summary));
+    let mut options: Vec<_> = Shipped::all().iter().map(option).collect();
+    let is_own = app.training.read().is_own;
+    options.extend(is_own.then(|| (String::new(), "Your run".into())));
+    let choose = move |name| {
+        app.settings.run.set(name);
+        app.show_training();
+    };
+    choice("run", "Run", options, if is_own { "" } else { shipped.name }, Box::new(choose))
+}
+
+fn history(history: &History) -> AnyView {
+    let rows: Vec<_> = history.evaluations.iter().map(|row| row.cells().map(text).into()).collect();
+    let which = history.checkpoint.as_ref().map(|it| format!(" The {it} checkpoint was exported."));
+    let scores = (!rows.is_empty()).then(|| {
+        let about =
+            "Scores on the run's dev questions. With few questions, a small change may be chance.";
+        all([
+            table("scores", &History::COLUMNS, rows),
+            note(about.to_owned() + &which.unwrap_or_default()),
+        ])
+    });
+    div("#history", [div("curves", history.curves().iter().map(chart)), maybe(scores)])
+}
+
+fn chart(Curve { name, points }: &Curve) -> AnyView {
+    let most =
+        |axis: usize| points.iter().map(|it| it[axis] as f32).fold(f32::MIN_POSITIVE, f32::max);
+    let is_loss = *name == "Loss";
+    let (last_step, top) = (most(0), if is_loss { most(1) } else { most(1).max(1.0) });
+    let bottom = points.iter().map(|it| it[1] as f32).fold(0.0, f32::min);
+    let placed = || {
+        points.iter().map(|it| [it[0] as f32 / last_step, (top - it[1] as f32) / (top - bottom)])
+    };
+    let paths = vec![
+        ("trace", line(placed())),
+        ("dot", if points.len() < 20 { dots(placed()) } else { String::new() }),
+    ];
+    let pins = vec![
+        measured("tick left", [0.0, 0.0], None, decimal(top, 1)),
+        measured("tick left", [0.0, 1.0], None, decimal(bottom, 1)),
+        measured("tick below", [1.0, 1.0], None, format!("step {}", decimal(last_step, 0))),
+    ];
+    let [first, last] = [points[0], points[points.len() - 1]].map(|it| decimal(it[1] as f32, 2));
+    let summary = if points.len() > 1 {
+        format!("{name}: from {first} to {last}")
+    } else {
+        format!("{name}: {last}")
+    };
+    let class = match *name {
+        "Loss" => "chart",
+        "Reward" => "chart reward",
+        _ => "chart right",
+    };
+    div("curve", [h2("label", [text(&summary)]), plot(class, Some(summary.clone()), paths, pins)])
+}
+
+fn progress(app: App, training: &Training) -> Option<AnyView> {
+    let (progress, settings) = (&training.progress, app.settings);
+    let (first, last) = (progress.checkpoints.first()?, progress.checkpoints.len() - 1);
+    let changes = progress.changes();
+    let about = number(settings.about).filter(|&it| it < changes.len());
+    let about = about.or(changes.iter().position(|&change| change > 0.0)).unwrap_or(0);
+    let at = number(settings.at).unwrap_or(last).min(last);
+    let (count, checkpoint) = (changes.len(), &progress.checkpoints[at]);
+    let attempt = checkpoint.attempts.get(about)?;
+
+    let questions = first
+        .attempts
+        .iter()
+        .enumerate()
+        .map(|(place, it)| (place.to_string(), it.question.clone()));
+    let marks =
+        checkpoint.attempts.iter().map(|it| span(if it.right { "cell right" } else { "cell" }, []));
+    let source = if training.is_own {
+        "Your run's dev questions."
+    } else {
+        "Recorded from real runs on the sample's two-hop questions, none of which was trained on. They are easier than the dev questions above."
+    };
+    Some(div(
+        "#progress",
+        [
+            h2("", [text("The same question, at each checkpoint")]),
+            note(source),
+            choice(
+                "about",
+                "Question",
+                questions.collect(),
+                &about.to_string(),
+                Box::new(move |it| settings.about.set(it)),
+            ),
+            slider(
+                "at",
+                &format!("Checkpoint, from {} to {}", first.name, progress.checkpoints[last].name),
+                [at, last],
+                checkpoint.name.clone(),
+                Box::new(move |it| settings.at.set(it.to_string())),
+            ),
+            div(
+                "pair",
+                [
+                    answered(&checkpoint.name, attempt),
+                    div(
+                        "stack",
+                        [
+                            label(format!(
+                                "{}: {} of {count} right",
+                                checkpoint.name,
+                                checkpoint.right()
+                            )),
+                            div("cells", marks),
+                            gain(progress),
+                        ],
+                    ),
+                ],
+            ),
+            maybe((last > 0).then(|| worse(progress))),
+        ],
+    ))
+}
+
+fn answered(by: &str, Attempt { gold, hops, answer, right, .. }: &Attempt) -> AnyView {
+    let hop = |(question, answer): &(String, String)| {
+        li("", [text(format!("{question} ")), span("sub-answer", [text(answer)])])
+    };
+    let verdict = if *right {
+        p("passed", [text("Right.")])
+    } else if cover_match(answer, &[gold]) {
+        p("flag", [text(format!("Close, but only an exact match for “{gold}” counts."))])
+    } else {
+        p("flag", [text(format!("Wrong: it is {gold}."))])
+    };
+    div(
+        "card attempt",
+        [
+            label(by),
+            ol("steps", hops.iter().map(hop)),
+            p(if *right { "outcome" } else { "outcome wrong" }, [text(or_nothing(answer))]),
+            verdict,
+        ],
+    )
+}
+
+fn gain(progress: &Progress) -> AnyView {
+    maybe(progress.gain().map(|(mean, interval)| {
+        let (first, last) = (
+            &progress.checkpoints[0].name,
+            &progress.checkpoints[progress.checkpoints.len() - 1].name,
+        );
+        let meaning = if interval[0] > 0.0 || interval[1] < 0.0 {
+            "It excludes zero, so chance is an unlikely cause."
+        } else {
+            "It includes zero, so this may be chance."
+        };
+        all([
+            p(
+                "#gain",
+                [text(format!("From {first} to {last}: {}.", change_in_words(mean, interval)))],
+            ),
+            note(format!("The range is a paired 95% interval. {meaning}")),
+        ])
+    }))
+}
+
+fn worse(progress: &Progress) -> AnyView {
+    let ends = [&progress.checkpoints[0], &progress.checkpoints[progress.checkpoints.len() - 1]];
+    let changes = progress.changes();
+    let is_close = |&place: &usize| {
+        let Attempt { answer, gold, .. } = &ends[1].attempts[place];
+        cover_match(answer, &[gold])
+    };
+    let body = match (0..changes.len()).filter(|&it| changes[it] < 0.0).min_by_key(is_close) {
+        None => note("None of these questions went from right to wrong."),
+        Some(place) => all([
+            p("query", [text(&ends[0].attempts[place].question)]),
+            div("pair", ends.map(|it| answered(&it.name, &it.attempts[place]))),
+        ]),
+    };
+    div("#worse", [h2("", [text("A question that got worse")]), body])
+}

@@ -1,0 +1,44 @@
+//! The checkpoints that have been loaded beside a model. Each is fetched when first needed.
+
+use std::collections::HashMap;
+
+use hopscotch_checkpoints::Shipped;
+use hopscotch_model::{Adapter, ByteSource};
+use hopscotch_runtime::Scheduler;
+use hopscotch_web::{choice::short_name, studio::Role};
+
+use crate::{Result, local::LocalFile, published};
+
+const MOST_BYTES: u64 = 500_000_000;
+
+pub struct Shelf {
+    /// The model as it was loaded.
+    own: Role,
+    loaded: HashMap<String, Role>,
+    pub chosen: Role,
+}
+
+impl Shelf {
+    pub fn new(own: Role) -> Self {
+        Self { chosen: own.clone(), own, loaded: HashMap::new() }
+    }
+
+    /// `name` is of a shipped checkpoint, or is the address of a local file.
+    pub async fn get(&mut self, name: Option<&str>, scheduler: &mut Scheduler) -> Result<Role> {
+        let Some(name) = name else { return Ok(self.own.clone()) };
+        if !self.loaded.contains_key(name) {
+            let role = Role::load(scheduler, short_name(name), &read(name).await?)?;
+            self.loaded.insert(name.into(), role);
+        }
+        Ok(self.loaded[name].clone())
+    }
+}
+
+async fn read(name: &str) -> Result<Adapter> {
+    if let Some(file) = LocalFile::find(name).await? {
+        return Ok(Adapter::from_compact(file.name(), &file.read_whole(MOST_BYTES).await?)?);
+    }
+    let shipped = Shipped::find(name).ok_or(format!("no checkpoint is called \"{name}\""))?;
+    // It is stored as part of its base, so that removing the model removes it too.
+    published::read_adapter(&published::find(shipped.base, &shipped.address()).await?).await
+}

@@ -1,0 +1,131 @@
+//! A run's curves, from the `history.json` that `export` writes or from its own `metrics.jsonl`.
+
+use serde::Deserialize;
+
+/// The part of a history that the page shows.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct History {
+    /// The format's version, which must be [`History::VERSION`].
+    pub version: u32,
+    /// `best` or `last`: the checkpoint that was exported.
+    pub checkpoint: Option<String>,
+    /// Scores on the dev questions, in order.
+    #[serde(default)]
+    pub evaluations: Vec<Row>,
+    /// The rest of the log.
+    #[serde(default)]
+    pub training: Vec<Row>,
+}
+
+/// A line of the log.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Row {
+    kind: String,
+    stage: String,
+    step: Option<f64>,
+    n: Option<f64>,
+    em: Option<f64>,
+    f1: Option<f64>,
+    loss: Option<f64>,
+    reward: Option<f64>,
+    difference: Option<Difference>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Difference {
+    mean: f64,
+    low: f64,
+    high: f64,
+}
+
+/// One measure, by step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve {
+    /// What it measures.
+    pub name: &'static str,
+    /// Steps and values.
+    pub points: Vec<[f64; 2]>,
+}
+
+/// A longer curve is averaged down to at most this many points.
+const MOST_POINTS: usize = 100;
+
+impl History {
+    /// The version that this page reads.
+    pub const VERSION: u32 = 1;
+    /// The headings over [`Row::cells`].
+    pub const COLUMNS: [&str; 6] = ["Stage", "Step", "Questions", "Exact match", "F1", "Change"];
+
+    /// The history that the lines of a `metrics.jsonl` make.
+    pub fn of(rows: Vec<Row>) -> Self {
+        let (evaluations, training) = rows.into_iter().partition(|row| row.kind == "eval");
+        Self { version: Self::VERSION, checkpoint: None, evaluations, training }
+    }
+
+    /// Those of loss, reward and exact match that it has.
+    pub fn curves(&self) -> Vec<Curve> {
+        let curve = |name, rows: &[Row], value: fn(&Row) -> Option<f64>| {
+            let all = Vec::from_iter(rows.iter().filter_map(|it| Some([it.step?, value(it)?])));
+            let mean = |some: &[[f64; 2]]| {
+                let sum: f64 = some.iter().map(|point| point[1]).sum();
+                [some[some.len() - 1][0], sum / some.len() as f64]
+            };
+            let points = all.chunks(all.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
+            Curve { name, points }
+        };
+        let curves = [
+            curve("Loss", &self.training, |row| row.loss),
+            curve("Reward", &self.training, |row| row.reward),
+            curve("Exact match", &self.evaluations, |row| row.em),
+        ];
+        curves.into_iter().filter(|curve| !curve.points.is_empty()).collect()
+    }
+}
+
+/// A change in a share, in points, with its interval.
+pub fn change_in_words(mean: f64, [low, high]: [f64; 2]) -> String {
+    let [mean, low, high] = [mean, low, high].map(|share| (100.0 * share).round() as i64);
+    format!("{mean:+} points ({low:+} to {high:+})")
+}
+
+impl Row {
+    /// An evaluation's row of the table.
+    pub fn cells(&self) -> [String; 6] {
+        let whole = |number: Option<f64>, unit| {
+            number.map_or("–".into(), |n| format!("{}{unit}", n.round() as i64))
+        };
+        let percent = |score: Option<f64>| whole(score.map(|score| 100.0 * score), "%");
+        let change = self.difference.as_ref().map(|it| change_in_words(it.mean, [it.low, it.high]));
+        [
+            self.stage.clone(),
+            whole(self.step, ""),
+            whole(self.n, ""),
+            percent(self.em),
+            percent(self.f1),
+            change.unwrap_or("–".into()),
+        ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scores_are_percentages_and_a_missing_one_is_a_dash() {
+        let row =
+            r#"{"kind": "eval", "stage": "sft", "step": 40, "n": 25, "em": 0.316, "f1": null}"#;
+        let row: Row = serde_json::from_str(row).unwrap();
+        assert_eq!(row.cells(), ["sft", "40", "25", "32%", "–", "–"]);
+    }
+
+    #[test]
+    fn a_real_runs_log_gives_three_curves_and_its_loss_falls() {
+        let lines = include_str!("../../tests/fixtures/run.v1/metrics.jsonl").lines();
+        let rows = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+        let [loss, _, _] = &History::of(rows).curves()[..] else { panic!("not three") };
+        assert!(loss.points.len() <= MOST_POINTS && loss.points[0][1] > 2.0 * loss.points[50][1]);
+    }
+}

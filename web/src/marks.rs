@@ -1,0 +1,89 @@
+//! The parts of a text that the page marks: a step's `#k`, and an answer within a passage.
+
+use std::ops::Range;
+
+/// A text in pieces, each with the hop that it refers to, if it is a `#k`.
+pub fn step_pieces(step: &str) -> Vec<(&str, Option<usize>)> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (at, _) in step.match_indices('#') {
+        let end = at + 1 + step[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
+        if let Ok(hop) = step[at + 1..end].parse() {
+            pieces.extend([(&step[done..at], None), (&step[at..end], Some(hop))]);
+            done = end;
+        }
+    }
+    pieces.push((&step[done..], None));
+    pieces.retain(|(text, _)| !text.is_empty());
+    pieces
+}
+
+/// The k of each `#k`.
+pub fn references(step: &str) -> impl Iterator<Item = usize> {
+    step_pieces(step).into_iter().filter_map(|(_, hop)| hop)
+}
+
+/// Each word, with its place in `text`.
+pub(crate) fn words(text: &str) -> Vec<(Range<usize>, &str)> {
+    let (mut words, mut start) = (Vec::new(), 0);
+    for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
+        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        words.extend((!word.is_empty()).then_some((start..start + word.len(), word)));
+        start += piece.len();
+    }
+    words
+}
+
+/// A text in pieces, each true if it is the whole words of one of `answers`, whatever their case,
+/// punctuation and articles.
+pub fn highlight<'a>(text: &'a str, answers: &[&str]) -> Vec<(&'a str, bool)> {
+    let plain = |text| -> Vec<_> {
+        let lower = words(text).into_iter().map(|(span, word)| (span, word.to_lowercase()));
+        lower.filter(|(_, word)| !matches!(word.as_str(), "a" | "an" | "the")).collect()
+    };
+    let (own, answers) = (plain(text), Vec::from_iter(answers.iter().map(|&answer| plain(answer))));
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (at, (first, _)) in own.iter().enumerate() {
+        let starts_here = |answer: &&Vec<(_, String)>| {
+            let here = own[at..].iter().take(answer.len()).map(|it| &it.1);
+            !answer.is_empty() && here.eq(answer.iter().map(|it| &it.1))
+        };
+        if let Some(answer) = answers.iter().find(starts_here).filter(|_| first.start >= done) {
+            let end = own[at + answer.len() - 1].0.end;
+            pieces.extend([(&text[done..first.start], false), (&text[first.start..end], true)]);
+            done = end;
+        }
+    }
+    pieces.push((&text[done..], false));
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_hash_with_a_number_is_a_reference() {
+        let pieces = step_pieces("C# by #12?");
+        assert_eq!(pieces, [("C# by ", None), ("#12", Some(12)), ("?", None)]);
+    }
+
+    #[test]
+    fn an_answer_is_marked_in_whole_words_of_any_case() {
+        let pieces = highlight("Born in HÄMEENLINNA, not Hämeenlinnas.", &["the Hämeenlinna", ""]);
+        assert_eq!(pieces.iter().filter(|it| it.1).collect::<Vec<_>>(), [&("HÄMEENLINNA", true)]);
+    }
+
+    #[test]
+    fn the_pieces_of_any_text_are_that_text() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let letters = ['#', '1', ' ', 'a', 'İ', 'ß', '東', '<', 'b'];
+        for _ in 0..2000 {
+            let mut draw = |most| -> String {
+                (0..random.usize(..most)).filter_map(|_| random.choice(letters)).collect()
+            };
+            let (text, answer) = (draw(30), draw(4));
+            assert_eq!(String::from_iter(highlight(&text, &[&answer]).iter().map(|it| it.0)), text);
+            assert_eq!(String::from_iter(step_pieces(&text).iter().map(|it| it.0)), text);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The same questions, as each of a run's checkpoints answered them.
+
+use hopscotch_agent::Trace;
+use serde::{Deserialize, Serialize};
+
+/// Checkpoints in the order trained.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Each has the same questions in the same order.
+    pub checkpoints: Vec<Checkpoint>,
+}
+
+/// One checkpoint's answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// What to call it.
+    pub name: String,
+    /// One for each question.
+    pub attempts: Vec<Attempt>,
+}
+
+/// An episode in brief.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// What was asked.
+    pub question: String,
+    /// The first accepted answer.
+    pub gold: String,
+    /// Each hop's question and answer.
+    pub hops: Vec<(String, String)>,
+    /// The final answer.
+    pub answer: String,
+    /// Whether it was accepted.
+    pub right: bool,
+}
+
+/// A line of a run's `dev/step-N.jsonl`.
+#[derive(Deserialize)]
+pub struct Scored {
+    /// The accepted answers.
+    pub golden_answers: Vec<String>,
+    /// Whether the trace's is one.
+    pub right: bool,
+    /// The episode.
+    pub trace: Trace,
+}
+
+impl From<Scored> for Attempt {
+    fn from(Scored { golden_answers, right, trace }: Scored) -> Self {
+        Self {
+            gold: golden_answers.into_iter().next().unwrap_or_default(),
+            hops: trace.steps().into_iter().map(|step| (step.question, step.answer)).collect(),
+            answer: trace.answer().into(),
+            question: trace.question,
+            right,
+        }
+    }
+}
+
+impl Checkpoint {
+    /// How many it got right.
+    pub fn right(&self) -> usize {
+        self.attempts.iter().filter(|attempt| attempt.right).count()
+    }
+}
+
+impl Progress {
+    /// Keeps the questions that every checkpoint was asked.
+    pub fn new(mut checkpoints: Vec<Checkpoint>) -> Self {
+        let find = |checkpoint: &Checkpoint, question: &str| {
+            checkpoint.attempts.iter().find(|attempt| attempt.question == question).cloned()
+        };
+        let first = checkpoints.first().map(|first| first.attempts.as_slice()).unwrap_or_default();
+        let mut shared: Vec<String> = first.iter().map(|it| it.question.clone()).collect();
+        shared.retain(|question| checkpoints.iter().all(|it| find(it, question).is_some()));
+        for checkpoint in &mut checkpoints {
+            checkpoint.attempts = shared.iter().filter_map(|it| find(checkpoint, it)).collect();
+        }
+        Self { checkpoints }
+    }
+
+    /// For each question, 1 if the last checkpoint mended the first's answer, and -1 if it spoilt it.
+    pub fn changes(&self) -> Vec<f64> {
+        let Some((first, last)) = self.checkpoints.first().zip(self.checkpoints.last()) else {
+            return Vec::new();
+        };
+        let pairs = first.attempts.iter().zip(&last.attempts);
+        pairs.map(|(before, after)| f64::from(after.right) - f64::from(before.right)).collect()
+    }
+
+    /// The mean of [`Progress::changes`], and its paired 95% interval.
+    pub fn gain(&self) -> Option<(f64, [f64; 2])> {
+        let changes = self.changes();
+        let interval = hopscotch_eval::interval(&changes).filter(|_| self.checkpoints.len() > 1)?;
+        Some((changes.iter().sum::<f64>() / changes.len() as f64, interval))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checkpoint(marks: &[(&str, bool)]) -> Checkpoint {
+        let attempt = |&(question, right): &(&str, bool)| {
+            let (gold, hops, answer) = Default::default();
+            Attempt { question: question.into(), gold, hops, answer, right }
+        };
+        Checkpoint { name: String::new(), attempts: marks.iter().map(attempt).collect() }
+    }
+
+    #[test]
+    fn questions_are_paired_by_their_words_and_one_that_is_not_shared_is_left_out() {
+        let before = checkpoint(&[("a", false), ("b", true), ("c", false), ("d", false)]);
+        let after = checkpoint(&[("c", true), ("b", false), ("a", true)]);
+        let progress = Progress::new(vec![before, after]);
+        assert_eq!(progress.changes(), [1.0, -1.0, 1.0]);
+        let (mean, [low, high]) = progress.gain().unwrap();
+        assert!(low < 0.0 && (mean - 1.0 / 3.0).abs() < 1e-9 && high > mean);
+    }
+}

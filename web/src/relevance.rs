@@ -1,0 +1,61 @@
+//! Whether a search found anything on its subject. A ranking always has a first place, so its
+//! scores cannot say; this looks for the query's own words.
+
+use hopscotch_agent::Passage;
+
+use crate::marks::words;
+
+/// Words that say what is wanted, and not about what.
+const ASKING: &str = "a an the of in on at by to for from with as and or that is was are were s do does \
+    did has have had what which who whom whose where when why how many much it its this these his her \
+    their be been into out name named called year date place city town country first";
+/// Words that agree in this many letters are one word, as "director" and "directed" are.
+const STEM: usize = 5;
+
+/// What `query` is about, if none of the passages `found` seems to be: a name that they all lack,
+/// or else its content words, when no one passage has half of them.
+pub fn missing(query: &str, found: &[Passage]) -> Option<String> {
+    let stems = |passage: &Passage| -> Vec<_> {
+        [&passage.title, &passage.text]
+            .into_iter()
+            .flat_map(|it| words(it))
+            .map(|it| stem(it.1))
+            .collect()
+    };
+    let passages: Vec<_> = found.iter().map(stems).collect();
+    let has = |passage: &[Vec<char>], word: &str| passage.contains(&stem(word));
+    let mut asked = words(query);
+    asked.retain(|(_, word)| !ASKING.split(' ').any(|plain| plain.eq_ignore_ascii_case(word)));
+    let is_nowhere = |word: &str| !passages.iter().any(|passage| has(passage, word));
+
+    let is_name = |start: usize, word: &str| start > 0 && word.starts_with(char::is_uppercase);
+    let names: Vec<_> = asked.iter().filter(|it| is_name(it.0.start, it.1)).collect();
+    if names.iter().any(|name| is_nowhere(name.1)) {
+        return Some(query[names[0].0.start..names[names.len() - 1].0.end].into());
+    }
+    let shared = |passage: &Vec<_>| asked.iter().filter(|it| has(passage, it.1)).count();
+    let best = passages.iter().map(shared).max().unwrap_or(0);
+    let subject = || asked.iter().map(|it| it.1).collect::<Vec<_>>().join(" ");
+    (names.is_empty() && 2 * best <= asked.len() && best < asked.len()).then(subject)
+}
+
+fn stem(word: &str) -> Vec<char> {
+    word.to_lowercase().trim_end_matches('s').chars().take(STEM).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_is_missing_only_if_the_passages_do_not_speak_of_it() {
+        let found = [Passage::new("1", "Salt Harbour", "A film directed by Tomas Renn.", 0.0)];
+        for query in ["Who was the director of Salt Harbour?", "who directed salt harbour", "Why?"]
+        {
+            assert_eq!(missing(query, &found), None, "{query}");
+        }
+        assert_eq!(missing("Who directed Iron Harbour?", &found).unwrap(), "Iron Harbour");
+        assert_eq!(missing("how do bees make honey", &found).unwrap(), "bees make honey");
+        assert_eq!(missing("Who is Renn?", &[]).unwrap(), "Renn");
+    }
+}
