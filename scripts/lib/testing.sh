@@ -3,6 +3,8 @@
 
 LAVAPIPE=$TOOLS/lavapipe
 LINTERS=$TOOLS/linters
+# The page's tests and eslint.config.mjs read this.
+export HOPSCOTCH_NODE_TOOLS=$TOOLS/node
 
 # need_packages WHAT DEBIAN_PACKAGE...: installs them when run as root on Debian, else notes the lack.
 need_packages() {
@@ -23,6 +25,7 @@ has_debian_package() { dpkg -s "$1" >/dev/null 2>&1; }
 
 check_test_prerequisites() {
   have chromedriver || need_packages "Chromium and its driver" chromium chromium-driver
+  have npm || need_packages "npm, to fetch axe-core and ESLint" npm
   have shellcheck || need_packages "ShellCheck" shellcheck
   python3 -c 'import ensurepip' 2>/dev/null || need_packages "Python 3 with venv" python3-venv
   cargo clippy --version >/dev/null 2>&1 || lacking "Clippy: run \`rustup component add clippy\`"
@@ -56,4 +59,18 @@ install_linters() {
   step "Installing ruff and mypy into $LINTERS"
   python3 -m venv "$LINTERS"
   "$LINTERS/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*' 'numpy<2.4'
+}
+
+install_node_tools() {
+  [ -x "$HOPSCOTCH_NODE_TOOLS/node_modules/.bin/eslint" ] && return
+  step "Installing axe-core and ESLint into $HOPSCOTCH_NODE_TOOLS"
+  mkdir -p "$HOPSCOTCH_NODE_TOOLS"
+  npm install --silent --ignore-scripts --prefix "$HOPSCOTCH_NODE_TOOLS" axe-core@4.11 eslint@9 @eslint/js@9 globals@16
+}
+
+install_firefox() {
+  have firefox || have firefox-esr || need_packages "Firefox" firefox-esr
+  have geckodriver || [ -d "$TOOLS/geckodriver" ] || conda_install "$TOOLS/geckodriver" geckodriver
+  stop_if_lacking
+  PATH=$PATH:$TOOLS/geckodriver/bin
 }

@@ -1,8 +1,8 @@
-//! Headless Chromium, driven through chromedriver's WebDriver protocol.
+//! Headless Chromium or Firefox, driven through the WebDriver protocol.
 
 use std::{
     io::{BufRead, BufReader},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::{Mutex, MutexGuard, PoisonError},
     thread,
@@ -31,34 +31,49 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Starts a browser that gives up on a wait after ten minutes.
+    /// Starts a browser that gives up on a wait after ten minutes, or `HOPSCOTCH_PATIENCE` seconds.
     pub fn start() -> Self {
-        Self::with_patience(Duration::from_secs(600))
+        let seconds = std::env::var("HOPSCOTCH_PATIENCE").ok().and_then(|it| it.parse().ok());
+        Self::with_patience(Duration::from_secs(seconds.unwrap_or(600)))
     }
 
     /// Starts a browser for work that is slower than that.
     pub fn with_patience(patience: Duration) -> Self {
+        Self::open("chromedriver", patience, |profile| {
+            let mut flags = vec![
+                format!("--user-data-dir={}", profile.display()),
+                format!(
+                    "--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+                ),
+            ];
+            flags.extend(FLAGS.split_whitespace().map(String::from));
+            if is_root() {
+                flags.push("--no-sandbox".into());
+            }
+            json!({
+                "goog:loggingPrefs": { "browser": "ALL" },
+                "goog:chromeOptions": { "binary": find_chromium(), "args": flags },
+            })
+        })
+    }
+
+    /// Starts Firefox, in which [`Browser::devtools`] does not work.
+    pub fn firefox() -> Self {
+        Self::open("geckodriver", Duration::from_secs(600), |profile| {
+            let args = json!(["-headless", "-profile", profile]);
+            json!({ "moz:firefoxOptions": { "args": args, "prefs": { "network.dns.disabled": true } } })
+        })
+    }
+
+    fn open(driver: &str, patience: Duration, options: impl FnOnce(&Path) -> Value) -> Self {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let (driver, port) = start_driver();
+        let (driver, port) = start_driver(driver);
         let profile = tempfile::tempdir().unwrap();
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
-        let agent = config.new_agent();
-        let mut flags = vec![
-            format!("--user-data-dir={}", profile.path().display()),
-            format!(
-                "--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-            ),
-        ];
-        flags.extend(FLAGS.split_whitespace().map(String::from));
-        if is_root() {
-            flags.push("--no-sandbox".into());
-        }
-        let capabilities = json!({ "capabilities": { "alwaysMatch": {
-            "timeouts": { "script": patience.as_millis() as u64 },
-            "goog:loggingPrefs": { "browser": "ALL" },
-            "goog:chromeOptions": { "binary": find_chromium(), "args": flags },
-        }}});
+        let (agent, mut options) = (config.new_agent(), options(profile.path()));
+        options["timeouts"] = json!({ "script": patience.as_millis() as u64 });
         let sessions = format!("http://127.0.0.1:{port}/session");
+        let capabilities = json!({ "capabilities": { "alwaysMatch": options } });
         let created = post(&agent, &sessions, &capabilities).unwrap();
         let session = format!("{sessions}/{}", created["sessionId"].as_str().unwrap());
         Self { session, agent, patience, _driver: driver, _profile: profile, _turn: turn }
@@ -69,9 +84,24 @@ impl Browser {
             .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
-    /// Goes to an address.
+    /// Loads an address afresh, even if only its fragment is new.
     pub fn visit(&self, url: &str) {
+        self.command("url", json!({ "url": "about:blank" }));
         self.command("url", json!({ "url": url }));
+    }
+
+    /// The address as it now stands.
+    pub fn address(&self) -> String {
+        self.run("return location.href", json!([])).as_str().unwrap().into()
+    }
+
+    /// Presses and releases a key, wherever the focus is.
+    pub fn press(&self, key: &str) {
+        let strokes = ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key }));
+        self.command(
+            "actions",
+            json!({ "actions": [{ "type": "key", "id": "keys", "actions": strokes }] }),
+        );
     }
 
     /// Runs a function body in the page, and awaits what it returns.
@@ -92,14 +122,24 @@ impl Browser {
 
     /// Waits for a match and gives its text. An error on the page, unless it is the match, fails the test.
     pub fn wait_for(&self, selector: &str) -> String {
+        let mut found = None;
+        self.wait_until(selector, || {
+            found = self.texts(selector).into_iter().next();
+            found.is_some()
+        });
+        found.unwrap()
+    }
+
+    /// Waits until `what` has come about. An error on the page meanwhile fails the test.
+    pub fn wait_until(&self, what: &str, mut is_so: impl FnMut() -> bool) {
         let start = Instant::now();
         loop {
             let errors = self.texts("#error");
-            if let Some(text) = self.texts(selector).into_iter().next() {
-                return text;
+            if is_so() {
+                return;
             }
             let stuck = start.elapsed() > self.patience;
-            assert!(errors.is_empty() && !stuck, "no {selector} in {:?}", self.texts("body"));
+            assert!(errors.is_empty() && !stuck, "no {what} in {:?}", self.texts("main"));
             thread::sleep(Duration::from_millis(150));
         }
     }
@@ -114,6 +154,21 @@ impl Browser {
     /// Waits for an element, then clicks it with the mouse.
     pub fn click(&self, selector: &str) {
         self.act_on(selector, "click", json!({}));
+    }
+
+    /// Waits for the button with these words, then clicks it.
+    pub fn click_button(&self, words: &str) {
+        let mark = "document.querySelector('[data-wanted]')?.removeAttribute('data-wanted');
+            const button = [...document.querySelectorAll('button')].find(it => it.textContent == arguments[0]);
+            return button?.toggleAttribute('data-wanted', true)";
+        self.wait_until(words, || self.run(mark, json!([words])) == true);
+        self.click("[data-wanted]");
+    }
+
+    /// Gives files to a file input.
+    pub fn choose_files(&self, selector: &str, files: &[PathBuf]) {
+        let paths = files.iter().map(|file| file.canonicalize().unwrap().display().to_string());
+        self.act_on(selector, "value", json!({ "text": paths.collect::<Vec<_>>().join("\n") }));
     }
 
     /// Replaces a field's text by typing.
@@ -138,10 +193,11 @@ impl Drop for Browser {
 }
 
 /// SwiftShader is the adapter on every machine, and is too slow for the GPU watchdog's liking.
+/// With reduced motion a recording shows whole, so nothing moves from under a click.
 const FLAGS: &str = "--headless --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader
     --disable-gpu-watchdog --disable-dev-shm-usage --no-proxy-server --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
-    --window-size=1000,1400";
+    --window-size=1000,1400 --force-prefers-reduced-motion";
 
 fn post(agent: &ureq::Agent, url: &str, body: &Value) -> Result<Value, String> {
     let request = agent.post(url).content_type("application/json");
@@ -152,19 +208,22 @@ fn post(agent: &ureq::Agent, url: &str, body: &Value) -> Result<Value, String> {
     if response.status().is_success() { Ok(value) } else { Err(value["message"].to_string()) }
 }
 
-fn start_driver() -> (Process, u16) {
-    let mut driver = Command::new("chromedriver");
+fn start_driver(name: &str) -> (Process, u16) {
+    let mut driver = Command::new(name);
     // These point the native tests at lavapipe, and Chromium brings its own adapter.
     driver.env_remove("VK_ICD_FILENAMES").env_remove("LD_LIBRARY_PATH");
     let driver = driver.arg("--port=0").stdout(Stdio::piped()).spawn();
     let mut driver =
-        Process(driver.expect("chromedriver must be on PATH (Debian: chromium-driver)"));
+        Process(driver.unwrap_or_else(|error| panic!("{name} must be on PATH: {error}")));
     let mut lines = BufReader::new(driver.0.stdout.take().unwrap()).lines().map_while(Result::ok);
     let port = lines.find_map(|line| {
-        line.split_once("successfully on port ")?.1.trim_end_matches('.').parse().ok()
+        let (_, port) = line
+            .split_once("successfully on port ")
+            .or(line.split_once("Listening on 127.0.0.1:"))?;
+        port.trim_end_matches('.').parse().ok()
     });
     thread::spawn(move || lines.count());
-    (driver, port.expect("chromedriver did not say which port it took"))
+    (driver, port.expect("the driver did not say which port it took"))
 }
 
 fn find_chromium() -> PathBuf {

@@ -24,6 +24,8 @@ pub struct Behaviour {
     pub refuses_with: Option<u16>,
     /// The path and first offset of each request for more than a file's first byte.
     pub downloads: Vec<(String, u64)>,
+    /// The head of every request.
+    pub requests: Vec<String>,
 }
 
 /// Serves a folder to any origin, until the tests end.
@@ -74,6 +76,7 @@ fn answer(mut stream: TcpStream, folder: PathBuf, behaviour: &Mutex<Behaviour>) 
     });
 
     let mut behaviour = behaviour.lock().unwrap();
+    behaviour.requests.push(head.join("\n"));
     if let Some(status) = behaviour.refuses_with {
         return send_head(&mut stream, status, "text/plain", 0, "");
     }

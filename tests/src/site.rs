@@ -48,14 +48,23 @@ impl Site {
     /// The page and these other files of `dist`. It names no hub, so it can ask none.
     pub fn with(files: &[&str]) -> Self {
         let site = Self(tempfile::tempdir().unwrap());
-        let built = fs::read_dir(repository("dist")).expect("run scripts/serve --build-only first");
-        let names = built.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let page: Vec<_> = names.filter(|name| name != "models" && name != Self::INDEX).collect();
-        for name in page.iter().map(String::as_str).chain(files.iter().copied()) {
+        site.copy_page("");
+        for name in files {
             fs::copy(repository("dist").join(name), site.path(name)).expect(name);
         }
         site.configure(json!({}));
         site
+    }
+
+    fn copy_page(&self, folder: &str) {
+        let built = fs::read_dir(repository("dist").join(folder));
+        for entry in built.expect("run scripts/serve --build-only first").map(Result::unwrap) {
+            match format!("{folder}{}", entry.file_name().display()).as_str() {
+                "models" | Self::INDEX => {}
+                name if entry.path().is_dir() => self.copy_page(&format!("{name}/")),
+                name => _ = fs::copy(entry.path(), self.path(name)).expect(name),
+            }
+        }
     }
 
     /// The site as `scripts/serve` makes it.

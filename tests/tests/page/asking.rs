@@ -3,7 +3,7 @@
 use hopscotch_tests::{Browser, Site};
 use serde_json::json;
 
-use crate::{OFFERED, READY, assert_answers, download};
+use crate::{OFFERED, READY, assert_answers, download, follow};
 
 const TWO_HOPS: &str = "In which town was the composer of Finlandia born?";
 
@@ -11,7 +11,7 @@ const TWO_HOPS: &str = "In which town was the composer of Finlandia born?";
 fn a_two_hop_episode_completes_on_the_cpu() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
-    browser.visit(&format!("{}?device=cpu&q={TWO_HOPS}", server.url));
+    follow(&browser, &format!("{}?device=cpu&q={TWO_HOPS}", server.url));
 
     browser.wait_for(".hop .passage");
     assert_eq!(browser.texts("#answer"), [""; 0], "the first hop shows before the answer exists");
@@ -30,6 +30,21 @@ fn a_two_hop_episode_completes_on_the_cpu() {
 }
 
 #[test]
+fn the_best_checkpoint_answers_unless_the_address_says_none() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    let url = format!("{}?method=rag&q=who directed jaws", server.url);
+    follow(&browser, &url);
+    assert_eq!(browser.wait_for("#answer"), "Steven Spielberg");
+    assert!(browser.wait_for("#checkpoint").contains("small-"));
+
+    std::fs::remove_dir_all(site.path("checkpoints")).unwrap();
+    browser.visit(&format!("{url}&adapter=none"));
+    browser.wait_for("#answer");
+    assert_eq!(browser.texts("#checkpoint"), [""; 0]);
+}
+
+#[test]
 fn a_software_adapter_gets_the_small_model_on_the_cpu_and_its_size_first() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
@@ -37,14 +52,19 @@ fn a_software_adapter_gets_the_small_model_on_the_cpu_and_its_size_first() {
     let megabytes = site.path(Site::MODEL).metadata().unwrap().len() as f64 / 1e6;
     assert!(browser.wait_for(OFFERED).contains(&format!("smollm2-135m is {megabytes:.0} MB")));
     assert!(browser.wait_for("#backend").contains("CPU"));
+    assert!(browser.wait_for("#wait").starts_with("Expect "));
 }
 
 #[test]
 fn stop_leaves_the_model_ready_for_another_question() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
-    browser.visit(&format!("{}?q={TWO_HOPS}", server.url));
+    follow(&browser, &format!("{}?q={TWO_HOPS}", server.url));
     browser.wait_for(".plan .draft");
+    // The page answers clicks while the model works.
+    browser.click_button("Training");
+    browser.wait_for("main:has(#status[data-phase=answering]) .curves");
+    browser.click_button("Ask");
     browser.click("#stop");
     assert_eq!(browser.wait_for(READY), "Stopped.");
     assert_answers(&browser);
@@ -77,6 +97,9 @@ fn bad_settings_in_the_address_are_explained() {
         ("device=tpu", "auto, gpu or cpu"),
         ("kernels=fast", "hardware or software"),
         ("method=guess", "decompose"),
+        ("adapter=bset", "small-sft"),
+        ("corpus=library", "an .index file"),
+        ("corpus=https://other.test/a.index", "this site or on the hub"),
         ("model=gpt-9", "smollm2-135m"),
         ("model=models/absent.gguf", "no such file"),
         ("model=http://127.0.0.1:1/other.gguf", "this site or on the hub"),

@@ -5,8 +5,8 @@ use std::{fs, path::PathBuf, time::Duration};
 use hopscotch_tests::{Browser, Server};
 use serde_json::json;
 
-use crate::READY;
 use crate::runs::{TAUGHT, assert_agrees, export_site, native_trace, read_json, tiny_run};
+use crate::{READY, follow};
 
 const QUESTION: &str = "Who built <b>the</b> bridge?";
 const TITLE: &str = "Bridges & <i>builders</i>";
@@ -48,11 +48,13 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     browser.visit(&exported.url);
     assert_eq!(browser.wait_for("h1"), TITLE);
     assert_eq!(browser.run("return document.title", json!([])), TITLE);
+    browser.click_button("Training");
     browser.wait_for("#history");
-    assert_eq!(browser.texts("#history tr:last-child td"), ["sft", "40", "8", "50%", "50%"]);
+    assert_eq!(browser.texts("#history tr:last-child td")[..5], ["sft", "40", "8", "50%", "50%"]);
+    browser.click_button("Ask");
     assert_eq!(browser.texts("#model option"), ["tiny, trained", "tiny, untrained"]);
     assert_eq!(browser.texts("#method option"), ["One search", "From memory"]);
-    assert_eq!(browser.texts("#examples button span"), [QUESTION, "recording"]);
+    assert_eq!(browser.texts("#examples button"), [QUESTION]);
 
     browser.wait_for(READY);
     browser.click("#examples button");
@@ -69,6 +71,7 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     browser.click("#model option[value=base]");
     browser.wait_for(READY);
     browser.click("#ask");
+    browser.wait_for(READY);
     assert_ne!(browser.wait_for("#answer"), recorded);
 }
 
@@ -126,6 +129,6 @@ fn a_trained_runs_site_agrees_with_the_native_engine() {
     let (server, browser) =
         (Server::plain(site.path()), Browser::with_patience(Duration::from_secs(3600)));
     assert_agrees(&browser, &server.url, "cpu", &native);
-    browser.visit(&format!("{}?device=cpu&q={question}", server.url));
+    follow(&browser, &format!("{}?device=cpu&q={question}", server.url));
     println!("The page: {}\nNatively: {}", browser.wait_for("#answer"), answer(&native));
 }

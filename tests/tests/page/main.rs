@@ -1,13 +1,20 @@
 //! The real page and worker in headless Chromium.
 
+mod access;
 mod agreement;
 mod asking;
 mod benchmark;
+mod corpora;
+mod editing;
 mod exported;
 mod hardware;
 mod kernels;
+mod lessons;
+mod links;
+mod recordings;
 mod runs;
 mod self_play;
+mod slow;
 mod sources;
 mod storage;
 
@@ -21,6 +28,20 @@ fn download(browser: &Browser, url: &str) {
     browser.visit(url);
     browser.click("#download");
     browser.wait_for(READY);
+}
+
+/// Opens a link that asks for live work, and agrees to a download if there is one.
+fn follow(browser: &Browser, url: &str) {
+    browser.visit(url);
+    browser.wait_for("#status:not([data-phase=locating])");
+    if !browser.texts("#download").is_empty() {
+        browser.click("#download");
+    }
+}
+
+/// The answer to a question that was asked live, once the model is free again.
+fn live_answer(browser: &Browser) -> String {
+    browser.wait_for(&format!("main:has({READY}):not(:has(#recording)) #answer"))
 }
 
 /// Asks the loaded model something that it knows, which it cannot answer with damaged weights.

@@ -7,12 +7,13 @@ use std::time::Duration;
 use hopscotch_tests::{Browser, Server, hopscotch, output_of, repository};
 use serde_json::Value;
 
+use crate::follow;
 use crate::runs::{export_site, tiny_base};
 
 /// Asks in the page, and gives the answer and the titles of the passages that it read.
 fn ask(browser: &Browser, url: &str, question: &str) -> (String, Vec<String>) {
     let escaped: String = question.bytes().map(|byte| format!("%{byte:02X}")).collect();
-    browser.visit(&format!("{url}?device=cpu&q={escaped}"));
+    follow(browser, &format!("{url}?device=cpu&q={escaped}"));
     (browser.wait_for("#answer"), browser.texts(".passage b"))
 }
 

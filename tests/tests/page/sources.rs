@@ -6,7 +6,7 @@ use hopscotch_tests::{Browser, Host, Site, Worker, repository};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{OFFERED, READY, assert_answers, download};
+use crate::{OFFERED, READY, assert_answers, download, follow};
 
 /// A folder of `site` that plays a repository of the hub.
 fn on_hub(site: &Site, repository: &str, file: &str) -> PathBuf {
@@ -23,7 +23,7 @@ fn truncated_and_foreign_files_are_explained_and_not_kept() {
     for (file, explanation) in
         [("half.gguf", "truncated"), ("foreign.gguf", "GGUF"), (Site::EMBEDDER, "embedder")]
     {
-        browser.visit(&format!("{}?model={file}&q=Why?", server.url));
+        follow(&browser, &format!("{}?model={file}&q=Why?", server.url));
         let error = browser.wait_for("#error");
         assert!(error.contains(file) && error.contains(explanation), "{error}");
     }

@@ -3,7 +3,7 @@
 use hopscotch_tests::{Browser, Host, INSECURE_HOST, Site};
 use serde_json::json;
 
-use crate::{OFFERED, READY, assert_answers, download};
+use crate::{OFFERED, READY, assert_answers, download, follow};
 
 /// Where each request for weights since the last call began.
 fn weight_downloads(host: &Host) -> Vec<u64> {
@@ -74,6 +74,8 @@ fn an_insecure_host_without_ranges_still_runs() {
     host.behaviour().ignores_ranges = true;
     download(&browser, &host.page().replace("127.0.0.1", INSECURE_HOST));
     assert_eq!(browser.run("return isSecureContext", json!([])), false);
+    assert!(browser.texts(".notice").concat().contains("plain http"));
+    assert!(browser.wait_for("#backend").contains("CPU"));
     let passes = weight_downloads(&host).len();
     assert!(passes <= 4, "{passes} passes over two files");
     assert_answers(&browser);
@@ -84,7 +86,7 @@ fn an_index_is_built_in_the_page_and_kept() {
     let (site, browser) = (Site::with(&[Site::MODEL, Site::EMBEDDER]), Browser::start());
     let server = site.serve();
     let url = format!("{}?method=rag&q=Which river flows through Prague?", server.url);
-    browser.visit(&url);
+    follow(&browser, &url);
     browser.wait_for("#status[data-phase=indexing]");
     browser.wait_for(".passage");
     let found = browser.texts(".passage");
@@ -93,4 +95,29 @@ fn an_index_is_built_in_the_page_and_kept() {
     browser.visit(&url);
     let first = browser.wait_for("#status[data-phase=indexing], .passage");
     assert_eq!(first, found[0]);
+}
+
+#[test]
+fn one_button_stores_a_lesson_that_then_opens_and_answers_with_the_server_off() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    let url = server.url.clone();
+    browser.visit(&url);
+    browser.wait_for(OFFERED);
+    browser.click("#class summary");
+    browser.click("#offline");
+    browser.click("#download");
+    browser.wait_for("#offline-ready");
+    drop(server);
+
+    browser.devtools("Network.clearBrowserCache", json!({}));
+    browser.click_button("Compare");
+    browser.wait_for(".outcome");
+    browser.visit(&format!("{url}#view=self-play&lesson=cafe"));
+    browser.wait_for("#worth");
+    browser.visit(&format!("{url}#method=rag&q=Who directed Jaws?"));
+    assert_eq!(browser.wait_for("#answer"), "Steven Spielberg");
+    browser.click("#class summary");
+    browser.click("#offline-remove");
+    browser.wait_for("#class:not(:has(#offline-ready))");
 }

@@ -1,0 +1,94 @@
+//! Searching something other than the sample, and loading files from the visitor's device.
+
+use std::fs;
+
+use hopscotch_tests::{Browser, Host, Site, repository};
+use serde_json::json;
+
+use crate::{READY, download, follow, live_answer};
+
+fn ask(browser: &Browser, question: &str) -> String {
+    browser.type_into("#question", question);
+    browser.click("#ask");
+    live_answer(browser)
+}
+
+#[test]
+fn a_visitors_files_are_searched_kept_and_removed_and_nothing_of_them_reaches_the_host() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let (host, folder) = (Host::serve(site.root()), tempfile::tempdir().unwrap());
+    let own = [
+        ("zorvik.md", "\u{feff}# Zorvik\r\n\r\nZorvik is a town that was founded in 1871.\r\n"),
+        ("<i>.txt", "The <img src=x> festival is held in June."),
+        ("boats.csv", "name,length\nGull,12\n"),
+        ("photo.png", "PNG"),
+    ];
+    let write = |(name, text)| {
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    };
+    let documents = repository("crates/search/tests/search/documents");
+    let files =
+        [&own.map(write)[..], &["tides.pdf", "harbour.html"].map(|it| documents.join(it))].concat();
+    download(&browser, &format!("{}?method=rag", host.page()));
+    browser.choose_files("#documents", &files);
+    assert!(browser.wait_for("#error").contains("photo.png"));
+    browser.run("document.querySelector('#error').remove()", json!([]));
+    browser.wait_for(READY);
+    assert_eq!(browser.texts("#files li").len(), 5);
+    assert_eq!(ask(&browser, "In what year was Zorvik founded?"), "1871");
+    browser.wait_for(".pin.landing");
+
+    browser.visit(&browser.address());
+    assert_eq!(live_answer(&browser), "1871");
+    browser.click_button("Remove zorvik.md");
+    browser.wait_until("four files", || browser.texts("#files li").len() == 4);
+    ask(&browser, "When is the Zorvik festival held?");
+    let read = browser.texts(".passage").concat();
+    assert!(
+        read.contains("<img src=x>") && !read.contains("1871") && browser.texts("img").is_empty(),
+        "{read}"
+    );
+    assert!(!host.behaviour().requests.concat().to_lowercase().contains("zorvik"));
+}
+
+#[test]
+fn a_question_beyond_the_sample_says_so_and_goes_to_wikipedia_only_on_a_click() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    // The host ignores queries, so one reply serves as both the search and the article.
+    let (folder, text) =
+        (tempfile::tempdir().unwrap(), "Zorvik is a town that was founded in 1871.");
+    let page = json!({ "pageid": 7, "title": "Zorvik", "extract": text });
+    let reply = json!({ "query": { "search": [page], "pages": [page] } });
+    fs::write(folder.path().join("api.php"), reply.to_string()).unwrap();
+    let (server, wiki) = (site.serve(), Host::serve(folder.path()));
+    site.configure(json!({ "wikipedia": format!("{}/api.php", wiki.url) }));
+
+    follow(&browser, &format!("{}#method=rag&q=In what year was Zorvik founded?", server.url));
+    live_answer(&browser);
+    assert!(browser.wait_for(".unknown").contains("“Zorvik”"));
+    assert_eq!(wiki.behaviour().requests, [""; 0]);
+    browser.click("#wikipedia");
+    assert_eq!(live_answer(&browser), "1871");
+    assert_eq!(browser.texts(".unknown"), [""; 0]);
+}
+
+#[test]
+fn a_model_an_adapter_and_an_index_load_from_the_visitors_device() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    let files = [Site::MODEL, "checkpoints/small-sft/weights.adapter", Site::INDEX];
+    browser.visit(&format!("{}?method=rag", server.url));
+    browser.click("#own summary");
+    browser.choose_files("#local", &files.map(|file| site.path(file)));
+    browser.wait_until("only the embedder on offer", || {
+        browser.texts("#download") == ["Download 37 MB"]
+    });
+    browser.click("#download");
+    browser.wait_for(READY);
+    assert_eq!(ask(&browser, "Who directed Jaws?"), "Steven Spielberg");
+    assert!(browser.wait_for("#checkpoint").contains("weights.adapter"));
+
+    browser.run("location.reload()", json!([]));
+    assert!(browser.wait_for("#error").contains("Choose it again"));
+}

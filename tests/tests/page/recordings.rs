@@ -1,0 +1,125 @@
+//! The Ask and Compare views, from recordings and saved traces, with no model.
+
+use std::fs;
+
+use hopscotch_tests::{Browser, Host, Site, repository};
+use serde_json::json;
+
+use crate::OFFERED;
+use crate::runs::read_json;
+
+#[test]
+fn the_page_opens_on_a_labelled_recording_and_downloads_no_weights_even_for_a_link() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    browser.visit(&host.page());
+    assert!(browser.wait_for("#recording").starts_with("This is a recording"));
+    let answers = browser.texts(".sub-answer");
+    assert_eq!(browser.texts(".hop .filled"), answers[..1], "#1 has become the first answer");
+    assert!(browser.texts(".passage mark").contains(&answers[0]));
+    browser.wait_for(".pin.landing");
+    assert_eq!(browser.texts(".pin.landing"), ["1", "2"]);
+
+    browser.visit(&format!("{}?q=Who directed Jaws?", host.page()));
+    assert!(browser.wait_for(OFFERED).contains("waits for a download"));
+    assert!(!host.behaviour().downloads.iter().any(|(path, _)| path.ends_with(".gguf")));
+}
+
+#[test]
+fn a_recording_pauses_steps_and_plays_on() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&format!("{}#step=1", server.url));
+    assert_eq!(browser.wait_for(".hop .reference"), "#1");
+    assert_eq!(browser.texts(".passage, #answer"), [""; 0]);
+    (0..3).for_each(|_| browser.click("#step"));
+    assert_eq!([browser.texts(".sub-answer").len(), browser.texts(".hop .filled").len()], [1, 1]);
+    browser.click_button("Play");
+    browser.wait_for("#answer");
+    browser.click_button("Replay");
+    browser.click_button("Pause");
+    assert!(browser.address().contains("step="));
+}
+
+#[test]
+fn a_hop_opens_to_its_ranking_its_exact_prompt_and_its_tokens() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&server.url);
+    browser.click(".hop .opener");
+    let (query, prompt) = (browser.wait_for(".inside .query"), browser.wait_for(".prompt"));
+    assert!(prompt.starts_with("<|im_start|>system") && prompt.contains(&query), "{prompt}");
+    assert_eq!(browser.texts(".ranking tbody tr").len(), 8);
+    let events = &read_json(&site.path("recordings/ask-two-hops.json"))["events"];
+    let reply = events.as_array().unwrap().iter().find(|it| it["type"] == "sub_answer").unwrap();
+    let logprobs = crate::numbers(&reply["generation"]["logprobs"]).into_iter();
+    let percents: Vec<_> = logprobs.map(|it| format!("{}%", (100.0 * it.exp()).round())).collect();
+    assert_eq!(browser.texts(".token .bar"), percents);
+}
+
+#[test]
+fn every_method_has_its_own_view() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&server.url);
+    for (example, sign, words) in [
+        ("A comparison", ".row > .hop + .hop", "Pasteur"),
+        ("A claim", ".final", "Verdict"),
+        ("A table", ".board:has(.document) .program", "ans = "),
+        ("Several answers", ".answers:has(.answer) .found", "Found in: "),
+        ("A critic", ".critic", "The critic interrupts"),
+        ("Out of its depth", ".unknown:has(#wikipedia)", "Parasite"),
+    ] {
+        browser.click_button(example);
+        browser.wait_until(example, || browser.texts(sign).concat().contains(words));
+        assert_eq!(browser.texts("#recording").len(), 1);
+    }
+}
+
+#[test]
+fn one_question_stands_across_checkpoints_and_across_methods() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&server.url);
+    browser.click_button("Compare");
+    browser.wait_for(".outcome");
+    assert_eq!(browser.texts(".contender-head h3")[..2], ["Untrained", "small-sft"]);
+    browser.click("#across-methods");
+    browser.wait_until("three answers", || browser.texts(".outcome").len() == 3);
+    assert_eq!(browser.texts(".contender-head h3"), ["From memory", "One search", "Hop by hop"]);
+    assert!(browser.wait_for(".contender .flag").contains("may be a guess"));
+}
+
+#[test]
+fn a_saved_trace_opens_again_and_its_markup_stays_text() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let (server, folder) = (site.serve(), tempfile::tempdir().unwrap());
+    browser.visit(&server.url);
+    let answer = browser.wait_for("#answer");
+    let saving = json!({ "behavior": "allow", "downloadPath": folder.path() });
+    browser.devtools("Browser.setDownloadBehavior", saving);
+    browser.click("#save");
+    let file = folder.path().join("hopscotch-trace.json");
+    browser.wait_until("the saved file", || file.exists());
+
+    let markup = "<img src=x onerror=alert(1)>";
+    let changed = fs::read_to_string(&file).unwrap().replace("Finlandia", markup);
+    fs::write(&file, format!("\u{feff}{changed}\r\n")).unwrap();
+    browser.choose_files("#open-trace", std::slice::from_ref(&file));
+    browser.wait_for("#opened");
+    assert_eq!(browser.wait_for("#answer"), answer);
+    assert!(browser.wait_for(".asked h2").contains(markup) && browser.texts("img").is_empty());
+
+    browser.choose_files("#open-trace", &[repository("tests/fixtures/run.v1/dev/step-120.jsonl")]);
+    browser.wait_until("a run's trace", || browser.wait_for(".asked h2").starts_with("Hue of"));
+    for (contents, cause) in [
+        (changed.replacen("\"version\":1", "\"version\":9", 1), "version 9"),
+        (changed[..500].to_owned(), "is not JSON"),
+        ("[]".into(), "is not a trace"),
+    ] {
+        fs::write(&file, contents).unwrap();
+        browser.visit(&server.url);
+        browser.choose_files("#open-trace", std::slice::from_ref(&file));
+        assert!(browser.wait_for("#error").contains(cause), "{:?}", browser.texts("#error"));
+    }
+}
