@@ -152,6 +152,13 @@ impl Device {
         matches!(&self.backend, AnyBackend::Gpu(gpu) if gpu.has_failed())
     }
 
+    /// Gives a GPU back at once. Whatever was loaded on it then fails, as on a device that was lost.
+    pub fn close(&self) {
+        if let AnyBackend::Gpu(gpu) = &self.backend {
+            gpu.close();
+        }
+    }
+
     /// Runs every kernel that this device would use, and compares it with a plain reference.
     pub async fn self_test(&self) -> Result<Vec<KernelCheck>> {
         match &self.backend {

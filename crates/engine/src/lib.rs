@@ -13,6 +13,8 @@
 //! }
 //! ```
 
+#![warn(missing_docs)]
+
 mod backend;
 mod batch;
 mod cpu;

@@ -51,8 +51,15 @@ mod tests {
         assert_eq!(stream.push(&[b'a', crab[0]]).0, "a");
         assert_eq!(stream.push(&crab[1..3]).0, "");
         assert_eq!(stream.push(&crab[3..]).0, "🦀");
-        assert_eq!(stream.push(&[0xff, b'b', crab[0]]).0, "\u{fffd}b");
-        assert_eq!(stream.flush(), "");
+        assert_eq!(stream.push(&[0xff, b'b']).0, "\u{fffd}b");
+    }
+
+    #[test]
+    fn a_reply_that_stops_inside_a_character_ends_before_it() {
+        for cut in 1..4 {
+            let mut stream = TextStream::new(Vec::new());
+            assert_eq!(stream.push(&"a🦀".as_bytes()[..1 + cut]).0 + &stream.flush(), "a");
+        }
     }
 
     #[test]

@@ -3,6 +3,8 @@
 mod commands;
 mod context;
 mod counts;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod faults;
 mod launch;
 mod memory;
 mod open;
@@ -69,6 +71,10 @@ impl Gpu {
 
     pub fn has_failed(&self) -> bool {
         self.context.check().is_err()
+    }
+
+    pub fn close(&self) {
+        self.context.memory.device.destroy();
     }
 
     pub fn peak_bytes(&self) -> u64 {

@@ -20,6 +20,16 @@ pub(super) struct AttentionTrial {
 
 impl AttentionTrial {
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
+        self.run_scaled(backend, rng, 1.0).await
+    }
+
+    /// With entries of up to 2.25 times `scale`, which is a power of two.
+    pub async fn run_scaled<B: Backend>(
+        &self,
+        backend: &B,
+        rng: &mut Rng,
+        scale: f32,
+    ) -> Result<f32> {
         let (heads, width) = (self.heads, self.heads.qkv_width());
         let lengths = || self.runs.iter().map(|(cached, fresh)| cached + fresh);
         let (tokens, longest) = (lengths().sum::<usize>(), lengths().max().unwrap_or(0));
@@ -35,7 +45,8 @@ impl AttentionTrial {
         let mut expected = Vec::new();
         for &(cached, fresh) in &self.runs {
             let pages = free.split_off(free.len() - (cached + fresh).div_ceil(PAGE));
-            let rotated = self.random_rows(rng, cached + fresh);
+            let mut rotated = self.random_rows(rng, cached + fresh);
+            rotated.iter_mut().for_each(|value| *value *= scale);
             expected.extend(self.expected(&rotated, cached));
             let qkv = self.unrotate(rotated, frequencies);
             for ((batch, rows), range) in steps.iter_mut().zip([0..cached, cached..cached + fresh])

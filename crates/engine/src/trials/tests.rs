@@ -54,6 +54,23 @@ fn broken_logits(backend: &impl Backend) {
     }
 }
 
+/// Their products are far over a half's 65,504.
+fn huge_queries_and_keys(backend: &impl Backend) {
+    let heads = Heads { query: 2, kv: 1, dim: 128 };
+    let trial = AttentionTrial { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+    let error = block_on(trial.run_scaled(backend, &mut Rng::with_seed(9), 128.0)).unwrap();
+    assert!(error <= TOLERANCE, "{error}");
+}
+
+/// A trial of a normed layer has such a channel.
+fn huge_residual_channel(backend: &impl Backend) {
+    let rng = &mut Rng::with_seed(10);
+    for tokens in [1, 9] {
+        let trial = LinearTrial { normed: true, tokens, ..random_linear(rng, Layout::F16) };
+        assert!(block_on(trial.run(backend, rng)).unwrap() <= TOLERANCE, "{trial:?}");
+    }
+}
+
 fn gpu(shape: KernelShape) -> Gpu {
     block_on(Gpu::open(Some(shape), false)).expect("scripts/test provides an adapter").0
 }
@@ -88,6 +105,8 @@ on_every_backend! {
     row_operations_match_the_reference: |b| sweeps(b, 4, async |s| s.row_operations().await),
     draws_follow_the_nucleus_distribution: |b| draw_frequencies(b),
     a_logit_that_is_not_finite_gives_no_token: |b| broken_logits(b),
+    queries_and_keys_near_300_do_not_overflow: |b| huge_queries_and_keys(b),
+    a_residual_channel_of_800_does_not_overflow_the_norm: |b| huge_residual_channel(b),
     the_self_test_passes: |b| all_pass(&block_on(self_test(b)).unwrap()),
 }
 

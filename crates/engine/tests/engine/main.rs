@@ -9,6 +9,7 @@ mod errors;
 mod lookahead;
 mod pytorch;
 mod vectors;
+mod vocabulary;
 
 use std::path::{Path, PathBuf};
 
