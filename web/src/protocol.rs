@@ -74,7 +74,11 @@ pub enum Reply {
     /// Unasked: it is now listening.
     Ready,
     /// It can do nothing more: it has panicked, or lost its GPU.
-    Crashed { message: String },
+    Crashed {
+        message: String,
+        #[serde(default)]
+        lost_gpu: bool,
+    },
     /// A load has come further.
     Loading(Loading),
     /// An episode has come further.

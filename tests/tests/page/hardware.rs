@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use hopscotch_tests::{Browser, Site};
+use hopscotch_tests::{Browser, Host, Site, repository};
 use serde_json::json;
 
-use crate::OFFERED;
+use crate::{OFFERED, READY, assert_answers, follow, live_answer};
 
 const LARGE: &str = "models/smollm2-1.7b.q4_0.gguf";
 const DISGUISE: &str =
@@ -57,12 +57,93 @@ fn a_slow_gpu_gets_the_small_model() {
 }
 
 #[test]
-fn a_gpu_that_computes_wrongly_is_noticed_before_a_model_loads() {
-    let (site, browser) =
-        (site_whose_worker_first_runs(&[DISGUISE, IDLE].concat()), Browser::start());
-    let server = site.serve();
-    browser.visit(&format!("{}?model=smollm2-135m", server.url));
+fn a_gpu_that_computes_wrongly_gives_way_to_the_cpu_before_a_model_loads() {
+    let site = site_whose_worker_first_runs(&[DISGUISE, IDLE, &clock(0.001)].concat());
+    fs::hard_link(site.path(Site::MODEL), site.path(LARGE)).unwrap();
+    let (server, browser) = (site.serve(), Browser::start());
+    browser.visit(&server.url);
+    assert!(browser.wait_for(OFFERED).starts_with("smollm2-1.7b is"));
     browser.click("#download");
-    browser.wait_for("progress");
+    browser.wait_until("the small model", || {
+        browser.texts(OFFERED).concat().starts_with("smollm2-135m is")
+    });
     assert!(browser.texts(".notice").concat().contains("kernel checks"));
+    assert!(browser.wait_for("#backend").contains("CPU"));
+    browser.click("#download");
+    browser.wait_for(READY);
+    assert_answers(&browser);
+}
+
+#[test]
+fn a_large_model_is_warned_of_before_any_of_it_is_fetched() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    fs::hard_link(site.path(Site::MODEL), site.path(LARGE)).unwrap();
+    let host = Host::serve(site.root());
+    browser.visit(&format!("{}?model=smollm2-1.7b", host.page()));
+    browser.wait_for(OFFERED);
+    assert!(browser.texts(".notice").concat().contains("too much for a phone"));
+    assert!(host.behaviour().downloads.iter().all(|(path, _)| !path.ends_with(".gguf")));
+}
+
+#[test]
+fn with_no_adapter_or_a_weak_one_the_cpu_runs_the_model() {
+    let none = "GPU.prototype.requestAdapter = async () => null;";
+    let weak = "GPUAdapter.prototype.requestDevice = async () => { throw new Error('weak'); };";
+    let untouchable = "GPU.prototype.requestAdapter = () => { throw new Error('touched'); };";
+    let browser = Browser::start();
+    for (script, query) in [(none, ""), (weak, ""), (untouchable, "?device=cpu")] {
+        let site = site_whose_worker_first_runs(&[DISGUISE, script].concat());
+        let server = site.serve();
+        browser.visit(&format!("{}{query}", server.url));
+        browser.wait_for(OFFERED);
+        assert!(browser.wait_for("#backend").contains("CPU"), "{script}");
+    }
+}
+
+/// The tiny model, since a real one would take SwiftShader minutes, on a GPU where `fault` comes
+/// during the command `step`, in the first `times` workers. Gives the back end and the notices.
+fn ask_on_a_failing_gpu(step: &str, times: usize, fault: &str) -> (String, String) {
+    let script = format!(
+        "let isDue = false, device;
+         const earlier = caches.open('faults').then(async (cache) => [cache, (await cache.keys()).length]);
+         addEventListener('message', async (event) => {{
+           if (event.data.type !== '{step}') return;
+           const [cache, count] = await earlier;
+           if (count >= {times}) return;
+           isDue = true;
+           cache.put('/' + count, new Response());
+         }});
+         const create = GPUDevice.prototype.createBuffer, submit = GPUQueue.prototype.submit;
+         GPUDevice.prototype.createBuffer = function (buffer) {{ device = this; return create.call(this, buffer); }};
+         GPUQueue.prototype.submit = function (work) {{
+           if (isDue) {{ isDue = false; {fault} }}
+           return submit.call(this, work);
+         }};"
+    );
+    let (site, browser) = (site_whose_worker_first_runs(&script), Browser::start());
+    site.export("tiny.gguf", repository("tests/fixtures/qwen2"), &[]);
+    let server = site.serve();
+    let query = "device=gpu&model=tiny.gguf&method=closed-book&q=Who?";
+    follow(&browser, &format!("{}?{query}", server.url));
+    live_answer(&browser);
+    browser.wait_for(READY);
+    assert_eq!(browser.texts("#error"), [""; 0]);
+    (browser.wait_for("#backend"), browser.texts(".notice").concat())
+}
+
+const LOSE: &str = "device.destroy();";
+
+#[test]
+fn a_gpu_lost_while_loading_or_answering_is_opened_again_and_the_question_answered() {
+    for step in ["load_model", "ask"] {
+        let (backend, notices) = ask_on_a_failing_gpu(step, 1, LOSE);
+        assert!(backend.contains("GPU") && notices.contains("opened again"), "{backend} {notices}");
+    }
+}
+
+#[test]
+fn a_gpu_whose_allocations_keep_failing_gives_way_to_the_cpu() {
+    let refused = "create.call(device, { size: 2 ** 40, usage: GPUBufferUsage.STORAGE });";
+    let (backend, notices) = ask_on_a_failing_gpu("load_model", 9, refused);
+    assert!(backend.contains("CPU") && notices.contains("failed twice"), "{backend} {notices}");
 }

@@ -27,6 +27,7 @@ pub struct Link {
 struct Inbox {
     listeners: RefCell<HashMap<u32, UnboundedSender<Reply>>>,
     crash: RefCell<Option<String>>,
+    lost_gpu: Cell<bool>,
 }
 
 impl Link {
@@ -80,6 +81,10 @@ impl Link {
     pub fn has_crashed(&self) -> bool {
         self.inbox.crash.borrow().is_some()
     }
+
+    pub fn has_lost_gpu(&self) -> bool {
+        self.inbox.lost_gpu.get()
+    }
 }
 
 impl Drop for Link {
@@ -103,7 +108,10 @@ impl Inbox {
 
     fn deliver(&self, event: &MessageEvent) {
         match serde_wasm_bindgen::from_value(event.data()) {
-            Ok(Envelope { body: Reply::Crashed { message }, .. }) => self.crashed(&message),
+            Ok(Envelope { body: Reply::Crashed { message, lost_gpu }, .. }) => {
+                self.lost_gpu.update(|lost| lost || lost_gpu);
+                self.crashed(&message)
+            }
             Ok(Envelope { id, body }) => {
                 if let Some(listener) = self.listeners.borrow().get(&id) {
                     _ = listener.unbounded_send(body);

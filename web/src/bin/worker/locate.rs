@@ -121,10 +121,14 @@ impl Package {
         let meter = meter_for(self.describe(), sender);
         let checkpoint = self.read_headers(&meter).await;
         if let Err(hopscotch_model::Error::Malformed { .. }) = checkpoint {
-            // The next attempt must ask the host, and not find the same bad bytes here.
-            join_all(self.files().into_iter().map(RemoteFile::discard)).await;
+            self.discard().await;
         }
         Ok((checkpoint?, meter))
+    }
+
+    /// Makes the next attempt ask the host, and not find the same bad bytes here.
+    pub async fn discard(&self) {
+        join_all(self.files().into_iter().map(RemoteFile::discard)).await;
     }
 
     async fn read_headers(&self, meter: &Rc<Meter>) -> hopscotch_model::Result<Checkpoint> {

@@ -39,7 +39,7 @@ struct Queue {
 pub fn listen() {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into());
-        Sender(0).send(Reply::Crashed { message: panic.to_string() });
+        Sender(0).send(Reply::Crashed { message: panic.to_string(), lost_gpu: false });
     }));
     let queue = Rc::new(Queue::default());
     let on_message = Closure::<dyn Fn(_)>::new(move |event: MessageEvent| {
@@ -86,7 +86,7 @@ impl Queue {
             Ok(Ok(reply)) => reply,
             // The page then starts a new worker, with a new device.
             Ok(Err(error)) if self.session.try_lock().is_some_and(|s| s.device_has_failed()) => {
-                Reply::Crashed { message: error.to_string() }
+                Reply::Crashed { message: error.to_string(), lost_gpu: true }
             }
             Ok(Err(error)) => Reply::Failed { message: error.to_string() },
             Err(_) => Reply::Stopped,

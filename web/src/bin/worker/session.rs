@@ -131,8 +131,11 @@ impl Session {
         if !device.info().hardware_gpu {
             options.step_tokens = SLOW_STEP_TOKENS;
         }
-        let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
-        let mut scheduler = Scheduler::new(decoder, package.name());
+        let decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await;
+        if let Err(hopscotch_engine::Error::Unsupported { .. }) = decoder {
+            package.discard().await;
+        }
+        let mut scheduler = Scheduler::new(decoder?, package.name());
         let adapter = adapter.map(|it| scheduler.load_adapter(&it, model)).transpose()?;
         (self.shelf, self.model) = (Some(Shelf::new(Role { adapter, pack })), model.into());
         (self.scheduler, self.quant) = (Some(scheduler), checkpoint.quant().to_string());

@@ -97,7 +97,9 @@ impl App {
         self.problem.set(None);
         self.activity.set(None);
         spawn_local(async move {
-            if let Ok(Err(message)) = task.await {
+            if let Ok(Err(message)) = task.await
+                && !self.recover()
+            {
                 let loaded = matches!(self.phase.get(), Phase::Working(_) | Phase::Measuring);
                 let usable = loaded && self.link().is_ok_and(|link| !link.has_crashed());
                 self.phase.set(if usable { Phase::Ready } else { Phase::Failed });
@@ -110,15 +112,17 @@ impl App {
     }
 
     /// Starts a worker, opens its device, and on the first occasion times it.
-    async fn open(self) -> Outcome {
+    pub(super) async fn open(self) -> Outcome {
         self.link.set_value(None);
         self.is_model_loaded.set_value(false);
-        self.notices.set(Vec::new());
+        let gpu = self.gpu.get_value();
+        self.notices.set(Vec::from_iter(gpu.notice().map(String::from)));
         let link = Link::start().await?;
         if let Reply::Stored { models } = link.call(Command::ListStored, drop).await? {
             self.stored.set(models);
         }
-        let (device, kernels) = (given(self.settings.device), given(self.settings.kernels));
+        let device = gpu.is_given_up().then(|| "cpu".into()).or(given(self.settings.device));
+        let kernels = given(self.settings.kernels);
         let started = link.call(Command::Start { device, kernels }, drop).await?;
         let Reply::Started(backend) = started else { return unexpected() };
         self.backend.set(Some(backend));
@@ -155,11 +159,13 @@ impl App {
         Ok(offer)
     }
 
-    async fn load(self) -> Outcome {
+    pub(super) async fn load(self) -> Outcome {
         self.phase.set(Phase::Loading(None));
         if !self.is_model_loaded.get_value() {
-            if self.backend.get().is_some_and(|backend| backend.hardware_gpu) {
-                self.check_kernels().await?;
+            if self.backend.get().is_some_and(|backend| backend.hardware_gpu)
+                && !self.has_sound_kernels().await?
+            {
+                return Ok(());
             }
             let command = Command::LoadModel { model: self.model.get().unwrap_or_default() };
             let Reply::Loaded { stored } = self.call(command).await? else { return unexpected() };
@@ -205,23 +211,6 @@ impl App {
         }
         self.activity.set(None);
         self.phase.set(Phase::Ready);
-        Ok(())
-    }
-
-    /// Drivers differ, and a wrong kernel would otherwise show only as nonsense.
-    async fn check_kernels(self) -> Outcome {
-        let Reply::Checked { checks } = self.call(Command::SelfTest { thorough: false }).await?
-        else {
-            return unexpected();
-        };
-        let failed = checks.iter().filter(|check| !check.passed).count();
-        if failed > 0 {
-            self.notify(format!(
-                "This GPU failed {failed} of {} kernel checks, so its answers may be garbled. \
-                 Add ?device=cpu to the address to do without it.",
-                checks.len()
-            ));
-        }
         Ok(())
     }
 

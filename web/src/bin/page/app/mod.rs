@@ -5,6 +5,7 @@ mod choosing;
 mod comparing;
 mod engine;
 mod measuring;
+mod recovering;
 mod storing;
 mod teaching;
 mod training;
@@ -113,6 +114,7 @@ pub struct App {
     pub training: RwSignal<Training>,
     link: StoredValue<Option<Rc<Link>>, LocalStorage>,
     is_model_loaded: StoredValue<bool>,
+    gpu: StoredValue<recovering::Gpu>,
     task: StoredValue<Option<AbortHandle>>,
 }
 
@@ -147,6 +149,7 @@ impl App {
             training: RwSignal::default(),
             link: StoredValue::new_local(None),
             is_model_loaded: StoredValue::default(),
+            gpu: StoredValue::default(),
             task: StoredValue::default(),
         };
         app.restart();
