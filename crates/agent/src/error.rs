@@ -7,6 +7,11 @@ pub enum Error {
     /// The question is blank.
     #[error("the question is empty; ask something like \"Where was the director of Jaws born?\"")]
     EmptyQuestion,
+    /// The question is longer than any context.
+    #[error(
+        "the question is over 64 KiB; to ask about a long text, index it or give it as a document"
+    )]
+    LongQuestion,
     /// No method has this name.
     #[error("there is no method called {0:?}; use one of {known}", known = crate::Method::names())]
     UnknownMethod(String),

@@ -2,6 +2,20 @@
 //!
 //! A method is a protocol over a [`Policy`] (a language model) and a [`Retriever`], worded by a
 //! [`Pack`]. [`run`] plays one episode, reports its [`Progress`] and returns its [`Trace`].
+//!
+//! ```
+//! use hopscotch_agent::{Cast, Method, Pack, Policy, Result, Retriever, Task, run};
+//!
+//! async fn hops(model: &dyn Policy, index: &dyn Retriever, question: &str) -> Result<()> {
+//!     let (task, pack) = (Task::new(Method::Decompose, question), Pack::default());
+//!     let trace = run(task, Cast::new(&pack, model, Some(index)), |_| {}).await?;
+//!     trace.steps().iter().for_each(|step| println!("{}", step.question));
+//!     println!("Answer: {}", trace.answer());
+//!     Ok(())
+//! }
+//! ```
+
+#![warn(missing_docs)]
 
 mod decompose;
 mod dialogue;

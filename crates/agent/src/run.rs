@@ -72,11 +72,12 @@ impl<'a> Cast<'a> {
     }
 }
 
-/// Trims a question, or refuses an empty one. [`run`] does this too; call it first to fail before loading a model.
+/// Trims a question, or refuses an empty or huge one. [`run`] does this too; call it first to fail before loading a model.
 pub fn check_question(question: &str) -> Result<&str> {
     match question.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
     {
         "" => Err(Error::EmptyQuestion),
+        question if question.len() > 64 << 10 => Err(Error::LongQuestion),
         question => Ok(question),
     }
 }

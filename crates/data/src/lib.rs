@@ -1,9 +1,19 @@
 //! Reading text, tables and question sets as people save them.
 //!
 //! Every reader takes the file's name only to put it in errors; a layout is told from the content.
+//!
+//! ```
+//! let sheet = "Question;Answer\r\nWho directed Jaws?;Steven Spielberg\r\n";
+//! let questions = hopscotch_data::read_questions("quiz.csv", sheet.as_bytes())?;
+//! assert_eq!(questions[0].golden_answers, ["Steven Spielberg"]);
+//! # Ok::<(), hopscotch_data::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod chats;
 mod error;
+mod file;
 mod json;
 mod questions;
 mod table;
@@ -11,6 +21,7 @@ mod text;
 
 pub use chats::{Message, Speaker, read_chats};
 pub use error::{Error, Result};
+pub use file::read_file;
 pub use questions::{Gold, GoldStep, Paragraph, Question, read_questions};
 pub use table::{Row, Table, read_table};
 pub use text::decode_text;

@@ -94,7 +94,7 @@ impl Files {
         let mut corpus = Corpus::new();
         for (done, Readable { path, name, is_named }) in self.readable.iter().enumerate() {
             progress(done, self.readable.len());
-            let bytes = std::fs::read(path).map_err(|error| unreadable(path, error));
+            let bytes = hopscotch_data::read_file(path).map_err(|error| unreadable(path, error));
             match bytes.and_then(|bytes| corpus.add(name, &bytes)) {
                 Err(error @ Error::File { .. }) if !is_named => {
                     corpus.warnings.push(format!("Skipped {error}"))

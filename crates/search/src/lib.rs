@@ -5,6 +5,20 @@
 //! searching them exactly need the engine, and so are `hopscotch-runtime`'s.
 //!
 //! The `documents` feature adds the readers of HTML and PDF.
+//!
+//! ```
+//! use hopscotch_search::{Corpus, Index};
+//!
+//! let mut corpus = Corpus::new();
+//! corpus.add("prague.md", b"# Prague\n\nThe Vltava flows through it.")?;
+//! corpus.add("vienna.md", b"# Vienna\n\nThe Danube flows through it.")?;
+//! let index = Index::new(corpus.into_passages())?;
+//! let best = index.bm25("Danube", 1)[0].row as usize;
+//! assert_eq!(index.passages()[best].title, "Vienna");
+//! # Ok::<(), hopscotch_search::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod bm25;
 mod corpus;
