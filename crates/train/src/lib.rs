@@ -17,6 +17,8 @@
 //! # Ok::<(), hopscotch_train::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod error;
 mod hardware;
 mod lora;
@@ -28,6 +30,7 @@ mod packing;
 pub mod recipe;
 mod run;
 mod tasks;
+mod team;
 mod trainer;
 
 pub use error::{Error, Result};
@@ -39,6 +42,7 @@ pub use optimiser::{Optimiser, Rates};
 pub use recipe::{Recipe, Tuning};
 pub use run::{
     CORPUS_INDEX, Data, Difference, Evaluation, REPORT, Report, Scores, SetScores, Setup, Status,
-    check_folder, clock, stored_index, stored_pack, train,
+    check_folder, clock, lock_folder, stored_index, stored_pack, train,
 };
+pub use team::{Ranks, Team};
 pub use trainer::{Passes, Step, Trainer};

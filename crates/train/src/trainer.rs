@@ -12,7 +12,7 @@ use crate::network::{Keep, Network, Scoring, Slopes};
 use crate::optimiser::Moments;
 use crate::packing::{Packed, Prefixes};
 use crate::tasks::each;
-use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result};
+use crate::{Error, Example, Hardware, Loss, Optimiser, Rates, Result, Team};
 
 /// How a batch is split into passes. It changes memory and speed, and results only by rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +81,13 @@ impl Trainer {
 
     /// One optimiser step on `batch`. One with no replies changes nothing.
     pub fn step(&mut self, batch: &[&Example], rates: Rates) -> Result<Step> {
+        self.step_in(&Team::default(), batch, rates)
+    }
+
+    /// The same step, with each of `team`'s ranks differentiating its share of the one `batch`.
+    pub fn step_in(&mut self, team: &Team, batch: &[&Example], rates: Rates) -> Result<Step> {
+        let (loss, gradients) = self.differentiate(team, batch)?;
         self.network.hardware.clone().run(|| {
-            let (loss, gradients) = self.differentiate(batch)?;
             let gradient_norm = norm(&gradients)?;
             let skipped = !(gradient_norm.is_finite() && loss.loss.is_finite());
             // Even with no gradient, momentum and decay would move the weights.
@@ -115,9 +120,17 @@ impl Trainer {
         })
     }
 
+    /// [`logprobs`](Self::logprobs), with each rank scoring its share.
+    pub(crate) fn logprobs_in(&self, team: &Team, batch: &[&Example]) -> Result<Vec<Vec<f32>>> {
+        let own = self.logprobs(team.share(batch, |example| example.tokens()))?.concat();
+        let all = team.gather(bytemuck::cast_slice(&own).to_vec()).concat();
+        let all: Vec<f32> = bytemuck::pod_collect_to_vec(&all);
+        Ok(by_example(batch, &all).map(|(_, own)| own.to_vec()).collect())
+    }
+
     /// The loss on `batch`, and its gradient by the names of [`weights`](Self::weights).
     pub fn gradients(&self, batch: &[&Example]) -> Result<(Loss, BTreeMap<String, model::Tensor>)> {
-        let (loss, gradients) = self.network.hardware.run(|| self.differentiate(batch))?;
+        let (loss, gradients) = self.differentiate(&Team::default(), batch)?;
         Ok((loss, self.by_name(gradients, Dtype::F32)?))
     }
 
@@ -140,10 +153,25 @@ impl Trainer {
         }
     }
 
-    fn differentiate(&self, batch: &[&Example]) -> Result<(Loss, Vec<Tensor<2>>)> {
+    fn differentiate(&self, team: &Team, batch: &[&Example]) -> Result<(Loss, Vec<Tensor<2>>)> {
         self.check(batch)?;
+        let (hardware, mut objective) = (&self.network.hardware, Objective::new(batch));
+        let share = team.share(batch, |example| example.tokens());
+        let mut gradients = hardware.run(|| self.accumulate(share, &mut objective))?;
+        if team.size() > 1 {
+            objective.pool(|sums| team.sum(sums));
+            for gradient in &mut gradients {
+                let mut values = download(gradient.clone())?;
+                team.sum(&mut values);
+                *gradient = hardware.upload_now(values, gradient.dims());
+            }
+        }
+        Ok((objective.total, gradients))
+    }
+
+    /// Adds `batch` to `objective`, and gives its part of the gradient.
+    fn accumulate(&self, batch: &[&Example], objective: &mut Objective) -> Result<Vec<Tensor<2>>> {
         let keep = if self.passes.recompute { Keep::Inputs } else { Keep::Everything };
-        let mut objective = Objective::new(batch);
         let gradients = self.network.weights.no_gradients();
         for examples in self.split(batch).filter(|examples| !has_no_replies(examples)) {
             let packed = pack(examples);
@@ -158,7 +186,7 @@ impl Trainer {
             });
             self.network.backward(pass, Slopes { logprobs, entropies }, &gradients);
         }
-        Ok((objective.total, gradients.finish(&self.network.weights)))
+        Ok(gradients.finish(&self.network.weights))
     }
 
     fn split<'a>(&self, mut batch: &'a [&'a Example]) -> impl Iterator<Item = &'a [&'a Example]> {

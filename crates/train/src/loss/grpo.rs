@@ -1,5 +1,6 @@
 //! GRPO's clipped loss, with a pull towards the reference and a correction for the sampler.
 
+use hopscotch_agent::Generation;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -65,6 +66,18 @@ pub struct Reinforcement {
 }
 
 impl Sampled {
+    /// A trace's reply, as the very ids that were drawn. Its text is never tokenised again, so a
+    /// server's reply, which is only text, is refused.
+    pub fn of_reply(reply: &Generation, advantage: f32) -> Result<Self> {
+        require(reply.text.is_empty() || !reply.ids.is_empty(), || {
+            "a rollout holds no token ids, as a server's never does, so no policy gradient can be \
+             taken from it; roll out on the engine"
+                .into()
+        })?;
+        let sampled = Self::new(reply.prompt_ids.clone(), reply.ids.clone(), advantage);
+        Ok(Self { sampler: reply.logprobs.clone(), ..sampled })
+    }
+
     /// With no log-probabilities.
     pub fn new(prompt: Vec<u32>, reply: Vec<u32>, advantage: f32) -> Self {
         Self { prompt, reply, advantage, ..Self::default() }
@@ -144,6 +157,17 @@ impl Tally {
             slope += terms.kl * kl_slope;
         }
         [loss, slope]
+    }
+
+    pub fn pool(&mut self, sum: impl Fn(&mut [f32])) {
+        let counts = [self.tokens, self.clipped, self.sampled, self.capped, self.referenced];
+        let mut counts = counts.map(|count| count as f32);
+        let mut sums = [self.gap as f32, self.kl as f32];
+        sum(&mut counts);
+        sum(&mut sums);
+        [self.tokens, self.clipped, self.sampled, self.capped, self.referenced] =
+            counts.map(|count| count as usize);
+        [self.gap, self.kl] = sums.map(f64::from);
     }
 
     pub fn means(&self) -> Option<Reinforcement> {

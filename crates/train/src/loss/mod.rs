@@ -82,6 +82,19 @@ impl Objective {
         vec![slope; entropies.len()]
     }
 
+    /// Takes in the other ranks' shares of the batch. `sum` adds numbers up over the ranks.
+    pub fn pool(&mut self, sum: impl Fn(&mut [f32])) {
+        let own = self.total.preference.unwrap_or_default();
+        let mut sums =
+            [self.total.loss, own.chosen_logprob, own.rejected_logprob, own.margin, own.accuracy];
+        sum(&mut sums);
+        self.tally.pool(sum);
+        let [loss, chosen_logprob, rejected_logprob, margin, accuracy] = sums;
+        let preference = Preference { chosen_logprob, rejected_logprob, margin, accuracy };
+        let preference = (self.pairs > 0).then_some(preference);
+        self.total = Loss { loss, preference, reinforcement: self.tally.means() };
+    }
+
     fn imitate(&mut self, logprobs: &[f32]) -> Vec<f32> {
         let slope = -1.0 / self.imitated_tokens as f32;
         self.total.loss += slope * logprobs.iter().sum::<f32>();

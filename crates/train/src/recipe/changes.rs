@@ -55,7 +55,7 @@ impl Recipe {
         for name in
             optional.into_iter().flatten().chain([&mut self.model]).chain(&mut self.dev.sets)
         {
-            *name = without_folders(name);
+            *name = public_name(name);
         }
         for stage in &mut self.stages {
             let sets =

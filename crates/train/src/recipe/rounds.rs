@@ -112,6 +112,11 @@ impl Recipe {
             || self.stages.iter().any(|it| self.runs(it) && builds(it))
     }
 
+    /// Whether its `index` is the address of a retrieval server.
+    pub fn searches_server(&self) -> bool {
+        self.index.as_ref().is_some_and(|index| index.contains("://"))
+    }
+
     /// Whether it has a proposer beside the solver.
     pub(crate) fn proposes(&self) -> bool {
         self.has(|work| matches!(work, Work::Proposer(_) | Work::Write(_)))

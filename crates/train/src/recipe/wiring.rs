@@ -9,9 +9,10 @@ impl Recipe {
     pub(super) fn check_wiring(&self) -> Checked {
         self.check_names()?;
         self.check_tuning()?;
-        if self.corpus.is_some() && self.index.is_some() {
+        if self.corpus.is_some() && self.index.is_some() && !self.searches_server() {
             return Err("`corpus` is made into the index; give either it or `index`".into());
         }
+        self.check_server()?;
         let blocks = self.stages.chunk_by(|a, b| a.timing.repeat == b.timing.repeat);
         if blocks.filter(|stages| stages[0].timing.repeat).count() > 1 {
             return Err("the stages that `repeat` are one loop; put them next to each other".into());
@@ -28,6 +29,20 @@ impl Recipe {
         }
         if self.rounds().is_empty() {
             return Err("it has no stage to run".into());
+        }
+        Ok(())
+    }
+
+    fn check_server(&self) -> Checked {
+        if self.searches_server() && self.holds_out() {
+            return Err("a retrieval server cannot keep documents back for dev; give questions \
+                        with --set dev=FILE, or score nothing with --set dev.held_out=0"
+                .into());
+        }
+        if self.searches_server() && self.makes_questions() && self.corpus.is_none() {
+            return Err("it makes questions from passages, which a retrieval server cannot list; \
+                        give some of the server's with --set corpus=FILE"
+                .into());
         }
         Ok(())
     }

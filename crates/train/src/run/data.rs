@@ -83,7 +83,7 @@ impl Data {
         }
         let Work::Sft(sft) = &stage.work else { return Ok(()) };
         for path in &sft.chats {
-            let bytes = std::fs::read(path).at(path)?;
+            let bytes = hopscotch_data::read_file(path).at(path)?;
             self.chats.insert(path.clone(), read_chats(&path.display().to_string(), &bytes)?);
         }
         Ok(())

@@ -30,7 +30,7 @@ pub(super) fn questions(
         return Ok(setup.data.dev.clone());
     }
     // They are kept, since a later release may build others.
-    if !folder.join(FILE).exists() {
+    if !folder.team.has(&folder.join(FILE)) {
         questions::write(folder, FILE, &build(setup, corpus)?)?;
     }
     let frozen = questions::read(folder, FILE)?;

@@ -1,11 +1,11 @@
 //! Playing many questions on the engine, keeping each result as it comes.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use futures::{StreamExt, stream};
 use hopscotch_agent::{Method, Passage, Task, Trace};
 use hopscotch_data::Question;
-use hopscotch_engine::Device;
 use hopscotch_runtime::Scheduler;
 use hopscotch_selfplay::cafe::Pair;
 use pollster::block_on;
@@ -18,6 +18,9 @@ use super::policy::{EPISODES_AT_ONCE, Sampling, Weights};
 use super::watch::Watch;
 use super::{Run, Setup, random};
 use crate::{Error, Result};
+
+/// How often a rank fills its engine between swaps. More idle the ranks less, and a kill loses more.
+const WAVE: usize = 4;
 
 /// What came of one question. One that cannot be played, such as one too long, stops nothing.
 #[derive(Serialize)]
@@ -65,7 +68,7 @@ impl Subject for Pair<'_> {
 
 pub(super) struct Episodes<'a> {
     scheduler: &'a mut Scheduler,
-    device: &'a Device,
+    setup: &'a Setup,
     questions: Vec<&'a str>,
     journal: PathBuf,
     activity: &'static str,
@@ -83,11 +86,10 @@ impl<'a> Episodes<'a> {
         journal: PathBuf,
         activity: &'static str,
     ) -> Self {
-        let (device, questions) = (&setup.engine, subjects.into_iter().map(S::name).collect());
         Self {
             scheduler,
-            device,
-            questions,
+            setup,
+            questions: subjects.into_iter().map(S::name).collect(),
             journal,
             activity,
             at_once: EPISODES_AT_ONCE,
@@ -98,12 +100,12 @@ impl<'a> Episodes<'a> {
     /// Plays the questions that the journal lacks. `take` gets every question's result in order,
     /// old or new, and returns the tokens that it took.
     pub fn play<T: Serialize + DeserializeOwned>(
-        self,
+        mut self,
         watch: &mut Watch,
         play: impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
         mut take: impl FnMut(Option<T>, &mut Watch) -> usize,
     ) -> Result<()> {
-        let Self { scheduler, device, questions, .. } = self;
+        let (team, total) = (&self.setup.team, self.questions.len());
         let (mut done, mut failures) = (0, Vec::new());
         let mut take = |outcome, watch: &mut Watch| match outcome {
             Outcome::Played(result) => take(Some(result), watch),
@@ -112,45 +114,85 @@ impl<'a> Episodes<'a> {
                 take(None, watch)
             }
         };
-        let mut journal = Journal::open(self.journal.clone(), |outcome| {
+        let mut journal = Journal::open(team, self.journal.clone(), |outcome| {
             take(outcome, watch);
             done += 1;
         })?;
-        watch.begin(self.activity, done, questions.len());
-        let play = async |place: usize| (place, play(place).await);
-        let mut results = stream::iter(done..questions.len()).map(play).buffered(self.at_once);
-        let keep_all = async {
-            while let Some((place, result)) = results.next().await {
-                let outcome = match result {
-                    Ok(result) => Outcome::Played(result),
-                    Err(error)
-                        if device.has_failed()
-                            || self.is_advised
-                                && !matches!(error, hopscotch_agent::Error::Refused(_)) =>
-                    {
-                        return Err(Error::from(error));
-                    }
-                    Err(error) => {
-                        let question = questions[place].to_owned();
-                        Outcome::Failed { question, error: error.to_string() }
-                    }
-                };
-                journal.add(&outcome)?;
-                let tokens = take(outcome, watch);
-                watch.advance(1, tokens);
-            }
+        watch.begin(self.activity, done, total);
+        let keep = |outcome| {
+            journal.add(&outcome)?;
+            let tokens = take(outcome, watch);
+            watch.advance(1, tokens);
             Ok(())
         };
-        block_on(scheduler.run(keep_all, async || {}))?;
+        match team.size() {
+            1 => self.play_each(done..total, &play, keep)?,
+            _ => self.play_in_waves(done..total, &play, keep)?,
+        }
 
         let Some(first) = failures.first() else { return Ok(()) };
-        if failures.len() == questions.len() {
+        if failures.len() == total {
             // The cause is not in the questions, so they are to be tried again.
-            let _ = std::fs::remove_file(&self.journal);
+            journal.discard();
             return Err(Error::Invalid(format!("no question could be played: {first}")));
         }
         watch.note(format!("{} questions could not be played. The first: {first}", failures.len()));
         Ok(())
+    }
+
+    /// The ranks take places in turn, and swap their results after each wave.
+    fn play_in_waves<T: Serialize + DeserializeOwned>(
+        &mut self,
+        places: Range<usize>,
+        play: &impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
+        mut keep: impl FnMut(Outcome<T>) -> Result<()>,
+    ) -> Result<()> {
+        let team = &self.setup.team;
+        let length = WAVE * self.at_once * team.size();
+        for start in places.clone().step_by(length) {
+            let (wave, mut own) = (start..places.end.min(start + length), Vec::new());
+            let turns = wave.clone().skip(team.rank()).step_by(team.size());
+            self.play_each(turns, play, |outcome| {
+                own.push(outcome);
+                Ok(())
+            })?;
+            let mut all: Vec<_> = team.gather_json(&own)?.into_iter().map(Vec::into_iter).collect();
+            let mut in_order = (0..wave.len()).filter_map(|turn| all[turn % team.size()].next());
+            in_order.try_for_each(&mut keep)?;
+        }
+        Ok(())
+    }
+
+    fn play_each<T>(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+        play: &impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
+        mut keep: impl FnMut(Outcome<T>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { setup, is_advised, .. } = *self;
+        // What may pass is not held against the question.
+        let stops_run = |error: &hopscotch_agent::Error| match error {
+            _ if setup.engine.has_failed() => true,
+            hopscotch_agent::Error::Refused(_) => false,
+            hopscotch_agent::Error::Retriever(_) => is_advised || setup.recipe.searches_server(),
+            _ => is_advised,
+        };
+        let play = async |place: usize| (place, play(place).await);
+        let mut results = stream::iter(places).map(play).buffered(self.at_once);
+        let keep_all = async {
+            while let Some((place, result)) = results.next().await {
+                keep(match result {
+                    Ok(result) => Outcome::Played(result),
+                    Err(error) if stops_run(&error) => return Err(Error::from(error)),
+                    Err(error) => {
+                        let question = self.questions[place].to_owned();
+                        Outcome::Failed { question, error: error.to_string() }
+                    }
+                })?;
+            }
+            Ok(())
+        };
+        block_on(self.scheduler.run(keep_all, async || {}))
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::error::{AtPath, require};
-use crate::{Error, Recipe, Result};
+use crate::{Error, Recipe, Result, Team};
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const MANIFEST: &str = "run.json";
@@ -20,10 +20,25 @@ const LOCK: &str = ".lock";
 const PREPARATIONS: [&str; 5] =
     ["examples", "dev", "best.adapter", "best.gguf", super::state::FILE];
 
-/// A run's folder, which no other process is training in.
+/// A run's folder, which no other process is training in. What any rank but the leader writes
+/// goes nowhere.
 pub(super) struct Folder {
     path: PathBuf,
-    _lock: File,
+    pub team: Team,
+    _lock: Option<File>,
+}
+
+/// Makes the folder, and keeps other trainers out of it until the result is dropped. [`train`](crate::train)
+/// does this itself; call it to write there beforehand.
+pub fn lock_folder(path: &Path) -> Result<File> {
+    fs::create_dir_all(path).at(path)?;
+    let lock = File::options().create(true).append(true).open(path.join(LOCK)).at(path)?;
+    // Some network file systems have no locks; go on without one there.
+    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+        let shown = path.display();
+        return Err(Error::Invalid(format!("another process is training in {shown}")));
+    }
+    Ok(lock)
 }
 
 /// Refuses a folder that `recipe` cannot start or go on in. It writes nothing.
@@ -103,15 +118,12 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
 
 impl Folder {
     /// Also gives the manifest, if there is a run to go on with.
-    pub fn open(path: &Path, recipe: &Recipe) -> Result<(Self, Option<Value>)> {
-        inspect(path, recipe)?;
-        fs::create_dir_all(path).at(path)?;
-        let lock = File::options().create(true).append(true).open(path.join(LOCK)).at(path)?;
-        // Some network file systems have no locks; go on without one there.
-        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            let shown = path.display();
-            return Err(Error::Invalid(format!("another process is training in {shown}")));
+    pub fn open(path: &Path, recipe: &Recipe, team: Team) -> Result<(Self, Option<Value>)> {
+        if !team.leads() {
+            return Ok((Self { path: path.to_owned(), team, _lock: None }, None));
         }
+        inspect(path, recipe)?;
+        let lock = lock_folder(path)?;
         let manifest = inspect(path, recipe)?;
         if manifest.is_none() {
             for stale in PREPARATIONS.map(|name| path.join(name)).iter().filter(|it| it.exists()) {
@@ -119,7 +131,7 @@ impl Folder {
                     .at(stale)?;
             }
         }
-        Ok((Self { path: path.to_owned(), _lock: lock }, manifest))
+        Ok((Self { path: path.to_owned(), team, _lock: Some(lock) }, manifest))
     }
 
     pub fn join(&self, name: &str) -> PathBuf {
@@ -150,6 +162,9 @@ impl Folder {
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>, &Path) -> Result<()>,
     ) -> Result<()> {
+        if !self.team.leads() {
+            return Ok(());
+        }
         let (path, draft) = (self.join(name), self.join(".partial"));
         path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
         let mut file = BufWriter::with_capacity(1 << 20, File::create(&draft).at(&path)?);

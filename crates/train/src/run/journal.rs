@@ -1,39 +1,59 @@
 //! JSON lines that long work adds to as it goes, and takes up again after a kill.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::AtPath;
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 pub(super) struct Journal {
-    file: File,
+    /// The leader's alone.
+    file: Option<File>,
     path: PathBuf,
 }
 
 impl Journal {
     /// Hands each whole line to `each`, and cuts off a last one that is torn.
-    pub fn open<T: DeserializeOwned>(path: PathBuf, each: impl FnMut(T)) -> Result<Self> {
-        path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
-        let file = File::options().create(true).append(true).open(&path).at(&path)?;
-        file.set_len(read_lines(&path, each)?).at(&path)?;
+    pub fn open<T: DeserializeOwned>(
+        team: &Team,
+        path: PathBuf,
+        each: impl FnMut(T),
+    ) -> Result<Self> {
+        let file = team.by_leader(|| {
+            path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
+            File::options().create(true).append(true).open(&path).map(Some).at(&path)
+        })?;
+        let length = read_lines(team, &path, each)?;
+        file.iter().try_for_each(|file| file.set_len(length)).at(&path)?;
         Ok(Self { file, path })
     }
 
     pub fn add(&mut self, entry: &impl Serialize) -> Result<()> {
+        let Some(file) = &mut self.file else { return Ok(()) };
         let mut line = serde_json::to_vec(entry).at(&self.path)?;
         line.push(b'\n');
-        self.file.write_all(&line).and_then(|()| self.file.sync_data()).at(&self.path)
+        file.write_all(&line).and_then(|()| file.sync_data()).at(&self.path)
+    }
+
+    /// Deletes it, so that its work is done again.
+    pub fn discard(self) {
+        if self.file.is_some() {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 }
 
 /// Returns the bytes that the whole lines take.
-pub(super) fn read_lines<T: DeserializeOwned>(path: &Path, mut each: impl FnMut(T)) -> Result<u64> {
-    let mut reader = BufReader::new(File::open(path).at(path)?);
+pub(super) fn read_lines<T: DeserializeOwned>(
+    team: &Team,
+    path: &Path,
+    mut each: impl FnMut(T),
+) -> Result<u64> {
+    let mut reader = team.open(path).at(path)?;
     let (mut line, mut length) = (Vec::new(), 0);
     for number in 1u64.. {
         line.clear();

@@ -30,23 +30,23 @@ struct Logged {
 }
 
 impl Run<'_> {
-    /// Learns from what `make` gives. That is kept, so that a resumed run learns from the very same.
+    /// Learns from what `make` gives. That is kept, so that a resumed run and every rank learn from the
+    /// very same.
     pub(super) fn learn_from(
         &mut self,
         learning: &Learning,
         make: impl FnOnce(&mut Self) -> Result<Vec<Example>>,
     ) -> Result<()> {
         let name = format!("examples/{}.jsonl", self.watch.status.stage);
-        let mut examples = Vec::new();
-        if self.cursor.prepared {
-            journal::read_lines(&self.folder.join(&name), |example| examples.push(example))?;
-        } else {
-            examples = make(self)?;
+        if !self.cursor.prepared {
+            let mut examples = make(self)?;
             self.take_references(&mut examples)?;
             self.folder.write_lines(&name, &examples)?;
             self.cursor.prepared = true;
             self.save()?;
         }
+        let (path, mut examples) = (self.folder.join(&name), Vec::new());
+        journal::read_lines(&self.setup.team, &path, |example| examples.push(example))?;
         self.learn(learning, &examples)?;
         self.check_gap(&examples)
     }
@@ -94,7 +94,8 @@ impl Run<'_> {
         let mut rates = Rates::new(learning_rate as f32);
         (rates.weight_decay, rates.clip) = (learning.weight_decay as f32, learning.clip as f32);
         let began = Instant::now();
-        let step = self.policy.acting(role, |trainer| trainer.step(batch, rates))?;
+        let team = &self.setup.team;
+        let step = self.policy.acting(role, |trainer| trainer.step_in(team, batch, rates))?;
         let seconds = began.elapsed().as_secs_f64();
         self.cursor.step += 1;
 
@@ -126,8 +127,10 @@ impl Run<'_> {
             return Ok(());
         }
         self.watch.begin("taking the reference", 0, examples.len());
-        for some in examples.chunks_mut(REFERENCES_AT_ONCE) {
-            let logprobs = self.policy.trainer.logprobs(&some.iter().collect::<Vec<_>>())?;
+        let team = &self.setup.team;
+        for some in examples.chunks_mut(REFERENCES_AT_ONCE * team.size()) {
+            let logprobs =
+                self.policy.trainer.logprobs_in(team, &some.iter().collect::<Vec<_>>())?;
             for (example, logprobs) in some.iter_mut().zip(logprobs) {
                 if let Example::Dpo { chosen, reference, .. } = example {
                     let (chosen, rejected) = logprobs.split_at(chosen.len());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hopscotch_model::{Dtype, Provenance};
 use pollster::block_on;
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use super::folder::{self, Folder};
 use super::{Setup, digest};
@@ -50,6 +51,9 @@ pub(super) fn write(
             )
         })?;
     }
+    if setup.team.size() > 1 {
+        check_ranks(setup, &inputs)?;
+    }
     let recipe = &setup.recipe;
     let own_index = recipe.corpus.as_ref().map(|_| folder::CORPUS_INDEX);
     let manifest = json!({
@@ -68,4 +72,19 @@ pub(super) fn write(
     folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?;
     folder.write_bytes(folder::PROMPTS, setup.pack.toml().as_bytes())?;
     folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())
+}
+
+/// Ranks that began differently would sum gradients of different weights, and nothing would show it.
+fn check_ranks(setup: &Setup, inputs: &BTreeMap<String, String>) -> Result<()> {
+    let (version, recipe) = (env!("CARGO_PKG_VERSION"), setup.recipe.to_toml()?);
+    let mut own = Sha256::new_with_prefix(format!("{version} {inputs:?} {recipe}"));
+    for adapter in setup.adapter.iter().chain(&setup.proposer) {
+        own.update(adapter.to_compact()?);
+    }
+    let all = setup.team.gather(own.finalize().to_vec());
+    require(all.iter().all(|other| *other == all[0]), || {
+        "the ranks have different recipes, models, adapters, data or indexes; give each the same \
+         files at the same paths, and the same Hopscotch"
+            .into()
+    })
 }

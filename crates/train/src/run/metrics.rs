@@ -13,10 +13,8 @@ use super::tensorboard;
 use crate::Result;
 use crate::error::AtPath;
 
-pub(super) struct Metrics {
-    lines: Log,
-    events: Log,
-}
+/// The lines and the events. Only the leader keeps them.
+pub(super) struct Metrics(Option<[Log; 2]>);
 
 struct Log {
     file: File,
@@ -27,12 +25,15 @@ struct Log {
 impl Metrics {
     /// Cuts the logs back to `lengths`, so that what a killed run repeats is there once.
     pub fn open(folder: &Folder, lengths: [u64; 2]) -> Result<Self> {
+        if !folder.team.leads() {
+            return Ok(Self(None));
+        }
         let lines = Log::open(folder.join("metrics.jsonl"), lengths[0])?;
         let mut events = Log::open(folder.join("events.out.tfevents.hopscotch"), lengths[1])?;
         if events.length == 0 {
             events.add(&tensorboard::opening(now()))?;
         }
-        Ok(Self { lines, events })
+        Ok(Self(Some([lines, events])))
     }
 
     /// `values` is a struct or a map.
@@ -43,19 +44,20 @@ impl Metrics {
         step: usize,
         values: impl Serialize,
     ) -> Result<()> {
+        let Some([lines, events]) = &mut self.0 else { return Ok(()) };
         let mut line = json!(values);
         let mut scalars = Vec::new();
         gather(kind, &line, &mut scalars);
-        self.events.add(&tensorboard::scalars(now(), step, &scalars))?;
+        events.add(&tensorboard::scalars(now(), step, &scalars))?;
         (line["kind"], line["stage"], line["step"]) = (kind.into(), stage.into(), step.into());
-        self.lines.add(format!("{line}\n").as_bytes())
+        lines.add(format!("{line}\n").as_bytes())
     }
 
     /// Puts both on the disk, and gives their lengths.
     pub fn settle(&self) -> Result<[u64; 2]> {
-        let logs = [&self.lines, &self.events];
+        let Some(logs) = &self.0 else { return Ok([0; 2]) };
         logs.iter().try_for_each(|log| log.file.sync_data().at(&log.path))?;
-        Ok(logs.map(|log| log.length))
+        Ok(logs.each_ref().map(|log| log.length))
     }
 }
 

@@ -36,7 +36,7 @@ use sha2::{Digest, Sha256};
 use corpus::Corpus;
 pub use data::Data;
 use folder::Folder;
-pub use folder::{CORPUS_INDEX, check_folder, stored_index, stored_pack};
+pub use folder::{CORPUS_INDEX, check_folder, lock_folder, stored_index, stored_pack};
 use metrics::Metrics;
 pub(crate) use policy::cache_bytes;
 use policy::{Policy, Role};
@@ -76,7 +76,7 @@ pub fn train(
     setup.check()?;
     let provenance = manifest::provenance(setup)?;
     let corpus = Corpus::new(setup)?;
-    let (folder, earlier) = Folder::open(folder, &setup.recipe)?;
+    let (folder, earlier) = Folder::open(folder, &setup.recipe, setup.team.clone())?;
     manifest::write(&folder, setup, &provenance, earlier)?;
     let mut watch = Watch::new(&mut observer);
     let dev = dev::questions(setup, &corpus, &folder, &mut watch)?;

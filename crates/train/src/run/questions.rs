@@ -78,7 +78,7 @@ pub(super) fn write(folder: &Folder, name: &str, questions: &[Question]) -> Resu
 
 pub(super) fn read(folder: &Folder, name: &str) -> Result<Vec<Question>> {
     let path = folder.join(name);
-    match std::fs::read(&path).at(&path)? {
+    match folder.team.read(&path).at(&path)? {
         bytes if bytes.is_empty() => Ok(Vec::new()),
         bytes => Ok(read_questions(&path.display().to_string(), &bytes)?),
     }

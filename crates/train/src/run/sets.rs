@@ -19,7 +19,10 @@ pub(super) enum Split {
 pub(super) fn read(recipe: &Recipe, name: &str, split: Split) -> Result<Vec<Question>> {
     if name != SAMPLE {
         let path = find(recipe, name, split)?;
-        return Ok(read_questions(&path.display().to_string(), &std::fs::read(&path).at(&path)?)?);
+        return Ok(read_questions(
+            &path.display().to_string(),
+            &hopscotch_data::read_file(&path).at(&path)?,
+        )?);
     }
     // The second and fourth of every five are dev, so both sides have every type.
     let all = read_questions(SAMPLE, sample::QUESTIONS.as_bytes())?.into_iter().enumerate();

@@ -10,7 +10,7 @@ use hopscotch_selfplay::Library;
 
 use super::{Data, hash};
 use crate::recipe::{ITSELF, Work, without_folders};
-use crate::{Error, Hardware, Passes, Recipe, Result};
+use crate::{Error, Hardware, Passes, Recipe, Result, Team};
 
 /// A recipe, with what it names opened.
 #[non_exhaustive]
@@ -40,6 +40,8 @@ pub struct Setup {
     pub hardware: Hardware,
     /// The recipe's, or what [`Workload::fit`](crate::Workload::fit) made of them.
     pub passes: Passes,
+    /// The processes that share the work. Each must be given the same setup.
+    pub team: Team,
     retriever: Option<Box<dyn Retriever>>,
     pub(super) passages: Passages,
 }
@@ -87,12 +89,14 @@ impl Setup {
             flips_advantages: false,
             engine,
             hardware,
+            team: Team::default(),
             retriever: None,
             passages: Passages::default(),
         }
     }
 
-    /// Gives it an index. Lessons look their gold up among `passages`.
+    /// Gives it an index. Lessons look their gold up among `passages`, and proposers start from
+    /// them. A retrieval server may come with none.
     pub fn search(
         &mut self,
         retriever: Box<dyn Retriever>,

@@ -2,8 +2,7 @@
 //!
 //! The file is a line of JSON, the tensors as little-endian f32, and a CRC-32C of both.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, ErrorKind, Read, Write};
 
 use burn_tensor::Tensor;
 use serde::{Deserialize, Serialize};
@@ -94,10 +93,11 @@ pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<
 /// Puts the saved tensors in `policy`, if any were saved.
 pub(super) fn restore(folder: &Folder, policy: &mut Policy) -> Result<Option<Cursor>> {
     let path = folder.join(FILE);
-    if !path.exists() {
-        return Ok(None);
-    }
-    read(BufReader::new(File::open(&path).at(&path)?), policy).map(Some).map_err(|cause| {
+    let file = match folder.team.open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        file => file.at(&path)?,
+    };
+    read(file, policy).map(Some).map_err(|cause| {
         Error::Invalid(format!(
             "{} cannot be resumed from ({cause}); restore it, or start a new run from this one's \
              checkpoint with --adapter or --model",
@@ -106,7 +106,7 @@ pub(super) fn restore(folder: &Folder, policy: &mut Policy) -> Result<Option<Cur
     })
 }
 
-fn read(mut file: BufReader<File>, policy: &mut Policy) -> std::io::Result<Cursor> {
+fn read(mut file: impl BufRead, policy: &mut Policy) -> std::io::Result<Cursor> {
     let trainer = &mut policy.trainer;
     let (mut line, mut digest) = (Vec::new(), CRC.digest());
     file.by_ref().take(64 << 20).read_until(b'\n', &mut line)?;

@@ -2,8 +2,10 @@
 
 mod batches;
 mod engine;
+mod faults;
 mod learning;
 mod pytorch;
+mod ranks;
 mod recipes;
 
 use std::collections::BTreeMap;

@@ -103,7 +103,8 @@ impl Run<'_> {
     /// A killed run may have played a later batch, with weights that were never saved.
     fn forget_other_batches(&self) {
         let present = self.batch_journal();
-        let others = present.parent().and_then(|folder| folder.read_dir().ok());
+        let own = present.parent().filter(|_| self.setup.team.leads());
+        let others = own.and_then(|folder| folder.read_dir().ok());
         for other in others.into_iter().flatten().flatten().filter(|it| it.path() != present) {
             let _ = std::fs::remove_file(other.path());
         }

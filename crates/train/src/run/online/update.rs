@@ -18,7 +18,7 @@ impl Run<'_> {
         batch: &Batch,
         figures: &mut Figures,
     ) -> Result<()> {
-        let mut groups = self.examples(online, batch, figures);
+        let mut groups = self.examples(online, batch, figures)?;
         let each = groups.len().div_ceil(online.minibatches).max(1);
         let steps = groups.len().div_ceil(each) * learning.epochs;
         self.watch.begin("learning", 0, steps);
@@ -49,7 +49,12 @@ impl Run<'_> {
     }
 
     /// An example for each rollout of the groups that are learned from.
-    fn examples(&self, online: &Online, batch: &Batch, figures: &mut Figures) -> Vec<Vec<Example>> {
+    fn examples(
+        &self,
+        online: &Online,
+        batch: &Batch,
+        figures: &mut Figures,
+    ) -> Result<Vec<Vec<Example>>> {
         let terms = Terms {
             temperature: online.temperature as f32,
             clip: online.clip_ratio as f32,
@@ -60,26 +65,21 @@ impl Run<'_> {
         let sign = if self.setup.flips_advantages { -1.0 } else { 1.0 };
         let example = |rollout: &Rollout| {
             let replies = own_replies(&rollout.trace).zip(&rollout.advantages);
-            let replies =
-                replies.filter(|(reply, _)| !reply.ids.is_empty()).map(|(reply, it)| Sampled {
-                    prompt: reply.prompt_ids.clone(),
-                    reply: reply.ids.clone(),
-                    advantage: sign * it,
-                    sampler: reply.logprobs.clone(),
-                    ..Sampled::default()
-                });
-            let replies: Vec<_> = replies.collect();
-            (!replies.is_empty()).then_some(Example::Grpo { replies, terms })
+            let replies = replies.map(|(reply, it)| Sampled::of_reply(reply, sign * it));
+            let mut replies = replies.collect::<Result<Vec<_>>>()?;
+            replies.retain(|it| !it.reply.is_empty());
+            Ok((!replies.is_empty()).then_some(Example::Grpo { replies, terms }))
         };
         let mut groups = Vec::new();
         for group in
             batch.groups.iter().filter(|it| online.ties || it.iter().any(Rollout::has_signal))
         {
-            let mut examples: Vec<_> = group.iter().filter_map(example).collect();
+            let examples = group.iter().filter_map(|it| example(it).transpose());
+            let mut examples = examples.collect::<Result<Vec<_>>>()?;
             figures.too_long += examples.extract_if(.., |it| it.tokens() > self.longest()).count();
             groups.extend((!examples.is_empty()).then_some(examples));
         }
-        groups
+        Ok(groups)
     }
 
     /// Puts the log-probabilities that `role` gives each reply in its `place`.
@@ -90,7 +90,8 @@ impl Run<'_> {
         place: fn(&mut Sampled) -> &mut Vec<f32>,
     ) -> Result<()> {
         let examples: Vec<&Example> = groups.iter().flatten().collect();
-        let all = self.policy.acting(role, |trainer| trainer.logprobs(&examples))?;
+        let all =
+            self.policy.acting(role, |trainer| trainer.logprobs_in(&self.setup.team, &examples))?;
         for (example, logprobs) in groups.iter_mut().flatten().zip(all) {
             let Example::Grpo { replies, .. } = example else { continue };
             let mut logprobs = logprobs.into_iter();

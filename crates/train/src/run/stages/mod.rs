@@ -16,14 +16,18 @@ use crate::recipe::{Round, Work};
 
 impl Run<'_> {
     pub(super) fn work(&mut self, round: &Round) -> Result<()> {
-        let (stage, learning) = (round.stage, &round.stage.learning);
+        let (stage, learning, team) = (round.stage, &round.stage.learning, &self.setup.team);
         if self.has_no_questions(round)? {
             self.watch.note(format!("{} was given no questions, and is passed over.", round.name));
             return if stage.work.gives_questions() { self.hand_on(&[]) } else { Ok(()) };
         }
         match &stage.work {
-            Work::Sft(sft) => self.learn_from(learning, |run| run.make_lessons(stage, sft)),
-            Work::WarmUp(it) => self.learn_from(learning, |run| run.demonstrate(stage, it)),
+            Work::Sft(sft) => {
+                self.learn_from(learning, |run| team.by_leader(|| run.make_lessons(stage, sft)))
+            }
+            Work::WarmUp(it) => {
+                self.learn_from(learning, |run| team.by_leader(|| run.demonstrate(stage, it)))
+            }
             Work::AceSearcher(it) => self.learn_from(learning, |run| run.make_pairs(round, it)),
             Work::Bootstrap(it) => self.learn_from(learning, |run| run.repair_failures(round, it)),
             Work::Rdpo(rdpo) => self.learn_from(learning, |run| run.pair_feedback(rdpo)),

@@ -60,8 +60,8 @@ impl Run<'_> {
         let batches = round.stage.work.online().map_or(0, |online| online.batches);
         let files =
             (0..batches).map(|done| self.folder.join(&batch_file("groups", &round.name, done)));
-        for file in files.filter(|file| file.exists()) {
-            read_lines(&file, |group: Group| {
+        for file in files.filter(|file| self.setup.team.has(file)) {
+            read_lines(&self.setup.team, &file, |group: Group| {
                 if !cafe::pairs(&group, matching).is_empty() {
                     groups.push(group);
                 }
