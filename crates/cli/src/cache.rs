@@ -71,7 +71,6 @@ pub async fn get_or_make<T>(
     if let Ok(value) = read(&path).await {
         return Ok(Some(value));
     }
-    output.remove_partials();
     make(output).await?;
     read(&path).await.map(Some)
 }

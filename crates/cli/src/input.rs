@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+const MOST_STDIN_BYTES: u64 = 4 << 20;
+
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    hopscotch_data::read_file(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
@@ -20,8 +23,18 @@ pub fn argument_or_stdin(argument: &str) -> Result<String> {
     if argument != "-" {
         return Ok(argument.to_owned());
     }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+    // Kept for a command that begins again on the CPU.
+    static READ: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+    let mut bytes = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    if bytes.is_empty() {
+        let mut input = io::stdin().take(MOST_STDIN_BYTES + 1);
+        input.read_to_end(&mut bytes).context("cannot read standard input")?;
+    }
+    ensure!(
+        bytes.len() as u64 <= MOST_STDIN_BYTES,
+        "standard input is over {} MiB, which is more than any model can read",
+        MOST_STDIN_BYTES >> 20
+    );
     let text = decode("standard input", &bytes)?;
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
 }

@@ -5,8 +5,10 @@ mod agent;
 mod allocator;
 mod cache;
 mod commands;
+mod device;
 mod hub;
 mod input;
+mod installed;
 mod lines;
 mod models;
 mod options;
@@ -20,7 +22,7 @@ mod wikipedia;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use commands::{ask, bench, doctor, export, generate, index, perplexity, search, serve};
 use pollster::block_on;
 
@@ -70,10 +72,12 @@ enum Command {
     Bench(bench::Args),
     /// Measure a model's perplexity on a text file
     Perplexity(perplexity::Args),
-    /// Serve the built page
+    /// Serve the built page, or an index to other programs
     Serve(serve::Args),
     /// Show the devices, and test every kernel on them
     Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    Completions(commands::completions::Args),
 }
 
 /// With no desktop session, Mesa's layer for choosing among GPUs prints an error of its own.
@@ -85,9 +89,8 @@ fn quieten_mesa() {
     }
 }
 
-fn main() -> ExitCode {
-    quieten_mesa();
-    let result = match Cli::parse().command {
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Eval(args) => block_on(commands::eval::run(args)),
         #[cfg(feature = "train")]
@@ -108,8 +111,18 @@ fn main() -> ExitCode {
         Command::Export(args) => block_on(export::run(args)),
         Command::Bench(args) => block_on(bench::run(args)),
         Command::Perplexity(args) => block_on(perplexity::run(args)),
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => block_on(serve::run(args)),
         Command::Doctor(args) => block_on(doctor::run(args)),
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
+    }
+}
+
+fn main() -> ExitCode {
+    quieten_mesa();
+    let result = match Cli::parse().command {
+        // On the CPU a benchmark would measure something else, and training would take weeks.
+        own @ (Command::Bench(_) | Command::Train { .. } | Command::Serve(_)) => run(own),
+        _ => device::or_on_cpu(|| run(Cli::parse().command)),
     };
     match result {
         Err(error) if !error.is::<terminal::PipeClosed>() => {

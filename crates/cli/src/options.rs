@@ -35,7 +35,7 @@ impl DeviceArgs {
     }
 
     pub async fn open(&self) -> Result<Device> {
-        Ok(Device::open(&self.options()).await?)
+        crate::device::open(self.options()).await
     }
 }
 
@@ -44,7 +44,7 @@ impl DeviceArgs {
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
     /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file, a fully
-    /// fine-tuned run or a server (http://host:port[/v1][#name])
+    /// fine-tuned run or servers (http://host:port[/v1][,http://...][#name])
     /// [default: the adapter's base; else smollm2-1.7b on a hardware GPU, or smollm2-135m]
     #[arg(long)]
     pub model: Option<String>,

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
 const PARTIAL: &str = ".partial";
+/// How many `tempfile` puts in a name.
+const RANDOM_LETTERS: usize = 6;
 
 /// A place that was writable when it was checked, before the long work that fills it.
 pub struct Output {
@@ -28,6 +30,7 @@ impl Output {
         fs::create_dir_all(output.folder())
             .and_then(|()| output.temporary())
             .with_context(|| format!("cannot write {shown}; choose another folder"))?;
+        remove_abandoned(output.folder(), &output.prefix(), PARTIAL);
         Ok(output)
     }
 
@@ -51,17 +54,6 @@ impl Output {
         draft.finish()
     }
 
-    /// Deletes what killed writers left. Only for a caller that has locked other writers out.
-    pub fn remove_partials(&self) {
-        let prefix = self.prefix();
-        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with(&prefix) && name.ends_with(PARTIAL) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
-
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new("."))
     }
@@ -75,7 +67,28 @@ impl Output {
         tempfile::Builder::new()
             .prefix(&self.prefix())
             .suffix(PARTIAL)
-            .make_in(self.folder(), |path| File::create_new(path))
+            .make_in(self.folder(), |path| File::create_new(path).inspect(claim))
+    }
+}
+
+/// Marks a draft as in use for as long as it is open. Some file systems cannot.
+pub fn claim(draft: &File) {
+    _ = draft.try_lock();
+}
+
+/// Deletes the drafts of that name that killed writers left: those that surely nobody [claims](claim).
+pub fn remove_abandoned(folder: &Path, prefix: &str, suffix: &str) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let random = name.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
+        let is_draft = random.is_some_and(|random| {
+            random.len() == RANDOM_LETTERS && random.bytes().all(|it| it.is_ascii_alphanumeric())
+        });
+        // NFS locks only what is open for writing.
+        let open = || File::options().read(true).write(path.is_file()).open(&path);
+        if is_draft && open().is_ok_and(|draft| draft.try_lock().is_ok()) {
+            _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        }
     }
 }
 

@@ -1,11 +1,10 @@
 //! Progress on stderr: a bar on a terminal, and an occasional plain line in a log.
 
-use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 
-use crate::terminal::{note, printable};
+use crate::terminal::{is_watched, note, printable};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -36,7 +35,7 @@ impl Progress {
             "{msg} [{wide_bar}] {human_pos}/{human_len}, {eta} left"
         };
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
-        let bar = io::stderr().is_terminal().then(|| {
+        let bar = is_watched().then(|| {
             let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
             bar.with_message(label.clone())
         });

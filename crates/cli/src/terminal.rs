@@ -2,10 +2,30 @@
 //! character from a passage, a model or a file name reaches the terminal.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+
+/// Drops results and notes, where another process says the same.
+#[cfg(feature = "mpi")]
+pub fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Relaxed);
+}
+
+/// Whether a progress bar may be drawn.
+pub fn is_watched() -> bool {
+    io::stderr().is_terminal() && !IS_QUIET.load(Relaxed)
+}
+
+/// Whether part of a result has gone to a file or a program, which must not be sent another.
+pub fn has_piped_output() -> bool {
+    HAS_PRINTED.load(Relaxed) && !io::stdout().is_terminal()
+}
 
 /// Whoever was reading stdout has gone, as `head` does. Not a failure.
 #[derive(Debug)]
@@ -45,6 +65,13 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 
 /// Tells the user something on stderr.
 pub fn note(text: impl Display) {
+    if !IS_QUIET.load(Relaxed) {
+        warn(text);
+    }
+}
+
+/// A [`note`] of something that only this process can know, so it is never dropped.
+pub fn warn(text: impl Display) {
     // There is nowhere left to report a failure to write to stderr.
     let _ = writeln!(io::stderr().lock(), "{}", printable(&text.to_string()));
 }
@@ -76,6 +103,10 @@ fn steers_terminal(character: char) -> bool {
 }
 
 fn write_stdout(text: &str) -> Result<()> {
+    if IS_QUIET.load(Relaxed) {
+        return Ok(());
+    }
+    HAS_PRINTED.store(true, Relaxed);
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(PipeClosed.into()),

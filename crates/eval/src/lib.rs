@@ -2,6 +2,20 @@
 //!
 //! A [`Run`] gathers the [`Episode`]s played for its [`Item`]s, and scores each question. A
 //! [`Summary`] averages those scores, and a [`Comparison`] pairs two runs'. No file is touched here.
+//!
+//! ```
+//! use hopscotch_eval::{Episode, Item, Manifest, Metric, Outcome, Run, Summary};
+//!
+//! fn exact_match(questions: Vec<Item>, play: impl Fn(&Item) -> Outcome) -> Option<f64> {
+//!     let mut run = Run::new(Manifest::new(questions));
+//!     for (item, sample) in run.unplayed() {
+//!         run.add_episode(Episode::new(&item, sample, 0.0, play(&item)));
+//!     }
+//!     Summary::new(&run.scores()).overall.mean(Metric::Em)
+//! }
+//! ```
+
+#![warn(missing_docs)]
 
 mod bootstrap;
 mod compare;

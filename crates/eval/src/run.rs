@@ -85,6 +85,11 @@ impl Run {
         self.verdicts.insert(verdict.key, verdict.same);
     }
 
+    /// Whether the latest try at this sample ended in an error.
+    pub fn has_failed(&self, item: &Item, sample: u32) -> bool {
+        self.attempt(item, sample).is_some_and(|attempt| attempt.error.is_some())
+    }
+
     /// Each question and sample that is unplayed, or that failed. A repeated question comes once.
     pub fn unplayed(&self) -> Vec<(Item, u32)> {
         let mut seen = HashSet::new();

@@ -18,7 +18,7 @@ use crate::terminal::note;
 /// Loads whatever `--model` takes, or the base of an adapter with that adapter and its prompts.
 pub async fn load_advisor(name: &str, device: &DeviceArgs) -> Result<Box<dyn Advisor>> {
     if let Some(address) = Address::parse(name)? {
-        return Ok(Box::new(Server::connect(address, Pack::default()).await?));
+        return Ok(Box::new(Server::connect(address, Pack::default())?));
     }
     check_advisor(name)?;
     let (model, adapter) = model_or_adapter(name)?;

@@ -64,7 +64,7 @@ impl Agent {
                 let retrieval = RetrievalPlan::new(&args.retrieval)?;
                 let pack = load_pack(args.prompts.as_deref(), None)?;
                 pack.check_method(method)?;
-                let server = Server::connect(address, pack).await?;
+                let server = Server::connect(address, pack)?;
                 let record = Record::of_server(server.name());
                 let retriever =
                     load_retriever(retrieval, method, async || args.model.device.open().await);

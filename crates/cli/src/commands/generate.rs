@@ -94,7 +94,7 @@ async fn on_server(address: Address, args: Args) -> Result<()> {
     ensure!(!args.raw, "a server applies its own chat template; leave out --raw");
     let mut call = user_call(&read_prompt(&args)?, args.max_tokens);
     call.stop = args.stop;
-    let server = Server::connect(address, Pack::default()).await?;
+    let server = Server::connect(address, Pack::default())?;
     let policy = server.policy(&args.sampling.for_policy(args.model.seed));
     let reply = policy.reply(call, &mut |_| {}).await?;
     if args.json {

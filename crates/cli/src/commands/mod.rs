@@ -3,6 +3,7 @@
 pub mod ask;
 pub mod bench;
 pub mod compare;
+pub mod completions;
 pub mod data;
 pub mod doctor;
 pub mod eval;

@@ -10,7 +10,7 @@ use crate::hub::fetch_model;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::terminal::note;
-use crate::{cache, input};
+use crate::{cache, input, installed};
 
 /// Opens a model, downloading it if need be. Quantising is slow, so a hub model's result is kept.
 pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> {
@@ -19,7 +19,13 @@ pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> 
     }
     let (repository, gguf, quant) = match spec {
         ModelSpec::Local(path) => return open_file(path, quant).await,
-        ModelSpec::Preset(preset) => (preset.repository, None, quant.or(Some(preset.quant))),
+        ModelSpec::Preset(preset) => {
+            let quant = quant.unwrap_or(preset.quant);
+            if let Some(file) = installed::model(preset, quant) {
+                return open_file(&file, None).await;
+            }
+            (preset.repository, None, Some(quant))
+        }
         ModelSpec::Hub { repository, gguf } => (repository.as_str(), gguf.as_deref(), quant),
     };
     let check_config = |config: &Path| {

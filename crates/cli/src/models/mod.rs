@@ -158,7 +158,8 @@ impl<'a> DecoderPlan<'a> {
 }
 
 fn default_model(device: &Device) -> &'static str {
-    if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL }
+    let began_on_gpu = device.info().hardware_gpu || crate::device::has_fallen_back();
+    if began_on_gpu { Preset::LARGE } else { Preset::SMALL }
 }
 
 impl ContextSize {

@@ -1,22 +1,16 @@
-//! One chat completion over HTTP: the key, the time-out, retries, and what each failure means.
+//! One chat completion from one server: the key, and what each failure means.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde_json::Value;
 
 use super::chat::{Completion, Request};
-use super::{Address, setting};
+use super::{Url, setting, timeout};
 use crate::terminal::{excerpt, note};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Seconds before each further try, when the server does not say how long to wait.
-const PAUSES: [f64; 4] = [0.25, 1.0, 3.0, 8.0];
-const LONGEST_PAUSE: f64 = 60.0;
-const DAY: f64 = 86_400.0;
 const MOST_BYTES: u64 = 16 << 20;
 /// What a reply can do without. A strict server refuses those that it does not know, by name.
 const OPTIONAL: [&str; 7] = [
@@ -36,6 +30,7 @@ pub struct Client {
     url: String,
     key: Option<String>,
     refused: Mutex<BTreeSet<&'static str>>,
+    has_answered: AtomicBool,
 }
 
 /// The server will not take this request, though it may take others.
@@ -50,76 +45,62 @@ impl std::fmt::Display for Rejected {
 
 impl std::error::Error for Rejected {}
 
-enum Failure {
+pub enum Failure {
     /// With the seconds that the server asks for.
     Transient(String, Option<f64>),
-    Refused(Vec<&'static str>),
     Rejected(Rejected),
     Final(String),
 }
 
+enum Answer {
+    Completion(Completion),
+    /// The optional fields that the server does not know.
+    Refusal(Vec<&'static str>),
+}
+
 impl Client {
-    pub fn from_env(address: &Address) -> Result<Self> {
+    pub fn from_env(base: &Url) -> Result<Self> {
         let key = |text: &str| text.bytes().all(|b| b.is_ascii_graphic()).then(|| text.to_owned());
         let key = setting("HOPSCOTCH_API_KEY", key, "the key alone, in ASCII with no spaces")?;
-        if key.is_some() && !address.is_loopback && address.base.starts_with("http:") {
-            note(format_args!("Warning: the key goes to {} unencrypted.", address.base));
+        if key.is_some() && base.is_exposed() {
+            note(format_args!("Warning: the key goes to {base} unencrypted."));
         }
-        let seconds = |text: &str| text.parse().ok().filter(|seconds: &f64| *seconds > 0.0);
-        let seconds = setting("HOPSCOTCH_API_TIMEOUT", seconds, "a number of seconds above 0")?;
-        let timeout = seconds.map_or(DEFAULT_TIMEOUT, |s| Duration::from_secs_f64(s.min(DAY)));
-        let mut config = ureq::Agent::config_builder()
-            .tls_config(crate::tls::config())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("hopscotch/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(timeout));
-        if address.is_loopback {
-            config = config.proxy(None);
-        }
-        let agent = config.build().new_agent();
-        Ok(Self { agent, url: address.chat_url(), key, refused: Mutex::default() })
+        let agent = base.agent(timeout()?);
+        Ok(Self {
+            agent,
+            url: base.chat_url(),
+            key,
+            refused: Mutex::default(),
+            has_answered: false.into(),
+        })
     }
 
-    /// `None` if the reply stopped being wanted before it was settled.
-    pub fn complete(
-        &self,
-        mut request: Request,
-        is_wanted: impl Fn() -> bool,
-    ) -> Option<Result<Completion>> {
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// One try, repeated only to leave out a field that the server refuses.
+    pub fn complete(&self, request: &Request) -> Result<Completion, Failure> {
         let refused = || self.refused.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut pauses = PAUSES.into_iter();
-        while is_wanted() {
+        let mut request = request.clone();
+        loop {
             for &field in refused().iter() {
                 if let (Some(limit), "max_tokens") = (request.remove(field), field) {
                     request.insert(MAX_COMPLETION_TOKENS.into(), limit);
                 }
             }
-            match self.attempt(&request) {
-                Ok(completion) => return Some(Ok(completion)),
-                Err(Failure::Refused(fields)) => {
-                    for field in fields.into_iter().filter(|field| refused().insert(field)) {
-                        note(format_args!(
-                            "{} refuses \"{field}\", which is left out from now on.",
-                            self.url
-                        ));
-                    }
-                }
-                Err(Failure::Rejected(rejected)) => return Some(Err(rejected.into())),
-                Err(Failure::Final(problem)) => return Some(Err(anyhow!(problem))),
-                Err(Failure::Transient(problem, asked)) => {
-                    let Some(pause) = pauses.next() else { return Some(Err(anyhow!(problem))) };
-                    let pause = asked.unwrap_or(pause).min(LONGEST_PAUSE);
-                    note(format_args!("Trying again in {pause} s: {problem}"));
-                    std::thread::sleep(Duration::from_secs_f64(pause));
-                }
+            let fields = match self.attempt(&request)? {
+                Answer::Completion(completion) => return Ok(completion),
+                Answer::Refusal(fields) => fields,
+            };
+            for field in fields.into_iter().filter(|field| refused().insert(field)) {
+                let url = &self.url;
+                note(format_args!("{url} refuses \"{field}\", which is left out from now on."));
             }
         }
-        None
     }
 
-    fn attempt(&self, request: &Request) -> Result<Completion, Failure> {
+    fn attempt(&self, request: &Request) -> Result<Answer, Failure> {
         let mut post = self.agent.post(&self.url).content_type("application/json");
         if let Some(key) = &self.key {
             post = post.header("authorization", format!("Bearer {key}"));
@@ -130,8 +111,10 @@ impl Client {
         let body = body.map_err(|error| self.unreached(&error))?;
         let (url, status, body) = (&self.url, response.status(), String::from_utf8_lossy(&body));
         if status.is_success() {
+            self.has_answered.store(true, Relaxed);
             let completion = serde_json::from_str::<Completion>(&body).ok();
-            return completion.filter(|reply| !reply.choices.is_empty()).ok_or_else(|| {
+            let completion = completion.filter(|reply| !reply.choices.is_empty());
+            return completion.map(Answer::Completion).ok_or_else(|| {
                 let said = self.said(&body);
                 Failure::Final(format!(
                     "{url} sent no chat completion{said}; check the URL, which usually ends in /v1"
@@ -153,12 +136,15 @@ impl Client {
                 let asked = asked.and_then(|value| value.to_str().ok()?.trim().parse().ok());
                 return Err(Failure::Transient(problem, asked.filter(|seconds| *seconds >= 0.0)));
             }
-            400 | 422 if !refused.is_empty() => return Err(Failure::Refused(refused)),
+            400 | 422 if !refused.is_empty() => return Ok(Answer::Refusal(refused)),
             300..400 => "; give the address that it redirects to",
             401 | 403 if self.key.is_some() => "; check HOPSCOTCH_API_KEY",
             401 | 403 => "; put its key in HOPSCOTCH_API_KEY",
             404 | 405 => "; check the URL, which usually ends in /v1, and the model's name after #",
-            _ if body.contains("model") && !request.contains_key("model") => {
+            _ if body.contains("model")
+                && !request.contains_key("model")
+                && !self.has_answered.load(Relaxed) =>
+            {
                 "; name a model, as in URL#NAME"
             }
             400 | 413 | 422 => return Err(Failure::Rejected(Rejected(problem))),

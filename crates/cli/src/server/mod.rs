@@ -1,24 +1,32 @@
-//! A model on an OpenAI-compatible server, as a `Policy`.
+//! A model on OpenAI-compatible servers, as a `Policy`.
 
 mod address;
 mod chat;
 mod client;
+mod fleet;
 mod pool;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Call, Generation, Pack, Policy, PolicyInfo, Prompt, Segment};
 use hopscotch_runtime::{Advisor, PolicyOptions};
 
-pub use address::Address;
+pub use address::{Address, Url};
 
 use crate::terminal::note;
-use client::{Client, Rejected};
+use client::Rejected;
+use fleet::Fleet;
 use pool::Pool;
 
-/// A server that has answered once.
+/// Seconds before each further try, when a server does not say how long to wait.
+pub const PAUSES: [f64; 4] = [0.25, 1.0, 3.0, 8.0];
+const DEFAULT_TIMEOUT: f64 = 300.0;
+const DAY: f64 = 86_400.0;
+
+/// A server, or several with one model, that has answered once.
 pub struct Server {
     policy: ServerPolicy,
     pack: Pack,
@@ -36,14 +44,12 @@ struct ServerPolicy {
 
 impl Server {
     /// Asks for one token, so that a wrong address, key or name is found before any long work.
-    pub async fn connect(address: Address, pack: Pack) -> Result<Self> {
-        let pool = Rc::new(Pool::new(Client::from_env(&address)?)?);
+    pub fn connect(address: Address, pack: Pack) -> Result<Self> {
+        let fleet = Fleet::from_env(&address)?;
         let options = PolicyOptions::default();
         let greeting = chat::request(&user_call("Hi", 1), address.model.as_deref(), &options)?;
-        let served = pool.send(greeting).await?.model;
-        // llama-server may give its file's whole path.
-        let served = served.and_then(|name| Some(name.rsplit(['/', '\\']).next()?.to_owned()));
-        let name = address.naming(served.as_deref());
+        let name = address.naming(fleet.greet(&greeting)?.as_deref());
+        let pool = Rc::new(Pool::new(fleet)?);
         note(format_args!("Using {name}"));
         Ok(Self { policy: ServerPolicy { pool, model: address.model, name, options }, pack })
     }
@@ -107,6 +113,13 @@ impl ServerPolicy {
         reply.repetition_penalty = call.repetition_penalty;
         Ok(reply)
     }
+}
+
+/// How long a server may take over one request.
+pub fn timeout() -> Result<Duration> {
+    let seconds = |text: &str| text.parse().ok().filter(|seconds: &f64| *seconds > 0.0);
+    let seconds = setting("HOPSCOTCH_API_TIMEOUT", seconds, "a number of seconds above 0")?;
+    Ok(Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT).min(DAY)))
 }
 
 /// A setting from the environment, or `None` if it is unset or blank.

@@ -6,11 +6,7 @@ use anyhow::{Context, Result};
 use futures::channel::oneshot;
 
 use super::chat::{Completion, Request};
-use super::client::Client;
-use super::setting;
-use crate::options::up_to;
-
-const DEFAULT_THREADS: usize = 8;
+use super::fleet::Fleet;
 
 type Job = (Request, oneshot::Sender<Result<Completion>>);
 
@@ -20,12 +16,10 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(client: Client) -> Result<Self> {
-        let parse = |text: &str| up_to(256)(text).ok();
-        let threads = setting("HOPSCOTCH_API_CONCURRENCY", parse, "a whole number from 1 to 256")?;
+    pub fn new(fleet: Arc<Fleet>) -> Result<Self> {
         let (jobs, queue) = mpsc::channel();
-        let shared = Arc::new((client, Mutex::new(queue)));
-        for _ in 0..threads.unwrap_or(DEFAULT_THREADS) {
+        let shared = Arc::new((fleet, Mutex::new(queue)));
+        for _ in 0..shared.0.capacity() {
             let shared = Arc::clone(&shared);
             let thread = std::thread::Builder::new().spawn(move || work(&shared.0, &shared.1));
             thread.context("cannot start a thread; lower HOPSCOTCH_API_CONCURRENCY")?;
@@ -42,10 +36,10 @@ impl Pool {
     }
 }
 
-fn work(client: &Client, queue: &Mutex<mpsc::Receiver<Job>>) {
+fn work(fleet: &Fleet, queue: &Mutex<mpsc::Receiver<Job>>) {
     let next = || queue.lock().ok()?.recv().ok();
     while let Some((request, sender)) = next() {
-        if let Some(result) = client.complete(request, || !sender.is_canceled()) {
+        if let Some(result) = fleet.complete(&request, || !sender.is_canceled()) {
             _ = sender.send(result);
         }
     }

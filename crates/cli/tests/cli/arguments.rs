@@ -16,7 +16,7 @@ fn bad_arguments_are_explained_before_any_request() {
         (&["ask", "Who?", "--method", "guess"], &["guess", "decompose"]),
         (&["ask", "Who?", "--index", "missing.index"], &["missing.index"]),
         (&["ask", "Who?", "--index", "notes.txt"], &["notes.txt", "index"]),
-        (&["ask", "Who?", "--index", "http://example.invalid"], &["not supported yet"]),
+        (&["ask", "Who?", "--index", "ftp://127.0.0.1"], &["must be like http://"]),
         (&["ask", "Who?", "--prompts", "broken.toml"], &["broken.toml"]),
         (&["ask", "Who?", "--prompts", "dr-zero"], &["no [decompose] section"]),
         (&["ask", "Who?", "--document", "missing.csv"], &["missing.csv"]),

@@ -45,7 +45,7 @@ fn lines(sandbox: &Sandbox, name: &str) -> Vec<Value> {
 }
 
 /// `flags` come first, and the usual ones fill in.
-fn arguments(flags: &str) -> Vec<&str> {
+pub fn arguments(flags: &str) -> Vec<&str> {
     let mut args: Vec<&str> = ["eval", "quiz.jsonl"].into_iter().chain(flags.split(' ')).collect();
     let usual = "--method rag --model model --index corpus.index --retriever bm25 --device cpu";
     for pair in usual.split(' ').collect::<Vec<_>>().chunks(2) {
@@ -65,7 +65,7 @@ fn pick(object: &Value, keys: &str) -> Value {
 }
 
 /// A run's episodes in a fixed order, without their times.
-fn episodes(sandbox: &Sandbox, run: &str) -> Vec<String> {
+pub fn episodes(sandbox: &Sandbox, run: &str) -> Vec<String> {
     let lines = lines(sandbox, &format!("{run}/traces.jsonl"));
     let mut episodes: Vec<_> =
         lines.iter().map(|line| pick(line, "id sample trace").to_string()).collect();

@@ -62,6 +62,16 @@ impl Sandbox {
         names
     }
 
+    /// Everything in the files under a folder, as one text.
+    pub fn all_text(&self, name: &str) -> String {
+        match self.path(name).is_dir() {
+            true => {
+                self.list(name).iter().map(|it| self.all_text(&format!("{name}/{it}"))).collect()
+            }
+            false => String::from_utf8_lossy(&self.read(name)).into_owned(),
+        }
+    }
+
     /// Copies a fixture folder here, to be altered.
     pub fn copy_fixture(&self, fixture_name: &str, name: &str) {
         for entry in std::fs::read_dir(fixture(fixture_name)).unwrap().flatten() {

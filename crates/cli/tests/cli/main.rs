@@ -7,13 +7,19 @@ mod data_sources;
 mod downloads;
 mod eval;
 mod export;
+mod fleets;
 mod harness;
 mod indexing;
+#[cfg(target_os = "linux")]
+mod installing;
+#[cfg(unix)]
+mod interruptions;
 mod mine;
 mod mock_hub;
 mod mock_server;
 mod models;
 mod real_models;
+mod retrieve;
 mod runs;
 mod search;
 mod serve;

@@ -14,7 +14,7 @@ use crate::mock_server::{MockServer, Reply, refuses, says};
 const KEY: &str = "sk-made-up-1234";
 
 /// Runs `line`, which is split at its spaces.
-fn hopscotch(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> Ran {
+pub fn hopscotch(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> Ran {
     run(sandbox.command(&line.split(' ').collect::<Vec<_>>()).envs(variables.iter().copied()))
 }
 

@@ -106,9 +106,7 @@ impl Corpus {
     fn begin_part(&self) -> Result<Draft> {
         let path = |number: usize| self.folder.join(format!("wiki.part{number}.jsonl"));
         let free = (0..).find(|&number| !path(number).exists()).unwrap_or_default();
-        let output = Output::check(&path(free))?;
-        output.remove_partials();
-        output.begin()
+        Output::check(&path(free))?.begin()
     }
 
     pub fn save(&mut self) -> Result<()> {

@@ -145,7 +145,6 @@ fn questions_path(out: &Path, set: &str, split: Split) -> PathBuf {
 /// Returns how many questions it wrote, and how many of them have supporting passages.
 fn write_part(set: &Set, part: &Part, out: &Path, corpus: &mut Corpus) -> Result<(usize, usize)> {
     let output = Output::check(&questions_path(out, set.name, part.split))?;
-    output.remove_partials();
     let questions = fetch::questions(part.sources)?;
     // Mere positions would be the same in both splits.
     let is_numbered =

@@ -133,9 +133,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let output = Output::check(&self.path.join(name))?;
-        output.remove_partials();
-        output.write_bytes(bytes)
+        Output::check(&self.path.join(name))?.write_bytes(bytes)
     }
 }
 

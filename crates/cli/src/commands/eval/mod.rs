@@ -23,6 +23,9 @@ pub use questions::check_about_sample;
 pub use settings::describe;
 
 const DEFAULT_K: usize = 5;
+const MOST_AT_ONCE: usize = 512;
+/// An engine keeps a cache for each question, which servers do not ask of this machine.
+const MOST_ON_AN_ENGINE: usize = 32;
 const RETRIEVE: &str = "retrieve";
 
 #[derive(clap::Args)]
@@ -39,8 +42,8 @@ pub struct Args {
     /// Keep the traces and scores in this folder, and resume from what it holds
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How many questions run at once
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = up_to(32))]
+    /// How many questions run at once: up to 32, or 512 on servers
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = up_to(MOST_AT_ONCE))]
     batch: usize,
     /// Tries at each question, for AnsF1@k and Recall@k; more than 1 needs --temperature
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(metrics::MOST_SAMPLES))]
@@ -149,6 +152,10 @@ fn check(args: &Args) -> Result<()> {
     ensure!(
         args.samples == 1 || args.agent.sampling.temperature > 0.0,
         "greedy samples would all be the same; give --samples a --temperature, such as 0.7"
+    );
+    ensure!(
+        args.batch <= MOST_ON_AN_ENGINE || args.agent.model.server()?.is_some(),
+        "--batch takes a whole number from 1 to {MOST_ON_AN_ENGINE}, unless --model names servers"
     );
     args.judge.as_deref().map_or(Ok(()), check_judge)
 }

@@ -1,17 +1,39 @@
-//! Playing the episodes that a run lacks. One that fails is recorded, and the rest go on.
+//! Playing the episodes that a run lacks. One that fails is recorded, and the rest go on,
+//! unless the fault is plainly not in the questions.
 
 use std::cell::RefCell;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures::{StreamExt, stream};
-use hopscotch_agent::{Retriever, metrics};
+use hopscotch_agent::{Error, Retriever, metrics};
 use hopscotch_eval::{Episode, Item, Outcome};
 
 use super::folder::Ledger;
 use crate::agent::Agent;
 use crate::progress::Progress;
 use crate::terminal::{excerpt, note};
+
+/// After so many faults in a row of the model or the index themselves, the run stops.
+const MOST_FAULTS: usize = 8;
+
+#[derive(Default)]
+struct Faults(usize);
+
+impl Faults {
+    /// A resumed run retries its failures together, so those say nothing new.
+    fn note(&mut self, error: Option<&Error>, failed_before: bool) -> Result<()> {
+        let Some(fault @ (Error::Policy(_) | Error::Retriever(_))) = error else {
+            self.0 = 0;
+            return Ok(());
+        };
+        self.0 += usize::from(!failed_before);
+        if self.0 >= MOST_FAULTS || crate::device::has_failed() {
+            bail!("the run has stopped, and with --out the same command goes on with it: {fault}");
+        }
+        Ok(())
+    }
+}
 
 pub async fn answer(agent: &Agent, ledger: &mut Ledger, at_once: usize) -> Result<()> {
     let unplayed = ledger.run.unplayed();
@@ -20,16 +42,18 @@ pub async fn answer(agent: &Agent, ledger: &mut Ledger, at_once: usize) -> Resul
         let (item, sample) = &unplayed[place];
         let (document, number) = (item.document.as_deref(), item.episode_number(*sample));
         let start = clock.borrow_mut().join(Instant::now());
-        let outcome = match agent.ask(&item.question, document, number, |_| {}).await {
-            Ok(report) => Outcome::Trace(Box::new(report.trace)),
-            Err(error) => Outcome::Error(format!("{error:#}")),
+        let (outcome, error) = match agent.ask(&item.question, document, number, |_| {}).await {
+            Ok(report) => (Outcome::Trace(Box::new(report.trace)), None),
+            Err(error) => (Outcome::Error(format!("{error:#}")), Some(error)),
         };
         let seconds = clock.borrow_mut().leave(Instant::now()) - start;
-        (item, Episode::new(item, *sample, seconds, outcome))
+        (item, Episode::new(item, *sample, seconds, outcome), error)
     };
     let mut episodes = stream::iter(0..unplayed.len()).map(play).buffer_unordered(at_once);
-    let mut done = 0;
-    while let Some((item, episode)) = episodes.next().await {
+    let (mut done, mut faults) = (0, Faults::default());
+    while let Some((item, episode, error)) = episodes.next().await {
+        let error = error.as_ref().and_then(anyhow::Error::downcast_ref);
+        faults.note(error, ledger.run.has_failed(item, episode.sample))?;
         let line = describe(item, &episode.outcome);
         ledger.add_episode(episode)?;
         done += 1;
@@ -40,10 +64,12 @@ pub async fn answer(agent: &Agent, ledger: &mut Ledger, at_once: usize) -> Resul
 
 pub async fn retrieve(retriever: &dyn Retriever, k: usize, ledger: &mut Ledger) -> Result<()> {
     let unplayed = ledger.run.unplayed();
-    let mut progress = Progress::items("Searching");
+    let (mut progress, mut faults) = (Progress::items("Searching"), Faults::default());
     for ((item, sample), done) in unplayed.iter().zip(1..) {
         let start = Instant::now();
-        let outcome = match retriever.retrieve(&item.question, k).await {
+        let found = retriever.retrieve(&item.question, k).await;
+        faults.note(found.as_ref().err(), ledger.run.has_failed(item, *sample))?;
+        let outcome = match found {
             Ok(passages) => Outcome::Passages(passages),
             Err(error) => Outcome::Error(error.to_string()),
         };

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::output::Output;
+use crate::output::{Output, claim, remove_abandoned};
 
 const LIST: &str = ".hopscotch-export.json";
 const DRAFT: &str = ".hopscotch-draft-";
@@ -25,6 +25,7 @@ struct List {
 pub struct Folder {
     path: PathBuf,
     draft: TempDir,
+    _claim: Option<fs::File>,
     format: &'static str,
     /// In the order written, which is the order in which they appear.
     files: Vec<String>,
@@ -64,13 +65,16 @@ impl Folder {
         let draft = || {
             let whole = std::path::absolute(path)?;
             let home = whole.parent().filter(|_| !whole.exists()).unwrap_or(&whole);
+            let suffix = format!(".{}", whole.file_name().unwrap_or_default().display());
             fs::create_dir_all(home)?;
-            tempfile::Builder::new().prefix(DRAFT).tempdir_in(home)
+            whole.parent().inspect(|beside| remove_abandoned(beside, DRAFT, &suffix));
+            tempfile::Builder::new().prefix(DRAFT).suffix(&suffix).tempdir_in(home)
         };
         let draft =
             draft().with_context(|| format!("cannot write {shown}; choose another folder"))?;
         let earlier = earlier.unwrap_or_default();
-        Ok(Self { path: path.to_owned(), draft, format, files: Vec::new(), earlier })
+        let _claim = fs::File::open(draft.path()).ok().inspect(claim);
+        Ok(Self { path: path.to_owned(), draft, _claim, format, files: Vec::new(), earlier })
     }
 
     /// A place for the file `name`, which may lie in a sub-folder.

@@ -90,6 +90,12 @@ pub async fn of_documents(
     make(&args).await.map(drop)
 }
 
+/// What [`of_documents`] would index.
+#[cfg(feature = "train")]
+pub fn passages_of(documents: &Path) -> Result<Vec<Passage>> {
+    Ok(read(&Files::find(&[documents.to_owned()])?)?.0)
+}
+
 /// The index, once written; how many passages had to be embedded; and the warnings given.
 async fn make(args: &Args) -> Result<(Index, usize, Vec<String>)> {
     ensure!(

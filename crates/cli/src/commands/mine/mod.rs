@@ -91,7 +91,6 @@ pub async fn run(args: Args) -> Result<()> {
     journal.begin(panel.identity()?)?;
     let failure = mine_the_rest(&panel, &questions, &mut journal, args.batch).await?;
     let results: Vec<_> = questions.iter().map(|question| journal.find(question)).collect();
-    output.remove_partials();
     output.write_bytes(&record::lines(&questions, &results, &panel.credit())?)?;
 
     let mut funnel = Funnel::default();

@@ -33,7 +33,7 @@ pub fn in_words(scores: &[Evaluation], setup: &Setup, out: &Path) -> Result<()> 
     print_line(setup.describe_labels())?;
     print_line(format_args!("The report is {}", quoted(&out.join(REPORT))))?;
     let (run, site) = (quoted(out), quoted(&out.join("site")));
-    let (page, explanation) = match Path::new("dist/index.html").is_file() {
+    let (page, explanation) = match crate::installed::page().join("index.html").is_file() {
         true => ("", ""),
         false => (" --page PAGE", ", with PAGE as the dist folder that `scripts/serve` builds"),
     };

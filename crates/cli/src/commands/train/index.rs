@@ -1,32 +1,68 @@
-//! What a run searches: the index that it is given, or one made of its documents.
+//! What a run searches: the index or the server that it is given, or an index made of its documents.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hopscotch_search::Files;
-use hopscotch_train::{CORPUS_INDEX, Recipe, stored_index};
+use hopscotch_search::{Files, Index, Passage};
+use hopscotch_train::{CORPUS_INDEX, Recipe, Team, lock_folder, stored_index};
 
 use super::Args;
 use crate::commands::index;
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
 use crate::terminal::note;
 
-/// `None` for a dry run on documents, which are only looked for.
-pub async fn plan(recipe: &Recipe, args: &Args) -> Result<Option<RetrievalPlan>> {
-    let stored = args.out.as_deref().and_then(stored_index);
-    let index = match (&recipe.corpus, stored) {
-        (None, _) => recipe.index.clone().map(Into::into),
-        (Some(_), Some(stored)) => {
-            note("The run goes on with the documents as they were when it began.");
-            Some(stored)
-        }
+/// The search, and the passages that lessons and proposers draw on. `None` for a dry run on
+/// documents, which are only looked for. If it writes in the run's folder, it takes `lock`.
+pub async fn plan(
+    recipe: &Recipe,
+    args: &Args,
+    team: &Team,
+    lock: &mut Option<File>,
+) -> Result<Option<(RetrievalPlan, Vec<Passage>)>> {
+    let given =
+        RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
+    if recipe.searches_server() {
+        let passages = recipe.corpus.as_deref().map(index::passages_of).transpose()?;
+        return Ok(Some((RetrievalPlan::new(&given)?, passages.unwrap_or_default())));
+    }
+    let plan = match (&recipe.corpus, args.out.as_ref().filter(|_| !args.dry_run)) {
+        (None, _) => RetrievalPlan::new(&given)?,
         (Some(documents), None) => {
-            Files::find(std::slice::from_ref(documents))?;
-            let Some(out) = args.out.as_ref().filter(|_| !args.dry_run) else { return Ok(None) };
-            std::fs::create_dir_all(out)
-                .with_context(|| format!("cannot make {}", out.display()))?;
-            let (path, mode) = (out.join(CORPUS_INDEX), recipe.retriever.unwrap_or_default());
-            index::of_documents(documents, &path, mode, &args.device).await?;
-            Some(path)
+            if args.out.as_deref().and_then(stored_index).is_none() {
+                Files::find(std::slice::from_ref(documents))?;
+            }
+            return Ok(None);
+        }
+        (Some(documents), Some(out)) => {
+            let path = match team.leads() {
+                true => own_index(documents, out, recipe, args, lock).await?,
+                false => out.join(CORPUS_INDEX),
+            };
+            let name = path.display().to_string();
+            let bytes = team.read(&path).with_context(|| format!("cannot read {name}"))?;
+            RetrievalPlan::of_index(Index::from_bytes(&name, &bytes)?, name, recipe.retriever)?
         }
     };
-    RetrievalPlan::new(&RetrievalArgs { index, retriever: recipe.retriever }).map(Some)
+    let passages = plan.passages()?;
+    Ok(Some((plan, passages)))
+}
+
+/// The index in the run's folder, which is made if the run is new.
+async fn own_index(
+    documents: &Path,
+    out: &Path,
+    recipe: &Recipe,
+    args: &Args,
+    lock: &mut Option<File>,
+) -> Result<PathBuf> {
+    if let Some(stored) = stored_index(out) {
+        note("The run goes on with the documents as they were when it began.");
+        return Ok(stored);
+    }
+    Files::find(&[documents.to_owned()])?;
+    *lock = Some(lock_folder(out)?);
+    let (path, mode) = (out.join(CORPUS_INDEX), recipe.retriever.unwrap_or_default());
+    index::of_documents(documents, &path, mode, &args.device).await?;
+    Ok(path)
 }

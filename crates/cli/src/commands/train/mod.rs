@@ -3,24 +3,25 @@
 
 mod ending;
 mod index;
+mod ranks;
 mod recipe;
 pub mod step;
 mod view;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hopscotch_agent::Pack;
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Tuning, Workload};
+use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Team, Tuning, Workload};
 use pollster::block_on;
 use serde_json::json;
 
 use crate::agent::{check_advisor, load_advisor, load_pack};
 use crate::models::{self, Choice, ModelSpec};
 use crate::options::{DeviceArgs, quant};
-use crate::retrieval::RetrievalPlan;
 use crate::terminal::{note, print, print_json, print_line};
 
 #[derive(clap::Args)]
@@ -65,7 +66,7 @@ struct Keys {
     /// A prompt pack: a TOML file, or a built-in one's name
     #[arg(long, value_name = "FILE")]
     prompts: Option<String>,
-    /// A file from `hopscotch index`, or sample
+    /// A file from `hopscotch index`, sample, or a /retrieve server's URL
     #[arg(long)]
     index: Option<String>,
     /// How to rank passages
@@ -77,18 +78,30 @@ struct Keys {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    ranks::together(|team| run_in(team, &args))
+}
+
+fn run_in(team: &Team, args: &Args) -> Result<()> {
     let (name, recipe) = recipe::read(&args.recipe, &args.set, &args.keys)?;
     if args.print {
         return print(recipe.to_toml()?);
     }
-    args.out.iter().try_for_each(|out| hopscotch_train::check_folder(out, &recipe))?;
-    let (Some(mut setup), Some(out)) = (block_on(open(recipe, &args))?, &args.out) else {
+    if let Some(out) = args.out.as_ref().filter(|_| team.leads()) {
+        hopscotch_train::check_folder(out, &recipe)?;
+    }
+    let mut lock = None;
+    let (Some(mut setup), Some(out)) = (block_on(open(recipe, args, team, &mut lock))?, &args.out)
+    else {
         return Ok(());
     };
-    setup.name = name;
+    (setup.name, setup.team) = (name, team.clone());
+    if team.size() > 1 {
+        note(format_args!("{} ranks share the rollouts and each batch.", team.size()));
+    }
     note(setup.describe_labels());
     note("It can be stopped at any time. The same command goes on from the last save.");
     let mut view = view::View::new();
+    drop(lock);
     let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
     if args.json {
         ending::as_json(&scores, &setup, out)
@@ -98,7 +111,12 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// `None` for a dry run.
-async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
+async fn open(
+    recipe: Recipe,
+    args: &Args,
+    team: &Team,
+    lock: &mut Option<File>,
+) -> Result<Option<Setup>> {
     let choice = Choice::new(Some(&recipe.model), recipe.adapter.as_deref(), None)?;
     let spec = ModelSpec::parse(&recipe.model)?;
     let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
@@ -108,10 +126,9 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
     let advisors = recipe.advisors().iter().try_for_each(|name| check_advisor(name));
     advisors.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
     let retrieval = match data.searches() {
-        true => index::plan(&recipe, args).await?,
+        true => index::plan(&recipe, args, team, lock).await?,
         false => None,
     };
-    let passages = retrieval.as_ref().map(RetrievalPlan::passages).transpose()?;
 
     let device = args.device.open().await?;
     let hardware = Hardware::beside(device.info())?;
@@ -146,7 +163,7 @@ async fn open(recipe: Recipe, args: &Args) -> Result<Option<Setup>> {
         let advisor = load_advisor(&name, &args.device).await?;
         setup.advisors.insert(name, advisor);
     }
-    if let Some((retrieval, passages)) = retrieval.zip(passages) {
+    if let Some((retrieval, passages)) = retrieval {
         setup.search(retrieval.load(async || Ok(device), None).await?, passages);
     }
     Ok(Some(setup))

@@ -12,6 +12,8 @@ use hopscotch_train::recipe::Work;
 use super::Keys;
 use crate::input::read_text;
 use crate::models::{Choice, ModelSpec, adapter_named};
+use crate::retrieval::parse_address;
+use crate::server::Address;
 
 /// The recipe's short name, and the recipe.
 pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Recipe)> {
@@ -49,6 +51,16 @@ impl Keys {
 
 /// Makes paths absolute, and spells out the quantisation that the model brings.
 fn resolve(recipe: &mut Recipe) -> Result<()> {
+    ensure!(
+        Address::parse(&recipe.model)?.is_none(),
+        "a server cannot be the policy: it gives no weights, and its traces hold no token ids for \
+         a policy gradient. It can be a stage's teacher, judge or miner; give --model weights"
+    );
+    // Before anything prints the recipe, since a URL that holds a key is refused.
+    recipe.advisors().iter().try_for_each(|name| Address::parse(name).map(drop))?;
+    if recipe.searches_server() {
+        recipe.index.iter().try_for_each(|url| parse_address(url).map(drop))?;
+    }
     if recipe.model.is_empty() {
         let start = Choice::new(None, recipe.adapter.as_deref(), None)?.with_base()?;
         recipe.model = start.spec.map_or(Preset::SMALL.into(), |spec| spec.to_string());

@@ -1,12 +1,11 @@
 //! A run as it goes: live lines on a terminal, and an occasional plain one in a log.
 
-use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use hopscotch_train::{Report, Status, clock};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::terminal::note;
+use crate::terminal::{is_watched, note};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -19,7 +18,7 @@ impl View {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{wide_msg}\n{prefix} [{wide_bar}] {pos}/{len}");
         let style = style.expect("the template is valid").progress_chars("=> ");
-        let bar = io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
+        let bar = is_watched().then(|| ProgressBar::no_length().with_style(style));
         Self { bar, logged: Instant::now() }
     }
 

@@ -1,7 +1,11 @@
 //! `train`, with the tiny Qwen2 on a toy world that it can learn in a second.
 
+#[cfg(unix)]
+mod interruptions;
 mod mistakes;
 mod online;
+mod ranks;
+mod remote;
 mod resuming;
 mod self_play;
 mod stages;

@@ -7,7 +7,7 @@ use crate::harness::{Sandbox, fixture};
 use crate::mock_server::{MockServer, refuses, says};
 
 /// The toy world, with a recipe that warms `method` up and goes on to `stages`.
-fn world(method: &str, stages: &str) -> Sandbox {
+pub fn world(method: &str, stages: &str) -> Sandbox {
     let sandbox = toy_world();
     let model = json!(fixture("qwen2"));
     let recipe = format!(
@@ -19,8 +19,9 @@ fn world(method: &str, stages: &str) -> Sandbox {
     sandbox
 }
 
-const GRPO: &str = "[[stage]]\nkind = 'grpo'\nsets = ['toy']\nbatches = 2\nlearning_rate = 0.001\n";
-const A2SEARCH: &str = "[[stage]]\nkind = 'mine'\nsets = ['toy']\nquestions = 4\nmethod = 'ambiguous'\nsamples = 4\njudges = ['self']\n\
+pub const GRPO: &str =
+    "[[stage]]\nkind = 'grpo'\nsets = ['toy']\nbatches = 2\nlearning_rate = 0.001\n";
+pub const A2SEARCH: &str = "[[stage]]\nkind = 'mine'\nsets = ['toy']\nquestions = 4\nmethod = 'ambiguous'\nsamples = 4\njudges = ['self']\n\
     [[stage]]\nkind = 'a2search'\nsets = ['mine']\nbatches = 2\nentropy_target = 9\n";
 const CAFE: &str = "[[stage]]\nkind = 'bootstrap'\nsets = ['toy']\nquestions = 6\n\
     [[stage]]\nkind = 'filter'\nsets = ['toy']\nquestions = 4\n\

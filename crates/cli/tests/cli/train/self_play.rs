@@ -8,7 +8,7 @@ use crate::harness::{Sandbox, read_json};
 
 const TOWNS: [&str; 10] =
     ["Alba", "Brin", "Corv", "Dunn", "Elst", "Fenn", "Gask", "Holm", "Iver", "Jura"];
-const SMALL: [&str; 12] = [
+pub const SMALL: [&str; 12] = [
     "corpus=docs",
     "retriever=bm25",
     "save_seconds=0",
@@ -24,7 +24,7 @@ const SMALL: [&str; 12] = [
 ];
 
 /// A folder of towns, and the built-in `recipe` on the tiny model.
-fn documents(recipe: &str) -> Sandbox {
+pub fn documents(recipe: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     for (town, year) in TOWNS.into_iter().zip([1901, 1902].into_iter().cycle()) {
         sandbox.write(

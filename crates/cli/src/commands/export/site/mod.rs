@@ -42,7 +42,8 @@ pub struct SiteArgs {
     /// How to rank passages [default: the run's, or as the index was built]
     #[arg(long, value_name = "hybrid|dense|bm25")]
     retriever: Option<Mode>,
-    /// The built page: what `scripts/serve --build-only` makes, or another site [default: dist]
+    /// The built page: what `scripts/serve --build-only` makes, or another site
+    /// [default: the release's page, else dist]
     #[arg(long, value_name = "DIR")]
     page: Option<PathBuf>,
     #[command(flatten)]
@@ -75,10 +76,15 @@ impl SiteArgs {
                 wiki.name()
             );
         }
-        RetrievalPlan::new(&args).map_err(|error| match run {
+        let plan = RetrievalPlan::new(&args).map_err(|error| match run {
             Some(_) => error.context("the run's index cannot be used (name another with --index)"),
             None => error,
-        })
+        })?;
+        ensure!(
+            !plan.is_remote(),
+            "a site cannot search a server; give --index a file from `hopscotch index`, or sample"
+        );
+        Ok(plan)
     }
 }
 

@@ -17,7 +17,7 @@ const HOW_TO_GET_ONE: &str = "run `scripts/serve --build-only` in a checkout of 
 
 /// The page's own files, and nothing else that lies beside them.
 pub fn read(folder: Option<&Path>) -> Result<Vec<(String, Vec<u8>)>> {
-    let folder = folder.unwrap_or(Path::new("dist"));
+    let folder = folder.map_or_else(crate::installed::page, Path::to_owned);
     let shown = folder.display();
     let html = std::fs::read_to_string(folder.join(HOME_PAGE)).ok().with_context(|| {
         format!("a site needs the built page, and {shown} does not hold it; {HOW_TO_GET_ONE}")

@@ -1,5 +1,8 @@
 //! From `--index` and `--retriever` to something that searches.
 
+pub mod protocol;
+mod remote;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,8 +19,11 @@ use hopscotch_search::{Index, Mode, Passage};
 use crate::cache;
 use crate::models::{self, ModelSpec};
 use crate::progress::Progress;
+use crate::server::Url;
 use crate::terminal::note;
 use crate::wikipedia::Http;
+use remote::Remote;
+pub use remote::parse_address;
 
 const SAMPLE: &str = "sample";
 const MOST_BY_VECTORS: usize = 256;
@@ -26,7 +32,8 @@ const MOST_BY_VECTORS: usize = 256;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct RetrievalArgs {
-    /// A file from `hopscotch index`, sample, or live wikipedia[:LANGUAGE or :API_URL]
+    /// A file from `hopscotch index`, sample, a /retrieve server's URL, or live
+    /// wikipedia[:LANGUAGE or :API_URL]
     /// [default: the sample corpus]
     #[arg(long)]
     pub index: Option<PathBuf>,
@@ -59,6 +66,7 @@ enum Source {
     Sample,
     File(Box<Index>),
     Wiki(Site),
+    Server(Url),
 }
 
 impl RetrievalPlan {
@@ -73,15 +81,27 @@ impl RetrievalPlan {
             return Ok(Self { source: Source::Sample, name: SAMPLE.into(), mode });
         };
         let name = path.display().to_string();
-        ensure!(
-            !name.contains("://"),
-            "--index {name}: retrieval servers are not supported yet; give a file from \
-             `hopscotch index`, or wikipedia:URL for a wiki's api.php"
-        );
-        let index = Index::open(path)?;
-        let mode = args.retriever.unwrap_or(index.mode());
+        if name.contains("://") {
+            let url = parse_address(&name)?;
+            ensure!(args.retriever.is_none(), "{url} ranks in its own way; leave --retriever out");
+            return Ok(Self {
+                name: url.to_string(),
+                source: Source::Server(url),
+                mode: Mode::Bm25,
+            });
+        }
+        Self::of_index(Index::open(path)?, name, args.retriever)
+    }
+
+    pub fn of_index(index: Index, name: String, mode: Option<Mode>) -> Result<Self> {
+        let mode = mode.unwrap_or(index.mode());
         index.check_mode(mode).with_context(|| name.clone())?;
         Ok(Self { source: Source::File(Box::new(index)), name, mode })
+    }
+
+    /// Whether its passages lie on another machine.
+    pub fn is_remote(&self) -> bool {
+        matches!(self.source, Source::Wiki(_) | Source::Server(_))
     }
 
     /// Everything in the index.
@@ -89,7 +109,7 @@ impl RetrievalPlan {
         match &self.source {
             Source::Sample => Ok(sample::passages()),
             Source::File(index) => Ok(index.passages().to_vec()),
-            Source::Wiki(_) => {
+            Source::Wiki(_) | Source::Server(_) => {
                 bail!("{} can only be searched; give a file from `hopscotch index`", self.name)
             }
         }
@@ -118,7 +138,7 @@ impl RetrievalPlan {
         let passages = match &self.source {
             Source::Sample => sample::passages().len(),
             Source::File(index) => index.passages().len(),
-            Source::Wiki(_) => return Ok(()),
+            Source::Wiki(_) | Source::Server(_) => return Ok(()),
         };
         let too_deep = self.mode.needs_vectors() && k.min(passages) > MOST_BY_VECTORS;
         ensure!(!too_deep, Error::TooManyResults { asked: k, most: MOST_BY_VECTORS });
@@ -136,6 +156,7 @@ impl RetrievalPlan {
             Source::Sample => None,
             Source::File(index) => Some(*index),
             Source::Wiki(site) => return Ok(Box::new(Wikipedia::new(site, Http::from_env()?))),
+            Source::Server(url) => return Ok(Box::new(Remote::connect(&url)?)),
         };
         if !mode.needs_vectors() {
             let index = index.map_or_else(|| Index::new(sample::passages()), Ok)?;

@@ -1,0 +1,22 @@
+//! What a release archive puts beside the binary.
+
+use std::path::PathBuf;
+
+use hopscotch_model::{Dtype, Preset};
+
+/// The built page: the archive's, or else where `scripts/serve` leaves it.
+pub fn page() -> PathBuf {
+    archived_page().unwrap_or("dist".into())
+}
+
+/// The page's copy of a preset, which spares a download.
+pub fn model(preset: &Preset, quant: Dtype) -> Option<PathBuf> {
+    let file = archived_page()?.join(format!("models/{}.{quant}.gguf", preset.name));
+    file.is_file().then_some(file)
+}
+
+fn archived_page() -> Option<PathBuf> {
+    // The binary may have been reached through a link on the PATH.
+    let page = std::env::current_exe().ok()?.canonicalize().ok()?.with_file_name("page");
+    page.join("index.html").is_file().then_some(page)
+}

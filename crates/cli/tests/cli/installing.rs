@@ -1,0 +1,42 @@
+//! What an installed binary finds beside it, and gives a shell.
+
+use std::process::Command;
+
+use crate::harness::{Sandbox, fixture, run};
+
+#[test]
+fn a_model_in_the_page_beside_the_binary_needs_no_download() {
+    let sandbox = Sandbox::new();
+    sandbox.write("release/page/index.html", "");
+    let out = "release/page/models/smollm2-135m.q8_0.gguf";
+    sandbox
+        .run(&["export", "--model", &fixture("qwen2"), "--quant", "q8_0", "--out", out])
+        .succeeds();
+    let arguments = ["generate", "Hi", "--max-tokens", "2", "--device", "cpu"];
+    let elsewhere = sandbox.command(&arguments);
+    // A script makes the copy, since a file that another test's fork holds open cannot be run.
+    let mut installed = Command::new("sh");
+    installed.args(["-c", r#"cp "$0" release/hopscotch && release/hopscotch "$@""#]);
+    installed.arg(elsewhere.get_program()).args(arguments).current_dir(sandbox.path(""));
+    installed.envs(elsewhere.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    run(&mut installed).succeeds();
+    sandbox.run(&arguments).fails_with(&["HF_HUB_OFFLINE"]);
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let sandbox = Sandbox::new();
+    sandbox.write("completions", sandbox.run(&["completions", "bash"]).succeeds().stdout);
+    let complete = |words: &str, place: usize| {
+        let script = format!(
+            "source completions; COMP_WORDS=({words}); COMP_CWORD={place}
+             _hopscotch hopscotch ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        run(Command::new("bash").args(["-c", &script]).current_dir(sandbox.path(""))).stdout
+    };
+    assert_eq!(complete("hopscotch perp", 1), "perplexity\n");
+    assert_eq!(complete("hopscotch ask --doc", 2), "--document\n");
+    for shell in ["zsh", "fish", "powershell"] {
+        assert!(sandbox.run(&["completions", shell]).succeeds().stdout.contains("perplexity"));
+    }
+}
