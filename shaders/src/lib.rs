@@ -2,6 +2,15 @@
 //!
 //! Each has the entry point `main` and one bind group: a uniform at binding 0, then the buffers
 //! that it reads, then those that it writes. None needs an optional feature or a raised limit.
+//!
+//! ```
+//! use hopscotch_shaders::{Kernel, Layout};
+//!
+//! let wgsl = Kernel::MatVec(Layout::Q4).source();
+//! assert!(wgsl.contains("fn main("));
+//! ```
+
+#![warn(missing_docs)]
 
 /// How a weight matrix is stored, in blocks of 32 weights. Ordered by precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,6 +9,8 @@
 //! assert_eq!(best.adapter().unwrap().base(), Some(best.base));
 //! ```
 
+#![warn(missing_docs)]
+
 use hopscotch_agent::Method;
 use hopscotch_model::Preset;
 

@@ -2,6 +2,19 @@
 //!
 //! A [`Checkpoint`] is an opened model: its [`Config`], its [`Tokenizer`], and tensors that are
 //! read one at a time from a [`ByteSource`]. Nothing here uses a network or a GPU.
+//!
+//! ```
+//! use hopscotch_model::{Checkpoint, DecoderConfig, Dtype, MemorySource, write_gguf};
+//!
+//! # pollster::block_on(async {
+//! let (random, mut file) = (Checkpoint::synthetic(DecoderConfig::default(), Dtype::Q4_0, 0)?, Vec::new());
+//! write_gguf(&random, &mut file, |_, _| {}).await?;
+//! let model = Checkpoint::open_gguf(Box::new(MemorySource::new("random.gguf", file))).await?;
+//! assert_eq!(model.quant(), Dtype::Q4_0);
+//! # Ok::<(), hopscotch_model::Error>(()) }).unwrap();
+//! ```
+
+#![warn(missing_docs)]
 
 mod adapter;
 mod checkpoint;

@@ -10,6 +10,8 @@
 //! assert_eq!(outcome.ans.as_deref(), Some("25.0"));
 //! ```
 
+#![warn(missing_docs)]
+
 mod error;
 mod eval;
 mod library;

@@ -3,6 +3,16 @@
 //! [`lessons`], [`Drills`] and [`read_chats`] make the examples of supervised training. [`demonstrate`]
 //! and [`repair`] teach the multi-turn methods, from a set's questions or a [`Quiz`]'s. Each paper has
 //! a module that rewards a model's own attempts, and [`mining`] finds a question's other answers.
+//!
+//! ```
+//! use hopscotch_selfplay::grpo::{Spread, advantages};
+//!
+//! // One rollout of four was right, so it gains and the others lose.
+//! let each = advantages(&[1.0, 0.0, 0.0, 0.0], Spread::Sample);
+//! assert!((each[0] - 1.5).abs() < 1e-3 && (each[1] + 0.5).abs() < 1e-3);
+//! ```
+
+#![warn(missing_docs)]
 
 pub mod a2search;
 pub mod acesearcher;
