@@ -1,4 +1,4 @@
-"""Our commands ask a real llama-server on loopback. Usage: server.py HOPSCOTCH LLAMA_CPP_BIN"""
+"""Our commands ask real llama-servers on loopback. Usage: server.py HOPSCOTCH LLAMA_CPP_BIN"""
 
 import json
 import os
@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -97,28 +99,56 @@ def checks(hopscotch: str, url: str, gguf: Path) -> dict[str, bool]:
     }
 
 
+def fleet_checks(hopscotch: str, first: str, tools: str, gguf: Path) -> dict[str, bool]:
+    """A second server shares the work, and is killed once it has done some."""
+    results = {}
+    commands = {
+        "eval": ("--limit=24", "--batch=4", "--out", gguf.with_name("shared")),
+        "mine": ("--limit=6", "--samples=4", "--batch=1", "--out", gguf.with_name("shared.jsonl")),
+    }
+    for name, options in commands.items():
+        log = gguf.with_name(f"{name}.log")
+        with serving(tools, gguf, log) as (second, url):
+            run(hopscotch, "generate", "Hi", "--max-tokens=1", "--model", url)
+            both = f"{first},{url}"
+            command = [hopscotch, name, QUESTIONS, "--method=rag", *SEARCH, *options, "--json"]
+            command += ["--model", both, "--judge", both]
+            pipe = subprocess.PIPE
+            with subprocess.Popen(list(map(str, command)), stdout=pipe, stderr=pipe) as ours:
+                # The first three are greetings.
+                while ours.poll() is None and log.read_text().count("total time") < 7:
+                    time.sleep(0.01)
+                second.kill()
+                printed, notes = ours.communicate()
+        scores = json.loads(printed or "{}")
+        results[f"{name} loses no question when one of two servers is killed"] = (
+            ours.returncode == 0
+            and b"is passed over" in notes
+            and scores["n"] == {"eval": 24, "mine": 6}[name]
+            and not scores.get("failed")
+        )
+    return results
+
+
+@contextmanager
+def serving(tools: str, gguf: Path, log: Path) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    port = free_port()
+    command = [f"{tools}/llama-server", "--model", str(gguf), "--ctx-size", "8192"]
+    command += ["--threads", "1", "--api-key", KEY, "--host", "127.0.0.1", "--port", str(port)]
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
+        try:
+            wait_for(server, port)
+            yield server, f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
 def main(hopscotch: str, tools: str) -> None:
     with tempfile.TemporaryDirectory() as name:
-        gguf, port = Path(name) / "smollm2-135m.gguf", free_port()
+        gguf = Path(name) / "smollm2-135m.gguf"
         run(hopscotch, "export", "--model", "smollm2-135m", "--out", gguf)
-        command = [
-            f"{tools}/llama-server",
-            "--model",
-            str(gguf),
-            "--ctx-size",
-            "8192",
-            "--api-key",
-            KEY,
-        ]
-        command += ["--host", "127.0.0.1", "--port", str(port)]
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as server:
-            try:
-                wait_for(server, port)
-                results = checks(hopscotch, f"http://127.0.0.1:{port}", gguf)
-            finally:
-                server.terminate()
+        with serving(tools, gguf, gguf.with_name("first.log")) as (_, url):
+            results = checks(hopscotch, url, gguf) | fleet_checks(hopscotch, url, tools, gguf)
     for claim, holds in results.items():
         print(f"{'ok' if holds else 'FAILED'}: {claim}")
     sys.exit(not all(results.values()))

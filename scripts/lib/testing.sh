@@ -21,11 +21,12 @@ has_own_gpu() {
     compgen -G '/dev/dri/renderD*' >/dev/null
 }
 
-has_debian_package() { dpkg -s "$1" >/dev/null 2>&1; }
+has_debian_package() { dpkg -s "$@" >/dev/null 2>&1; }
 
 check_test_prerequisites() {
   have chromedriver || need_packages "Chromium and its driver" chromium chromium-driver
   have npm || need_packages "npm, to fetch axe-core and ESLint" npm
+  have c++ || need_packages "a C++ compiler, for libFuzzer" g++
   have shellcheck || need_packages "ShellCheck" shellcheck
   python3 -c 'import ensurepip' 2>/dev/null || need_packages "Python 3 with venv" python3-venv
   cargo clippy --version >/dev/null 2>&1 || lacking "Clippy: run \`rustup component add clippy\`"
@@ -34,6 +35,20 @@ check_test_prerequisites() {
     has_debian_package libvulkan1 || need_packages "the Vulkan loader" libvulkan1
     have micromamba || has_debian_package mesa-vulkan-drivers ||
       need_packages "a software Vulkan driver" mesa-vulkan-drivers
+  fi
+}
+
+MPI_PACKAGES=(openmpi-bin libopenmpi-dev libclang-dev)
+
+# Sets MPI to the Cargo feature if it can be built, and else to nothing.
+# shellcheck disable=SC2034 # The caller reads it.
+find_mpi() {
+  MPI=hopscotch/mpi
+  has_debian_package "${MPI_PACKAGES[@]}" && return
+  if [ "$(id -u)" = 0 ] && have apt-get; then
+    need_packages "Open MPI" --no-install-recommends "${MPI_PACKAGES[@]}"
+  else
+    MPI=""
   fi
 }
 
@@ -49,8 +64,11 @@ with_gpu() {
   if has_own_gpu || [ ! -d "$LAVAPIPE" ]; then
     "$@"
   else
+    # With no such folder, drivers that start together race to make one, and the loser crashes.
+    local runtime=${XDG_RUNTIME_DIR:-$LAVAPIPE/runtime}
+    mkdir -p "$runtime"
     # The driver fails to load against an older system libxcb.
-    VK_ICD_FILENAMES=$LAVAPIPE/share/vulkan/icd.d/lvp_icd.$(uname -m).json LD_LIBRARY_PATH=$LAVAPIPE/lib "$@"
+    XDG_RUNTIME_DIR=$runtime VK_ICD_FILENAMES=$LAVAPIPE/share/vulkan/icd.d/lvp_icd.$(uname -m).json LD_LIBRARY_PATH=$LAVAPIPE/lib "$@"
   fi
 }
 
