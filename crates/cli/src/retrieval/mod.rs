@@ -90,6 +90,11 @@ impl RetrievalPlan {
                 mode: Mode::Bm25,
             });
         }
+        let has_port = name.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+        ensure!(
+            path.exists() || !has_port,
+            "there is no file {name}; for a server, begin with http://"
+        );
         Self::of_index(Index::open(path)?, name, args.retriever)
     }
 

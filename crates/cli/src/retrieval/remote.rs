@@ -34,6 +34,7 @@ struct Client {
 
 /// No error repeats `text`, as it may hold a password.
 pub fn parse_address(text: &str) -> Result<Url> {
+    ensure!(text.matches("://").count() == 1, "--index takes one retrieval server's URL");
     let mut url = Url::parse(text.trim()).context(
         "a retrieval server's URL must be like http://localhost:8000/retrieve, with no user, \
          password or query. For a wiki's api.php, write wikipedia:URL",

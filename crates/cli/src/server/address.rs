@@ -45,7 +45,7 @@ impl Address {
         let mut bases = Vec::new();
         for url in urls.split(',').map(str::trim).filter(|url| !url.is_empty()) {
             let mut base = Url::parse(url)
-                .context("a server's URL must be like http://localhost:8080/v1#model-name")?;
+                .context("a server's URL must be like http://localhost:8080/v1#model-name, and several are joined by commas")?;
             let given = if base.path.is_empty() { "/v1" } else { &base.path };
             base.path = given.strip_suffix(CHAT).unwrap_or(given).to_owned();
             if !bases.contains(&base) {

@@ -56,7 +56,7 @@ fn no_question_is_lost_to_a_server_that_is_down_or_dies() {
 }
 
 #[test]
-fn when_every_server_has_died_the_run_stops_and_keeps_what_was_answered() {
+fn when_every_server_has_died_the_run_stops_and_goes_on_elsewhere() {
     let (sandbox, servers) = (quiz(), [(); 2].map(|()| lasting(3, DOWN)));
     eval(&sandbox, &servers.each_ref().map(|it| it.url.as_str())).fails_with(&[
         "the run has stopped",
@@ -64,6 +64,10 @@ fn when_every_server_has_died_the_run_stops_and_keeps_what_was_answered() {
         "503",
     ]);
     assert_eq!(sandbox.all_text("run/traces.jsonl").matches(r#""trace""#).count(), 4);
+
+    let elsewhere = lasting(usize::MAX, DOWN);
+    assert_eq!(eval(&sandbox, &[&elsewhere.url]).json()["em"], 1.0);
+    assert_eq!(elsewhere.requests().len(), 1 + 20);
 }
 
 #[test]
@@ -110,4 +114,13 @@ fn questions_that_always_break_a_server_do_not_keep_a_run_from_ending() {
     let scores: serde_json::Value =
         serde_json::from_str(&hopscotch(&sandbox, &line, &[]).stdout).unwrap();
     assert_eq!((&scores["n"], &scores["failed"]), (&json!(24), &json!(11)));
+}
+
+#[test]
+fn a_judge_that_cannot_be_used_is_found_before_any_question_is_played() {
+    let [model, judge] = [usize::MAX, 0].map(|requests| lasting(requests, "401 Unauthorized"));
+    let line =
+        format!("eval quiz.jsonl --method closed-book --model {} --judge {}", model.url, judge.url);
+    hopscotch(&quiz(), &line, &[]).fails_with(&["--judge", "401"]);
+    assert!(model.requests().is_empty());
 }

@@ -36,6 +36,7 @@ fn bash_completes_commands_and_flags() {
     };
     assert_eq!(complete("hopscotch perp", 1), "perplexity\n");
     assert_eq!(complete("hopscotch ask --doc", 2), "--document\n");
+    assert_eq!(complete("hopscotch ask --method ve", 3), "verify\n");
     for shell in ["zsh", "fish", "powershell"] {
         assert!(sandbox.run(&["completions", shell]).succeeds().stdout.contains("perplexity"));
     }

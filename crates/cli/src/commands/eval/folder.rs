@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_eval::{Episode, Manifest, Run, Scored, Settings, Verdict};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::input::read_bytes;
 use crate::lines::{self, Appender};
@@ -121,7 +122,11 @@ impl Folder {
     }
 
     fn check(&self, settings: &Settings) -> Result<()> {
-        let differences = self.earlier.as_ref().map(|earlier| earlier.differences(settings));
+        let differences = self.earlier.as_ref().map(|earlier| {
+            let mut settings = settings.clone();
+            settings.retain(|name, now| !has_only_moved(earlier.settings.get(name), now));
+            earlier.differences(&settings)
+        });
         let Some(differences) = differences.filter(|found| !found.is_empty()) else {
             return Ok(());
         };
@@ -137,6 +142,15 @@ impl Folder {
     }
 }
 
+/// Whether both name servers with the same model, or both a retrieval server.
+fn has_only_moved(before: Option<&Value>, now: &Value) -> bool {
+    fn served(setting: &Value) -> Option<&str> {
+        let (_, address) = setting.as_str()?.split_once("://")?;
+        Some(address.split_once(['#', ' '])?.1)
+    }
+    served(now).is_some() && before.and_then(served) == served(now)
+}
+
 fn read_manifest(folder: &Path) -> Result<Option<Manifest>> {
     let path = folder.join(MANIFEST);
     if !path.exists() {
@@ -144,8 +158,7 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest>> {
     }
     let foreign =
         || format!("{} is not from `hopscotch eval`; give another folder", path.display());
-    let json: serde_json::Value =
-        serde_json::from_slice(&read_bytes(&path)?).with_context(foreign)?;
+    let json: Value = serde_json::from_slice(&read_bytes(&path)?).with_context(foreign)?;
     let (version, known) = (json["version"].as_u64().with_context(foreign)?, Manifest::VERSION);
     ensure!(
         version == u64::from(known),

@@ -9,14 +9,15 @@ mod settings;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Result, bail, ensure};
-use hopscotch_agent::{Method, metrics};
+use anyhow::{Context, Result, bail, ensure};
+use hopscotch_agent::{Method, Pack, metrics};
 use hopscotch_eval::{Manifest, Metric, Settings, Summary};
 use serde::Serialize;
 
 use crate::agent::{Agent, AgentArgs, check_judge};
 use crate::options::{positive, up_to};
 use crate::retrieval::RetrievalPlan;
+use crate::server::{Address, Server};
 use crate::terminal::{note, print, print_json};
 use folder::Ledger;
 pub use questions::check_about_sample;
@@ -115,6 +116,10 @@ pub async fn run(args: Args) -> Result<()> {
     manifest.samples = args.samples as u32;
     manifest.judge.clone_from(&args.judge);
     let mut ledger = Ledger::open(args.out.as_deref(), manifest)?;
+    if let Some(judges) = args.judge.as_deref().map(Address::parse).transpose()?.flatten() {
+        // It judges last, which is too late to hear of a wrong address.
+        Server::connect(judges, Pack::default()).context("--judge")?;
+    }
     match args.method {
         Subject::Method(method) => {
             let agent = Agent::load(&args.agent, method, args.batch).await?;
