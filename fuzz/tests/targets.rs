@@ -3,7 +3,7 @@
 use hopscotch_fuzz::TARGETS;
 
 #[test]
-fn seeds_are_accepted_and_changed_ones_never_panic() {
+fn seeds_are_accepted_and_findings_and_changed_seeds_never_panic() {
     let mut random = fastrand::Rng::with_seed(0);
     for target in TARGETS {
         let seeds = (target.seeds)();
@@ -14,6 +14,12 @@ fn seeds_are_accepted_and_changed_ones_never_panic() {
             "{}",
             target.name
         );
+        let found = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/found"));
+        for file in found.into_iter().flatten().map(Result::unwrap) {
+            if file.file_name().to_string_lossy().starts_with(target.name) {
+                (target.run)(&std::fs::read(file.path()).unwrap());
+            }
+        }
         for _ in 0..300 {
             let mut input = random.choice(&seeds).unwrap().clone();
             input.push(b' ');
@@ -24,15 +30,5 @@ fn seeds_are_accepted_and_changed_ones_never_panic() {
             input.pop();
             (target.run)(&input);
         }
-    }
-}
-
-#[test]
-fn what_fuzzing_has_found_is_handled() {
-    let found = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("found");
-    for file in found.read_dir().into_iter().flatten().map(Result::unwrap) {
-        let name = file.file_name().into_string().unwrap();
-        let target = TARGETS.into_iter().find(|it| name.starts_with(it.name)).expect(&name);
-        (target.run)(&std::fs::read(file.path()).unwrap());
     }
 }
