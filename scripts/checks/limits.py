@@ -108,10 +108,10 @@ def corpus_cases() -> Iterator[Case]:
     npy = write("huge.npy", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header)
     yield Case("vectors that claim a terabyte", f"index deep.md --vectors {npy} --out o.index", npy)
     header = b"{'descr': '<f2', 'fortran_order': False, 'shape': (1, 16385), }\n"
-    npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"\0\x3c" * 16_385
+    flat = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"\0\x3c" * 16_385
     yield Case(
         "vectors 16,385 wide",
-        f"index wide.csv --vectors {write('w.npy', npy)} --out o.index",
+        f"index wide.csv --vectors {write('w.npy', flat)} --out o.index",
         "16384",
     )
     form = b"/Subtype /Form /BBox [0 0 9 9] /Resources << /XObject << /F 4 0 R >> >>"
