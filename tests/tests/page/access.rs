@@ -80,6 +80,8 @@ fn tab_reaches_every_control_and_enter_works_one_without_losing_the_place() {
     for (state, sign) in [STATES[0], STATES[7], STATES[11], STATES[13]] {
         browser.visit(&format!("{}#{state}", server.url));
         browser.wait_for(sign);
+        // The offer brings a button of its own.
+        browser.wait_until("the offer", || browser.texts("[data-phase=locating]").is_empty());
         browser.run("addEventListener('focusin', event => event.target.reached = true)", json!([]));
         let controls = browser.run(unreached, json!([])).as_array().unwrap().len();
         (0..2 * controls).for_each(|_| browser.press(TAB));
