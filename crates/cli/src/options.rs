@@ -8,7 +8,7 @@ use hopscotch_runtime::PolicyOptions;
 use crate::server::Address;
 
 /// The types that Hopscotch can convert weights to.
-const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
+pub const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
 
 /// Where a model runs.
 #[derive(Clone, clap::Args)]

@@ -6,6 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 use hopscotch_agent::Method;
 
+use crate::options::WRITABLE;
 use crate::terminal::print;
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub fn run(args: Args, commands: clap::Command) -> Result<()> {
 fn with_choices(flag: Arg) -> Arg {
     let choices = match flag.get_long() {
         Some("method") => Method::ALL.iter().map(|method| method.name()).collect(),
-        Some("quant") => vec!["q4_0", "q8_0", "f16", "bf16", "f32"],
+        Some("quant") => WRITABLE.iter().map(|dtype| &*dtype.to_string().leak()).collect(),
         Some("device") => vec!["auto", "gpu", "cpu"],
         Some("kernels") => vec!["hardware", "software"],
         Some("retriever") => vec!["hybrid", "dense", "bm25"],

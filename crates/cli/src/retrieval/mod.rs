@@ -26,7 +26,7 @@ use remote::Remote;
 pub use remote::parse_address;
 
 const SAMPLE: &str = "sample";
-const MOST_BY_VECTORS: usize = 256;
+pub const MOST_BY_VECTORS: usize = 256;
 
 /// What is searched, and how.
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Passage, Retriever};
 
 use super::protocol::{Hit, PATH, Reply, Request};
-use crate::server::{PAUSES, Url, timeout};
+use crate::server::{PAUSES, Url, timeout, unanswered};
 use crate::terminal::{excerpt, note};
 
 const MOST_AT_ONCE: usize = 64;
@@ -125,12 +125,7 @@ impl Client {
                     bail!("{url} answered {status}; check the URL, which usually ends in {PATH}")
                 }
                 Ok((status, body)) => bail!("{url} answered {status}{}", said(&body)),
-                Err(ureq::Error::Timeout(kind)) if kind != ureq::Timeout::Connect => format!(
-                    "{url} did not answer in time; raise HOPSCOTCH_API_TIMEOUT if it is only slow"
-                ),
-                Err(error) => {
-                    format!("cannot reach {url} ({error}); check that the server is running there")
-                }
+                Err(error) => unanswered(url, &error),
             };
             let Some(pause) = pauses.next() else { bail!(problem) };
             note(format_args!("Trying again in {pause} s: {problem}"));

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::chat::{Completion, Request};
-use super::{Url, setting, timeout};
+use super::{Url, setting, timeout, unanswered};
 use crate::terminal::{excerpt, note};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -155,21 +155,12 @@ impl Client {
 
     fn unreached(&self, error: &ureq::Error) -> Failure {
         let (url, reason) = (&self.url, error.to_string());
-        match error {
-            ureq::Error::Timeout(kind) if *kind != ureq::Timeout::Connect => Failure::Transient(
-                format!(
-                    "{url} did not answer in time; raise HOPSCOTCH_API_TIMEOUT if it is only slow"
-                ),
-                None,
-            ),
-            _ if reason.contains("certificate") => Failure::Final(format!(
+        if reason.contains("certificate") {
+            return Failure::Final(format!(
                 "cannot reach {url} ({reason}); name the certificates to trust in SSL_CERT_FILE"
-            )),
-            _ => Failure::Transient(
-                format!("cannot reach {url} ({reason}); check that the server is running there"),
-                None,
-            ),
+            ));
         }
+        Failure::Transient(unanswered(url, error), None)
     }
 
     /// The server's own words, in brackets, less the key that some repeat.

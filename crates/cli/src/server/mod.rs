@@ -122,6 +122,16 @@ pub fn timeout() -> Result<Duration> {
     Ok(Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT).min(DAY)))
 }
 
+/// Why a request got no reply, and the cure.
+pub fn unanswered(url: &str, error: &ureq::Error) -> String {
+    match error {
+        ureq::Error::Timeout(kind) if *kind != ureq::Timeout::Connect => {
+            format!("{url} did not answer in time; raise HOPSCOTCH_API_TIMEOUT if it is only slow")
+        }
+        _ => format!("cannot reach {url} ({error}); check that the server is running there"),
+    }
+}
+
 /// A setting from the environment, or `None` if it is unset or blank.
 fn setting<T>(name: &str, parse: impl Fn(&str) -> Option<T>, wanted: &str) -> Result<Option<T>> {
     let text = std::env::var_os(name).unwrap_or_default();

@@ -13,10 +13,10 @@ use futures::channel::oneshot;
 use hopscotch_agent::Retriever;
 use serde_json::json;
 
+use crate::retrieval::MOST_BY_VECTORS;
 use crate::retrieval::protocol::{Hit, PATH, Reply, Request};
 
 const DEFAULT_K: usize = 3;
-const MOST_K: usize = 256;
 const MOST_PASSAGES: usize = 1 << 17;
 const MOST_BYTES: usize = 16 << 20;
 
@@ -63,7 +63,7 @@ fn read(bytes: &[u8]) -> Result<(Request, usize)> {
         anyhow::anyhow!(r#"{error}; send {{"queries": ["..."], "topk": 3, "return_scores": true}}"#)
     })?;
     let k = request.topk.filter(|&k| k > 0).unwrap_or(DEFAULT_K);
-    ensure!(k <= MOST_K, "topk is {k}, and may be up to {MOST_K}");
+    ensure!(k <= MOST_BY_VECTORS, "topk is {k}, and may be up to {MOST_BY_VECTORS}");
     ensure!(
         request.queries.len() * k <= MOST_PASSAGES,
         "a request may ask for {MOST_PASSAGES} passages in all; send fewer queries"
