@@ -31,8 +31,9 @@ pub struct Fleet {
 #[derive(Clone, Default)]
 struct State {
     in_flight: usize,
-    /// Whether it answered its latest request. `None` before the first.
+    /// Whether it has answered a request sent since its last failure. `None` at first.
     is_up: Option<bool>,
+    failures: usize,
 }
 
 /// One request's standing with one server.
@@ -122,13 +123,21 @@ impl Fleet {
 
     /// Asks one server once, and notes whether it is up.
     fn ask(&self, place: usize, request: &Request) -> Result<Completion, Failure> {
-        let client = &self.clients[place];
+        let (client, failures) = (&self.clients[place], self.states()[place].failures);
         let result = client.complete(request).and_then(|it| self.check_model(client, request, it));
         let problem = match &result {
             Err(Failure::Transient(problem, _) | Failure::Final(problem)) => Some(problem),
             _ => None,
         };
-        let was_down = self.states()[place].is_up.replace(problem.is_none()) == Some(false);
+        let was_down = {
+            let state = &mut self.states()[place];
+            // A reply that was on its way when the server failed does not show that it is back.
+            if problem.is_none() && state.failures != failures {
+                return result;
+            }
+            state.failures += usize::from(problem.is_some());
+            state.is_up.replace(problem.is_none()) == Some(false)
+        };
         match problem {
             _ if !self.is_shared() => {}
             Some(problem) if !was_down => {

@@ -1,13 +1,12 @@
 //! `--model URL,URL`: one model's work, spread over servers that may fail.
 
-use std::net::TcpListener;
 use std::time::Duration;
 
 use serde_json::json;
 
 use crate::eval::scene;
 use crate::harness::{Ran, Sandbox};
-use crate::mock_server::{MockServer, refuses, says};
+use crate::mock_server::{ClosedPort, MockServer, refuses, says};
 use crate::servers::hopscotch;
 
 fn quiz() -> Sandbox {
@@ -45,14 +44,28 @@ fn servers_share_the_questions_and_each_is_asked_once() {
 
 #[test]
 fn no_question_is_lost_to_a_server_that_is_down_or_dies() {
-    let closed =
-        format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    let closed = ClosedPort::hold();
     let [dying, moved, sound] =
         [(3, DOWN), (2, "404 Not Found"), (usize::MAX, DOWN)].map(|(n, status)| lasting(n, status));
-    let ran = eval(&quiz(), &[&closed, &dying.url, &moved.url, &sound.url]);
+    let ran = eval(&quiz(), &[&closed.url, &dying.url, &moved.url, &sound.url]);
     assert_eq!(ran.stderr.matches("is passed over").count(), 3, "{}", ran.stderr);
     let scores = ran.json();
     assert_eq!((&scores["em"], &scores["failed"]), (&json!(1.0), &json!(0)));
+}
+
+#[test]
+fn a_late_reply_does_not_revive_a_server_that_has_failed_since() {
+    let dying = MockServer::start(|request| match request.number {
+        0 => says("Hello"),
+        1 => {
+            std::thread::sleep(Duration::from_millis(500));
+            says("Answer: Marlow")
+        }
+        _ => refuses(DOWN, "gone"),
+    });
+    let ran = eval(&quiz(), &[&dying.url, &lasting(usize::MAX, DOWN).url]);
+    assert_eq!(ran.json()["em"], 1.0);
+    assert!(!ran.stderr.contains("answers again"), "{}", ran.stderr);
 }
 
 #[test]

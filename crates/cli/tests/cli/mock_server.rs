@@ -42,6 +42,21 @@ impl MockServer {
     }
 }
 
+/// A port that refuses connections, and that no other test's server can take meanwhile.
+pub struct ClosedPort {
+    pub url: String,
+    _connection: (TcpListener, TcpStream),
+}
+
+impl ClosedPort {
+    pub fn hold() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let url = format!("http://{}", stream.local_addr().unwrap());
+        Self { url, _connection: (listener, stream) }
+    }
+}
+
 impl Request {
     /// The last thing that the user said.
     pub fn asked(&self) -> &str {

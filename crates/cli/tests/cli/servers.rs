@@ -1,6 +1,5 @@
 //! `--model URL`, against servers on loopback.
 
-use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -9,7 +8,7 @@ use serde_json::json;
 
 use crate::eval::scene;
 use crate::harness::{Ran, Sandbox, run};
-use crate::mock_server::{MockServer, Reply, refuses, says};
+use crate::mock_server::{ClosedPort, MockServer, Reply, refuses, says};
 
 const KEY: &str = "sk-made-up-1234";
 
@@ -148,8 +147,8 @@ fn each_failure_names_its_cure_and_only_a_passing_one_is_repeated() {
 
 #[test]
 fn a_closed_port_is_reported() {
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    generate(&format!("http://{closed}"), &[]).fails_with(&["cannot reach", "is running"]);
+    let closed = ClosedPort::hold();
+    generate(&closed.url, &[]).fails_with(&["cannot reach", "is running"]);
 }
 
 #[test]
