@@ -9,7 +9,8 @@ use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Passage, Retriever};
 
 use super::protocol::{Hit, PATH, Reply, Request};
-use crate::server::{PAUSES, Url, timeout, unanswered};
+use crate::server::retry::{Retries, asked_pause};
+use crate::server::{Url, timeout, unanswered};
 use crate::terminal::{excerpt, note};
 
 const MOST_AT_ONCE: usize = 64;
@@ -114,30 +115,31 @@ impl Client {
     }
 
     fn post_patiently(&self, request: &str) -> Result<Vec<u8>> {
-        let (url, mut pauses) = (&self.url, PAUSES.into_iter());
+        let (url, mut retries) = (&self.url, Retries::default());
         loop {
-            let problem = match self.post(request) {
-                Ok((200..300, body)) => return Ok(body),
-                Ok((status @ (408 | 429 | 500..), body)) => {
-                    format!("{url} answered {status}{}", said(&body))
+            let (problem, asked) = match self.post(request) {
+                Ok((200..300, body, _)) => return Ok(body),
+                Ok((status @ (408 | 429 | 500..), body, asked)) => {
+                    (format!("{url} answered {status}{}", said(&body)), asked)
                 }
-                Ok((status @ (404 | 405), _)) => {
+                Ok((status @ (404 | 405), ..)) => {
                     bail!("{url} answered {status}; check the URL, which usually ends in {PATH}")
                 }
-                Ok((status, body)) => bail!("{url} answered {status}{}", said(&body)),
-                Err(error) => unanswered(url, &error),
+                Ok((status, body, _)) => bail!("{url} answered {status}{}", said(&body)),
+                Err(error) => (unanswered(url, &error), None),
             };
-            let Some(pause) = pauses.next() else { bail!(problem) };
+            let Some(pause) = retries.pause(asked) else { bail!(problem) };
             note(format_args!("Trying again in {pause} s: {problem}"));
             std::thread::sleep(Duration::from_secs_f64(pause));
         }
     }
 
-    fn post(&self, request: &str) -> Result<(u16, Vec<u8>), ureq::Error> {
+    /// The status, the body, and any pause that the server asks for.
+    fn post(&self, request: &str) -> Result<(u16, Vec<u8>, Option<f64>), ureq::Error> {
         let mut response =
             self.agent.post(&self.url).content_type("application/json").send(request)?;
         let body = response.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?;
-        Ok((response.status().as_u16(), body))
+        Ok((response.status().as_u16(), body, asked_pause(response.headers())))
     }
 }
 

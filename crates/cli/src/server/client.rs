@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::chat::{Completion, Request};
+use super::retry::asked_pause;
 use super::{Url, setting, timeout, unanswered};
 use crate::terminal::{excerpt, note};
 
@@ -132,9 +133,7 @@ impl Client {
             .collect();
         let cure = match status.as_u16() {
             408 | 429 | 500.. => {
-                let asked = response.headers().get("retry-after");
-                let asked = asked.and_then(|value| value.to_str().ok()?.trim().parse().ok());
-                return Err(Failure::Transient(problem, asked.filter(|seconds| *seconds >= 0.0)));
+                return Err(Failure::Transient(problem, asked_pause(response.headers())));
             }
             400 | 422 if !refused.is_empty() => return Ok(Answer::Refusal(refused)),
             300..400 => "; give the address that it redirects to",

@@ -7,12 +7,12 @@ use anyhow::{Result, anyhow, bail};
 
 use super::chat::{Completion, Request};
 use super::client::{Client, Failure};
-use super::{Address, PAUSES, setting};
+use super::retry::{LONGEST_PAUSE, Retries};
+use super::{Address, setting};
 use crate::options::up_to;
 use crate::terminal::note;
 
 const DEFAULT_CONCURRENCY: usize = 8;
-const LONGEST_PAUSE: f64 = 60.0;
 /// Seconds between greetings to a server that is down.
 const PROBE_PAUSE: f64 = 2.0;
 /// How long the start waits for the others, once one has answered.
@@ -39,7 +39,7 @@ struct State {
 /// One request's standing with one server.
 #[derive(Clone)]
 struct Tries {
-    pauses: std::slice::Iter<'static, f64>,
+    retries: Retries,
     /// `None` once it is given up.
     next: Option<Instant>,
 }
@@ -93,7 +93,7 @@ impl Fleet {
         request: &Request,
         is_wanted: impl Fn() -> bool,
     ) -> Option<Result<Completion>> {
-        let fresh = Tries { pauses: PAUSES.iter(), next: Some(Instant::now()) };
+        let fresh = Tries { retries: Retries::default(), next: Some(Instant::now()) };
         let mut tries = vec![fresh; self.clients.len()];
         loop {
             let place = self.take(&tries);
@@ -105,8 +105,7 @@ impl Fleet {
                 Err(Failure::Rejected(rejected)) => return Some(Err(rejected.into())),
                 Err(Failure::Final(problem)) => (problem, None),
                 Err(Failure::Transient(problem, asked)) => {
-                    let usual = tries[place].pauses.next();
-                    (problem, usual.map(|&usual| asked.unwrap_or(usual).min(LONGEST_PAUSE)))
+                    (problem, tries[place].retries.pause(asked))
                 }
             };
             tries[place].next = pause.map(|pause| Instant::now() + Duration::from_secs_f64(pause));

@@ -5,6 +5,7 @@ mod chat;
 mod client;
 mod fleet;
 mod pool;
+pub mod retry;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -21,8 +22,6 @@ use client::Rejected;
 use fleet::Fleet;
 use pool::Pool;
 
-/// Seconds before each further try, when a server does not say how long to wait.
-pub const PAUSES: [f64; 4] = [0.25, 1.0, 3.0, 8.0];
 const DEFAULT_TIMEOUT: f64 = 300.0;
 const DAY: f64 = 86_400.0;
 

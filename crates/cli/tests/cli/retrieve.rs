@@ -124,6 +124,14 @@ fn replies_of_faiss_and_bm25_servers_are_read_and_no_key_is_sent() {
 }
 
 #[test]
+fn a_busy_server_is_asked_again_after_the_pause_that_it_names() {
+    let (ran, server) = search(|_| ("429 Too Many Requests\r\nretry-after: 0", "busy".into()));
+    assert_eq!(ran.stderr.matches("Trying again in 0 s").count(), 4, "{}", ran.stderr);
+    assert_eq!(server.requests().len(), 5);
+    ran.fails_with(&["429", "busy"]);
+}
+
+#[test]
 fn a_server_that_is_not_a_retriever_is_explained() {
     for (status, body, cause) in [
         ("200 OK", "<!doctype html>", "a web page"),
