@@ -101,8 +101,9 @@ pub fn caution(model: &str, hardware_gpu: bool) -> Vec<String> {
             "It needs over {size} of memory, which may be too much for a phone.{slow}"
         ));
     } else {
-        cautions
-            .push(format!("A model this small is often wrong. With a GPU, choose {LARGE_MODEL}."));
+        cautions.push(format!(
+            "A model this small is often wrong. With a working GPU, choose {LARGE_MODEL}."
+        ));
     }
     cautions
 }

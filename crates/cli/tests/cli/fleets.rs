@@ -64,8 +64,8 @@ fn a_late_reply_does_not_revive_a_server_that_has_failed_since() {
         _ => refuses(DOWN, "gone"),
     });
     let ran = eval(&quiz(), &[&dying.url, &lasting(usize::MAX, DOWN).url]);
-    assert_eq!(ran.json()["em"], 1.0);
     assert!(!ran.stderr.contains("answers again"), "{}", ran.stderr);
+    assert_eq!(ran.json()["em"], 1.0);
 }
 
 #[test]
