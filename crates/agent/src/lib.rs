@@ -37,6 +37,7 @@ mod program;
 mod repair;
 mod run;
 mod selection;
+mod table;
 mod template;
 mod trace;
 mod words;

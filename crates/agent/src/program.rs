@@ -1,11 +1,14 @@
 //! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
 
+use std::borrow::Cow;
+
 use hopscotch_python::Limits;
 
 use crate::document::Document;
 use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::Program;
+use crate::table::label_cells;
 use crate::template::Values;
 use crate::{Call, Event, Fault, Finding, Limit, Passage, Result, Stage, plan};
 
@@ -16,7 +19,8 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let question = episode.question;
     let values =
         |document: &str| Values::new().text("question", question).text("document", document);
-    let document = Document::new(text, question);
+    let text = as_read(pack, text);
+    let document = Document::new(&text, question);
 
     let call = plan_call(episode, pack, &document);
     episode.show(Stage::Plan, &pack.plan.reply_start);
@@ -65,6 +69,11 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
     episode.record(Event::Answer { text, findings, generation: None });
     Ok(())
+}
+
+/// The document as the pack has it written, before any of it is cut.
+pub(crate) fn as_read<'a>(pack: &Program, text: &'a str) -> Cow<'a, str> {
+    if pack.label_cells { label_cells(text).into() } else { text.into() }
 }
 
 pub(crate) fn plan_call(episode: &mut Episode, pack: &Program, document: &Document) -> Call {
