@@ -6,7 +6,7 @@ use super::Worked;
 use super::slots::{capitalised, fill, pick};
 use crate::teach::countries::COUNTRIES;
 
-const MONTHS: [&str; 12] = [
+pub(super) const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -98,7 +98,7 @@ pub(super) fn draw(names: [&str; 2], bridges: [&str; 2], rng: &mut Rng) -> Worke
         true => [ask(&first, names, bridges), ask(&step, ["#1", "#2"], values)].concat(),
         false => ask(&step, names, values).to_vec(),
     };
-    Worked { question: capitalised(&with_names(&question, names)), steps, answer: answer.into() }
+    Worked::new(capitalised(&with_names(&question, names)), steps, answer)
 }
 
 fn with_names(question: &str, [a, b]: [&str; 2]) -> String {
@@ -111,7 +111,7 @@ fn with_names(question: &str, [a, b]: [&str; 2]) -> String {
 }
 
 /// Near years are as common as far ones, so that every digit comes to decide some.
-fn years(rng: &mut Rng) -> [u32; 2] {
+pub(super) fn years(rng: &mut Rng) -> [u32; 2] {
     let later = if rng.u32(..10) == 0 { rng.u32(1200..1870) } else { rng.u32(1870..2022) };
     let gap = *pick(&[9, 30, 30, 110], rng);
     in_any_order([later, later - rng.u32(1..=gap)], rng)
@@ -127,7 +127,7 @@ fn in_any_order([a, b]: [u32; 2], rng: &mut Rng) -> [u32; 2] {
     if rng.bool() { [a, b] } else { [b, a] }
 }
 
-fn date(year: u32, rng: &mut Rng) -> String {
+pub(super) fn date(year: u32, rng: &mut Rng) -> String {
     let (day, month) = (rng.u32(1..29), pick(&MONTHS, rng));
     match rng.u32(..3) {
         0 => year.to_string(),

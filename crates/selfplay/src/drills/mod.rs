@@ -1,17 +1,20 @@
 //! Practice built by rule, for the skills that the sets' gold has too little of.
 //!
-//! Planning and comparing need no facts, so their drills are model-written phrases around a corpus's
-//! titles, with made-up answers. They are never searched for, and teach no reading.
+//! Planning, comparing, judging and computing need no facts, so their drills are model-written
+//! phrases around a corpus's titles, with made-up answers. They are never searched for.
 
+mod claims;
 mod comparisons;
 mod phrases;
 mod plans;
 mod slots;
+mod tables;
 mod typing;
 
 use fastrand::Rng;
 use hopscotch_agent::{Pack, Passage, Result};
 use hopscotch_data::Question;
+use hopscotch_python::Limits;
 use serde_json::json;
 
 pub use self::typing::as_typed;
@@ -22,12 +25,22 @@ use crate::{Lesson, Library, Part, lessons};
 const MOST_NAME_WORDS: usize = 6;
 /// One comparison in this many teaches its plan too, since plans are the quicker to learn.
 const PLANNED_COMPARISONS: u64 = 3;
+/// The same for tables, whose plan is only their question.
+const PLANNED_TABLES: u64 = 8;
 
 /// A question, and its steps with any answers.
 struct Worked {
     question: String,
     steps: Vec<(String, Option<String>)>,
     answer: String,
+    /// What the final call says before its answer.
+    reasoning: Option<String>,
+}
+
+impl Worked {
+    fn new(question: String, steps: Vec<(String, Option<String>)>, answer: &str) -> Self {
+        Self { question, steps, answer: answer.to_owned(), reasoning: None }
+    }
 }
 
 /// One made-up question.
@@ -48,7 +61,7 @@ impl Drills {
         let is_name = |title: &&str| {
             title.starts_with(char::is_uppercase)
                 && title.split_whitespace().count() <= MOST_NAME_WORDS
-                && !title.contains(['#', '_', '{', '?', '\n'])
+                && !title.contains(['#', '_', '@', '{', '?', '\n'])
         };
         let mut names: Vec<_> = titles.into_iter().filter(is_name).map(str::to_owned).collect();
         names.sort_unstable();
@@ -71,6 +84,19 @@ impl Drills {
         Drill::new(worked, rng.u64(..PLANNED_COMPARISONS) == 0)
     }
 
+    /// A claim, to be split into questions and judged from their answers.
+    pub fn claim(&self, seed: u64) -> Drill {
+        let mut last = "";
+        let mut name = |rng: &mut Rng| {
+            let names = self.two_names(rng);
+            // Nobody claims a title's brackets, but they may be all that tells two names apart.
+            let bare = names.map(|name| name.split_once(" (").map_or(name, |(name, _)| name));
+            last = bare.into_iter().chain(names).find(|&name| name != last).unwrap_or(last);
+            last.to_owned()
+        };
+        Drill::new(claims::draw(&mut name, &mut Rng::with_seed(seed)), true)
+    }
+
     /// Visitors leave out a title's brackets, and most sets keep them.
     fn two_names(&self, rng: &mut Rng) -> [&str; 2] {
         let count = self.names.len() as u64;
@@ -83,10 +109,23 @@ impl Drills {
 }
 
 impl Drill {
-    fn new(Worked { question, steps, answer }: Worked, teaches_plan: bool) -> Self {
+    /// A question about a table, to be answered by a program. It needs no corpus.
+    pub fn table(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let tables::Sum { table, question, program } = tables::draw(&mut rng);
+        let outcome = hopscotch_python::run(&program, &Limits::default());
+        let answer = outcome.ok().and_then(|outcome| outcome.ans).unwrap_or_default();
+        let mut question = chain_question("drill".into(), &question, &answer, &[]);
+        question.document = Some(table);
+        question.metadata.insert("program".into(), program.into());
+        Self { question, teaches_plan: rng.u64(..PLANNED_TABLES) == 0 }
+    }
+
+    fn new(Worked { question, steps, answer, reasoning }: Worked, teaches_plan: bool) -> Self {
         let mut question = chain_question("drill".into(), &question, &answer, &[]);
         let step = |(question, answer)| json!({"question": question, "answer": answer});
         question.metadata.insert("decomposition".into(), steps.into_iter().map(step).collect());
+        question.metadata.extend(reasoning.map(|it| ("facts".into(), json!([it]))));
         Self { question, teaches_plan }
     }
 

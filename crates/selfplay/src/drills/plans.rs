@@ -16,7 +16,7 @@ pub(super) fn draw(name: &str, rng: &mut Rng) -> Worked {
         _ => nested(name, *pick(&DEPTHS, rng), rng),
     };
     let steps = steps.iter().map(|step| (capitalised(step), None)).collect();
-    Worked { question: capitalised(&question), steps, answer: name.to_owned() }
+    Worked::new(capitalised(&question), steps, name)
 }
 
 fn nested(name: &str, depth: usize, rng: &mut Rng) -> (String, Vec<String>) {
@@ -43,7 +43,7 @@ fn nested(name: &str, depth: usize, rng: &mut Rng) -> (String, Vec<String>) {
     (asked.replace('_', &described), steps)
 }
 
-fn describe(sort: Sort, is_of_name: bool, rng: &mut Rng) -> (Sort, [String; 2]) {
+pub(super) fn describe(sort: Sort, is_of_name: bool, rng: &mut Rng) -> (Sort, [String; 2]) {
     let fits =
         |own: Sort, description: &str| own == sort && (is_of_name || !description.contains("_'s"));
     let fitting: Vec<_> = DESCRIPTIONS.iter().filter(|it| fits(it.0, it.2)).collect();

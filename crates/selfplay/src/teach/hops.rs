@@ -62,7 +62,8 @@ pub(super) fn claim(claim: &Question, gold: &Gold) -> Option<Script> {
         hops.push(Hop { question, answers, source: Source::All });
     }
     let answer = hops.iter().all(|hop| !hop.answers.is_empty()).then_some(label);
-    Some(Script { hops, teaches_plan: true, answer, ..Script::new(Method::Verify) })
+    let reasoning = (!gold.facts.is_empty()).then(|| gold.facts.join(" "));
+    Some(Script { hops, teaches_plan: true, reasoning, answer, ..Script::new(Method::Verify) })
 }
 
 fn hop(step: &GoldStep) -> Hop {

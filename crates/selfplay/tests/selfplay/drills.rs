@@ -84,3 +84,51 @@ fn a_typed_questions_plan_spells_its_name_as_it_was_typed() {
     }
     assert!(lower_case > 100 && unmarked > 100 && misspelt > 5);
 }
+
+#[test]
+fn a_claim_holds_only_if_each_thing_claimed_is_what_was_found() {
+    let mut holding = 0;
+    for seed in 0..400 {
+        let drill = drills().claim(seed);
+        let claim = &drill.question.question;
+        let plan = lesson(&drill, Part::Decomposition).expect(claim).reply;
+        assert!(!format!("{claim}{plan}").contains(['{', '}', '_', '@']), "{claim}: {plan}");
+        assert!(plan.lines().all(|step| step.ends_with('?')), "{plan}");
+        let Lesson { prompt, reply, .. } = lesson(&drill, Part::ChainOfThought).expect(claim);
+        let prompt = render(&prompt);
+        let (steps, _) = prompt.split_once("\n\n").unwrap();
+        for check in reply.split("Claimed ").skip(1) {
+            let (claimed, rest) = check.split_once(", found ").unwrap();
+            let (found, outcome) = rest.split_once(": ").unwrap();
+            assert!(claim.to_lowercase().contains(&claimed.to_lowercase()), "{claim}: {reply}");
+            assert!(steps.contains(found), "{steps}: {reply}");
+            assert!(claimed != found || outcome.starts_with("same"), "{reply}");
+        }
+        let holds = reply.ends_with("<answer>yes</answer>");
+        assert_eq!(holds, !reply.contains("different"), "{reply}");
+        holding += usize::from(holds);
+    }
+    assert!(holding.abs_diff(200) < 30, "{holding}");
+}
+
+#[test]
+fn a_tables_program_copies_the_cells_that_it_names() {
+    for seed in 0..400 {
+        let drill = Drill::table(seed);
+        let (asked, table) = (&drill.question.question, drill.question.document.as_ref().unwrap());
+        let program = lesson(&drill, Part::ProgramOfThought).expect(asked).reply;
+        let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(" | ").collect()).collect();
+        let cell = |row: &str, column: &str| {
+            let at = rows[0].iter().position(|&name| name == column)?;
+            Some(rows.iter().find(|cells| cells[0] == row)?[at].replace(['$', ','], ""))
+        };
+        let lines: Vec<_> = program.lines().collect();
+        assert!(lines.len() >= 3, "{program}");
+        for [name, copy] in lines.as_chunks().0 {
+            let (measure, key) = name[2..].split_once(", ").unwrap();
+            assert!(asked.contains(&measure.to_lowercase()), "{asked}: {program}");
+            let figure = cell(measure, key).or(cell(key, measure)).unwrap();
+            assert_eq!(copy[4..], figure, "{table}\n{program}");
+        }
+    }
+}

@@ -156,9 +156,11 @@ fn final_answers_are_paired_when_two_of_three_sub_answers_are_shared_but_not_one
 #[test]
 fn claims_and_programs_are_played_and_paired_too() {
     let claim = Task::new(Method::Verify, "Ostrel is a lake.");
-    let group = sample(claim, "SUPPORTED", &[ONE_STEP], &["yes|yes", "no|no", "yes|no"], 3, |_| 0);
+    let (yes, no) = ("<answer>yes</answer>", "<answer>no</answer>");
+    let solutions = [&*format!("yes|{yes}"), &format!("no|{no}"), &format!("yes|{no}")];
+    let group = sample(claim, "SUPPORTED", &[ONE_STEP], &solutions, 3, |_| 0);
     assert_eq!(shown(&group, PairKind::SubAnswer), ["yes > no"]);
-    assert_eq!(shown(&group, PairKind::FinalAnswer), ["yes > no"]);
+    assert_eq!(shown(&group, PairKind::FinalAnswer), [format!("{yes} > {no}")]);
 
     let programs = ["ans = 2*3", "ans = 2+3", "ans = 1/0", "ans = ("];
     let group = sample(

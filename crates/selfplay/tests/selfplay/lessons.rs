@@ -155,7 +155,7 @@ fn a_claim_is_checked_whole_against_its_evidence() {
     assert_eq!(replies(&claim, Decomposition), ["### Q1: The mill is new."]);
     let (prompt, reply) = &taught(&claim, "brief", &World::whole(), ContextQa)[0];
     assert!(prompt.contains("Mill: It is red. It is old.") && reply == "no");
-    assert_eq!(replies(&claim, ChainOfThought), ["no"]);
+    assert_eq!(replies(&claim, ChainOfThought), ["<answer>no</answer>"]);
 }
 
 #[test]

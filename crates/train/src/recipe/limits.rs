@@ -104,6 +104,8 @@ impl Work {
                 within("drills.plans", sft.drills.plans, 0..=MOST_DRILLS)?;
                 within("drills.comparisons", sft.drills.comparisons, 0..=MOST_DRILLS)?;
                 within("drills.reading", sft.drills.reading, 0..=MOST_DRILLS)?;
+                within("drills.claims", sft.drills.claims, 0..=MOST_DRILLS)?;
+                within("drills.tables", sft.drills.tables, 0..=MOST_DRILLS)?;
                 sft.mix.iter().try_for_each(|(part, &weight)| {
                     within(&format!("mix.{}", part.name()), weight, 0.0..=100.0)
                 })

@@ -104,7 +104,7 @@ impl Recipe {
     pub(crate) fn makes_questions(&self) -> bool {
         let builds = |stage: &Stage| match &stage.work {
             Work::WarmUp(_) => stage.draw.sets.is_empty(),
-            Work::Sft(sft) => sft.drills.any(),
+            Work::Sft(sft) => sft.drills.need_corpus(),
             _ => false,
         };
         self.holds_out()

@@ -27,7 +27,7 @@ pub struct Sft {
     pub typed: f64,
 }
 
-/// How many questions of each kind are built from the corpus.
+/// How many questions of each kind are built by rule.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -38,11 +38,19 @@ pub struct DrillCounts {
     pub comparisons: usize,
     /// To be answered from a passage.
     pub reading: usize,
+    /// To be split into questions, and judged from their answers.
+    pub claims: usize,
+    /// To be answered by a program.
+    pub tables: usize,
 }
 
 impl DrillCounts {
     pub(crate) fn any(self) -> bool {
         self != Self::default()
+    }
+
+    pub(crate) fn need_corpus(self) -> bool {
+        Self { tables: 0, ..self }.any()
     }
 }
 

@@ -100,10 +100,11 @@ impl Run<'_> {
         let questions = questions.iter().map(Source::Question).collect();
         let mut lists = vec![interleave([(questions, 1.0), (chats, 1.0)])];
 
-        let DrillCounts { plans, comparisons, reading } = sft.drills;
+        let DrillCounts { plans, comparisons, reading, claims, tables } = sft.drills;
         let mut random = random(setup.recipe.seed, &format!("{}, drills", self.watch.status.stage));
         let mut seeds = |count| (0..count).map(|_| random.u64(..)).collect::<Vec<_>>().into_iter();
-        if plans + comparisons > 0 {
+        let source = |drill| Source::Drill(Box::new(drill));
+        if plans + comparisons + claims > 0 {
             let drills = Drills::new(self.corpus.open.iter().map(|passage| &*passage.title));
             let drills = drills.ok_or_else(|| {
                 Error::Invalid(
@@ -111,10 +112,11 @@ impl Run<'_> {
                         .into(),
                 )
             })?;
-            let source = |drill| Source::Drill(Box::new(drill));
             lists.push(seeds(plans).map(|seed| source(drills.plan(seed))).collect());
             lists.push(seeds(comparisons).map(|seed| source(drills.comparison(seed))).collect());
+            lists.push(seeds(claims).map(|seed| source(drills.claim(seed))).collect());
         }
+        lists.push(seeds(tables).map(|seed| source(Drill::table(seed))).collect());
         if reading > 0 {
             let quiz = Quiz::new(self.corpus.open.iter().copied().cloned().collect());
             let in_dev = self.dev_wordings();
