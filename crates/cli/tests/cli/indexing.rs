@@ -122,7 +122,8 @@ fn hybrid_and_hnsw_search_reach_their_recall_on_the_whole_corpus() {
     let data = |path: &str| repository("../shared/data").join(path).display().to_string();
     let sandbox = Sandbox::with_real_hub();
     let (corpus, vectors) = (data("corpus"), data("corpus/e5-small-v2.f16.npy"));
-    sandbox.run(&["index", &corpus, "--vectors", &vectors, "--hnsw", "--out", "i"]).succeeds();
+    let built = sandbox.run(&["index", &corpus, "--vectors", &vectors, "--hnsw", "--out", "i"]);
+    assert!(!built.succeeds().stderr.contains("Skipped"), "the vectors were used");
     sandbox.run(&["export", "--model", "e5-small", "--out", "e5.gguf"]).succeeds();
 
     let mut options = DeviceOptions::default();

@@ -93,7 +93,7 @@ pub async fn of_documents(
 /// What [`of_documents`] would index.
 #[cfg(feature = "train")]
 pub fn passages_of(documents: &Path) -> Result<Vec<Passage>> {
-    Ok(read(&Files::find(&[documents.to_owned()])?)?.0)
+    Ok(read(&Files::find(&[documents.to_owned()])?, None)?.0)
 }
 
 /// The index, once written; how many passages had to be embedded; and the warnings given.
@@ -111,7 +111,7 @@ async fn make(args: &Args) -> Result<(Index, usize, Vec<String>)> {
     let output = Output::check(&args.out)?;
     files.paths().chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;
     check_replaceable(&args.out)?;
-    let (passages, warnings) = read(&files)?;
+    let (passages, warnings) = read(&files, args.vectors.as_deref())?;
     ensure!(!passages.is_empty(), "{} has no text to index", args.paths[0].display());
 
     let mut options = BuildOptions::default();
@@ -153,12 +153,16 @@ fn check_replaceable(out: &Path) -> Result<()> {
 }
 
 /// The passages, and what the user has been told was left out.
-fn read(files: &Files) -> Result<(Vec<Passage>, Vec<String>)> {
+fn read(files: &Files, vectors: Option<&Path>) -> Result<(Vec<Passage>, Vec<String>)> {
     let mut progress = Progress::items("Reading files");
     let corpus = files.read(|done, total| progress.set(done as u64, total as u64))?;
     drop(progress);
     let mut warnings = corpus.warnings().to_vec();
-    if let [first, rest @ ..] = files.unsupported() {
+    // The vectors often lie beside their passages, and are not skipped.
+    let vectors = vectors.and_then(|path| path.canonicalize().ok());
+    let is_skipped = |path: &&PathBuf| vectors.is_none() || path.canonicalize().ok() != vectors;
+    let skipped: Vec<_> = files.unsupported().iter().filter(is_skipped).collect();
+    if let [first, rest @ ..] = &skipped[..] {
         let others =
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         warnings.push(format!("Skipped {}{others}: not {FORMATS}", first.display()));
