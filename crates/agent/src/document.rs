@@ -18,8 +18,7 @@ pub(crate) struct Document<'a> {
 impl<'a> Document<'a> {
     /// A table's first row ranks highest, then whatever shares most words with the question, rows before sentences.
     pub fn new(text: &'a str, question: &str) -> Self {
-        // A labelled row of one cell has no divider.
-        let is_row = |line: &str| line.contains(['|', '\t']) || line.contains(" = ");
+        let is_row = |line: &str| line.contains(['|', '\t']);
         let mut pieces = Vec::new();
         for line in text.trim().split_inclusive('\n') {
             if is_row(line) { pieces.push(line) } else { pieces.extend(line.split_inclusive(". ")) }

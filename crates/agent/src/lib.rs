@@ -49,4 +49,5 @@ pub use method::Method;
 pub use pack::Pack;
 pub use policy::{Call, Policy, PolicyInfo, Prompt, Retriever, Role, Segment, Turn};
 pub use run::{Cast, Task, check_question, draw_plan, propose, run};
+pub use table::with_table;
 pub use trace::{Finish, Generation, Origin, Passage, Step, Trace};

@@ -1,16 +1,13 @@
 //! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
 
-use std::borrow::Cow;
-
 use hopscotch_python::Limits;
 
 use crate::document::Document;
 use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::Program;
-use crate::table::label_cells;
 use crate::template::Values;
-use crate::{Call, Event, Fault, Finding, Limit, Passage, Result, Stage, plan};
+use crate::{Call, Event, Fault, Finding, Limit, Passage, Result, Stage, plan, with_table};
 
 /// The document's id as evidence.
 const DOCUMENT: &str = "document";
@@ -19,8 +16,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let question = episode.question;
     let values =
         |document: &str| Values::new().text("question", question).text("document", document);
-    let text = as_read(pack, text);
-    let document = Document::new(&text, question);
+    let document = Document::new(text, question);
 
     let call = plan_call(episode, pack, &document);
     episode.show(Stage::Plan, &pack.plan.reply_start);
@@ -40,6 +36,9 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(Stage::Program, call).await?;
     let mut source = source(&format!("{}{}", pack.write.reply_start, generation.text));
+    if pack.bind_table {
+        source = with_table(&source, text);
+    }
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
     if pack.last_variable
         && outcome.as_ref().is_ok_and(|outcome| outcome.ans.is_none())
@@ -69,11 +68,6 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
     episode.record(Event::Answer { text, findings, generation: None });
     Ok(())
-}
-
-/// The document as the pack has it written, before any of it is cut.
-pub(crate) fn as_read<'a>(pack: &Program, text: &'a str) -> Cow<'a, str> {
-    if pack.label_cells { label_cells(text).into() } else { text.into() }
 }
 
 pub(crate) fn plan_call(episode: &mut Episode, pack: &Program, document: &Document) -> Call {

@@ -133,8 +133,7 @@ pub async fn draw_plan(task: Task<'_>, cast: Cast<'_>) -> Result<Generation> {
             planning.call(&Values::new().text("question", question))
         }
         Method::Program => {
-            let text = program::as_read(pack.program()?, task.document.unwrap_or_default());
-            let document = Document::new(&text, question);
+            let document = Document::new(task.document.unwrap_or_default(), question);
             program::plan_call(&mut episode, pack.program()?, &document)
         }
         _ => return Err(Error::NoPlan(method)),

@@ -1,59 +1,85 @@
-//! Writing each cell of a table beside its column's name, since a small model cannot count columns.
+//! Handing a document's tables to a program, since a small model can name a cell but copies the wrong one.
+
+use std::collections::HashSet;
+
+use serde_json::json;
 
 use crate::metrics::parse_number;
 
-/// Names are repeated on every row, so these bound how much a document can grow.
-const MOST_COLUMNS: usize = 32;
-const LONGEST_NAME: usize = 48;
-const MOST_BYTES: usize = 256 << 10;
+const MOST_COLUMNS: usize = 256;
+/// Of one program, so that what is put before it stays small.
+const MOST_NAMES: usize = 16;
+const MOST_CELLS: usize = 1000;
 
 type Row<'a> = Vec<&'a str>;
 
-/// `text` with its tables' rows as `2021: Visitors = 1200 | Tickets = 800`. Whatever is not plainly
-/// a table of amounts under one row of names is left as it is.
-pub(crate) fn label_cells(text: &str) -> String {
-    if text.len() > MOST_BYTES {
-        return text.to_owned();
+/// A table's row of column names, and the rows below it.
+struct Table<'a> {
+    names: Row<'a>,
+    body: Vec<Row<'a>>,
+}
+
+/// `source` after a line that defines `table`, if it reads `table["NAME"]`. Each such name, of a
+/// column or a row in any case, gets that line's numbers under the names that cross it.
+pub fn with_table(source: &str, document: &str) -> String {
+    let mut asked: Vec<&str> = Vec::new();
+    for (name, _) in source.split("table[\"").skip(1).filter_map(|rest| rest.split_once('"')) {
+        if !asked.contains(&name) && asked.len() < MOST_NAMES {
+            asked.push(name);
+        }
     }
-    let lines: Vec<&str> = text.lines().collect();
+    if asked.is_empty() {
+        return source.to_owned();
+    }
+    let lines: Vec<&str> = document.lines().collect();
     let blocks = lines.chunk_by(|a, b| divider(a) == divider(b));
-    let written = blocks.map(|block| labelled(block).unwrap_or_else(|| block.join("\n")));
-    written.collect::<Vec<_>>().join("\n")
+    let tables: Vec<Table> = blocks.filter_map(Table::read).collect();
+    let entry = |name: &&str| {
+        let cells = tables.iter().find_map(|table| table.line(name))?;
+        let cells: Vec<_> = cells.iter().map(|(key, it)| format!("{}: {it}", json!(key))).collect();
+        Some(format!("{}: {{{}}}", json!(name), cells.join(", ")))
+    };
+    let entries: Vec<_> = asked.iter().filter_map(entry).collect();
+    format!("table = {{{}}}\n{source}", entries.join(", "))
+}
+
+impl<'a> Table<'a> {
+    /// `None` for what is not plainly a table under one row of names.
+    fn read(lines: &[&'a str]) -> Option<Self> {
+        let mut rows = cells(lines)?;
+        // A heading that spans columns leaves some of its row empty.
+        let head = rows.iter().position(|row| !row[1..].contains(&""))?;
+        let body = rows.split_off(head + 1);
+        let names = rows.pop().filter(|names| could_name_columns(&names[1..]))?;
+        let is_another_head = |row: &Row| {
+            (row[0] == names[0] && !row[0].is_empty())
+                || (is_year(names[1]) && row[1..].iter().all(|cell| is_year(cell)))
+        };
+        (!body.iter().any(is_another_head)).then_some(Self { names, body })
+    }
+
+    /// `None` if two cells would share a name, or there are too many, since a sum would then be short.
+    fn line(&self, name: &str) -> Option<Vec<(&'a str, f64)>> {
+        let name = name.to_lowercase();
+        let is_named = |own: &str| own.to_lowercase() == name;
+        let cells: Vec<_> = match (1..self.names.len()).find(|&at| is_named(self.names[at])) {
+            Some(at) => self.body.iter().map(|row| (row[0], row[at])).collect(),
+            None => {
+                let mut rows = self.body.iter().filter(|row| is_named(row[0]));
+                let row = rows.next().filter(|_| rows.next().is_none())?;
+                self.names.iter().copied().zip(row.iter().copied()).skip(1).collect()
+            }
+        };
+        let numbers = cells.into_iter().filter_map(|(key, cell)| Some((key, parse_number(cell)?)));
+        let (numbers, mut keys): (Vec<_>, _) = (numbers.collect(), HashSet::new());
+        let is_sound = (1..=MOST_CELLS).contains(&numbers.len())
+            && numbers.iter().all(|&(key, number)| keys.insert(key) && number.is_finite());
+        is_sound.then_some(numbers)
+    }
 }
 
 fn divider(line: &str) -> Option<char> {
     ['|', '\t', ','].into_iter().find(|&mark| line.contains(mark))
-}
-
-fn labelled(lines: &[&str]) -> Option<String> {
-    let rows = cells(lines)?;
-    // A heading that spans columns leaves some of its row empty.
-    let head = rows.iter().position(|row| !row[1..].contains(&""))?;
-    let (above, names, body) = (&rows[..head], &rows[head], &rows[head + 1..]);
-    let has_amount = |row: &Row| row[1..].iter().any(|cell| is_number(cell) && !is_year(cell));
-    let is_another_head = |row: &Row| {
-        (row[0] == names[0] && !row[0].is_empty())
-            || (is_year(names[1]) && row[1..].iter().all(|cell| is_year(cell)))
-    };
-    if above.iter().any(has_amount)
-        || !could_name_columns(&names[1..])
-        || !body.iter().any(has_amount)
-        || body.iter().any(is_another_head)
-    {
-        return None;
-    }
-
-    let mut written: Vec<String> = above.iter().map(|row| row.join(" | ")).collect();
-    written.extend((!names[0].is_empty()).then(|| format!("{}:", names[0])));
-    for row in body {
-        let filled = names.iter().zip(row).skip(1).filter(|(_, cell)| !cell.is_empty());
-        let filled: Vec<_> = filled.map(|(name, cell)| format!("{name} = {cell}")).collect();
-        written.push(match (row[0].trim_end_matches(':'), filled.join(" | ")) {
-            ("", cells) => cells,
-            (name, cells) => format!("{name}: {cells}").trim_end().to_owned(),
-        });
-    }
-    Some(written.join("\n"))
 }
 
 /// Without Markdown's frame and rule. `None` unless each row has as many as the first, and two or more.
@@ -76,14 +102,11 @@ fn cells<'a>(lines: &[&'a str]) -> Option<Vec<Row<'a>>> {
 fn could_name_columns(cells: &[&str]) -> bool {
     let is_dated = |cell: &str| cells.len() > 1 && cell.split(' ').any(is_year);
     let is_name = |(at, cell): (usize, &&str)| {
-        let is_figure = is_number(cell) || cell.starts_with(|c: char| c.is_ascii_digit());
-        cell.len() <= LONGEST_NAME && !cells[..at].contains(cell) && (!is_figure || is_dated(cell))
+        let is_figure =
+            parse_number(cell).is_some() || cell.starts_with(|c: char| c.is_ascii_digit());
+        !cells[..at].contains(cell) && (!is_figure || is_dated(cell))
     };
     cells.len() <= MOST_COLUMNS && cells.iter().enumerate().all(is_name)
-}
-
-fn is_number(cell: &str) -> bool {
-    parse_number(cell).is_some()
 }
 
 fn is_year(cell: &str) -> bool {
@@ -92,55 +115,58 @@ fn is_year(cell: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::label_cells;
+    use super::with_table;
+
+    /// The line that is put before a program that reads `name`.
+    fn bound(name: &str, document: &str) -> String {
+        let source = with_table(&format!("ans = table[\"{name}\"]"), document);
+        source.lines().next().unwrap().to_owned()
+    }
 
     #[test]
     fn a_table_reads_the_same_however_it_was_pasted() {
         for table in [
-            "Year | Calls | Texts\n2021 | 12 | 8\n2022 | 15 | 9",
-            "Year\tCalls\tTexts\r\n2021\t12\t8\r\n2022\t15\t9\r\n",
-            "Year,Calls,Texts\n2021,12,8\n2022,15,9\n",
-            "| Year | Calls | Texts |\n|-|:--|--:|\n| 2021 | 12 | 8 |\n| 2022 | 15 | 9 |",
+            "Year | Calls | Texts\n2021 | $1,200 | 8\n2022 | 1.5 | ",
+            "Year\tCalls\tTexts\r\n2021\t1200\t8\r\n2022\t1.5\t\r\n",
+            "Our figures.\nYear,Calls,Texts\n2021,1200,8\n2022,1.5,\n",
+            "| Year | Calls | Texts |\n|-|:--|--:|\n| 2021 | 1200 | 8 |\n| 2022 | 1.5 | n/a |",
+            " | To May | \n | 2021 | 2022\nIn: |  | \nCalls | 1200 | 1.5\nTexts | 8 | ",
         ] {
-            let wanted = "Year:\n2021: Calls = 12 | Texts = 8\n2022: Calls = 15 | Texts = 9";
-            assert_eq!(label_cells(table), wanted, "{table}");
+            assert_eq!(bound("calls", table), r#"table = {"calls": {"2021": 1200, "2022": 1.5}}"#);
+            assert_eq!(bound("2021", table), r#"table = {"2021": {"Calls": 1200, "Texts": 8}}"#);
+            assert_eq!(bound("Texts", table), r#"table = {"Texts": {"2021": 8}}"#);
         }
     }
 
     #[test]
-    fn an_empty_last_cell_does_not_end_a_table() {
-        let wanted = "Year:\n2020: Sales = 5\n2021: Sales = 1900 | Costs = 2050";
-        assert_eq!(label_cells("Year,Sales,Costs\n2020,5,\n2021,1900,2050"), wanted);
-    }
-
-    #[test]
-    fn a_report_keeps_its_prose_and_the_rows_above_its_years() {
-        let report = "Sales rose, as planned.\n | Year to May | \n | 2019 | 2018\n\
-                      Income: |  | \nFees | $1,200 | \n\nThat is all.";
-        let wanted = "Sales rose, as planned.\n | Year to May | \n\
-                      Income:\nFees: 2019 = $1,200\n\nThat is all.";
-        assert_eq!(label_cells(report), wanted);
-    }
-
-    #[test]
-    fn what_is_not_plainly_a_table_under_one_head_is_left_alone() {
+    fn a_name_whose_numbers_are_in_doubt_gets_none() {
         for text in [
-            "Apples | 3\nPears | 4",
-            "Sales were 1,200\nCosts were 1,100",
-            "Name | Age\nAnn | 3 | 4",
-            "Name | Age",
-            "Rent | 1850\nFood | 400",
-            "Weight | 5 kg\nHeight | 30 cm",
-            "Sales were $1,200 in May\nCosts were $1,100 in June",
-            "In May, we sold 40 chairs\nIn June, we sold 55 chairs",
-            "\tCosts rose in May.\n\tSales fell in June.",
-            " | Price | Price\nTea | n/a | 1900\nSoup | 3 | 4",
-            "Item | 2019 | 2018\nFees | 1 | 2\n | 2017 | 2016\nFees | 3 | 4",
-            "Name,Sales\n\"Renn, Tomas\",5\nAnn,6",
+            "Rent | 1850\nFees | 400",
+            "Weight | 5 kg\nFees | 30",
+            "Name | Fees\nAnn | 3 | 4",
+            "Name | Fees\nAnn | 3\nAnn | 4",
+            "Item | Cost\nFees | 3\nFees | 4",
+            " | Price | Price\nTea | n/a | 1900\nFees | 3 | 4",
+            "Item | 2019 | 2018\nTea | 1 | 2\n | 2017 | 2016\nFees | 3 | 4",
+            "Name,Fees\n\"Renn, Tomas\",5\nAnn,6",
+            "Name | Fees",
             "|\n|",
+            "--|--",
             "",
         ] {
-            assert_eq!(label_cells(text), text);
+            assert_eq!(bound("Fees", text), "table = {}", "{text}");
         }
+    }
+
+    #[test]
+    fn a_cells_name_stays_text() {
+        let source = with_table("ans = list(table[\"N\"])[0]", "K | N\na\": 1}} # \\ é | 2");
+        let outcome = hopscotch_python::run(&source, &Default::default()).unwrap();
+        assert_eq!(outcome.ans.unwrap(), "a\": 1}} # \\ é");
+    }
+
+    #[test]
+    fn a_program_that_reads_no_table_is_left_alone() {
+        assert_eq!(with_table("ans = 1", "K | N\na | 2"), "ans = 1");
     }
 }

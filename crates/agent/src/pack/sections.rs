@@ -66,9 +66,9 @@ pub(crate) struct Program {
     /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
     #[serde(default)]
     pub last_variable: bool,
-    /// Whether each cell of a table is written beside its column's name.
+    /// Whether a program may read the document's tables as `table`.
     #[serde(default)]
-    pub label_cells: bool,
+    pub bind_table: bool,
     /// The most words of the document that are read. Absent: as many as the context holds.
     pub words: Option<usize>,
 }

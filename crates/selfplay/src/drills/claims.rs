@@ -95,7 +95,8 @@ pub(super) fn draw(name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> W
     let (claim, steps, reasoning) = match rng.u32(..100) {
         0..12 => order(holds, name, rng),
         12..24 => two_facts(holds, name, rng),
-        share => one_fact(holds, share < 58, name, rng),
+        24..34 => denial(holds, name, rng),
+        share => one_fact(holds, share < 64, name, rng),
     };
     let steps = steps.into_iter().map(|(step, answer)| (step, Some(answer))).collect();
     let stop = if rng.u32(..8) == 0 { "" } else { "." };
@@ -122,6 +123,19 @@ fn one_fact(
     let (statement, step, check) = fact(|it| it.0 == sort, holds, name, rng);
     steps.push((step.replace('_', &named), check.found.clone()));
     (statement.replace('_', &described), steps, check.reasoning())
+}
+
+/// It holds if what is found is something else.
+fn denial(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> Parts {
+    let has_copula =
+        |it: &Statement| [" is ", " was ", " {is} "].iter().any(|&verb| it.2.contains(verb));
+    let (statement, step, check) = fact(has_copula, !holds, name, rng);
+    let mut words: Vec<_> = statement.split(' ').collect();
+    let verb = words.iter().position(|&word| word == "is" || word == "was");
+    words.insert(verb.map_or(0, |at| at + 1), "not");
+    let (subject, reasoning) = (name(rng), check.reasoning().replacen("Claimed", "Denied", 1));
+    let steps = vec![(step.replace('_', &subject), check.found)];
+    (words.join(" ").replace('_', &subject), steps, reasoning)
 }
 
 /// A false one errs in either half.

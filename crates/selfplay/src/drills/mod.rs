@@ -12,7 +12,7 @@ mod tables;
 mod typing;
 
 use fastrand::Rng;
-use hopscotch_agent::{Pack, Passage, Result};
+use hopscotch_agent::{Pack, Passage, Result, with_table};
 use hopscotch_data::Question;
 use hopscotch_python::Limits;
 use serde_json::json;
@@ -113,7 +113,7 @@ impl Drill {
     pub fn table(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let tables::Sum { table, question, program } = tables::draw(&mut rng);
-        let outcome = hopscotch_python::run(&program, &Limits::default());
+        let outcome = hopscotch_python::run(&with_table(&program, &table), &Limits::default());
         let answer = outcome.ok().and_then(|outcome| outcome.ans).unwrap_or_default();
         let mut question = chain_question("drill".into(), &question, &answer, &[]);
         question.document = Some(table);

@@ -1,7 +1,7 @@
 //! Scripts for the `program` method: Python from GSM8K's sums, TAT-QA's derivations and FinQA's programs.
 
 use hopscotch_agent::metrics::parse_number;
-use hopscotch_agent::{Method, Passage};
+use hopscotch_agent::{Method, Passage, with_table};
 use hopscotch_data::{Gold, Question};
 use hopscotch_python::Limits;
 
@@ -26,7 +26,9 @@ pub(super) fn script(question: &Question, gold: &Gold) -> Option<Script> {
         derived.as_ref().map(|sum| format!("ans = {sum}")),
         derived.as_ref().map(|sum| format!("ans = ({sum}) * 100")),
     ];
-    let program = candidates.into_iter().flatten().find(|source| gives(source, answer));
+    let document = question.document.as_deref().unwrap_or_default();
+    let program =
+        candidates.into_iter().flatten().find(|it| gives(&with_table(it, document), answer));
 
     let mut hops: Vec<Hop> =
         gold.steps.iter().map(|step| Hop::unanswered(&step.question)).collect();

@@ -105,30 +105,25 @@ fn a_claim_holds_only_if_each_thing_claimed_is_what_was_found() {
             assert!(claimed != found || outcome.starts_with("same"), "{reply}");
         }
         let holds = reply.ends_with("<answer>yes</answer>");
-        assert_eq!(holds, !reply.contains("different"), "{reply}");
+        assert_eq!(reply.starts_with("Denied"), claim.contains(" not "), "{claim}: {reply}");
+        assert_eq!(holds, reply.contains("different") == claim.contains(" not "), "{reply}");
         holding += usize::from(holds);
     }
     assert!(holding.abs_diff(200) < 30, "{holding}");
 }
 
 #[test]
-fn a_tables_program_copies_the_cells_that_it_names() {
+fn a_tables_program_names_only_what_its_question_does_and_runs() {
     for seed in 0..400 {
         let drill = Drill::table(seed);
         let (asked, table) = (&drill.question.question, drill.question.document.as_ref().unwrap());
-        let program = lesson(&drill, Part::ProgramOfThought).expect(asked).reply;
-        let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(" | ").collect()).collect();
-        let cell = |row: &str, column: &str| {
-            let at = rows[0].iter().position(|&name| name == column)?;
-            Some(rows.iter().find(|cells| cells[0] == row)?[at].replace(['$', ','], ""))
-        };
-        let lines: Vec<_> = program.lines().collect();
-        assert!(lines.len() >= 3, "{program}");
-        for [name, copy] in lines.as_chunks().0 {
-            let (measure, key) = name[2..].split_once(", ").unwrap();
-            assert!(asked.contains(&measure.to_lowercase()), "{asked}: {program}");
-            let figure = cell(measure, key).or(cell(key, measure)).unwrap();
-            assert_eq!(copy[4..], figure, "{table}\n{program}");
+        // A lesson is given only if its program runs to the answer in a real episode.
+        let program = lesson(&drill, Part::ProgramOfThought).expect(table).reply;
+        let names: Vec<_> = program.split('"').skip(1).step_by(2).collect();
+        assert!(!names.is_empty(), "{program}");
+        for name in names {
+            let is_asked = asked.to_lowercase().contains(&name.to_lowercase());
+            assert!(is_asked && table.contains(name), "{asked}: {program}");
         }
     }
 }
