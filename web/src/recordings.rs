@@ -68,8 +68,8 @@ pub const EXAMPLES: [Example; 8] = [
         Method::Decompose,
         "Who was born earlier, Charles Darwin or Louis Pasteur?",
     ),
-    large("claim", "A claim", Method::Verify, "The director of Jaws was born in Cincinnati."),
-    large(
+    small("claim", "A claim", Method::Verify, "The director of Jaws was born in Cincinnati."),
+    small(
         "table",
         "A table",
         Method::Program,

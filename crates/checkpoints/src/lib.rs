@@ -54,7 +54,15 @@ static ALL: &[Shipped] = &[
         parent: None,
         summary: "taught from worked examples",
         is_rewarded: false,
-        methods: &[Method::Decompose, Method::Rag, Method::Verify, Method::Program],
+        methods: &[Method::Decompose, Method::Rag],
+    },
+    shipped! {
+        "small-claims-tables",
+        base: Preset::SMALL,
+        parent: Some("small-sft"),
+        summary: "drilled on claims and tables",
+        is_rewarded: false,
+        methods: &[Method::Verify, Method::Program],
     },
     shipped! {
         "small-warm-up",
