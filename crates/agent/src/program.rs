@@ -35,14 +35,12 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
     let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(Stage::Program, call).await?;
-    let mut source = source(&format!("{}{}", pack.write.reply_start, generation.text));
-    if pack.bind_table {
-        source = with_table(&source, text);
-    }
+    let own = source(&format!("{}{}", pack.write.reply_start, generation.text));
+    let mut source = if pack.bind_table { with_table(&own, text) } else { own.clone() };
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
     if pack.last_variable
         && outcome.as_ref().is_ok_and(|outcome| outcome.ans.is_none())
-        && let Some(line) = last_variable(&source).map(|name| format!("ans = {name}"))
+        && let Some(line) = last_variable(&own).map(|name| format!("ans = {name}"))
     {
         let problem = format!("The program does not set ans; \"{line}\" was added.");
         episode.malformed(Stage::Program, Fault::Mended, problem);

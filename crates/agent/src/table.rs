@@ -10,6 +10,7 @@ const MOST_COLUMNS: usize = 256;
 /// Of one program, so that what is put before it stays small.
 const MOST_NAMES: usize = 16;
 const MOST_CELLS: usize = 1000;
+const MOST_KEY_BYTES: usize = 32 << 10;
 
 type Row<'a> = Vec<&'a str>;
 
@@ -28,14 +29,16 @@ pub fn with_table(source: &str, document: &str) -> String {
             asked.push(name);
         }
     }
-    if asked.is_empty() {
+    // Used whole, it would seem to hold only the names that were asked for.
+    if asked.is_empty() || source.contains("table.") || source.contains("table)") {
         return source.to_owned();
     }
     let lines: Vec<&str> = document.lines().collect();
     let blocks = lines.chunk_by(|a, b| divider(a) == divider(b));
     let tables: Vec<Table> = blocks.filter_map(Table::read).collect();
     let entry = |name: &&str| {
-        let cells = tables.iter().find_map(|table| table.line(name))?;
+        let mut lines = tables.iter().flat_map(|table| table.lines(name));
+        let cells = numbers(&lines.next().filter(|_| lines.next().is_none())?)?;
         let cells: Vec<_> = cells.iter().map(|(key, it)| format!("{}: {it}", json!(key))).collect();
         Some(format!("{}: {{{}}}", json!(name), cells.join(", ")))
     };
@@ -51,31 +54,36 @@ impl<'a> Table<'a> {
         let head = rows.iter().position(|row| !row[1..].contains(&""))?;
         let body = rows.split_off(head + 1);
         let names = rows.pop().filter(|names| could_name_columns(&names[1..]))?;
+        let is_by_year = is_year(names[1]);
         let is_another_head = |row: &Row| {
             (row[0] == names[0] && !row[0].is_empty())
-                || (is_year(names[1]) && row[1..].iter().all(|cell| is_year(cell)))
+                || (is_by_year && row[1..].iter().all(|cell| is_year(cell)))
         };
         (!body.iter().any(is_another_head)).then_some(Self { names, body })
     }
 
-    /// `None` if two cells would share a name, or there are too many, since a sum would then be short.
-    fn line(&self, name: &str) -> Option<Vec<(&'a str, f64)>> {
+    /// The first two columns or rows called `name`, as cells under the names that cross them.
+    fn lines(&self, name: &str) -> Vec<Vec<(&'a str, &'a str)>> {
         let name = name.to_lowercase();
         let is_named = |own: &str| own.to_lowercase() == name;
-        let cells: Vec<_> = match (1..self.names.len()).find(|&at| is_named(self.names[at])) {
-            Some(at) => self.body.iter().map(|row| (row[0], row[at])).collect(),
-            None => {
-                let mut rows = self.body.iter().filter(|row| is_named(row[0]));
-                let row = rows.next().filter(|_| rows.next().is_none())?;
-                self.names.iter().copied().zip(row.iter().copied()).skip(1).collect()
-            }
-        };
-        let numbers = cells.into_iter().filter_map(|(key, cell)| Some((key, parse_number(cell)?)));
-        let (numbers, mut keys): (Vec<_>, _) = (numbers.collect(), HashSet::new());
-        let is_sound = (1..=MOST_CELLS).contains(&numbers.len())
-            && numbers.iter().all(|&(key, number)| keys.insert(key) && number.is_finite());
-        is_sound.then_some(numbers)
+        let columns = (1..self.names.len()).filter(|&at| is_named(self.names[at]));
+        let columns = columns.map(|at| self.body.iter().map(|row| (row[0], row[at])).collect());
+        let rows = self.body.iter().filter(|row| is_named(row[0]));
+        let rows = rows.map(|row| self.names.iter().copied().zip(row.clone()).skip(1).collect());
+        columns.chain(rows).take(2).collect()
     }
+}
+
+/// The cells that have a figure. `None` wherever their sum could be wrong.
+fn numbers<'a>(cells: &[(&'a str, &str)]) -> Option<Vec<(&'a str, f64)>> {
+    let figures: Vec<_> = cells.iter().filter(|it| it.1.contains(char::is_numeric)).collect();
+    let unit = |cell: &str| cell.replace(|c: char| !c.is_alphabetic(), "");
+    let (first_unit, mut keys) = (unit(figures.first()?.1), HashSet::new());
+    let is_sound = figures.len() <= MOST_CELLS
+        && figures.iter().map(|it| it.0.len()).sum::<usize>() <= MOST_KEY_BYTES
+        && figures.iter().all(|(key, cell)| keys.insert(key) && unit(cell) == first_unit);
+    let read = |&&(key, cell): &&_| Some((key, parse_number(cell).filter(|it| it.is_finite())?));
+    is_sound.then(|| figures.iter().map(read).collect())?
 }
 
 fn divider(line: &str) -> Option<char> {
@@ -149,6 +157,9 @@ mod tests {
             " | Price | Price\nTea | n/a | 1900\nFees | 3 | 4",
             "Item | 2019 | 2018\nTea | 1 | 2\n | 2017 | 2016\nFees | 3 | 4",
             "Name,Fees\n\"Renn, Tomas\",5\nAnn,6",
+            "Name | Fees\nAnn | 3\nBo | 1.2k",
+            "Name | Fees\nAnn | 2 million\nBo | 900 thousand",
+            "Name | Fees\nAnn | 3\n\nName | Fees\nBo | 4",
             "Name | Fees",
             "|\n|",
             "--|--",
