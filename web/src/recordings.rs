@@ -108,9 +108,9 @@ impl Example {
 }
 
 impl Contender {
-    /// The untrained `model`, then each checkpoint on the way to its best, all hop by hop.
+    /// `model` untrained, and then each stage of its training to decompose.
     pub fn checkpoints(model: &str) -> Vec<Self> {
-        let lineage = Shipped::best(model, Method::Decompose).map(Shipped::lineage);
+        let lineage = Shipped::furthest(model, Method::Decompose).map(Shipped::lineage);
         let names = lineage.into_iter().flatten().map(|it| Some(it.name));
         let contender = |checkpoint| Self { method: Method::Decompose, checkpoint };
         [None].into_iter().chain(names).map(contender).collect()

@@ -49,12 +49,28 @@ macro_rules! shipped {
 /// Of those with one base and method, the first scored best.
 static ALL: &[Shipped] = &[
     shipped! {
+        "small-round-1",
+        base: Preset::SMALL,
+        parent: Some("small-sft"),
+        summary: "trained by a round of self-play",
+        is_rewarded: true,
+        methods: &[Method::Decompose],
+    },
+    shipped! {
         "small-sft",
         base: Preset::SMALL,
         parent: None,
         summary: "taught from worked examples",
         is_rewarded: false,
         methods: &[Method::Decompose, Method::Rag],
+    },
+    shipped! {
+        "small-round-2",
+        base: Preset::SMALL,
+        parent: Some("small-round-1"),
+        summary: "trained by a second round of self-play",
+        is_rewarded: true,
+        methods: &[Method::Decompose],
     },
     shipped! {
         "small-claims-tables",
@@ -88,6 +104,12 @@ impl Shipped {
     /// The best for a preset and a method, if any was taught it.
     pub fn best(base: &str, method: Method) -> Option<&'static Self> {
         ALL.iter().find(|it| it.base == base && it.methods.contains(&method))
+    }
+
+    /// The one for a preset and a method that was trained furthest, which need not be the best.
+    pub fn furthest(base: &str, method: Method) -> Option<&'static Self> {
+        let taught = ALL.iter().filter(|it| it.base == base && it.methods.contains(&method));
+        taught.rev().max_by_key(|it| it.lineage().len())
     }
 
     /// The checkpoints that led to it, oldest first, and then itself.

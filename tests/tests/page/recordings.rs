@@ -83,7 +83,8 @@ fn one_question_stands_across_checkpoints_and_across_methods() {
     browser.visit(&server.url);
     browser.click_button("Compare");
     browser.wait_for(".outcome");
-    assert_eq!(browser.texts(".contender-head h3")[..2], ["Untrained", "small-sft"]);
+    let checkpoints = ["Untrained", "small-sft", "small-round-1", "small-round-2"];
+    browser.wait_until("every checkpoint", || browser.texts(".contender-head h3") == checkpoints);
     browser.click("#across-methods");
     browser.wait_until("three answers", || browser.texts(".outcome").len() == 3);
     assert_eq!(browser.texts(".contender-head h3"), ["From memory", "One search", "Hop by hop"]);

@@ -23,7 +23,7 @@ fn every_method_comparison_and_lesson_runs_live() {
     }
     follow(&browser, &format!("{}#method=search&q=Who directed Citizen Kane?", server.url));
     println!("search: {}", live_answer(&browser));
-    for (across, columns) in [("methods", 3), ("checkpoints", 2)] {
+    for (across, columns) in [("methods", 3), ("checkpoints", 4)] {
         follow(
             &browser,
             &format!("{}#view=compare&across={across}&compare=Who directed Vertigo?", server.url),
