@@ -1,6 +1,7 @@
 //! The same questions, as each of a run's checkpoints answered them.
 
 use hopscotch_agent::Trace;
+use hopscotch_checkpoints::Shipped;
 use serde::{Deserialize, Serialize};
 
 /// Checkpoints in the order trained.
@@ -79,6 +80,14 @@ impl Progress {
         Self { checkpoints }
     }
 
+    /// The shipped checkpoints that learnt from rewards, after the one that they began from.
+    pub fn of_self_play(&self) -> Option<Self> {
+        let is_rewarded =
+            |it: &Checkpoint| Shipped::find(&it.name).is_some_and(|it| it.is_rewarded);
+        let start = self.checkpoints.iter().position(is_rewarded)?.checked_sub(1)?;
+        Some(Self { checkpoints: self.checkpoints[start..].to_vec() })
+    }
+
     /// For each question, 1 if the last checkpoint mended the first's answer, and -1 if it spoilt it.
     pub fn changes(&self) -> Vec<f64> {
         let Some((first, last)) = self.checkpoints.first().zip(self.checkpoints.last()) else {
@@ -116,5 +125,16 @@ mod tests {
         assert_eq!(progress.changes(), [1.0, -1.0, 1.0]);
         let (mean, [low, high]) = progress.gain().unwrap();
         assert!(low < 0.0 && (mean - 1.0 / 3.0).abs() < 1e-9 && high > mean);
+    }
+
+    #[test]
+    fn self_play_is_not_credited_with_what_demonstrations_taught() {
+        let named =
+            |name: &str, right| Checkpoint { name: name.into(), ..checkpoint(&[("a", right)]) };
+        let mut checkpoints = vec![named("untrained", false), named("small-sft", true)];
+        assert_eq!(Progress::new(checkpoints.clone()).of_self_play(), None);
+        checkpoints.push(named("small-round-1", true));
+        let whole = Progress::new(checkpoints);
+        assert_eq!([whole.changes(), whole.of_self_play().unwrap().changes()], [[1.0], [0.0]]);
     }
 }

@@ -83,6 +83,7 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     browser.visit(&format!("{}#view=training", server.url));
     assert!(browser.wait_for(".curve").starts_with("Loss: from"));
     assert!(browser.wait_for("#gain").contains(" points (+"));
+    assert!(browser.wait_for("#self-play-gain").contains("alone, from small-sft to small-round"));
     assert!(browser.wait_for(".attempt").ends_with("Right."));
     slide(&browser, "#at", HOME);
     let untrained = browser.wait_for(".attempt");
@@ -97,7 +98,7 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
         browser.texts("#gain").concat().contains("From step 90 to step 120: -67")
     });
     assert!(browser.wait_for("#worse .query").starts_with("Hue of"));
-    assert_eq!(browser.texts(".curve").len(), 3);
+    assert_eq!([browser.texts(".curve").len(), browser.texts("#self-play-gain").len()], [3, 0]);
     browser.choose_files("#own-run", &[run.join("run.json")]);
     assert!(browser.wait_for("#error").contains("run.json is not a run's metrics.jsonl"));
 }

@@ -154,7 +154,10 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
                                 checkpoint.right()
                             )),
                             div("cells", marks),
-                            gain(progress),
+                            gain("#gain", "From", progress),
+                            maybe(progress.of_self_play().map(|it| {
+                                gain("#self-play-gain", "By self-play alone, from", &it)
+                            })),
                         ],
                     ),
                 ],
@@ -186,7 +189,7 @@ fn answered(by: &str, Attempt { gold, hops, answer, right, .. }: &Attempt) -> An
     )
 }
 
-fn gain(progress: &Progress) -> AnyView {
+fn gain(id: &'static str, opening: &str, progress: &Progress) -> AnyView {
     maybe(progress.gain().map(|(mean, interval)| {
         let (first, last) = (
             &progress.checkpoints[0].name,
@@ -199,8 +202,11 @@ fn gain(progress: &Progress) -> AnyView {
         };
         all([
             p(
-                "#gain",
-                [text(format!("From {first} to {last}: {}.", change_in_words(mean, interval)))],
+                id,
+                [text(format!(
+                    "{opening} {first} to {last}: {}.",
+                    change_in_words(mean, interval)
+                ))],
             ),
             note(format!("The range is a paired 95% interval. {meaning}")),
         ])
