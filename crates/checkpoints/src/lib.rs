@@ -101,15 +101,19 @@ impl Shipped {
         ALL.iter().find(|it| it.name == name)
     }
 
+    /// Those for a preset and a method, the best first.
+    fn taught(base: &str, method: Method) -> impl DoubleEndedIterator<Item = &'static Self> {
+        ALL.iter().filter(move |it| it.base == base && it.methods.contains(&method))
+    }
+
     /// The best for a preset and a method, if any was taught it.
     pub fn best(base: &str, method: Method) -> Option<&'static Self> {
-        ALL.iter().find(|it| it.base == base && it.methods.contains(&method))
+        Self::taught(base, method).next()
     }
 
     /// The one for a preset and a method that was trained furthest, which need not be the best.
     pub fn furthest(base: &str, method: Method) -> Option<&'static Self> {
-        let taught = ALL.iter().filter(|it| it.base == base && it.methods.contains(&method));
-        taught.rev().max_by_key(|it| it.lineage().len())
+        Self::taught(base, method).rev().max_by_key(|it| it.lineage().len())
     }
 
     /// The checkpoints that led to it, oldest first, and then itself.
