@@ -95,6 +95,13 @@ impl<'a> Evidence<'a> {
         held().find(is_spelt).or_else(|| held().next())
     }
 
+    /// As [`Self::answer_among`], but any passage will do: a question's other answers, mined ones
+    /// above all, often stand outside the passages that its set names.
+    pub fn alternative<'b>(&self, aliases: &'b [String], read: &[Passage]) -> Option<&'b str> {
+        let ungrounded = Self { hop: self.hop, gold: Vec::new() };
+        self.answer_among(aliases, read).or_else(|| ungrounded.answer_among(aliases, read))
+    }
+
     /// A yes or a no cannot be looked for, so nine in ten of the words that the hop shares with
     /// its gold passages must have been read instead.
     fn is_intact(&self, read: &[&Passage]) -> bool {

@@ -71,14 +71,17 @@ fn an_answer_that_no_passage_holds_is_not_taught() {
 #[test]
 fn an_ambiguous_answer_lists_the_groups_that_were_read() {
     let groups = json!([["Tomas Renn"], ["L. Corvane", "Lia Corvane"], ["Ilse Varrow"]]);
-    let gold = json!({"answer_groups": groups, "supporting_ids": ["salt", "ferry"]});
-    let mut asked = question("Who directed it?", "Tomas Renn", gold);
-    asked.golden_answers = asked.answer_groups.concat();
-    let (_, text) = &shown(&asked, Method::Ambiguous, &World::reaching(3))[0];
-    assert!(
-        text.ends_with(r#"<answer>{"answers": ["Tomas Renn", "Lia Corvane"]}</answer>"#),
-        "{text}"
-    );
+    // Mining adds an answer, and not the passage that it stands in.
+    for (supporting, reach) in [(json!(["salt", "ferry"]), 3), (json!(["salt"]), 4)] {
+        let gold = json!({"answer_groups": groups, "supporting_ids": supporting});
+        let mut asked = question("Who directed it?", "Tomas Renn", gold);
+        asked.golden_answers = asked.answer_groups.concat();
+        let (_, text) = &shown(&asked, Method::Ambiguous, &World::reaching(reach))[0];
+        assert!(
+            text.ends_with(r#"<answer>{"answers": ["Tomas Renn", "Lia Corvane"]}</answer>"#),
+            "{text}"
+        );
+    }
 }
 
 #[test]

@@ -182,6 +182,7 @@ impl WarmUp {
             within(&format!("methods.{name}"), weight, 0.0..=1e9)?;
         }
         within("tokens", self.tokens, COUNT)?;
+        within("several", self.several, 0.0..=1.0)?;
         hops(&self.hops)
     }
 }

@@ -77,6 +77,7 @@ fn stages_that_do_not_fit_together_are_refused_with_the_cure() {
         ("dr-zero", "tuning=full", "use tuning=lora"),
         ("dr-zero", "frozen=critic", "a recipe with a cafe stage"),
         ("dr-zero", "warm-up.methods=rag", "must name some of search"),
+        ("a2search", "lists.several=75", "several"),
         ("grpo", "grpo.rollouts=1", "must be at least 2"),
         ("a2search", "mine.judges=[]", "needs `models` and `judges`"),
         ("grpo", "grpo.method=ambiguous", "use an a2search stage"),

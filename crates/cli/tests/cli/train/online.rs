@@ -179,6 +179,7 @@ fn a_short_warm_up_of_several_methods_still_teaches_a_list() {
     let room = 4.0 * number(&metrics(&sandbox, "alone", "lessons")[0]["tokens"]);
     let settings = ["warm-up.methods=search,ambiguous", &format!("warm-up.tokens={room}")];
     assert!(taught("beside", &settings).contains(&list));
+    assert!(!taught("single", &["warm-up.questions=3", "warm-up.several=0"]).contains(&list));
 }
 
 #[test]

@@ -106,7 +106,7 @@ impl Tutor<'_> {
         }
         if self.method == Method::Ambiguous && answer_groups.len() > 1 {
             let evidence = self.evidence.last()?;
-            let held = answer_groups.iter().filter_map(|group| evidence.answer_among(group, read));
+            let held = answer_groups.iter().filter_map(|group| evidence.alternative(group, read));
             let answers: Vec<String> = held.map(str::to_owned).collect();
             let thought = sentence(&format!("Found {}", answers.join("; ")));
             return Some(Line::Turn(thought, Act::Answers(answers)));

@@ -90,6 +90,8 @@ pub struct WarmUp {
     pub tokens: usize,
     /// The shares of one hop, two and so on, among questions built by rule.
     pub hops: Vec<f64>,
+    /// For `ambiguous`, the share of the questions that have several answers, while those last.
+    pub several: f64,
 }
 
 /// CAFE's first stage.
@@ -154,7 +156,7 @@ impl Default for AceSearcher {
 impl Default for WarmUp {
     fn default() -> Self {
         let methods = Sets([(Method::Search.name().to_owned(), 1.0)].into());
-        Self { methods, tokens: 60_000, hops: super::Sources::default().hops }
+        Self { methods, tokens: 60_000, hops: super::Sources::default().hops, several: 0.5 }
     }
 }
 

@@ -39,7 +39,7 @@ impl Run<'_> {
         if warm_up.methods().any(|(method, _)| method == Method::Ambiguous) {
             // Questions with several answers are few, and only they teach a list.
             let (several, one) = gold.into_iter().partition(|it| it.answer_groups.len() > 1);
-            gold = interleave([(several, 1.0), (one, 1.0)]);
+            gold = interleave([(several, warm_up.several), (one, 1.0 - warm_up.several)]);
         }
         gold.truncate(stage.draw.questions.unwrap_or(usize::MAX));
         let quiz = stage.draw.sets.is_empty();
