@@ -27,8 +27,11 @@ pub struct Row {
     n: Option<f64>,
     em: Option<f64>,
     f1: Option<f64>,
+    accuracy: Option<f64>,
     loss: Option<f64>,
     reward: Option<f64>,
+    /// Only a proposer's batch has one.
+    difficulty: Option<f64>,
     difference: Option<Difference>,
 }
 
@@ -55,8 +58,6 @@ const MOST_POINTS: usize = 100;
 impl History {
     /// The version that this page reads.
     pub const VERSION: u32 = 1;
-    /// The headings over [`Row::cells`].
-    pub const COLUMNS: [&str; 6] = ["Stage", "Step", "Questions", "Exact match", "F1", "Change"];
 
     /// The history that the lines of a `metrics.jsonl` make.
     pub fn of(rows: Vec<Row>) -> Self {
@@ -64,7 +65,21 @@ impl History {
         Self { version: Self::VERSION, checkpoint: None, evaluations, training }
     }
 
-    /// Those of loss, reward and exact match that it has.
+    /// Whether it was scored by more than exact match, as lists and programs are.
+    pub fn has_partial_credit(&self) -> bool {
+        self.evaluations.iter().any(|row| row.score() != row.em)
+    }
+
+    fn score_name(&self) -> &'static str {
+        if self.has_partial_credit() { "Accuracy" } else { "Exact match" }
+    }
+
+    /// The headings over [`Row::cells`].
+    pub fn columns(&self) -> [&'static str; 6] {
+        ["Stage", "Step", "Questions", self.score_name(), "F1", "Change"]
+    }
+
+    /// Those of loss, each role's reward and the score that it has.
     pub fn curves(&self) -> Vec<Curve> {
         let curve = |name, rows: &[Row], value: fn(&Row) -> Option<f64>| {
             let all = Vec::from_iter(rows.iter().filter_map(|it| Some([it.step?, value(it)?])));
@@ -77,8 +92,9 @@ impl History {
         };
         let curves = [
             curve("Loss", &self.training, |row| row.loss),
-            curve("Reward", &self.training, |row| row.reward),
-            curve("Exact match", &self.evaluations, |row| row.em),
+            curve("Reward", &self.training, |row| row.reward.filter(|_| row.difficulty.is_none())),
+            curve("Reward of the proposer", &self.training, |row| row.difficulty.and(row.reward)),
+            curve(self.score_name(), &self.evaluations, Row::score),
         ];
         curves.into_iter().filter(|curve| !curve.points.is_empty()).collect()
     }
@@ -91,6 +107,11 @@ pub fn change_in_words(mean: f64, [low, high]: [f64; 2]) -> String {
 }
 
 impl Row {
+    /// What the run went by, and what its `difference` is of.
+    fn score(&self) -> Option<f64> {
+        self.accuracy.or(self.em)
+    }
+
     /// An evaluation's row of the table.
     pub fn cells(&self) -> [String; 6] {
         let whole = |number: Option<f64>, unit| {
@@ -102,7 +123,7 @@ impl Row {
             self.stage.clone(),
             whole(self.step, ""),
             whole(self.n, ""),
-            percent(self.em),
+            percent(self.score()),
             percent(self.f1),
             change.unwrap_or("–".into()),
         ]
@@ -119,6 +140,17 @@ mod tests {
             r#"{"kind": "eval", "stage": "sft", "step": 40, "n": 25, "em": 0.316, "f1": null}"#;
         let row: Row = serde_json::from_str(row).unwrap();
         assert_eq!(row.cells(), ["sft", "40", "25", "32%", "–", "–"]);
+    }
+
+    #[test]
+    fn a_proposers_reward_has_its_own_curve_and_partial_credit_is_not_called_exact() {
+        let rows = r#"[{"kind": "batch", "step": 1, "reward": 0.9, "difficulty": 0.4},
+            {"kind": "batch", "step": 2, "reward": 0.2},
+            {"kind": "eval", "step": 2, "em": 0.5, "accuracy": 0.3}]"#;
+        let curves = History::of(serde_json::from_str(rows).unwrap()).curves();
+        let expected =
+            [("Reward", 2.0, 0.2), ("Reward of the proposer", 1.0, 0.9), ("Accuracy", 2.0, 0.3)];
+        assert_eq!(curves, expected.map(|(name, x, y)| Curve { name, points: vec![[x, y]] }));
     }
 
     #[test]

@@ -61,8 +61,11 @@ fn history(history: &History) -> AnyView {
         let about =
             "Scores on the run's dev questions. With few questions, a small change may be chance.";
         all([
-            table("scores", &History::COLUMNS, rows),
+            table("scores", &history.columns(), rows),
             note(about.to_owned() + &which.unwrap_or_default()),
+            maybe(history.has_partial_credit().then(|| {
+                note("Accuracy is AnsF1 for a list of answers, and lets a program's number be rounded.")
+            })),
         ])
     });
     div("#history", [div("curves", history.curves().iter().map(chart)), maybe(scores)])
@@ -94,7 +97,7 @@ fn chart(Curve { name, points }: &Curve) -> AnyView {
     };
     let class = match *name {
         "Loss" => "chart",
-        "Reward" => "chart reward",
+        _ if name.starts_with("Reward") => "chart reward",
         _ => "chart right",
     };
     div("curve", [h2("label", [text(&summary)]), plot(class, Some(summary.clone()), paths, pins)])
