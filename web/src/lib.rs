@@ -14,6 +14,7 @@ pub mod recordings;
 pub mod relevance;
 pub mod run;
 pub mod site;
+pub mod stage;
 pub mod studio;
 pub mod wait;
 

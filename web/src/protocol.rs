@@ -43,8 +43,14 @@ pub enum Command {
     },
     /// Plays an episode.
     Ask(Request),
-    /// Rolls out a lesson. The small model and the sample must be loaded.
-    Teach { paper: Paper, seed: u32 },
+    /// Rolls out a lesson, as the checkpoint `by` plays it. The small model and the sample must be
+    /// loaded.
+    Teach {
+        paper: Paper,
+        #[serde(default)]
+        by: String,
+        seed: u32,
+    },
     /// Times the loaded model on a prompt of that many tokens, and that many after it.
     Benchmark { prompt: usize, decode: usize },
     /// Creates every kernel of the device and compares it with the reference, at many sizes if `thorough`.

@@ -5,6 +5,7 @@ use hopscotch_checkpoints::Shipped;
 
 use crate::choice::{LARGE_MODEL, SMALL_MODEL};
 use crate::lesson::Paper;
+use crate::stage::Stage;
 
 /// The sample's [`Map`](crate::map::Map).
 pub const MAP: &str = "recordings/map.json";
@@ -130,9 +131,9 @@ impl Contender {
     }
 }
 
-/// A paper's [`Lesson`](crate::lesson::Lesson).
-pub fn lesson_file(paper: Paper) -> String {
-    format!("recordings/lesson-{}.json", paper.key())
+/// Every stage of every paper, each of which has a recorded lesson.
+pub fn stages() -> Vec<Stage> {
+    Paper::ALL.into_iter().flat_map(Stage::all).collect()
 }
 
 /// A shipped checkpoint's [`History`](crate::history::History).
@@ -154,7 +155,7 @@ pub fn files() -> Vec<String> {
     let mut files = vec![MAP.to_owned(), PROGRESS.to_owned()];
     files.extend(EXAMPLES.iter().map(Example::file));
     files.extend(comparisons().into_iter().map(|(question, it)| it.file(question)));
-    files.extend(Paper::ALL.map(lesson_file));
+    files.extend(stages().into_iter().map(Stage::file));
     files.extend(Shipped::all().iter().map(history_file));
     files
 }
@@ -194,12 +195,15 @@ mod tests {
     }
 
     #[test]
-    fn each_lesson_was_played_by_the_best_checkpoint_and_ends_in_an_update() {
-        for paper in Paper::ALL {
-            let lesson: Lesson = read(&lesson_file(paper));
-            let best = Shipped::best(SMALL_MODEL, paper.method()).map(|it| it.name);
-            assert_eq!(lesson.group.traces()[0].origin.adapter.as_deref(), best);
-            assert!(lesson.update.is_some(), "{paper:?}");
+    fn each_lesson_was_played_by_its_stages_checkpoints_and_ends_in_an_update() {
+        for stage in stages() {
+            let Lesson { group, update, .. } = read(&stage.file());
+            let traces = group.traces();
+            let by = [traces[0], traces[traces.len() - 1]].map(|it| it.origin.adapter.as_deref());
+            let solver = stage.player.solver().filter(|_| stage.paper == Paper::DrZero);
+            assert_eq!(by, [stage.player, solver.unwrap_or(stage.player)].map(|it| Some(it.name)));
+            let compared = update.unwrap().checkpoints;
+            assert_eq!(compared.each_ref().map(Option::as_deref), stage.compared());
         }
     }
 }

@@ -46,7 +46,8 @@ macro_rules! shipped {
     };
 }
 
-/// Of those with one base and method, the first scored best.
+/// Of those with one base and method, the first scored best. A proposer has no score, so the one
+/// that was rewarded leads.
 static ALL: &[Shipped] = &[
     shipped! {
         "small-round-1",
@@ -68,7 +69,7 @@ static ALL: &[Shipped] = &[
         "small-round-2",
         base: Preset::SMALL,
         parent: Some("small-round-1"),
-        summary: "trained by a second round of self-play",
+        summary: "trained by more self-play",
         is_rewarded: true,
         methods: &[Method::Decompose],
     },
@@ -81,12 +82,52 @@ static ALL: &[Shipped] = &[
         methods: &[Method::Verify, Method::Program],
     },
     shipped! {
+        "small-zero-proposer",
+        base: Preset::SMALL,
+        parent: Some("small-zero-warm-up"),
+        summary: "rewarded for setting hard questions",
+        is_rewarded: true,
+        methods: &[Method::Propose],
+    },
+    shipped! {
         "small-warm-up",
         base: Preset::SMALL,
         parent: Some("small-sft"),
         summary: "taught the multi-turn methods by example",
         is_rewarded: false,
         methods: &[Method::Search, Method::Ambiguous, Method::Feedback, Method::Propose],
+    },
+    shipped! {
+        "small-zero-solver",
+        base: Preset::SMALL,
+        parent: Some("small-zero-warm-up"),
+        summary: "trained against its proposer",
+        is_rewarded: true,
+        methods: &[Method::Search],
+    },
+    shipped! {
+        "small-zero-warm-up",
+        base: Preset::SMALL,
+        parent: None,
+        summary: "taught by examples built from the corpus",
+        is_rewarded: false,
+        methods: &[Method::Search, Method::Propose],
+    },
+    shipped! {
+        "small-a2search",
+        base: Preset::SMALL,
+        parent: Some("small-lists"),
+        summary: "rewarded for listing every answer",
+        is_rewarded: true,
+        methods: &[Method::Ambiguous],
+    },
+    shipped! {
+        "small-lists",
+        base: Preset::SMALL,
+        parent: Some("small-sft"),
+        summary: "taught by example to list mined answers",
+        is_rewarded: false,
+        methods: &[Method::Ambiguous],
     },
 ];
 
@@ -114,6 +155,16 @@ impl Shipped {
     /// The one for a preset and a method that was trained furthest, which need not be the best.
     pub fn furthest(base: &str, method: Method) -> Option<&'static Self> {
         Self::taught(base, method).rev().max_by_key(|it| it.lineage().len())
+    }
+
+    /// The checkpoint that searched for the answers to this one's proposals: itself, or the one
+    /// that was trained beside it.
+    pub fn solver(&'static self) -> Option<&'static Self> {
+        if self.methods.contains(&Method::Search) {
+            return Some(self);
+        }
+        let beside = Self::taught(self.base, Method::Search).find(|it| it.parent == self.parent);
+        beside.filter(|_| self.methods.contains(&Method::Propose))
     }
 
     /// The checkpoints that led to it, oldest first, and then itself.
@@ -161,6 +212,23 @@ mod tests {
             let pack = Pack::parse(shipped.name, origin.pack_text.as_ref().unwrap()).unwrap();
             shipped.methods.iter().for_each(|&method| pack.check_method(method).unwrap());
         }
+    }
+
+    #[test]
+    fn dr_zeros_proposer_has_its_own_solver_and_neither_saw_a_label() {
+        let proposer = Shipped::best(Preset::SMALL, Method::Propose).unwrap();
+        let solver = proposer.solver().unwrap();
+        assert_eq!([proposer.name, solver.name], ["small-zero-proposer", "small-zero-solver"]);
+        for role in [proposer, solver] {
+            assert_eq!(role.adapter().unwrap().provenance().labelled, Some(Vec::new()));
+        }
+    }
+
+    #[test]
+    fn a2searchs_checkpoint_never_saw_the_set_that_scores_it() {
+        let adapter = Shipped::find("small-a2search").unwrap().adapter().unwrap();
+        let seen = adapter.provenance().labelled.as_ref().unwrap();
+        assert!(seen.contains(&"nq".into()) && !seen.contains(&"ambigqa".into()), "{seen:?}");
     }
 
     #[test]

@@ -39,6 +39,23 @@ fn a_class_guesses_the_plan_and_then_sees_rewards_flow_up_into_pairs() {
 }
 
 #[test]
+fn a_lesson_can_be_seen_at_each_stage_and_the_address_keeps_the_choice() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&format!("{}#view=self-play&by=small-round-2", server.url));
+    assert!(browser.wait_for("#recording").contains("small-round-2"));
+    assert!(browser.wait_for(".chances").contains("Before: small-round-1"));
+
+    browser.click_button("Dr. Zero");
+    let is_by = |name: &str| browser.texts("#recording").concat().contains(name);
+    browser.wait_until("both roles", || is_by("small-zero-proposer") && is_by("small-zero-solver"));
+    browser.click_button("small-zero-warm-up");
+    browser.wait_until("the earlier stage", || is_by("small-zero-warm-up"));
+    let address = browser.run("return location.hash", serde_json::json!([]));
+    assert!(address.as_str().unwrap().ends_with("lesson=dr-zero&by=small-zero-warm-up"));
+}
+
+#[test]
 fn dr_zeros_point_is_on_the_papers_curve_and_alpha_moves_a2searchs_rewards() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
@@ -68,7 +85,7 @@ fn cafe_gives_more_credit_after_a_request_than_before_and_a_tie_is_explained() {
     let amount = |when| amounts.iter().find_map(|it| it.strip_suffix(when)?.parse::<f64>().ok());
     assert!(amount(" before").unwrap() < amount(" after").unwrap(), "{amounts:?}");
 
-    let file = site.path("recordings/lesson-cafe.json");
+    let file = site.path("recordings/lesson-cafe-small-warm-up.json");
     let mut lesson = read_json(&file);
     lesson["update"] = Value::Null;
     fs::write(file, lesson.to_string()).unwrap();

@@ -12,10 +12,11 @@ use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions, Scheduler, s
 use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
 use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
-use hopscotch_web::lesson::{Group, Lesson, Paper};
+use hopscotch_web::lesson::{Group, Lesson};
 use hopscotch_web::progress::{self, Progress, Scored};
 use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
 use hopscotch_web::run::Run;
+use hopscotch_web::stage::Stage;
 use hopscotch_web::studio::{self, Corpus, Request, Result, Role, Teachers};
 use serde::Serialize;
 
@@ -52,9 +53,9 @@ pub async fn run() -> Result<()> {
         let play = async || recorder.play(scheduler, contender, COMPARED[place].0, None).await;
         recorder.make(&contender.file(place), play).await?;
     }
-    for paper in Paper::ALL {
-        let teach = async || recorder.lesson(scheduler, paper).await;
-        recorder.make(&recordings::lesson_file(paper), teach).await?;
+    for stage in recordings::stages() {
+        let teach = async || recorder.lesson(scheduler, stage).await;
+        recorder.make(&stage.file(), teach).await?;
     }
     recorder.make(recordings::PROGRESS, async || recorder.progress(scheduler).await).await
 }
@@ -174,20 +175,17 @@ impl Recorder {
         Ok(run)
     }
 
-    async fn lesson(&self, scheduler: &mut Scheduler, paper: Paper) -> Result<Lesson> {
-        let names = Teachers::names(paper);
-        let roles = [self.role(scheduler, names[0])?, self.role(scheduler, names[1])?];
-        let teachers = Teachers { names, roles };
+    async fn lesson(&self, scheduler: &mut Scheduler, stage: Stage) -> Result<Lesson> {
+        let teachers = Teachers::load(stage, async |name| self.role(scheduler, name)).await?;
         for seed in 0..SEEDS {
             let (cast, report) =
                 ((&teachers, &self.corpus), |part| eprintln!("  seed {seed}: {part}"));
-            let lesson =
-                studio::lesson(scheduler, cast, (paper, seed), report, async || {}).await?;
+            let lesson = studio::lesson(scheduler, cast, seed, report, async || {}).await?;
             if shows_its_point(&lesson) {
                 return Ok(lesson);
             }
         }
-        Err(format!("none of {SEEDS} groups shows the point of {}", paper.title()).into())
+        Err(format!("none of {SEEDS} groups shows the point of {}", stage.file()).into())
     }
 
     /// Every two-hop bridge question of the sample.

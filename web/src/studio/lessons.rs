@@ -1,7 +1,6 @@
 //! Rolling out a lesson's group with the trainer's own functions, and scoring its best and worst.
 
 use hopscotch_agent::{Cast, Method, Task, propose};
-use hopscotch_checkpoints::Shipped;
 use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::{EnginePolicy, Scheduler, sample};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal, Solver};
@@ -9,30 +8,40 @@ use hopscotch_selfplay::grpo::{self, Players};
 use hopscotch_selfplay::{acesearcher, cafe};
 
 use super::{Corpus, Result, Role};
-use crate::choice::SMALL_MODEL;
 use crate::lesson::{
     ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update, reward_lists,
 };
 use crate::run::Glossary;
+use crate::stage::Stage;
 
 /// Fewer than in training, so that a browser's CPU is done in minutes.
 const ROLLOUTS: usize = 6;
 const SOLUTIONS: usize = 3;
 const PROPOSED_HOPS: [u32; 4] = [1, 1, 2, 2];
 
-/// The checkpoint that plays a lesson, and the one that its training started from.
+/// The checkpoints of a [`Stage`], loaded.
 pub struct Teachers {
-    /// See [`Teachers::names`].
-    pub names: [Option<&'static str>; 2],
-    /// In the same order.
-    pub roles: [Role; 2],
+    stage: Stage,
+    player: Role,
+    /// Tries the questions that Dr. Zero's player writes.
+    solver: Role,
+    /// Those of [`Stage::compared`].
+    compared: [Role; 2],
 }
 
 impl Teachers {
-    /// The earlier and the later checkpoint of the small model. None is the untrained model.
-    pub fn names(paper: Paper) -> [Option<&'static str>; 2] {
-        let best = Shipped::best(SMALL_MODEL, paper.method());
-        [best.and_then(|it| it.parent), best.map(|it| it.name)]
+    /// `load` gives the role of a shipped checkpoint, or for `None` the untrained model's.
+    pub async fn load(
+        stage: Stage,
+        mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Role>,
+    ) -> Result<Self> {
+        let player = load(Some(stage.player.name)).await?;
+        let solver = match stage.player.solver().filter(|_| stage.paper == Paper::DrZero) {
+            Some(solver) => load(Some(solver.name)).await?,
+            None => player.clone(),
+        };
+        let [before, after] = stage.compared();
+        Ok(Self { stage, player, solver, compared: [load(before).await?, load(after).await?] })
     }
 }
 
@@ -49,14 +58,14 @@ pub fn lesson_questions(paper: Paper) -> Result<Vec<Question>> {
 pub async fn lesson(
     scheduler: &mut Scheduler,
     (teachers, corpus): (&Teachers, &Corpus),
-    (paper, seed): (Paper, u32),
+    seed: u32,
     report: impl Fn(String),
     mut pause: impl AsyncFnMut(),
 ) -> Result<Lesson> {
-    let role = &teachers.roles[1];
-    let options = role.options(Some(seed));
-    let table = Table { policy: scheduler.policy(&options), role, corpus, seed: seed as usize };
-    let group = scheduler.run(table.roll_out(paper, &report), &mut pause).await?;
+    let [policy, solver] =
+        [&teachers.player, &teachers.solver].map(|it| scheduler.policy(&it.options(Some(seed))));
+    let table = Table { policy, solver, teachers, corpus, seed: seed as usize };
+    let group = scheduler.run(table.roll_out(&report), &mut pause).await?;
 
     let (tokenizer, mut glossary) = (scheduler.decoder().tokenizer().clone(), Glossary::default());
     for reply in group.traces().into_iter().flat_map(|trace| trace.generations()) {
@@ -67,7 +76,7 @@ pub async fn lesson(
         report("Scoring the best and the worst rollout under each checkpoint".into());
         let better = likelihood(scheduler, teachers, better, &mut pause).await?;
         let worse = likelihood(scheduler, teachers, worse, &mut pause).await?;
-        let checkpoints = teachers.names.map(|name| name.map(String::from));
+        let checkpoints = teachers.stage.compared().map(|name| name.map(String::from));
         update = Some(Update { checkpoints, rollouts: [better, worse] });
     }
     Ok(Lesson { group, glossary, update })
@@ -75,20 +84,22 @@ pub async fn lesson(
 
 struct Table<'a> {
     policy: EnginePolicy,
-    role: &'a Role,
+    solver: EnginePolicy,
+    teachers: &'a Teachers,
     corpus: &'a Corpus,
     seed: usize,
 }
 
 impl Table<'_> {
-    async fn roll_out(&self, paper: Paper, report: &dyn Fn(String)) -> Result<Group> {
+    async fn roll_out(&self, report: &dyn Fn(String)) -> Result<Group> {
+        let paper = self.teachers.stage.paper;
         let questions = lesson_questions(paper)?;
         if paper == Paper::DrZero {
             return self.propose(&questions, report).await;
         }
         let question = &questions[self.seed % questions.len()];
         report(format!("Rolling out “{}”", question.question));
-        let (pack, retriever) = (&self.role.pack, Some(self.corpus.retriever()));
+        let (pack, retriever) = (&self.teachers.player.pack, Some(self.corpus.retriever()));
         let task = Task::new(paper.method(), &question.question);
         let policy = |number| self.policy.for_episode(number);
         if paper == Paper::AceSearcher {
@@ -111,7 +122,7 @@ impl Table<'_> {
 
     /// The proposer starts from passages that are known to lead to another, and sees no question.
     async fn propose(&self, questions: &[Question], report: &dyn Fn(String)) -> Result<Group> {
-        let (pack, retriever) = (&self.role.pack, Some(self.corpus.retriever()));
+        let (pack, retriever) = (&self.teachers.player.pack, Some(self.corpus.retriever()));
         let (passages, mut proposals) = (sample::passages(), Vec::new());
         for (place, hops) in PROPOSED_HOPS.into_iter().enumerate() {
             report(format!("Writing and trying question {} of {}", place + 1, PROPOSED_HOPS.len()));
@@ -121,12 +132,13 @@ impl Table<'_> {
             let source = source.ok_or("the sample lacks a passage that its questions name")?;
             let source =
                 hopscotch_agent::Passage::new(&source.id, &source.title, &source.text, 0.0);
-            let policy = |number| self.policy.for_episode((place * (ATTEMPTS + 1)) as u64 + number);
-            let proposer = policy(ATTEMPTS as u64);
+            let episode = |number| (place * (ATTEMPTS + 1)) as u64 + number;
+            let proposer = self.policy.for_episode(episode(ATTEMPTS as u64));
             let trace =
                 propose(&source, hops, Cast::new(pack, &proposer, retriever), |_| {}).await?;
+            let policy = |number| self.solver.for_episode(episode(number));
             let solver = Solver::new(Method::Search, &policy, ATTEMPTS);
-            let attempts = solver.attempt(&trace, pack, retriever).await?;
+            let attempts = solver.attempt(&trace, &self.teachers.solver.pack, retriever).await?;
             proposals.push(Proposal::new(trace, attempts, FORMAT_WEIGHT));
         }
         let mut groups = dr_zero::by_hops(proposals);
@@ -142,7 +154,7 @@ async fn likelihood(
     mut pause: impl AsyncFnMut(),
 ) -> Result<Likelihood> {
     let mut logprobs = [0.0; 2];
-    for (role, sum) in teachers.roles.iter().zip(&mut logprobs) {
+    for (role, sum) in teachers.compared.iter().zip(&mut logprobs) {
         let adapter = role.adapter.as_ref().map(|adapter| adapter.id());
         for (prompt, reply) in &exchanges {
             let ids = [&prompt[..], reply].concat();

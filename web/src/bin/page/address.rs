@@ -33,7 +33,7 @@ settings! {
     model adapter corpus device kernels
     q method table plan strike example open step
     compare across
-    lesson seed guess proposal alpha
+    lesson by seed guess proposal alpha
     run at about
 }
 

@@ -9,6 +9,7 @@ use hopscotch_web::{
     lesson::Paper,
     protocol::{Backend, Check, Command, Loading, Offer, Reply},
     run::{Edits, Notes, Run},
+    stage::Stage,
     studio::{self, Request, Role, Teachers},
 };
 
@@ -61,7 +62,7 @@ impl Session {
                 self.search.open((&site, &device), choice, sender).await
             }
             Command::Ask(request) => self.ask(request, sender).await,
-            Command::Teach { paper, seed } => self.teach(paper, seed, sender).await,
+            Command::Teach { paper, by, seed } => self.teach(paper, &by, seed, sender).await,
             Command::Benchmark { prompt, decode } => {
                 let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
                 let decoder = self.scheduler.as_mut().ok_or(NO_MODEL)?.decoder();
@@ -172,16 +173,15 @@ impl Session {
         Ok(Reply::Played { run: Box::new(run) })
     }
 
-    async fn teach(&mut self, paper: Paper, seed: u32, sender: Sender) -> Result<Reply> {
+    async fn teach(&mut self, paper: Paper, by: &str, seed: u32, sender: Sender) -> Result<Reply> {
         let (shelf, scheduler) =
             self.shelf.as_mut().zip(self.scheduler.as_mut()).ok_or(NO_MODEL)?;
         let corpus =
             self.search.corpus.as_ref().ok_or("no corpus is open; send `load_search` first")?;
-        let names = Teachers::names(paper);
-        let roles = [shelf.get(names[0], scheduler).await?, shelf.get(names[1], scheduler).await?];
-        let (teachers, report) =
-            (Teachers { names, roles }, |part| sender.loading(Loading::Lesson { part }));
-        let lesson = studio::lesson(scheduler, (&teachers, corpus), (paper, seed), report, pause);
+        let stage = Stage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
+        let teachers = Teachers::load(stage, async |name| shelf.get(name, scheduler).await).await?;
+        let report = |part| sender.loading(Loading::Lesson { part });
+        let lesson = studio::lesson(scheduler, (&teachers, corpus), seed, report, pause);
         Ok(Reply::Taught { lesson: Box::new(lesson.await?) })
     }
 

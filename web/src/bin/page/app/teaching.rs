@@ -4,7 +4,7 @@ use hopscotch_web::{
     choice::{SAMPLE, SMALL_MODEL},
     lesson::Paper,
     protocol::{Command, Reply},
-    recordings::lesson_file,
+    stage::Stage,
 };
 use leptos::{prelude::*, task::spawn_local};
 
@@ -21,10 +21,16 @@ impl App {
         named.unwrap_or(Paper::AceSearcher)
     }
 
-    pub fn choose_paper(self, paper: Paper) {
+    pub fn stage(self) -> Option<Stage> {
+        Stage::find(self.paper(), &self.settings.by.read())
+    }
+
+    /// A blank `by` is the paper's usual stage.
+    pub fn choose_lesson(self, paper: Paper, by: &str) {
         let settings = self.settings;
         clear(&[settings.seed, settings.guess, settings.proposal]);
         settings.lesson.set(paper.key().into());
+        settings.by.set(by.into());
         self.lesson.set(None);
         self.show_lesson();
     }
@@ -32,10 +38,11 @@ impl App {
     /// Shows the recording, until the live lesson that a seed names is ready.
     pub(super) fn show_lesson(self) {
         self.abandon(Job::Lesson);
-        let paper = self.paper();
+        let file = move || self.stage().map(Stage::file);
+        let Some(wanted) = file() else { return };
         spawn_local(async move {
-            let lesson = self.recording(&lesson_file(paper)).await;
-            if self.paper() == paper && self.lesson.read().is_none() {
+            let lesson = self.recording(&wanted).await;
+            if file() == Some(wanted) && self.lesson.read().is_none() {
                 self.lesson.set(lesson.map(|lesson| (lesson, Source::Recording)));
             }
         });
@@ -65,7 +72,8 @@ impl App {
 
     pub(super) async fn run_lesson(self) -> Outcome {
         let seed = number(self.settings.seed).unwrap_or_default() as u32;
-        let taught = self.call(Command::Teach { paper: self.paper(), seed }).await?;
+        let (paper, by) = (self.paper(), self.settings.by.get());
+        let taught = self.call(Command::Teach { paper, by, seed }).await?;
         let Reply::Taught { lesson } = taught else { return unexpected() };
         // A guess was about the last group, but a class that is still guessing goes on.
         if number(self.settings.guess).is_some() {

@@ -6,7 +6,10 @@ mod cafe;
 mod dr_zero;
 mod update;
 
-use hopscotch_web::lesson::{Group, Lesson, Paper};
+use hopscotch_web::{
+    lesson::{Group, Lesson, Paper},
+    stage::Stage,
+};
 use leptos::prelude::*;
 
 use super::{ask::author, status, widgets::*};
@@ -18,7 +21,7 @@ use crate::{
 pub fn lessons(app: App) -> AnyView {
     let tab = move |paper: Paper| {
         stateful_button("chip", State::Pressed(app.paper() == paper), paper.title(), move || {
-            app.choose_paper(paper)
+            app.choose_lesson(paper, "")
         })
     };
     let live = move || {
@@ -33,7 +36,7 @@ pub fn lessons(app: App) -> AnyView {
         prose(
             "In self-play nobody shows the model what to write. It tries several times, each try earns a reward, and training makes the better tries likelier. Four papers do this in four ways.",
         ),
-        div("panel", [controls, status::status(app)]),
+        div("panel", [controls, changing(move || stages(app)), status::status(app)]),
         status::problem(app),
         changing(move || {
             maybe(app.lesson.read().as_ref().map(|(shown, source)| lesson(app, shown, *source)))
@@ -41,8 +44,21 @@ pub fn lessons(app: App) -> AnyView {
     ])
 }
 
+/// The choice of the checkpoint that plays, where a paper has several.
+fn stages(app: App) -> AnyView {
+    let (all_stages, chosen) = (Stage::all(app.paper()), app.stage().map(|it| it.player.name));
+    let chip = |&Stage { paper, player }: &Stage| {
+        let state = State::Pressed(chosen == Some(player.name));
+        stateful_button("chip", state, player.name, move || app.choose_lesson(paper, player.name))
+    };
+    let chips = || div("chips stages", [label("Played by"), all(all_stages.iter().map(chip))]);
+    maybe((all_stages.len() > 1).then(chips))
+}
+
 fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
-    let by = lesson.group.traces().first().map(|trace| author(&trace.origin)).unwrap_or_default();
+    let mut authors: Vec<_> = lesson.group.traces().iter().map(|it| author(&it.origin)).collect();
+    authors.dedup();
+    let by = authors.join(", and ");
     let provenance = match source {
         Source::Live => div(
             "#rolled",

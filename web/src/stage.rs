@@ -1,0 +1,71 @@
+//! Which checkpoints play a paper's lesson, at each stage of its training.
+
+use hopscotch_checkpoints::Shipped;
+
+use crate::choice::SMALL_MODEL;
+use crate::lesson::Paper;
+
+/// A paper's lesson, as one checkpoint plays it.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// Whose lesson it is.
+    pub paper: Paper,
+    /// The checkpoint whose rollouts are rewarded.
+    pub player: &'static Shipped,
+}
+
+impl Stage {
+    /// The stages of a paper's training, oldest first.
+    pub fn all(paper: Paper) -> Vec<Self> {
+        let lineage = Shipped::furthest(SMALL_MODEL, paper.method()).map(Shipped::lineage);
+        let taught = lineage.into_iter().flatten();
+        let taught = taught.filter(|it| it.methods.contains(&paper.method()));
+        taught.map(|player| Self { paper, player }).collect()
+    }
+
+    /// The stage of the checkpoint called `name`. Failing that, the first to have learnt from
+    /// rewards, or else the last.
+    pub fn find(paper: Paper, name: &str) -> Option<Self> {
+        let all = Self::all(paper);
+        let named = all.iter().find(|it| it.player.name == name);
+        named.or_else(|| all.iter().find(|it| it.player.is_rewarded)).or(all.last()).copied()
+    }
+
+    /// The checkpoints before and after the training that the lesson ends on: the player's own if
+    /// that was by rewards, and otherwise the next. None is the untrained model.
+    pub fn compared(self) -> [Option<&'static str>; 2] {
+        let mut players = Self::all(self.paper).into_iter().map(|it| it.player);
+        let next = players.find(|it| it.parent == Some(self.player.name));
+        let after = next.filter(|_| !self.player.is_rewarded).unwrap_or(self.player);
+        [after.parent, Some(after.name)]
+    }
+
+    /// Its recorded [`Lesson`](crate::lesson::Lesson).
+    pub fn file(self) -> String {
+        format!("recordings/lesson-{}-{}.json", self.paper.key(), self.player.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stage(name: &str) -> Stage {
+        Stage::find(Paper::AceSearcher, name).unwrap()
+    }
+
+    #[test]
+    fn a_name_that_is_no_stage_of_the_paper_gives_its_first_round_of_rewards() {
+        for name in ["", "small-claims-tables", "<b>"] {
+            assert_eq!(stage(name).player.name, "small-round-1");
+        }
+    }
+
+    #[test]
+    fn a_stage_taught_by_example_ends_on_the_self_play_that_followed_it() {
+        let [sft, first, second] = ["small-sft", "small-round-1", "small-round-2"];
+        assert_eq!(stage(sft).compared(), [Some(sft), Some(first)]);
+        assert_eq!(stage(first).compared(), [Some(sft), Some(first)]);
+        assert_eq!(stage(second).compared(), [Some(first), Some(second)]);
+    }
+}
