@@ -93,7 +93,7 @@ impl History {
         let curves = [
             curve("Loss", &self.training, |row| row.loss),
             curve("Reward", &self.training, |row| row.reward.filter(|_| row.difficulty.is_none())),
-            curve("Reward of the proposer", &self.training, |row| row.difficulty.and(row.reward)),
+            curve("Proposer's reward", &self.training, |row| row.difficulty.and(row.reward)),
             curve(self.score_name(), &self.evaluations, Row::score),
         ];
         curves.into_iter().filter(|curve| !curve.points.is_empty()).collect()
@@ -149,7 +149,7 @@ mod tests {
             {"kind": "eval", "step": 2, "em": 0.5, "accuracy": 0.3}]"#;
         let curves = History::of(serde_json::from_str(rows).unwrap()).curves();
         let expected =
-            [("Reward", 2.0, 0.2), ("Reward of the proposer", 1.0, 0.9), ("Accuracy", 2.0, 0.3)];
+            [("Reward", 2.0, 0.2), ("Proposer's reward", 1.0, 0.9), ("Accuracy", 2.0, 0.3)];
         assert_eq!(curves, expected.map(|(name, x, y)| Curve { name, points: vec![[x, y]] }));
     }
 

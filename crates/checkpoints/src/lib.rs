@@ -85,7 +85,7 @@ static ALL: &[Shipped] = &[
         "small-zero-proposer",
         base: Preset::SMALL,
         parent: Some("small-zero-warm-up"),
-        summary: "rewarded for setting hard questions",
+        summary: "trained against its solver",
         is_rewarded: true,
         methods: &[Method::Propose],
     },

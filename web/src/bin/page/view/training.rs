@@ -26,7 +26,7 @@ pub fn training(app: App) -> AnyView {
     });
     all([
         prose(
-            "Training nudges the weights, step by step. Loss is how surprised the model is by what it should have written. Exact match is how often it then answers unseen questions right.",
+            "Training nudges the weights, step by step. Loss is how surprised the model is by what it should have written; where it learns from rewards alone, watch the reward instead. Exact match is how often it then answers unseen questions right.",
         ),
         div(
             "panel",
@@ -97,7 +97,7 @@ fn chart(Curve { name, points }: &Curve) -> AnyView {
     };
     let class = match *name {
         "Loss" => "chart",
-        _ if name.starts_with("Reward") => "chart reward",
+        "Reward" | "Proposer's reward" => "chart reward",
         _ => "chart right",
     };
     div("curve", [h2("label", [text(&summary)]), plot(class, Some(summary.clone()), paths, pins)])
@@ -123,7 +123,7 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
     let source = if training.is_own {
         "Your run's dev questions."
     } else {
-        "Recorded from real runs on the sample's two-hop questions, none of which was trained on. They are easier than the dev questions above."
+        "AceSearcher's checkpoints, whichever run is chosen above. Recorded from real runs on the sample's two-hop questions, none of which was trained on. They are easier than the dev questions above."
     };
     Some(div(
         "#progress",
