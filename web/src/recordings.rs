@@ -200,8 +200,7 @@ mod tests {
             let Lesson { group, update, .. } = read(&stage.file());
             let traces = group.traces();
             let by = [traces[0], traces[traces.len() - 1]].map(|it| it.origin.adapter.as_deref());
-            let solver = stage.player.solver().filter(|_| stage.paper == Paper::DrZero);
-            assert_eq!(by, [stage.player, solver.unwrap_or(stage.player)].map(|it| Some(it.name)));
+            assert_eq!(by, [stage.player, stage.player.solver()].map(|it| Some(it.name)));
             let compared = update.unwrap().checkpoints;
             assert_eq!(compared.each_ref().map(Option::as_deref), stage.compared());
         }

@@ -157,14 +157,11 @@ impl Shipped {
         Self::taught(base, method).rev().max_by_key(|it| it.lineage().len())
     }
 
-    /// The checkpoint that searched for the answers to this one's proposals: itself, or the one
-    /// that was trained beside it.
-    pub fn solver(&'static self) -> Option<&'static Self> {
-        if self.methods.contains(&Method::Search) {
-            return Some(self);
-        }
+    /// The checkpoint that answers for this one: itself, unless it only sets questions, and then
+    /// the searcher that was trained beside it.
+    pub fn solver(&'static self) -> &'static Self {
         let beside = Self::taught(self.base, Method::Search).find(|it| it.parent == self.parent);
-        beside.filter(|_| self.methods.contains(&Method::Propose))
+        beside.filter(|_| self.methods == [Method::Propose]).unwrap_or(self)
     }
 
     /// The checkpoints that led to it, oldest first, and then itself.
@@ -217,7 +214,7 @@ mod tests {
     #[test]
     fn dr_zeros_proposer_has_its_own_solver_and_neither_saw_a_label() {
         let proposer = Shipped::best(Preset::SMALL, Method::Propose).unwrap();
-        let solver = proposer.solver().unwrap();
+        let solver = proposer.solver();
         assert_eq!([proposer.name, solver.name], ["small-zero-proposer", "small-zero-solver"]);
         for role in [proposer, solver] {
             assert_eq!(role.adapter().unwrap().provenance().labelled, Some(Vec::new()));

@@ -36,10 +36,7 @@ impl Teachers {
         mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Role>,
     ) -> Result<Self> {
         let player = load(Some(stage.player.name)).await?;
-        let solver = match stage.player.solver().filter(|_| stage.paper == Paper::DrZero) {
-            Some(solver) => load(Some(solver.name)).await?,
-            None => player.clone(),
-        };
+        let solver = load(Some(stage.player.solver().name)).await?;
         let [before, after] = stage.compared();
         Ok(Self { stage, player, solver, compared: [load(before).await?, load(after).await?] })
     }
