@@ -208,7 +208,13 @@ fn post(agent: &ureq::Agent, url: &str, body: &Value) -> Result<Value, String> {
     if response.status().is_success() { Ok(value) } else { Err(value["message"].to_string()) }
 }
 
+/// Chromedriver picks a port that is free in one IP version, and quits if it is taken in the other.
 fn start_driver(name: &str) -> (Process, u16) {
+    let started = (0..5).find_map(|_| try_driver(name));
+    started.unwrap_or_else(|| panic!("{name} quit five times without saying which port it took"))
+}
+
+fn try_driver(name: &str) -> Option<(Process, u16)> {
     let mut driver = Command::new(name);
     // These point the native tests at lavapipe, and Chromium brings its own adapter.
     driver.env_remove("VK_ICD_FILENAMES").env_remove("LD_LIBRARY_PATH");
@@ -223,7 +229,7 @@ fn start_driver(name: &str) -> (Process, u16) {
         port.trim_end_matches('.').parse().ok()
     });
     thread::spawn(move || lines.count());
-    (driver, port.expect("the driver did not say which port it took"))
+    Some((driver, port?))
 }
 
 fn find_chromium() -> PathBuf {
