@@ -47,7 +47,7 @@ pub fn describe(method: Method) -> (&'static str, &'static str) {
             "It splits a claim into facts, searches for each, and gives a verdict.",
         ),
         Method::Program => {
-            ("Compute from a table", "It writes a small program over your table. The page runs it.")
+            ("From a table", "It writes a small program over your table. The page runs it.")
         }
         Method::Search => {
             ("Think and search", "With no plan, it thinks, searches and reads until it can answer.")

@@ -77,7 +77,7 @@ fn tab_reaches_every_control_and_enter_works_one_without_losing_the_place() {
     let unreached =
         "return [...document.querySelectorAll('button, input, select, textarea, summary')]
         .filter(it => it.checkVisibility() && !it.reached).map(it => it.outerHTML)";
-    for (state, sign) in [STATES[0], STATES[7], STATES[11], STATES[13]] {
+    for (state, sign) in [0, 7, 9, 10, 11, 13].map(|place| STATES[place]) {
         browser.visit(&format!("{}#{state}", server.url));
         browser.wait_for(sign);
         // The offer brings a button of its own.

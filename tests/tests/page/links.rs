@@ -41,7 +41,7 @@ fn a_link_restores_the_example_the_step_the_open_hop_the_colours_and_the_hidden_
 fn markup_and_nonsense_in_the_address_do_no_harm() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
-    let names = "hide theme tour q table plan strike example open step compare across lesson seed \
+    let names = "hide theme tour q table plan strike example open step compare across lesson by seed \
         guess proposal alpha run at about";
     for value in ["<img src=x>", "0", "4294967295", "-1"] {
         let settings: String = names.split(' ').map(|name| format!("&{name}={value}")).collect();

@@ -14,6 +14,8 @@ use crate::{
     player::Source,
 };
 
+const GUESSING: &str = "open";
+
 impl App {
     pub fn paper(self) -> Paper {
         let named =
@@ -25,10 +27,20 @@ impl App {
         Stage::find(self.paper(), &self.settings.by.read())
     }
 
+    /// Whether the rewards are hidden until the class has chosen a plan.
+    pub fn is_guessing(self) -> bool {
+        self.paper() == Paper::AceSearcher && *self.settings.guess.read() == GUESSING
+    }
+
+    pub fn set_guessing(self, is_guessing: bool) {
+        self.settings.guess.set(if is_guessing { GUESSING } else { "" }.into());
+    }
+
     /// A blank `by` is the paper's usual stage.
     pub fn choose_lesson(self, paper: Paper, by: &str) {
         let settings = self.settings;
-        clear(&[settings.seed, settings.guess, settings.proposal]);
+        self.set_guessing(self.is_guessing() && paper == self.paper());
+        clear(&[settings.seed, settings.proposal]);
         settings.lesson.set(paper.key().into());
         settings.by.set(by.into());
         self.lesson.set(None);

@@ -11,14 +11,8 @@ use crate::{
     view::{cards::step, widgets::*},
 };
 
-const GUESSING: &str = "open";
-
-pub fn is_guessing(app: App) -> bool {
-    *app.settings.guess.read() == GUESSING
-}
-
 pub fn draw(app: App, group: &Group, glossary: &Glossary) -> AnyView {
-    let (guess, is_hidden) = (app.settings.guess, is_guessing(app));
+    let (guess, is_hidden) = (app.settings.guess, app.is_guessing());
     let best = group.plans.iter().map(|plan| plan.reward).fold(0.0, f32::max);
     let outcome = number(guess)
         .and_then(|it| Some((it, group.plans.get(it.checked_sub(1)?)?)))
@@ -30,7 +24,7 @@ pub fn draw(app: App, group: &Group, glossary: &Glossary) -> AnyView {
             };
             p("#guessed", [text(format!("You chose plan {number}. {verdict}"))])
         });
-    let toggle = move || guess.set(if is_hidden { "" } else { GUESSING }.into());
+    let toggle = move || app.set_guessing(!is_hidden);
     let plans = group.plans.iter().zip(1..).map(|(plan, number)| branch(app, plan, number));
     let centre = |place: usize| (place as f32 + 0.5) / group.plans.len() as f32;
     let forks =
@@ -68,7 +62,7 @@ fn branch(app: App, plan: &Plan, number: usize) -> AnyView {
     let first = plan.solutions.first().map(|it| Episode::of(&it.trace.events)).unwrap_or_default();
     let steps = ol("steps", first.steps().iter().map(|it| li("", [step(it, |_| None)])));
     let name = label(format!("Plan {number}"));
-    if is_guessing(app) {
+    if app.is_guessing() {
         let choose = button("small guess", format!("Plan {number} wins"), move || {
             app.settings.guess.set(number.to_string())
         });

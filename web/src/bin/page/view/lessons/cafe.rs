@@ -2,7 +2,7 @@
 
 use hopscotch_agent::{Action, Event};
 use hopscotch_selfplay::{
-    cafe::{requests, worth},
+    cafe::{Settings, requests, worth},
     grpo::{Group, Rollout},
 };
 use hopscotch_web::run::Glossary;
@@ -15,8 +15,10 @@ pub fn draw(group: &Group, glossary: &Glossary) -> AnyView {
         let side = || group.rollouts.iter().filter(|it| (requests(&it.trace) > 0) == asked);
         format!("{} of {}", side().filter(|it| it.right).count(), side().count())
     };
+    let Settings { beta, gamma, .. } = Settings::default();
+    let [beta, gamma] = [beta, gamma].map(|it| decimal(it, 2));
     let worth = match worth(&group.rollouts) {
-        Some(worth) => format!("With the critic, {} were right; without, {}. So asking was worth {} here. A right answer earns 1; asking adds half of its worth, and each further request costs 0.05.", tally(true), tally(false), signed(worth)),
+        Some(worth) => format!("With the critic, {} were right; without, {}. So asking was worth {} here. A right answer earns 1; asking adds {beta} times its worth, and each further request costs {gamma}.", tally(true), tally(false), signed(worth)),
         None => "All of these asked the critic, or none did, so this group cannot tell what asking is worth, and no advantage is moved.".into(),
     };
     let mut rollouts: Vec<_> = group.rollouts.iter().collect();

@@ -83,7 +83,7 @@ fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
         Group::A2Search(group) => a2search::draw(app, group),
         Group::Cafe(group) => cafe::draw(group, &lesson.glossary),
     };
-    let update = (!acesearcher::is_guessing(app)).then(|| update::draw(lesson));
+    let update = (!app.is_guessing()).then(|| update::draw(lesson));
     div("lesson", [provenance, body, maybe(update)])
 }
 

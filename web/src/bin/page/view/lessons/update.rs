@@ -37,7 +37,9 @@ fn likelihoods(Update { checkpoints, rollouts }: &Update, glossary: &Glossary) -
         vec![what, text(chance_in_words(it.logprobs[0])), text(chance_in_words(it.logprobs[1]))]
     };
     let [better, worse] = rollouts;
-    let odds = |at: usize| odds_in_words(better.logprobs[at] - worse.logprobs[at]);
+    let lead = |at: usize| better.logprobs[at] - worse.logprobs[at];
+    let odds = |at| odds_in_words(lead(at));
+    let has_fallen = lead(1) < lead(0) && odds(0) != odds(1);
     let how = Shipped::find(after).map(|it| match it.is_rewarded {
         true => format!("{after} was {}, on other questions.", it.summary),
         false => format!(
@@ -59,5 +61,8 @@ fn likelihoods(Update { checkpoints, rollouts }: &Update, glossary: &Glossary) -
                 vec![label("Odds, better to worse"), text(odds(0)), text(odds(1))],
             ],
         ),
+        maybe(has_fallen.then(|| {
+            note("Here the odds fell. Training never saw this group, and what it learnt elsewhere does not help on every question.")
+        })),
     ])
 }
