@@ -127,7 +127,13 @@ impl Group {
                 Some([pair.chosen, pair.rejected].map(|ids| vec![(pair.prompt_ids.clone(), ids)]))
             }
             Self::DrZero(groups) => {
-                groups.iter().find_map(|group| extremes(group.iter().map(|it| &it.rollout)))
+                // A narrow gap is only one of format, which is not the paper's idea.
+                let gap = |group: &[Proposal]| {
+                    let rewards = || group.iter().map(|it| it.rollout.reward);
+                    rewards().fold(f32::MIN, f32::max) - rewards().fold(f32::MAX, f32::min)
+                };
+                let widest = groups.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+                extremes(widest.iter().map(|it| &it.rollout))
             }
             Self::A2Search(group) | Self::Cafe(group) => extremes(group.rollouts.iter()),
         }

@@ -1,6 +1,6 @@
 //! The same questions, as each of a run's checkpoints answered them.
 
-use hopscotch_agent::Trace;
+use hopscotch_agent::{Trace, metrics::cover_match};
 use hopscotch_checkpoints::Shipped;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ pub struct Attempt {
     pub gold: String,
     /// Each hop's question and answer.
     pub hops: Vec<(String, String)>,
-    /// The final answer.
+    /// The final answer, or all of a list.
     pub answer: String,
     /// Whether it was accepted.
     pub right: bool,
@@ -51,10 +51,17 @@ impl From<Scored> for Attempt {
         Self {
             gold: golden_answers.into_iter().next().unwrap_or_default(),
             hops: trace.steps().into_iter().map(|step| (step.question, step.answer)).collect(),
-            answer: trace.answer().into(),
+            answer: trace.answers().join("; "),
             question: trace.question,
             right,
         }
+    }
+}
+
+impl Attempt {
+    /// Whether its answer holds the right one, perhaps among other words.
+    pub fn is_close(&self) -> bool {
+        cover_match(&self.answer, &[&self.gold])
     }
 }
 
@@ -80,12 +87,13 @@ impl Progress {
         Self { checkpoints }
     }
 
-    /// The shipped checkpoints that learnt from rewards, after the one that they began from.
+    /// The shipped checkpoints that learnt from rewards, after the one that they began from, unless
+    /// that is all of them.
     pub fn of_self_play(&self) -> Option<Self> {
         let is_rewarded =
             |it: &Checkpoint| Shipped::find(&it.name).is_some_and(|it| it.is_rewarded);
         let start = self.checkpoints.iter().position(is_rewarded)?.checked_sub(1)?;
-        Some(Self { checkpoints: self.checkpoints[start..].to_vec() })
+        (start > 0).then(|| Self { checkpoints: self.checkpoints[start..].to_vec() })
     }
 
     /// For each question, 1 if the last checkpoint mended the first's answer, and -1 if it spoilt it.
@@ -95,6 +103,16 @@ impl Progress {
         };
         let pairs = first.attempts.iter().zip(&last.attempts);
         pairs.map(|(before, after)| f64::from(after.right) - f64::from(before.right)).collect()
+    }
+
+    /// An earlier checkpoint, and the place of a question that it got right and the last did not.
+    /// A wrong fact comes before a miss in wording.
+    pub fn relapse(&self) -> Option<(&Checkpoint, usize)> {
+        let (last, earlier) = self.checkpoints.split_last()?;
+        let missed = || (0..last.attempts.len()).filter(|&place| !last.attempts[place].right);
+        let relapses = earlier.iter().flat_map(|it| missed().map(move |place| (it, place)));
+        let relapses = relapses.filter(|(it, place)| it.attempts[*place].right);
+        relapses.min_by_key(|(_, place)| last.attempts[*place].is_close())
     }
 
     /// The mean of [`Progress::changes`], and its paired 95% interval.
@@ -125,6 +143,18 @@ mod tests {
         assert_eq!(progress.changes(), [1.0, -1.0, 1.0]);
         let (mean, [low, high]) = progress.gain().unwrap();
         assert!(low < 0.0 && (mean - 1.0 / 3.0).abs() < 1e-9 && high > mean);
+    }
+
+    #[test]
+    fn a_fact_lost_since_any_checkpoint_is_shown_before_a_miss_in_wording() {
+        let first = checkpoint(&[("a", true), ("b", false)]);
+        let middle = checkpoint(&[("a", true), ("b", true)]);
+        let mut last = checkpoint(&[("a", false), ("b", false)]);
+        for (attempt, answer) in last.attempts.iter_mut().zip(["In Oslo", "Bergen"]) {
+            (attempt.gold, attempt.answer) = ("Oslo".into(), answer.into());
+        }
+        let progress = Progress::new(vec![first, middle.clone(), last]);
+        assert_eq!(progress.relapse(), Some((&middle, 1)));
     }
 
     #[test]

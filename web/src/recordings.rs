@@ -9,8 +9,6 @@ use crate::stage::Stage;
 
 /// The sample's [`Map`](crate::map::Map).
 pub const MAP: &str = "recordings/map.json";
-/// The [`Progress`](crate::progress::Progress) of the small policy on the sample's questions.
-pub const PROGRESS: &str = "recordings/progress.json";
 
 /// An example of the Ask view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,6 +115,18 @@ impl Contender {
         [None].into_iter().chain(names).map(contender).collect()
     }
 
+    /// The small policy's answerer at each stage of a paper's training. Untrained, it can follow
+    /// none of the multi-turn methods, so those begin at their warm-up.
+    pub fn stages(paper: Paper) -> Vec<Self> {
+        let method = match paper {
+            Paper::AceSearcher => return Self::checkpoints(SMALL_MODEL),
+            Paper::DrZero => Method::Search,
+            _ => paper.method(),
+        };
+        let contender = |it: Stage| Self { method, checkpoint: Some(it.player.solver().name) };
+        Stage::all(paper).into_iter().map(contender).collect()
+    }
+
     /// No search, one search and hop by hop, each with the best checkpoint of `model`.
     pub fn methods(model: &str) -> Vec<Self> {
         let contender =
@@ -124,16 +134,25 @@ impl Contender {
         [Method::ClosedBook, Method::Rag, Method::Decompose].map(contender).into()
     }
 
+    /// What its checkpoint is called.
+    pub fn name(self) -> &'static str {
+        self.checkpoint.unwrap_or("untrained")
+    }
+
     /// Its [`Run`](crate::run::Run) on the question at that place in [`COMPARED`].
     pub fn file(self, question: usize) -> String {
-        let checkpoint = self.checkpoint.unwrap_or("untrained");
-        format!("recordings/compare-{}-{}-{checkpoint}.json", question + 1, self.method)
+        format!("recordings/compare-{}-{}-{}.json", question + 1, self.method, self.name())
     }
 }
 
 /// Every stage of every paper, each of which has a recorded lesson.
 pub fn stages() -> Vec<Stage> {
     Paper::ALL.into_iter().flat_map(Stage::all).collect()
+}
+
+/// The [`Progress`](crate::progress::Progress) of [`Contender::stages`] on the sample's questions.
+pub fn progress_file(paper: Paper) -> String {
+    format!("recordings/progress-{}.json", paper.key())
 }
 
 /// A shipped checkpoint's [`History`](crate::history::History).
@@ -152,7 +171,8 @@ pub fn comparisons() -> Vec<(usize, Contender)> {
 
 /// Every file that the views read.
 pub fn files() -> Vec<String> {
-    let mut files = vec![MAP.to_owned(), PROGRESS.to_owned()];
+    let mut files = vec![MAP.to_owned()];
+    files.extend(Paper::ALL.map(progress_file));
     files.extend(EXAMPLES.iter().map(Example::file));
     files.extend(comparisons().into_iter().map(|(question, it)| it.file(question)));
     files.extend(stages().into_iter().map(Stage::file));
@@ -190,8 +210,11 @@ mod tests {
         for (question, contender) in comparisons() {
             assert_is(contender.file(question), COMPARED[question].0, SMALL_MODEL, contender);
         }
-        let checkpoints = read::<Progress>(PROGRESS).checkpoints;
-        assert_eq!(checkpoints.len(), Contender::checkpoints(SMALL_MODEL).len());
+        for paper in Paper::ALL {
+            let recorded = read::<Progress>(&progress_file(paper)).checkpoints;
+            let names = Contender::stages(paper).into_iter().map(Contender::name);
+            assert!(recorded.len() > 1 && recorded.iter().map(|it| &it.name).eq(names));
+        }
     }
 
     #[test]

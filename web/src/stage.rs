@@ -31,6 +31,12 @@ impl Stage {
         named.or_else(|| all.iter().find(|it| it.player.is_rewarded)).or(all.last()).copied()
     }
 
+    /// The stage at which `checkpoint` plays or solves, if it is in a paper's training.
+    pub fn of(checkpoint: &Shipped) -> Option<Self> {
+        let mut stages = Paper::ALL.into_iter().flat_map(Self::all);
+        stages.find(|it| [it.player.name, it.player.solver().name].contains(&checkpoint.name))
+    }
+
     /// The checkpoints before and after the training that the lesson ends on: the player's own if
     /// that was by rewards, and otherwise the next. None is the untrained model.
     pub fn compared(self) -> [Option<&'static str>; 2] {
@@ -59,6 +65,15 @@ mod tests {
         for name in ["", "small-claims-tables", "<b>"] {
             assert_eq!(stage(name).player.name, "small-round-1");
         }
+    }
+
+    #[test]
+    fn a_checkpoint_belongs_to_the_paper_that_it_was_trained_for() {
+        let paper = |name| Stage::of(Shipped::find(name).unwrap()).map(|it| it.paper);
+        assert_eq!(paper("small-sft"), Some(Paper::AceSearcher));
+        assert_eq!(paper("small-zero-solver"), Some(Paper::DrZero));
+        assert_eq!(paper("small-warm-up"), Some(Paper::Cafe));
+        assert_eq!(paper("small-claims-tables"), None);
     }
 
     #[test]

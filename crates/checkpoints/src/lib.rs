@@ -90,6 +90,14 @@ static ALL: &[Shipped] = &[
         methods: &[Method::Propose],
     },
     shipped! {
+        "small-cafe",
+        base: Preset::SMALL,
+        parent: Some("small-warm-up"),
+        summary: "shown more examples, then rewarded by CAFE",
+        is_rewarded: true,
+        methods: &[Method::Feedback],
+    },
+    shipped! {
         "small-warm-up",
         base: Preset::SMALL,
         parent: Some("small-sft"),

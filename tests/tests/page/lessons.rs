@@ -27,6 +27,8 @@ fn a_class_guesses_the_plan_and_then_sees_rewards_flow_up_into_pairs() {
     let server = site.serve();
     browser.visit(&format!("{}#view=self-play", server.url));
     browser.click("#guess");
+    browser.click_button("small-sft");
+    browser.wait_until("its group", || browser.texts("#recording").concat().contains("small-sft"));
     assert_eq!(browser.texts(".leaf, .pairs, #update"), [""; 0]);
     browser.click_button("Plan 1 wins");
     assert!(browser.wait_for("#guessed").contains("plan 1"));
@@ -85,7 +87,7 @@ fn cafe_gives_more_credit_after_a_request_than_before_and_a_tie_is_explained() {
     let amount = |when| amounts.iter().find_map(|it| it.strip_suffix(when)?.parse::<f64>().ok());
     assert!(amount(" before").unwrap() < amount(" after").unwrap(), "{amounts:?}");
 
-    let file = site.path("recordings/lesson-cafe-small-warm-up.json");
+    let file = site.path("recordings/lesson-cafe-small-cafe.json");
     let mut lesson = read_json(&file);
     lesson["update"] = Value::Null;
     fs::write(file, lesson.to_string()).unwrap();
@@ -118,4 +120,25 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     assert_eq!([browser.texts(".curve").len(), browser.texts("#self-play-gain").len()], [3, 0]);
     browser.choose_files("#own-run", &[run.join("run.json")]);
     assert!(browser.wait_for("#error").contains("run.json is not a run's metrics.jsonl"));
+}
+
+#[test]
+fn the_scrubber_follows_the_chosen_run_and_question() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let server = site.serve();
+    browser.visit(&format!("{}#view=training&at=0", server.url));
+    assert!(browser.wait_for(".attempt").starts_with("untrained"));
+    browser.click("#run [value=small-zero-proposer]");
+    let gain = || browser.texts("#gain").concat();
+    browser.wait_until("Dr. Zero's", || gain().contains("small-zero-warm-up to small-zero-solver"));
+    assert!(browser.wait_for(".attempt").starts_with("small-zero-solver"));
+
+    browser.click("#run [value=small-cafe]");
+    browser.wait_until("CAFE's", || gain().contains("small-warm-up to small-cafe"));
+    let before = browser.wait_for(".attempt");
+    browser.click("#about option:last-child");
+    browser.wait_until("another question", || browser.wait_for(".attempt") != before);
+
+    browser.click("#run [value=small-claims-tables]");
+    browser.wait_until("curves alone", || gain().is_empty() && !browser.texts(".curve").is_empty());
 }

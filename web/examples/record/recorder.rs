@@ -12,7 +12,7 @@ use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions, Scheduler, s
 use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
 use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
-use hopscotch_web::lesson::{Group, Lesson};
+use hopscotch_web::lesson::{Group, Lesson, Paper};
 use hopscotch_web::progress::{self, Progress, Scored};
 use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
 use hopscotch_web::run::Run;
@@ -57,7 +57,11 @@ pub async fn run() -> Result<()> {
         let teach = async || recorder.lesson(scheduler, stage).await;
         recorder.make(&stage.file(), teach).await?;
     }
-    recorder.make(recordings::PROGRESS, async || recorder.progress(scheduler).await).await
+    for paper in Paper::ALL {
+        let answer = async || recorder.progress(scheduler, paper).await;
+        recorder.make(&recordings::progress_file(paper), answer).await?;
+    }
+    Ok(())
 }
 
 async fn open(site: &Path, model: &str) -> Result<Checkpoint> {
@@ -65,8 +69,8 @@ async fn open(site: &Path, model: &str) -> Result<Checkpoint> {
     Ok(Checkpoint::open_gguf(Box::new(FileSource::open(&file)?)).await?)
 }
 
-/// A tie has no update to show, AnsF1 parts from exact match only at an answer beside the label,
-/// and CAFE's shaping acts only where asking helped.
+/// A tie has no update to show, AnsF1 and exact match are compared at the label and at an answer
+/// beside it, and CAFE's shaping acts only where asking helped.
 fn shows_its_point(lesson: &Lesson) -> bool {
     lesson.update.is_some()
         && match &lesson.group {
@@ -74,10 +78,12 @@ fn shows_its_point(lesson: &Lesson) -> bool {
                 group.plans.iter().any(|it| it.reward != group.plans[0].reward)
             }
             Group::DrZero(groups) => groups.iter().flatten().any(|it| it.difficulty > 0.0),
-            Group::A2Search(group) => group.rollouts.iter().any(|it| {
-                let others = &group.answer_groups[1..];
-                it.right && Hits::new(&it.trace.answers(), others).ans_f1() > 0.0
-            }),
+            Group::A2Search(group) => {
+                let (label, others) = (&group.answer_groups[0], &group.answer_groups[1..]);
+                let traces = || group.rollouts.iter().map(|it| &it.trace);
+                traces().any(|it| is_correct(it.answer(), label))
+                    && traces().any(|it| Hits::new(&it.answers(), others).ans_f1() > 0.0)
+            }
             Group::Cafe(group) => cafe::worth(&group.rollouts).is_some_and(|worth| worth > 0.0),
         }
 }
@@ -188,21 +194,18 @@ impl Recorder {
         Err(format!("none of {SEEDS} groups shows the point of {}", stage.file()).into())
     }
 
-    /// Every two-hop bridge question of the sample.
-    async fn progress(&self, scheduler: &mut Scheduler) -> Result<Progress> {
-        let mut questions = sample::questions();
-        questions.retain(|it| it.metadata.kind == "bridge" && it.metadata.hops == 2);
-        let mut checkpoints = Vec::new();
-        for contender in Contender::checkpoints(SMALL_MODEL) {
+    /// Every question that the paper's lesson may draw.
+    async fn progress(&self, scheduler: &mut Scheduler, paper: Paper) -> Result<Progress> {
+        let (questions, mut checkpoints) = (studio::lesson_questions(paper)?, Vec::new());
+        for contender in Contender::stages(paper) {
             let mut attempts = Vec::new();
             for question in &questions {
                 let trace = self.play(scheduler, contender, &question.question, None).await?.trace;
                 let golden_answers = question.golden_answers.clone();
-                let right = is_correct(trace.answer(), &golden_answers);
+                let right = trace.answers().iter().any(|it| is_correct(it, &golden_answers));
                 attempts.push(Scored { golden_answers, right, trace }.into());
             }
-            let name = contender.checkpoint.unwrap_or("untrained").into();
-            checkpoints.push(progress::Checkpoint { name, attempts });
+            checkpoints.push(progress::Checkpoint { name: contender.name().into(), attempts });
         }
         Ok(Progress::new(checkpoints))
     }

@@ -1,10 +1,14 @@
 //! The Training view's actions: a shipped run, or the files of the visitor's own.
 
+use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
+    choice::SMALL_MODEL,
     history::History,
+    lesson::Paper,
     progress::{Checkpoint, Progress, Scored},
-    recordings::{PROGRESS, history_file},
+    recordings::{history_file, progress_file},
+    stage::Stage,
 };
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::File;
@@ -23,7 +27,17 @@ pub struct Training {
 impl App {
     pub fn shipped_run(self) -> Option<&'static Shipped> {
         let named = Shipped::find(&self.settings.run.read());
-        named.or(Shipped::all().first()).filter(|_| self.site.is_none())
+        named.or(Shipped::best(SMALL_MODEL, Method::Decompose)).filter(|_| self.site.is_none())
+    }
+
+    pub fn paper_of_run(self) -> Option<Paper> {
+        self.shipped_run().and_then(Stage::of).map(|it| it.paper)
+    }
+
+    pub fn choose_run(self, name: String) {
+        clear(&[self.settings.at, self.settings.about]);
+        self.settings.run.set(name);
+        self.show_training();
     }
 
     pub fn show_training(self) {
@@ -34,7 +48,10 @@ impl App {
         spawn_local(async move {
             let history = self.recording::<History>(&wanted).await;
             let history = history.filter(|history| history.version == History::VERSION);
-            let progress = if self.site.is_none() { self.recording(PROGRESS).await } else { None };
+            let progress = match self.paper_of_run() {
+                Some(paper) => self.recording(&progress_file(paper)).await,
+                None => None,
+            };
             if file() == Some(wanted) && !self.training.read().is_own {
                 self.training.set(Training {
                     history,

@@ -1,9 +1,9 @@
 //! The Training view: a run's curves and scores, and the same question at each checkpoint.
 
-use hopscotch_agent::metrics::cover_match;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
     history::{Curve, History, change_in_words},
+    lesson::Paper,
     progress::{Attempt, Progress},
 };
 use leptos::prelude::*;
@@ -47,10 +47,7 @@ fn run_choice(app: App) -> AnyView {
     let mut options: Vec<_> = Shipped::all().iter().map(option).collect();
     let is_own = app.training.read().is_own;
     options.extend(is_own.then(|| (String::new(), "Your run".into())));
-    let choose = move |name| {
-        app.settings.run.set(name);
-        app.show_training();
-    };
+    let choose = move |name| app.choose_run(name);
     choice("run", "Run", options, if is_own { "" } else { shipped.name }, Box::new(choose))
 }
 
@@ -72,6 +69,10 @@ fn history(history: &History) -> AnyView {
 }
 
 fn chart(Curve { name, points }: &Curve) -> AnyView {
+    if let [[_, only]] = points[..] {
+        let title = h2("label", [text(format!("{name}: {}", decimal(only as f32, 2)))]);
+        return div("curve", [title, note("The run measured this once, so it has no curve.")]);
+    }
     let most =
         |axis: usize| points.iter().map(|it| it[axis] as f32).fold(f32::MIN_POSITIVE, f32::max);
     let is_loss = *name == "Loss";
@@ -90,11 +91,7 @@ fn chart(Curve { name, points }: &Curve) -> AnyView {
         measured("tick below", [1.0, 1.0], None, format!("step {}", decimal(last_step, 0))),
     ];
     let [first, last] = [points[0], points[points.len() - 1]].map(|it| decimal(it[1] as f32, 2));
-    let summary = if points.len() > 1 {
-        format!("{name}: from {first} to {last}")
-    } else {
-        format!("{name}: {last}")
-    };
+    let summary = format!("{name}: from {first} to {last}");
     let class = match *name {
         "Loss" => "chart",
         "Reward" | "Proposer's reward" => "chart reward",
@@ -120,11 +117,8 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
         .map(|(place, it)| (place.to_string(), it.question.clone()));
     let marks =
         checkpoint.attempts.iter().map(|it| span(if it.right { "cell right" } else { "cell" }, []));
-    let source = if training.is_own {
-        "Your run's dev questions."
-    } else {
-        "AceSearcher's checkpoints, whichever run is chosen above. Recorded from real runs on the sample's two-hop questions, none of which was trained on. They are easier than the dev questions above."
-    };
+    let source = app.paper_of_run().filter(|_| !training.is_own).map(recorded);
+    let source = source.unwrap_or("Your run's dev questions.".into());
     Some(div(
         "#progress",
         [
@@ -170,13 +164,25 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
     ))
 }
 
-fn answered(by: &str, Attempt { gold, hops, answer, right, .. }: &Attempt) -> AnyView {
+fn recorded(paper: Paper) -> String {
+    let questions = match paper {
+        Paper::A2Search => "questions with several answers, where one right answer is enough",
+        _ => "two-hop questions",
+    };
+    format!(
+        "{}'s checkpoints, recorded from real runs on the sample's {questions}. None was trained on, and they are easier than the dev questions above.",
+        paper.title()
+    )
+}
+
+fn answered(by: &str, attempt: &Attempt) -> AnyView {
+    let Attempt { gold, hops, answer, right, .. } = attempt;
     let hop = |(question, answer): &(String, String)| {
         li("", [text(format!("{question} ")), span("sub-answer", [text(answer)])])
     };
     let verdict = if *right {
         p("passed", [text("Right.")])
-    } else if cover_match(answer, &[gold]) {
+    } else if attempt.is_close() {
         p("flag", [text(format!("Close, but only an exact match for “{gold}” counts."))])
     } else {
         p("flag", [text(format!("Wrong: it is {gold}."))])
@@ -217,17 +223,11 @@ fn gain(id: &'static str, opening: &str, progress: &Progress) -> AnyView {
 }
 
 fn worse(progress: &Progress) -> AnyView {
-    let ends = [&progress.checkpoints[0], &progress.checkpoints[progress.checkpoints.len() - 1]];
-    let changes = progress.changes();
-    let is_close = |&place: &usize| {
-        let Attempt { answer, gold, .. } = &ends[1].attempts[place];
-        cover_match(answer, &[gold])
-    };
-    let body = match (0..changes.len()).filter(|&it| changes[it] < 0.0).min_by_key(is_close) {
+    let body = match progress.relapse().zip(progress.checkpoints.last()) {
         None => note("None of these questions went from right to wrong."),
-        Some(place) => all([
-            p("query", [text(&ends[0].attempts[place].question)]),
-            div("pair", ends.map(|it| answered(&it.name, &it.attempts[place]))),
+        Some(((earlier, place), last)) => all([
+            p("query", [text(&last.attempts[place].question)]),
+            div("pair", [earlier, last].map(|it| answered(&it.name, &it.attempts[place]))),
         ]),
     };
     div("#worse", [h2("", [text("A question that got worse")]), body])
