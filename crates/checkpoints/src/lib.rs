@@ -93,7 +93,7 @@ static ALL: &[Shipped] = &[
         "small-cafe",
         base: Preset::SMALL,
         parent: Some("small-warm-up"),
-        summary: "shown more examples, then rewarded by CAFE",
+        summary: "taught further, then rewarded by CAFE",
         is_rewarded: true,
         methods: &[Method::Feedback],
     },
