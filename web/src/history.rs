@@ -50,8 +50,43 @@ pub struct Curve {
     pub name: &'static str,
     /// Steps and values.
     pub points: Vec<[f64; 2]>,
+    /// The steps at which another stage began.
+    pub breaks: Vec<f64>,
 }
 
+impl Curve {
+    /// Its name, and where it began and ended. One step is noisy, so each end of a loss or a
+    /// reward is the mean of a fifth of it.
+    pub fn summary(&self) -> String {
+        let Self { name, points, breaks } = self;
+        let is_score = [EXACT_MATCH, ACCURACY].contains(name);
+        let span = if is_score { 1 } else { points.len().div_ceil(5) };
+        let [first, last] = [&points[..span], &points[points.len() - span..]].map(|some| {
+            let [_, value] = mean(some);
+            if is_score { format!("{:.1}%", tenths(value)) } else { format!("{value:.2}") }
+        });
+        match points.len() {
+            1 => format!("{name}: {last}"),
+            // Each kind of stage has a loss of its own.
+            _ if *name == "Loss" && !breaks.is_empty() => format!("{name}, stage by stage"),
+            _ => format!("{name}: from {first} to {last}"),
+        }
+    }
+}
+
+/// The last step of some points, and their mean value.
+fn mean(points: &[[f64; 2]]) -> [f64; 2] {
+    let sum: f64 = points.iter().map(|point| point[1]).sum();
+    [points[points.len() - 1][0], sum / points.len() as f64]
+}
+
+/// A share in hundredths, to one place. Adding zero turns -0 into 0.
+fn tenths(share: f64) -> f64 {
+    (1000.0 * share).round() / 10.0 + 0.0
+}
+
+const EXACT_MATCH: &str = "Exact match";
+const ACCURACY: &str = "Accuracy";
 /// A longer curve is averaged down to at most this many points.
 const MOST_POINTS: usize = 100;
 
@@ -71,7 +106,7 @@ impl History {
     }
 
     fn score_name(&self) -> &'static str {
-        if self.has_partial_credit() { "Accuracy" } else { "Exact match" }
+        if self.has_partial_credit() { ACCURACY } else { EXACT_MATCH }
     }
 
     /// The headings over [`Row::cells`].
@@ -83,18 +118,17 @@ impl History {
     pub fn curves(&self) -> Vec<Curve> {
         let curve = |name, rows: &[Row], value: fn(&Row) -> Option<f64>| {
             let all = Vec::from_iter(rows.iter().filter_map(|it| Some([it.step?, value(it)?])));
-            let mean = |some: &[[f64; 2]]| {
-                let sum: f64 = some.iter().map(|point| point[1]).sum();
-                [some[some.len() - 1][0], sum / some.len() as f64]
-            };
             let points = all.chunks(all.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
-            Curve { name, points }
+            let measured = Vec::from_iter(rows.iter().filter(|it| value(it).is_some()));
+            let changes = measured.windows(2).filter(|pair| pair[0].stage != pair[1].stage);
+            Curve { name, points, breaks: changes.filter_map(|pair| pair[1].step).collect() }
         };
         let curves = [
             curve("Loss", &self.training, |row| row.loss),
             curve("Reward", &self.training, |row| row.reward.filter(|_| row.difficulty.is_none())),
             curve("Proposer's reward", &self.training, |row| row.difficulty.and(row.reward)),
-            curve(self.score_name(), &self.evaluations, Row::score),
+            // A score comes at its stage's end, and so marks no beginning.
+            Curve { breaks: Vec::new(), ..curve(self.score_name(), &self.evaluations, Row::score) },
         ];
         curves.into_iter().filter(|curve| !curve.points.is_empty()).collect()
     }
@@ -102,8 +136,8 @@ impl History {
 
 /// A change in a share, in points, with its interval.
 pub fn change_in_words(mean: f64, [low, high]: [f64; 2]) -> String {
-    let [mean, low, high] = [mean, low, high].map(|share| (100.0 * share).round() as i64);
-    format!("{mean:+} points ({low:+} to {high:+})")
+    let [mean, low, high] = [mean, low, high].map(tenths);
+    format!("{mean:+.1} points ({low:+.1} to {high:+.1})")
 }
 
 impl Row {
@@ -114,15 +148,13 @@ impl Row {
 
     /// An evaluation's row of the table.
     pub fn cells(&self) -> [String; 6] {
-        let whole = |number: Option<f64>, unit| {
-            number.map_or("–".into(), |n| format!("{}{unit}", n.round() as i64))
-        };
-        let percent = |score: Option<f64>| whole(score.map(|score| 100.0 * score), "%");
+        let whole = |number: Option<f64>| number.map_or("–".into(), |it| format!("{it:.0}"));
+        let percent = |it: Option<f64>| it.map_or("–".into(), |it| format!("{:.1}%", tenths(it)));
         let change = self.difference.as_ref().map(|it| change_in_words(it.mean, [it.low, it.high]));
         [
             self.stage.clone(),
-            whole(self.step, ""),
-            whole(self.n, ""),
+            whole(self.step),
+            whole(self.n),
             percent(self.score()),
             percent(self.f1),
             change.unwrap_or("–".into()),
@@ -139,7 +171,7 @@ mod tests {
         let row =
             r#"{"kind": "eval", "stage": "sft", "step": 40, "n": 25, "em": 0.316, "f1": null}"#;
         let row: Row = serde_json::from_str(row).unwrap();
-        assert_eq!(row.cells(), ["sft", "40", "25", "32%", "–", "–"]);
+        assert_eq!(row.cells(), ["sft", "40", "25", "31.6%", "–", "–"]);
     }
 
     #[test]
@@ -150,7 +182,23 @@ mod tests {
         let curves = History::of(serde_json::from_str(rows).unwrap()).curves();
         let expected =
             [("Reward", 2.0, 0.2), ("Proposer's reward", 1.0, 0.9), ("Accuracy", 2.0, 0.3)];
-        assert_eq!(curves, expected.map(|(name, x, y)| Curve { name, points: vec![[x, y]] }));
+        let curve = |(name, x, y)| Curve { name, points: vec![[x, y]], breaks: Vec::new() };
+        assert_eq!(curves, expected.map(curve));
+    }
+
+    #[test]
+    fn a_lucky_last_step_is_averaged_and_two_stages_losses_are_not_compared() {
+        let row = |step| Row {
+            stage: if step < 6 { "sft" } else { "grpo" }.into(),
+            step: Some(f64::from(step)),
+            loss: Some(1.0),
+            reward: Some(if step == 10 { 1.0 } else { 0.2 }),
+            ..Row::default()
+        };
+        let curves = History::of((1..=10).map(row).collect()).curves();
+        let summaries: Vec<_> = curves.iter().map(Curve::summary).collect();
+        assert_eq!(summaries, ["Loss, stage by stage", "Reward: from 0.20 to 0.60"]);
+        assert_eq!(curves[0].breaks, [6.0]);
     }
 
     #[test]

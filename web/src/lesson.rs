@@ -159,7 +159,7 @@ pub fn chance_in_words(logprob: f32) -> String {
 /// Odds as people say them, from their natural logarithm.
 pub fn odds_in_words(log: f32) -> String {
     let times = exponential(log.abs());
-    if log >= 0.0 { format!("{times} to 1") } else { format!("1 to {times}") }
+    if log >= 0.0 || times == "1.0" { format!("{times} to 1") } else { format!("1 to {times}") }
 }
 
 /// e to a power of 0 or more: to a tenth if small, and as a power of ten if large.

@@ -25,7 +25,7 @@ pub struct Checkpoint {
 pub struct Attempt {
     /// What was asked.
     pub question: String,
-    /// The first accepted answer.
+    /// The right answer, as it is shown.
     pub gold: String,
     /// Each hop's question and answer.
     pub hops: Vec<(String, String)>,
@@ -106,13 +106,16 @@ impl Progress {
     }
 
     /// An earlier checkpoint, and the place of a question that it got right and the last did not.
-    /// A wrong fact comes before a miss in wording.
+    /// A wrong fact comes before an answer that is wordy or cut short.
     pub fn relapse(&self) -> Option<(&Checkpoint, usize)> {
         let (last, earlier) = self.checkpoints.split_last()?;
         let missed = || (0..last.attempts.len()).filter(|&place| !last.attempts[place].right);
         let relapses = earlier.iter().flat_map(|it| missed().map(move |place| (it, place)));
         let relapses = relapses.filter(|(it, place)| it.attempts[*place].right);
-        relapses.min_by_key(|(_, place)| last.attempts[*place].is_close())
+        relapses.min_by_key(|&(_, place)| {
+            let attempt = &last.attempts[place];
+            attempt.is_close() || attempt.gold.contains(&attempt.answer)
+        })
     }
 
     /// The mean of [`Progress::changes`], and its paired 95% interval.

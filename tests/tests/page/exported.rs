@@ -50,7 +50,10 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     assert_eq!(browser.run("return document.title", json!([])), TITLE);
     browser.click_button("Training");
     browser.wait_for("#history");
-    assert_eq!(browser.texts("#history tr:last-child td")[..5], ["sft", "40", "8", "50%", "50%"]);
+    assert_eq!(
+        browser.texts("#history tr:last-child td")[..5],
+        ["sft", "40", "8", "50.0%", "50.0%"]
+    );
     browser.click_button("Ask");
     assert_eq!(browser.texts("#model option"), ["tiny, trained", "tiny, untrained"]);
     assert_eq!(browser.texts("#method option"), ["One search", "From memory"]);

@@ -114,7 +114,7 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     fs::write(&earlier, all_right).unwrap();
     browser.choose_files("#own-run", &[run.join("metrics.jsonl"), last, earlier]);
     browser.wait_until("the run", || {
-        browser.texts("#gain").concat().contains("From step 90 to step 120: -67")
+        browser.texts("#gain").concat().contains("From step 90 to step 120: -66.7")
     });
     assert!(browser.wait_for("#worse .query").starts_with("Hue of"));
     assert_eq!([browser.texts(".curve").len(), browser.texts("#self-play-gain").len()], [3, 0]);

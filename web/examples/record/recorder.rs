@@ -13,7 +13,7 @@ use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
 use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
 use hopscotch_web::lesson::{Group, Lesson, Paper};
-use hopscotch_web::progress::{self, Progress, Scored};
+use hopscotch_web::progress::{self, Attempt, Progress, Scored};
 use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
 use hopscotch_web::run::Run;
 use hopscotch_web::stage::Stage;
@@ -202,8 +202,12 @@ impl Recorder {
             for question in &questions {
                 let trace = self.play(scheduler, contender, &question.question, None).await?.trace;
                 let golden_answers = question.golden_answers.clone();
-                let right = trace.answers().iter().any(|it| is_correct(it, &golden_answers));
-                attempts.push(Scored { golden_answers, right, trace }.into());
+                let right = is_correct(trace.answer(), &golden_answers);
+                let mut attempt = Attempt::from(Scored { golden_answers, right, trace });
+                if let groups @ [_, _, ..] = &question.answer_groups[..] {
+                    attempt.gold = Vec::from_iter(groups.iter().map(|it| &*it[0])).join(" or ");
+                }
+                attempts.push(attempt);
             }
             checkpoints.push(progress::Checkpoint { name: contender.name().into(), attempts });
         }

@@ -56,7 +56,7 @@ fn history(history: &History) -> AnyView {
     let which = history.checkpoint.as_ref().map(|it| format!(" The {it} checkpoint was exported."));
     let scores = (!rows.is_empty()).then(|| {
         let about =
-            "Scores on the run's dev questions. With few questions, a small change may be chance.";
+            "Scores on the run's dev questions, which training never sees. F1 gives part marks for shared words. With few questions, a small change may be chance.";
         all([
             table("scores", &history.columns(), rows),
             note(about.to_owned() + &which.unwrap_or_default()),
@@ -65,12 +65,16 @@ fn history(history: &History) -> AnyView {
             })),
         ])
     });
-    div("#history", [div("curves", history.curves().iter().map(chart)), maybe(scores)])
+    let key = note(
+        "Dashed lines part the run's stages. A loss or a reward is given as the means of its first and last fifths.",
+    );
+    div("#history", [div("curves", history.curves().iter().map(chart)), key, maybe(scores)])
 }
 
-fn chart(Curve { name, points }: &Curve) -> AnyView {
-    if let [[_, only]] = points[..] {
-        let title = h2("label", [text(format!("{name}: {}", decimal(only as f32, 2)))]);
+fn chart(curve: &Curve) -> AnyView {
+    let (Curve { name, points, breaks }, summary) = (curve, curve.summary());
+    let title = h2("label", [text(&summary)]);
+    if points.len() == 1 {
         return div("curve", [title, note("The run measured this once, so it has no curve.")]);
     }
     let most =
@@ -78,26 +82,26 @@ fn chart(Curve { name, points }: &Curve) -> AnyView {
     let is_loss = *name == "Loss";
     let (last_step, top) = (most(0), if is_loss { most(1) } else { most(1).max(1.0) });
     let bottom = points.iter().map(|it| it[1] as f32).fold(0.0, f32::min);
-    let placed = || {
-        points.iter().map(|it| [it[0] as f32 / last_step, (top - it[1] as f32) / (top - bottom)])
-    };
+    let first_step = points[0][0] as f32;
+    let across = |step: f64| (step as f32 - first_step) / (last_step - first_step).max(1.0);
+    let placed = || points.iter().map(|it| [across(it[0]), (top - it[1] as f32) / (top - bottom)]);
+    let upright = |&step: &f64| line([0.0, 1.0].map(|y| [across(step).max(0.0), y]));
     let paths = vec![
+        ("break", breaks.iter().map(upright).collect()),
         ("trace", line(placed())),
         ("dot", if points.len() < 20 { dots(placed()) } else { String::new() }),
     ];
     let pins = vec![
         measured("tick left", [0.0, 0.0], None, decimal(top, 1)),
         measured("tick left", [0.0, 1.0], None, decimal(bottom, 1)),
-        measured("tick below", [1.0, 1.0], None, format!("step {}", decimal(last_step, 0))),
+        measured("tick below", [1.0, 1.0], None, format!("steps {first_step} to {last_step}")),
     ];
-    let [first, last] = [points[0], points[points.len() - 1]].map(|it| decimal(it[1] as f32, 2));
-    let summary = format!("{name}: from {first} to {last}");
     let class = match *name {
         "Loss" => "chart",
         "Reward" | "Proposer's reward" => "chart reward",
         _ => "chart right",
     };
-    div("curve", [h2("label", [text(&summary)]), plot(class, Some(summary.clone()), paths, pins)])
+    div("curve", [title, plot(class, Some(summary), paths, pins)])
 }
 
 fn progress(app: App, training: &Training) -> Option<AnyView> {
@@ -166,7 +170,7 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
 
 fn recorded(paper: Paper) -> String {
     let questions = match paper {
-        Paper::A2Search => "questions with several answers, where one right answer is enough",
+        Paper::A2Search => "questions with several answers, where the first one given counts",
         _ => "two-hop questions",
     };
     format!(
@@ -178,7 +182,8 @@ fn recorded(paper: Paper) -> String {
 fn answered(by: &str, attempt: &Attempt) -> AnyView {
     let Attempt { gold, hops, answer, right, .. } = attempt;
     let hop = |(question, answer): &(String, String)| {
-        li("", [text(format!("{question} ")), span("sub-answer", [text(answer)])])
+        let answer = (!answer.is_empty()).then(|| span("sub-answer", [text(answer)]));
+        li("", [text(format!("{question} ")), maybe(answer)])
     };
     let verdict = if *right {
         p("passed", [text("Right.")])
@@ -204,7 +209,9 @@ fn gain(id: &'static str, opening: &str, progress: &Progress) -> AnyView {
             &progress.checkpoints[0].name,
             &progress.checkpoints[progress.checkpoints.len() - 1].name,
         );
-        let meaning = if interval[0] > 0.0 || interval[1] < 0.0 {
+        let meaning = if progress.changes().iter().all(|&change| change == 0.0) {
+            "No question's score changed."
+        } else if interval[0] > 0.0 || interval[1] < 0.0 {
             "It excludes zero, so chance is an unlikely cause."
         } else {
             "It includes zero, so this may be chance."

@@ -252,7 +252,9 @@ pub fn dots(points: impl IntoIterator<Item = [f32; 2]>) -> String {
 }
 
 pub fn decimal(value: f32, places: usize) -> String {
-    format!("{:.places$}", f64::from(value))
+    let written = format!("{:.places$}", f64::from(value));
+    let is_zero = written.chars().all(|it| "-0.".contains(it));
+    if is_zero { written.replace('-', "") } else { written }
 }
 
 pub fn or_nothing(answer: &str) -> &str {

@@ -102,7 +102,7 @@ fn preferences(group: &Group, glossary: &Glossary) -> AnyView {
     maybe((!rows.is_empty()).then(|| {
         all([
             heading("The pairs that result"),
-            prose("Where two replies to one prompt led to different rewards, they make a pair. Training raises the first against the second."),
+            prose("Where two replies to one prompt led to different rewards, they make a pair. Training raises the first against the second. Rows that look alike come from different solutions."),
             table("pairs", &["Reply", "Preferred", "Rejected"], rows),
         ])
     }))

@@ -17,9 +17,18 @@ pub fn draw(group: &Group, glossary: &Glossary) -> AnyView {
     };
     let Settings { beta, gamma, .. } = Settings::default();
     let [beta, gamma] = [beta, gamma].map(|it| decimal(it, 2));
+    let all_asked = group.rollouts.iter().all(|it| requests(&it.trace) > 0);
     let worth = match worth(&group.rollouts) {
-        Some(worth) => format!("With the critic, {} were right; without, {}. So asking was worth {} here. A right answer earns 1; asking adds {beta} times its worth, and each further request costs {gamma}.", tally(true), tally(false), signed(worth)),
-        None => "All of these asked the critic, or none did, so this group cannot tell what asking is worth, and no advantage is moved.".into(),
+        Some(worth) => format!(
+            "Right answers: {} with the critic, and {} without. So asking counts as worth {} here, though in so few tries that may be luck. A right answer earns 1; asking adds {beta} times its worth, and each further request costs {gamma}.",
+            tally(true),
+            tally(false),
+            signed(worth)
+        ),
+        None => format!(
+            "{} of these asked the critic, so this group cannot tell what asking is worth, and no advantage is moved.",
+            if all_asked { "All" } else { "None" }
+        ),
     };
     let mut rollouts: Vec<_> = group.rollouts.iter().collect();
     rollouts.sort_by(|a, b| b.reward.total_cmp(&a.reward));

@@ -39,7 +39,7 @@ pub fn draw(app: App, groups: &[Vec<Proposal>]) -> AnyView {
         div("row", [proposed(proposal), attempts(proposal), curve(proposal)]),
         heading("The hop groups"),
         prose(format!(
-            "The reward is the difficulty, plus up to {} for keeping to the format. A question is compared only with others of as many hops, so one question a passage is enough. Its advantage is how far it stands from their mean.",
+            "The reward is the difficulty, plus up to {} for keeping to the format. A question is compared only with others for which as many hops were asked, whether or not it has them, so one question a passage is enough. Its advantage is its distance from their mean, divided by their spread.",
             decimal(FORMAT_WEIGHT, 1)
         )),
         all(groups.iter().map(|group| hop_group(group))),
@@ -120,6 +120,7 @@ fn hop_group(group: &[Proposal]) -> AnyView {
         vec![
             text(question(it)),
             text(agreed),
+            text(decimal(it.rollout.reward - it.difficulty, 2)),
             reward(it.rollout.reward),
             advantage(it.rollout.advantages.first().copied().unwrap_or_default()),
         ]
@@ -128,5 +129,9 @@ fn hop_group(group: &[Proposal]) -> AnyView {
         1 => "Asked for one hop".into(),
         hops => format!("Asked for {hops} hops"),
     };
-    table("hop-group", &[&name, "Agree", "Reward", "Advantage"], group.iter().map(row).collect())
+    table(
+        "hop-group",
+        &[&name, "Agree", "Format", "Reward", "Advantage"],
+        group.iter().map(row).collect(),
+    )
 }
