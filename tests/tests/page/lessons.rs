@@ -5,6 +5,7 @@ use std::fs;
 use hopscotch_tests::{Browser, Site, repository};
 use serde_json::Value;
 
+use crate::OFFERED;
 use crate::runs::read_json;
 
 const END: &str = "\u{e010}";
@@ -26,6 +27,7 @@ fn a_class_guesses_the_plan_and_then_sees_rewards_flow_up_into_pairs() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
     browser.visit(&format!("{}#view=self-play", server.url));
+    browser.wait_for(OFFERED);
     browser.click("#guess");
     browser.click_button("small-sft");
     browser.wait_until("its group", || browser.texts("#recording").concat().contains("small-sft"));

@@ -32,6 +32,8 @@ fn a_recording_pauses_steps_and_plays_on() {
     browser.visit(&format!("{}#step=1", server.url));
     assert_eq!(browser.wait_for(".hop .reference"), "#1");
     assert_eq!(browser.texts(".passage, #answer"), [""; 0]);
+    // The offer moves what is below it, and a click under way would miss.
+    browser.wait_for(OFFERED);
     (0..3).for_each(|_| browser.click("#step"));
     assert_eq!([browser.texts(".sub-answer").len(), browser.texts(".hop .filled").len()], [1, 1]);
     browser.click_button("Play");
@@ -46,6 +48,7 @@ fn a_hop_opens_to_its_ranking_its_exact_prompt_and_its_tokens() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
     browser.visit(&server.url);
+    browser.wait_for(OFFERED);
     browser.click(".hop .opener");
     let (query, prompt) = (browser.wait_for(".inside .query"), browser.wait_for(".prompt"));
     assert!(prompt.starts_with("<|im_start|>system") && prompt.contains(&query), "{prompt}");
@@ -62,6 +65,7 @@ fn every_method_has_its_own_view() {
     let (site, browser) = (Site::complete(), Browser::start());
     let server = site.serve();
     browser.visit(&server.url);
+    browser.wait_for(OFFERED);
     for (example, sign, words) in [
         ("A comparison", ".row > .hop + .hop", "Pasteur"),
         ("A claim", ".final", "Verdict"),
@@ -99,6 +103,7 @@ fn a_saved_trace_opens_again_and_its_markup_stays_text() {
     let answer = browser.wait_for("#answer");
     let saving = json!({ "behavior": "allow", "downloadPath": folder.path() });
     browser.devtools("Browser.setDownloadBehavior", saving);
+    browser.wait_for(OFFERED);
     browser.click("#save");
     let file = folder.path().join("hopscotch-trace.json");
     browser.wait_until("the saved file", || file.exists());
