@@ -63,7 +63,7 @@ impl Curve {
         let span = if is_score { 1 } else { points.len().div_ceil(5) };
         let [first, last] = [&points[..span], &points[points.len() - span..]].map(|some| {
             let [_, value] = mean(some);
-            if is_score { format!("{:.1}%", tenths(value)) } else { format!("{value:.2}") }
+            if is_score { percent(value) } else { format!("{value:.2}") }
         });
         match points.len() {
             1 => format!("{name}: {last}"),
@@ -83,6 +83,10 @@ fn mean(points: &[[f64; 2]]) -> [f64; 2] {
 /// A share in hundredths, to one place. Adding zero turns -0 into 0.
 fn tenths(share: f64) -> f64 {
     (1000.0 * share).round() / 10.0 + 0.0
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", tenths(share))
 }
 
 const EXACT_MATCH: &str = "Exact match";
@@ -149,14 +153,14 @@ impl Row {
     /// An evaluation's row of the table.
     pub fn cells(&self) -> [String; 6] {
         let whole = |number: Option<f64>| number.map_or("–".into(), |it| format!("{it:.0}"));
-        let percent = |it: Option<f64>| it.map_or("–".into(), |it| format!("{:.1}%", tenths(it)));
+        let share = |it: Option<f64>| it.map_or("–".into(), percent);
         let change = self.difference.as_ref().map(|it| change_in_words(it.mean, [it.low, it.high]));
         [
             self.stage.clone(),
             whole(self.step),
             whole(self.n),
-            percent(self.score()),
-            percent(self.f1),
+            share(self.score()),
+            share(self.f1),
             change.unwrap_or("–".into()),
         ]
     }

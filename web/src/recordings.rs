@@ -145,11 +145,6 @@ impl Contender {
     }
 }
 
-/// Every stage of every paper, each of which has a recorded lesson.
-pub fn stages() -> Vec<Stage> {
-    Paper::ALL.into_iter().flat_map(Stage::all).collect()
-}
-
 /// The [`Progress`](crate::progress::Progress) of [`Contender::stages`] on the sample's questions.
 pub fn progress_file(paper: Paper) -> String {
     format!("recordings/progress-{}.json", paper.key())
@@ -175,7 +170,7 @@ pub fn files() -> Vec<String> {
     files.extend(Paper::ALL.map(progress_file));
     files.extend(EXAMPLES.iter().map(Example::file));
     files.extend(comparisons().into_iter().map(|(question, it)| it.file(question)));
-    files.extend(stages().into_iter().map(Stage::file));
+    files.extend(Stage::of_every_paper().map(Stage::file));
     files.extend(Shipped::all().iter().map(history_file));
     files
 }
@@ -219,7 +214,7 @@ mod tests {
 
     #[test]
     fn each_lesson_was_played_by_its_stages_checkpoints_and_ends_in_an_update() {
-        for stage in stages() {
+        for stage in Stage::of_every_paper() {
             let Lesson { group, update, .. } = read(&stage.file());
             let traces = group.traces();
             let by = [traces[0], traces[traces.len() - 1]].map(|it| it.origin.adapter.as_deref());

@@ -23,6 +23,11 @@ impl Stage {
         taught.map(|player| Self { paper, player }).collect()
     }
 
+    /// Those of all the papers, each of which has a recorded lesson.
+    pub fn of_every_paper() -> impl Iterator<Item = Self> {
+        Paper::ALL.into_iter().flat_map(Self::all)
+    }
+
     /// The stage of the checkpoint called `name`. Failing that, the first to have learnt from
     /// rewards, or else the last.
     pub fn find(paper: Paper, name: &str) -> Option<Self> {
@@ -33,7 +38,7 @@ impl Stage {
 
     /// The stage at which `checkpoint` plays or solves, if it is in a paper's training.
     pub fn of(checkpoint: &Shipped) -> Option<Self> {
-        let mut stages = Paper::ALL.into_iter().flat_map(Self::all);
+        let mut stages = Self::of_every_paper();
         stages.find(|it| [it.player.name, it.player.solver().name].contains(&checkpoint.name))
     }
 

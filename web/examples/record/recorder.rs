@@ -53,7 +53,7 @@ pub async fn run() -> Result<()> {
         let play = async || recorder.play(scheduler, contender, COMPARED[place].0, None).await;
         recorder.make(&contender.file(place), play).await?;
     }
-    for stage in recordings::stages() {
+    for stage in Stage::of_every_paper() {
         let teach = async || recorder.lesson(scheduler, stage).await;
         recorder.make(&stage.file(), teach).await?;
     }
