@@ -42,7 +42,7 @@ def ask(hopscotch: str, folder: Path, questions: list[Row], *options: str | Path
     return [right[question["id"]] for question in questions]
 
 
-def ask_altered(hopscotch: str, folder: Path, questions: list[Row]) -> list[bool]:
+def ask_altered(hopscotch: str, folder: Path, questions: list[Row], *model: str) -> list[bool]:
     corpus, altered = read(SAMPLE / "corpus.jsonl"), []
     for case in read(SAMPLE / "altered.jsonl"):
         passage = next(row for row in corpus if row["id"] == case["passage_id"])
@@ -51,7 +51,7 @@ def ask_altered(hopscotch: str, folder: Path, questions: list[Row]) -> list[bool
         altered.append(question | {"golden_answers": case["golden_answers"]})
     file, index = write(folder / "corpus.jsonl", corpus), folder / "altered.index"
     subprocess.run([hopscotch, "index", file, "--out", index], check=True)
-    return ask(hopscotch, folder, altered, *LARGE, "--index", index)
+    return ask(hopscotch, folder, altered, *model, "--index", index)
 
 
 def in_haste(question: str) -> str:
@@ -101,21 +101,29 @@ def check_small(hopscotch: str, folder: Path, questions: list[Row]) -> bool:
     return passed
 
 
+def check_large(hopscotch: str, folder: Path, questions: list[Row], part: str) -> bool:
+    """Whether it passes both untrained and with its shipped checkpoint."""
+    two_hop = [row for row in questions if row["metadata"]["hops"] == 2]
+    passed = True
+    for adapter in ("none", "best"):
+        own, model = Path(tempfile.mkdtemp(dir=folder)), (*LARGE, "--adapter", adapter)
+        if part == "answers":
+            right, bar = ask(hopscotch, own, two_hop, *model), 0.6
+        elif part == "altered":
+            right, bar = ask_altered(hopscotch, own, questions, *model), 0.7
+        else:
+            right, bar = ask(hopscotch, own, two_hop[:1], *model, "--device", "gpu"), 1.0
+        print(f"{part}, --adapter {adapter}: {sum(right)} of {len(right)}; {bar:.0%} is needed")
+        passed &= sum(right) / len(right) >= bar
+    return passed
+
+
 def main(hopscotch: str, part: str) -> None:
     questions = read(SAMPLE / "questions.jsonl")
-    two_hop = [row for row in questions if row["metadata"]["hops"] == 2]
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
         if part == "small":
-            sys.exit(not check_small(hopscotch, folder, questions))
-        if part == "answers":
-            right, bar = ask(hopscotch, folder, two_hop, *LARGE), 0.6
-        elif part == "altered":
-            right, bar = ask_altered(hopscotch, folder, questions), 0.7
-        else:
-            right, bar = ask(hopscotch, folder, two_hop[:1], *LARGE, "--device", "gpu"), 1.0
-    print(f"{part}: {sum(right)} of {len(right)} right; {bar:.0%} is needed")
-    sys.exit(sum(right) / len(right) < bar)
+            sys.exit(not check_small(hopscotch, Path(name), questions))
+        sys.exit(not check_large(hopscotch, Path(name), questions, part))
 
 
 if __name__ == "__main__":
