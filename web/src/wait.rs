@@ -52,6 +52,7 @@ impl Pace {
     /// The largest default that the machine runs comfortably.
     pub fn default_model(self, machine: Machine) -> &'static str {
         let is_roomy = !machine.phone && machine.memory.is_none_or(|memory| memory >= MEMORY);
+        // Its checkpoint only decomposes, so most methods run it untrained.
         let is_quick = self.seconds(LARGE_MODEL, false).is_some_and(|it| it <= PATIENCE);
         if machine.hardware_gpu && is_roomy && is_quick { LARGE_MODEL } else { SMALL_MODEL }
     }

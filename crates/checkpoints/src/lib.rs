@@ -137,6 +137,14 @@ static ALL: &[Shipped] = &[
         is_rewarded: false,
         methods: &[Method::Ambiguous],
     },
+    shipped! {
+        "large-decompose",
+        base: Preset::LARGE,
+        parent: None,
+        summary: "taught by example, then by a round of self-play",
+        is_rewarded: true,
+        methods: &[Method::Decompose],
+    },
 ];
 
 impl Shipped {
@@ -216,6 +224,13 @@ mod tests {
             assert!(origin.fingerprint.is_some() && origin.labelled.is_some());
             let pack = Pack::parse(shipped.name, origin.pack_text.as_ref().unwrap()).unwrap();
             shipped.methods.iter().for_each(|&method| pack.check_method(method).unwrap());
+        }
+    }
+
+    #[test]
+    fn both_default_models_have_one_for_the_default_method() {
+        for base in [Preset::SMALL, Preset::LARGE] {
+            assert_eq!(Shipped::best(base, Method::default()).map(|it| it.base), Some(base));
         }
     }
 
