@@ -2,12 +2,14 @@
 //!
 //! `docs/acesearcher.md` says where this departs from the paper.
 
+mod forks;
 mod pairs;
 mod play;
 
-use hopscotch_agent::Trace;
+use hopscotch_agent::{Generation, Trace};
 use serde::{Deserialize, Serialize};
 
+pub use forks::forks;
 pub use pairs::{Pair, PairKind, pairs};
 pub use play::{Settings, play, reward};
 
@@ -54,4 +56,14 @@ impl Group {
     pub fn rewards(&self) -> impl Iterator<Item = f32> {
         self.plans.iter().flat_map(|plan| &plan.solutions).map(|solution| solution.reward)
     }
+}
+
+/// Of the whole reply, as it was sampled.
+fn logprob(reply: &Generation) -> f32 {
+    reply.logprobs.iter().sum()
+}
+
+/// Whether it is so unlikely that greedy decoding would not give it.
+fn is_stray(reply: &Generation, floor: Option<f32>) -> bool {
+    floor.is_some_and(|floor| logprob(reply) < floor)
 }

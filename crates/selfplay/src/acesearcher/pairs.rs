@@ -10,7 +10,7 @@ use crate::is_right;
 /// How many of a plan's best solutions, and of its worst, are paired.
 const EACH_SIDE: usize = 2;
 /// A longer plan has run on, whatever its reward.
-const MOST_STEPS: usize = 6;
+pub(super) const MOST_STEPS: usize = 6;
 
 /// Which reply a pair is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -87,7 +87,7 @@ pub fn pairs(group: &Group) -> Vec<Pair> {
     pairs.iter().filter(|pair| !is_contradicted(pair)).cloned().collect()
 }
 
-fn is_whole(reply: &Generation) -> bool {
+pub(super) fn is_whole(reply: &Generation) -> bool {
     matches!(reply.finish, Finish::End | Finish::Stop)
 }
 

@@ -6,12 +6,12 @@ use hopscotch_agent::{
     Task, Trace, check_question, draw_plan, run,
 };
 
-use super::{Group, Plan, Solution};
+use super::{Group, Plan, Solution, is_stray};
 use crate::is_right;
 use crate::memo::Memo;
 
 /// How much to sample for one question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// The distinct plans wanted: the paper's m.
@@ -20,11 +20,13 @@ pub struct Settings {
     pub solutions: usize,
     /// The most plans to draw in search of distinct ones.
     pub draws: usize,
+    /// A plan whose log-probability is lower is a stray draw, and is not solved.
+    pub floor: Option<f32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { plans: 3, solutions: 4, draws: 8 }
+        Self { plans: 3, solutions: 4, draws: 8, floor: None }
     }
 }
 
@@ -54,7 +56,8 @@ pub async fn play<P: Policy>(
         let wave = numbers.by_ref().take(settings.plans - plans.len()).map(draw);
         for plan in try_join_all(wave).await? {
             let words = || plan.text.split_whitespace();
-            if !plans.iter().any(|known| known.text.split_whitespace().eq(words())) {
+            let is_known = plans.iter().any(|known| known.text.split_whitespace().eq(words()));
+            if !is_known && !is_stray(&plan, settings.floor) {
                 plans.push(plan);
             }
         }

@@ -1,78 +1,9 @@
-//! Sampling, rewards and pairs.
+//! Sampling, rewards and the paper's pairs.
 
-use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
-use hopscotch_selfplay::acesearcher::{Group, PairKind, Settings, pairs, play};
+use hopscotch_selfplay::acesearcher::{Group, PairKind, forks, pairs};
 
-use crate::world::*;
-
-/// It compares, and so every plan of several steps ends in a final call.
-const CHOICE: &str = "Which is older, Ostrel or Kessling?";
-const RIGHT: &str = "<answer>Ostrel</answer>";
-const WRONG: &str = "<answer>Kessling</answer>";
-const ONE_STEP: &str = "### Q1: A?";
-
-/// Its replies by the call's number; one that ends in "…" was cut off. A token is a byte.
-struct Model {
-    replies: Vec<String>,
-    delay: u32,
-}
-
-impl Policy for Model {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let reply = self.replies.get(call.number as usize).map_or("", String::as_str);
-        let cut = reply.strip_suffix('…');
-        let mut generation =
-            Generation::new(cut.unwrap_or(reply), cut.map_or(Finish::End, |_| Finish::Length));
-        generation.prompt_ids = render(&call.prompt).bytes().map(u32::from).collect();
-        generation.ids = format!("{reply}¶").bytes().map(u32::from).collect();
-        Box::pin(async {
-            pause(self.delay).await;
-            Ok(generation)
-        })
-    }
-}
-
-/// The draws give `plans`, and then each of `solutions`, whose replies are parted by "|".
-fn sample(
-    task: Task,
-    gold: &str,
-    plans: &[&str],
-    solutions: &[&str],
-    each: usize,
-    delay: fn(u64) -> u32,
-) -> Group {
-    let mut settings = Settings::default();
-    (settings.draws, settings.solutions) = (plans.len(), each);
-    let model = |draw: u64| {
-        let script = match (draw as usize).checked_sub(plans.len()) {
-            None => plans[draw as usize].to_owned(),
-            Some(solution) => format!("|{}", solutions[solution]),
-        };
-        Model { replies: script.split('|').map(Into::into).collect(), delay: delay(draw) }
-    };
-    let (world, golds, pack) = (World::whole(), [gold.to_owned()], pack("brief"));
-    let group = pollster::block_on(play(task, &golds, &pack, Some(&world), model, &settings));
-    let searches = world.searches.take();
-    assert!((0..searches.len()).all(|at| !searches[..at].contains(&searches[at])), "{searches:?}");
-    group.unwrap()
-}
-
-fn group(plans: &[&str], solutions: &[&str], each: usize) -> Group {
-    sample(Task::new(Method::Decompose, CHOICE), "Ostrel", plans, solutions, each, |_| 0)
-}
-
-fn text(ids: &[u32]) -> String {
-    String::from_utf8(ids.iter().map(|&id| id as u8).collect()).unwrap().replace('¶', "")
-}
+use crate::player::*;
 
 fn shown(group: &Group, kind: PairKind) -> Vec<String> {
     let own = pairs(group).into_iter().filter(|pair| pair.kind == kind);
@@ -100,6 +31,15 @@ fn the_first_three_distinct_plans_are_kept_and_fewer_will_do() {
     assert_eq!(kept(&["### A", "### A\n", "### B", "### A", "### C", "### D"]), ["A", "B", "C"]);
     assert_eq!(kept(&["### A"; 8]), ["A"]);
     assert!(kept(&[]).is_empty());
+}
+
+#[test]
+fn a_stray_plan_is_not_solved_but_a_stray_solution_counts_in_the_reward() {
+    let task = Task::new(Method::Decompose, "When was he born?");
+    let plans = ["~~~~### Lost?", "~~~### Who?\n### When #1?"];
+    let group = sample(task, "1902", &plans, &["x|1902", "x|~~~~1871"], 2, |_| 0);
+    assert!(group.rewards().eq([1.0, 0.0]) && group.plans[0].reward == 0.5);
+    assert!(sample(task, "1902", &plans[..1], &[], 1, |_| 0).plans.is_empty());
 }
 
 #[test]
@@ -190,7 +130,7 @@ fn random_groups_give_sound_pairs_whatever_finishes_first() {
         ["### A?\n### B #1?", "### A?\n### C?", "### D?\n### E?…", "### F?\n### G?", "junk"];
     let hops = ["x", "x", "x", "y", "x z", "w…", ""];
     let finals = [RIGHT, RIGHT, WRONG, "<answer>Ostrel</answer> and…", "Ostrel"];
-    let mut kinds = Vec::new();
+    let mut kinds = [Vec::new(), Vec::new()];
     for seed in 0..40 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut any = |of: &[&'static str]| of[random.usize(..of.len())];
@@ -203,23 +143,24 @@ fn random_groups_give_sound_pairs_whatever_finishes_first() {
         let group = played(|draw| draw as u32);
         assert_eq!(group, played(|draw| 20 - draw as u32), "seed {seed}");
 
-        let all = pairs(&group);
         let solutions = || group.plans.iter().flat_map(|plan| &plan.solutions);
         let replies =
             || solutions().flat_map(|own| own.trace.generations().map(|reply| (own.reward, reply)));
-        for (at, pair) in all.iter().enumerate() {
-            assert!(pair.chosen != pair.rejected && !all[..at].contains(pair), "seed {seed}");
-            assert!(replies().any(|(reward, reply)| {
-                (reward, reply.finish) == (1.0, Finish::End)
-                    && (&reply.prompt_ids, &reply.ids) == (&pair.prompt_ids, &pair.chosen)
-            }));
-            assert!(replies().any(|(reward, reply)| {
-                let same_prompt =
-                    pair.kind == PairKind::FinalAnswer || reply.prompt_ids == pair.prompt_ids;
-                reward == 0.0 && same_prompt && reply.ids == pair.rejected
-            }));
-            kinds.push(pair.kind);
+        for (all, kinds) in [pairs(&group), forks(&group, FLOOR)].iter().zip(&mut kinds) {
+            for (at, pair) in all.iter().enumerate() {
+                assert!(pair.chosen != pair.rejected && !all[..at].contains(pair), "seed {seed}");
+                assert!(replies().any(|(reward, reply)| {
+                    (reward, reply.finish) == (1.0, Finish::End)
+                        && (&reply.prompt_ids, &reply.ids) == (&pair.prompt_ids, &pair.chosen)
+                }));
+                assert!(replies().any(|(reward, reply)| {
+                    let same_prompt =
+                        pair.kind == PairKind::FinalAnswer || reply.prompt_ids == pair.prompt_ids;
+                    reward == 0.0 && same_prompt && reply.ids == pair.rejected
+                }));
+                kinds.push(pair.kind);
+            }
         }
     }
-    assert!(PairKind::ALL.iter().all(|kind| kinds.contains(kind)));
+    assert!(PairKind::ALL.iter().all(|kind| kinds[0].contains(kind)) && !kinds[1].is_empty());
 }

@@ -121,6 +121,7 @@ impl Work {
                 within("draws", play.draws, play.plans..=128)?;
                 positive("temperature", play.temperature, 10.0)?;
                 positive("top_p", play.top_p, 1.0)?;
+                play.floor.map_or(Ok(()), |floor| within("floor", floor, -1000.0..=-1.0))?;
                 preference(play.beta, play.nll)
             }
             Self::WarmUp(warm_up) => warm_up.check(),

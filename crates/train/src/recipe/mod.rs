@@ -18,7 +18,7 @@ pub(crate) use rounds::Round;
 pub use stage::{Draw, Learning, Sets, Stage, Timing};
 pub use work::{
     A2Search, AceSearcher, Advantage, Bootstrap, Cafe, DrillCounts, Filter, GOLD, Grpo, ITSELF,
-    Mine, Online, Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
+    Mine, Online, Pairing, Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
 };
 
 use crate::Optimiser;

@@ -51,6 +51,8 @@ fn a_mistake_is_named_with_its_key() {
         ("sft.kind=ppo", "must be sft, acesearcher, warm-up, grpo"),
         ("sft.name=../up", "letters, digits"),
         ("self-play.name=sft", "the name sft is taken"),
+        ("self-play.floor=6", "`floor` is 6"),
+        ("self-play.pairing=all", "`extremes` or `forks`"),
         ("sft.sets=[]", "nothing to learn from"),
         ("tuning=half", "`lora` or `full`"),
         ("version=2", "reads version 1"),

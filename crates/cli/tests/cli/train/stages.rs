@@ -1,5 +1,7 @@
 //! What a run does, and what it leaves.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::{arguments, lines, metrics, number, toy_world, train};
@@ -47,6 +49,26 @@ fn dpo_starts_at_its_reference_and_logs_both_replies() {
         let apart = ["chosen_logprob", "rejected_logprob"].map(|key| number(&steps[0][key]));
         assert!(apart[0] != apart[1] && apart.iter().all(|&logprob| logprob < 0.0));
     }
+}
+
+#[test]
+fn forks_give_a_prompt_one_pair() {
+    let sandbox = toy_world();
+    train(&sandbox, "run", &["play.rounds=1", "play.solutions=16", "play.pairing=forks"])
+        .succeeds();
+    let pairs = lines(&sandbox, "run/examples/play-1.jsonl");
+    let prompts: HashSet<_> = pairs.iter().map(|pair| pair["prompt"].to_string()).collect();
+    assert!(!pairs.is_empty() && prompts.len() == pairs.len(), "{pairs:?}");
+}
+
+#[test]
+fn a_floor_that_no_plan_reaches_is_named_as_the_cause() {
+    let sandbox = toy_world();
+    let settings = ["play.rounds=1", "play.temperature=10", "play.floor=-1"];
+    let run = train(&sandbox, "run", &settings).succeeds();
+    assert!(run.stderr.contains("Lower `floor`"), "{}", run.stderr);
+    let rollouts = &metrics(&sandbox, "run", "rollouts")[0];
+    assert_eq!(rollouts["stray_groups"], rollouts["groups"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod questions;
 use hopscotch_agent::Method;
 use serde::Serialize;
 
-pub use offline::{AceSearcher, Bootstrap, DrillCounts, Rdpo, Sft, WarmUp};
+pub use offline::{AceSearcher, Bootstrap, DrillCounts, Pairing, Rdpo, Sft, WarmUp};
 pub use online::{A2Search, Advantage, Cafe, Grpo, Online, Proposer};
 pub use questions::{Filter, Mine, Sources, Write};
 

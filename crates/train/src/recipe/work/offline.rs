@@ -73,10 +73,25 @@ pub struct AceSearcher {
     pub temperature: f64,
     /// Of the rollouts.
     pub top_p: f64,
+    /// The least log-probability of a plan that is solved, and of a reply that `forks` compares.
+    pub floor: Option<f64>,
+    /// Which replies are paired.
+    pub pairing: Pairing,
     /// DPO's β.
     pub beta: f64,
     /// The weight of the chosen reply's likelihood.
     pub nll: f64,
+}
+
+/// Which of a group's replies are paired.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Pairing {
+    /// The paper's: the best plan with the worst, and a plan's best solutions with its worst.
+    Extremes,
+    /// At each prompt, the best reply with the likeliest of those that fared clearly worse.
+    Forks,
 }
 
 /// Whole episodes to imitate. With no sets, its questions are built by rule from the corpus.
@@ -147,6 +162,8 @@ impl Default for AceSearcher {
             draws: 8,
             temperature: 0.7,
             top_p: 0.99,
+            floor: None,
+            pairing: Pairing::Extremes,
             beta: 0.1,
             nll: 0.2,
         }

@@ -6,7 +6,7 @@ use hopscotch_selfplay::acesearcher::{self, Group, Pair, Settings, Solution};
 use hopscotch_selfplay::{is_right, method_for};
 use serde::Serialize;
 
-use crate::recipe::{AceSearcher, Round};
+use crate::recipe::{AceSearcher, Pairing, Round};
 use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
 use crate::run::policy::Role;
 use crate::run::{Run, random};
@@ -20,6 +20,8 @@ struct Rollouts {
     solutions: usize,
     /// Groups whose solutions were not all right or all wrong.
     mixed_groups: usize,
+    /// Groups with no solution, because every plan drawn was below the floor.
+    stray_groups: usize,
     /// Right answers with no reward, because the plan or a reply on the way was empty.
     malformed: usize,
     pairs: usize,
@@ -59,6 +61,11 @@ impl Run<'_> {
         let mut settings = Settings::default();
         (settings.plans, settings.solutions, settings.draws) =
             (play.plans, play.solutions, play.draws);
+        settings.floor = play.floor.map(|floor| floor as f32);
+        let pair = |group: &Group| match play.pairing {
+            Pairing::Extremes => acesearcher::pairs(group),
+            Pairing::Forks => acesearcher::forks(group, settings.floor),
+        };
 
         let mut sampling = self.sampling("", play.temperature, play.top_p);
         // Runs of version 1 key these draws by the round alone.
@@ -79,14 +86,16 @@ impl Run<'_> {
         episodes.play(&mut self.watch, play_group, |group: Option<Group>, watch| {
             let (question, Some(group)) = (each.next(), group) else { return 0 };
             let rewards: Vec<f32> = group.rewards().collect();
-            failed.extend(question.filter(|_| rewards.contains(&0.0)).cloned());
+            let has_failed = rewards.is_empty() || rewards.contains(&0.0);
+            failed.extend(question.filter(|_| has_failed).cloned());
             earned += f64::from(rewards.iter().sum::<f32>());
             rollouts.groups += 1;
+            rollouts.stray_groups += usize::from(group.plans.is_empty());
             rollouts.solutions += rewards.len();
             rollouts.mixed_groups += usize::from(rewards.windows(2).any(|two| two[0] != two[1]));
             rollouts.reward = earned / rollouts.solutions.max(1) as f64;
             watch.status.reward = Some(rollouts.reward);
-            pairs.extend(acesearcher::pairs(&group));
+            pairs.extend(pair(&group));
             let solutions = || group.plans.iter().flat_map(|plan| &plan.solutions);
             let is_right = |it: &&Solution| {
                 is_right(it.trace.method, it.trace.answer(), &group.golden_answers)
@@ -113,7 +122,13 @@ impl Run<'_> {
                 rollouts.malformed
             ));
         }
-        if too_long > 0 {
+        if rollouts.stray_groups > groups / 4 {
+            self.watch.note(format!(
+                "{} questions were not played, because every plan drawn was below the floor. \
+                 Lower `floor`.",
+                rollouts.stray_groups
+            ));
+        } else if too_long > 0 {
             self.watch.note(format!("{too_long} more pairs were too long; see max_tokens."));
         } else if pairs == 0 {
             let cure =

@@ -1,0 +1,81 @@
+//! Groups played by a model whose replies are written out.
+
+use futures::future::LocalBoxFuture;
+use hopscotch_agent::*;
+use hopscotch_selfplay::acesearcher::{Group, Settings, play};
+
+use crate::world::*;
+
+/// It compares, and so every plan of several steps ends in a final call.
+pub const CHOICE: &str = "Which is older, Ostrel or Kessling?";
+pub const RIGHT: &str = "<answer>Ostrel</answer>";
+pub const WRONG: &str = "<answer>Kessling</answer>";
+pub const ONE_STEP: &str = "### Q1: A?";
+/// A reply with four "~" is below it.
+pub const FLOOR: Option<f32> = Some(-3.0);
+
+/// Its replies by the call's number; one that ends in "…" was cut off. A token is a byte, and each
+/// "~" before a reply takes one from its log-probability.
+struct Model {
+    replies: Vec<String>,
+    delay: u32,
+}
+
+impl Policy for Model {
+    fn info(&self) -> PolicyInfo {
+        PolicyInfo::default()
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        _: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, Result<Generation>> {
+        let marked = self.replies.get(call.number as usize).map_or("", String::as_str);
+        let reply = marked.trim_start_matches('~');
+        let cut = reply.strip_suffix('…');
+        let mut generation =
+            Generation::new(cut.unwrap_or(reply), cut.map_or(Finish::End, |_| Finish::Length));
+        generation.prompt_ids = render(&call.prompt).bytes().map(u32::from).collect();
+        generation.ids = format!("{reply}¶").bytes().map(u32::from).collect();
+        generation.logprobs = vec![reply.len() as f32 - marked.len() as f32];
+        Box::pin(async {
+            pause(self.delay).await;
+            Ok(generation)
+        })
+    }
+}
+
+/// The draws give `plans`, and then each of `solutions`, whose replies are parted by "|".
+pub fn sample(
+    task: Task,
+    gold: &str,
+    plans: &[&str],
+    solutions: &[&str],
+    each: usize,
+    delay: fn(u64) -> u32,
+) -> Group {
+    let mut settings = Settings::default();
+    (settings.draws, settings.solutions) = (plans.len(), each);
+    settings.floor = FLOOR;
+    let model = |draw: u64| {
+        let script = match (draw as usize).checked_sub(plans.len()) {
+            None => plans[draw as usize].to_owned(),
+            Some(solution) => format!("|{}", solutions[solution]),
+        };
+        Model { replies: script.split('|').map(Into::into).collect(), delay: delay(draw) }
+    };
+    let (world, golds, pack) = (World::whole(), [gold.to_owned()], pack("brief"));
+    let group = pollster::block_on(play(task, &golds, &pack, Some(&world), model, &settings));
+    let searches = world.searches.take();
+    assert!((0..searches.len()).all(|at| !searches[..at].contains(&searches[at])), "{searches:?}");
+    group.unwrap()
+}
+
+pub fn group(plans: &[&str], solutions: &[&str], each: usize) -> Group {
+    sample(Task::new(Method::Decompose, CHOICE), "Ostrel", plans, solutions, each, |_| 0)
+}
+
+pub fn text(ids: &[u32]) -> String {
+    String::from_utf8(ids.iter().map(|&id| id as u8).collect()).unwrap().replace('¶', "")
+}
