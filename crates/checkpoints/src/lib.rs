@@ -260,8 +260,9 @@ mod tests {
             for file in ["weights.adapter", "README.md", "recipe.toml", "history.json"] {
                 let size = folder.join(file).metadata().expect(file).len();
                 assert!(size > 0, "{file} in {folder:?} is empty");
-                bytes += size;
             }
+            let files = folder.read_dir().unwrap();
+            bytes += files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>();
         }
         assert!(bytes <= 32_000_000, "{bytes}");
     }
