@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hopscotch_agent::metrics::f1;
 use hopscotch_agent::{Event, Generation};
 
-use super::pairs::{MOST_STEPS, is_whole};
+use super::pairs::{is_fit_plan, is_whole};
 use super::{Group, Pair, PairKind, is_stray, logprob};
 
 /// How much better a reply must have fared, by [`Branch::worth`]. One win against one loss is a
@@ -64,14 +64,14 @@ pub fn forks(group: &Group, floor: Option<f32>) -> Vec<Pair> {
 
 /// An event's reply, and whether it is fit to imitate.
 fn reply(event: &Event) -> Option<(PairKind, &Generation, bool)> {
-    let (kind, has_run_on) = match event {
-        Event::Plan { steps, .. } => (PairKind::Plan, steps.len() > MOST_STEPS),
-        Event::SubAnswer { .. } => (PairKind::SubAnswer, false),
-        Event::Answer { .. } | Event::Program { .. } => (PairKind::FinalAnswer, false),
+    let reply = event.generation().filter(|reply| !reply.ids.is_empty())?;
+    let (kind, is_fit) = match event {
+        Event::Plan { steps, .. } => (PairKind::Plan, is_fit_plan(reply, steps.len())),
+        Event::SubAnswer { .. } => (PairKind::SubAnswer, is_whole(reply)),
+        Event::Answer { .. } | Event::Program { .. } => (PairKind::FinalAnswer, is_whole(reply)),
         _ => return None,
     };
-    let reply = event.generation().filter(|reply| !reply.ids.is_empty())?;
-    Some((kind, reply, is_whole(reply) && !has_run_on))
+    Some((kind, reply, is_fit))
 }
 
 fn pair(kind: PairKind, branches: &[Branch]) -> Option<Pair> {
@@ -86,10 +86,5 @@ fn pair(kind: PairKind, branches: &[Branch]) -> Option<Pair> {
     };
     let worse = branches.iter().filter(|it| best.worth() - it.worth() >= LEAST_LEAD);
     let worse = worse.filter(|it| !is_respelling(it)).max_by(by_likelihood)?;
-    Some(Pair {
-        kind,
-        prompt_ids: best.reply.prompt_ids.clone(),
-        chosen: best.reply.ids.clone(),
-        rejected: worse.reply.ids.clone(),
-    })
+    Some(Pair::new(kind, best.reply, worse.reply))
 }

@@ -10,7 +10,7 @@ use crate::is_right;
 /// How many of a plan's best solutions, and of its worst, are paired.
 const EACH_SIDE: usize = 2;
 /// A longer plan has run on, whatever its reward.
-pub(super) const MOST_STEPS: usize = 6;
+const MOST_STEPS: usize = 6;
 
 /// Which reply a pair is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -53,6 +53,13 @@ pub struct Pair {
     pub rejected: Vec<u32>,
 }
 
+impl Pair {
+    pub(super) fn new(kind: PairKind, better: &Generation, worse: &Generation) -> Self {
+        let (prompt_ids, chosen) = (better.prompt_ids.clone(), better.ids.clone());
+        Self { kind, prompt_ids, chosen, rejected: worse.ids.clone() }
+    }
+}
+
 type Replies<'a> = (&'a Generation, &'a Generation);
 
 /// A group's pairs, each once. Equal rewards give none.
@@ -60,8 +67,7 @@ pub fn pairs(group: &Group) -> Vec<Pair> {
     let mut pairs: Vec<Pair> = Vec::new();
     let mut add = |kind, replies: Option<Replies>| {
         let Some((better, worse)) = replies else { return };
-        let (prompt_ids, chosen) = (better.prompt_ids.clone(), better.ids.clone());
-        let pair = Pair { kind, prompt_ids, chosen, rejected: worse.ids.clone() };
+        let pair = Pair::new(kind, better, worse);
         let is_sound = !pair.chosen.is_empty() && !pair.rejected.is_empty();
         if is_sound && is_whole(better) && pair.chosen != pair.rejected && !pairs.contains(&pair) {
             pairs.push(pair);
@@ -91,6 +97,10 @@ pub(super) fn is_whole(reply: &Generation) -> bool {
     matches!(reply.finish, Finish::End | Finish::Stop)
 }
 
+pub(super) fn is_fit_plan(reply: &Generation, steps: usize) -> bool {
+    is_whole(reply) && steps <= MOST_STEPS
+}
+
 /// The best plan that is fit to imitate, over the worst. Among equals, the first drawn.
 fn plan_pair(plans: &[Plan]) -> Option<Replies<'_>> {
     let written = || {
@@ -101,7 +111,7 @@ fn plan_pair(plans: &[Plan]) -> Option<Replies<'_>> {
             })
         })
     };
-    let fit = written().filter(|(_, steps, reply)| is_whole(reply) && steps.len() <= MOST_STEPS);
+    let fit = written().filter(|(_, steps, reply)| is_fit_plan(reply, steps.len()));
     let (high, _, better) = fit.min_by(|a, b| b.0.total_cmp(&a.0))?;
     let (low, _, worse) = written().min_by(|a, b| a.0.total_cmp(&b.0))?;
     (high > low).then_some((better, worse))
