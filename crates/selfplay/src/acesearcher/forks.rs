@@ -63,7 +63,7 @@ pub fn forks(group: &Group, floor: Option<f32>) -> Vec<Pair> {
 }
 
 /// An event's reply, and whether it is fit to imitate.
-fn reply(event: &Event) -> Option<(PairKind, &Generation, bool)> {
+pub(super) fn reply(event: &Event) -> Option<(PairKind, &Generation, bool)> {
     let reply = event.generation().filter(|reply| !reply.ids.is_empty())?;
     let (kind, is_fit) = match event {
         Event::Plan { steps, .. } => (PairKind::Plan, is_fit_plan(reply, steps.len())),

@@ -5,6 +5,7 @@
 mod forks;
 mod pairs;
 mod play;
+mod winner;
 
 use hopscotch_agent::{Generation, Trace};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use forks::forks;
 pub use pairs::{Pair, PairKind, pairs};
 pub use play::{Settings, play, reward};
+pub use winner::winner;
 
 /// One question's plans, and their solutions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

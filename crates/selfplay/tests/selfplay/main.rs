@@ -17,4 +17,5 @@ mod public_sets;
 mod quiz;
 mod repairs;
 mod scripted;
+mod winner;
 mod world;

@@ -106,9 +106,7 @@ impl Work {
                 within("drills.reading", sft.drills.reading, 0..=MOST_DRILLS)?;
                 within("drills.claims", sft.drills.claims, 0..=MOST_DRILLS)?;
                 within("drills.tables", sft.drills.tables, 0..=MOST_DRILLS)?;
-                sft.mix.iter().try_for_each(|(part, &weight)| {
-                    within(&format!("mix.{}", part.name()), weight, 0.0..=100.0)
-                })
+                sft.mix.iter().try_for_each(|(part, &weight)| mix(part.name(), weight))
             }
             Self::AceSearcher(play) if play.plans == 1 && play.solutions == 1 => {
                 Err("one plan with one solution gives no pair; raise `plans` or `solutions`".into())
@@ -122,6 +120,7 @@ impl Work {
                 positive("temperature", play.temperature, 10.0)?;
                 positive("top_p", play.top_p, 1.0)?;
                 play.floor.map_or(Ok(()), |floor| within("floor", floor, -1000.0..=-1.0))?;
+                play.mix.iter().try_for_each(|(kind, &weight)| mix(kind.name(), weight))?;
                 preference(play.beta, play.nll)
             }
             Self::WarmUp(warm_up) => warm_up.check(),
@@ -212,6 +211,10 @@ fn answers(key: &str, method: Method) -> Checked {
 fn sampling(key: &str, count: usize, temperature: f64) -> Checked {
     within(key, count, 1..=64)?;
     positive("temperature", temperature, 10.0)
+}
+
+fn mix(name: &str, weight: f64) -> Checked {
+    within(&format!("mix.{name}"), weight, 0.0..=100.0)
 }
 
 fn preference(beta: f64, nll: f64) -> Checked {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{arguments, lines, metrics, number, toy_world, train};
 use crate::harness::read_json;
@@ -59,6 +59,37 @@ fn forks_give_a_prompt_one_pair() {
     let pairs = lines(&sandbox, "run/examples/play-1.jsonl");
     let prompts: HashSet<_> = pairs.iter().map(|pair| pair["prompt"].to_string()).collect();
     assert!(!pairs.is_empty() && prompts.len() == pairs.len(), "{pairs:?}");
+}
+
+#[test]
+fn pairs_are_taken_as_often_as_their_kind_is_weighted() {
+    let sandbox = toy_world();
+    let taken = |run: &str, weight: usize| {
+        let mix =
+            ["plan", "sub_answer", "final_answer"].map(|it| format!("play.mix.{it}={weight}"));
+        let ran = train(&sandbox, run, &["play.rounds=1", &mix[0], &mix[1], &mix[2]]).succeeds();
+        (metrics(&sandbox, run, "rollouts").remove(0), ran.stderr)
+    };
+    let ((none, said), (twice, _)) = (taken("none", 0), taken("twice", 2));
+    assert!(said.contains("`mix` left out"), "{said}");
+    assert_eq!(none["pairs"], 0);
+    let examples = lines(&sandbox, "twice/examples/play-1.jsonl");
+    assert_eq!(examples.len() as f64, 2.0 * number(&none["left_out"]));
+    assert_eq!(twice["pairs"], examples.len());
+}
+
+#[test]
+fn each_group_with_a_right_solution_has_its_plan_imitated_beside_the_pairs() {
+    let sandbox = toy_world();
+    train(&sandbox, "run", &["play.rounds=1", r#"play.imitate=["plan"]"#]).succeeds();
+    let groups = lines(&sandbox, "run/groups/play-1.jsonl");
+    let plans = |group: &Value| group["plans"].as_array().unwrap().clone();
+    let won = groups.iter().filter(|it| plans(it).iter().any(|plan| plan["reward"] != 0.0));
+    let examples = lines(&sandbox, "run/examples/play-1.jsonl");
+    let count = |loss: &str| examples.iter().filter(|it| it["loss"] == loss).count();
+    assert_eq!(count("sft"), won.count());
+    assert!(count("sft") > 0 && count("dpo") > 0);
+    assert_eq!(metrics(&sandbox, "run", "rollouts")[0]["imitated"], count("sft"));
 }
 
 #[test]

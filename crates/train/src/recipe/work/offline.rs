@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use hopscotch_agent::Method;
 use hopscotch_selfplay::Part;
+use hopscotch_selfplay::acesearcher::PairKind;
 use serde::{Deserialize, Serialize};
 
 use super::super::Sets;
@@ -77,6 +78,10 @@ pub struct AceSearcher {
     pub floor: Option<f64>,
     /// Which replies are paired.
     pub pairing: Pairing,
+    /// How often each kind of pair is taken: 0 leaves it out, and one not named has 1.
+    pub mix: BTreeMap<PairKind, f64>,
+    /// The kinds of reply that are also imitated, in each group's likeliest right solution.
+    pub imitate: Vec<PairKind>,
     /// DPO's β.
     pub beta: f64,
     /// The weight of the chosen reply's likelihood.
@@ -164,6 +169,8 @@ impl Default for AceSearcher {
             top_p: 0.99,
             floor: None,
             pairing: Pairing::Extremes,
+            mix: BTreeMap::new(),
+            imitate: Vec::new(),
             beta: 0.1,
             nll: 0.2,
         }
