@@ -182,6 +182,18 @@ pub fn adapter_named<'a>(name: &'a str, model: Option<&str>, method: Method) -> 
     }
 }
 
+/// A shipped checkpoint follows only the methods that it was taught.
+pub fn warn_if_untaught(adapter: &str, method: Method) {
+    if let Some(shipped) = Shipped::find(adapter).filter(|it| !it.methods.contains(&method)) {
+        let taught: Vec<_> = shipped.methods.iter().map(|it| it.name()).collect();
+        note(format_args!(
+            "Warning: {adapter} was not taught the method {}, so its replies may be nonsense. It knows {}.",
+            method.name(),
+            taught.join(", ")
+        ));
+    }
+}
+
 /// PEFT knows a preset by its repository.
 fn preset_named(name: &str) -> Option<&'static Preset> {
     Preset::find(name).or_else(|| Preset::all().iter().find(|preset| preset.repository == name))

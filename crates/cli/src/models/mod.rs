@@ -14,6 +14,7 @@ use indicatif::DecimalBytes;
 use serde::Serialize;
 
 pub use checkpoint::{open, open_synthetic, write};
+use choice::warn_if_untaught;
 pub use choice::{Choice, adapter_named};
 pub use run::{Run, Tuning, Which};
 pub use spec::ModelSpec;
@@ -78,6 +79,9 @@ impl<'a> DecoderPlan<'a> {
             (model, _) => model,
         };
         let adapter = args.adapter.as_deref().and_then(|name| adapter_named(name, model, method));
+        if let Some(name) = adapter {
+            warn_if_untaught(name, method);
+        }
         Self::with_adapter(args, adapter)
     }
 

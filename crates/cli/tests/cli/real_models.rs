@@ -74,6 +74,15 @@ fn a_checkpoint_is_left_out_when_asked_and_where_it_was_not_taught() {
 }
 
 #[test]
+fn a_checkpoint_named_for_a_method_that_it_was_not_taught_says_which_it_knows() {
+    let sandbox = Sandbox::with_real_hub();
+    let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--method=rag"];
+    let said = |adapter| sandbox.run(&[&ask[..], &[adapter]].concat()).succeeds().stderr;
+    assert!(said("--adapter=small-round-1").contains("It knows decompose."));
+    assert!(!said("--adapter=small-sft").contains("not taught"));
+}
+
+#[test]
 #[ignore = "needs the Wikipedia corpus and its vectors in ../shared/data/corpus"]
 fn e5_at_f16_gives_pytorchs_vectors_on_200_passages() {
     let read = |name| std::fs::read(repository("../shared/data/corpus").join(name)).unwrap();

@@ -60,7 +60,7 @@ struct Keys {
     /// The type that the result will run at: q4_0, q8_0, f16, bf16 or f32
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     quant: Option<Dtype>,
-    /// An adapter to start from: a file, a PEFT folder or a run's folder
+    /// An adapter to start from: a shipped checkpoint's name, a file, a PEFT folder or a run's folder
     #[arg(long)]
     adapter: Option<String>,
     /// A prompt pack: a TOML file, or a built-in one's name
