@@ -123,12 +123,14 @@ impl Run<'_> {
     /// DPO's reference is the round's starting model. It comes from the trainer and not from the
     /// rollouts, so that the first margin is zero rather than the gap between the two.
     fn take_references(&mut self, examples: &mut [Example]) -> Result<()> {
-        if !examples.iter().any(|example| matches!(example, Example::Dpo { .. })) {
+        let team = &self.setup.team;
+        let mut chunks: Vec<_> = examples.chunks_mut(REFERENCES_AT_ONCE * team.size()).collect();
+        chunks.retain(|some| some.iter().any(|example| matches!(example, Example::Dpo { .. })));
+        if chunks.is_empty() {
             return Ok(());
         }
-        self.watch.begin("taking the reference", 0, examples.len());
-        let team = &self.setup.team;
-        for some in examples.chunks_mut(REFERENCES_AT_ONCE * team.size()) {
+        self.watch.begin("taking the reference", 0, chunks.iter().map(|some| some.len()).sum());
+        for some in chunks {
             let logprobs =
                 self.policy.trainer.logprobs_in(team, &some.iter().collect::<Vec<_>>())?;
             for (example, logprobs) in some.iter_mut().zip(logprobs) {
