@@ -1,16 +1,8 @@
 //! Pairs taken where solutions part.
 
-use hopscotch_agent::{Method, Task};
 use hopscotch_selfplay::acesearcher::{Group, forks};
 
 use crate::player::*;
-
-const CHAIN: &str = "### Who?\n### When #1?";
-
-fn chain(plans: &[&str], solutions: &[&str]) -> Group {
-    let task = Task::new(Method::Decompose, "When was he born?");
-    sample(task, "1902", plans, solutions, solutions.len() / plans.len(), |_| 0)
-}
 
 fn shown(group: &Group) -> Vec<String> {
     let pairs = forks(group, FLOOR).into_iter();

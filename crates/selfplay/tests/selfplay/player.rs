@@ -10,6 +10,7 @@ use crate::world::*;
 pub const CHOICE: &str = "Which is older, Ostrel or Kessling?";
 pub const RIGHT: &str = "<answer>Ostrel</answer>";
 pub const WRONG: &str = "<answer>Kessling</answer>";
+pub const CHAIN: &str = "### Who?\n### When #1?";
 pub const ONE_STEP: &str = "### Q1: A?";
 /// A reply with four "~" is below it.
 pub const FLOOR: Option<f32> = Some(-3.0);
@@ -74,6 +75,12 @@ pub fn sample(
 
 pub fn group(plans: &[&str], solutions: &[&str], each: usize) -> Group {
     sample(Task::new(Method::Decompose, CHOICE), "Ostrel", plans, solutions, each, |_| 0)
+}
+
+/// For a question whose last hop is its answer, 1902.
+pub fn chain(plans: &[&str], solutions: &[&str]) -> Group {
+    let task = Task::new(Method::Decompose, "When was he born?");
+    sample(task, "1902", plans, solutions, solutions.len() / plans.len(), |_| 0)
 }
 
 pub fn text(ids: &[u32]) -> String {

@@ -1,16 +1,12 @@
 //! The solution that is imitated.
 
-use hopscotch_agent::{Method, Task};
 use hopscotch_selfplay::acesearcher::{PairKind, winner};
 
 use crate::player::*;
 
-const CHAIN: &str = "### Who?\n### When #1?";
-
 /// The replies imitated, parted by "|".
 fn imitated(plans: &[&str], solutions: &[&str]) -> String {
-    let task = Task::new(Method::Decompose, "When was he born?");
-    let group = sample(task, "1902", plans, solutions, solutions.len() / plans.len(), |_| 0);
+    let group = chain(plans, solutions);
     winner(&group, FLOOR).iter().map(|it| text(&it.1.ids)).collect::<Vec<_>>().join("|")
 }
 
