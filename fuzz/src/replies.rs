@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Call, Cast, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
+    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
     Retriever, Task, Trace, metrics,
 };
 use hopscotch_python::Limits;
@@ -64,16 +64,16 @@ pub fn episode(bytes: &[u8]) -> bool {
     let [question, document] = [(); 2].map(|()| parts.next().unwrap_or_default());
     let passage = Passage::new("1", "Jaws (film)", document, 1.0);
     let script = Script { replies: parts.into(), passage };
-    let cast = Cast::new(pack, &script, Some(&script));
+    let agent = Agent::new(pack, &script, Some(&script));
     let played = match Method::ALL.get(*method as usize % (Method::ALL.len() + 1)) {
         Some(&method) => {
             let mut task = Task::new(method, question);
             task.document = Some(document);
-            block_on(hopscotch_agent::run(task, cast, |_| {})).inspect(|trace| {
+            block_on(hopscotch_agent::run(task, agent, |_| {})).inspect(|trace| {
                 assert!(matches!(trace.events.last(), Some(Event::Answer { .. })));
             })
         }
-        None => block_on(hopscotch_agent::propose(&script.passage, 2, cast, |_| {})),
+        None => block_on(hopscotch_agent::propose(&script.passage, 2, agent, |_| {})),
     };
     let Ok(trace) = played else { return false };
     _ = (

@@ -5,14 +5,14 @@ use crate::fit::Room;
 use crate::pack::Ask;
 use crate::passages::Budget;
 use crate::{
-    Call, Cast, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy, Progress,
+    Agent, Call, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy, Progress,
     Result, Stage,
 };
 
 pub(crate) struct Episode<'a> {
     pub method: Method,
     pub question: &'a str,
-    pub cast: Cast<'a>,
+    pub agent: Agent<'a>,
     pub room: Room<'a>,
     observer: &'a mut dyn FnMut(Progress),
     events: Vec<Event>,
@@ -26,17 +26,17 @@ impl<'a> Episode<'a> {
     pub fn new(
         method: Method,
         question: &'a str,
-        cast: Cast<'a>,
+        agent: Agent<'a>,
         observer: &'a mut dyn FnMut(Progress),
     ) -> Result<Self> {
-        if method.searches() && cast.retriever.is_none() {
+        if method.searches() && agent.retriever.is_none() {
             return Err(Error::NoRetriever(method));
         }
-        let room = Room::of(cast.policy);
+        let room = Room::of(agent.policy);
         Ok(Self {
             method,
             question,
-            cast,
+            agent,
             room,
             observer,
             events: Vec::new(),
@@ -77,7 +77,7 @@ impl<'a> Episode<'a> {
     }
 
     pub async fn call(&mut self, stage: Stage, call: Call) -> Result<Generation> {
-        self.call_on(self.cast.policy, stage, call).await
+        self.call_on(self.agent.policy, stage, call).await
     }
 
     /// A first prompt that is too long is the user's to mend, and so an error. A later one has
@@ -121,11 +121,11 @@ impl<'a> Episode<'a> {
         budget: &Budget,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Result<Vec<Passage>> {
-        let retriever = self.cast.retriever.ok_or(Error::NoRetriever(self.method))?;
+        let retriever = self.agent.retriever.ok_or(Error::NoRetriever(self.method))?;
         self.hops += 1;
         let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let found = match self.cast.recalled.get(hop as usize - 1) {
+        let found = match self.agent.recalled.get(hop as usize - 1) {
             Some(read) => read.clone(),
             None => {
                 let wanted = budget.candidates.unwrap_or(budget.count);

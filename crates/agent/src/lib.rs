@@ -4,11 +4,11 @@
 //! [`Pack`]. [`run`] plays one episode, reports its [`Progress`] and returns its [`Trace`].
 //!
 //! ```
-//! use hopscotch_agent::{Cast, Method, Pack, Policy, Result, Retriever, Task, run};
+//! use hopscotch_agent::{Agent, Method, Pack, Policy, Result, Retriever, Task, run};
 //!
 //! async fn hops(model: &dyn Policy, index: &dyn Retriever, question: &str) -> Result<()> {
 //!     let (task, pack) = (Task::new(Method::Decompose, question), Pack::default());
-//!     let trace = run(task, Cast::new(&pack, model, Some(index)), |_| {}).await?;
+//!     let trace = run(task, Agent::new(&pack, model, Some(index)), |_| {}).await?;
 //!     trace.steps().iter().for_each(|step| println!("{}", step.question));
 //!     println!("Answer: {}", trace.answer());
 //!     Ok(())
@@ -48,6 +48,6 @@ pub use findings::Finding;
 pub use method::Method;
 pub use pack::Pack;
 pub use policy::{Call, Policy, PolicyInfo, Prompt, Retriever, Role, Segment, Turn};
-pub use run::{Cast, Task, check_question, draw_plan, propose, run};
+pub use run::{Agent, Task, check_question, draw_plan, propose, run};
 pub use table::with_table;
 pub use trace::{Finish, Generation, Origin, Passage, Step, Trace};

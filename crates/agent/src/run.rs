@@ -30,7 +30,7 @@ impl<'a> Task<'a> {
 /// Who plays an episode, and in what words.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
-pub struct Cast<'a> {
+pub struct Agent<'a> {
     /// The prompts and budgets.
     pub pack: &'a Pack,
     /// The model.
@@ -43,8 +43,8 @@ pub struct Cast<'a> {
     pub recalled: &'a [Vec<Passage>],
 }
 
-impl<'a> Cast<'a> {
-    /// A cast with no separate critic.
+impl<'a> Agent<'a> {
+    /// An agent with no separate critic.
     pub fn new(
         pack: &'a Pack,
         policy: &'a dyn Policy,
@@ -53,7 +53,7 @@ impl<'a> Cast<'a> {
         Self { pack, policy, retriever, critic: None, recalled: &[] }
     }
 
-    /// What a trace of `method` will record of this cast.
+    /// What a trace of `method` will record of this agent.
     pub fn origin(&self, method: Method) -> Origin {
         let info = self.policy.info();
         let critic = self.critic.filter(|_| method == Method::Feedback);
@@ -85,11 +85,11 @@ pub fn check_question(question: &str) -> Result<&str> {
 /// Plays `task`, telling `observer` of each event and piece of text as it comes.
 pub async fn run(
     task: Task<'_>,
-    cast: Cast<'_>,
+    agent: Agent<'_>,
     mut observer: impl FnMut(Progress),
 ) -> Result<Trace> {
-    let (method, question, pack) = (task.method, check_question(task.question)?, cast.pack);
-    let mut episode = Episode::new(method, question, cast, &mut observer)?;
+    let (method, question, pack) = (task.method, check_question(task.question)?, agent.pack);
+    let mut episode = Episode::new(method, question, agent, &mut observer)?;
     let asked = || Values::new().text("question", question);
     match method {
         Method::Decompose | Method::Verify => {
@@ -119,14 +119,14 @@ pub async fn run(
         }
         Method::Propose => return Err(Error::UnknownMethod(method.to_string())),
     }
-    Ok(cast.trace(method, question, episode.into_events()))
+    Ok(agent.trace(method, question, episode.into_events()))
 }
 
 /// Makes only the first call of [`run`], for a method that opens with a plan.
-pub async fn draw_plan(task: Task<'_>, cast: Cast<'_>) -> Result<Generation> {
-    let (method, question, pack) = (task.method, check_question(task.question)?, cast.pack);
+pub async fn draw_plan(task: Task<'_>, agent: Agent<'_>) -> Result<Generation> {
+    let (method, question, pack) = (task.method, check_question(task.question)?, agent.pack);
     let mut unobserved = |_| {};
-    let mut episode = Episode::new(method, question, cast, &mut unobserved)?;
+    let mut episode = Episode::new(method, question, agent, &mut unobserved)?;
     let call = match method {
         Method::Decompose | Method::Verify => {
             let (planning, _) = pack.decompose(method)?.ends(question);
@@ -147,12 +147,12 @@ pub async fn draw_plan(task: Task<'_>, cast: Cast<'_>) -> Result<Generation> {
 pub async fn propose(
     source: &Passage,
     hops: u32,
-    cast: Cast<'_>,
+    agent: Agent<'_>,
     mut observer: impl FnMut(Progress),
 ) -> Result<Trace> {
-    cast.pack.check_hops(hops)?;
-    let pack = cast.pack.dialogue(Method::Propose)?;
-    let mut episode = Episode::new(Method::Propose, "", cast, &mut observer)?;
+    agent.pack.check_hops(hops)?;
+    let pack = agent.pack.dialogue(Method::Propose)?;
+    let mut episode = Episode::new(Method::Propose, "", agent, &mut observer)?;
     let question = dialogue::propose(&mut episode, pack, source, hops).await?;
-    Ok(cast.trace(Method::Propose, &question, episode.into_events()))
+    Ok(agent.trace(Method::Propose, &question, episode.into_events()))
 }

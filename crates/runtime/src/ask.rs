@@ -1,6 +1,6 @@
 //! Answering one question: the shortest way from a scheduler and an index to an answer.
 
-use hopscotch_agent::{Cast, Finding, Method, Pack, Progress, Retriever, Step, Task, Trace};
+use hopscotch_agent::{Agent, Finding, Method, Pack, Progress, Retriever, Step, Task, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::{PolicyOptions, Result, Scheduler};
@@ -60,6 +60,6 @@ pub async fn ask(
     let mut task = Task::new(options.method, question);
     task.document = options.document.as_deref();
     let episode =
-        hopscotch_agent::run(task, Cast::new(&options.pack, &policy, retriever), observer);
+        hopscotch_agent::run(task, Agent::new(&options.pack, &policy, retriever), observer);
     Ok(scheduler.run(episode, pause).await?.into())
 }

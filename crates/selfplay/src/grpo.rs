@@ -4,7 +4,7 @@
 
 use futures::future::try_join_all;
 use hopscotch_agent::{
-    Cast, Event, Fault, Generation, Pack, Policy, Result, Retriever, Stage, Task, Trace, run,
+    Agent, Event, Fault, Generation, Pack, Policy, Result, Retriever, Stage, Task, Trace, run,
 };
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
@@ -129,10 +129,10 @@ pub async fn roll_out<P: Policy>(
     let memo = retriever.map(Memo::new);
     let retriever = memo.as_ref().map(|memo| memo as &dyn Retriever);
     let episode = |number| async move {
-        let (agent, critic) = ((players.agent)(number), players.critic.map(|it| it(number)));
-        let mut cast = Cast::new(pack, &agent, retriever);
-        cast.critic = critic.as_ref().map(|critic| critic as &dyn Policy);
-        run(task, cast, |_| {}).await
+        let (policy, critic) = ((players.agent)(number), players.critic.map(|it| it(number)));
+        let mut agent = Agent::new(pack, &policy, retriever);
+        agent.critic = critic.as_ref().map(|critic| critic as &dyn Policy);
+        run(task, agent, |_| {}).await
     };
     try_join_all((0..count as u64).map(episode)).await
 }

@@ -172,8 +172,8 @@ impl Recorder {
         let document = (method == Method::Program).then(|| TABLE.into());
         let request =
             Request { question: question.into(), method, document, seed, ..Request::default() };
-        let cast = (&role, Some(&self.corpus));
-        let run = studio::play(scheduler, cast, &request, None, |_, _| {}, async || {}).await?;
+        let agent = (&role, Some(&self.corpus));
+        let run = studio::play(scheduler, agent, &request, None, |_, _| {}, async || {}).await?;
         role.adapter.iter().for_each(|adapter| scheduler.decoder().unload_adapter(adapter.id()));
         let doubt =
             run.notes.missing().map(|it| format!(" (nothing found on {it})")).unwrap_or_default();
@@ -184,9 +184,9 @@ impl Recorder {
     async fn lesson(&self, scheduler: &mut Scheduler, stage: Stage) -> Result<Lesson> {
         let teachers = Teachers::load(stage, async |name| self.role(scheduler, name)).await?;
         for seed in 0..SEEDS {
-            let (cast, report) =
+            let (agent, report) =
                 ((&teachers, &self.corpus), |part| eprintln!("  seed {seed}: {part}"));
-            let lesson = studio::lesson(scheduler, cast, seed, report, async || {}).await?;
+            let lesson = studio::lesson(scheduler, agent, seed, report, async || {}).await?;
             if shows_its_point(&lesson) {
                 return Ok(lesson);
             }

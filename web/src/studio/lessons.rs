@@ -1,6 +1,6 @@
 //! Rolling out a lesson's group with the trainer's own functions, and scoring its best and worst.
 
-use hopscotch_agent::{Cast, Method, Task, propose};
+use hopscotch_agent::{Agent, Method, Task, propose};
 use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::{EnginePolicy, Scheduler, sample};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal, Solver};
@@ -132,7 +132,7 @@ impl Table<'_> {
             let episode = |number| (place * (ATTEMPTS + 1)) as u64 + number;
             let proposer = self.policy.for_episode(episode(ATTEMPTS as u64));
             let trace =
-                propose(&source, hops, Cast::new(pack, &proposer, retriever), |_| {}).await?;
+                propose(&source, hops, Agent::new(pack, &proposer, retriever), |_| {}).await?;
             let policy = |number| self.solver.for_episode(episode(number));
             let solver = Solver::new(Method::Search, &policy, ATTEMPTS);
             let attempts = solver.attempt(&trace, &self.teachers.solver.pack, retriever).await?;

@@ -5,7 +5,7 @@ mod lessons;
 
 use std::cell::RefCell;
 
-use hopscotch_agent::{Cast, Event, Generation, Method, Pack, Progress, Retriever, Task};
+use hopscotch_agent::{Agent, Event, Generation, Method, Pack, Progress, Retriever, Task};
 use hopscotch_model::Adapter;
 use hopscotch_runtime::{IndexRetriever, LoadedAdapter, PolicyOptions, Scheduler};
 use serde::{Deserialize, Serialize};
@@ -117,7 +117,7 @@ pub async fn play(
     let search = corpus.map(|corpus| EditedSearch::new(corpus, &edits.struck, &latest));
     let retriever = search.as_ref().map(|search| search as &dyn Retriever);
 
-    let origin = Cast::new(&role.pack, &engine, retriever).origin(*method);
+    let origin = Agent::new(&role.pack, &engine, retriever).origin(*method);
     let earlier = earlier.map(|run| &run.trace).filter(|trace| trace.origin == origin);
     let known: Vec<&Generation> = earlier.into_iter().flat_map(|it| it.generations()).collect();
     let policy = EditedPolicy { engine, tokenizer: &tokenizer, plan, known };
@@ -137,6 +137,6 @@ pub async fn play(
     };
     let mut task = Task::new(*method, question);
     task.document = document.as_deref();
-    let episode = hopscotch_agent::run(task, Cast::new(&role.pack, &policy, retriever), annotate);
+    let episode = hopscotch_agent::run(task, Agent::new(&role.pack, &policy, retriever), annotate);
     Ok(Run { trace: scheduler.run(episode, pause).await?, notes })
 }

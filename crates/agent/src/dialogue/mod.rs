@@ -179,7 +179,7 @@ async fn consult(
     pack: &Critic,
     transcript: &Transcript,
 ) -> Result<Vec<Segment>> {
-    let critic = episode.cast.critic.unwrap_or(episode.cast.policy);
+    let critic = episode.agent.critic.unwrap_or(episode.agent.policy);
     let (question, steps) = (episode.question, transcript.steps());
     let call = |from: usize| {
         let trajectory = template::join(steps[from..].iter().cloned(), "\n");

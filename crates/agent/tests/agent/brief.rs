@@ -25,8 +25,8 @@ fn focus_finds_a_named_passage_among_the_candidates() {
         }
     }
     let (pack, script) = (pack("brief"), Script::new("script", &[]));
-    let cast = Cast::new(&pack, &script, Some(&Shelf));
-    pollster::block_on(run(Task::new(Method::Rag, QUESTION), cast, |_| {})).unwrap();
+    let agent = Agent::new(&pack, &script, Some(&Shelf));
+    pollster::block_on(run(Task::new(Method::Rag, QUESTION), agent, |_| {})).unwrap();
     let prompt = render(&script.calls.borrow()[0].prompt);
     assert_eq!(prompt, format!("Read¶Sharks: …\nJaws: …\n\n{QUESTION}¶"));
 }
@@ -50,7 +50,7 @@ fn a_plan_drawn_alone_is_the_first_call_of_an_episode() {
         let draw = |task| {
             let script = Script::new("script", &[]);
             let drawn =
-                pollster::block_on(draw_plan(task, Cast::new(&pack, &script, Some(&Echo("")))));
+                pollster::block_on(draw_plan(task, Agent::new(&pack, &script, Some(&Echo("")))));
             drawn.map(|_| script.calls.take())
         };
         for method in [Method::Decompose, Method::Verify, Method::Program] {

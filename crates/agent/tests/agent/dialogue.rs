@@ -110,15 +110,15 @@ fn the_same_model_answers_as_critic_and_the_agent_goes_on() {
 
 #[test]
 fn another_model_can_be_the_critic() {
-    let (agent, critic) =
+    let (policy, critic) =
         (Script::new("agent", &[PLAN, REQUEST]), Script::new("critic", &[ADVICE]));
     let pack = pack("paper");
-    let mut cast = Cast::new(&pack, &agent, Some(&Echo("")));
-    cast.critic = Some(&critic);
+    let mut agent = Agent::new(&pack, &policy, Some(&Echo("")));
+    agent.critic = Some(&critic);
     let trace =
-        pollster::block_on(run(Task::new(Method::Feedback, QUESTION), cast, |_| {})).unwrap();
+        pollster::block_on(run(Task::new(Method::Feedback, QUESTION), agent, |_| {})).unwrap();
     assert_eq!((trace.origin.critic.as_deref(), critic.calls.borrow().len()), (Some("critic"), 1));
-    assert!(render(&agent.calls.borrow()[2].prompt).contains("Try Ohio."));
+    assert!(render(&policy.calls.borrow()[2].prompt).contains("Try Ohio."));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn cafe_stops_at_a_step_with_two_actions_and_after_thirty_calls() {
 
 fn proposal(name: &str, hops: u32, script: &Script) -> Result<Trace> {
     let (pack, source) = (pack(name), Passage::new("7", "Jaws", "By Spielberg.", 0.0));
-    pollster::block_on(propose(&source, hops, Cast::new(&pack, script, Some(&Echo(""))), |_| {}))
+    pollster::block_on(propose(&source, hops, Agent::new(&pack, script, Some(&Echo(""))), |_| {}))
 }
 
 #[test]

@@ -135,8 +135,8 @@ impl Played {
 
 pub fn try_task(task: Task, pack: &Pack, script: &Script, corpus: &Echo) -> Result<Played> {
     let mut progress = Vec::new();
-    let cast = Cast::new(pack, script, Some(corpus));
-    let trace = pollster::block_on(run(task, cast, |heard| progress.push(heard)))?;
+    let agent = Agent::new(pack, script, Some(corpus));
+    let trace = pollster::block_on(run(task, agent, |heard| progress.push(heard)))?;
     Ok(Played { trace, calls: script.calls.take(), progress })
 }
 

@@ -3,7 +3,7 @@ use std::collections::{HashMap, HashSet};
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::{cover_match, exact_match};
 use hopscotch_agent::{
-    Call, Cast, Event, Finish, Generation, Method, Pack, Policy, PolicyInfo, Task,
+    Agent, Call, Event, Finish, Generation, Method, Pack, Policy, PolicyInfo, Task,
 };
 use hopscotch_runtime::{IndexRetriever, sample};
 use hopscotch_search::Index;
@@ -152,7 +152,7 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
         let policy = Recital([plan].into_iter().chain(answers).chain([last]).collect());
         let task = Task::new(Method::Decompose, &question.question);
         let episode =
-            hopscotch_agent::run(task, Cast::new(&pack, &policy, Some(&retriever)), |_| {});
+            hopscotch_agent::run(task, Agent::new(&pack, &policy, Some(&retriever)), |_| {});
         let trace = pollster::block_on(episode).unwrap();
 
         let mended = trace.events.iter().find(|event| matches!(event, Event::Malformed { .. }));

@@ -2,7 +2,7 @@
 
 use futures::future::{LocalBoxFuture, try_join_all};
 use hopscotch_agent::{
-    Call, Cast, Event, Fault, Generation, Pack, Policy, PolicyInfo, Prompt, Result, Retriever,
+    Agent, Call, Event, Fault, Generation, Pack, Policy, PolicyInfo, Prompt, Result, Retriever,
     Task, Trace, check_question, draw_plan, run,
 };
 
@@ -51,7 +51,7 @@ pub async fn play<P: Policy>(
     let mut numbers = 0..settings.draws as u64;
     while plans.len() < settings.plans && !numbers.is_empty() {
         let draw = |number| async move {
-            draw_plan(task, Cast::new(pack, &policy(number), retriever)).await
+            draw_plan(task, Agent::new(pack, &policy(number), retriever)).await
         };
         let wave = numbers.by_ref().take(settings.plans - plans.len()).map(draw);
         for plan in try_join_all(wave).await? {
@@ -67,7 +67,7 @@ pub async fn play<P: Policy>(
     let solved = plans.iter().map(|plan| {
         let solve = |number| async move {
             let solver = Replay { plan, policy: policy(number) };
-            let trace = run(task, Cast::new(pack, &solver, retriever), |_| {}).await?;
+            let trace = run(task, Agent::new(pack, &solver, retriever), |_| {}).await?;
             Result::Ok(Solution { reward: reward(&trace, golds), trace })
         };
         try_join_all(numbers.by_ref().take(settings.solutions).map(solve))

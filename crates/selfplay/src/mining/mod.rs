@@ -12,7 +12,7 @@ mod vote;
 use std::collections::HashSet;
 
 use futures::future::try_join_all;
-use hopscotch_agent::{Cast, Error, Method, Pack, Policy, Result, Retriever, Task, Trace, run};
+use hopscotch_agent::{Agent, Error, Method, Pack, Policy, Result, Retriever, Task, Trace, run};
 use hopscotch_data::Question;
 
 pub use mined::{Candidate, Funnel, Mined};
@@ -130,8 +130,8 @@ async fn sample(
     // Numbered across the samplers, so that one model given twice does not repeat itself.
     let episodes = (0..settings.samples).map(async |number| {
         let policy = (sampler.policy)((place * settings.samples + number) as u64);
-        let cast = Cast::new(sampler.pack, &*policy, Some(retriever));
-        run(Task::new(sampler.method, question), cast, |_| {}).await
+        let agent = Agent::new(sampler.pack, &*policy, Some(retriever));
+        run(Task::new(sampler.method, question), agent, |_| {}).await
     });
     try_join_all(episodes).await
 }

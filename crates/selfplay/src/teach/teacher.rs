@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::exact_match;
 use hopscotch_agent::{
-    Call, Cast, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo,
+    Agent, Call, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo,
     Progress, Result, Retriever, Segment, Stage, Task, Trace, run,
 };
 use hopscotch_data::Question;
@@ -46,7 +46,7 @@ pub(super) async fn teach(
                 teacher.read.replace(Some((hop, passages)));
             }
         };
-        let trace = run(task, Cast::new(pack, &teacher, Some(&helped)), observer).await?;
+        let trace = run(task, Agent::new(pack, &teacher, Some(&helped)), observer).await?;
         let before = ranks.clone();
         for ((step, evidence), rank) in trace.steps().iter().zip(&evidence).zip(&mut ranks) {
             if !evidence.gold.is_empty() && evidence.answer(&step.passages).is_none() {

@@ -1,6 +1,6 @@
 //! Demonstrations of the multi-turn methods.
 
-use hopscotch_agent::{Cast, Method, Task, propose, run};
+use hopscotch_agent::{Agent, Method, Task, propose, run};
 use hopscotch_data::Question;
 use hopscotch_selfplay::{Library, demonstrate, proposed_question};
 use pollster::block_on;
@@ -49,8 +49,8 @@ fn a_model_that_writes_the_replies_meets_the_same_prompts_in_every_pack() {
             turns[last..].rotate_left(1);
             let replies: Vec<_> = turns.iter().map(|(_, reply)| tokens.decode(reply)).collect();
             let model = Reciter::new(&tokens, &replies);
-            let cast = Cast::new(&pack, &model, Some(&world));
-            let trace = block_on(run(Task::new(method, &asked.question), cast, |_| {})).unwrap();
+            let agent = Agent::new(&pack, &model, Some(&world));
+            let trace = block_on(run(Task::new(method, &asked.question), agent, |_| {})).unwrap();
             let met = trace.generations().map(|own| tokens.decode(&own.prompt_ids));
             let taught: Vec<_> = turns.iter().map(|(prompt, _)| tokens.decode(prompt)).collect();
             assert_eq!(met.collect::<Vec<_>>(), taught, "{name} {method}");
@@ -123,9 +123,9 @@ fn a_proposal_keeps_the_steps_that_its_searches_bear_out() {
     let (world, pack, tokens) = (World::whole(), pack("brief"), Pieces::default());
     let proposed = |ending: &str| {
         let model = Reciter::new(&tokens, &["</think><search>Tomas Renn</search>", ending]);
-        let (cast, source) =
-            (Cast::new(&pack, &model, Some(&world)), world.passage("salt").unwrap());
-        proposed_question(&block_on(propose(&source, 2, cast, |_| {})).unwrap())
+        let (agent, source) =
+            (Agent::new(&pack, &model, Some(&world)), world.passage("salt").unwrap());
+        proposed_question(&block_on(propose(&source, 2, agent, |_| {})).unwrap())
     };
     let ending = |answer| {
         format!(

@@ -1,6 +1,6 @@
 //! Mending failed `feedback` rollouts.
 
-use hopscotch_agent::{Cast, Method, Segment, Task, run};
+use hopscotch_agent::{Agent, Method, Segment, Task, run};
 use hopscotch_selfplay::{Mentor, repair};
 use pollster::block_on;
 
@@ -18,9 +18,9 @@ fn mended(rollout: &[&str], mentor: Mentor) -> Option<(usize, Vec<String>)> {
     let (world, pack, tokens, asked) =
         (World::whole(), pack("brief"), Pieces::default(), bridge(""));
     let model = Reciter::new(&tokens, rollout);
-    let (task, cast) =
-        (Task::new(Method::Feedback, &asked.question), Cast::new(&pack, &model, Some(&world)));
-    let failed = block_on(run(task, cast, |_| {})).unwrap();
+    let (task, agent) =
+        (Task::new(Method::Feedback, &asked.question), Agent::new(&pack, &model, Some(&world)));
+    let failed = block_on(run(task, agent, |_| {})).unwrap();
     let all = block_on(repair(&failed, &asked, mentor, room(&pack, &world, &tokens))).unwrap();
     tokens.whole(all.first()?);
     // The request is written where the rollout had its next turn, from the very same ids.

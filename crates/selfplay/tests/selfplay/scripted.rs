@@ -49,15 +49,15 @@ pub fn answer(text: &str) -> String {
 
 pub fn episode(method: Method, turns: &[&str]) -> Trace {
     let (pack, model, world) = (unaided(), script(turns), World::whole());
-    block_on(run(Task::new(method, "Who?"), Cast::new(&pack, &model, Some(&world)), |_| {}))
+    block_on(run(Task::new(method, "Who?"), Agent::new(&pack, &model, Some(&world)), |_| {}))
         .unwrap()
 }
 
 /// From the passage on Salt Harbour, which Tomas Renn directed.
 pub fn proposal(hops: u32, turns: &[&str]) -> Trace {
     let (pack, model, world) = (unaided(), script(turns), World::whole());
-    let (source, cast) = (world.passage("salt").unwrap(), Cast::new(&pack, &model, Some(&world)));
-    block_on(propose(&source, hops, cast, |_| {})).unwrap()
+    let (source, agent) = (world.passage("salt").unwrap(), Agent::new(&pack, &model, Some(&world)));
+    block_on(propose(&source, hops, agent, |_| {})).unwrap()
 }
 
 /// The right answer is Renn.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hopscotch_agent::metrics::{self, Hits};
-use hopscotch_agent::{Cast, Method, Trace};
+use hopscotch_agent::{Agent, Method, Trace};
 use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
 
@@ -66,14 +66,14 @@ impl Run<'_> {
         let (setup, dev) = (self.setup, self.dev);
         let journal = self.folder.join(&answers_file(self.cursor.step));
         let roles = self.policy.agent_and_critic(setup.data.method());
-        let (scheduler, [agent, critic]) =
+        let (scheduler, [policy, critic]) =
             self.policy.players(roles, Sampling::GREEDY, &self.watch.status.stage)?;
         let answer = async |place: usize| {
-            let mut cast = Cast::new(&setup.pack, &agent, setup.retriever());
-            cast.critic = (roles[0] != roles[1]).then_some(&critic as _);
+            let mut agent = Agent::new(&setup.pack, &policy, setup.retriever());
+            agent.critic = (roles[0] != roles[1]).then_some(&critic as _);
             let question = &dev[place].1;
             let method = setup.data.method_for(question);
-            let trace = hopscotch_agent::run(task(method, question), cast, |_| {}).await?;
+            let trace = hopscotch_agent::run(task(method, question), agent, |_| {}).await?;
             let right = is_right(method, trace.answer(), &question.golden_answers);
             let ans_f1 = (method == Method::Ambiguous)
                 .then(|| Hits::new(&trace.answers(), &question.answer_groups).ans_f1());

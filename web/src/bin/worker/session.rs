@@ -163,12 +163,12 @@ impl Session {
                 "there is nothing to search yet; add a file, or choose another corpus".into()
             );
         }
-        let cast = (&shelf.chosen, self.search.corpus.as_ref());
+        let agent = (&shelf.chosen, self.search.corpus.as_ref());
         let earlier = self.last_run.as_ref().filter(|_| request.edits != Edits::default());
         let observer = |progress, notes: &Notes| {
             sender.send(Reply::Progress { progress: Box::new(progress), notes: notes.clone() })
         };
-        let run = studio::play(scheduler, cast, &request, earlier, observer, pause).await?;
+        let run = studio::play(scheduler, agent, &request, earlier, observer, pause).await?;
         self.last_run = Some(run.clone());
         Ok(Reply::Played { run: Box::new(run) })
     }

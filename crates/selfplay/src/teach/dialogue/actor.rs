@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Action, Call, Cast, Event, Finish, Generation, Method, Passage, Policy, PolicyInfo, Progress,
+    Action, Agent, Call, Event, Finish, Generation, Method, Passage, Policy, PolicyInfo, Progress,
     Prompt, Result, Retriever, Segment, Task, Trace, propose, run,
 };
 
@@ -81,11 +81,11 @@ pub(super) async fn perform(
         Progress::Text { text, .. } => drop(actor.begun.replace(text)),
         _ => {}
     };
-    let mut cast = Cast::new(room.pack, &actor, retriever);
-    cast.recalled = &past.read;
+    let mut agent = Agent::new(room.pack, &actor, retriever);
+    agent.recalled = &past.read;
     let trace = match scene {
-        Scene::Solve(method, question) => run(Task::new(method, question), cast, observer).await?,
-        Scene::Propose(source, hops) => propose(source, hops, cast, observer).await?,
+        Scene::Solve(method, question) => run(Task::new(method, question), agent, observer).await?,
+        Scene::Propose(source, hops) => propose(source, hops, agent, observer).await?,
     };
     let own = past.sequel(&trace.events);
     let is_sound = !actor.is_spoilt.get()

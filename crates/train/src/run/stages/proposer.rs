@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use hopscotch_agent::metrics::normalize;
-use hopscotch_agent::{Cast, Trace, propose};
+use hopscotch_agent::{Agent, Trace, propose};
 use hopscotch_data::Question;
 use hopscotch_selfplay::dr_zero::{self, Diversity, FORMAT_WEIGHT, Proposal, Solver};
 use hopscotch_selfplay::proposed_question;
@@ -69,7 +69,7 @@ impl Run<'_> {
             let ((passage, hops), first) = (&seeds[place], number * (stage.attempts as u64 + 1));
             let proposer = proposer.for_episode(episode(place, first));
             let trace =
-                propose(passage, *hops, Cast::new(&setup.pack, &proposer, retriever), |_| {})
+                propose(passage, *hops, Agent::new(&setup.pack, &proposer, retriever), |_| {})
                     .await?;
             let policy = |attempt: u64| solver.for_episode(episode(place, first + 1 + attempt));
             let solver = Solver::new(stage.method, &policy, stage.attempts);
@@ -107,7 +107,7 @@ impl Run<'_> {
         let play_one = async |place: usize, number: u64| {
             let ((passage, hops), proposer) =
                 (&seeds[place], proposer.for_episode(episode(place, number)));
-            propose(passage, *hops, Cast::new(&setup.pack, &proposer, retriever), |_| {}).await
+            propose(passage, *hops, Agent::new(&setup.pack, &proposer, retriever), |_| {}).await
         };
         let play = async |place: usize| {
             try_join_all((0..stage.proposals as u64).map(|n| play_one(place, n))).await

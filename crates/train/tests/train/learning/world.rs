@@ -4,7 +4,7 @@ use std::fs;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Call, Cast, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
+    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
     Retriever, Segment, Task, Trace, propose, run,
 };
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions};
@@ -43,7 +43,7 @@ impl World {
     /// The episode in which the model, or its critic, gives each of `replies` in turn.
     pub fn solving(&self, method: Method, question: &str, replies: &[&str]) -> Trace {
         let script = Script { tokenizer: self.checkpoint.tokenizer(), replies };
-        block_on(run(Task::new(method, question), self.cast(&script), |_| {})).unwrap()
+        block_on(run(Task::new(method, question), self.agent(&script), |_| {})).unwrap()
     }
 
     /// The same for a proposer, which starts from the first passage.
@@ -51,11 +51,11 @@ impl World {
         let script = Script { tokenizer: self.checkpoint.tokenizer(), replies };
         let (title, text) = self.shelf.0[0];
         let source = Passage::new(title, title, text, 0.0);
-        block_on(propose(&source, hops, self.cast(&script), |_| {})).unwrap()
+        block_on(propose(&source, hops, self.agent(&script), |_| {})).unwrap()
     }
 
-    fn cast<'a>(&'a self, script: &'a Script) -> Cast<'a> {
-        Cast::new(&self.pack, script, Some(&self.shelf))
+    fn agent<'a>(&'a self, script: &'a Script) -> Agent<'a> {
+        Agent::new(&self.pack, script, Some(&self.shelf))
     }
 
     /// An adapter that plays each of `episodes` about equally often.

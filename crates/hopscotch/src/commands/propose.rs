@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use hopscotch_agent::{Event, Method, Passage, Trace};
 use serde_json::{Value, json};
 
-use crate::agent::{Agent, AgentArgs, watch};
+use crate::agent::{AgentArgs, Session, watch};
 use crate::input::argument_or_stdin;
 use crate::options::up_to;
 use crate::retrieval::RetrievalPlan;
@@ -36,7 +36,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(args.agent.model.seed);
     let sources = sources(&args, &mut random)?;
-    let agent = Agent::load(&args.agent, Method::Propose, 1).await?;
+    let agent = Session::load(&args.agent, Method::Propose, 1).await?;
     for (source, episode) in sources.iter().cycle().take(args.count).zip(0..) {
         let drawn = HOP_MIX[random.usize(..HOP_MIX.len())];
         let hops = args.hops.map_or(drawn, |hops| hops as u32);

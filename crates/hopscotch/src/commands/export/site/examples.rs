@@ -23,7 +23,7 @@ const OF_THE_SAMPLE: usize = 3;
 const CONTEXT: usize = 2048;
 
 /// What the site ships.
-pub struct Cast<'a> {
+pub struct Contents<'a> {
     pub name: &'a str,
     pub base: Checkpoint,
     pub adapter: Option<Adapter>,
@@ -77,32 +77,32 @@ fn read(path: &Path) -> Result<Vec<String>> {
 /// Answers each question as the page would, writes its trace, and gives the list for `site.json`.
 pub async fn record(
     questions: &[String],
-    cast: Cast<'_>,
+    contents: Contents<'_>,
     device: &Device,
     folder: &mut Folder,
 ) -> Result<Vec<Value>> {
     // Loaded even with no questions, so that a site that cannot run is never written.
     let mut embedder = None;
-    if let Some((checkpoint, name)) = cast.embedder.as_ref().zip(cast.index.embedder()) {
+    if let Some((checkpoint, name)) = contents.embedder.as_ref().zip(contents.index.embedder()) {
         embedder = Some(Embedder::new(Encoder::load(device, checkpoint, |_, _| {}).await?, name));
     }
     let retriever = IndexRetriever::new(
-        cast.index,
+        contents.index,
         INDEX,
         device,
         embedder.as_ref(),
         &RetrieverOptions::default(),
     )?;
     let mut limits = DecoderOptions::default();
-    if let Config::Decoder(config) = cast.base.config() {
+    if let Config::Decoder(config) = contents.base.config() {
         limits.context = Some(CONTEXT.min(config.context));
     }
-    let decoder = Decoder::load(device, &cast.base, &limits, |_, _| {}).await?;
-    let mut scheduler = Scheduler::new(decoder, cast.name);
+    let decoder = Decoder::load(device, &contents.base, &limits, |_, _| {}).await?;
+    let mut scheduler = Scheduler::new(decoder, contents.name);
     let mut options = AskOptions::default();
-    (options.method, options.pack) = (cast.method, cast.pack);
+    (options.method, options.pack) = (contents.method, contents.pack);
     options.policy.adapter =
-        cast.adapter.map(|adapter| scheduler.load_adapter(&adapter, ADAPTER)).transpose()?;
+        contents.adapter.map(|adapter| scheduler.load_adapter(&adapter, ADAPTER)).transpose()?;
 
     let mut examples = Vec::new();
     for (number, question) in (1..).zip(questions) {

@@ -5,7 +5,7 @@ mod prompts;
 mod view;
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_agent::{Cast, Method, Origin, Passage, Policy, Progress, Retriever, Task, Trace};
+use hopscotch_agent::{Agent, Method, Origin, Passage, Policy, Progress, Retriever, Task, Trace};
 use hopscotch_engine::Device;
 use hopscotch_runtime::{Advisor, PolicyOptions, Report};
 
@@ -39,7 +39,7 @@ pub struct AgentArgs {
 }
 
 /// The models, the index and the prompts, loaded. Episodes awaited together share engine steps.
-pub struct Agent {
+pub struct Session {
     pub record: Record,
     method: Method,
     options: PolicyOptions,
@@ -51,7 +51,7 @@ pub struct Agent {
 /// One episode's model and critic.
 type Policies = (Box<dyn Policy>, Option<Box<dyn Policy>>);
 
-impl Agent {
+impl Session {
     /// `at_once` is the number of episodes that will run together.
     pub async fn load(args: &AgentArgs, method: Method, at_once: usize) -> Result<Self> {
         ensure!(
@@ -93,7 +93,7 @@ impl Agent {
 
     /// What its traces will record of it.
     pub fn origin(&self) -> Origin {
-        self.cast(&self.policies(0)).origin(self.method)
+        self.agent(&self.policies(0)).origin(self.method)
     }
 
     /// `episode` keys the random draws.
@@ -106,7 +106,7 @@ impl Agent {
     ) -> Result<Report> {
         let mut task = Task::new(self.method, question);
         task.document = document;
-        Ok(hopscotch_agent::run(task, self.cast(&self.policies(episode)), observer).await?.into())
+        Ok(hopscotch_agent::run(task, self.agent(&self.policies(episode)), observer).await?.into())
     }
 
     pub async fn propose(
@@ -117,7 +117,7 @@ impl Agent {
         observer: impl FnMut(Progress),
     ) -> Result<Trace> {
         let policies = self.policies(episode);
-        Ok(hopscotch_agent::propose(source, hops, self.cast(&policies), observer).await?)
+        Ok(hopscotch_agent::propose(source, hops, self.agent(&policies), observer).await?)
     }
 
     fn policies(&self, episode: u64) -> Policies {
@@ -126,10 +126,10 @@ impl Agent {
         (self.model.policy(&options), self.critic.as_ref().map(|critic| critic.policy(&options)))
     }
 
-    fn cast<'a>(&'a self, (policy, critic): &'a Policies) -> Cast<'a> {
-        let mut cast = Cast::new(self.model.pack(), &**policy, self.retriever.as_deref());
-        cast.critic = critic.as_deref();
-        cast
+    fn agent<'a>(&'a self, (policy, critic): &'a Policies) -> Agent<'a> {
+        let mut agent = Agent::new(self.model.pack(), &**policy, self.retriever.as_deref());
+        agent.critic = critic.as_deref();
+        agent
     }
 }
 

@@ -10,7 +10,7 @@ use hopscotch_eval::{Item, Manifest, Settings};
 use serde_json::{Value, json};
 
 use super::{Args, DEFAULT_K, Subject};
-use crate::agent::Agent;
+use crate::agent::Session;
 use crate::input::fingerprint;
 
 /// The settings that are known before any model loads.
@@ -36,7 +36,7 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
 }
 
 /// The model, its quantisation, the adapter, the pack and the index.
-pub fn of_agent(agent: &Agent) -> Result<Settings> {
+pub fn of_agent(agent: &Session) -> Result<Settings> {
     let mut settings = object(serde_json::to_value(&agent.record)?);
     settings.remove("device");
     settings.extend(object(serde_json::to_value(agent.origin())?));

@@ -10,7 +10,7 @@ use hopscotch_agent::{Error, Retriever, metrics};
 use hopscotch_eval::{Episode, Item, Outcome};
 
 use super::folder::Ledger;
-use crate::agent::Agent;
+use crate::agent::Session;
 use crate::progress::Progress;
 use crate::terminal::{excerpt, note};
 
@@ -35,7 +35,7 @@ impl Faults {
     }
 }
 
-pub async fn answer(agent: &Agent, ledger: &mut Ledger, at_once: usize) -> Result<()> {
+pub async fn answer(agent: &Session, ledger: &mut Ledger, at_once: usize) -> Result<()> {
     let unplayed = ledger.run.unplayed();
     let clock = RefCell::new(SharedClock::new());
     let play = async |place: usize| {

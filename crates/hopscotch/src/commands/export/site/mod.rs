@@ -148,7 +148,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     }
 
     let (embedder_file, embedder) = embedder.unzip();
-    let cast = examples::Cast {
+    let contents = examples::Contents {
         name: &name,
         base,
         adapter: shipped,
@@ -157,7 +157,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
         pack,
         method,
     };
-    let examples = examples::record(&questions, cast, &device, &mut folder).await?;
+    let examples = examples::record(&questions, contents, &device, &mut folder).await?;
     if let Some(history) = &history {
         folder.write(HISTORY, &serde_json::to_vec(history)?)?;
     }

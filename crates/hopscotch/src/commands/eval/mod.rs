@@ -14,7 +14,7 @@ use hopscotch_agent::{Method, Pack, metrics};
 use hopscotch_eval::{Manifest, Metric, Settings, Summary};
 use serde::Serialize;
 
-use crate::agent::{Agent, AgentArgs, check_judge};
+use crate::agent::{AgentArgs, Session, check_judge};
 use crate::options::{positive, up_to};
 use crate::retrieval::RetrievalPlan;
 use crate::server::{Address, Server};
@@ -122,7 +122,7 @@ pub async fn run(args: Args) -> Result<()> {
     }
     match args.method {
         Subject::Method(method) => {
-            let agent = Agent::load(&args.agent, method, args.batch).await?;
+            let agent = Session::load(&args.agent, method, args.batch).await?;
             ledger.begin(settings::of_agent(&agent)?)?;
             play::answer(&agent, &mut ledger, args.batch).await?;
         }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use hopscotch_agent::{Method, check_question};
 use hopscotch_search::Corpus;
 
-use crate::agent::{Agent, AgentArgs, watch};
+use crate::agent::{AgentArgs, Session, watch};
 use crate::input::{argument_or_stdin, read_bytes, read_text};
 use crate::terminal::{note, print_json};
 
@@ -45,7 +45,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     if args.agent.prompts.is_none() {
         args.agent.model.adapter.get_or_insert("best".into());
     }
-    let agent = Agent::load(&args.agent, method, 1).await?;
+    let agent = Session::load(&args.agent, method, 1).await?;
     let report =
         watch(args.json, async |show| agent.ask(question, document.as_deref(), 0, show).await);
     let report = report.await?;
