@@ -46,14 +46,14 @@ macro_rules! shipped {
     };
 }
 
-/// Of those with one base and method, the first scored best. A proposer has no score, so the one
+/// Of those with one base and method, the first scored best on dev. A proposer has no score, so the one
 /// that was rewarded leads.
 static ALL: &[Shipped] = &[
     shipped! {
         "small-round-1",
         base: Preset::SMALL,
         parent: Some("small-sft"),
-        summary: "trained by a round of self-play",
+        summary: "trained by a round of self-play, with no gain shown",
         is_rewarded: true,
         methods: &[Method::Decompose],
     },
@@ -69,7 +69,7 @@ static ALL: &[Shipped] = &[
         "small-round-2",
         base: Preset::SMALL,
         parent: Some("small-round-1"),
-        summary: "trained by more self-play",
+        summary: "trained by more self-play, with no gain shown",
         is_rewarded: true,
         methods: &[Method::Decompose],
     },

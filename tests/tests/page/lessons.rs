@@ -105,6 +105,7 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     assert!(browser.wait_for(".curve").starts_with("Loss: from"));
     assert!(browser.wait_for("#gain").contains(" points (+"));
     assert!(browser.wait_for("#self-play-gain").contains("alone, from small-sft to small-round"));
+    assert!(browser.wait_for("#no-gain").starts_with("Self-play has shown no gain"));
     assert!(browser.wait_for(".attempt").ends_with("Right."));
     slide(&browser, "#at", HOME);
     let untrained = browser.wait_for(".attempt");

@@ -44,7 +44,7 @@ const STOPS: [(View, &str, &str); 7] = [
     (
         View::Training,
         "curves",
-        "Many such steps make a run. It helps on the whole, though not on every question.",
+        "Many such steps make a run. Here the worked examples helped. Self-play has shown no gain yet.",
     ),
 ];
 

@@ -14,6 +14,10 @@ use crate::{
     app::{App, Phase, Training},
 };
 
+const NO_GAIN: &str = "Self-play has shown no gain yet. Our runs were tuned and chosen on their dev \
+    questions, which the intervals below do not allow for. On new questions, small-round-1 did no \
+    better than small-sft.";
+
 pub fn training(app: App) -> AnyView {
     let own = picker(
         "own-run",
@@ -36,6 +40,10 @@ pub fn training(app: App) -> AnyView {
             ],
         ),
         status::problem(app),
+        changing(move || {
+            let is_shipped = app.shipped_run().is_some() && !app.training.read().is_own;
+            maybe(is_shipped.then(|| div("#no-gain", [p("flag", [text(NO_GAIN)])])))
+        }),
         changing(move || maybe(app.training.read().history.as_ref().map(history))),
         changing(move || maybe(progress(app, &app.training.read()))),
     ])
@@ -174,7 +182,7 @@ fn recorded(paper: Paper) -> String {
         _ => "two-hop questions",
     };
     format!(
-        "{}'s checkpoints, recorded from real runs on the sample's {questions}. None was trained on, and they are easier than the dev questions above.",
+        "{}'s checkpoints, recorded from real runs on the sample's {questions}. None was trained on, but our drills were written with the sample in view, so these counts flatter the trained checkpoints.",
         paper.title()
     )
 }

@@ -104,7 +104,7 @@ fn preferences(group: &Group, glossary: &Glossary) -> AnyView {
             heading("The pairs that result"),
             prose("Where two replies to one prompt led to different rewards, they make a pair. Training raises the first against the second. Rows that look alike come from different solutions."),
             table("pairs", &["Reply", "Preferred", "Rejected"], rows),
-            prose("These are the paper's pairs. Our own rounds kept fewer, and also imitated each question's likeliest right solution. That alone gives most of the first round's gain."),
+            prose("These are the paper's pairs. Our own rounds kept fewer, and also imitated each question's likeliest right solution. They have shown no gain on new questions."),
         ])
     }))
 }

@@ -34,7 +34,7 @@ pub fn lessons(app: App) -> AnyView {
     let controls = div("form", [papers, div("actions", [changing(live), status::stop(app)])]);
     all([
         prose(
-            "In self-play nobody shows the model what to write. It tries several times, each try earns a reward, and training makes the better tries likelier. Four papers do this in four ways.",
+            "In self-play nobody shows the model what to write. It tries several times, each try earns a reward, and training makes the better tries likelier. Four papers do this in four ways. Our own small runs of them have shown no gain yet.",
         ),
         div("panel", [controls, changing(move || stages(app)), status::status(app)]),
         status::problem(app),

@@ -41,7 +41,7 @@ fn likelihoods(Update { checkpoints, rollouts }: &Update, glossary: &Glossary) -
     let odds = |at| odds_in_words(lead(at));
     let has_fallen = lead(1) < lead(0) && odds(0) != odds(1);
     let how = Shipped::find(after).map(|it| match it.is_rewarded {
-        true => format!("{after} was {}, on other questions.", it.summary),
+        true => format!("{after} was {}. It trained on other questions.", it.summary),
         false => format!(
             "But {after} was {}, and has learnt from no reward. So here both chances may rise, and the odds may move either way.",
             it.summary
