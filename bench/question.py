@@ -22,7 +22,7 @@ TIMED = 10
 SLOTS = 6
 # The most tokens that prompts of different templates begin with alike.
 CHAT_OPENING = 16
-# A token and three right guesses.
+# A token and three accepted draft tokens.
 MOST_A_STEP = 4
 
 

@@ -12,7 +12,7 @@ pub(crate) const SHORTLIST_GROUP: usize = 512;
 
 /// What a linear layer does with its result. The numbers are the shaders' too.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Then {
+pub(crate) enum Epilogue {
     Store = 0,
     /// Adds it to the output: a residual connection.
     Add = 1,
@@ -21,7 +21,7 @@ pub(crate) enum Then {
     SwiGlu = 3,
 }
 
-/// `then(weights * rms_norm(input) + expand * reduced + bias)`, for each token.
+/// `epilogue(weights * rms_norm(input) + expand * reduced + bias)`, for each token.
 pub(crate) struct Linear<'a, B: Backend> {
     pub weights: &'a B::Matrix,
     /// The RMS norm's gain and epsilon.
@@ -29,14 +29,14 @@ pub(crate) struct Linear<'a, B: Backend> {
     /// An adapter's f16 `expand` matrix, and the input `reduced` to its rank.
     pub low_rank: Option<(&'a B::Matrix, &'a B::Buffer)>,
     pub bias: Option<&'a B::Buffer>,
-    pub then: Then,
+    pub epilogue: Epilogue,
     /// Lets the CPU round inputs to 7 bits before 8-bit weights, which AVX2 multiplies faster.
     pub coarse: bool,
 }
 
 impl<'a, B: Backend> Linear<'a, B> {
-    pub fn new(weights: &'a B::Matrix, then: Then) -> Self {
-        Self { weights, norm: None, low_rank: None, bias: None, then, coarse: false }
+    pub fn new(weights: &'a B::Matrix, epilogue: Epilogue) -> Self {
+        Self { weights, norm: None, low_rank: None, bias: None, epilogue, coarse: false }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cpu::Cpu;
 use crate::error::require;
 use crate::gpu::Gpu;
-use crate::{Error, GpuCounts, KernelCheck, KernelTime, Result, trials};
+use crate::{Error, GpuCounts, KernelCheck, KernelTime, Result, kernel_tests};
 
 const MAX_THREADS: usize = 256;
 
@@ -162,16 +162,16 @@ impl Device {
     /// Runs every kernel that this device would use, and compares it with a plain reference.
     pub async fn self_test(&self) -> Result<Vec<KernelCheck>> {
         match &self.backend {
-            AnyBackend::Cpu(cpu) => trials::self_test(cpu).await,
-            AnyBackend::Gpu(gpu) => trials::self_test(gpu).await,
+            AnyBackend::Cpu(cpu) => kernel_tests::self_test(cpu).await,
+            AnyBackend::Gpu(gpu) => kernel_tests::self_test(gpu).await,
         }
     }
 
     /// Like [`self_test`](Self::self_test), but at hundreds of random sizes and tile edges.
     pub async fn thorough_test(&self, seed: u64) -> Result<Vec<KernelCheck>> {
         match &self.backend {
-            AnyBackend::Cpu(cpu) => trials::sweep(cpu, seed).await,
-            AnyBackend::Gpu(gpu) => trials::sweep(gpu, seed).await,
+            AnyBackend::Cpu(cpu) => kernel_tests::sweep(cpu, seed).await,
+            AnyBackend::Gpu(gpu) => kernel_tests::sweep(gpu, seed).await,
         }
     }
 }

@@ -6,7 +6,7 @@ use futures::future::LocalBoxFuture;
 use half::f16;
 use hopscotch_model::{Checkpoint, Config, EncoderConfig, Tokenizer};
 
-use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, Then};
+use crate::backend::{Backend, Epilogue, Heads, LayerNorm, Linear, Lookup};
 use crate::batch::{Batch, DeviceBatch, MAX_SEQUENCES, PAGE};
 use crate::device::AnyBackend;
 use crate::error::require;
@@ -141,8 +141,8 @@ impl<B: Backend> Dense<B> {
         Ok(Self { weights, bias: loader.vector(prefix, names, "bias").await? })
     }
 
-    fn then(&self, then: Then, coarse: bool) -> Linear<'_, B> {
-        Linear { bias: Some(&self.bias), coarse, ..Linear::new(&self.weights, then) }
+    fn linear(&self, epilogue: Epilogue, coarse: bool) -> Linear<'_, B> {
+        Linear { bias: Some(&self.bias), coarse, ..Linear::new(&self.weights, epilogue) }
     }
 }
 
@@ -231,13 +231,13 @@ impl<B: Backend> Encode for Bert<B> {
         backend.lookup(&self.positions, Lookup::AddByPosition, batch, state);
         backend.layer_norm(&self.embedding_norm, state, tokens);
         for layer in &self.layers {
-            backend.linear(&layer.qkv.then(Then::Store, coarse), state, tokens, qkv);
+            backend.linear(&layer.qkv.linear(Epilogue::Store, coarse), state, tokens, qkv);
             backend.rope_store(*heads, None, batch, qkv, cache);
             backend.attend(*heads, batch, qkv, cache, hidden);
-            backend.linear(&layer.output.then(Then::Add, coarse), hidden, tokens, state);
+            backend.linear(&layer.output.linear(Epilogue::Add, coarse), hidden, tokens, state);
             backend.layer_norm(&layer.attention_norm, state, tokens);
-            backend.linear(&layer.up.then(Then::Gelu, coarse), state, tokens, hidden);
-            backend.linear(&layer.down.then(Then::Add, coarse), hidden, tokens, state);
+            backend.linear(&layer.up.linear(Epilogue::Gelu, coarse), state, tokens, hidden);
+            backend.linear(&layer.down.linear(Epilogue::Add, coarse), hidden, tokens, state);
             backend.layer_norm(&layer.mlp_norm, state, tokens);
         }
         Box::pin(backend.read(state, tokens * heads.query_width()))

@@ -23,10 +23,10 @@ mod device;
 mod encoder;
 mod error;
 mod gpu;
+mod kernel_tests;
 mod loader;
 mod sampling;
 mod timing;
-mod trials;
 mod vectors;
 mod weights;
 
@@ -38,7 +38,7 @@ pub use device::{BackendKind, Device, DeviceChoice, DeviceInfo, DeviceOptions, K
 pub use encoder::Encoder;
 pub use error::{Error, Result};
 pub use gpu::GpuCounts;
+pub use kernel_tests::KernelCheck;
 pub use sampling::Sampling;
 pub use timing::KernelTime;
-pub use trials::KernelCheck;
 pub use vectors::VectorTable;

@@ -3,7 +3,7 @@
 use futures::future::LocalBoxFuture;
 use half::f16;
 
-use crate::backend::{Backend, Linear, Pick, SHORTLIST_GROUP, Then};
+use crate::backend::{Backend, Epilogue, Linear, Pick, SHORTLIST_GROUP};
 use crate::device::AnyBackend;
 use crate::error::require;
 use crate::weights::Weights;
@@ -82,7 +82,7 @@ impl<B: Backend> Search for Table<B> {
     fn shortlist(&mut self, query: &[f32], k: usize) -> LocalBoxFuture<'_, Result<Vec<Pick>>> {
         let Self { backend, vectors, count, scores, picks, .. } = self;
         backend.write(&mut self.query, query);
-        backend.linear(&Linear::new(vectors, Then::Store), &self.query, 1, scores);
+        backend.linear(&Linear::new(vectors, Epilogue::Store), &self.query, 1, scores);
         backend.shortlist(scores, *count, k, picks);
         Box::pin(backend.read(picks, shortlist_len(*count, k)))
     }

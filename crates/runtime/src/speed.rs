@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// Tokens that a sequence may write outside the time of decoding, while others catch up.
 const SPARE_TOKENS: usize = 16;
 
-/// What is timed. No guess is taken from the prompts, which are not text.
+/// What is timed. No draft token is taken from the prompts, which are not text.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Workload {

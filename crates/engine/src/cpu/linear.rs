@@ -6,7 +6,7 @@ use super::matrix::{HalfColumn, Matrix, PANEL};
 use super::panel::{STRIP, StripSums, TILE, add_halves, dot_quantised, rows, with_tile};
 use super::pool::{Disjoint, Pool};
 use super::simd::{Rounded, Rounding, Simd};
-use crate::backend::{Linear, Then};
+use crate::backend::{Epilogue, Linear};
 use crate::weights::{BLOCK, Layout};
 
 /// Weights in a task, at least: enough to pay for claiming it and to keep the prefetcher ahead.
@@ -42,7 +42,7 @@ struct Job<'a, S: Simd> {
     norm_scales: &'a [f32],
     low_rank: Option<(&'a Matrix, &'a [f32])>,
     bias: Option<&'a [f32]>,
-    then: Then,
+    epilogue: Epilogue,
     coarse: bool,
     output: Disjoint<'a, f32>,
 }
@@ -89,7 +89,7 @@ pub(super) fn linear<S: Simd>(
         norm_scales: &scratch.norm_scales,
         low_rank: layer.low_rank.map(|(expand, reduced)| (expand, reduced.view())),
         bias: layer.bias.map(|bias| bias.view()),
-        then: layer.then,
+        epilogue: layer.epilogue,
         coarse,
         output: Disjoint::new(output),
     };
@@ -206,7 +206,7 @@ impl<S: Simd> Job<'_, S> {
             self.finish(sums, row, token + t);
         }
         // After all the stores, since a wide load of what narrow ones have just written stalls.
-        if self.then == Then::Gelu {
+        if self.epilogue == Epilogue::Gelu {
             for token in token..token + T {
                 // SAFETY: one task computes a given strip of a given token.
                 for value in unsafe { self.output.part(token * self.weights.rows + row, STRIP) } {
@@ -222,7 +222,7 @@ impl<S: Simd> Job<'_, S> {
             self.add(&mut sums, &bias[row..]);
         }
         let at = token * self.weights.rows + row;
-        if self.then == Then::SwiGlu {
+        if self.epilogue == Epilogue::SwiGlu {
             let mut values = [0.0; STRIP];
             self.store(sums, &mut values);
             // SAFETY: one task computes a given strip of a given token.
@@ -234,7 +234,7 @@ impl<S: Simd> Job<'_, S> {
         }
         // SAFETY: as above.
         let output = unsafe { self.output.part(at, STRIP) };
-        if self.then == Then::Add {
+        if self.epilogue == Epilogue::Add {
             self.add(&mut sums, output);
         }
         self.store(sums, output);

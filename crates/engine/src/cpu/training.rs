@@ -8,7 +8,7 @@ use super::matrix::Matrix;
 use super::pool::Pool;
 use super::simd::{Isa, Simd, with_simd};
 use crate::Result;
-use crate::backend::{Linear, Then};
+use crate::backend::{Epilogue, Linear};
 use crate::weights::{Join, Weights};
 
 /// An exponential below that of this is taken as zero, or its products would be slow subnormals.
@@ -35,7 +35,7 @@ impl PackedMatrix {
     pub fn add_product(&self, input: &[f32], output: &mut [f32]) {
         let [rows, cols] = self.shape();
         assert!(input.len().is_multiple_of(cols) && input.len() / cols * rows == output.len());
-        let (layer, scratch) = (Linear::new(&self.0, Then::Add), &mut Scratch::default());
+        let (layer, scratch) = (Linear::new(&self.0, Epilogue::Add), &mut Scratch::default());
         let pool = Pool::new(1);
         with_simd!(isa(), |simd| linear::linear(simd, &pool, scratch, &layer, input, output));
     }

@@ -9,7 +9,7 @@ use super::AdapterId;
 use super::adapter::{LayerAdapter, LowRank, MAX_JOINED_RANK};
 use super::step::Step;
 use crate::Result;
-use crate::backend::{Backend, Heads, Linear, Lookup, Pick, Then};
+use crate::backend::{Backend, Epilogue, Heads, Linear, Lookup, Pick};
 use crate::batch::{DeviceBatch, PAGE};
 use crate::loader::Loader;
 use crate::sampling::{DeviceDraws, MAX_DRAWS, MAX_PASSES};
@@ -162,7 +162,8 @@ impl<B: Backend> Network<B> {
                            (input, tokens): (&B::Buffer, usize),
                            output: &mut B::Buffer| {
             if let Some(update) = update {
-                let reduce = Linear { norm: base.norm, ..Linear::new(&update.reduce, Then::Store) };
+                let reduce =
+                    Linear { norm: base.norm, ..Linear::new(&update.reduce, Epilogue::Store) };
                 backend.linear(&reduce, input, tokens, reduced);
             }
             let low_rank = update.map(|update| (&update.expand, &*reduced));
@@ -177,7 +178,7 @@ impl<B: Backend> Network<B> {
             let is_last = index + 1 == config.layers;
 
             let (norm, bias) = (Some((&layer.attention_gain, eps)), layer.qkv_bias.as_ref());
-            let to_qkv = Linear { norm, bias, ..Linear::new(&layer.qkv, Then::Store) };
+            let to_qkv = Linear { norm, bias, ..Linear::new(&layer.qkv, Epilogue::Store) };
             project(to_qkv, adapter.and_then(|a| a.qkv.as_ref()), (state, tokens), qkv);
             backend.rope_store(heads, Some(&self.rotations), batch, qkv, &mut layer.cache);
             if is_last && draws.count == 0 {
@@ -191,17 +192,17 @@ impl<B: Backend> Network<B> {
                 backend.gather(draws, state, config.width, chosen);
                 (attended, state, tokens) = (&*qkv, chosen, draws.count);
             }
-            let output = Linear::new(&layer.output, Then::Add);
+            let output = Linear::new(&layer.output, Epilogue::Add);
             project(output, adapter.and_then(|a| a.output.as_ref()), (attended, tokens), state);
 
             let norm = Some((&layer.mlp_gain, eps));
-            let gate_up = Linear { norm, ..Linear::new(&layer.gate_up, Then::SwiGlu) };
+            let gate_up = Linear { norm, ..Linear::new(&layer.gate_up, Epilogue::SwiGlu) };
             project(gate_up, adapter.and_then(|a| a.gate_up.as_ref()), (state, tokens), hidden);
-            let down = Linear::new(&layer.down, Then::Add);
+            let down = Linear::new(&layer.down, Epilogue::Add);
             project(down, adapter.and_then(|a| a.down.as_ref()), (hidden, tokens), state);
         }
 
-        let head = Linear::new(self.head.as_ref().unwrap_or(&self.embedding), Then::Store);
+        let head = Linear::new(self.head.as_ref().unwrap_or(&self.embedding), Epilogue::Store);
         let head = Linear { norm: Some((&self.head_gain, eps)), ..head };
         backend.linear(&head, state, tokens, &mut self.logits);
         backend.sample(draws, &mut self.logits, self.vocab, padded(config.vocab), &mut self.picks);
@@ -218,7 +219,7 @@ impl<B: Backend> Forward for Network<B> {
             }
             self.run_pass(step.adapter);
         }
-        Box::pin(self.backend.read(&self.picks, step.claims.len()))
+        Box::pin(self.backend.read(&self.picks, step.targets.len()))
     }
 
     fn logits(&self) -> LocalBoxFuture<'_, Result<Vec<f32>>> {

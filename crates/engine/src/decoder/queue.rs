@@ -12,13 +12,13 @@ use crate::sampling::{MAX_PASSES, NO_TOKEN};
 use crate::{Error, Result};
 
 /// Tokens that the CPU can meet with one reading of the weights, at little more than the cost of one.
-/// In WebAssembly arithmetic is the cost, and wrong guesses would take back what right ones save.
+/// In WebAssembly arithmetic is the cost, and rejected drafts would cost what accepted ones save.
 const CHEAP_TOKENS: usize = if cfg!(target_arch = "wasm32") { 1 } else { 4 };
 
 /// How a step gets more than one token for a sequence. Neither way changes which tokens.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Lookahead {
-    /// Guesses are checked beside the next token, where reading the weights is the cost.
+    /// Draft tokens are verified beside the next token, where reading the weights is the cost.
     Drafts,
     /// Each pick feeds another pass on the device, where fetching a result is the cost.
     Passes,
@@ -104,17 +104,17 @@ impl Queue {
         ready.retain(|sequence| sequence.adapter == adapter);
         // Decoding goes first, so that a long prompt does not stall text that is streaming.
         ready.sort_by_key(|sequence| !sequence.is_decoding());
-        // Beside a prompt or a crowd, the weights are read for others anyway, and a guess saves nothing.
+        // Beside a prompt or a crowd, the weights are read for others anyway, and a draft saves nothing.
         let drafting = self.lookahead == Lookahead::Drafts && ready.iter().all(|s| s.is_decoding());
         let cheap = if drafting { CHEAP_TOKENS.min(max_tokens) } else { 0 };
         let drafts = (cheap / ready.len()).saturating_sub(1);
-        let (mut pass, mut claims) = (Pass::new(0), Vec::new());
+        let (mut pass, mut targets) = (Pass::new(0), Vec::new());
         for sequence in ready {
             let room = max_tokens - pass.batch.tokens.len();
-            sequence.schedule(&mut self.pool, (room, drafts), &mut pass, &mut claims);
+            sequence.schedule(&mut self.pool, (room, drafts), &mut pass, &mut targets);
             sequence.last_step = self.steps;
         }
-        let mut step = Step { adapter, passes: vec![pass], claims };
+        let mut step = Step { adapter, passes: vec![pass], targets };
         if self.lookahead == Lookahead::Passes {
             self.add_passes(&mut step);
         }
@@ -123,11 +123,11 @@ impl Queue {
 
     fn add_passes(&mut self, step: &mut Step) {
         for last in 0..MAX_PASSES - 1 {
-            let (draws, mut pass) = (&step.passes[last].draws, Pass::new(step.claims.len()));
+            let (draws, mut pass) = (&step.passes[last].draws, Pass::new(step.targets.len()));
             for (pick, draw) in (draws.first_pick..).zip(&draws.draws) {
-                let owner = step.claims[pick].owner;
+                let owner = step.targets[pick].owner;
                 if let Some(sequence) = self.sequences.iter_mut().find(|s| s.id == owner) {
-                    sequence.follow(&mut self.pool, (pick, draw), &mut pass, &mut step.claims);
+                    sequence.follow(&mut self.pool, (pick, draw), &mut pass, &mut step.targets);
                 }
             }
             if pass.batch.tokens.is_empty() {
@@ -145,8 +145,8 @@ impl Queue {
         tokenizer: &Tokenizer,
     ) -> Result<Vec<Update>> {
         let mut updates = Vec::new();
-        for (claim, &pick) in step.claims.iter().zip(picks) {
-            let Some(sequence) = self.sequences.iter_mut().find(|s| s.awaits(claim)) else {
+        for (target, &pick) in step.targets.iter().zip(picks) {
+            let Some(sequence) = self.sequences.iter_mut().find(|s| s.awaits(target)) else {
                 continue;
             };
             if pick.index == NO_TOKEN {
@@ -154,7 +154,7 @@ impl Queue {
             }
             let update = sequence.accept(&mut self.pool, pick, tokenizer);
             if update.finish.is_some() {
-                self.remove(claim.owner);
+                self.remove(target.owner);
             }
             updates.push(update);
         }

@@ -58,7 +58,7 @@ pub struct Request {
     pub adapter: Option<AdapterId>,
     /// Carries on past the model's end token, as a benchmark wants.
     pub ignore_end: bool,
-    /// Lets the CPU check tokens guessed from the prompt beside the next. It changes only the speed.
+    /// Lets the CPU verify draft tokens from the prompt beside the next. It changes only the speed.
     pub drafting: bool,
 }
 

@@ -3,7 +3,7 @@
 use hopscotch_model::Tokenizer;
 
 use super::pages::{PageList, PagePool};
-use super::step::{Claim, Pass};
+use super::step::{DrawTarget, Pass};
 use super::text::TextStream;
 use super::{AdapterId, Finish, Request, SequenceId, Update, draft};
 use crate::Sampling;
@@ -70,18 +70,18 @@ impl Sequence {
         self.computed = 0;
     }
 
-    /// Adds at most `room` known tokens to `pass`, and then at most `drafts` guessed ones.
+    /// Adds at most `room` known tokens to `pass`, and then at most `drafts` draft tokens.
     pub fn schedule(
         &mut self,
         pool: &mut PagePool,
         (room, drafts): (usize, usize),
         pass: &mut Pass,
-        claims: &mut Vec<Claim>,
+        targets: &mut Vec<DrawTarget>,
     ) {
         self.adopt(pool);
         // `computed` is ahead if a step was dropped before its picks came back.
         let start = self.computed.min(self.next - 1);
-        let limit = (start + room).min(self.end - 1).min(self.next - 1 + MAX_DRAWS - claims.len());
+        let limit = (start + room).min(self.end - 1).min(self.next - 1 + MAX_DRAWS - targets.len());
         let known = self.tokens.len();
         let stop = limit.min(known);
         if stop <= start {
@@ -91,15 +91,15 @@ impl Sequence {
         self.computed = self.computed.max(stop);
 
         let drafts = if self.drafting { drafts.min(limit - stop) } else { 0 };
-        let guessed = if drafts > 0 { draft::guess(&self.tokens, drafts) } else { &[] };
-        let tokens = [&self.tokens[..stop], guessed].concat();
+        let drafted = if drafts > 0 { draft::prompt_lookup(&self.tokens, drafts) } else { &[] };
+        let tokens = [&self.tokens[..stop], drafted].concat();
         pool.reserve(&mut self.pages, tokens.len());
         for position in self.next..=tokens.len() {
             let row = pass.batch.tokens.len() + position - 1 - start;
             let forced = self.tokens.get(position).copied();
             pass.draws.push(row, &self.sampling, &tokens[..position], forced);
-            let guess = (position > known).then(|| tokens[position - 1]);
-            claims.push(Claim { owner: self.id, position, guess });
+            let draft = (position > known).then(|| tokens[position - 1]);
+            targets.push(DrawTarget { owner: self.id, position, draft });
         }
         pass.batch.push(&tokens[start..], start, &self.pages.pages);
     }
@@ -110,23 +110,23 @@ impl Sequence {
         pool: &mut PagePool,
         (pick, draw): (usize, &Draw),
         pass: &mut Pass,
-        claims: &mut Vec<Claim>,
+        targets: &mut Vec<DrawTarget>,
     ) {
-        let sampled = claims[pick].position;
+        let sampled = targets[pick].position;
         if sampled < self.tokens.len() || sampled + 1 == self.end {
             return;
         }
         pool.reserve(&mut self.pages, sampled + 1);
         pass.draws.push_after(draw, self.sampling.seed, sampled + 1);
         pass.batch.push(&[pick as u32], sampled, &self.pages.pages);
-        claims.push(Claim { owner: self.id, position: sampled + 1, guess: None });
+        targets.push(DrawTarget { owner: self.id, position: sampled + 1, draft: None });
     }
 
-    /// Whether a claim's pick is its next token, and did not follow a wrong guess.
-    pub fn awaits(&self, &Claim { owner, position, guess }: &Claim) -> bool {
+    /// Whether a target's pick is its next token, and did not follow a rejected draft token.
+    pub fn awaits(&self, &DrawTarget { owner, position, draft }: &DrawTarget) -> bool {
         owner == self.id
             && position == self.next
-            && guess.is_none_or(|guess| guess == self.tokens[position - 1])
+            && draft.is_none_or(|draft| draft == self.tokens[position - 1])
     }
 
     /// Takes its next token.

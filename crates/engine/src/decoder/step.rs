@@ -12,11 +12,11 @@ pub(super) struct Pass {
 
 /// What a draw is for.
 #[derive(Clone, Copy)]
-pub(super) struct Claim {
+pub(super) struct DrawTarget {
     pub owner: SequenceId,
     pub position: usize,
-    /// The token that was taken to come just before. If another did, the pick is void.
-    pub guess: Option<u32>,
+    /// The draft token just before it. If that is rejected, the pick is void.
+    pub draft: Option<u32>,
 }
 
 pub(super) struct Step {
@@ -24,7 +24,7 @@ pub(super) struct Step {
     /// After the first, a token's id is the number of the pick that supplies it on the device.
     pub passes: Vec<Pass>,
     /// One for each draw of each pass.
-    pub claims: Vec<Claim>,
+    pub targets: Vec<DrawTarget>,
 }
 
 impl Pass {

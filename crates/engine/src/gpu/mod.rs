@@ -156,7 +156,7 @@ impl Backend for Gpu {
                     tokens,
                     part.first_row,
                     weights.rows,
-                    layer.then as usize,
+                    layer.epilogue as usize,
                     layer.norm.is_some().into(),
                     bits(eps),
                     layer.bias.is_some().into(),

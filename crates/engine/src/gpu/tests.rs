@@ -9,7 +9,7 @@ use pollster::block_on;
 
 use super::launch::{FULL_GPU, MAX_SUBMIT_WORK};
 use super::*;
-use crate::backend::Then;
+use crate::backend::Epilogue;
 use crate::batch::PAGE;
 use crate::device::AnyBackend;
 use crate::{Decoder, DecoderOptions, Device, DeviceChoice, DeviceOptions, Request};
@@ -42,7 +42,7 @@ fn probe(layout: Layout, rows: usize, tokens: usize, function: &str, value: &str
     let input = gpu.zeros(tokens * BLOCKS * BLOCK).unwrap();
     let pairs = start + threads * ENTRIES;
     let mut output = gpu.zeros(2 * pairs).unwrap();
-    gpu.linear(&Linear::new(&weights, Then::Store), &input, tokens, &mut output);
+    gpu.linear(&Linear::new(&weights, Epilogue::Store), &input, tokens, &mut output);
     let output: Vec<[f32; 2]> = block_on(gpu.read(&output, pairs)).unwrap();
     let written = |log: &[[f32; 2]]| {
         log.iter().take_while(|[used, _]| *used == 1.0).map(|&[_, value]| value as u32).collect()

@@ -25,7 +25,7 @@ fn drafts_save_steps_and_change_no_bit_nor_the_cache_that_they_leave() {
     let mut decoder = load(&cpu(), &checkpoint("qwen2", Dtype::Q4_0), &Default::default());
     let (rng, mut saved) = (&mut Rng::with_seed(3), 0);
     for _ in 0..60 {
-        // Every token is in the prompt, so there is always a guess, and most are wrong.
+        // Every token is in the prompt, so there is always a draft, and most are rejected.
         let mut prompt: Vec<_> = (0..250).take(if rng.bool() { 250 } else { 5 }).collect();
         rng.shuffle(&mut prompt);
         let mut first = request(prompt, rng.usize(1..60));

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::backend::{Pick, Then};
+use crate::backend::{Epilogue, Pick};
 use crate::sampling::{Draw, NO_TOKEN, gumbel};
 use crate::weights::{BLOCK, Layout, Weights};
 
@@ -50,13 +50,13 @@ fn erf(x: f64) -> f64 {
     (x + terms.sum::<f64>()) * std::f64::consts::FRAC_2_SQRT_PI
 }
 
-pub(super) fn finish(then: Then, y: &[f32], before: &[f32]) -> Vec<f32> {
+pub(super) fn finish(epilogue: Epilogue, y: &[f32], before: &[f32]) -> Vec<f32> {
     let gelu = |&x: &f32| 0.5 * x * (1.0 + erf(f64::from(x) / std::f64::consts::SQRT_2) as f32);
-    match then {
-        Then::Store => y.to_vec(),
-        Then::Add => y.iter().zip(before).map(|(y, before)| y + before).collect(),
-        Then::Gelu => y.iter().map(gelu).collect(),
-        Then::SwiGlu => {
+    match epilogue {
+        Epilogue::Store => y.to_vec(),
+        Epilogue::Add => y.iter().zip(before).map(|(y, before)| y + before).collect(),
+        Epilogue::Gelu => y.iter().map(gelu).collect(),
+        Epilogue::SwiGlu => {
             y.chunks(2).map(|pair| pair[0] / (1.0 + (-pair[0]).exp()) * pair[1]).collect()
         }
     }

@@ -1,4 +1,4 @@
-//! Trials of the operations that work along one row: the norm, sampling and selection.
+//! Tests of the operations that work along one row: the norm, sampling and selection.
 
 use fastrand::Rng;
 

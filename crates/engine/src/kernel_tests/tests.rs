@@ -57,17 +57,17 @@ fn broken_logits(backend: &impl Backend) {
 /// Their products are far over a half's 65,504.
 fn huge_queries_and_keys(backend: &impl Backend) {
     let heads = Heads { query: 2, kv: 1, dim: 128 };
-    let trial = AttentionTrial { heads, runs: vec![(3, 20), (70, 1)], causal: true };
-    let error = block_on(trial.run_scaled(backend, &mut Rng::with_seed(9), 128.0)).unwrap();
+    let case = AttentionCase { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+    let error = block_on(case.run_scaled(backend, &mut Rng::with_seed(9), 128.0)).unwrap();
     assert!(error <= TOLERANCE, "{error}");
 }
 
-/// A trial of a normed layer has such a channel.
+/// A test of a normed layer has such a channel.
 fn huge_residual_channel(backend: &impl Backend) {
     let rng = &mut Rng::with_seed(10);
     for tokens in [1, 9] {
-        let trial = LinearTrial { normed: true, tokens, ..random_linear(rng, Layout::F16) };
-        assert!(block_on(trial.run(backend, rng)).unwrap() <= TOLERANCE, "{trial:?}");
+        let case = LinearCase { normed: true, tokens, ..random_linear(rng, Layout::F16) };
+        assert!(block_on(case.run(backend, rng)).unwrap() <= TOLERANCE, "{case:?}");
     }
 }
 
@@ -116,10 +116,10 @@ fn avx_512_gives_the_bits_of_avx2() {
     let mut cpus = Cpu::all();
     cpus.retain(|cpu| cpu.info().to_string().contains("AVX"));
     for &layout in Layout::ALL.iter().cycle().take(24) {
-        let (trial, seed) =
-            (LinearTrial { coarse: false, ..random_linear(rng, layout) }, rng.u64(..));
-        let outputs = |cpu| block_on(trial.outputs(cpu, &mut Rng::with_seed(seed))).unwrap();
-        assert!(cpus.windows(2).all(|pair| outputs(&pair[0]) == outputs(&pair[1])), "{trial:?}");
+        let (case, seed) =
+            (LinearCase { coarse: false, ..random_linear(rng, layout) }, rng.u64(..));
+        let outputs = |cpu| block_on(case.outputs(cpu, &mut Rng::with_seed(seed))).unwrap();
+        assert!(cpus.windows(2).all(|pair| outputs(&pair[0]) == outputs(&pair[1])), "{case:?}");
     }
 }
 
@@ -136,8 +136,8 @@ fn matrices_split_over_bindings_on_gpu_match_the_reference() {
         gpu.split_at(1);
         sweeps(&gpu, 7, async |sweep| sweep.lookups().await);
         for (&layout, tokens) in Layout::ALL.iter().flat_map(|layout| [(layout, 1), (layout, 9)]) {
-            let trial = LinearTrial { rows: 160, tokens, rank: 0, ..random_linear(rng, layout) };
-            assert!(block_on(trial.run(&gpu, rng)).unwrap() <= TOLERANCE, "{trial:?}");
+            let case = LinearCase { rows: 160, tokens, rank: 0, ..random_linear(rng, layout) };
+            assert!(block_on(case.run(&gpu, rng)).unwrap() <= TOLERANCE, "{case:?}");
         }
     }
 }

@@ -1,11 +1,11 @@
-//! Trials of the operations that read a weight matrix.
+//! Tests of the operations that read a weight matrix.
 
 use fastrand::Rng;
 use half::f16;
 
 use super::{random_values, reference, relative_error};
 use crate::Result;
-use crate::backend::{Backend, Linear, Lookup, Then};
+use crate::backend::{Backend, Epilogue, Linear, Lookup};
 use crate::batch::{Batch, DeviceBatch, PAGE};
 use crate::weights::{BLOCK, Layout, Weights};
 
@@ -27,19 +27,19 @@ fn random_weights(rng: &mut Rng, layout: Layout, rows: usize, cols: usize) -> Re
 
 /// Rows, columns and rank are multiples of 32; a rank of 0 is no adapter.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LinearTrial {
+pub(super) struct LinearCase {
     pub layout: Layout,
     pub rows: usize,
     pub cols: usize,
     pub tokens: usize,
-    pub then: Then,
+    pub epilogue: Epilogue,
     pub normed: bool,
     pub biased: bool,
     pub rank: usize,
     pub coarse: bool,
 }
 
-impl LinearTrial {
+impl LinearCase {
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
         let [output, expected] = self.outputs(backend, rng).await?;
         Ok(relative_error(&output, &expected))
@@ -47,7 +47,7 @@ impl LinearTrial {
 
     /// The back end's, then the reference's.
     pub async fn outputs<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<[Vec<f32>; 2]> {
-        let Self { layout, rows, cols, tokens, then, normed, biased, rank, coarse } = *self;
+        let Self { layout, rows, cols, tokens, epilogue, normed, biased, rank, coarse } = *self;
         let weights = random_weights(rng, layout, rows, cols)?;
         let expand = random_weights(rng, Layout::F16, rows, rank.max(BLOCK))?;
         let [mut input, gain, bias, reduced, before] =
@@ -80,7 +80,7 @@ impl LinearTrial {
                     + if biased { bias[row] } else { 0.0 }
             };
             let y: Vec<_> = (0..rows).map(row).collect();
-            expected.extend(reference::finish(then, &y, &before[token * rows..]));
+            expected.extend(reference::finish(epilogue, &y, &before[token * rows..]));
         }
         // Nothing past the last token may change.
         expected.extend(&before[expected.len()..]);
@@ -94,7 +94,7 @@ impl LinearTrial {
             norm: normed.then_some((&gain, EPS)),
             low_rank: (rank > 0).then_some((&expand, &reduced)),
             bias: biased.then_some(&bias),
-            then,
+            epilogue,
             coarse,
         };
         backend.linear(&layer, &input, tokens, &mut output);

@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 
-use super::attention::AttentionTrial;
-use super::linear::{self, LinearTrial};
+use super::attention::AttentionCase;
+use super::linear::{self, LinearCase};
 use super::{KernelCheck, rows};
 use crate::Result;
-use crate::backend::{Backend, Heads, Then};
+use crate::backend::{Backend, Epilogue, Heads};
 use crate::weights::Layout;
 
 pub(crate) async fn sweep<B: Backend>(backend: &B, seed: u64) -> Result<Vec<KernelCheck>> {
@@ -22,13 +22,14 @@ fn around(edges: &[usize]) -> impl Iterator<Item = usize> {
     edges.iter().flat_map(|&edge| [edge - 1, edge, edge + 1])
 }
 
-pub(super) fn random_linear(rng: &mut Rng, layout: Layout) -> LinearTrial {
-    LinearTrial {
+pub(super) fn random_linear(rng: &mut Rng, layout: Layout) -> LinearCase {
+    LinearCase {
         layout,
         rows: 32 * rng.usize(1..6),
         cols: 32 * rng.usize(1..8),
         tokens: rng.usize(1..40),
-        then: [Then::Store, Then::Add, Then::Gelu, Then::SwiGlu][rng.u8(..4) as usize],
+        epilogue: [Epilogue::Store, Epilogue::Add, Epilogue::Gelu, Epilogue::SwiGlu]
+            [rng.u8(..4) as usize],
         normed: rng.bool(),
         biased: rng.bool(),
         rank: 32 * rng.usize(..3),
@@ -50,21 +51,17 @@ impl<'a, B: Backend> Sweep<'a, B> {
     pub async fn linear_layers(&mut self) -> Result<()> {
         let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
         for &layout in Layout::ALL {
-            let mut trials: Vec<_> = (0..12).map(|_| random_linear(rng, layout)).collect();
+            let mut cases: Vec<_> = (0..12).map(|_| random_linear(rng, layout)).collect();
             for tokens in around(&[2, 4, 16, 32, 64]) {
-                trials.push(LinearTrial { tokens, ..random_linear(rng, layout) });
+                cases.push(LinearCase { tokens, ..random_linear(rng, layout) });
             }
             for (blocks, tokens) in around(&[32, 64]).flat_map(|blocks| [(blocks, 1), (blocks, 6)])
             {
-                trials.push(LinearTrial {
-                    cols: 32 * blocks,
-                    tokens,
-                    ..random_linear(rng, layout)
-                });
+                cases.push(LinearCase { cols: 32 * blocks, tokens, ..random_linear(rng, layout) });
             }
             // A mat-vec's two shapes meet here.
             for rows in [2528, 2560] {
-                trials.push(LinearTrial {
+                cases.push(LinearCase {
                     rows,
                     cols: 32 * 33,
                     tokens: 1,
@@ -72,15 +69,15 @@ impl<'a, B: Backend> Sweep<'a, B> {
                 });
             }
             // Several tasks of rows, and several passes of tokens.
-            trials.push(LinearTrial { rows: 4128, tokens: 1, ..random_linear(rng, layout) });
-            trials.push(LinearTrial {
+            cases.push(LinearCase { rows: 4128, tokens: 1, ..random_linear(rng, layout) });
+            cases.push(LinearCase {
                 rows: 32,
                 cols: 8192,
                 tokens: 61,
                 ..random_linear(rng, layout)
             });
-            for trial in trials {
-                checks.push(KernelCheck::new(format!("{trial:?}"), trial.run(backend, rng).await?));
+            for case in cases {
+                checks.push(KernelCheck::new(format!("{case:?}"), case.run(backend, rng).await?));
             }
         }
         Ok(())
@@ -102,16 +99,16 @@ impl<'a, B: Backend> Sweep<'a, B> {
 
     pub async fn attention(&mut self) -> Result<()> {
         let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
-        let mut trials = Vec::new();
+        let mut cases = Vec::new();
         let narrow = Heads { query: 2, kv: 1, dim: 16 };
         for keys in around(&[2, 16, 32, 64, 128, 2048]) {
             let runs = vec![(keys - 1, 1), (keys.saturating_sub(18), keys.min(18))];
-            trials.push(AttentionTrial { heads: narrow, runs, causal: true });
+            cases.push(AttentionCase { heads: narrow, runs, causal: true });
         }
         for (tokens, causal) in around(&[2, 16, 32]).flat_map(|n| [(n, true), (n, false)]) {
-            trials.push(AttentionTrial { heads: narrow, runs: vec![(0, tokens)], causal });
+            cases.push(AttentionCase { heads: narrow, runs: vec![(0, tokens)], causal });
         }
-        trials.push(AttentionTrial { heads: narrow, runs: vec![(5, 1); 32], causal: true });
+        cases.push(AttentionCase { heads: narrow, runs: vec![(5, 1); 32], causal: true });
         for dim in (16..=128).step_by(16).flat_map(|dim| [dim; 3]) {
             let kv = rng.usize(1..4);
             let heads = Heads { query: kv * rng.usize(1..7), kv, dim };
@@ -124,10 +121,10 @@ impl<'a, B: Backend> Sweep<'a, B> {
                     )
                 })
                 .collect();
-            trials.push(AttentionTrial { heads, runs, causal });
+            cases.push(AttentionCase { heads, runs, causal });
         }
-        for trial in trials {
-            checks.push(KernelCheck::new(format!("{trial:?}"), trial.run(backend, rng).await?));
+        for case in cases {
+            checks.push(KernelCheck::new(format!("{case:?}"), case.run(backend, rng).await?));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Trials of a back end's operations against the reference, on seeded random inputs.
+//! Tests of a back end's operations against the reference, on seeded random inputs.
 //! The self-test runs a few; the sweep runs many.
 
 mod attention;
@@ -9,14 +9,14 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
-use attention::AttentionTrial;
+use attention::AttentionCase;
 use fastrand::Rng;
-use linear::LinearTrial;
+use linear::LinearCase;
 use serde::{Deserialize, Serialize};
 pub(crate) use sweep::sweep;
 
 use crate::Result;
-use crate::backend::{Backend, Heads, Then};
+use crate::backend::{Backend, Epilogue, Heads};
 use crate::weights::Layout;
 
 /// How far a kernel may be from the reference, relative to the largest value expected.
@@ -57,33 +57,33 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
     let mut checks = Vec::new();
     let mut record = |name, error| checks.push(KernelCheck::new(name, error));
 
-    let thens = [Then::SwiGlu, Then::Add, Then::Store, Then::Gelu];
-    for (&layout, then) in Layout::ALL.iter().zip(thens) {
+    let epilogues = [Epilogue::SwiGlu, Epilogue::Add, Epilogue::Store, Epilogue::Gelu];
+    for (&layout, epilogue) in Layout::ALL.iter().zip(epilogues) {
         let shapes = [("mat-vec", 1, false), ("mat-mul", 35, false), ("coarse mat-mul", 35, true)];
         for (name, tokens, coarse) in shapes {
             if coarse && !(B::ROUNDS_ACTIVATIONS && layout == Layout::Q8) {
                 continue;
             }
             let (rows, cols) = (96, 160);
-            let trial = LinearTrial {
+            let case = LinearCase {
                 layout,
                 rows,
                 cols,
                 tokens,
-                then,
+                epilogue,
                 normed: true,
                 biased: true,
                 rank: 32,
                 coarse,
             };
-            record(format!("{name}, {layout:?}"), trial.run(backend, rng).await?);
+            record(format!("{name}, {layout:?}"), case.run(backend, rng).await?);
         }
         record(format!("lookup, {layout:?}"), linear::lookup(backend, rng, layout, 96, 64).await?);
     }
     for dim in (16..=hopscotch_shaders::MAX_HEAD_DIM as usize).step_by(16) {
         let heads = Heads { query: 2, kv: 1, dim };
-        let trial = AttentionTrial { heads, runs: vec![(3, 20), (70, 1)], causal: true };
-        record(format!("RoPE and attention, heads of {dim}"), trial.run(backend, rng).await?);
+        let case = AttentionCase { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+        record(format!("RoPE and attention, heads of {dim}"), case.run(backend, rng).await?);
     }
     record("layer norm".into(), rows::layer_norm(backend, rng, 384, 3).await?);
     record("gather and sample".into(), rows::sample(backend, rng, 1000, 8).await?);

@@ -1,4 +1,4 @@
-//! A trial of RoPE, the paged cache and attention together, since the cache's layout is private.
+//! A test of RoPE, the paged cache and attention together, since the cache's layout is private.
 
 use fastrand::Rng;
 use half::f16;
@@ -10,7 +10,7 @@ use crate::batch::{Batch, DeviceBatch, PAGE};
 use crate::decoder::rotations;
 
 #[derive(Clone, Debug)]
-pub(super) struct AttentionTrial {
+pub(super) struct AttentionCase {
     pub heads: Heads,
     /// For each sequence, the tokens already cached and the tokens in the batch.
     pub runs: Vec<(usize, usize)>,
@@ -18,7 +18,7 @@ pub(super) struct AttentionTrial {
     pub causal: bool,
 }
 
-impl AttentionTrial {
+impl AttentionCase {
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
         self.run_scaled(backend, rng, 1.0).await
     }
@@ -40,7 +40,7 @@ impl AttentionTrial {
         let cache_words = free.len() * PAGE * heads.cache_words();
         rng.shuffle(&mut free);
 
-        // The earlier tokens, then the batch under trial: each with its rows of qkv.
+        // The earlier tokens, then the batch under test: each with its rows of qkv.
         let mut steps = [(); 2].map(|()| (Batch::new(self.causal), Vec::new()));
         let mut expected = Vec::new();
         for &(cached, fresh) in &self.runs {
