@@ -35,7 +35,7 @@ impl Turn {
 }
 
 pub(super) struct ChatFormat {
-    start: Option<u32>,
+    bos: Option<u32>,
     style: Style,
 }
 
@@ -69,14 +69,14 @@ impl ChatFormat {
         };
         let opens_with_start = match template {
             Some(_) => mentions("bos_token") || mentions("<|begin_of_text|>"),
-            None => vocabulary.adds_start,
+            None => vocabulary.add_bos,
         };
-        Some(Self { start: vocabulary.start.filter(|_| opens_with_start), style })
+        Some(Self { bos: vocabulary.bos.filter(|_| opens_with_start), style })
     }
 
     /// The turns, and the opening of the assistant's next one.
     pub fn render(&self, turns: &[Turn]) -> Vec<Segment> {
-        let mut out = vec![Segment::Ids(self.start.into_iter().collect())];
+        let mut out = vec![Segment::Ids(self.bos.into_iter().collect())];
         let (given_system, turns) = match turns {
             [first, rest @ ..] if first.role == Role::System => (Some(&first.segments), rest),
             _ => (None, turns),

@@ -48,8 +48,8 @@ impl Vocabulary {
             .in_file(&files.path("tokenizer.json"))?;
         if let Family::ByteLevel { .. } = vocabulary.family {
             let named = |key| find_token(&vocabulary.tokens, token_text(&tokenizer[key])?);
-            let start = named("bos_token").or(ids(&model["bos_token_id"]).next());
-            vocabulary.start = vocabulary.start.or(start);
+            let bos = named("bos_token").or(ids(&model["bos_token_id"]).next());
+            vocabulary.bos = vocabulary.bos.or(bos);
             vocabulary.ends = (named("eos_token").into_iter())
                 .chain(ids(&generation["eos_token_id"]))
                 .chain(ids(&model["eos_token_id"]))
@@ -72,9 +72,9 @@ impl TokenizerJson {
             return Err(unknown_family());
         }
         let tokens = tokens(model, self.added_tokens, is_bpe)?;
-        let (family, start, ends) = if is_bpe {
-            let start = leading_token(&self.post_processor);
-            (byte_level(model)?, start.and_then(|text| find_token(&tokens, text)), Vec::new())
+        let (family, bos, ends) = if is_bpe {
+            let bos = leading_token(&self.post_processor);
+            (byte_level(model)?, bos.and_then(|text| find_token(&tokens, text)), Vec::new())
         } else {
             let find = |text: &str| {
                 find_token(&tokens, text).ok_or_else(|| damaged(format!("there is no {text}")))
@@ -82,8 +82,8 @@ impl TokenizerJson {
             let unknown = find(model["unk_token"].as_str().unwrap_or("[UNK]"))?;
             (Family::WordPiece { unknown }, Some(find("[CLS]")?), vec![find("[SEP]")?])
         };
-        let adds_start = start.is_some();
-        Ok(Vocabulary { tokens, family, scheme, start, adds_start, ends, chat_template: None })
+        let add_bos = bos.is_some();
+        Ok(Vocabulary { tokens, family, scheme, bos, add_bos, ends, chat_template: None })
     }
 }
 
@@ -132,7 +132,7 @@ fn byte_level(model: &Value) -> Parsed<Family> {
     let merges = model["merges"].as_array().into_iter().flatten().map(merge);
     Ok(Family::ByteLevel {
         merges: merges.collect::<Parsed<_>>()?,
-        whole_words: model["ignore_merges"] == true,
+        ignore_merges: model["ignore_merges"] == true,
     })
 }
 

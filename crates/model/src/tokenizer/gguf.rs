@@ -11,7 +11,7 @@ const SCHEME: &str = "tokenizer.ggml.pre";
 const TOKENS: &str = "tokenizer.ggml.tokens";
 const TOKEN_TYPES: &str = "tokenizer.ggml.token_type";
 const MERGES: &str = "tokenizer.ggml.merges";
-const ADDS_START: &str = "tokenizer.ggml.add_bos_token";
+const ADD_BOS: &str = "tokenizer.ggml.add_bos_token";
 const CHAT_TEMPLATE: &str = "tokenizer.chat_template";
 /// GGUF's own keys cannot list every end token of a `generation_config.json`.
 const ALL_ENDS: &str = "hopscotch.end_token_ids";
@@ -56,11 +56,11 @@ impl Vocabulary {
                 "run the model from its folder",
             )
         };
-        let mut roles = vec![("bos", self.start), ("eos", self.ends.first().copied())];
+        let mut roles = vec![("bos", self.bos), ("eos", self.ends.first().copied())];
         match &self.family {
-            Family::ByteLevel { merges, whole_words } => {
+            Family::ByteLevel { merges, ignore_merges } => {
                 let scheme = self.scheme.gguf_name();
-                let scheme = scheme.filter(|&name| takes_whole_words(name) == *whole_words);
+                let scheme = scheme.filter(|&name| ignores_merges(name) == *ignore_merges);
                 metadata.set(MODEL, Value::Text("gpt2".into()));
                 metadata.set(SCHEME, Value::Text(scheme.ok_or_else(nameless)?.into()));
                 metadata.set(MERGES, Value::Texts(merges.clone()));
@@ -88,7 +88,7 @@ impl Vocabulary {
         let (texts, types) = (0..rows).map(|id| self.gguf_token(id)).unzip();
         metadata.set(TOKENS, Value::Texts(texts));
         metadata.set(TOKEN_TYPES, Value::Integers(types));
-        metadata.set(ADDS_START, Value::Flag(self.adds_start));
+        metadata.set(ADD_BOS, Value::Flag(self.add_bos));
         if let Some(template) = &self.chat_template {
             metadata.set(CHAT_TEMPLATE, Value::Text(template.clone()));
         }
@@ -131,7 +131,7 @@ fn read_tokens(metadata: &mut Metadata) -> Parsed<Vec<Token>> {
 }
 
 /// Llama 3's tokenizer skips the merges for whole words, and opens every text with its start token.
-fn takes_whole_words(scheme: &str) -> bool {
+fn ignores_merges(scheme: &str) -> bool {
     scheme.starts_with("llama")
 }
 
@@ -150,10 +150,10 @@ fn read_byte_level(tokens: Vec<Token>, mut metadata: Metadata) -> Parsed<Vocabul
     ends.extend(listed.iter().filter_map(|&id| u32::try_from(id).ok()));
     Ok(Vocabulary {
         tokens,
-        family: Family::ByteLevel { merges, whole_words: takes_whole_words(name) },
+        family: Family::ByteLevel { merges, ignore_merges: ignores_merges(name) },
         scheme,
-        start: token_id(&metadata, "bos")?,
-        adds_start: metadata.flag(ADDS_START)?.unwrap_or(takes_whole_words(name)),
+        bos: token_id(&metadata, "bos")?,
+        add_bos: metadata.flag(ADD_BOS)?.unwrap_or(ignores_merges(name)),
         ends,
         chat_template: metadata.text(CHAT_TEMPLATE)?.map(str::to_owned),
     })
@@ -177,8 +177,8 @@ fn read_word_piece(mut tokens: Vec<Token>, metadata: &Metadata) -> Parsed<Vocabu
     Ok(Vocabulary {
         family: Family::WordPiece { unknown: unknown.map_or_else(|| find("[UNK]"), Ok)? },
         scheme: Scheme::bert(lowercase, strip_accents),
-        start: Some(find("[CLS]")?),
-        adds_start: true,
+        bos: Some(find("[CLS]")?),
+        add_bos: true,
         ends: vec![find("[SEP]")?],
         chat_template: None,
         tokens,

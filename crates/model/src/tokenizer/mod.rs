@@ -98,10 +98,10 @@ impl Tokenizer {
     /// model expects one (Llama 3 does; SmolLM2 and Qwen do not).
     pub fn encode_raw(&self, segments: &[Segment]) -> Result<Vec<u32>> {
         let mut ids = self.encode(segments)?;
-        if let Some(start) = self.vocabulary.start.filter(|_| self.vocabulary.adds_start)
-            && ids.first() != Some(&start)
+        if let Some(bos) = self.vocabulary.bos.filter(|_| self.vocabulary.add_bos)
+            && ids.first() != Some(&bos)
         {
-            ids.insert(0, start);
+            ids.insert(0, bos);
         }
         Ok(ids)
     }
@@ -134,7 +134,7 @@ impl Tokenizer {
     /// `[CLS]`, as much of `text` as leaves the whole within `max_tokens`, and `[SEP]`.
     pub fn encode_for_embedding(&self, text: &str, max_tokens: usize) -> Result<Vec<u32>> {
         let (Family::WordPiece { .. }, Some(first), Some(&last)) =
-            (&self.vocabulary.family, self.vocabulary.start, self.vocabulary.ends.first())
+            (&self.vocabulary.family, self.vocabulary.bos, self.vocabulary.ends.first())
         else {
             let message = "its tokenizer is not an encoder's; use a BERT model such as e5-small";
             return Err(Fault::Unsupported(message.into()).in_file(&self.model));

@@ -32,10 +32,10 @@ impl PlainEncoder {
             .map(|(id, token)| (token.text.clone(), id))
             .collect();
         let words = match &vocabulary.family {
-            Family::ByteLevel { merges, whole_words } => {
+            Family::ByteLevel { merges, ignore_merges } => {
                 let merges = plain_merges(merges, &ids, vocabulary)?;
                 let builder = BPE::builder().vocab_and_merges(ids, merges);
-                WordModel::Bpe(builder.ignore_merges(*whole_words).build().map_err(invalid)?)
+                WordModel::Bpe(builder.ignore_merges(*ignore_merges).build().map_err(invalid)?)
             }
             Family::WordPiece { unknown } => {
                 let text = vocabulary.text(*unknown).to_owned();

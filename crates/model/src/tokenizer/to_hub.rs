@@ -8,7 +8,7 @@ use crate::error::Parsed;
 
 impl Vocabulary {
     pub(crate) fn to_tokenizer_json(&self) -> Parsed<Value> {
-        let Family::ByteLevel { merges, whole_words } = &self.family else {
+        let Family::ByteLevel { merges, ignore_merges } = &self.family else {
             return Err(unknown_family());
         };
         // Added tokens are in the vocabulary too, which is what pins their ids.
@@ -27,11 +27,11 @@ impl Vocabulary {
             "version": "1.0", "truncation": null, "padding": null,
             "added_tokens": added.collect::<Vec<_>>(),
             "normalizer": self.scheme.normalizer, "pre_tokenizer": self.scheme.pre_tokenizer,
-            "post_processor": self.start.filter(|_| self.adds_start).map(|id| self.opening_with(id)),
+            "post_processor": self.bos.filter(|_| self.add_bos).map(|id| self.opening_with(id)),
             "decoder": {
                 "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false,
             },
-            "model": { "type": "BPE", "ignore_merges": whole_words, "vocab": vocab, "merges": merges },
+            "model": { "type": "BPE", "ignore_merges": ignore_merges, "vocab": vocab, "merges": merges },
         }))
     }
 
@@ -39,24 +39,24 @@ impl Vocabulary {
         let end = self.ends.first().map(|&id| self.text(id));
         json!({
             "tokenizer_class": "PreTrainedTokenizerFast", "model_max_length": context,
-            "bos_token": self.start.map(|id| self.text(id)), "eos_token": end, "pad_token": end,
+            "bos_token": self.bos.map(|id| self.text(id)), "eos_token": end, "pad_token": end,
             "chat_template": self.chat_template, "clean_up_tokenization_spaces": false,
         })
     }
 
     pub(crate) fn to_generation_config(&self) -> Value {
         json!({
-            "bos_token_id": self.start, "eos_token_id": self.ends, "pad_token_id": self.ends.first(),
+            "bos_token_id": self.bos, "eos_token_id": self.ends, "pad_token_id": self.ends.first(),
         })
     }
 
     /// The post-processor that puts one token before every text.
     fn opening_with(&self, id: u32) -> Value {
         let text = self.text(id);
-        let start = json!({ "SpecialToken": { "id": text, "type_id": 0 } });
+        let bos = json!({ "SpecialToken": { "id": text, "type_id": 0 } });
         let [a, b] = ["A", "B"].map(|name| json!({ "Sequence": { "id": name, "type_id": 0 } }));
         json!({
-            "type": "TemplateProcessing", "single": [start, a], "pair": [start, a, start, b],
+            "type": "TemplateProcessing", "single": [bos, a], "pair": [bos, a, bos, b],
             "special_tokens": { text: { "id": text, "ids": [id], "tokens": [text] } },
         })
     }

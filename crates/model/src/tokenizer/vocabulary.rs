@@ -13,9 +13,9 @@ pub(crate) struct Vocabulary {
     pub(super) family: Family,
     pub(super) scheme: Scheme,
     /// The beginning-of-text token, or `[CLS]`.
-    pub(super) start: Option<u32>,
-    /// Whether a raw prompt opens with `start`.
-    pub(super) adds_start: bool,
+    pub(super) bos: Option<u32>,
+    /// Whether a raw prompt opens with `bos`.
+    pub(super) add_bos: bool,
     /// The tokens that end a reply, the main one first; or `[SEP]`.
     pub(super) ends: Vec<u32>,
     pub(super) chat_template: Option<String>,
@@ -44,7 +44,7 @@ pub(super) enum Family {
         /// In order of priority, each two tokens with a space between.
         merges: Vec<String>,
         /// Whether a word that is a token is taken whole, whatever the merges would make of it.
-        whole_words: bool,
+        ignore_merges: bool,
     },
     WordPiece {
         unknown: u32,
@@ -61,10 +61,10 @@ impl Vocabulary {
         let normal = bytes.chain(words).map(|text| Token { text, kind: TokenKind::Normal });
         Self {
             tokens: special.into_iter().chain(normal).take(size).collect(),
-            family: Family::ByteLevel { merges: Vec::new(), whole_words: false },
+            family: Family::ByteLevel { merges: Vec::new(), ignore_merges: false },
             scheme: Scheme::gpt2(),
-            start: None,
-            adds_start: false,
+            bos: None,
+            add_bos: false,
             ends: Vec::new(),
             chat_template: None,
         }
@@ -74,7 +74,7 @@ impl Vocabulary {
     pub(super) fn settle(&mut self) {
         while self.tokens.pop_if(|token| token.kind == TokenKind::Unused).is_some() {}
         let exists = |id: &u32| (*id as usize) < self.tokens.len();
-        self.start = self.start.filter(exists);
+        self.bos = self.bos.filter(exists);
         let named = END_TOKENS.iter().filter_map(|text| self.added_id(text));
         let mut ends = Vec::new();
         for id in self.ends.iter().copied().filter(exists).chain(named) {
