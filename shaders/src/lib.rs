@@ -49,6 +49,8 @@ pub enum Kernel {
     Gather,
     /// BERT's layer norm.
     LayerNorm,
+    /// An RMS norm on each query and key head.
+    QkNorm,
     /// RoPE, and the write to the KV cache.
     RopeStore,
     /// Online-softmax attention over tiles of queries, at this head width.
@@ -120,7 +122,7 @@ impl Kernel {
             Self::Lookup,
         ];
         let mut all = vec![Self::Gather, Self::LayerNorm, Self::RopeStore, Self::AttendMerge];
-        all.extend([Self::Sample, Self::Feed, Self::Shortlist]);
+        all.extend([Self::QkNorm, Self::Sample, Self::Feed, Self::Shortlist]);
         all.extend(Layout::ALL.iter().flat_map(|&layout| by_layout.map(|kernel| kernel(layout))));
         let head_dims = (16..=MAX_HEAD_DIM).step_by(16);
         all.extend(head_dims.flat_map(|dim| [Self::AttendPrefill(dim), Self::AttendDecode(dim)]));
@@ -153,6 +155,7 @@ impl Kernel {
             }
             Self::Gather => include_str!("../wgsl/gather.wgsl").into(),
             Self::LayerNorm => [REDUCE, include_str!("../wgsl/layer_norm.wgsl")].concat(),
+            Self::QkNorm => include_str!("../wgsl/qk_norm.wgsl").into(),
             Self::RopeStore => [BATCH, include_str!("../wgsl/rope_store.wgsl")].concat(),
             Self::AttendPrefill(dim) => attention(dim, include_str!("../wgsl/attend_prefill.wgsl")),
             Self::AttendDecode(dim) => attention(dim, include_str!("../wgsl/attend_decode.wgsl")),

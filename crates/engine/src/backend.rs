@@ -127,6 +127,16 @@ pub(crate) trait Backend: Clone + 'static {
 
     fn layer_norm(&self, norm: &LayerNorm<Self>, values: &mut Self::Buffer, tokens: usize);
 
+    /// An RMS norm on each query and key head of `qkv`. `gains` is the queries', then the keys'.
+    fn qk_norm(
+        &self,
+        heads: Heads,
+        gains: &Self::Buffer,
+        eps: f32,
+        qkv: &mut Self::Buffer,
+        tokens: usize,
+    );
+
     /// Rotates queries and keys by `[position, cosines then sines]`, and caches keys and values.
     fn rope_store(
         &self,

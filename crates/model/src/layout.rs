@@ -155,6 +155,11 @@ impl Specs {
             let hubs = |part: &str| format!("model.layers.{layer}.{part}");
             self.add(&ours("attn_norm"), &hubs("input_layernorm"), vector, Kind::Norm);
             for projection in Projection::ALL {
+                if projection == Projection::Output && config.has_qk_norm() {
+                    let head = (1, config.head_dim);
+                    self.add(&ours("attn_q_norm"), &hubs("self_attn.q_norm"), head, Kind::Norm);
+                    self.add(&ours("attn_k_norm"), &hubs("self_attn.k_norm"), head, Kind::Norm);
+                }
                 if projection == Projection::Gate {
                     let hub_name = hubs("post_attention_layernorm");
                     self.add(&ours("ffn_norm"), &hub_name, vector, Kind::Norm);

@@ -18,7 +18,7 @@ pub struct Preset {
     pub licence: &'static str,
     /// Whether that licence forbids commercial use, which its users must be told.
     pub non_commercial: bool,
-    /// The makers' own GGUF in this quantisation, if they publish one.
+    /// A GGUF of it that its makers or llama.cpp's publish, which may be of another type.
     pub gguf: Option<HubGguf>,
     hub_dtype: Dtype,
     config: fn() -> Config,
@@ -32,6 +32,8 @@ pub struct HubGguf {
     pub repository: &'static str,
     /// The file in it.
     pub file: &'static str,
+    /// The type of most of its weights.
+    pub quant: Dtype,
 }
 
 impl Preset {
@@ -101,20 +103,36 @@ const fn preset(
     }
 }
 
-static PRESETS: [Preset; 7] = [
+static PRESETS: [Preset; 9] = [
     preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", Dtype::Q8_0, || {
         smollm2(30, 576, 1536, 3, 100_000.0)
     }),
     preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", Dtype::Q8_0, || {
         smollm2(32, 960, 2560, 5, 100_000.0)
     }),
-    preset("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", Dtype::Q4_0, || {
-        smollm2(24, 2048, 8192, 32, 130_000.0)
-    }),
+    Preset {
+        gguf: Some(HubGguf {
+            repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF",
+            file: "smollm2-1.7b-instruct-q4_k_m.gguf",
+            quant: Dtype::Q4K,
+        }),
+        ..preset("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", Dtype::Q4_0, || {
+            smollm2(24, 2048, 8192, 32, 130_000.0)
+        })
+    },
+    Preset {
+        gguf: Some(HubGguf {
+            repository: "ggml-org/SmolLM3-3B-GGUF",
+            file: "SmolLM3-Q4_K_M.gguf",
+            quant: Dtype::Q4K,
+        }),
+        ..preset("smollm3-3b", "HuggingFaceTB/SmolLM3-3B", Dtype::Q4_0, smollm3_3b)
+    },
     Preset {
         gguf: Some(HubGguf {
             repository: "Qwen/Qwen2.5-1.5B-Instruct-GGUF",
             file: "qwen2.5-1.5b-instruct-q4_0.gguf",
+            quant: Dtype::Q4_0,
         }),
         ..preset("qwen2.5-1.5b", "Qwen/Qwen2.5-1.5B-Instruct", Dtype::Q4_0, qwen_1_5b)
     },
@@ -124,8 +142,17 @@ static PRESETS: [Preset; 7] = [
         gguf: Some(HubGguf {
             repository: "Qwen/Qwen2.5-3B-Instruct-GGUF",
             file: "qwen2.5-3b-instruct-q4_0.gguf",
+            quant: Dtype::Q4_0,
         }),
         ..preset("qwen2.5-3b", "Qwen/Qwen2.5-3B-Instruct", Dtype::Q4_0, || qwen(36, 2048, 11008))
+    },
+    Preset {
+        gguf: Some(HubGguf {
+            repository: "ggml-org/Qwen3-1.7B-GGUF",
+            file: "Qwen3-1.7B-Q4_K_M.gguf",
+            quant: Dtype::Q4K,
+        }),
+        ..preset("qwen3-1.7b", "Qwen/Qwen3-1.7B", Dtype::Q4_0, qwen3_1_7b)
     },
     Preset {
         licence: "see its model card",
@@ -153,6 +180,44 @@ fn smollm2(layers: usize, width: usize, mlp_width: usize, kv_heads: usize, base:
         tied_head: true,
         qkv_bias: false,
         rope_base: base,
+        rope_divisors: Vec::new(),
+    })
+}
+
+fn smollm3_3b() -> Config {
+    Config::Decoder(DecoderConfig {
+        architecture: Architecture::SmolLm3,
+        layers: 36,
+        width: 2048,
+        mlp_width: 11_008,
+        heads: 16,
+        kv_heads: 4,
+        head_dim: 128,
+        vocab: 128_256,
+        context: 65_536,
+        norm_eps: 1e-6,
+        tied_head: true,
+        qkv_bias: false,
+        rope_base: 5e6,
+        rope_divisors: Vec::new(),
+    })
+}
+
+fn qwen3_1_7b() -> Config {
+    Config::Decoder(DecoderConfig {
+        architecture: Architecture::Qwen3,
+        layers: 28,
+        width: 2048,
+        mlp_width: 6144,
+        heads: 16,
+        kv_heads: 8,
+        head_dim: 128,
+        vocab: 151_936,
+        context: 40_960,
+        norm_eps: 1e-6,
+        tied_head: true,
+        qkv_bias: false,
+        rope_base: 1e6,
         rope_divisors: Vec::new(),
     })
 }

@@ -61,6 +61,11 @@ pub(super) fn sum_of(values: &[f32], map: impl Fn(f32) -> f32) -> f32 {
     fold(values, 0.0, map, |a, b| a + b)
 }
 
+#[inline(always)]
+pub(super) fn inverse_rms(x: &[f32], epsilon: f32) -> f32 {
+    (sum_of(x, |x| x * x) / x.len() as f32 + epsilon).sqrt().recip()
+}
+
 /// Ignores NaN.
 #[inline(always)]
 pub(super) fn max_of(values: &[f32]) -> f32 {

@@ -12,10 +12,11 @@ mod simd;
 pub mod training;
 
 use std::cell::RefCell;
+use std::iter::repeat_n;
 use std::rc::Rc;
 
 use bytemuck::Pod;
-use math::sum_of;
+use math::{inverse_rms, sum_of};
 use matrix::{Aligned, Matrix};
 use pool::{Disjoint, Pool};
 use simd::{Isa, Simd, with_simd};
@@ -127,6 +128,18 @@ impl Backend for Cpu {
             let scale = (variance + norm.eps).sqrt().recip();
             for ((x, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
                 *x = (*x - mean) * scale * gain + bias;
+            }
+        }
+    }
+
+    fn qk_norm(&self, heads: Heads, gains: &Aligned, eps: f32, qkv: &mut Aligned, tokens: usize) {
+        let _timed = self.timings.watch(|| "QkNorm".into());
+        let (query_gain, key_gain) = gains.view::<f32>().split_at(heads.dim);
+        for row in qkv.view_mut::<f32>().chunks_exact_mut(heads.qkv_width()).take(tokens) {
+            let gains = repeat_n(query_gain, heads.query).chain(repeat_n(key_gain, heads.kv));
+            for (head, gain) in row.chunks_exact_mut(heads.dim).zip(gains) {
+                let scale = inverse_rms(head, eps);
+                head.iter_mut().zip(gain).for_each(|(x, gain)| *x *= scale * gain);
             }
         }
     }

@@ -3,7 +3,7 @@
 use hopscotch_model::Tensor;
 
 use super::linear::{self, Scratch};
-use super::math::{self, max_of, sum_of};
+use super::math::{self, inverse_rms, max_of, sum_of};
 use super::matrix::Matrix;
 use super::pool::Pool;
 use super::simd::{Isa, Simd, with_simd};
@@ -133,11 +133,6 @@ pub fn rms_norm_backward(input: &[f32], gain: &[f32], epsilon: f32, gradient: &m
         let along = sum_of(&terms, |term| term) * scale * scale / x.len() as f32;
         d.iter_mut().zip(x).for_each(|(d, x)| *d -= x * along);
     })
-}
-
-#[inline(always)]
-fn inverse_rms(x: &[f32], epsilon: f32) -> f32 {
-    (sum_of(x, |x| x * x) / x.len() as f32 + epsilon).sqrt().recip()
 }
 
 /// RoPE, on rows of `width` that are heads of `head_dim`. `cos` and `sin` have a head for each row,

@@ -1,4 +1,4 @@
-//! The forward pass of Llama and Qwen2.
+//! A decoder's forward pass.
 
 use std::collections::HashMap;
 
@@ -43,6 +43,7 @@ struct Layer<B: Backend> {
     attention_gain: B::Buffer,
     qkv: B::Matrix,
     qkv_bias: Option<B::Buffer>,
+    qk_gains: Option<B::Buffer>,
     output: B::Matrix,
     mlp_gain: B::Buffer,
     gate_up: B::Matrix,
@@ -64,6 +65,12 @@ impl<B: Backend> Layer<B> {
             qkv: loader.matrix(prefix, qkv, Join::Stack).await?,
             qkv_bias: match config.qkv_bias {
                 true => Some(loader.vector(prefix, qkv, "bias").await?),
+                false => None,
+            },
+            qk_gains: match config.has_qk_norm() {
+                true => {
+                    Some(loader.vector(prefix, &["attn_q_norm", "attn_k_norm"], "weight").await?)
+                }
                 false => None,
             },
             output: loader.matrix(prefix, &["attn_output"], Join::Stack).await?,
@@ -180,7 +187,11 @@ impl<B: Backend> Network<B> {
             let (norm, bias) = (Some((&layer.attention_gain, eps)), layer.qkv_bias.as_ref());
             let to_qkv = Linear { norm, bias, ..Linear::new(&layer.qkv, Epilogue::Store) };
             project(to_qkv, adapter.and_then(|a| a.qkv.as_ref()), (state, tokens), qkv);
-            backend.rope_store(heads, Some(&self.rotations), batch, qkv, &mut layer.cache);
+            if let Some(gains) = &layer.qk_gains {
+                backend.qk_norm(heads, gains, eps, qkv, tokens);
+            }
+            let rotations = config.has_rope(index).then_some(&self.rotations);
+            backend.rope_store(heads, rotations, batch, qkv, &mut layer.cache);
             if is_last && draws.count == 0 {
                 return;
             }

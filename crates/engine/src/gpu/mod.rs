@@ -179,6 +179,16 @@ impl Backend for Gpu {
         });
     }
 
+    fn qk_norm(&self, heads: Heads, gains: &Buffer, eps: f32, qkv: &mut Buffer, tokens: usize) {
+        self.context.dispatch(Dispatch {
+            kernel: Kernel::QkNorm,
+            params: &[heads.query, heads.kv, heads.dim / 4, bits(eps)],
+            reads: &[gains],
+            writes: &[qkv],
+            groups: [(heads.query + heads.kv).div_ceil(32), tokens, 1],
+        });
+    }
+
     fn rope_store(
         &self,
         heads: Heads,

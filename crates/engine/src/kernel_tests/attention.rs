@@ -14,11 +14,17 @@ pub(super) struct AttentionCase {
     pub heads: Heads,
     /// For each sequence, the tokens already cached and the tokens in the batch.
     pub runs: Vec<(usize, usize)>,
-    /// A decoder's attention, with RoPE; else an encoder's, without.
+    /// A decoder's attention; else an encoder's.
     pub causal: bool,
+    pub rope: bool,
 }
 
 impl AttentionCase {
+    /// As in most layers of a decoder.
+    pub fn new(heads: Heads, runs: Vec<(usize, usize)>) -> Self {
+        Self { heads, runs, causal: true, rope: true }
+    }
+
     pub async fn run<B: Backend>(&self, backend: &B, rng: &mut Rng) -> Result<f32> {
         self.run_scaled(backend, rng, 1.0).await
     }
@@ -34,7 +40,7 @@ impl AttentionCase {
         let lengths = || self.runs.iter().map(|(cached, fresh)| cached + fresh);
         let (tokens, longest) = (lengths().sum::<usize>(), lengths().max().unwrap_or(0));
         let frequencies: Vec<_> = (0..heads.dim / 2).map(|i| 0.8f32.powi(i as i32)).collect();
-        let frequencies = if self.causal { &frequencies[..] } else { &[] };
+        let frequencies = if self.rope { &frequencies[..] } else { &[] };
         let mut free: Vec<u32> =
             (0..lengths().map(|len| len.div_ceil(PAGE) as u32).sum()).collect();
         let cache_words = free.len() * PAGE * heads.cache_words();
@@ -67,7 +73,7 @@ impl AttentionCase {
             backend.write::<f32>(&mut qkv, rows);
             backend.rope_store(
                 heads,
-                self.causal.then_some(&table),
+                self.rope.then_some(&table),
                 &on_device,
                 &mut qkv,
                 &mut cache,

@@ -82,9 +82,11 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
     }
     for dim in (16..=hopscotch_shaders::MAX_HEAD_DIM as usize).step_by(16) {
         let heads = Heads { query: 2, kv: 1, dim };
-        let case = AttentionCase { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+        let case = AttentionCase::new(heads, vec![(3, 20), (70, 1)]);
         record(format!("RoPE and attention, heads of {dim}"), case.run(backend, rng).await?);
     }
+    let heads = Heads { query: 4, kv: 2, dim: 128 };
+    record("QK norm".into(), rows::qk_norm(backend, rng, heads, 3).await?);
     record("layer norm".into(), rows::layer_norm(backend, rng, 384, 3).await?);
     record("gather and sample".into(), rows::sample(backend, rng, 1000, 8).await?);
     record("feed".into(), rows::feed(backend, rng, 100, 8).await?);

@@ -1,9 +1,9 @@
-//! Tests of the operations that work along one row: the norm, sampling and selection.
+//! Tests of the operations that work along one row: the norms, sampling and selection.
 
 use fastrand::Rng;
 
 use super::{random_values, reference, relative_error};
-use crate::backend::{Backend, LayerNorm, Pick, SHORTLIST_GROUP};
+use crate::backend::{Backend, Heads, LayerNorm, Pick, SHORTLIST_GROUP};
 use crate::batch::{Batch, DeviceBatch, PAGE, Token};
 use crate::sampling::{DeviceDraws, Draws};
 use crate::weights::padded;
@@ -35,6 +35,30 @@ pub(super) async fn layer_norm<B: Backend>(
     let mut values = backend.constant(&values)?;
     backend.layer_norm(&norm, &mut values, tokens);
     Ok(relative_error(&backend.read(&values, expected.len()).await?, &expected))
+}
+
+/// Values, and the row after the last token, must stay as they are.
+pub(super) async fn qk_norm<B: Backend>(
+    backend: &B,
+    rng: &mut Rng,
+    heads: Heads,
+    tokens: usize,
+) -> Result<f32> {
+    // Large enough that leaving it out would show.
+    let eps = 0.01;
+    let [qkv, gains] =
+        [(tokens + 1) * heads.qkv_width(), 2 * heads.dim].map(|len| random_values(rng, len));
+    let mut expected = qkv.clone();
+    for row in expected.chunks_mut(heads.qkv_width()).take(tokens) {
+        for (index, head) in row.chunks_mut(heads.dim).take(heads.query + heads.kv).enumerate() {
+            let gain = &gains[if index < heads.query { 0 } else { heads.dim }..];
+            let scale = reference::rms_scale(head, eps);
+            head.iter_mut().zip(gain).for_each(|(x, gain)| *x *= scale * gain);
+        }
+    }
+    let (mut qkv, gains) = (backend.constant(&qkv)?, backend.constant(&gains)?);
+    backend.qk_norm(heads, &gains, eps, &mut qkv, tokens);
+    Ok(relative_error(&backend.read(&qkv, expected.len()).await?, &expected))
 }
 
 /// Gathers `count` random rows of logits, and draws from each in another way.

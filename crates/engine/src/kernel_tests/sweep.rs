@@ -103,12 +103,14 @@ impl<'a, B: Backend> Sweep<'a, B> {
         let narrow = Heads { query: 2, kv: 1, dim: 16 };
         for keys in around(&[2, 16, 32, 64, 128, 2048]) {
             let runs = vec![(keys - 1, 1), (keys.saturating_sub(18), keys.min(18))];
-            cases.push(AttentionCase { heads: narrow, runs, causal: true });
+            cases.push(AttentionCase::new(narrow, runs));
         }
-        for (tokens, causal) in around(&[2, 16, 32]).flat_map(|n| [(n, true), (n, false)]) {
-            cases.push(AttentionCase { heads: narrow, runs: vec![(0, tokens)], causal });
+        for tokens in around(&[2, 16, 32]) {
+            for (causal, rope) in [(true, true), (true, false), (false, false)] {
+                cases.push(AttentionCase { heads: narrow, runs: vec![(0, tokens)], causal, rope });
+            }
         }
-        cases.push(AttentionCase { heads: narrow, runs: vec![(5, 1); 32], causal: true });
+        cases.push(AttentionCase::new(narrow, vec![(5, 1); 32]));
         for dim in (16..=128).step_by(16).flat_map(|dim| [dim; 3]) {
             let kv = rng.usize(1..4);
             let heads = Heads { query: kv * rng.usize(1..7), kv, dim };
@@ -121,7 +123,7 @@ impl<'a, B: Backend> Sweep<'a, B> {
                     )
                 })
                 .collect();
-            cases.push(AttentionCase { heads, runs, causal });
+            cases.push(AttentionCase { heads, runs, causal, rope: causal && rng.bool() });
         }
         for case in cases {
             checks.push(KernelCheck::new(format!("{case:?}"), case.run(backend, rng).await?));
@@ -136,6 +138,13 @@ impl<'a, B: Backend> Sweep<'a, B> {
             checks.push(KernelCheck::new(
                 format!("layer_norm {:?}", (width, tokens)),
                 rows::layer_norm(backend, rng, width, tokens).await?,
+            ));
+        }
+        for (query, dim) in around(&[2, 30, 62]).zip((16..=128).step_by(16).cycle()) {
+            let (heads, tokens) = (Heads { query, kv: 2, dim }, rng.usize(1..20));
+            checks.push(KernelCheck::new(
+                format!("qk_norm {:?}", (heads, tokens)),
+                rows::qk_norm(backend, rng, heads, tokens).await?,
             ));
         }
         let random: Vec<_> = (0..6).map(|_| rng.usize(1..3000)).collect();

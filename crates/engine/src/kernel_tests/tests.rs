@@ -57,7 +57,7 @@ fn broken_logits(backend: &impl Backend) {
 /// Their products are far over a half's 65,504.
 fn huge_queries_and_keys(backend: &impl Backend) {
     let heads = Heads { query: 2, kv: 1, dim: 128 };
-    let case = AttentionCase { heads, runs: vec![(3, 20), (70, 1)], causal: true };
+    let case = AttentionCase::new(heads, vec![(3, 20), (70, 1)]);
     let error = block_on(case.run_scaled(backend, &mut Rng::with_seed(9), 128.0)).unwrap();
     assert!(error <= TOLERANCE, "{error}");
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    Architecture, Config, DecoderConfig, EncoderConfig, unknown_architecture, unknown_feature,
-    unknown_rope_scaling,
+    Architecture, Config, DecoderConfig, EncoderConfig, NO_ROPE_INTERVAL, unknown_architecture,
+    unknown_feature, unknown_rope_scaling,
 };
 use crate::error::{Fault, Parsed, damaged, unsupported};
 
@@ -30,11 +30,17 @@ fn decoder(json: Fields, architecture: Architecture) -> Parsed<DecoderConfig> {
     for flag in ["mlp_bias", "rope_interleaved"] {
         json.expect_off(flag)?;
     }
-    if architecture == Architecture::Llama {
-        // Llama's flag also puts a bias on the output projection.
+    if architecture != Architecture::Qwen2 {
+        // This flag also puts a bias on the output projection.
         json.expect_off("attention_bias")?;
     }
     let (width, heads) = (json.size("hidden_size")?, json.size("num_attention_heads")?);
+    // What transformers takes for a key that is left out.
+    let (head_dim, tied_head, rope_base) = match architecture {
+        Architecture::Llama | Architecture::Qwen2 => (width / heads.max(1), false, 1e4),
+        Architecture::SmolLm3 => (width / heads.max(1), true, 2e6),
+        Architecture::Qwen3 => (128, false, 1e4),
+    };
     let mut config = DecoderConfig {
         architecture,
         layers: json.size("num_hidden_layers")?,
@@ -42,19 +48,36 @@ fn decoder(json: Fields, architecture: Architecture) -> Parsed<DecoderConfig> {
         mlp_width: json.size("intermediate_size")?,
         heads,
         kv_heads: json.optional_size("num_key_value_heads")?.unwrap_or(heads),
-        head_dim: json.optional_size("head_dim")?.unwrap_or(width / heads.max(1)),
+        head_dim: json.optional_size("head_dim")?.unwrap_or(head_dim),
         vocab: json.size("vocab_size")?,
         context: json.size("max_position_embeddings")?,
         norm_eps: json.number("rms_norm_eps")?.unwrap_or(1e-6),
-        tied_head: json.flag("tie_word_embeddings")?,
+        tied_head: json.optional_flag("tie_word_embeddings")?.unwrap_or(tied_head),
         qkv_bias: architecture == Architecture::Qwen2,
-        rope_base: json.number("rope_theta")?.unwrap_or(1e4),
+        rope_base: json.number("rope_theta")?.unwrap_or(rope_base),
         rope_divisors: Vec::new(),
     };
     config.check().map_err(damaged)?;
     refuse_sliding_window(json, &config)?;
+    if architecture == Architecture::SmolLm3 {
+        check_no_rope_layers(json, &config)?;
+    }
     apply_rope_settings(json, &mut config)?;
     Ok(config)
+}
+
+/// Despite its name, the list has a 1 for each layer that has RoPE.
+fn check_no_rope_layers(json: Fields, config: &DecoderConfig) -> Parsed<()> {
+    let listed = json.get("no_rope_layers", "a list", Value::as_array)?;
+    let interval = json.optional_size("no_rope_layer_interval")?.unwrap_or(NO_ROPE_INTERVAL);
+    let has_rope = |layer: usize| match listed {
+        Some(listed) => listed.get(layer).map(|flag| flag != 0),
+        None => Some(!(layer + 1).is_multiple_of(interval)),
+    };
+    if (0..config.layers).all(|layer| has_rope(layer) == Some(config.has_rope(layer))) {
+        return Ok(());
+    }
+    Err(unknown_feature("`no_rope_layers` other than every fourth"))
 }
 
 /// Qwen2.5 names a window but switches it off, and a window as long as the context never slides.
@@ -159,8 +182,12 @@ impl<'a> Fields<'a> {
         self.get(key, "a string", Value::as_str)
     }
 
+    fn optional_flag(self, key: &str) -> Parsed<Option<bool>> {
+        self.get(key, "true or false", Value::as_bool)
+    }
+
     fn flag(self, key: &str) -> Parsed<bool> {
-        Ok(self.get(key, "true or false", Value::as_bool)?.unwrap_or(false))
+        Ok(self.optional_flag(key)?.unwrap_or(false))
     }
 
     fn expect_off(self, key: &str) -> Parsed<()> {

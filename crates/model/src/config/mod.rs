@@ -10,7 +10,7 @@ pub(crate) use to_json::to_json;
 
 use crate::error::{Error, Fault, Result, unsupported};
 
-/// A family of decoders. They differ in their files and biases, not in their arithmetic.
+/// A family of decoders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Architecture {
@@ -18,21 +18,33 @@ pub enum Architecture {
     Llama,
     /// Qwen2 and Qwen2.5.
     Qwen2,
+    /// A Llama with no rotary positions in every fourth layer.
+    SmolLm3,
+    /// A Qwen2 with no biases, and an RMS norm on each head of Q and K.
+    Qwen3,
 }
 
 impl Architecture {
+    /// Every family.
+    pub const ALL: [Self; 4] = [Self::Llama, Self::Qwen2, Self::SmolLm3, Self::Qwen3];
+
     /// The name that both `config.json` and GGUF use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Llama => "llama",
             Self::Qwen2 => "qwen2",
+            Self::SmolLm3 => "smollm3",
+            Self::Qwen3 => "qwen3",
         }
     }
 
     fn from_name(name: &str) -> Option<Self> {
-        [Self::Llama, Self::Qwen2].into_iter().find(|known| known.name() == name)
+        Self::ALL.into_iter().find(|known| known.name() == name)
     }
 }
+
+/// SmolLM3's distance between layers without RoPE. GGUF has no key for it, so no other is read.
+const NO_ROPE_INTERVAL: usize = 4;
 
 /// A model that writes text. The default is a tiny Qwen2, to be altered for synthetic weights.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +102,16 @@ impl Default for DecoderConfig {
 }
 
 impl DecoderConfig {
+    /// Whether RoPE turns this layer's queries and keys.
+    pub fn has_rope(&self, layer: usize) -> bool {
+        self.architecture != Architecture::SmolLm3 || !(layer + 1).is_multiple_of(NO_ROPE_INTERVAL)
+    }
+
+    /// Whether each head of Q and K goes through an RMS norm, before RoPE.
+    pub fn has_qk_norm(&self) -> bool {
+        self.architecture == Architecture::Qwen3
+    }
+
     /// The `head_dim / 2` inverse frequencies of RoPE, with any scaling applied.
     pub fn rope_frequencies(&self) -> Vec<f32> {
         (0..self.head_dim / 2)
@@ -164,7 +186,7 @@ impl EncoderConfig {
 /// The shape of either kind of model.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Config {
-    /// Llama or Qwen2.
+    /// One of the [`Architecture`]s.
     Decoder(DecoderConfig),
     /// BERT.
     Encoder(EncoderConfig),
@@ -216,7 +238,10 @@ fn check_positive(what: &str, value: f32) -> Checked {
 }
 
 fn unknown_architecture(name: &str) -> Fault {
-    unsupported(format!("the architecture `{name}`"), "use a Llama, Qwen2 or BERT model")
+    unsupported(
+        format!("the architecture `{name}`"),
+        "use a Llama, SmolLM3, Qwen2, Qwen3 or BERT model",
+    )
 }
 
 fn unknown_rope_scaling(name: &str) -> Fault {

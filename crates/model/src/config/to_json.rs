@@ -9,6 +9,8 @@ pub(crate) fn to_json(config: &DecoderConfig) -> Parsed<Value> {
     let class = match config.architecture {
         Architecture::Llama => "LlamaForCausalLM",
         Architecture::Qwen2 => "Qwen2ForCausalLM",
+        Architecture::SmolLm3 => "SmolLM3ForCausalLM",
+        Architecture::Qwen3 => "Qwen3ForCausalLM",
     };
     let mut json = json!({
         "architectures": [class], "model_type": config.architecture.name(), "hidden_act": "silu",
@@ -19,6 +21,10 @@ pub(crate) fn to_json(config: &DecoderConfig) -> Parsed<Value> {
         "rms_norm_eps": as_typed(config.norm_eps), "rope_theta": as_typed(config.rope_base),
         "tie_word_embeddings": config.tied_head,
     });
+    if config.architecture == Architecture::SmolLm3 {
+        // The default is an id of the real vocabulary, which a smaller one does not have.
+        json["pad_token_id"] = Value::Null;
+    }
     // GGUF keeps only the result of RoPE scaling, so find the settings that give it back.
     for scaling in rope_candidates(config) {
         json["rope_scaling"] = scaling;

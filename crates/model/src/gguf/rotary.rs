@@ -1,7 +1,7 @@
 //! The two orders of Q and K rows.
 //!
-//! On the hub, RoPE pairs row `i` of a head with row `i + head_dim / 2`. A Llama GGUF puts each
-//! pair side by side; a Qwen2 GGUF keeps the hub's order.
+//! On the hub, RoPE pairs row `i` of a head with row `i + head_dim / 2`. A Llama or SmolLM3 GGUF
+//! puts each pair side by side; a Qwen GGUF keeps the hub's order.
 
 use crate::config::{Architecture, Config};
 use crate::layout::TensorSpec;
@@ -14,11 +14,12 @@ pub(crate) enum RotaryOrder {
 
 impl RotaryOrder {
     pub fn of_gguf(config: &Config) -> Self {
-        match config {
-            Config::Decoder(config) if config.architecture == Architecture::Llama => {
+        let Config::Decoder(config) = config else { return Self::Hub };
+        match config.architecture {
+            Architecture::Llama | Architecture::SmolLm3 => {
                 Self::Paired { head_dim: config.head_dim }
             }
-            _ => Self::Hub,
+            Architecture::Qwen2 | Architecture::Qwen3 => Self::Hub,
         }
     }
 

@@ -90,7 +90,7 @@ impl TokenizerJson {
 pub(super) fn unknown_family() -> crate::error::Fault {
     unsupported(
         "a tokenizer that is neither byte-level BPE nor WordPiece (such as Llama 2's SentencePiece)",
-        "use a SmolLM2, Qwen2, Llama 3 or BERT model",
+        "use a SmolLM, Qwen, Llama 3 or BERT model",
     )
 }
 

@@ -130,14 +130,15 @@ fn read_tokens(metadata: &mut Metadata) -> Parsed<Vec<Token>> {
     Ok(texts.into_iter().zip(types).enumerate().map(token).collect())
 }
 
-/// Llama 3's tokenizer skips the merges for whole words, and opens every text with its start token.
+/// Llama 3's tokenizer skips the merges for whole words. Where it adds no BOS, as in SmolLM3,
+/// llama.cpp's converter calls it `smaug-bpe`.
 fn ignores_merges(scheme: &str) -> bool {
-    scheme.starts_with("llama")
+    scheme.starts_with("llama") || scheme == "smaug-bpe"
 }
 
 fn read_byte_level(tokens: Vec<Token>, mut metadata: Metadata) -> Parsed<Vocabulary> {
     let merges = metadata.take_texts(MERGES)?;
-    let cure = "use a recent GGUF of a SmolLM2, Qwen2, Llama 3 or GPT-2 vocabulary";
+    let cure = "use a recent GGUF of a SmolLM, Qwen, Llama 3 or GPT-2 vocabulary";
     let name = metadata.text(SCHEME)?;
     let name = name.ok_or_else(|| unsupported(format!("a BPE file without `{SCHEME}`"), cure))?;
     let scheme = Scheme::from_gguf_name(name)
@@ -153,7 +154,7 @@ fn read_byte_level(tokens: Vec<Token>, mut metadata: Metadata) -> Parsed<Vocabul
         family: Family::ByteLevel { merges, ignore_merges: ignores_merges(name) },
         scheme,
         bos: token_id(&metadata, "bos")?,
-        add_bos: metadata.flag(ADD_BOS)?.unwrap_or(ignores_merges(name)),
+        add_bos: metadata.flag(ADD_BOS)?.unwrap_or(name.starts_with("llama")),
         ends,
         chat_template: metadata.text(CHAT_TEMPLATE)?.map(str::to_owned),
     })

@@ -37,7 +37,7 @@ impl Scheme {
             "qwen2" | "deepseek-r1-qwen" => {
                 (json!({"type": "NFC"}), [split_words(r"\p{N}"), byte_level(false)])
             }
-            "llama-bpe" | "llama3" | "llama-v3" => {
+            "llama-bpe" | "llama3" | "llama-v3" | "smaug-bpe" => {
                 (Value::Null, [split_words(r"\p{N}{1,3}"), byte_level(false)])
             }
             _ => return None,

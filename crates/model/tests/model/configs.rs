@@ -97,6 +97,8 @@ fn presets_have_their_published_numbers_of_weights() {
         ("smollm2-135m", 134_515_008),
         ("smollm2-360m", 361_821_120),
         ("smollm2-1.7b", 1_711_376_384),
+        ("smollm3-3b", 3_075_098_624),
+        ("qwen3-1.7b", 1_720_574_976),
         ("qwen2.5-1.5b", 1_543_714_304),
         ("qwen2.5-3b", 3_085_938_688),
     ] {

@@ -32,7 +32,7 @@ fn models_of_random_shapes_read_back() {
     let mut rng = fastrand::Rng::with_seed(2);
     for seed in 0..30 {
         let mut config = DecoderConfig::default();
-        config.architecture = rng.choice([Architecture::Llama, Architecture::Qwen2]).unwrap();
+        config.architecture = rng.choice(Architecture::ALL).unwrap();
         (config.layers, config.vocab) = (rng.usize(1..3), rng.usize(3..400));
         (config.width, config.mlp_width) = (8 * rng.usize(1..13), rng.usize(1..100));
         (config.kv_heads, config.head_dim) = (rng.usize(1..4), 2 * rng.usize(1..17));
