@@ -1,10 +1,51 @@
-//! Lays out chat turns without running the model's Jinja template.
+//! Lays out chat turns with the model's own Jinja template.
 //!
-//! The template is only searched: for the markers of a known format, and for the system prompt
-//! that it would supply.
+//! The template never sees users' text or sampled ids. Each such segment is given to it as one
+//! placeholder character and put back afterwards, so none can steer it or become a control token.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, Error, ErrorKind, Value, context};
 
 use super::Segment;
 use super::vocabulary::Vocabulary;
+
+/// The start of Unicode's two private-use planes.
+const FIRST_PLACEHOLDER: u32 = 0xf_0000;
+/// Bounds the time and memory that a template from an unknown file can take.
+const FUEL: u64 = 1 << 20;
+const NAME: &str = "chat";
+
+/// What `strftime_now` says, so that a prompt is the same on any day: the day of SmolLM3's release.
+const TODAY: [(&str, &str); 13] = [
+    ("%Y", "2025"),
+    ("%y", "25"),
+    ("%m", "07"),
+    ("%B", "July"),
+    ("%b", "Jul"),
+    ("%d", "08"),
+    ("%-d", "8"),
+    ("%A", "Tuesday"),
+    ("%a", "Tue"),
+    ("%F", "2025-07-08"),
+    ("%H", "12"),
+    ("%M", "00"),
+    ("%S", "00"),
+];
+
+/// For a model with no template: ChatML and Llama 3's format, each after the tokens that it needs.
+const FALLBACKS: [(&[&str], &str); 2] = [
+    (
+        &["<|im_start|>", "<|im_end|>"],
+        "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n\
+         {% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}",
+    ),
+    (
+        &["<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"],
+        "{% for turn in messages %}<|start_header_id|>{{ turn.role }}<|end_header_id|>\n\n\
+         {{ turn.content | trim }}<|eot_id|>{% endfor %}\
+         {% if add_generation_prompt %}<|start_header_id|>assistant<|end_header_id|>\n\n{% endif %}",
+    ),
+];
 
 /// Who speaks a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,130 +75,132 @@ impl Turn {
     }
 }
 
-pub(super) struct ChatFormat {
-    bos: Option<u32>,
-    style: Style,
+/// A compiled template. Errors complete a sentence about the model.
+pub(super) struct ChatTemplate {
+    jinja: Environment<'static>,
+    /// Whether the template sees the white space around a text, and so can trim it. That is safe
+    /// unless an added token has some.
+    shows_space: bool,
 }
 
-enum Style {
-    /// `default_system` is used when the conversation brings no system turn.
-    ChatMl { default_system: Option<String> },
-    /// From Llama 3.1 on there is always a system turn, and it opens with `dates`.
-    Llama3 { dates: Option<String> },
-}
-
-impl ChatFormat {
-    pub fn recognise(vocabulary: &Vocabulary) -> Option<Self> {
-        // Jinja strings may spell a newline or a quote with a backslash.
-        let template = (vocabulary.chat_template.as_ref())
-            .map(|text| text.replace("\\n", "\n").replace("\\'", "'").replace("\\\"", "\""));
-        let mentions = |text: &str| template.as_ref().is_some_and(|found| found.contains(text));
-        // With no template to go by, having a format's tokens is the evidence.
-        let uses = |markers: &[&str]| {
-            markers.iter().all(|marker| {
-                vocabulary.added_id(marker).is_some() && (template.is_none() || mentions(marker))
-            })
+impl ChatTemplate {
+    /// Sets Jinja up as transformers does, with thinking off and no tools.
+    pub fn new(vocabulary: &Vocabulary) -> Result<Self, String> {
+        let source = match &vocabulary.chat_template {
+            Some(source) => without_generation_tags(source),
+            None => fallback(vocabulary).ok_or("it has no chat template")?,
         };
-        let style = if mentions("<|im_sep|>") || mentions("<think>") {
-            return None;
-        } else if uses(&["<|im_start|>", "<|im_end|>"]) {
-            Style::ChatMl { default_system: template.as_deref().and_then(default_system) }
-        } else if uses(&["<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"]) {
-            Style::Llama3 { dates: template.as_deref().and_then(dates) }
-        } else {
-            return None;
-        };
-        let opens_with_start = match template {
-            Some(_) => mentions("bos_token") || mentions("<|begin_of_text|>"),
-            None => vocabulary.add_bos,
-        };
-        Some(Self { bos: vocabulary.bos.filter(|_| opens_with_start), style })
-    }
-
-    /// The turns, and the opening of the assistant's next one.
-    pub fn render(&self, turns: &[Turn]) -> Vec<Segment> {
-        let mut out = vec![Segment::Ids(self.bos.into_iter().collect())];
-        let (given_system, turns) = match turns {
-            [first, rest @ ..] if first.role == Role::System => (Some(&first.segments), rest),
-            _ => (None, turns),
-        };
-        let supplied = match &self.style {
-            Style::ChatMl { default_system } if given_system.is_none() => default_system.clone(),
-            Style::ChatMl { .. } => None,
-            Style::Llama3 { dates } => dates.clone(),
-        };
-        if supplied.is_some() || given_system.is_some() {
-            out.push(self.opening(Role::System));
-            out.extend(supplied.map(Segment::Template));
-            self.finish_turn(given_system.map_or(&[], Vec::as_slice), &mut out);
+        let mut jinja = Environment::new();
+        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+        jinja.set_syntax(syntax.map_err(failed)?);
+        jinja.set_fuel(Some(FUEL));
+        jinja.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        jinja.add_function("raise_exception", |message: String| {
+            Err::<Value, _>(Error::new(ErrorKind::InvalidOperation, message))
+        });
+        // A template that can do without a clock, such as Llama 3.2's, has a fixed date of its own.
+        if !source.contains("strftime_now is defined") {
+            jinja.add_function("strftime_now", |format: String| {
+                TODAY.iter().fold(format, |text, (field, value)| text.replace(field, value))
+            });
         }
-        for turn in turns {
-            out.push(self.opening(turn.role));
-            self.finish_turn(&turn.segments, &mut out);
-        }
-        out.push(self.opening(Role::Assistant));
-        out
-    }
-
-    pub fn end_of_turn(&self) -> &'static str {
-        match self.style {
-            Style::ChatMl { .. } => "<|im_end|>",
-            Style::Llama3 { .. } => "<|eot_id|>",
-        }
-    }
-
-    fn opening(&self, role: Role) -> Segment {
-        let role = match role {
-            Role::System => "system",
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        };
-        Segment::Template(match self.style {
-            Style::ChatMl { .. } => format!("<|im_start|>{role}\n"),
-            Style::Llama3 { .. } => format!("<|start_header_id|>{role}<|end_header_id|>\n\n"),
-        })
-    }
-
-    fn finish_turn(&self, content: &[Segment], out: &mut Vec<Segment>) {
-        let mut content = content.to_vec();
-        let closing = match self.style {
-            Style::ChatMl { .. } => "<|im_end|>\n",
-            Style::Llama3 { .. } => {
-                trim(content.iter_mut(), str::trim_start);
-                trim(content.iter_mut().rev(), str::trim_end);
-                "<|eot_id|>"
+        jinja.add_global("enable_thinking", false);
+        jinja.add_global("tools", ());
+        jinja.add_global("documents", ());
+        for (name, id) in [("bos_token", vocabulary.bos), ("eos_token", vocabulary.eos())] {
+            if let Some(id) = id {
+                jinja.add_global(name, vocabulary.text(id));
             }
+        }
+        jinja.add_template_owned(NAME, source).map_err(failed)?;
+        let shows_space = !vocabulary.added().any(|(_, text)| text.contains(char::is_whitespace));
+        Ok(Self { jinja, shows_space })
+    }
+
+    /// The turns, and with `add_generation_prompt` the opening of the assistant's next one.
+    pub fn render(
+        &self,
+        turns: &[Turn],
+        add_generation_prompt: bool,
+    ) -> Result<Vec<Segment>, String> {
+        let (mut messages, mut hidden) = (Vec::new(), Vec::new());
+        for turn in turns {
+            let role = match turn.role {
+                Role::System => "system",
+                Role::User => "user",
+                Role::Assistant => "assistant",
+            };
+            let content = self.hide(&turn.segments, &mut hidden);
+            let content = content.ok_or("the conversation has too many parts")?;
+            messages.push(context! { role => role, content => content });
+        }
+        let variables = context! {
+            messages => Value::from(messages), add_generation_prompt => add_generation_prompt,
         };
-        out.extend(content);
-        out.push(Segment::Template(closing.into()));
+        let template = self.jinja.get_template(NAME).map_err(failed)?;
+        Ok(restore(&template.render(variables).map_err(failed)?, &hidden))
+    }
+
+    /// A turn's content as the template sees it. `None` if the placeholders run out.
+    fn hide(&self, segments: &[Segment], hidden: &mut Vec<Segment>) -> Option<String> {
+        let mut content = String::new();
+        for segment in segments {
+            let (before, core, after) = match segment {
+                Segment::Template(words) if !words.contains(is_placeholder) => (&**words, None, ""),
+                Segment::Text(text) if self.shows_space => {
+                    let (before, rest) = text.split_at(text.len() - text.trim_start().len());
+                    let (core, after) = rest.split_at(rest.trim_end().len());
+                    (before, (!core.is_empty()).then(|| Segment::Text(core.into())), after)
+                }
+                _ => ("", Some(segment.clone()), ""),
+            };
+            content.push_str(before);
+            if let Some(core) = core {
+                content.push(char::from_u32(FIRST_PLACEHOLDER + hidden.len() as u32)?);
+                hidden.push(core);
+            }
+            content.push_str(after);
+        }
+        Some(content)
     }
 }
 
-/// Trims one end of a message, across as many segments as its white space covers.
-fn trim<'a>(segments: impl Iterator<Item = &'a mut Segment>, trim_side: fn(&str) -> &str) {
-    for segment in segments {
-        let (Segment::Template(text) | Segment::Text(text)) = segment else { return };
-        *text = trim_side(text).to_owned();
-        if !text.is_empty() {
-            return;
+fn is_placeholder(letter: char) -> bool {
+    u32::from(letter) >= FIRST_PLACEHOLDER
+}
+
+/// Cuts a template's output at the placeholders, and puts back what they stand for.
+fn restore(rendered: &str, hidden: &[Segment]) -> Vec<Segment> {
+    let (mut segments, mut done) = (Vec::new(), 0);
+    for (at, letter) in rendered.char_indices().filter(|&(_, letter)| is_placeholder(letter)) {
+        if let Some(segment) = hidden.get((u32::from(letter) - FIRST_PLACEHOLDER) as usize) {
+            segments.extend([Segment::Template(rendered[done..at].into()), segment.clone()]);
+            done = at + letter.len_utf8();
         }
     }
+    segments.push(Segment::Template(rendered[done..].into()));
+    segments
 }
 
-/// The first system turn that the template spells out in full, with no expression inside.
-fn default_system(template: &str) -> Option<String> {
-    let is_literal = |text: &&str| {
-        !text.starts_with(['\'', '"']) && !["{{", "}}", "{%"].iter().any(|mark| text.contains(mark))
+fn fallback(vocabulary: &Vocabulary) -> Option<String> {
+    let has_all = |tokens: &[&str]| tokens.iter().all(|token| vocabulary.added_id(token).is_some());
+    let (_, source) = FALLBACKS.iter().find(|(tokens, _)| has_all(tokens))?;
+    Some([if vocabulary.add_bos { "{{ bos_token }}" } else { "" }, source].concat())
+}
+
+/// transformers adds a block, `generation`, that only marks the assistant's words.
+fn without_generation_tags(source: &str) -> String {
+    let plain = |piece: &str| match piece
+        .split_once("%}")
+        .map(|(tag, _)| tag.trim_matches(['-', '+', ' ']))
+    {
+        Some(tag @ "generation") => piece.replacen(tag, "if true", 1),
+        Some(tag @ "endgeneration") => piece.replacen(tag, "endif", 1),
+        _ => piece.to_owned(),
     };
-    let openings = template.split("<|im_start|>system\n").skip(1);
-    let mut bodies = openings.filter_map(|rest| Some(rest.split_once("<|im_end|>")?.0));
-    bodies.find(is_literal).map(str::to_owned)
+    source.split("{%").map(plain).collect::<Vec<_>>().join("{%")
 }
 
-/// Llama 3.1's two dates. Today's is the template's fixed fallback, so that prompts repeat.
-fn dates(template: &str) -> Option<String> {
-    let between = |before: &str, after: char| template.split_once(before)?.1.split(after).next();
-    let cutoff = between("Cutting Knowledge Date: ", '\n')?;
-    let today = between("date_string = \"", '"')?;
-    Some(format!("Cutting Knowledge Date: {cutoff}\nToday Date: {today}\n\n"))
+fn failed(error: Error) -> String {
+    format!("its chat template fails ({error})")
 }

@@ -56,7 +56,7 @@ impl Vocabulary {
                 "run the model from its folder",
             )
         };
-        let mut roles = vec![("bos", self.bos), ("eos", self.ends.first().copied())];
+        let mut roles = vec![("bos", self.bos), ("eos", self.eos())];
         match &self.family {
             Family::ByteLevel { merges, ignore_merges } => {
                 let scheme = self.scheme.gguf_name();
@@ -72,7 +72,7 @@ impl Vocabulary {
             Family::WordPiece { unknown } if self.scheme.same_as(&Scheme::bert(true, None)) => {
                 metadata.set(MODEL, Value::Text("bert".into()));
                 roles.extend([
-                    ("seperator", self.ends.first().copied()), // GGUF's own spelling
+                    ("seperator", self.eos()), // GGUF's own spelling
                     ("unknown", Some(*unknown)),
                     ("padding", self.added_id("[PAD]")),
                     ("mask", self.added_id("[MASK]")),

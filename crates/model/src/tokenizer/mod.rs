@@ -9,12 +9,14 @@ mod scheme;
 mod to_hub;
 mod vocabulary;
 
+use std::collections::BTreeSet;
+
 pub use chat::{Role, Turn};
 pub(crate) use vocabulary::Vocabulary;
 
 use crate::config::Config;
 use crate::error::{Error, Fault, Parsed, Result};
-use chat::ChatFormat;
+use chat::ChatTemplate;
 use plain::PlainEncoder;
 use vocabulary::{Family, TokenKind};
 
@@ -29,14 +31,17 @@ pub enum Segment {
     Ids(Vec<u32>),
 }
 
-/// A model's tokenizer, with its chat format and end tokens.
+/// A model's tokenizer, with its chat template and end tokens.
 pub struct Tokenizer {
     model: String,
     vocabulary: Vocabulary,
     plain: PlainEncoder,
     /// The ids of the added tokens, longest text first.
     added: Vec<u32>,
-    chat: Option<ChatFormat>,
+    /// The letters that they begin with.
+    initials: Vec<char>,
+    /// Or why there is none, which matters only to a chat.
+    chat: std::result::Result<ChatTemplate, String>,
 }
 
 impl Tokenizer {
@@ -52,11 +57,14 @@ impl Tokenizer {
         }
         let mut added: Vec<u32> = vocabulary.added().map(|(id, _)| id).collect();
         added.sort_by_key(|&id| std::cmp::Reverse(vocabulary.text(id).len()));
+        let initials: BTreeSet<char> =
+            vocabulary.added().filter_map(|(_, text)| text.chars().next()).collect();
         Ok(Self {
             model: model.to_owned(),
             plain: PlainEncoder::new(&vocabulary)?,
-            chat: ChatFormat::recognise(&vocabulary),
+            chat: ChatTemplate::new(&vocabulary),
             added,
+            initials: initials.into_iter().collect(),
             vocabulary,
         })
     }
@@ -94,7 +102,7 @@ impl Tokenizer {
         Ok(ids)
     }
 
-    /// A whole prompt with no chat format: [`encode`](Self::encode), after the start token if the
+    /// A whole prompt with no chat template: [`encode`](Self::encode), after the start token if the
     /// model expects one (Llama 3 does; SmolLM2 and Qwen do not).
     pub fn encode_raw(&self, segments: &[Segment]) -> Result<Vec<u32>> {
         let mut ids = self.encode(segments)?;
@@ -106,35 +114,38 @@ impl Tokenizer {
         Ok(ids)
     }
 
-    /// A conversation in the model's chat format, then the opening of the assistant's next turn,
+    /// A conversation in the model's chat template, then the opening of the assistant's next turn,
     /// then `reply_start`, the words that the reply is begun with.
     pub fn encode_chat(&self, turns: &[Turn], reply_start: &[Segment]) -> Result<Vec<u32>> {
-        let mut segments = self.chat_format()?.render(turns);
+        let mut segments = self.render(turns, true)?;
         segments.extend_from_slice(reply_start);
         self.encode(&segments)
     }
 
     /// What a model writes to reply with `text`: its tokens, and the one that ends a turn.
     pub fn encode_reply(&self, text: &str) -> Result<Vec<u32>> {
-        let end = self.chat_format()?.end_of_turn();
-        self.encode(&[Segment::Text(text.into()), Segment::Template(end.into())])
+        // Files may name several end tokens, and the template shows which one follows a reply.
+        let exchange = [Role::User, Role::Assistant].map(|role| Turn::text(role, "?"));
+        let closing = self.encode(self.render(&exchange, false)?.pop().as_slice())?;
+        let end = closing.into_iter().find(|&id| self.is_end(id)).or(self.vocabulary.eos());
+        let end = end.ok_or_else(|| self.cannot_chat("it has no token that ends a turn"))?;
+        self.encode(&[Segment::Text(text.into()), Segment::Ids(vec![end])])
     }
 
-    fn chat_format(&self) -> Result<&ChatFormat> {
-        self.chat.as_ref().ok_or_else(|| {
-            let problem = match self.vocabulary.chat_template {
-                Some(_) => "its chat template is neither ChatML nor Llama 3's",
-                None => "it has no chat template",
-            };
-            let message = format!("{problem}; use an instruct model, or give it a raw prompt");
-            Fault::Unsupported(message).in_file(&self.model)
-        })
+    fn render(&self, turns: &[Turn], add_generation_prompt: bool) -> Result<Vec<Segment>> {
+        let template = self.chat.as_ref().map_err(|problem| self.cannot_chat(problem))?;
+        template.render(turns, add_generation_prompt).map_err(|problem| self.cannot_chat(&problem))
+    }
+
+    fn cannot_chat(&self, problem: &str) -> Error {
+        let message = format!("{problem}; use an instruct model, or give it a raw prompt");
+        Fault::Unsupported(message).in_file(&self.model)
     }
 
     /// `[CLS]`, as much of `text` as leaves the whole within `max_tokens`, and `[SEP]`.
     pub fn encode_for_embedding(&self, text: &str, max_tokens: usize) -> Result<Vec<u32>> {
-        let (Family::WordPiece { .. }, Some(first), Some(&last)) =
-            (&self.vocabulary.family, self.vocabulary.bos, self.vocabulary.ends.first())
+        let (Family::WordPiece { .. }, Some(first), Some(last)) =
+            (&self.vocabulary.family, self.vocabulary.bos, self.vocabulary.eos())
         else {
             let message = "its tokenizer is not an encoder's; use a BERT model such as e5-small";
             return Err(Fault::Unsupported(message.into()).in_file(&self.model));
@@ -184,7 +195,7 @@ impl Tokenizer {
 
     /// The place and id of the first added token in `template`.
     fn find_added(&self, template: &str) -> Option<(usize, u32)> {
-        template.char_indices().find_map(|(at, _)| {
+        template.match_indices(&self.initials[..]).find_map(|(at, _)| {
             let starts_here = |id: &&u32| template[at..].starts_with(self.vocabulary.text(**id));
             self.added.iter().find(starts_here).map(|&id| (at, id))
         })

@@ -36,7 +36,7 @@ impl Vocabulary {
     }
 
     pub(crate) fn to_tokenizer_config(&self, context: usize) -> Value {
-        let end = self.ends.first().map(|&id| self.text(id));
+        let end = self.eos().map(|id| self.text(id));
         json!({
             "tokenizer_class": "PreTrainedTokenizerFast", "model_max_length": context,
             "bos_token": self.bos.map(|id| self.text(id)), "eos_token": end, "pad_token": end,
@@ -46,7 +46,7 @@ impl Vocabulary {
 
     pub(crate) fn to_generation_config(&self) -> Value {
         json!({
-            "bos_token_id": self.bos, "eos_token_id": self.ends, "pad_token_id": self.ends.first(),
+            "bos_token_id": self.bos, "eos_token_id": self.ends, "pad_token_id": self.eos(),
         })
     }
 

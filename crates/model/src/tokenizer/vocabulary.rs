@@ -85,6 +85,11 @@ impl Vocabulary {
         self.ends = ends;
     }
 
+    /// The main end token.
+    pub(super) fn eos(&self) -> Option<u32> {
+        self.ends.first().copied()
+    }
+
     pub(super) fn text(&self, id: u32) -> &str {
         self.tokens.get(id as usize).map_or("", |token| &token.text)
     }
