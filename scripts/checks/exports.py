@@ -173,7 +173,7 @@ def check_llama_cpp(check: Check, tools: Path, model: Path) -> None:
                 scores.append((found, top[0]["logprob"]))
             return scores
 
-        check.compare(f"llama.cpp on the merged {model.name}", check.scores(score))
+        check.compare(f"llama.cpp on {model.name}", check.scores(score))
 
 
 def main(hopscotch: str, tools: str, run_folder: str) -> None:

@@ -9,6 +9,13 @@ from unittest import mock
 
 from common import FIXTURES
 
+PRE_TOKENIZERS = {
+    "llama": "llama-bpe",
+    "smollm3": "smaug-bpe",
+    "qwen3": "qwen2",
+    "bert": "bert-bge",
+}
+
 
 def llama_cpp_source() -> Path:
     return Path(os.environ["LLAMA_CPP_SOURCE"])
@@ -30,5 +37,5 @@ def convert(folder: Path, out: Path, pre_tokenizer: str) -> None:
 
 
 if __name__ == "__main__":
-    convert(FIXTURES / "llama", FIXTURES / "llama.q8_0.gguf", "llama-bpe")
-    convert(FIXTURES / "bert", FIXTURES / "bert.q8_0.gguf", "bert-bge")
+    for name, pre_tokenizer in PRE_TOKENIZERS.items():
+        convert(FIXTURES / name, FIXTURES / f"{name}.q8_0.gguf", pre_tokenizer)

@@ -20,7 +20,7 @@ def tokenise(model: Path, text: str) -> list[int]:
 
 def main() -> None:
     text = "\n".join(all_texts())
-    for name in ["qwen2", "smollm2-135m", "e5-small"]:
+    for name in ["qwen2", "qwen3", "smollm2-135m", "smollm3", "e5-small"]:
         folder = Path(sys.argv[1]) / name
         ours = tokenise(folder / "ours.gguf", text)
         if not ours or ours != tokenise(folder / "theirs.gguf", text):

@@ -1,8 +1,23 @@
 """What PyTorch computes for a decoder, in the form that the fixtures record."""
 
 from collections.abc import Collection
+from typing import Any
 
 import torch
+
+from tiny_tokenizers import SETTINGS, Chat
+
+
+def chat_ids(tokenizer: Any, turns: list[dict[str, str]], **variables: str) -> list[int]:
+    ids: list[int] = tokenizer.apply_chat_template(
+        turns, add_generation_prompt=True, return_dict=False, **SETTINGS, **variables
+    )
+    return ids
+
+
+def chats(tokenizer: Any, given: list[Chat], **variables: str) -> list[dict[str, Any]]:
+    every = [[{"role": role, "content": text} for role, text in chat] for chat in given]
+    return [{"turns": turns, "ids": chat_ids(tokenizer, turns, **variables)} for turns in every]
 
 
 @torch.no_grad()

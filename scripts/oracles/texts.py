@@ -42,3 +42,15 @@ def all_texts() -> list[str]:
 
     splices = ["".join(fragment() for _ in range(rng.randint(1, 8))) for _ in range(2000)]
     return EVERYDAY + AWKWARD + CONTROL + splices
+
+
+def all_chats() -> list[list[tuple[str, str]]]:
+    """200 conversations of those strings. None spells a control token, as the oracle would take it."""
+    rng = random.Random(1)
+    texts = [text for text in all_texts() if "<|" not in text] + ["", " ", "\n", "\n a \n"] * 100
+
+    def chat() -> list[tuple[str, str]]:
+        roles = ["system"] * rng.randrange(2) + ["user", "assistant"] * rng.randrange(3) + ["user"]
+        return [(role, rng.choice(texts)) for role in roles]
+
+    return [chat() for _ in range(200)]

@@ -1,5 +1,6 @@
-"""Makes the random Qwen2, Llama and BERT in tests/fixtures, and records what PyTorch computes."""
+"""Makes the random decoders and the BERT in tests/fixtures, and records what PyTorch computes."""
 
+import copy
 import itertools
 import shutil
 from pathlib import Path
@@ -12,7 +13,7 @@ from tokenizers import Tokenizer
 
 import tiny_tokenizers
 from common import FIXTURES, rounded, write_json
-from reference import greedy, logits_of
+from reference import chats, greedy, logits_of
 
 PROMPT = "Who built the bridge over the river in 1984, and where was she born?"
 GREEDY_TOKENS = 8
@@ -84,38 +85,24 @@ def fresh_folder(name: str, tokenizer: Tokenizer) -> Path:
 
 def record_chats(folder: Path) -> None:
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
-    cases = []
-    for chat in tiny_tokenizers.CHATS:
-        turns = [{"role": role, "content": content} for role, content in chat]
-        ids = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False)
-        cases.append({"turns": turns, "ids": ids})
-    write_json(folder / "chats.json", cases)
+    write_json(folder / "chats.json", chats(tokenizer, tiny_tokenizers.CHATS))
 
 
-def make_qwen2() -> None:
-    tokenizer = tiny_tokenizers.qwen2()
-    folder = fresh_folder("qwen2", tokenizer)
-    settings = {"eos_token": "<|im_end|>", "chat_template": tiny_tokenizers.CHATML_TEMPLATE}
+def chatml_folder(name: str, tokenizer: Tokenizer, template: str) -> Path:
+    folder = fresh_folder(name, tokenizer)
+    settings = {"eos_token": "<|im_end|>", "chat_template": template}
     write_json(folder / "tokenizer_config.json", settings)
     record_chats(folder)
-    config = transformers.Qwen2Config(
-        num_hidden_layers=2,
-        hidden_size=64,
-        intermediate_size=160,
-        num_attention_heads=4,
-        num_key_value_heads=2,
-        vocab_size=tokenizer.get_vocab_size(),
-        max_position_embeddings=512,
-        rope_parameters={"rope_type": "default", "rope_theta": 1e6},
-        tie_word_embeddings=True,
-        eos_token_id=tokenizer.token_to_id("<|im_end|>"),
-    )
-    model = transformers.Qwen2ForCausalLM(config).eval()
-    prompt = tokenizer.encode(PROMPT).ids
-    base = first_clear_seed(model, prompt)
-    model.save_pretrained(folder)
+    return folder
 
-    lora = LoraConfig(r=4, lora_alpha=8, target_modules=PROJECTIONS)
+
+def record_with_adapter(
+    folder: Path, model: Any, prompt: list[int], rank: int, dtype: torch.dtype
+) -> None:
+    base = first_clear_seed(model.eval(), prompt)
+    copy.deepcopy(model).to(dtype).save_pretrained(folder)
+
+    lora = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=PROJECTIONS)
     tuned = get_peft_model(model, lora).eval()
     adapted = first_clear_seed(tuned, prompt, unlike=base)
     tuned.peft_config["default"].target_modules = PROJECTIONS  # a set would save in any order
@@ -123,6 +110,66 @@ def make_qwen2() -> None:
     (folder / "adapter" / "README.md").unlink()
     expected = {"prompt": PROMPT, "prompt_ids": prompt, "base": base, "adapted": adapted}
     write_json(folder / "expected.json", expected)
+
+
+def chatml_settings(tokenizer: Tokenizer, rope_base: float) -> dict[str, Any]:
+    return {
+        "vocab_size": tokenizer.get_vocab_size(),
+        "max_position_embeddings": 512,
+        "rope_parameters": {"rope_type": "default", "rope_theta": rope_base},
+        "tie_word_embeddings": True,
+        "bos_token_id": None,
+        "eos_token_id": tokenizer.token_to_id("<|im_end|>"),
+        "pad_token_id": None,
+    }
+
+
+def make_qwen2() -> None:
+    tokenizer = tiny_tokenizers.qwen2()
+    folder = chatml_folder("qwen2", tokenizer, tiny_tokenizers.CHATML_TEMPLATE)
+    config = transformers.Qwen2Config(
+        num_hidden_layers=2,
+        hidden_size=64,
+        intermediate_size=160,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        **chatml_settings(tokenizer, 1e6),
+    )
+    model = transformers.Qwen2ForCausalLM(config)
+    record_with_adapter(folder, model, tokenizer.encode(PROMPT).ids, 4, torch.float32)
+
+
+def make_smollm3() -> None:
+    """Five layers, so that one with RoPE follows the one without."""
+    tokenizer = tiny_tokenizers.smollm3()
+    folder = chatml_folder("smollm3", tokenizer, tiny_tokenizers.SMOLLM3_TEMPLATE)
+    config = transformers.SmolLM3Config(
+        num_hidden_layers=5,
+        hidden_size=32,
+        intermediate_size=32,
+        num_attention_heads=2,
+        num_key_value_heads=1,
+        **chatml_settings(tokenizer, 1e3),
+    )
+    model = transformers.SmolLM3ForCausalLM(config)
+    record_with_adapter(folder, model, tokenizer.encode(PROMPT).ids, 2, torch.bfloat16)
+
+
+def make_qwen3() -> None:
+    """Its heads together are wider than its residual stream."""
+    tokenizer = tiny_tokenizers.qwen3()
+    folder = chatml_folder("qwen3", tokenizer, tiny_tokenizers.QWEN3_TEMPLATE)
+    config = transformers.Qwen3Config(
+        num_hidden_layers=2,
+        hidden_size=32,
+        intermediate_size=64,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        head_dim=16,
+        **chatml_settings(tokenizer, 1e6),
+    )
+    model = transformers.Qwen3ForCausalLM(config)
+    record_with_adapter(folder, model, tokenizer.encode(PROMPT).ids, 2, torch.bfloat16)
 
 
 def make_llama() -> None:
@@ -194,4 +241,6 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     make_qwen2()
     make_llama()
+    make_smollm3()
+    make_qwen3()
     make_bert()

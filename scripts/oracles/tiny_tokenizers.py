@@ -1,6 +1,8 @@
-"""Small tokenizers in the styles of Qwen2, Llama 3 and BERT, with chat templates in their formats."""
+"""Small tokenizers in the styles of real models, with chat templates in their formats."""
 
 import string
+from datetime import date
+from typing import Any
 
 from tokenizers import (
     AddedToken,
@@ -21,11 +23,16 @@ TRAINING_TEXT = [
     "The system prompt comes first; the user speaks and the assistant answers.\n\n",
 ]
 
-CHATS = [
+Chat = list[tuple[str, str]]
+
+CHATS: list[Chat] = [
     [("user", "Who wrote it?")],
     [("system", "Be exact."), ("user", "\n Where?  ")],
     [("user", "One?"), ("assistant", "The river.\n"), ("user", "Cafe\u0301 12345 🙂")],
 ]
+
+# Hopscotch renders with thinking off, and on a fixed day.
+SETTINGS: dict[str, Any] = {"enable_thinking": False, "strftime_now": date(2025, 7, 8).strftime}
 
 CHATML_TEMPLATE = (
     "{%- if messages[0].role == 'system' %}"
@@ -49,6 +56,45 @@ LLAMA3_TEMPLATE = (
     "{%- if add_generation_prompt %}"
     '{{- "<|start_header_id|>assistant<|end_header_id|>\\n\\n" }}{%- endif %}'
 )
+
+# Like SmolLM3's, it has a date, a switch in the system turn, and transformers' `generation` block.
+SMOLLM3_TEMPLATE = """\
+{% set note = messages[0].content if messages[0].role == "system" else "" %}
+{% set ponders = enable_thinking is not false or "/think" in note %}
+{% set opening = "<|im_start|>assistant\\n" ~ ("" if ponders else "<think>\\n\\n</think>\\n") %}
+<|im_start|>system
+It is {{ strftime_now("%d %B %Y") }}. {{ note.replace("/think", "").rstrip() or "Be kind." }}
+{% for turn in messages %}
+  {% if turn.role == "user" %}
+<|im_start|>user
+{{ turn.content }}<|im_end|>
+  {% elif turn.role == "assistant" %}
+    {{- opening -}}
+    {% generation %}
+{{ turn.content.lstrip("\\n") }}<|im_end|>
+    {% endgeneration %}
+  {% endif %}
+{% endfor %}
+{{ opening if add_generation_prompt }}"""
+
+# Like Qwen3's, it looks for the last question, and drops the thoughts of the replies before it.
+QWEN3_TEMPLATE = """\
+{% set seen = namespace(question=-1) %}
+{% for turn in messages[::-1] %}
+  {% if turn.role == "user" and not turn.content.startswith("<result>") %}
+    {% set seen.question = loop.revindex0 %}
+    {% break %}
+  {% endif %}
+{% endfor %}
+{% for turn in messages %}
+  {% set is_old = turn.role == "assistant" and loop.index0 < seen.question %}
+<|im_start|>{{ turn.role }}
+{{ turn.content.split("</think>")[-1] if is_old else turn.content }}<|im_end|>
+{% endfor %}
+{% if add_generation_prompt %}
+<|im_start|>assistant
+{{ "<think>\\n\\n</think>\\n\\n" if enable_thinking is false }}
+{%- endif %}"""
 
 
 def split_words(digits: str) -> pre_tokenizers.PreTokenizer:
@@ -91,6 +137,23 @@ def llama3() -> Tokenizer:
         single=f"{start} $A", special_tokens=[(start, tokenizer.token_to_id(start))]
     )
     return tokenizer
+
+
+def with_thinking(tokenizer: Tokenizer) -> Tokenizer:
+    tokenizer.add_special_tokens(["<|im_start|>", "<|im_end|>"])
+    tokenizer.add_tokens([AddedToken(tag, normalized=False) for tag in ["<think>", "</think>"]])
+    return tokenizer
+
+
+def smollm3() -> Tokenizer:
+    return with_thinking(train_byte_level(r"\p{N}{1,3}", whole_words=True))
+
+
+def qwen3() -> Tokenizer:
+    tokenizer = train_byte_level(r"\p{N}", whole_words=False)
+    tokenizer.normalizer = normalizers.NFC()
+    tokenizer.add_special_tokens(["<|endoftext|>"])
+    return with_thinking(tokenizer)
 
 
 def bert() -> Tokenizer:

@@ -1,4 +1,4 @@
-"""Records PyTorch's losses, gradients and optimiser steps on the tiny Qwen2 and Llama."""
+"""Records PyTorch's losses, gradients and optimiser steps on the tiny decoders."""
 
 import random
 from pathlib import Path
@@ -236,8 +236,9 @@ def give_llama_an_adapter() -> None:
     (folder / "adapter" / "README.md").unlink()
 
 
-def record(folder: Path) -> None:
-    examples = batches(load(folder, lora=False))
+def record(folder: Path, kinds: list[str]) -> None:
+    every = batches(load(folder, lora=False))
+    examples = {kind: every[kind] for kind in kinds}
     expected: dict[str, Any] = {**examples}
     for tuning in ["full", "lora"]:
         for kind, batch in examples.items():
@@ -256,4 +257,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     give_llama_an_adapter()
     for family in ["qwen2", "llama"]:
-        record(FIXTURES / family)
+        record(FIXTURES / family, list(STRIDES))
+    # The other losses would add size, and no path through the network.
+    for family in ["smollm3", "qwen3"]:
+        record(FIXTURES / family, ["sft"])

@@ -16,29 +16,22 @@ import numpy as np
 import transformers
 from dashscope.tokenizers.qwen_tokenizer import QwenTokenizer
 from huggingface_hub import snapshot_download
-from tokenizers import Tokenizer, models, normalizers
+from tokenizers import AddedToken, Tokenizer, models, normalizers
 from transformers.convert_slow_tokenizer import bytes_to_unicode
-from transformers.utils.chat_template_utils import render_jinja_template
 
 from common import write_json
 from converter import convert, llama_cpp_source
-from texts import all_texts
-from tiny_tokenizers import CHATS, split_words
+from reference import chats
+from texts import all_chats, all_texts
+from tiny_tokenizers import split_words
 
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 QWEN_ROWS = 151_936
 WIDTH = 32
 
 
 def template(name: str) -> str:
     return (llama_cpp_source() / "models" / "templates" / f"{name}.jinja").read_text()
-
-
-def rendered_chats(chat_template: str, **variables: str) -> list[dict[str, Any]]:
-    chats = [[{"role": role, "content": text} for role, text in chat] for chat in CHATS]
-    texts, _ = render_jinja_template(
-        chats, chat_template=chat_template, add_generation_prompt=True, **variables
-    )
-    return [{"turns": turns, "text": text} for turns, text in zip(chats, texts)]
 
 
 def wrap_vocabulary(name: str, out: Path, chat_template: str | None) -> None:
@@ -99,14 +92,10 @@ def qwen_tokenizer_json(tiktoken_file: Path) -> Tokenizer:
     return tokenizer
 
 
-def prepare_qwen(folder: Path) -> dict[str, Any]:
-    tiktoken_file = Path(str(files("dashscope") / "resources" / "qwen.tiktoken"))
-    tokenizer = qwen_tokenizer_json(tiktoken_file)
-    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    chat_template = template("Qwen-Qwen2.5-7B-Instruct")
-    write_json(folder / "tokenizer_config.json", {"chat_template": chat_template})
-    config = transformers.Qwen2Config(
-        vocab_size=QWEN_ROWS,
+def save_around(folder: Path, config_class: type[Any], rows: int) -> None:
+    """Puts the smallest possible model beside the folder's tokenizer."""
+    config = config_class(
+        vocab_size=rows,
         num_hidden_layers=1,
         hidden_size=WIDTH,
         intermediate_size=WIDTH,
@@ -114,8 +103,23 @@ def prepare_qwen(folder: Path) -> dict[str, Any]:
         num_key_value_heads=1,
         tie_word_embeddings=True,
     )
-    transformers.Qwen2ForCausalLM(config).save_pretrained(folder)
-    wrap_vocabulary("qwen2", folder / "theirs.gguf", chat_template)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+
+
+def prepare_qwen(folder: Path, template_name: str, tags: list[str]) -> dict[str, Any]:
+    """Qwen3 has Qwen2's vocabulary and some more tags, whose ids here are not the real ones."""
+    tiktoken_file = Path(str(files("dashscope") / "resources" / "qwen.tiktoken"))
+    tokenizer = qwen_tokenizer_json(tiktoken_file)
+    tokenizer.add_tokens([AddedToken(tag, normalized=False) for tag in tags])
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    chat_template = template(template_name)
+    write_json(folder / "tokenizer_config.json", {"chat_template": chat_template})
+    if tags:
+        save_around(folder, transformers.Qwen3Config, QWEN_ROWS)
+        convert(folder, folder / "theirs.gguf", "qwen2")
+    else:
+        save_around(folder, transformers.Qwen2Config, QWEN_ROWS)
+        wrap_vocabulary("qwen2", folder / "theirs.gguf", chat_template)
     makers = QwenTokenizer(str(tiktoken_file))
     return {
         "vocab_size": tokenizer.get_vocab_size(),
@@ -123,26 +127,30 @@ def prepare_qwen(folder: Path) -> dict[str, Any]:
             {"text": text, "ids": makers.encode(text, allowed_special=set())}
             for text in all_texts()
         ],
-        "chats": rendered_chats(chat_template),
+        "chats": chats(transformers.PreTrainedTokenizerFast.from_pretrained(folder), all_chats()),
     }
 
 
-def prepare_from_hub(folder: Path, repository: str, pre_tokenizer: str) -> dict[str, Any]:
-    names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+def link_from_hub(folder: Path, repository: str, *more: str) -> None:
+    names = ["tokenizer.json", "tokenizer_config.json", *more]
     snapshot = Path(snapshot_download(repository, allow_patterns=names))
     for name in names:
         (folder / name).symlink_to(snapshot / name)
+
+
+def prepare_converted(folder: Path, pre_tokenizer: str) -> dict[str, Any]:
     convert(folder, folder / "theirs.gguf", pre_tokenizer)
-    makers = transformers.PreTrainedTokenizerFast.from_pretrained(folder, split_special_tokens=True)
+    load = transformers.PreTrainedTokenizerFast.from_pretrained
+    makers, plain = load(folder), load(folder, split_special_tokens=True)
     return {
         "vocab_size": len(makers),
-        "cases": [{"text": text, "ids": makers.encode(text)} for text in all_texts()],
-        "chats": rendered_chats(makers.chat_template) if makers.chat_template else [],
+        "cases": [{"text": text, "ids": plain.encode(text)} for text in all_texts()],
+        "chats": chats(makers, all_chats()) if makers.chat_template else [],
     }
 
 
 def prepare_from_llama_cpp(
-    folder: Path, vocab_size: int, chat_template: str | None = None, **variables: str
+    folder: Path, vocab_size: int, chat_template: str | None = None
 ) -> dict[str, Any]:
     """The cases are llama.cpp's own test strings, with the ids that transformers gave it."""
     wrap_vocabulary(folder.name, folder / "theirs.gguf", chat_template)
@@ -155,28 +163,44 @@ def prepare_from_llama_cpp(
             {"text": text, "ids": [int(word) for word in line.split()]}
             for text, line in zip(texts, lines)
         ],
-        "chats": rendered_chats(chat_template, **variables) if chat_template else [],
+        "chats": [],
     }
 
 
+def prepare_llama(folder: Path) -> dict[str, Any]:
+    """SmolLM3 took Llama 3.2's tokenizer, with its chat tokens, so that gives the chats' ids."""
+    chat_template = template("meta-llama-Llama-3.2-3B-Instruct")
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(SMOLLM3)
+    tokenizer.chat_template, tokenizer.bos_token = chat_template, "<|begin_of_text|>"
+    expected = prepare_from_llama_cpp(folder, 128_256, chat_template)
+    return expected | {"chats": chats(tokenizer, all_chats(), date_string="26 Jul 2024")}
+
+
 def prepare(folder: Path) -> dict[str, Any]:
+    model_files = ["config.json", "model.safetensors"]
     match folder.name:
         case "smollm2-135m":
-            return prepare_from_hub(folder, "HuggingFaceTB/SmolLM2-135M-Instruct", "smollm")
+            link_from_hub(folder, "HuggingFaceTB/SmolLM2-135M-Instruct", *model_files)
+            return prepare_converted(folder, "smollm")
         case "e5-small":
-            return prepare_from_hub(folder, "intfloat/e5-small-v2", "bert-bge")
+            link_from_hub(folder, "intfloat/e5-small-v2", *model_files)
+            return prepare_converted(folder, "bert-bge")
+        case "smollm3":
+            link_from_hub(folder, SMOLLM3, "chat_template.jinja")
+            save_around(folder, transformers.SmolLM3Config, 128_256)
+            return prepare_converted(folder, "smaug-bpe")
         case "qwen2":
-            return prepare_qwen(folder)
+            return prepare_qwen(folder, "Qwen-Qwen2.5-7B-Instruct", [])
+        case "qwen3":
+            return prepare_qwen(folder, "Qwen-Qwen3-0.6B", ["<think>", "</think>"])
         case "llama-bpe":
-            chat_template = template("meta-llama-Llama-3.2-3B-Instruct")
-            variables = {"bos_token": "<|begin_of_text|>", "date_string": "26 Jul 2024"}
-            return prepare_from_llama_cpp(folder, 128_256, chat_template, **variables)
+            return prepare_llama(folder)
         case _:
             return prepare_from_llama_cpp(folder, 50_257)
 
 
 def main() -> None:
-    for name in ["smollm2-135m", "e5-small", "qwen2", "llama-bpe", "gpt-2"]:
+    for name in ["smollm2-135m", "smollm3", "e5-small", "qwen2", "qwen3", "llama-bpe", "gpt-2"]:
         folder = Path(sys.argv[1]) / name
         if not (folder / "expected.json").exists():
             shutil.rmtree(folder, ignore_errors=True)

@@ -47,10 +47,24 @@ fn check(decoder: &mut Decoder, prompt: &[u32], adapter: Option<AdapterId>, expe
 
 #[test]
 fn qwen2_matches_with_and_without_an_adapter() {
-    let Expected { prompt_ids, base, adapted } = expected("qwen2");
-    let adapter = Adapter::open_path(&fixture("qwen2/adapter")).unwrap();
+    check_with_and_without_an_adapter("qwen2");
+}
+
+#[test]
+fn smollm3_with_a_layer_without_rope_matches() {
+    check_with_and_without_an_adapter("smollm3");
+}
+
+#[test]
+fn qwen3_with_norms_on_its_heads_matches() {
+    check_with_and_without_an_adapter("qwen3");
+}
+
+fn check_with_and_without_an_adapter(family: &str) {
+    let Expected { prompt_ids, base, adapted } = expected(family);
+    let adapter = Adapter::open_path(&fixture(family).join("adapter")).unwrap();
     for device in devices() {
-        let mut decoder = crate::qwen2(&device);
+        let mut decoder = load(&device, &checkpoint(family, Dtype::F16), &Default::default());
         let id = decoder.load_adapter(&adapter).unwrap();
         check(&mut decoder, &prompt_ids, None, &base);
         // The same prompt again: the base's cached prefix must not serve the adapter.

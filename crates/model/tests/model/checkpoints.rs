@@ -9,7 +9,7 @@ use crate::support::{Scratch, assert_same_weights, assert_says, gguf_bytes, open
 
 #[test]
 fn the_stated_size_is_that_of_the_tensors() {
-    for model in ["qwen2", "llama", "bert"] {
+    for model in ["qwen2", "llama", "smollm3", "qwen3", "bert"] {
         for quant in [Dtype::F32, Dtype::F16, Dtype::Q8_0, Dtype::Q4_0] {
             let checkpoint = open(model).with_quant(quant).unwrap();
             let sizes =

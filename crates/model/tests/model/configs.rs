@@ -66,6 +66,10 @@ fn settings_that_would_be_ignored_are_refused_by_name() {
         ("llama", json!({"attention_bias": true}), "attention_bias"),
         ("llama", json!({"hidden_act": "relu"}), "`relu`"),
         ("llama", json!({"partial_rotary_factor": 0.5}), "partial_rotary_factor"),
+        ("smollm3", json!({"no_rope_layers": [1, 0, 1, 0, 1]}), "no_rope_layers"),
+        ("smollm3", json!({"no_rope_layers": [1, 1, 1, 0]}), "no_rope_layers"),
+        ("smollm3", json!({"no_rope_layers": null, "no_rope_layer_interval": 2}), "no_rope_layers"),
+        ("qwen3", json!({"attention_bias": true}), "attention_bias"),
         ("bert", json!({"hidden_act": "gelu_new"}), "`gelu_new`"),
         ("bert", json!({"position_embedding_type": "relative_key"}), "`relative_key`"),
     ] {

@@ -9,8 +9,8 @@ use pollster::block_on;
 
 use crate::compact::random_adapter;
 use crate::support::{
-    assert_same_weights, assert_says, decoder_config, fixture, ids, open, read_json, tensor,
-    through_gguf, turns,
+    DECODERS, assert_same_weights, assert_says, decoder_config, fixture, ids, open, read_json,
+    tensor, through_gguf, turns,
 };
 
 fn fingerprint(checkpoint: &Checkpoint) -> String {
@@ -37,6 +37,9 @@ fn a_fingerprint_survives_quantising_and_converting_and_tells_models_apart() {
     assert_eq!(fingerprint(&open("llama.q8_0.gguf")), llama);
     assert_eq!(fingerprint(&through_gguf(&open("llama").with_quant(Dtype::Q4_0).unwrap())), llama);
     assert_ne!(fingerprint(&open("qwen2")), llama);
+    for name in ["smollm3", "qwen3"] {
+        assert_eq!(fingerprint(&open(&format!("{name}.q8_0.gguf"))), fingerprint(&open(name)));
+    }
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn merging_adds_the_update_to_the_base_as_it_was_rounded() {
 
 #[test]
 fn a_hub_folder_written_from_gguf_has_the_same_config_weights_and_ids() {
-    for name in ["qwen2", "llama"] {
+    for name in DECODERS {
         let original = open(name);
         let written = through_hub(&through_gguf(&original));
         assert_eq!(written.config(), original.config());

@@ -5,10 +5,10 @@ use crate::support::{
     assert_same_weights, assert_says, find, gguf_bytes, open, open_gguf, replace, through_gguf,
 };
 
-/// This pins the names, Llama's order of Q and K rows, and the rounding.
+/// This pins the names, each family's order of Q and K rows, and the rounding.
 #[test]
 fn llama_cpps_conversion_holds_the_same_weights_as_ours() {
-    for model in ["llama", "bert"] {
+    for model in ["llama", "smollm3", "qwen3", "bert"] {
         let ours = open(model).with_quant(Dtype::Q8_0).unwrap();
         assert_same_weights(&ours, &open(&format!("{model}.q8_0.gguf")));
     }
@@ -16,7 +16,7 @@ fn llama_cpps_conversion_holds_the_same_weights_as_ours() {
 
 #[test]
 fn a_written_model_reads_back_and_writes_the_same_bytes() {
-    for model in ["qwen2", "llama", "bert"] {
+    for model in ["qwen2", "llama", "smollm3", "qwen3", "bert"] {
         for quant in [Dtype::Bf16, Dtype::Q4_0] {
             let original = open(model).with_quant(quant).unwrap();
             let copy = through_gguf(&original);

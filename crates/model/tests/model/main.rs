@@ -6,11 +6,13 @@
 mod adapters;
 mod bad_files;
 mod blocks;
+mod chats;
 mod checkpoints;
 mod compact;
 mod configs;
 mod exports;
 mod gguf;
+mod large_models;
 mod real_vocabularies;
 mod support;
 mod synthetic;

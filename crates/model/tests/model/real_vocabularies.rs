@@ -30,9 +30,8 @@ fn assert_makers_ids(name: &str, checkpoint: &Checkpoint) {
         assert_eq!(found.unwrap(), ids(&case["ids"]), "{}: {text:?}", checkpoint.name());
     }
     for chat in expected["chats"].as_array().unwrap() {
-        let rendered = Segment::Template(chat["text"].as_str().unwrap().into());
         let ours = tokenizer.encode_chat(&turns(chat), &[]).unwrap();
-        assert_eq!(ours, tokenizer.encode(&[rendered]).unwrap(), "{}", tokenizer.decode(&ours));
+        assert_eq!(ours, ids(&chat["ids"]), "{}: {:?}", checkpoint.name(), tokenizer.decode(&ours));
     }
 }
 
@@ -49,8 +48,10 @@ fn check_every_form(name: &str) -> [Checkpoint; 2] {
 
 #[test]
 #[ignore = "needs the files that scripts/oracles/check-vocabulary prepares"]
-fn qwen_gives_the_same_ids_from_json_and_gguf() {
-    check_every_form("qwen2");
+fn qwen_and_smollm3_give_the_same_ids_from_json_and_gguf() {
+    for name in ["qwen2", "qwen3", "smollm3"] {
+        check_every_form(name);
+    }
 }
 
 #[test]

@@ -7,6 +7,8 @@ use pollster::block_on;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const DECODERS: [&str; 4] = ["qwen2", "llama", "smollm3", "qwen3"];
+
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(path)
 }

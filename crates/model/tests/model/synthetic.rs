@@ -39,7 +39,7 @@ fn the_tokenizer_chats_and_has_a_token_for_every_row() {
 
 #[test]
 fn a_preset_states_the_size_of_its_checkpoint() {
-    for name in ["smollm2-135m", "qwen2.5-3b"] {
+    for name in ["smollm2-135m", "smollm3-3b", "qwen2.5-3b", "qwen3-1.7b"] {
         let preset = Preset::find(name).unwrap();
         let checkpoint = Checkpoint::synthetic(preset.shape().unwrap(), preset.quant, 0).unwrap();
         assert_eq!(checkpoint.weight_bytes(), preset.weight_bytes());

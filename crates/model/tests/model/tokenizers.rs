@@ -1,12 +1,14 @@
 use hopscotch_model::Segment::{Ids, Template, Text};
-use hopscotch_model::{Checkpoint, Role, Turn, write_gguf};
+use hopscotch_model::{Checkpoint, write_gguf};
 use pollster::block_on;
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, assert_says, fixture, ids, open, read_json, through_gguf, turns};
+use crate::support::{
+    DECODERS, Scratch, assert_says, fixture, ids, open, read_json, through_gguf, turns,
+};
 
 /// The first id of the tiny byte-level vocabularies that is an added token.
-const FIRST_ADDED: u32 = 296;
+pub const FIRST_ADDED: u32 = 296;
 
 /// A fixture from its folder, from our GGUF of it, and from llama.cpp's where there is one.
 fn every_form(model: &str) -> Vec<Checkpoint> {
@@ -17,7 +19,7 @@ fn every_form(model: &str) -> Vec<Checkpoint> {
     forms
 }
 
-fn random_text(rng: &mut fastrand::Rng) -> String {
+pub fn random_text(rng: &mut fastrand::Rng) -> String {
     let pieces = [
         "the",
         " river",
@@ -36,6 +38,11 @@ fn random_text(rng: &mut fastrand::Rng) -> String {
         "<|im_start|>",
         "<tool_call>",
         "<|eot_id|>",
+        "<think>",
+        "</think>",
+        "/think",
+        "{{ eos_token }}",
+        "\u{f0000}",
         "\0",
     ];
     (0..rng.usize(..12)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
@@ -43,7 +50,7 @@ fn random_text(rng: &mut fastrand::Rng) -> String {
 
 #[test]
 fn raw_prompts_and_chats_give_the_ids_of_transformers() {
-    for model in ["qwen2", "llama"] {
+    for model in DECODERS {
         let expected = read_json(&fixture(&format!("{model}/expected.json")));
         let chats = read_json(&fixture(&format!("{model}/chats.json")));
         for checkpoint in every_form(model) {
@@ -80,7 +87,7 @@ fn embedding_inputs_give_the_ids_of_transformers_and_are_cut_to_fit() {
 #[test]
 fn text_never_gives_an_added_token_and_decodes_to_itself() {
     let mut rng = fastrand::Rng::with_seed(4);
-    for checkpoint in ["qwen2", "llama"].into_iter().flat_map(every_form) {
+    for checkpoint in DECODERS.into_iter().flat_map(every_form) {
         for _ in 0..200 {
             let text = random_text(&mut rng);
             let ids = checkpoint.tokenizer().encode(&[Text(text.clone())]).unwrap();
@@ -129,15 +136,6 @@ fn neighbouring_strings_are_tokenised_as_one() {
 }
 
 #[test]
-fn a_reply_is_begun_with_the_given_ids() {
-    let checkpoint = open("qwen2");
-    let turns = [Turn::text(Role::User, "Why?")];
-    let encode = |start: &[_]| checkpoint.tokenizer().encode_chat(&turns, start);
-    assert_eq!(encode(&[Ids(vec![7, 8])]).unwrap(), [encode(&[]).unwrap(), vec![7, 8]].concat());
-    assert_says(encode(&[Ids(vec![300])]).unwrap_err(), &["no token 300"]);
-}
-
-#[test]
 fn every_files_end_tokens_count() {
     let scratch = Scratch::of("qwen2").set("generation_config.json", json!({"eos_token_id": [5]}));
     let original = scratch.open().unwrap();
@@ -157,15 +155,6 @@ fn padding_rows_are_not_tokens() {
         assert_eq!(checkpoint.tokenizer().vocab_size(), 299);
         assert!(checkpoint.tokenizer().token_bytes(299).is_empty());
     }
-}
-
-#[test]
-fn an_unknown_chat_template_leaves_raw_prompts_working() {
-    let template = json!({"chat_template": "[INST] {{ messages[0].content }} [/INST]"});
-    let checkpoint = Scratch::of("qwen2").set("tokenizer_config.json", template).open().unwrap();
-    let chat = checkpoint.tokenizer().encode_chat(&[Turn::text(Role::User, "Hi")], &[]);
-    assert_says(chat.unwrap_err(), &["chat template", "raw prompt"]);
-    assert!(!checkpoint.tokenizer().encode_raw(&[Text("Hi".into())]).unwrap().is_empty());
 }
 
 #[test]
