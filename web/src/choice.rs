@@ -2,6 +2,7 @@
 
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
+use hopscotch_formats::Published;
 use hopscotch_model::{Config, Preset};
 
 use crate::readable_size;
@@ -10,6 +11,20 @@ use crate::readable_size;
 pub const LARGE_MODEL: &str = Preset::LARGE;
 /// The default everywhere else.
 pub const SMALL_MODEL: &str = Preset::SMALL;
+/// The choice of model that stands for a site's own checkpoint.
+pub const CHECKPOINT: &str = "checkpoint";
+/// The choice that stands for its base, with no adapter.
+pub const BASE: &str = "base";
+
+/// An exported site's choices of model, each with its label.
+pub fn own_models(Published { name, adapter, .. }: &Published) -> Vec<(&'static str, String)> {
+    match adapter {
+        Some(_) => {
+            vec![(CHECKPOINT, format!("{name}, trained")), (BASE, format!("{name}, untrained"))]
+        }
+        None => vec![(CHECKPOINT, name.clone())],
+    }
+}
 /// The model behind the sample index's vectors.
 pub const EMBEDDER: &str = Preset::EMBEDDER;
 
@@ -116,7 +131,15 @@ pub fn licence_caution(preset: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use hopscotch_formats::Site;
+
     use super::*;
+
+    #[test]
+    fn the_shipped_settings_are_the_defaults() {
+        let shipped = Site::parse(include_str!("../../public/site.json")).unwrap();
+        assert_eq!(shipped.hub, Site::default().hub);
+    }
 
     #[test]
     fn the_defaults_are_on_offer_and_the_embedder_is_not() {

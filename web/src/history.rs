@@ -1,46 +1,16 @@
 //! A run's curves, from the `history.json` that `export` writes or from its own `metrics.jsonl`.
 
-use serde::Deserialize;
+use hopscotch_formats::{Evaluation, History, MetricsLine, Scores};
 
-/// The part of a history that the page shows.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct History {
-    /// The format's version, which must be [`History::VERSION`].
-    pub version: u32,
+/// What the page shows of a history.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
     /// `best` or `last`: the checkpoint that was exported.
     pub checkpoint: Option<String>,
     /// Scores on the dev questions, in order.
-    #[serde(default)]
-    pub evaluations: Vec<Row>,
-    /// The rest of the log.
-    #[serde(default)]
-    pub training: Vec<Row>,
-}
-
-/// A line of the log.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Row {
-    kind: String,
-    stage: String,
-    step: Option<f64>,
-    n: Option<f64>,
-    em: Option<f64>,
-    f1: Option<f64>,
-    accuracy: Option<f64>,
-    loss: Option<f64>,
-    reward: Option<f64>,
-    /// Only a proposer's batch has one.
-    difficulty: Option<f64>,
-    difference: Option<Difference>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-struct Difference {
-    mean: f64,
-    low: f64,
-    high: f64,
+    pub scores: Vec<Evaluation>,
+    /// Those of loss, each role's reward and the score that it has.
+    pub curves: Vec<Curve>,
 }
 
 /// One measure, by step.
@@ -94,48 +64,59 @@ const ACCURACY: &str = "Accuracy";
 /// A longer curve is averaged down to at most this many points.
 const MOST_POINTS: usize = 100;
 
-impl History {
-    /// The version that this page reads.
-    pub const VERSION: u32 = 1;
-
-    /// The history that the lines of a `metrics.jsonl` make.
-    pub fn of(rows: Vec<Row>) -> Self {
-        let (evaluations, training) = rows.into_iter().partition(|row| row.kind == "eval");
-        Self { version: Self::VERSION, checkpoint: None, evaluations, training }
+impl Report {
+    /// The report of a history, or else what follows its file's name in a complaint.
+    pub fn new(history: History) -> Result<Self, String> {
+        let (version, known) = (history.version, History::VERSION);
+        if version != known {
+            return Err(format!("has version {version}, and this page reads {known}"));
+        }
+        let scores = history.scores().map_err(|error| format!("has a damaged score: {error}"))?;
+        let mut report = Self { checkpoint: history.checkpoint, scores, curves: Vec::new() };
+        // Only a proposer's batch has a difficulty.
+        let reward = |line: &MetricsLine, of_proposer: bool| {
+            line.number("reward").filter(|_| line.number("difficulty").is_some() == of_proposer)
+        };
+        let (log, dev) = (&history.training, &history.evaluations);
+        let curves = [
+            curve("Loss", log, &|line| line.number("loss")),
+            curve("Reward", log, &|line| reward(line, false)),
+            curve("Proposer's reward", log, &|line| reward(line, true)),
+            // A score comes at its stage's end, and so marks no beginning.
+            Curve {
+                breaks: Vec::new(),
+                ..curve(report.score_name(), dev, &|line| line.number("accuracy"))
+            },
+        ];
+        report.curves.extend(curves.into_iter().filter(|curve| !curve.points.is_empty()));
+        Ok(report)
     }
 
     /// Whether it was scored by more than exact match, as lists and programs are.
     pub fn has_partial_credit(&self) -> bool {
-        self.evaluations.iter().any(|row| row.score() != row.em)
+        self.scores.iter().any(|it| it.scores.accuracy != it.scores.em)
     }
 
     fn score_name(&self) -> &'static str {
         if self.has_partial_credit() { ACCURACY } else { EXACT_MATCH }
     }
 
-    /// The headings over [`Row::cells`].
+    /// The headings over [`cells`].
     pub fn columns(&self) -> [&'static str; 6] {
         ["Stage", "Step", "Questions", self.score_name(), "F1", "Change"]
     }
+}
 
-    /// Those of loss, each role's reward and the score that it has.
-    pub fn curves(&self) -> Vec<Curve> {
-        let curve = |name, rows: &[Row], value: fn(&Row) -> Option<f64>| {
-            let all = Vec::from_iter(rows.iter().filter_map(|it| Some([it.step?, value(it)?])));
-            let points = all.chunks(all.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
-            let measured = Vec::from_iter(rows.iter().filter(|it| value(it).is_some()));
-            let changes = measured.windows(2).filter(|pair| pair[0].stage != pair[1].stage);
-            Curve { name, points, breaks: changes.filter_map(|pair| pair[1].step).collect() }
-        };
-        let curves = [
-            curve("Loss", &self.training, |row| row.loss),
-            curve("Reward", &self.training, |row| row.reward.filter(|_| row.difficulty.is_none())),
-            curve("Proposer's reward", &self.training, |row| row.difficulty.and(row.reward)),
-            // A score comes at its stage's end, and so marks no beginning.
-            Curve { breaks: Vec::new(), ..curve(self.score_name(), &self.evaluations, Row::score) },
-        ];
-        curves.into_iter().filter(|curve| !curve.points.is_empty()).collect()
-    }
+fn curve(
+    name: &'static str,
+    lines: &[MetricsLine],
+    value: &dyn Fn(&MetricsLine) -> Option<f64>,
+) -> Curve {
+    let (measured, all): (Vec<_>, Vec<_>) =
+        lines.iter().filter_map(|line| Some((line, [line.step as f64, value(line)?]))).unzip();
+    let points = all.chunks(all.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
+    let changes = measured.windows(2).filter(|pair| pair[0].stage != pair[1].stage);
+    Curve { name, points, breaks: changes.map(|pair| pair[1].step as f64).collect() }
 }
 
 /// A change in a share, in points, with its interval.
@@ -144,62 +125,50 @@ pub fn change_in_words(mean: f64, [low, high]: [f64; 2]) -> String {
     format!("{mean:+.1} points ({low:+.1} to {high:+.1})")
 }
 
-impl Row {
-    /// What the run went by, and what its `difference` is of.
-    fn score(&self) -> Option<f64> {
-        self.accuracy.or(self.em)
-    }
-
-    /// An evaluation's row of the table.
-    pub fn cells(&self) -> [String; 6] {
-        let whole = |number: Option<f64>| number.map_or("–".into(), |it| format!("{it:.0}"));
-        let share = |it: Option<f64>| it.map_or("–".into(), percent);
-        let change = self.difference.as_ref().map(|it| change_in_words(it.mean, [it.low, it.high]));
-        [
-            self.stage.clone(),
-            whole(self.step),
-            whole(self.n),
-            share(self.score()),
-            share(self.f1),
-            change.unwrap_or("–".into()),
-        ]
-    }
+/// An evaluation's row of the table.
+pub fn cells(Evaluation { stage, step, scores, difference, .. }: &Evaluation) -> [String; 6] {
+    let Scores { n, f1, accuracy, .. } = *scores;
+    let change =
+        difference.as_ref().map_or("–".into(), |it| change_in_words(it.mean, [it.low, it.high]));
+    [stage.clone(), step.to_string(), n.to_string(), percent(accuracy), percent(f1), change]
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
+    fn report(lines: &str) -> Result<Report, String> {
+        Report::new(History::new(lines.lines().map(|line| serde_json::from_str(line).unwrap())))
+    }
+
     #[test]
-    fn scores_are_percentages_and_a_missing_one_is_a_dash() {
-        let row =
-            r#"{"kind": "eval", "stage": "sft", "step": 40, "n": 25, "em": 0.316, "f1": null}"#;
-        let row: Row = serde_json::from_str(row).unwrap();
-        assert_eq!(row.cells(), ["sft", "40", "25", "31.6%", "–", "–"]);
+    fn scores_are_percentages_and_a_missing_change_is_a_dash() {
+        let line = r#"{"kind":"eval","stage":"sft","step":40,"n":25,"em":0.316,"accuracy":0.316,"f1":0.5}"#;
+        let row = cells(&report(line).unwrap().scores[0]);
+        assert_eq!(row, ["sft", "40", "25", "31.6%", "50.0%", "–"]);
+        assert!(report(&line.replace("0.5", "null")).unwrap_err().contains("damaged score"));
     }
 
     #[test]
     fn a_proposers_reward_has_its_own_curve_and_partial_credit_is_not_called_exact() {
-        let rows = r#"[{"kind": "batch", "step": 1, "reward": 0.9, "difficulty": 0.4},
-            {"kind": "batch", "step": 2, "reward": 0.2},
-            {"kind": "eval", "step": 2, "em": 0.5, "accuracy": 0.3}]"#;
-        let curves = History::of(serde_json::from_str(rows).unwrap()).curves();
+        let lines = r#"{"kind": "batch", "step": 1, "reward": 0.9, "difficulty": 0.4}
+            {"kind": "batch", "step": 2, "reward": 0.2}
+            {"kind": "eval", "step": 2, "n": 2, "em": 0.5, "f1": 0.5, "accuracy": 0.3}"#;
         let expected =
             [("Reward", 2.0, 0.2), ("Proposer's reward", 1.0, 0.9), ("Accuracy", 2.0, 0.3)];
         let curve = |(name, x, y)| Curve { name, points: vec![[x, y]], breaks: Vec::new() };
-        assert_eq!(curves, expected.map(curve));
+        assert_eq!(report(lines).unwrap().curves, expected.map(curve));
     }
 
     #[test]
     fn a_lucky_last_step_is_averaged_and_two_stages_losses_are_not_compared() {
-        let row = |step| Row {
-            stage: if step < 6 { "sft" } else { "grpo" }.into(),
-            step: Some(f64::from(step)),
-            loss: Some(1.0),
-            reward: Some(if step == 10 { 1.0 } else { 0.2 }),
-            ..Row::default()
+        let line = |step| {
+            let values = json!({ "loss": 1.0, "reward": if step == 10 { 1.0 } else { 0.2 } });
+            MetricsLine::new("step", if step < 6 { "sft" } else { "grpo" }, step, values)
         };
-        let curves = History::of((1..=10).map(row).collect()).curves();
+        let curves = Report::new(History::new((1..=10).map(line))).unwrap().curves;
         let summaries: Vec<_> = curves.iter().map(Curve::summary).collect();
         assert_eq!(summaries, ["Loss, stage by stage", "Reward: from 0.20 to 0.60"]);
         assert_eq!(curves[0].breaks, [6.0]);
@@ -207,9 +176,8 @@ mod tests {
 
     #[test]
     fn a_real_runs_log_gives_three_curves_and_its_loss_falls() {
-        let lines = include_str!("../../tests/fixtures/run.v1/metrics.jsonl").lines();
-        let rows = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
-        let [loss, _, _] = &History::of(rows).curves()[..] else { panic!("not three") };
+        let report = report(include_str!("../../tests/fixtures/run.v1/metrics.jsonl")).unwrap();
+        let [loss, _, _] = &report.curves[..] else { panic!("not three") };
         assert!(loss.points.len() <= MOST_POINTS && loss.points[0][1] > 2.0 * loss.points[50][1]);
     }
 }

@@ -150,7 +150,7 @@ pub fn progress_file(paper: Paper) -> String {
     format!("recordings/progress-{}.json", paper.key())
 }
 
-/// A shipped checkpoint's [`History`](crate::history::History).
+/// A shipped checkpoint's [`History`](hopscotch_formats::History).
 pub fn history_file(shipped: &Shipped) -> String {
     format!("checkpoints/{}/history.json", shipped.name)
 }

@@ -39,10 +39,10 @@ pub use lora::fresh_adapter;
 pub use loss::{Example, Loss, Preference, Reinforcement, Sampled, Terms};
 pub use memory::{Estimate, Workload};
 pub use optimiser::{Optimiser, Rates};
-pub use recipe::{Recipe, Tuning};
+pub use recipe::Recipe;
 pub use run::{
-    CORPUS_INDEX, Data, Difference, Evaluation, REPORT, Report, Scores, SetScores, Setup, Status,
-    check_folder, clock, lock_folder, stored_index, stored_pack, train,
+    CORPUS_INDEX, Data, REPORT, Report, Setup, Status, check_folder, clock, lock_folder,
+    stored_index, stored_pack, train,
 };
 pub use team::{Ranks, Team};
 pub use trainer::{Passes, Step, Trainer};

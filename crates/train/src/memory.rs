@@ -1,12 +1,13 @@
 //! Telling what training will need before anything is loaded.
 
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, DecoderConfig, Projection};
 use serde::Serialize;
 
 use crate::lora::places;
 use crate::network::{HEAD_CHUNK, block_rows, shard_rows};
 use crate::run::cache_bytes;
-use crate::{Optimiser, Passes, Recipe, Tuning};
+use crate::{Optimiser, Passes, Recipe};
 
 /// Allocators hold freed memory for reuse.
 const SLACK: f64 = 1.5;

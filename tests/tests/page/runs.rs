@@ -68,8 +68,9 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
     });
     fs::write(run.join("run.json"), settings.to_string()).unwrap();
     let scores = [("base", 0, 0.25), ("sft", 40, 0.5)].map(|(stage, step, em)| {
-        json!({ "kind": "eval", "stage": stage, "step": step, "n": 8, "em": em, "f1": em })
-            .to_string()
+        json!({ "kind": "eval", "stage": stage, "step": step, "n": 8, "em": em, "f1": em,
+                "accuracy": em })
+        .to_string()
     });
     fs::write(run.join("metrics.jsonl"), scores.join("\n")).unwrap();
     run

@@ -7,10 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::Pack;
 use hopscotch_checkpoints::Shipped;
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Config, Preset};
 use hopscotch_runtime::{Advisor, LocalAdvisor, Scheduler};
 
-use crate::models::{Choice, DecoderPlan, ModelSpec, Opened, Record, Run, Tuning};
+use crate::models::{Choice, DecoderPlan, ModelSpec, Opened, Record, RunFolder};
 use crate::options::{DeviceArgs, ModelArgs};
 use crate::server::{Address, Server};
 use crate::terminal::note;
@@ -75,9 +76,9 @@ pub(super) async fn load_local(
 /// `name`, as the one of `--model` and `--adapter` that takes it.
 fn model_or_adapter(name: &str) -> Result<(Option<&str>, Option<&str>)> {
     let path = Path::new(name);
-    let is_adapter = match Run::find(path)? {
+    let is_adapter = match RunFolder::find(path)? {
         _ if Shipped::find(name).is_some() => true,
-        Some(run) => run.tuning == Tuning::Lora,
+        Some(run) => run.manifest.tuning == Tuning::Lora,
         None if path.is_dir() => path.join("adapter_config.json").exists(),
         None => {
             let mut magic = [0; 4];

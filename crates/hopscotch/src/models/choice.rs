@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::{Method, Pack};
 use hopscotch_checkpoints::Shipped;
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset};
 
-use super::run::{Run, Tuning, Which};
+use super::run::{RunFolder, Which};
 use super::{ModelSpec, open};
 use crate::agent::load_pack;
 use crate::terminal::note;
@@ -21,18 +22,19 @@ pub struct Choice {
     /// The adapter, and what the user called it.
     pub adapter: Option<(String, Adapter)>,
     /// The run that the adapter or the model came from, and the checkpoint's file.
-    pub run: Option<(Run, PathBuf)>,
+    pub run: Option<(RunFolder, PathBuf)>,
 }
 
 impl Choice {
     pub fn new(model: Option<&str>, adapter: Option<&str>, which: Option<Which>) -> Result<Self> {
         let mut choice = Self { spec: None, quant: None, adapter: None, run: None };
         if let Some(model) = model {
-            let folder = Preset::find(model).is_none().then(|| Run::find(Path::new(model)));
-            match folder.transpose()?.flatten().filter(|run| run.tuning == Tuning::Full) {
+            let folder = Preset::find(model).is_none().then(|| RunFolder::find(Path::new(model)));
+            match folder.transpose()?.flatten().filter(|run| run.manifest.tuning == Tuning::Full) {
                 Some(run) => {
                     let file = run.checkpoint(which)?;
-                    (choice.spec, choice.quant) = (Some(ModelSpec::Local(file.clone())), run.quant);
+                    (choice.spec, choice.quant) =
+                        (Some(ModelSpec::Local(file.clone())), run.manifest.quant);
                     choice.run = Some((run, file));
                 }
                 None => choice.spec = Some(ModelSpec::parse(model)?),
@@ -56,15 +58,15 @@ impl Choice {
             "--adapter {name} is not an adapter file, a PEFT folder, a run's folder, {}, best or none",
             Shipped::names()
         );
-        let (run, file) = match Run::find(path)? {
-            Some(run) if run.tuning == Tuning::Full => {
+        let (run, file) = match RunFolder::find(path)? {
+            Some(run) if run.manifest.tuning == Tuning::Full => {
                 bail!("{name} was fully fine-tuned, so it has no adapter; use --model {name}")
             }
             Some(run) => {
                 let file = run.checkpoint(which)?;
                 (Some(run), file)
             }
-            None => (Run::around(path), path.to_owned()),
+            None => (RunFolder::around(path), path.to_owned()),
         };
         let adapter = Adapter::open_path(&file)?;
         self.run = run.map(|run| (run, file));
@@ -75,7 +77,8 @@ impl Choice {
     /// With no `--model`, takes the adapter's base, in the quantisation that it was trained on.
     pub fn with_base(mut self) -> Result<Self> {
         let (None, Some((name, adapter))) = (&self.spec, &self.adapter) else { return Ok(self) };
-        let Some(base) = self.run().map(|run| run.model.as_str()).or(adapter.base()) else {
+        let Some(base) = self.run().map(|run| run.manifest.model.as_str()).or(adapter.base())
+        else {
             return Ok(self);
         };
         let beside = Path::new(name).with_file_name(base);
@@ -91,13 +94,13 @@ impl Choice {
         Ok(self)
     }
 
-    pub fn run(&self) -> Option<&Run> {
+    pub fn run(&self) -> Option<&RunFolder> {
         self.run.as_ref().map(|(run, _)| run)
     }
 
     /// The quantisation of the base that the adapter was trained against, if it says.
     pub fn trained_quant(&self) -> Option<Dtype> {
-        self.adapter.as_ref()?.1.provenance().quant.or_else(|| self.run()?.quant)
+        self.adapter.as_ref()?.1.provenance().quant.or_else(|| self.run()?.manifest.quant)
     }
 
     /// Opens `spec`, rounded as it was when the adapter was trained unless it is rounded already.
@@ -116,7 +119,7 @@ impl Choice {
     /// The method that the checkpoint was trained to play.
     pub fn method(&self) -> Option<Method> {
         let adapters = || self.adapter.as_ref()?.1.provenance().method.as_ref()?.parse().ok();
-        self.run().and_then(|run| run.method).or_else(adapters)
+        self.run().and_then(|run| run.manifest.method).or_else(adapters)
     }
 
     /// The pack that `--prompts` names, or else the checkpoint's, or else the model's.
@@ -129,8 +132,10 @@ impl Choice {
 
     /// The pack that the checkpoint was trained with, if it says.
     pub fn own_pack(&self) -> Result<Option<Pack>> {
-        if let Some(Run { folder, prompts: Some(name), .. }) = self.run() {
-            let file = || load_pack(Some(&folder.join(name).to_string_lossy()), None);
+        if let Some(run) = self.run()
+            && let Some(name) = &run.manifest.prompts
+        {
+            let file = || load_pack(Some(&run.path.join(name).to_string_lossy()), None);
             return Pack::built_in(name).map_or_else(file, Ok).map(Some);
         }
         let Some((name, adapter)) = &self.adapter else { return Ok(None) };

@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use checkpoint::{open, open_synthetic, write};
 use choice::warn_if_untaught;
 pub use choice::{Choice, adapter_named};
-pub use run::{Run, Tuning, Which};
+pub use run::{RunFolder, Which};
 pub use spec::ModelSpec;
 
 use crate::options::ModelArgs;

@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use hopscotch_formats::Tuning;
 use hopscotch_model::Preset;
 
-use super::run::{Run, Tuning};
+use super::run::RunFolder;
 use crate::hub::is_gguf;
 
 #[derive(Clone)]
@@ -26,9 +27,9 @@ impl ModelSpec {
         if let Some(preset) = Preset::find(text) {
             return Ok(Self::Preset(preset));
         }
-        if let Some(run) = Run::find(Path::new(text))? {
+        if let Some(run) = RunFolder::find(Path::new(text))? {
             ensure!(
-                run.tuning == Tuning::Full,
+                run.manifest.tuning == Tuning::Full,
                 "{text} trained an adapter and not a whole model; use --adapter {text}"
             );
             return Ok(Self::Local(run.checkpoint(None)?));

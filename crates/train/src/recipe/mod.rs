@@ -11,6 +11,7 @@ mod work;
 use std::path::{Path, PathBuf};
 
 use hopscotch_agent::Method;
+use hopscotch_formats::Tuning;
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
 
@@ -98,16 +99,6 @@ pub struct Recipe {
     /// In order.
     #[serde(rename = "stage", skip_deserializing)]
     pub stages: Vec<Stage>,
-}
-
-/// What is trained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tuning {
-    /// A low-rank adapter, beside the quantised base.
-    Lora,
-    /// Every weight.
-    Full,
 }
 
 /// One of CAFE's two roles.

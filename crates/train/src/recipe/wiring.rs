@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use hopscotch_formats::Tuning;
+
 use super::limits::Checked;
-use super::{Recipe, START, Stage, Tuning, Work};
+use super::{Recipe, START, Stage, Work};
 
 impl Recipe {
     pub(super) fn check_wiring(&self) -> Checked {

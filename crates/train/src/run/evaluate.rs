@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use hopscotch_agent::metrics::{self, Hits};
 use hopscotch_agent::{Agent, Method, Trace};
+use hopscotch_formats::{Difference, Evaluation, MetricsLine, Scores, SetScores};
 use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
 
+use super::Run;
 use super::episodes::{Episodes, Outcome, task, tokens};
 use super::journal::read_lines;
 use super::policy::{Role, Sampling};
-use super::{Difference, Evaluation, Run, Scores, SetScores};
 use crate::Result;
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +53,7 @@ impl Run<'_> {
         }
         let each = self.answer_dev()?;
         let evaluation = self.summarise(&each);
-        self.metrics.record("eval", &evaluation.stage, step, &evaluation)?;
+        self.metrics.record(MetricsLine::EVAL, &evaluation.stage, step, &evaluation)?;
         self.watch.status.dev = Some(evaluation.scores.accuracy);
         self.watch.note(evaluation.to_string());
         self.cursor.scores.push(evaluation);

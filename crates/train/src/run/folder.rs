@@ -4,13 +4,11 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use hopscotch_formats::RunManifest;
 
 use crate::error::{AtPath, require};
 use crate::{Error, Recipe, Result, Team};
 
-pub(super) const VERSION: u32 = 1;
-pub(super) const MANIFEST: &str = "run.json";
 pub(super) const RECIPE: &str = "recipe.toml";
 pub(super) const PROMPTS: &str = "prompts.toml";
 /// The index that is made of a recipe's `corpus`, in the run's folder.
@@ -61,8 +59,8 @@ fn has_work(path: &Path) -> bool {
 }
 
 /// The manifest of the run to go on with, or `None` to begin.
-fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
-    let (shown, manifest_path) = (path.display(), path.join(MANIFEST));
+fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<RunManifest>> {
+    let (shown, manifest_path) = (path.display(), path.join(RunManifest::FILE));
     require(!path.is_file(), || format!("{shown} is a file; give --out a folder"))?;
     if !manifest_path.exists() {
         let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
@@ -73,17 +71,8 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
         })?;
         return Ok(None);
     }
-    let manifest: Value =
-        serde_json::from_slice(&fs::read(&manifest_path).at(&manifest_path)?).at(&manifest_path)?;
-    require(manifest["tuning"].is_string(), || {
-        format!("{shown} is not a run of `hopscotch train`; give --out a new folder")
-    })?;
-    require(manifest["version"] == VERSION, || {
-        let found = &manifest["version"];
-        format!(
-            "{shown} has version {found}, and this Hopscotch reads version {VERSION}; update it"
-        )
-    })?;
+    let manifest = RunManifest::parse(&fs::read_to_string(&manifest_path).at(&manifest_path)?)
+        .map_err(|error| Error::Invalid(format!("{} {error}", manifest_path.display())))?;
     let has_work = has_work(path);
     let recipe_path = path.join(RECIPE);
     if !has_work && !recipe_path.exists() {
@@ -118,7 +107,7 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<Value>> {
 
 impl Folder {
     /// Also gives the manifest, if there is a run to go on with.
-    pub fn open(path: &Path, recipe: &Recipe, team: Team) -> Result<(Self, Option<Value>)> {
+    pub fn open(path: &Path, recipe: &Recipe, team: Team) -> Result<(Self, Option<RunManifest>)> {
         if !team.leads() {
             return Ok((Self { path: path.to_owned(), team, _lock: None }, None));
         }

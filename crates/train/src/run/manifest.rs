@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use hopscotch_formats::{RunManifest, Tuning};
 use hopscotch_model::{Dtype, Provenance};
 use pollster::block_on;
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::folder::{self, Folder};
 use super::{Setup, digest};
+use crate::Result;
 use crate::error::require;
 use crate::recipe::without_folders;
-use crate::{Result, Tuning};
 
 /// What the checkpoints will say of their making. They hold their prompts whole, since a built-in
 /// pack may be reworded.
@@ -36,14 +36,14 @@ pub(super) fn write(
     folder: &Folder,
     setup: &Setup,
     provenance: &Provenance,
-    earlier: Option<serde_json::Value>,
+    earlier: Option<RunManifest>,
 ) -> Result<()> {
     let mut inputs: BTreeMap<String, String> = setup.data.digests().collect();
     inputs.insert("model".into(), provenance.fingerprint.clone().unwrap_or_default());
     inputs.insert("prompt pack".into(), digest(setup.pack.toml()));
     inputs.extend(setup.index_digest().map(|digest| ("index".into(), digest)));
     for (what, now) in &inputs {
-        let then = earlier.as_ref().and_then(|earlier| earlier["inputs"][what].as_str());
+        let then = earlier.as_ref().and_then(|earlier| earlier.inputs.get(what));
         require(then.is_none_or(|then| then == now), || {
             format!(
                 "the {what} changed after this run was begun; put back what was there, or give \
@@ -56,20 +56,21 @@ pub(super) fn write(
     }
     let recipe = &setup.recipe;
     let own_index = recipe.corpus.as_ref().map(|_| folder::CORPUS_INDEX);
-    let manifest = json!({
-        "version": folder::VERSION,
-        "recipe": earlier.map_or(json!(setup.name), |earlier| earlier["recipe"].clone()),
-        "model": recipe.model,
-        "quant": provenance.quant,
-        "tuning": recipe.tuning,
-        "method": provenance.method,
-        "prompts": folder::PROMPTS,
-        "index": recipe.index.as_deref().or(own_index).or(setup.data.searches().then_some("sample")),
-        "retriever": recipe.retriever,
-        "labelled": provenance.labelled,
-        "inputs": inputs,
-    });
-    folder.write_bytes(folder::MANIFEST, format!("{manifest:#}\n").as_bytes())?;
+    let index = recipe.index.as_deref().or(own_index).or(setup.data.searches().then_some("sample"));
+    let manifest = RunManifest {
+        version: RunManifest::VERSION,
+        recipe: earlier.map_or_else(|| setup.name.clone(), |earlier| earlier.recipe),
+        model: recipe.model.clone(),
+        quant: provenance.quant,
+        tuning: recipe.tuning,
+        method: Some(setup.data.method()),
+        prompts: Some(folder::PROMPTS.into()),
+        index: index.map(Into::into),
+        retriever: recipe.retriever,
+        labelled: provenance.labelled.clone(),
+        inputs,
+    };
+    folder.write_bytes(RunManifest::FILE, manifest.to_json().as_bytes())?;
     folder.write_bytes(folder::PROMPTS, setup.pack.toml().as_bytes())?;
     folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())
 }

@@ -5,8 +5,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use hopscotch_formats::MetricsLine;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::folder::Folder;
 use super::tensorboard;
@@ -28,7 +29,7 @@ impl Metrics {
         if !folder.team.leads() {
             return Ok(Self(None));
         }
-        let lines = Log::open(folder.join("metrics.jsonl"), lengths[0])?;
+        let lines = Log::open(folder.join(MetricsLine::FILE), lengths[0])?;
         let mut events = Log::open(folder.join("events.out.tfevents.hopscotch"), lengths[1])?;
         if events.length == 0 {
             events.add(&tensorboard::opening(now()))?;
@@ -45,12 +46,11 @@ impl Metrics {
         values: impl Serialize,
     ) -> Result<()> {
         let Some([lines, events]) = &mut self.0 else { return Ok(()) };
-        let mut line = json!(values);
+        let line = MetricsLine::new(kind, stage, step, values);
         let mut scalars = Vec::new();
-        gather(kind, &line, &mut scalars);
+        gather(kind, &line.values.clone().into(), &mut scalars);
         events.add(&tensorboard::scalars(now(), step, &scalars))?;
-        (line["kind"], line["stage"], line["step"]) = (kind.into(), stage.into(), step.into());
-        lines.add(format!("{line}\n").as_bytes())
+        lines.add(line.to_json().as_bytes())
     }
 
     /// Puts both on the disk, and gives their lengths.

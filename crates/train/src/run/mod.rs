@@ -19,7 +19,6 @@ mod online;
 mod policy;
 mod questions;
 mod report;
-mod scores;
 mod sets;
 mod setup;
 mod stages;
@@ -31,6 +30,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hopscotch_data::Question;
+use hopscotch_formats::{Evaluation, Tuning};
 use sha2::{Digest, Sha256};
 
 use corpus::Corpus;
@@ -41,14 +41,13 @@ use metrics::Metrics;
 pub(crate) use policy::cache_bytes;
 use policy::{Policy, Role};
 pub use report::REPORT;
-pub use scores::{Difference, Evaluation, Scores, SetScores};
 pub use setup::Setup;
 use state::Cursor;
 use watch::Watch;
 pub use watch::{Report, Status, clock};
 
+use crate::Result;
 use crate::recipe::{Frozen, Round, START, Work};
-use crate::{Result, Tuning};
 
 struct Run<'a> {
     setup: &'a Setup,

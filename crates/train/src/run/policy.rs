@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hopscotch_agent::Method;
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Provenance, write_gguf};
 use hopscotch_runtime::{EnginePolicy, PolicyOptions, Scheduler};
 use pollster::block_on;
@@ -13,7 +14,7 @@ use super::folder::Folder;
 use super::{Setup, random};
 use crate::recipe::Frozen;
 use crate::trainer::{Snapshot, decoder_config};
-use crate::{Example, Recipe, Result, Trainer, Tuning, fresh_adapter};
+use crate::{Example, Recipe, Result, Trainer, fresh_adapter};
 
 /// Episodes that share the engine's steps.
 pub(super) const EPISODES_AT_ONCE: usize = 32;

@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use hopscotch_formats::Evaluation;
+
 use super::evaluate::Answered;
-use super::{Evaluation, Run, Setup, dev};
+use super::{Run, Setup, dev};
 use crate::Result;
 use crate::recipe::{START, Work, without_folders};
 

@@ -5,9 +5,9 @@
 use std::io::{BufRead, ErrorKind, Read, Write};
 
 use burn_tensor::Tensor;
+use hopscotch_formats::Evaluation;
 use serde::{Deserialize, Serialize};
 
-use super::Evaluation;
 use super::folder::Folder;
 use super::online::Tally;
 use super::policy::{Policy, Role};

@@ -1,9 +1,10 @@
 //! The small files that the page reads and writes itself, because the worker may be busy.
 
-use hopscotch_web::{published::Published, readable_size};
+use hopscotch_formats::{Published, Site};
+use hopscotch_web::readable_size;
 use js_sys::{Array, JSON, Reflect};
 use leptos::prelude::{document, window};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, HtmlElement, RequestCache, RequestInit, Response, Url};
@@ -26,11 +27,7 @@ async fn fetch(name: &str) -> Option<JsValue> {
 
 /// The site's own checkpoint, if it has one. The worker explains whatever is wrong with the file.
 pub async fn published() -> Option<Published> {
-    #[derive(Deserialize)]
-    struct Site {
-        published: Option<Published>,
-    }
-    json::<Site>("site.json").await?.published
+    json::<Site>(Site::FILE).await?.published
 }
 
 /// The address by which the worker can read a file on this device.

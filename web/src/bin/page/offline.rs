@@ -1,6 +1,7 @@
 //! A copy of the page's own files, which `offline.js` serves when the host cannot be reached.
 
-use hopscotch_web::{published::Published, recordings};
+use hopscotch_formats::Published;
+use hopscotch_web::recordings;
 use js_sys::{Array, Promise};
 use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use hopscotch_agent::Pack;
+use hopscotch_formats::Site;
 use hopscotch_model::{Adapter, ByteSource, Checkpoint, Dtype, HubFiles, Preset};
 use hopscotch_web::{
+    choice::CHECKPOINT,
     choice::policies,
     protocol::{Files, Loading},
-    published::CHECKPOINT,
-    site::Site,
 };
 
 use crate::{

@@ -1,8 +1,8 @@
 //! Where weights are looked for: in the site's `models/`, then at its weights URL, then on the hub.
 
 use futures::future::join_all;
+use hopscotch_formats::Site;
 use hopscotch_model::{Preset, shard_names};
-use hopscotch_web::site::Site;
 
 use crate::{
     Result,

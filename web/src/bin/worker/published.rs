@@ -3,12 +3,10 @@
 use std::rc::Rc;
 
 use hopscotch_agent::Pack;
+use hopscotch_formats::{Published, Site};
 use hopscotch_model::Adapter;
 use hopscotch_search::Index;
-use hopscotch_web::{
-    published::{BASE, CHECKPOINT, Published},
-    site::Site,
-};
+use hopscotch_web::choice::{BASE, CHECKPOINT};
 
 use crate::{
     Result,

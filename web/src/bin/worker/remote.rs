@@ -8,8 +8,8 @@ use std::{
 };
 
 use futures::{FutureExt, future::LocalBoxFuture};
+use hopscotch_formats::Part;
 use hopscotch_model::ByteSource;
-use hopscotch_web::site::Part;
 use js_sys::Uint8Array;
 use sha2::{Digest, Sha256};
 

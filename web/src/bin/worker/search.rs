@@ -2,6 +2,7 @@
 
 use futures::future::LocalBoxFuture;
 use hopscotch_engine::{Device, Encoder};
+use hopscotch_formats::Site;
 use hopscotch_model::ByteSource;
 use hopscotch_runtime::wikipedia::{self, Fetch, Wikipedia};
 use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
@@ -9,7 +10,6 @@ use hopscotch_search::Index;
 use hopscotch_web::{
     choice::{EMBEDDER, FILES, SAMPLE, WIKIPEDIA, short_name},
     protocol::{Files, Reply},
-    site::Site,
     studio::Corpus,
 };
 

@@ -44,7 +44,7 @@ pub async fn described(
     base: Option<&Checkpoint>,
 ) -> Result<Adapter> {
     let mut provenance = adapter.provenance().clone();
-    let named = adapter.base().or(choice.run().map(|run| run.model.as_str()));
+    let named = adapter.base().or(choice.run().map(|run| run.manifest.model.as_str()));
     provenance.base = match (named, &choice.spec) {
         (Some(name), _) => ModelSpec::parse(name)
             .map_or_else(|_| last_part(name).into(), |spec| spec.public_name()),

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::inputs;
-use crate::models::{Choice, Run};
+use crate::models::{Choice, RunFolder};
 use crate::output::Output;
 
 /// `opening` is how files of this format begin.
@@ -14,7 +14,7 @@ pub fn output(path: &Path, opening: &[u8], choice: &Choice) -> Result<Output> {
     let (output, shown) = (Output::check(path)?, path.display());
     inputs(choice).try_for_each(|input| output.keep(input))?;
     ensure!(
-        !path.exists() || Run::around(path).is_none(),
+        !path.exists() || RunFolder::around(path).is_none(),
         "{shown} is a run's own checkpoint; give --out another name"
     );
     let mut found = Vec::new();

@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use hopscotch_agent::Method;
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Checkpoint, Config, Dtype};
 
-use crate::models::{self, Choice, ModelSpec, Run, Tuning, Which};
+use crate::models::{self, Choice, ModelSpec, RunFolder, Which};
 use crate::options::quant;
 use crate::terminal::{note, print_json, print_line};
 
@@ -130,13 +131,13 @@ impl Args {
     fn choose(&self) -> Result<Choice> {
         let (mut model, mut adapter) = (self.model.as_deref(), self.adapter.as_deref());
         if let Some(folder) = self.run.as_deref() {
-            let run = Run::find(Path::new(folder))?.with_context(|| {
+            let run = RunFolder::find(Path::new(folder))?.with_context(|| {
                 format!(
                     "{folder} is not a training run, for it has no run.json; give a folder from \
                      `hopscotch train`, or use --model or --adapter"
                 )
             })?;
-            if run.tuning == Tuning::Lora {
+            if run.manifest.tuning == Tuning::Lora {
                 adapter = Some(folder);
             } else {
                 ensure!(
@@ -182,7 +183,7 @@ impl Args {
 }
 
 fn is_run(name: &str) -> bool {
-    matches!(Run::find(Path::new(name)), Ok(Some(_)))
+    matches!(RunFolder::find(Path::new(name)), Ok(Some(_)))
 }
 
 fn spec_of(choice: &Choice) -> Result<&ModelSpec> {

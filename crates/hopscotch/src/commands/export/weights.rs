@@ -48,7 +48,7 @@ async fn open(args: &Args, choice: &Choice, quant: Option<Dtype>) -> Result<Chec
         && pack.id() != Pack::default().id()
     {
         let stored =
-            choice.run().map(|run| run.folder.join("prompts.toml")).filter(|it| it.is_file());
+            choice.run().map(|run| run.path.join("prompts.toml")).filter(|it| it.is_file());
         let how = match stored {
             Some(path) => format!("--prompts {}", quoted(&path)),
             None => format!("the pack that they were trained on, {}", pack.id()),

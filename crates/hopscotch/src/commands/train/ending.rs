@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use hopscotch_train::{Evaluation, REPORT, Setup};
+use hopscotch_formats::Evaluation;
+use hopscotch_train::{REPORT, Setup};
 use serde_json::json;
 
 use crate::terminal::{print_json, print_line, quoted};

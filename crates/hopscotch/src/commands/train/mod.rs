@@ -13,9 +13,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hopscotch_agent::Pack;
+use hopscotch_formats::Tuning;
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Team, Tuning, Workload};
+use hopscotch_train::{Data, Hardware, Passes, Recipe, Setup, Team, Workload};
 use pollster::block_on;
 use serde_json::json;
 

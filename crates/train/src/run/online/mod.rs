@@ -6,6 +6,7 @@ mod update;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use hopscotch_formats::Tuning;
 use hopscotch_selfplay::a2search::EntropyControl;
 use hopscotch_selfplay::grpo::Rollout;
 use serde::Serialize;
@@ -15,8 +16,8 @@ pub(super) use figures::Tally;
 
 use super::Run;
 use super::policy::Role;
+use crate::Result;
 use crate::recipe::{Online, Round};
-use crate::{Result, Tuning};
 
 /// A batch that has been played and rewarded.
 pub(super) struct Batch {

@@ -15,12 +15,13 @@ use std::rc::Rc;
 use futures::future::AbortHandle;
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
+use hopscotch_formats::Published;
 use hopscotch_web::{
+    choice::CHECKPOINT,
     choice::{self, SAMPLE},
     lesson::Lesson,
     map::Map,
     protocol::{Backend, Loading, Offer, StoredModel},
-    published::{CHECKPOINT, Published},
     recordings,
     wait::Pace,
 };

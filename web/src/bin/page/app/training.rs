@@ -2,9 +2,10 @@
 
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
+use hopscotch_formats::History;
 use hopscotch_web::{
     choice::SMALL_MODEL,
-    history::History,
+    history::Report,
     lesson::Paper,
     progress::{Checkpoint, Progress, Scored},
     recordings::{history_file, progress_file},
@@ -18,7 +19,7 @@ use crate::{address::clear, files};
 
 #[derive(Clone, Default)]
 pub struct Training {
-    pub history: Option<History>,
+    pub history: Option<Report>,
     pub progress: Progress,
     /// Whether it is the visitor's.
     pub is_own: bool,
@@ -47,7 +48,7 @@ impl App {
         self.training.set(Training::default());
         spawn_local(async move {
             let history = self.recording::<History>(&wanted).await;
-            let history = history.filter(|history| history.version == History::VERSION);
+            let history = history.and_then(|history| Report::new(history).ok());
             let progress = match self.paper_of_run() {
                 Some(paper) => self.recording(&progress_file(paper)).await,
                 None => None,
@@ -83,6 +84,7 @@ async fn read_run(chosen: Vec<File>, shown: Training) -> Outcome<Training> {
     for file in chosen {
         let (name, mut values) = (file.name(), files::values(&file).await?);
         let has = |field| files::field(&values[0], field).is_some();
+        let report = |history| Report::new(history).map_err(|problem| format!("{name} {problem}"));
         if has("trace") {
             let scored =
                 |line| files::parse::<Scored>(line, &name, "a run's dev file").map(Into::into);
@@ -91,17 +93,10 @@ async fn read_run(chosen: Vec<File>, shown: Training) -> Outcome<Training> {
             checkpoints.push(Checkpoint { name, attempts });
         } else if has("kind") {
             let rows = values.into_iter().map(|line| files::parse(line, &name, "a run's log"));
-            training.history = Some(History::of(rows.collect::<Outcome<_>>()?));
+            training.history = Some(report(History::new(rows.collect::<Outcome<Vec<_>>>()?))?);
         } else if has("evaluations") {
-            let history: History = files::parse(values.swap_remove(0), &name, "a run's history")?;
-            if history.version != History::VERSION {
-                return Err(format!(
-                    "{name} has version {}, and this page reads {}",
-                    history.version,
-                    History::VERSION
-                ));
-            }
-            training.history = Some(history);
+            let history = files::parse(values.swap_remove(0), &name, "a run's history")?;
+            training.history = Some(report(history)?);
         } else {
             return Err(format!(
                 "{name} is not a run's metrics.jsonl, history.json or dev/step-N.jsonl"

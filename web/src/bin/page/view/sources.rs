@@ -92,7 +92,10 @@ fn corpus_choice(app: App) -> AnyView {
 
 fn model_choice(app: App) -> AnyView {
     let options = match app.site {
-        Some(site) => site.models().into_iter().map(|(name, text)| (name.into(), text)).collect(),
+        Some(site) => hopscotch_web::choice::own_models(site)
+            .into_iter()
+            .map(|(name, text)| (name.into(), text))
+            .collect(),
         None => policies().map(|preset| (preset.name.into(), preset.name.into())).collect(),
     };
     let chosen = app.model.get().unwrap_or(SMALL_MODEL.into());

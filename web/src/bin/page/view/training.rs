@@ -2,7 +2,7 @@
 
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
-    history::{Curve, History, change_in_words},
+    history::{Curve, Report, cells, change_in_words},
     lesson::Paper,
     progress::{Attempt, Progress},
 };
@@ -59,8 +59,8 @@ fn run_choice(app: App) -> AnyView {
     choice("run", "Run", options, if is_own { "" } else { shipped.name }, Box::new(choose))
 }
 
-fn history(history: &History) -> AnyView {
-    let rows: Vec<_> = history.evaluations.iter().map(|row| row.cells().map(text).into()).collect();
+fn history(history: &Report) -> AnyView {
+    let rows: Vec<_> = history.scores.iter().map(|row| cells(row).map(text).into()).collect();
     let which = history.checkpoint.as_ref().map(|it| format!(" The {it} checkpoint was exported."));
     let scores = (!rows.is_empty()).then(|| {
         let about =
@@ -76,7 +76,7 @@ fn history(history: &History) -> AnyView {
     let key = note(
         "Dashed lines part the run's stages. A loss or a reward is given as the means of its first and last fifths.",
     );
-    div("#history", [div("curves", history.curves().iter().map(chart)), key, maybe(scores)])
+    div("#history", [div("curves", history.curves.iter().map(chart)), key, maybe(scores)])
 }
 
 fn chart(curve: &Curve) -> AnyView {

@@ -13,24 +13,24 @@ use crate::terminal::{excerpt, note};
 pub const DOCUMENTS: &str = "documents.txt";
 const MOST_SHOWN: usize = 40;
 
-pub struct Corpus {
+pub struct PublicIndex {
     pub index: Index,
     /// The model that embeds its queries, unless it is searched by words alone.
     pub embedder: Option<ModelSpec>,
 }
 
-pub fn publishable(index: Index) -> Result<Corpus> {
+pub fn publishable(index: Index) -> Result<PublicIndex> {
     let passages = scrubbed(index.passages());
     let dense = index.vectors().zip(index.embedder()).filter(|_| index.mode().needs_vectors());
     let Some((vectors, maker)) = dense else {
-        return Ok(Corpus { index: Index::new(passages)?, embedder: None });
+        return Ok(PublicIndex { index: Index::new(passages)?, embedder: None });
     };
     let embedder = ModelSpec::parse(maker).with_context(|| {
         format!("{} search needs {maker} (--retriever bm25 needs no model)", index.mode())
     })?;
     let name = embedder.public_name();
     if name == maker && passages == index.passages() {
-        return Ok(Corpus { index, embedder: Some(embedder) });
+        return Ok(PublicIndex { index, embedder: Some(embedder) });
     }
     let mut clean =
         Index::new(passages)?.with_vectors(&name, vectors.clone())?.with_mode(index.mode())?;
@@ -38,7 +38,7 @@ pub fn publishable(index: Index) -> Result<Corpus> {
         note("Linking the HNSW graph");
         clean = clean.with_hnsw(0)?;
     }
-    Ok(Corpus { index: clean, embedder: Some(embedder) })
+    Ok(PublicIndex { index: clean, embedder: Some(embedder) })
 }
 
 /// Cuts the paths in ids and sources down to file names, and keeps the ids distinct.

@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::{Method, Pack, check_question};
 use hopscotch_engine::{Decoder, DecoderOptions, Device, Encoder};
+use hopscotch_formats::Example;
 use hopscotch_model::{Adapter, Checkpoint, Config};
 use hopscotch_runtime::{
     AskOptions, Embedder, IndexRetriever, RetrieverOptions, Scheduler, ask, sample,
 };
 use hopscotch_search::Index;
-use serde_json::{Value, json};
 
 use super::{ADAPTER, INDEX, SiteArgs};
 use crate::commands::export::folder::Folder;
@@ -80,7 +80,7 @@ pub async fn record(
     contents: Contents<'_>,
     device: &Device,
     folder: &mut Folder,
-) -> Result<Vec<Value>> {
+) -> Result<Vec<Example>> {
     // Loaded even with no questions, so that a site that cannot run is never written.
     let mut embedder = None;
     if let Some((checkpoint, name)) = contents.embedder.as_ref().zip(contents.index.embedder()) {
@@ -113,7 +113,7 @@ pub async fn record(
         note(format_args!("  → {}", excerpt(&report.answer, 100)));
         let recording = format!("recordings/{number}.json");
         folder.write(&recording, &serde_json::to_vec(&report.trace)?)?;
-        examples.push(json!({ "question": question, "recording": recording }));
+        examples.push(Example { question: question.clone(), recording: Some(recording) });
     }
     Ok(examples)
 }

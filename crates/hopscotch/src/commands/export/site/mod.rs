@@ -1,4 +1,4 @@
-//! A static folder that runs a checkpoint in a browser. `web/src/published.rs` reads its settings.
+//! A static folder that runs a checkpoint in a browser.
 
 mod corpus;
 mod examples;
@@ -8,9 +8,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use hopscotch_agent::Method;
+use hopscotch_formats::{Published, Site};
 use hopscotch_model::{Adapter, Checkpoint, Config};
 use hopscotch_search::Mode;
-use serde_json::json;
 
 use super::folder::Folder;
 use super::{Args, adapter, inputs, spec_of};
@@ -67,8 +67,8 @@ impl SiteArgs {
     fn retrieval(&self, choice: &Choice) -> Result<RetrievalPlan> {
         let run = choice.run().filter(|_| self.index.is_none());
         let args = RetrievalArgs {
-            index: self.index.clone().or_else(|| run?.index.clone()),
-            retriever: self.retriever.or_else(|| run?.retriever),
+            index: self.index.clone().or_else(|| run?.manifest.index.clone()),
+            retriever: self.retriever.or_else(|| run?.manifest.retriever),
         };
         if let Some(wiki) = args.wiki()? {
             bail!(
@@ -102,7 +102,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let pack = choice.pack(args.prompts.as_deref())?;
     pack.check_method(method)?;
     let methods: Vec<_> =
-        Method::ALL.iter().filter(|&&one| pack.check_method(one).is_ok()).collect();
+        Method::ALL.iter().copied().filter(|&one| pack.check_method(one).is_ok()).collect();
     let is_sample = retrieval.is_sample();
     let questions = examples::questions(&args.site, is_sample && method != Method::Verify)?;
     let history = choice
@@ -126,7 +126,8 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
 
     // A fully fine-tuned model is a file called best.gguf, and its base says more.
     let tuned = choice.run().filter(|_| choice.adapter.is_none());
-    let origin = tuned.and_then(|run| ModelSpec::parse(&run.model).ok()).unwrap_or(spec.clone());
+    let origin =
+        tuned.and_then(|run| ModelSpec::parse(&run.manifest.model).ok()).unwrap_or(spec.clone());
     let name = short_name(&origin) + if tuned.is_some() { "-tuned" } else { "" };
     let model_file = add_model(&mut folder, &name, &base).await?;
     let mut embedder = None;
@@ -159,19 +160,27 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     };
     let examples = examples::record(&questions, contents, &device, &mut folder).await?;
     if let Some(history) = &history {
-        folder.write(HISTORY, &serde_json::to_vec(history)?)?;
+        folder.write(HISTORY, history.to_json().as_bytes())?;
     }
     for (name, bytes) in page {
         folder.write(&name, &bytes)?;
     }
-    let settings = json!({ "version": 1, "published": {
-        "title": title, "name": name, "preset": origin.preset().map(|preset| preset.name),
-        "model": model_file, "adapter": choice.adapter.as_ref().map(|_| ADAPTER),
-        "prompts": PROMPTS, "method": method, "methods": methods,
-        "index": INDEX, "is_sample": is_sample,
-        "embedder": embedder_file, "examples": examples, "history": history.map(|_| HISTORY),
-    }});
-    folder.write("site.json", format!("{settings:#}\n").as_bytes())?;
+    let site = Site::exported(Published {
+        title: title.map(Into::into),
+        name,
+        preset: origin.preset().map(|preset| preset.name.into()),
+        model: model_file,
+        adapter: choice.adapter.as_ref().map(|_| ADAPTER.into()),
+        prompts: PROMPTS.into(),
+        method,
+        methods,
+        index: INDEX.into(),
+        is_sample,
+        embedder: embedder_file,
+        examples,
+        history: history.map(|_| HISTORY.into()),
+    });
+    folder.write(Site::FILE, site.to_json().as_bytes())?;
     let paths = folder.finish()?;
     note(format_args!(
         "Try it with `hopscotch serve {}`, then copy it to any static host.",

@@ -2,31 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::published::Published;
+use crate::Published;
 
 const VERSION: u32 = 1;
 /// A part is held whole while its hash is checked.
 const LARGEST_PART: u64 = 100_000_000;
 
 /// A site's settings.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Site {
     version: u32,
     /// The model hub's address. Without one, the page never asks a hub for anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub hub: Option<String>,
     /// The `api.php` of the wiki that visitors may choose to search, if not English Wikipedia's.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub wikipedia: Option<String>,
     /// Another host of this site's GGUF files.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub weights: Option<Weights>,
     /// The checkpoint that the site was exported for.
     pub published: Option<Published>,
 }
 
 /// GGUF files cut into parts, for hosts that limit a file's size.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Weights {
     /// The folder that holds the parts.
@@ -36,7 +40,7 @@ pub struct Weights {
 }
 
 /// One piece of a file.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Part {
     /// Its name within [`Weights::url`].
@@ -60,6 +64,19 @@ impl Default for Site {
 }
 
 impl Site {
+    /// Its name in a site's folder.
+    pub const FILE: &str = "site.json";
+
+    /// An exported site, which holds all that it needs and so names no hub.
+    pub fn exported(published: Published) -> Self {
+        Self { hub: None, published: Some(published), ..Self::default() }
+    }
+
+    /// The file's text.
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", json!(self))
+    }
+
     /// Reads and checks the text of `site.json`.
     pub fn parse(text: &str) -> Result<Self, String> {
         Self::checked(text.trim_start_matches('\u{feff}')).map_err(|cause| {
@@ -94,15 +111,9 @@ mod tests {
     use super::*;
 
     fn with_part(bytes: u64, sha256: &str) -> Result<Site, String> {
-        let part = serde_json::json!({ "name": "m.0", "bytes": bytes, "sha256": sha256 });
-        let weights = serde_json::json!({ "url": "parts/", "files": { "m.gguf": [part] } });
+        let part = json!({ "name": "m.0", "bytes": bytes, "sha256": sha256 });
+        let weights = json!({ "url": "parts/", "files": { "m.gguf": [part] } });
         Site::parse(&format!("\u{feff}{{\"version\": 1,\r\n\"weights\": {weights}}}"))
-    }
-
-    #[test]
-    fn the_shipped_settings_are_the_defaults() {
-        let shipped = Site::parse(include_str!("../../public/site.json")).unwrap();
-        assert_eq!(shipped.hub, Site::default().hub);
     }
 
     #[test]

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 /// A checkpoint's scores on dev.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Evaluation {
     /// The stage or round that it was taken in; `start` before any.
     pub stage: String,
@@ -20,6 +19,7 @@ pub struct Evaluation {
     #[serde(default)]
     pub unsupported: Option<f64>,
     /// For each set.
+    #[serde(default)]
     pub by_set: BTreeMap<String, SetScores>,
     /// The change in accuracy since the stage before.
     pub difference: Option<Difference>,
@@ -27,7 +27,6 @@ pub struct Evaluation {
 
 /// The scores on one set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SetScores {
     /// Over the set.
     #[serde(flatten)]
@@ -38,7 +37,6 @@ pub struct SetScores {
 
 /// Means over some questions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scores {
     /// How many.
     pub n: usize,
@@ -52,9 +50,9 @@ pub struct Scores {
 
 /// A paired difference, with its 95% bootstrap interval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Difference {
-    /// The stage or round whose last score it is measured from.
+    /// The stage or round whose last score it is measured from. A [`History`](crate::History) leaves it out.
+    #[serde(default)]
     pub since: String,
     /// Now, less then.
     pub mean: f64,
@@ -66,7 +64,7 @@ pub struct Difference {
 
 impl Scores {
     /// The mean of single questions' scores.
-    pub(super) fn mean(each: &[Self]) -> Self {
+    pub fn mean(each: &[Self]) -> Self {
         let mean =
             |score: fn(&Self) -> f64| each.iter().map(score).sum::<f64>() / each.len() as f64;
         let [em, f1, accuracy] = [mean(|it| it.em), mean(|it| it.f1), mean(|it| it.accuracy)];

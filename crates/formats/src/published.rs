@@ -1,15 +1,10 @@
 //! What `hopscotch export --format site` adds to `site.json`.
 
 use hopscotch_agent::Method;
-use serde::Deserialize;
-
-/// The choice of model that stands for a site's own checkpoint.
-pub const CHECKPOINT: &str = "checkpoint";
-/// The choice that stands for its base, with no adapter.
-pub const BASE: &str = "base";
+use serde::{Deserialize, Serialize};
 
 /// A checkpoint, and what it searches. Files are named from the site's folder.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Published {
     /// The page's heading.
@@ -38,29 +33,16 @@ pub struct Published {
     /// Questions to try.
     #[serde(default)]
     pub examples: Vec<Example>,
-    /// The run's [`History`](crate::history::History).
+    /// The run's [`History`](crate::History).
     pub history: Option<String>,
 }
 
 /// A question to try.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Example {
     /// The question.
     pub question: String,
     /// The trace of the checkpoint's answer.
     pub recording: Option<String>,
-}
-
-impl Published {
-    /// The choices of model, each with its label.
-    pub fn models(&self) -> Vec<(&'static str, String)> {
-        let name = &self.name;
-        match self.adapter {
-            Some(_) => {
-                vec![(CHECKPOINT, format!("{name}, trained")), (BASE, format!("{name}, untrained"))]
-            }
-            None => vec![(CHECKPOINT, name.clone())],
-        }
-    }
 }
