@@ -61,8 +61,7 @@ pub fn index_seeds() -> Vec<Vec<u8>> {
     let mut vectors = Vectors::new(4).unwrap();
     (0..4).for_each(|n| vectors.push(&[1.0, n as f32, 0.5, -1.0]).unwrap());
     let whole = words().with_vectors("e5", vectors).unwrap().with_hnsw(0).unwrap();
-    let first = std::fs::read(repository("crates/search/tests/search/version-1.index"));
-    vec![words().to_bytes().unwrap(), whole.to_bytes().unwrap(), first.unwrap()]
+    vec![words().to_bytes().unwrap(), whole.to_bytes().unwrap()]
 }
 
 /// A compact file without its digest, or PEFT's config, a zero byte and its safetensors.

@@ -1,6 +1,6 @@
 //! An episode as the page draws it, folded from the agent's progress.
 
-use hopscotch_agent::{Action, Event, Finding, Generation, Passage, Progress, Stage};
+use hopscotch_agent::{Action, CallKind, Event, Finding, Generation, Passage, Progress};
 
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -163,15 +163,17 @@ impl Episode {
         &mut self.turns[last].reply
     }
 
-    fn writing(&mut self, stage: Stage) -> Option<(&mut String, &mut Vec<String>)> {
+    fn writing(&mut self, stage: CallKind) -> Option<(&mut String, &mut Vec<String>)> {
         Some(match stage {
-            Stage::Plan => self.plan.get_or_insert_default().parts(),
-            Stage::Hop(_) => self.hops.last_mut()?.answer.parts(),
-            Stage::Answer => self.answer.get_or_insert_default().parts(),
-            Stage::Turn(number) if number as usize > self.turns.len() => self.open_turn().parts(),
-            Stage::Turn(_) => self.turns.last_mut()?.reply.parts(),
-            Stage::Feedback => self.turns.last_mut()?.feedback.get_or_insert_default().parts(),
-            Stage::Program => self.program.get_or_insert_default().parts(),
+            CallKind::Plan => self.plan.get_or_insert_default().parts(),
+            CallKind::Hop(_) => self.hops.last_mut()?.answer.parts(),
+            CallKind::Answer => self.answer.get_or_insert_default().parts(),
+            CallKind::Turn(number) if number as usize > self.turns.len() => {
+                self.open_turn().parts()
+            }
+            CallKind::Turn(_) => self.turns.last_mut()?.reply.parts(),
+            CallKind::Feedback => self.turns.last_mut()?.feedback.get_or_insert_default().parts(),
+            CallKind::Program => self.program.get_or_insert_default().parts(),
             _ => return None,
         })
     }
@@ -186,7 +188,8 @@ mod tests {
 
     #[test]
     fn text_and_results_land_in_the_hop_under_way() {
-        let text = |hop, text: &str| Progress::Text { stage: Stage::Hop(hop), text: text.into() };
+        let text =
+            |hop, text: &str| Progress::Text { stage: CallKind::Hop(hop), text: text.into() };
         let event = |json| Progress::Event(serde_json::from_value(json).unwrap());
         let query =
             |hop: u32, text: &str| event(json!({"type": "query", "hop": hop, "text": text}));

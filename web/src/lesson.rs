@@ -6,7 +6,7 @@ use hopscotch_selfplay::grpo::{self, Rollout, Spread};
 use hopscotch_selfplay::{a2search, acesearcher};
 use serde::{Deserialize, Serialize};
 
-use crate::run::Glossary;
+use crate::annotated::Glossary;
 
 /// A2Search's own α.
 pub const ALPHA: f32 = 0.4;

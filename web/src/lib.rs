@@ -1,18 +1,18 @@
 //! What the page and its worker share: their messages, and all the work that needs no browser.
 
+pub mod annotated;
+pub mod answers;
 pub mod choice;
 pub mod episode;
 pub mod graph;
 pub mod history;
 pub mod lesson;
+pub mod lesson_stage;
 pub mod map;
 pub mod marks;
-pub mod progress;
 pub mod protocol;
 pub mod recordings;
 pub mod relevance;
-pub mod run;
-pub mod stage;
 pub mod studio;
 pub mod wait;
 

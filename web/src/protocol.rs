@@ -5,9 +5,9 @@
 use hopscotch_agent::Progress;
 use serde::{Deserialize, Serialize};
 
+use crate::annotated::{AnnotatedTrace, Notes};
 use crate::lesson::{Lesson, Paper};
 use crate::map::Map;
-use crate::run::{Notes, Run};
 use crate::studio::Request;
 use crate::wait::Pace;
 
@@ -106,7 +106,7 @@ pub enum Reply {
     /// The corpus that `load_search` opened, with the address and the fault of each file `refused`.
     Opened { stored: bool, map: Map, refused: Vec<(String, String)>, warnings: Vec<String> },
     /// The episode of `ask`.
-    Played { run: Box<Run> },
+    Played { run: Box<AnnotatedTrace> },
     /// The lesson of `teach`.
     Taught { lesson: Box<Lesson> },
     /// The results of `self_test`.

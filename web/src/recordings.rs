@@ -5,7 +5,7 @@ use hopscotch_checkpoints::Shipped;
 
 use crate::choice::{LARGE_MODEL, SMALL_MODEL};
 use crate::lesson::Paper;
-use crate::stage::Stage;
+use crate::lesson_stage::LessonStage;
 
 /// The sample's [`Map`](crate::map::Map).
 pub const MAP: &str = "recordings/map.json";
@@ -100,7 +100,7 @@ pub struct Contender {
 }
 
 impl Example {
-    /// Its [`Run`](crate::run::Run).
+    /// Its [`AnnotatedTrace`](crate::annotated::AnnotatedTrace).
     pub fn file(&self) -> String {
         format!("recordings/ask-{}.json", self.key)
     }
@@ -123,8 +123,9 @@ impl Contender {
             Paper::DrZero => Method::Search,
             _ => paper.method(),
         };
-        let contender = |it: Stage| Self { method, checkpoint: Some(it.player.solver().name) };
-        Stage::all(paper).into_iter().map(contender).collect()
+        let contender =
+            |it: LessonStage| Self { method, checkpoint: Some(it.player.solver().name) };
+        LessonStage::all(paper).into_iter().map(contender).collect()
     }
 
     /// No search, one search and hop by hop, each with the best checkpoint of `model`.
@@ -139,13 +140,13 @@ impl Contender {
         self.checkpoint.unwrap_or("untrained")
     }
 
-    /// Its [`Run`](crate::run::Run) on the question at that place in [`COMPARED`].
+    /// Its [`AnnotatedTrace`](crate::annotated::AnnotatedTrace) on the question at that place in [`COMPARED`].
     pub fn file(self, question: usize) -> String {
         format!("recordings/compare-{}-{}-{}.json", question + 1, self.method, self.name())
     }
 }
 
-/// The [`Progress`](crate::progress::Progress) of [`Contender::stages`] on the sample's questions.
+/// The [`AnswerHistory`](crate::answers::AnswerHistory) of [`Contender::stages`] on the sample's questions.
 pub fn progress_file(paper: Paper) -> String {
     format!("recordings/progress-{}.json", paper.key())
 }
@@ -170,7 +171,7 @@ pub fn files() -> Vec<String> {
     files.extend(Paper::ALL.map(progress_file));
     files.extend(EXAMPLES.iter().map(Example::file));
     files.extend(comparisons().into_iter().map(|(question, it)| it.file(question)));
-    files.extend(Stage::of_every_paper().map(Stage::file));
+    files.extend(LessonStage::of_every_paper().map(LessonStage::file));
     files.extend(Shipped::all().iter().map(history_file));
     files
 }
@@ -180,7 +181,7 @@ mod tests {
     use serde::de::DeserializeOwned;
 
     use super::*;
-    use crate::{lesson::Lesson, progress::Progress, run::Run};
+    use crate::{annotated::AnnotatedTrace, answers::AnswerHistory, lesson::Lesson};
 
     fn read<T: DeserializeOwned>(file: &str) -> T {
         let path = format!("{}/../public/{file}", env!("CARGO_MANIFEST_DIR"));
@@ -190,7 +191,7 @@ mod tests {
     #[test]
     fn each_recording_is_of_the_question_and_the_checkpoint_that_the_page_says() {
         let assert_is = |file: String, question, model, Contender { method, checkpoint }| {
-            let Run { trace, notes } = read(&file);
+            let AnnotatedTrace { trace, notes } = read(&file);
             assert_eq!((&*trace.question, trace.method), (question, method), "{file}");
             assert_eq!(
                 (&*trace.origin.model, trace.origin.adapter.as_deref()),
@@ -206,7 +207,7 @@ mod tests {
             assert_is(contender.file(question), COMPARED[question].0, SMALL_MODEL, contender);
         }
         for paper in Paper::ALL {
-            let recorded = read::<Progress>(&progress_file(paper)).checkpoints;
+            let recorded = read::<AnswerHistory>(&progress_file(paper)).checkpoints;
             let names = Contender::stages(paper).into_iter().map(Contender::name);
             assert!(recorded.len() > 1 && recorded.iter().map(|it| &it.name).eq(names));
         }
@@ -214,7 +215,7 @@ mod tests {
 
     #[test]
     fn each_lesson_was_played_by_its_stages_checkpoints_and_ends_in_an_update() {
-        for stage in Stage::of_every_paper() {
+        for stage in LessonStage::of_every_paper() {
             let Lesson { group, update, .. } = read(&stage.file());
             let traces = group.traces();
             let by = [traces[0], traces[traces.len() - 1]].map(|it| it.origin.adapter.as_deref());

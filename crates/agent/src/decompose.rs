@@ -6,10 +6,10 @@
 
 use crate::episode::Episode;
 use crate::extract::verdict;
-use crate::pack::{Ask, Decompose, LastHop};
+use crate::pack::{CallTemplate, Decompose, LastHop};
 use crate::repair::Repair;
 use crate::template::{self, Values};
-use crate::{Event, Fault, Finish, Method, Passage, Result, Segment, Stage, Step, plan, repair};
+use crate::{CallKind, Event, Fault, Finish, Method, Passage, Result, Segment, Step, plan, repair};
 
 pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<()> {
     let original = episode.question;
@@ -30,7 +30,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
         };
         let passages = episode.search(&question, &pack.passages, call).await?;
         let (answer, generation) =
-            episode.answer(Stage::Hop(hop), &pack.hop, call(&passages), &question).await?;
+            episode.answer(CallKind::Hop(hop), &pack.hop, call(&passages), &question).await?;
         episode.record(Event::SubAnswer { hop, text: answer.clone(), generation });
         done.push(Step { question, answer, passages });
     }
@@ -55,13 +55,13 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
     let hops: Vec<_> = done.iter().map(|step| step.passages.as_slice()).collect();
     let pool = episode.fit_context(pack.pool.gather(&hops), call);
     let (mut answer, generation) =
-        episode.answer(Stage::Answer, answering, call(&pool), original).await?;
+        episode.answer(CallKind::Answer, answering, call(&pool), original).await?;
     if answer.is_empty() && pack.last_hop != LastHop::Never {
         answer = last_answer;
     }
     if episode.method == Method::Verify && !answer.is_empty() {
         answer = verdict(&answer).map(str::to_owned).unwrap_or_else(|| {
-            episode.malformed(Stage::Answer, Fault::Form, "The verdict is neither yes nor no.");
+            episode.malformed(CallKind::Answer, Fault::Form, "The verdict is neither yes nor no.");
             String::new()
         });
     }
@@ -70,31 +70,35 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Decompose) -> Result<
 }
 
 /// At least one step.
-async fn make_plan(episode: &mut Episode<'_>, ask: &Ask, repair: &Repair) -> Result<Vec<String>> {
+async fn make_plan(
+    episode: &mut Episode<'_>,
+    template: &CallTemplate,
+    repair: &Repair,
+) -> Result<Vec<String>> {
     let question = episode.question;
-    episode.show(Stage::Plan, &ask.reply_start);
-    let call = ask.call(&Values::new().text("question", question));
-    let generation = episode.call(Stage::Plan, call).await?;
+    episode.show(CallKind::Plan, &template.reply_start);
+    let call = template.call(&Values::new().text("question", question));
+    let generation = episode.call(CallKind::Plan, call).await?;
 
-    let mut reply = format!("{}{}", ask.reply_start, generation.text);
+    let mut reply = format!("{}{}", template.reply_start, generation.text);
     if repair.drop_unfinished
         && generation.finish == Finish::Length
         && !reply.ends_with(['?', '\n'])
     {
         reply.truncate(reply.rfind('\n').unwrap_or(0));
         episode.malformed(
-            Stage::Plan,
+            CallKind::Plan,
             Fault::Mended,
             "The plan hit its token limit; its unfinished line was dropped.",
         );
     }
     let mut steps = plan::parse(&reply);
     for change in repair.apply(question, &mut steps) {
-        episode.malformed(Stage::Plan, Fault::Mended, change);
+        episode.malformed(CallKind::Plan, Fault::Mended, change);
     }
     if steps.is_empty() {
         episode.malformed(
-            Stage::Plan,
+            CallKind::Plan,
             Fault::Missing,
             "The plan has no steps; the question itself is the only hop.",
         );

@@ -1,25 +1,25 @@
 //! An episode under way: the steps that all methods share.
 
+use crate::context::ContextWindow;
 use crate::findings::find;
-use crate::fit::Room;
-use crate::pack::Ask;
+use crate::pack::CallTemplate;
 use crate::passages::Budget;
 use crate::{
-    Agent, Call, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy, Progress,
-    Result, Stage,
+    Agent, Call, CallKind, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy,
+    Progress, Result,
 };
 
 pub(crate) struct Episode<'a> {
     pub method: Method,
     pub question: &'a str,
     pub agent: Agent<'a>,
-    pub room: Room<'a>,
+    pub window: ContextWindow<'a>,
     observer: &'a mut dyn FnMut(Progress),
     events: Vec<Event>,
     calls: u32,
     hops: u32,
     /// The last call, if there was no room to make it.
-    skipped: Option<Stage>,
+    skipped: Option<CallKind>,
 }
 
 impl<'a> Episode<'a> {
@@ -32,12 +32,12 @@ impl<'a> Episode<'a> {
         if method.searches() && agent.retriever.is_none() {
             return Err(Error::NoRetriever(method));
         }
-        let room = Room::of(agent.policy);
+        let window = ContextWindow::of(agent.policy);
         Ok(Self {
             method,
             question,
             agent,
-            room,
+            window,
             observer,
             events: Vec::new(),
             calls: 0,
@@ -56,7 +56,7 @@ impl<'a> Episode<'a> {
     }
 
     /// A reply that was skipped is no fault of the model's.
-    pub fn malformed(&mut self, stage: Stage, kind: Fault, problem: impl Into<String>) {
+    pub fn malformed(&mut self, stage: CallKind, kind: Fault, problem: impl Into<String>) {
         if self.skipped != Some(stage) {
             self.record(Event::Malformed { stage, kind, problem: problem.into() });
         }
@@ -70,13 +70,13 @@ impl<'a> Episode<'a> {
         self.notice(Limit::Context, "The context is full, so the model could not go on.");
     }
 
-    pub fn show(&mut self, stage: Stage, text: &str) {
+    pub fn show(&mut self, stage: CallKind, text: &str) {
         if !text.is_empty() {
             (self.observer)(Progress::Text { stage, text: text.to_owned() });
         }
     }
 
-    pub async fn call(&mut self, stage: Stage, call: Call) -> Result<Generation> {
+    pub async fn call(&mut self, stage: CallKind, call: Call) -> Result<Generation> {
         self.call_on(self.agent.policy, stage, call).await
     }
 
@@ -85,10 +85,11 @@ impl<'a> Episode<'a> {
     pub async fn call_on(
         &mut self,
         policy: &dyn Policy,
-        stage: Stage,
+        stage: CallKind,
         mut call: Call,
     ) -> Result<Generation> {
-        self.skipped = (self.calls > 0 && Room::of(policy).is_full(&call)).then_some(stage);
+        self.skipped =
+            (self.calls > 0 && ContextWindow::of(policy).is_full(&call)).then_some(stage);
         if self.skipped.is_some() {
             self.notice_full_context();
             return Ok(Generation::new("", Finish::Skipped));
@@ -98,16 +99,16 @@ impl<'a> Episode<'a> {
         policy.reply(call, &mut |text| self.show(stage, text)).await
     }
 
-    /// Makes a call of the kind `ask`, and picks the answer to `question` out of its reply.
+    /// Makes a call of the kind `template`, and picks the answer to `question` out of its reply.
     pub async fn answer(
         &mut self,
-        stage: Stage,
-        ask: &Ask,
+        stage: CallKind,
+        template: &CallTemplate,
         call: Call,
         question: &str,
     ) -> Result<(String, Generation)> {
         let generation = self.call(stage, call).await?;
-        let answer = ask.extract.answer(&ask.reply_start, &generation.text, question);
+        let answer = template.extract.answer(&template.reply_start, &generation.text, question);
         if answer.is_empty() {
             self.malformed(stage, Fault::Missing, "The reply holds no answer.");
         }
@@ -144,7 +145,7 @@ impl<'a> Episode<'a> {
         budget: &Budget,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Vec<Passage> {
-        let passages = self.room.within_tokens(budget.apply(passages), budget.tokens, &call);
+        let passages = self.window.within_tokens(budget.apply(passages), budget.tokens, &call);
         self.fit_context(passages, call)
     }
 
@@ -153,7 +154,7 @@ impl<'a> Episode<'a> {
         passages: Vec<Passage>,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Vec<Passage> {
-        let fitted = self.room.within_context(passages.clone(), call);
+        let fitted = self.window.within_context(passages.clone(), call);
         if fitted != passages {
             let (kept, of) = (fitted.len(), passages.len());
             self.notice(

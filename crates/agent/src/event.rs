@@ -47,7 +47,7 @@ pub enum Event {
     #[non_exhaustive]
     Malformed {
         /// Which reply.
-        stage: Stage,
+        stage: CallKind,
         /// What kind of thing was wrong.
         kind: Fault,
         /// What was wrong and what was done about it, as a sentence for the user.
@@ -208,7 +208,7 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Stage {
+pub enum CallKind {
     /// Writing the plan.
     Plan,
     /// Answering this hop.
@@ -231,7 +231,7 @@ pub enum Progress {
     /// More of a reply. It is a draft: the stage's event follows with the parsed result.
     Text {
         /// Which reply.
-        stage: Stage,
+        stage: CallKind,
         /// Whole characters, to append. A plan's or turn's first piece is the start that the pack wrote for it.
         text: String,
     },

@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod context;
 mod decompose;
 mod dialogue;
 mod document;
@@ -26,7 +27,6 @@ mod event;
 mod excerpt;
 mod extract;
 mod findings;
-mod fit;
 mod method;
 pub mod metrics;
 mod pack;
@@ -43,7 +43,7 @@ mod trace;
 mod words;
 
 pub use error::{Error, Result};
-pub use event::{Action, Event, Fault, Limit, Progress, Stage};
+pub use event::{Action, CallKind, Event, Fault, Limit, Progress};
 pub use findings::Finding;
 pub use method::Method;
 pub use pack::Pack;

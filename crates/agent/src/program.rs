@@ -7,7 +7,7 @@ use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::Program;
 use crate::template::Values;
-use crate::{Call, Event, Fault, Finding, Limit, Passage, Result, Stage, plan, with_table};
+use crate::{Call, CallKind, Event, Fault, Finding, Limit, Passage, Result, plan, with_table};
 
 /// The document's id as evidence.
 const DOCUMENT: &str = "document";
@@ -19,13 +19,13 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     let document = Document::new(text, question);
 
     let call = plan_call(episode, pack, &document);
-    episode.show(Stage::Plan, &pack.plan.reply_start);
-    let generation = episode.call(Stage::Plan, call).await?;
+    episode.show(CallKind::Plan, &pack.plan.reply_start);
+    let generation = episode.call(CallKind::Plan, call).await?;
     let written = format!("{}{}", pack.plan.reply_start, generation.text);
     let steps = plan::parse(&written);
     if steps.is_empty() {
         episode.malformed(
-            Stage::Plan,
+            CallKind::Plan,
             Fault::Missing,
             "The plan has no steps; it is passed on as it was written.",
         );
@@ -34,7 +34,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
 
     let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
     let (read, call) = fit(episode, pack, &document, write);
-    let generation = episode.call(Stage::Program, call).await?;
+    let generation = episode.call(CallKind::Program, call).await?;
     let own = source(&format!("{}{}", pack.write.reply_start, generation.text));
     let mut source = if pack.bind_table { with_table(&own, text) } else { own.clone() };
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
@@ -43,7 +43,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
         && let Some(line) = last_variable(&own).map(|name| format!("ans = {name}"))
     {
         let problem = format!("The program does not set ans; \"{line}\" was added.");
-        episode.malformed(Stage::Program, Fault::Mended, problem);
+        episode.malformed(CallKind::Program, Fault::Mended, problem);
         source = format!("{source}\n{line}");
         outcome = hopscotch_python::run(&source, &Limits::default());
     }
@@ -52,11 +52,13 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
         Err(error) => (None, String::new(), Some(error.to_string())),
     };
     match (&value, &error) {
-        (_, Some(error)) => {
-            episode.malformed(Stage::Program, Fault::Failed, format!("The program failed: {error}"))
-        }
+        (_, Some(error)) => episode.malformed(
+            CallKind::Program,
+            Fault::Failed,
+            format!("The program failed: {error}"),
+        ),
         (None, _) => {
-            episode.malformed(Stage::Program, Fault::Missing, "The program does not set ans.")
+            episode.malformed(CallKind::Program, Fault::Missing, "The program does not set ans.")
         }
         _ => {}
     }
@@ -86,7 +88,7 @@ fn fit(
         let mut words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
         pack.words.is_none_or(|most| words.nth(most).is_none())
     };
-    let (text, dropped) = document.fit(|text| is_short(text) && episode.room.holds(&call(text)));
+    let (text, dropped) = document.fit(|text| is_short(text) && episode.window.holds(&call(text)));
     if dropped > 0 {
         let limit = if pack.words.is_some() { "this prompt pack" } else { "the context" };
         episode.notice(Limit::Cut, format!(

@@ -4,8 +4,8 @@ use crate::document::Document;
 use crate::episode::Episode;
 use crate::template::Values;
 use crate::{
-    Error, Event, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result, Retriever,
-    Stage, Trace, decompose, dialogue, program,
+    CallKind, Error, Event, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result,
+    Retriever, Trace, decompose, dialogue, program,
 };
 
 /// What an episode is asked.
@@ -102,13 +102,14 @@ pub async fn run(
             };
             let found = episode.search(question, &rag.passages, call).await?;
             let (answer, generation) =
-                episode.answer(Stage::Answer, &rag.answer, call(&found), question).await?;
+                episode.answer(CallKind::Answer, &rag.answer, call(&found), question).await?;
             episode.conclude(vec![answer], Some(generation));
         }
         Method::ClosedBook => {
-            let ask = &pack.closed_book()?.answer;
-            let (answer, generation) =
-                episode.answer(Stage::Answer, ask, ask.call(&asked()), question).await?;
+            let template = &pack.closed_book()?.answer;
+            let (answer, generation) = episode
+                .answer(CallKind::Answer, template, template.call(&asked()), question)
+                .await?;
             episode.conclude(vec![answer], Some(generation));
         }
         Method::Program => {
@@ -138,7 +139,7 @@ pub async fn draw_plan(task: Task<'_>, agent: Agent<'_>) -> Result<Generation> {
         }
         _ => return Err(Error::NoPlan(method)),
     };
-    episode.call(Stage::Plan, call).await
+    episode.call(CallKind::Plan, call).await
 }
 
 /// Has the model write a question of `hops` hops that starts from `source`.

@@ -4,8 +4,6 @@
 //! "HOPINDEX"  version: u32  body length: u64  CRC-32 of the body: u32     (little-endian)
 //! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
 //! ```
-//!
-//! Version 1 differs only in that a passage has no source.
 
 use half::f16;
 
@@ -57,9 +55,9 @@ impl Index {
             bytes.strip_prefix(MAGIC).ok_or_else(|| refuse("this is not a Hopscotch index"))?;
         let (version, length, checksum, body) =
             header(rest).ok_or_else(|| refuse("the index is truncated"))?;
-        if !(1..=VERSION).contains(&version) {
+        if version != VERSION {
             return Err(refuse(&format!(
-                "the index has version {version} and this Hopscotch reads versions 1 to {VERSION}"
+                "the index has version {version} and this Hopscotch reads version {VERSION}"
             )));
         }
         if (body.len() as u64) < length {
@@ -71,7 +69,7 @@ impl Index {
         if body.len() as u64 != length || crc32fast::hash(body) != checksum {
             return Err(refuse("the index is damaged (its checksum is wrong)"));
         }
-        decode(version, body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
+        decode(body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
     }
 
     /// Reads an index file.
@@ -109,14 +107,9 @@ fn header(bytes: &[u8]) -> Option<(u32, u64, u32, &[u8])> {
 }
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.
-fn decode(version: u32, body: &[u8]) -> Option<Index> {
-    let (passages, rest): (Vec<Passage>, _) = if version == 1 {
-        let (old, rest): (Vec<(&str, &str, &str)>, _) = postcard::take_from_bytes(body).ok()?;
-        (old.into_iter().map(|(id, title, text)| Passage::new(id, title, text)).collect(), rest)
-    } else {
-        postcard::take_from_bytes(body).ok()?
-    };
-    let (bm25, mode, dense): (Bm25, Mode, Option<StoredDense>) = postcard::from_bytes(rest).ok()?;
+fn decode(body: &[u8]) -> Option<Index> {
+    let (passages, bm25, mode, dense): (Vec<Passage>, Bm25, Mode, Option<StoredDense>) =
+        postcard::from_bytes(body).ok()?;
     let rows = passages.len();
     let dense = match dense {
         Some(stored) if rows > 0 => Some(decode_dense(stored, rows)?),

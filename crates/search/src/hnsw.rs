@@ -10,8 +10,8 @@ use half::slice::HalfFloatSliceExt;
 use instant_distance::{Builder, Point};
 use serde::{Deserialize, Serialize};
 
+use crate::quantised::{self, Int8Vectors, Line};
 use crate::rank::best;
-use crate::sketch::{self, Line, Sketches};
 use crate::{Hit, Vectors};
 
 /// Candidates kept while searching, and so the most results.
@@ -23,7 +23,7 @@ const NO_NODE: u32 = u32::MAX;
 
 pub(crate) struct Graph {
     links: Links,
-    sketches: Sketches,
+    int8: Int8Vectors,
 }
 
 /// A graph as `instant-distance` serialises it, which is also how index files hold it.
@@ -44,12 +44,12 @@ struct Links {
 struct Node<'a> {
     row: u32,
     #[serde(skip)]
-    sketch: &'a [Line],
+    codes: &'a [Line],
 }
 
 impl Point for Node<'_> {
     fn distance(&self, other: &Self) -> f32 {
-        match sketch::distance(self.sketch, other.sketch) {
+        match quantised::distance(self.codes, other.codes) {
             // Copies of a passage would spend all their links on each other, and trap a search.
             // Set a hair apart, they form a chain.
             0 => self.row.abs_diff(other.row) as f32 / u32::MAX as f32,
@@ -64,21 +64,21 @@ type Candidate = (i32, u32);
 impl Graph {
     /// The seed fixes the order of insertion. Threads insert in parallel, so links can still differ between builds.
     pub fn build(vectors: &Vectors, seed: u64) -> postcard::Result<Self> {
-        let sketches = Sketches::new(vectors);
-        let nodes = (0..vectors.rows() as u32).map(|row| Node { row, sketch: sketches.row(row) });
+        let int8 = Int8Vectors::new(vectors);
+        let nodes = (0..vectors.rows() as u32).map(|row| Node { row, codes: int8.row(row) });
         let builder =
             Builder::default().seed(seed).ef_search(EF_SEARCH).ef_construction(EF_CONSTRUCTION);
         let (linked, _) = builder.build_hnsw(nodes.collect());
         // The library's fields are private, and bytes are the only way to them.
         let links = postcard::from_bytes(&postcard::to_allocvec(&linked)?)?;
-        Ok(Self { links, sketches })
+        Ok(Self { links, int8 })
     }
 
-    /// Walks the graph by sketches, then scores what it found by the vectors themselves.
+    /// Walks the graph by int8 codes, then scores what it found by the vectors themselves.
     pub fn search(&self, vectors: &Vectors, query: &[f32], k: usize) -> Vec<Hit> {
         let length = dot(query, query).sqrt();
         let unit: Vec<f32> = query.iter().map(|value| value / length).collect();
-        let target = self.sketches.sketch(&unit);
+        let target = self.int8.quantise(&unit);
         let found = self.explore(&target, self.descend(&target));
 
         // Rounding moves a row only a few places, so the rest need no score.
@@ -119,7 +119,7 @@ impl Graph {
         {
             for node in used(bottom[nearest.1 as usize].as_flattened()) {
                 if !std::mem::replace(&mut seen[node as usize], true) {
-                    self.sketch(node).iter().for_each(prefetch);
+                    self.codes(node).iter().for_each(prefetch);
                     fresh.push(node);
                 }
             }
@@ -141,11 +141,11 @@ impl Graph {
     }
 
     fn measure(&self, target: &[Line], node: u32) -> Candidate {
-        (sketch::distance(target, self.sketch(node)), node)
+        (quantised::distance(target, self.codes(node)), node)
     }
 
-    fn sketch(&self, node: u32) -> &[Line] {
-        self.sketches.row(self.links.rows[node as usize])
+    fn codes(&self, node: u32) -> &[Line] {
+        self.int8.row(self.links.rows[node as usize])
     }
 
     pub fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
@@ -166,7 +166,7 @@ impl Graph {
             && within(bottom.as_flattened().as_flattened(), count)
             && sizes().zip(sizes().skip(1)).all(|(below, size)| (1..=below).contains(&size))
             && upper.iter().all(|layer| within(layer.as_flattened(), layer.len()));
-        sound.then(|| Self { links, sketches: Sketches::new(vectors) })
+        sound.then(|| Self { links, int8: Int8Vectors::new(vectors) })
     }
 }
 

@@ -4,7 +4,7 @@
 
 use futures::future::try_join_all;
 use hopscotch_agent::{
-    Agent, Event, Fault, Generation, Pack, Policy, Result, Retriever, Stage, Task, Trace, run,
+    Agent, CallKind, Event, Fault, Generation, Pack, Policy, Result, Retriever, Task, Trace, run,
 };
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
@@ -163,7 +163,9 @@ pub fn own_replies(trace: &Trace) -> impl Iterator<Item = &Generation> {
 /// but white space round them.
 pub fn is_well_formed(trace: &Trace) -> bool {
     let keeps_the_rules = |event: &Event| match event {
-        Event::Malformed { stage, kind, .. } => *stage == Stage::Feedback || *kind == Fault::Mended,
+        Event::Malformed { stage, kind, .. } => {
+            *stage == CallKind::Feedback || *kind == Fault::Mended
+        }
         Event::Turn { text, thought, .. } => {
             let action = text.split_once("</think>").map_or("", |(_, rest)| rest.trim());
             thought.is_some() && action.starts_with('<') && action.ends_with('>')

@@ -11,12 +11,12 @@ use hopscotch_model::{Adapter, Checkpoint, FileSource, Preset};
 use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions, Scheduler, sample};
 use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
+use hopscotch_web::annotated::AnnotatedTrace;
+use hopscotch_web::answers::{AnswerHistory, Answers, Attempt, Scored};
 use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
 use hopscotch_web::lesson::{Group, Lesson, Paper};
-use hopscotch_web::progress::{self, Attempt, Progress, Scored};
+use hopscotch_web::lesson_stage::LessonStage;
 use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
-use hopscotch_web::run::Run;
-use hopscotch_web::stage::Stage;
 use hopscotch_web::studio::{self, Corpus, Request, Result, Role, Teachers};
 use serde::Serialize;
 
@@ -53,7 +53,7 @@ pub async fn run() -> Result<()> {
         let play = async || recorder.play(scheduler, contender, COMPARED[place].0, None).await;
         recorder.make(&contender.file(place), play).await?;
     }
-    for stage in Stage::of_every_paper() {
+    for stage in LessonStage::of_every_paper() {
         let teach = async || recorder.lesson(scheduler, stage).await;
         recorder.make(&stage.file(), teach).await?;
     }
@@ -147,7 +147,7 @@ impl Recorder {
         scheduler: &mut Scheduler,
         contender: Contender,
         question: &str,
-    ) -> Result<Run> {
+    ) -> Result<AnnotatedTrace> {
         let known = sample::questions().into_iter().find(|it| it.question == question);
         let golds =
             known.ok_or("the critic's question must be one of the sample's")?.golden_answers;
@@ -166,7 +166,7 @@ impl Recorder {
         contender: Contender,
         question: &str,
         seed: Option<u32>,
-    ) -> Result<Run> {
+    ) -> Result<AnnotatedTrace> {
         let Contender { method, checkpoint } = contender;
         let role = self.role(scheduler, checkpoint)?;
         let document = (method == Method::Program).then(|| TABLE.into());
@@ -181,7 +181,7 @@ impl Recorder {
         Ok(run)
     }
 
-    async fn lesson(&self, scheduler: &mut Scheduler, stage: Stage) -> Result<Lesson> {
+    async fn lesson(&self, scheduler: &mut Scheduler, stage: LessonStage) -> Result<Lesson> {
         let teachers = Teachers::load(stage, async |name| self.role(scheduler, name)).await?;
         for seed in 0..SEEDS {
             let (agent, report) =
@@ -195,7 +195,7 @@ impl Recorder {
     }
 
     /// Every question that the paper's lesson may draw.
-    async fn progress(&self, scheduler: &mut Scheduler, paper: Paper) -> Result<Progress> {
+    async fn progress(&self, scheduler: &mut Scheduler, paper: Paper) -> Result<AnswerHistory> {
         let (questions, mut checkpoints) = (studio::lesson_questions(paper)?, Vec::new());
         for contender in Contender::stages(paper) {
             let mut attempts = Vec::new();
@@ -209,8 +209,8 @@ impl Recorder {
                 }
                 attempts.push(attempt);
             }
-            checkpoints.push(progress::Checkpoint { name: contender.name().into(), attempts });
+            checkpoints.push(Answers { name: contender.name().into(), attempts });
         }
-        Ok(Progress::new(checkpoints))
+        Ok(AnswerHistory::new(checkpoints))
     }
 }

@@ -10,8 +10,8 @@ use hopscotch_model::Tokenizer;
 use hopscotch_runtime::{EnginePolicy, encode_prompt};
 
 use super::Corpus;
+use crate::annotated::{Ranked, Search};
 use crate::relevance;
-use crate::run::{Ranked, Search};
 
 /// How many results the page lists for a hop, and draws on the map.
 const SHOWN: usize = 8;

@@ -8,31 +8,31 @@ use hopscotch_selfplay::grpo::{self, Players};
 use hopscotch_selfplay::{acesearcher, cafe};
 
 use super::{Corpus, Result, Role};
+use crate::annotated::Glossary;
 use crate::lesson::{
     ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update, reward_lists,
 };
-use crate::run::Glossary;
-use crate::stage::Stage;
+use crate::lesson_stage::LessonStage;
 
 /// Fewer than in training, so that a browser's CPU is done in minutes.
 const ROLLOUTS: usize = 6;
 const SOLUTIONS: usize = 3;
 const PROPOSED_HOPS: [u32; 4] = [1, 1, 2, 2];
 
-/// The checkpoints of a [`Stage`], loaded.
+/// The checkpoints of a [`LessonStage`], loaded.
 pub struct Teachers {
-    stage: Stage,
+    stage: LessonStage,
     player: Role,
     /// Tries the questions that Dr. Zero's player writes.
     solver: Role,
-    /// Those of [`Stage::compared`].
+    /// Those of [`LessonStage::compared`].
     compared: [Role; 2],
 }
 
 impl Teachers {
     /// `load` gives the role of a shipped checkpoint, or for `None` the untrained model's.
     pub async fn load(
-        stage: Stage,
+        stage: LessonStage,
         mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Role>,
     ) -> Result<Self> {
         let player = load(Some(stage.player.name)).await?;

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 pub use lessons::{Teachers, lesson, lesson_questions};
 
+use crate::annotated::{AnnotatedTrace, Edits, Notes};
 use crate::map::Map;
-use crate::run::{Edits, Notes, Run};
 use edits::{EditedPolicy, EditedSearch};
 
 /// Cooler than most training, since the tail of so small a model is gibberish, and may be foul.
@@ -104,10 +104,10 @@ pub async fn play(
     scheduler: &mut Scheduler,
     (role, corpus): (&Role, Option<&Corpus>),
     request: &Request,
-    earlier: Option<&Run>,
+    earlier: Option<&AnnotatedTrace>,
     mut observer: impl FnMut(Progress, &Notes),
     pause: impl AsyncFnMut(),
-) -> Result<Run> {
+) -> Result<AnnotatedTrace> {
     let Request { question, method, document, edits, seed } = request;
     let tokenizer = scheduler.decoder().tokenizer().clone();
     let engine = scheduler.policy(&role.options(*seed));
@@ -138,5 +138,5 @@ pub async fn play(
     let mut task = Task::new(*method, question);
     task.document = document.as_deref();
     let episode = hopscotch_agent::run(task, Agent::new(&role.pack, &policy, retriever), annotate);
-    Ok(Run { trace: scheduler.run(episode, pause).await?, notes })
+    Ok(AnnotatedTrace { trace: scheduler.run(episode, pause).await?, notes })
 }

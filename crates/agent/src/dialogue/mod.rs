@@ -6,17 +6,17 @@
 mod action;
 mod transcript;
 
+use crate::context::ContextWindow;
 use crate::episode::Episode;
 use crate::extract::last_block;
-use crate::fit::Room;
 use crate::pack::{Critic, Dialogue, Protocol};
 use crate::template::{self, Values};
-use crate::{Action, Call, Event, Fault, Limit, Method, Passage, Result, Segment, Stage};
+use crate::{Action, Call, CallKind, Event, Fault, Limit, Method, Passage, Result, Segment};
 use transcript::Transcript;
 
 /// The model's last turn, if it answered.
 struct Ending {
-    stage: Stage,
+    stage: CallKind,
     turn: String,
     answer: String,
 }
@@ -82,15 +82,15 @@ async fn converse(
     opening: Call,
     enough: Option<u32>,
 ) -> Result<Option<Ending>> {
-    episode.room = episode.room.at_most(pack.context);
+    episode.window = episode.window.at_most(pack.context);
     let mut transcript = Transcript::new(pack.protocol, opening);
     let mut searches = 0;
     for number in 1..=pack.max_turns {
-        let stage = Stage::Turn(number);
+        let stage = CallKind::Turn(number);
         let may_search = number < pack.max_turns && pack.max_searches.is_none_or(|n| searches < n);
         let start = pack.start(number, !may_search || enough.is_some_and(|n| searches >= n));
         let mut call = transcript.next(start);
-        match episode.room.left(&call) {
+        match episode.window.left(&call) {
             0 if number > 1 => {
                 episode.notice_full_context();
                 return Ok(None);
@@ -185,20 +185,20 @@ async fn consult(
         let trajectory = template::join(steps[from..].iter().cloned(), "\n");
         pack.call.call(&Values::new().text("question", question).with("trajectory", trajectory))
     };
-    let room = Room::of(critic);
-    let from = (0..steps.len()).find(|&from| room.holds(&call(from))).unwrap_or(steps.len());
+    let window = ContextWindow::of(critic);
+    let from = (0..steps.len()).find(|&from| window.holds(&call(from))).unwrap_or(steps.len());
     if from > 0 {
         episode.notice(
             Limit::Cut,
             format!("The critic's context has no room for the first {from} turns."),
         );
     }
-    let generation = episode.call_on(critic, Stage::Feedback, call(from)).await?;
+    let generation = episode.call_on(critic, CallKind::Feedback, call(from)).await?;
     let stop = generation.stop.as_deref().unwrap_or_default();
     let reply = format!("{}{}{stop}", pack.call.reply_start, generation.text);
     let text = last_block(&reply, "feedback").map(str::to_owned).unwrap_or_else(|| {
         episode.malformed(
-            Stage::Feedback,
+            CallKind::Feedback,
             Fault::Form,
             "The feedback is not in its tags; it is taken as written.",
         );

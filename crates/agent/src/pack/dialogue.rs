@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::sections::check_unextracted;
-use super::{Ask, Checked, check_budget, require};
+use super::{CallTemplate, Checked, check_budget, require};
 use crate::passages::Budget;
 use crate::template::{self, Template, Values};
 use crate::{Method, Segment};
@@ -12,7 +12,7 @@ use crate::{Method, Segment};
 #[serde(deny_unknown_fields)]
 pub(crate) struct Dialogue {
     pub protocol: Protocol,
-    pub turn: Ask,
+    pub turn: CallTemplate,
     pub max_turns: u32,
     pub max_searches: Option<u32>,
     /// The most tokens in the whole episode, if fewer than the model's context.
@@ -49,7 +49,7 @@ pub(crate) enum Protocol {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Critic {
-    pub call: Ask,
+    pub call: CallTemplate,
     pub response: Template,
 }
 

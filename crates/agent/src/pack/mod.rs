@@ -1,19 +1,19 @@
 //! Prompt packs: each method's wording, limits and budgets, as TOML. `docs/prompts.md` lists the keys.
 
-mod ask;
+mod call;
 mod card;
 mod dialogue;
 mod sections;
 
 use serde::Deserialize;
 
-pub(crate) use ask::Ask;
+pub(crate) use call::CallTemplate;
 pub(crate) use dialogue::{Critic, Dialogue, Protocol};
 pub(crate) use sections::{ClosedBook, Decompose, LastHop, Program, Rag};
 
 use crate::extract::Extract;
 use crate::passages::Budget;
-use crate::{Error, Method, Result, Stage};
+use crate::{CallKind, Error, Method, Result};
 
 const VERSION: i64 = 1;
 
@@ -145,21 +145,21 @@ impl Pack {
 
     /// Whether the answer to this call for `question` is read from between `<answer>` tags, which
     /// leaves room to reason before it.
-    pub fn reads_tags(&self, method: Method, stage: Stage, question: &str) -> bool {
-        let ask = match (method, stage) {
-            (Method::Decompose | Method::Verify, Stage::Hop(_)) => {
+    pub fn reads_tags(&self, method: Method, stage: CallKind, question: &str) -> bool {
+        let template = match (method, stage) {
+            (Method::Decompose | Method::Verify, CallKind::Hop(_)) => {
                 self.decompose(method).map(|section| &section.hop)
             }
-            (Method::Decompose | Method::Verify, Stage::Answer) => {
+            (Method::Decompose | Method::Verify, CallKind::Answer) => {
                 self.decompose(method).map(|section| section.ends(question).1)
             }
-            (Method::Rag, Stage::Answer) => self.rag().map(|section| &section.answer),
-            (Method::ClosedBook, Stage::Answer) => {
+            (Method::Rag, CallKind::Answer) => self.rag().map(|section| &section.answer),
+            (Method::ClosedBook, CallKind::Answer) => {
                 self.closed_book().map(|section| &section.answer)
             }
             _ => return false,
         };
-        ask.is_ok_and(|ask| ask.extract == Extract::Tags)
+        template.is_ok_and(|template| template.extract == Extract::Tags)
     }
 
     /// Whether a search in this method is a `<tool_call>`, rather than a `<search>` block.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Ask, Checked, check_budget, require};
+use super::{CallTemplate, Checked, check_budget, require};
 use crate::extract::Extract;
 use crate::passages::{Budget, Pool};
 use crate::repair::Repair;
@@ -12,16 +12,16 @@ use crate::words::compares;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Decompose {
-    plan: Ask,
+    plan: CallTemplate,
     #[serde(default)]
     pub repair: Repair,
     pub passages: Budget,
-    pub hop: Ask,
+    pub hop: CallTemplate,
     pub step: Template,
     pub pool: Pool,
     #[serde(default)]
     pub last_hop: LastHop,
-    answer: Ask,
+    answer: CallTemplate,
     comparison: Option<Comparison>,
 }
 
@@ -29,8 +29,8 @@ pub(crate) struct Decompose {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Comparison {
-    plan: Ask,
-    answer: Ask,
+    plan: CallTemplate,
+    answer: CallTemplate,
 }
 
 /// When the last hop's answer is the final answer.
@@ -49,20 +49,20 @@ pub(crate) enum LastHop {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rag {
     pub passages: Budget,
-    pub answer: Ask,
+    pub answer: CallTemplate,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ClosedBook {
-    pub answer: Ask,
+    pub answer: CallTemplate,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Program {
-    pub plan: Ask,
-    pub write: Ask,
+    pub plan: CallTemplate,
+    pub write: CallTemplate,
     /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
     #[serde(default)]
     pub last_variable: bool,
@@ -75,7 +75,7 @@ pub(crate) struct Program {
 
 impl Decompose {
     /// The calls that plan and answer `question`.
-    pub fn ends(&self, question: &str) -> (&Ask, &Ask) {
+    pub fn ends(&self, question: &str) -> (&CallTemplate, &CallTemplate) {
         match &self.comparison {
             Some(Comparison { plan, answer }) if compares(question) => (plan, answer),
             _ => (&self.plan, &self.answer),
@@ -84,7 +84,7 @@ impl Decompose {
 
     pub(super) fn check(&self, section: &str) -> Checked {
         let key = |name: &str| format!("{section}.{name}");
-        let check_ends = |table: &str, plan: &Ask, answer: &Ask| {
+        let check_ends = |table: &str, plan: &CallTemplate, answer: &CallTemplate| {
             plan.check(&format!("{table}.plan"), &["question"], &[])?;
             check_unextracted(&format!("{table}.plan"), plan)?;
             answer.check(&format!("{table}.answer"), &["question"], &["steps", "passages"])
@@ -128,6 +128,6 @@ impl Program {
     }
 }
 
-pub(super) fn check_unextracted(key: &str, ask: &Ask) -> Checked {
-    require(ask.extract == Extract::Whole, key, "extract does not apply; remove it")
+pub(super) fn check_unextracted(key: &str, template: &CallTemplate) -> Checked {
+    require(template.extract == Extract::Whole, key, "extract does not apply; remove it")
 }

@@ -35,7 +35,7 @@ fn search_r1_spends_a_turn_on_a_notice_and_does_not_run_the_fifth_search() {
     let played = play(Method::Search, "paper", &["Hm.", search, search, search, search, search]);
     assert!(text(&played.calls[1].prompt.reply_start).starts_with("Hm.\nThat was not an action"));
     assert_eq!((played.calls.len(), played.queries().len(), played.trace.answer()), (5, 3, ""));
-    assert_eq!(played.malformed(), [Stage::Turn(1)]);
+    assert_eq!(played.malformed(), [CallKind::Turn(1)]);
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn one_rollout_gives_several_answers_each_with_its_evidence() {
     ] {
         let played = play(Method::Ambiguous, "paper", &[&format!("<answer>{block}</answer>")]);
         assert_eq!(played.trace.answers(), answers);
-        assert_eq!(played.malformed(), [Stage::Turn(1)]);
+        assert_eq!(played.malformed(), [CallKind::Turn(1)]);
     }
 }
 

@@ -61,7 +61,7 @@ fn the_pool_holds_a_passage_once() {
 fn malformed_replies_are_events() {
     let played = play_paper("", "", &["I would rather not.", " ", "Cincinnati"]);
     assert_eq!(played.queries(), [QUESTION]);
-    assert_eq!(played.malformed(), [Stage::Plan, Stage::Hop(1), Stage::Answer]);
+    assert_eq!(played.malformed(), [CallKind::Plan, CallKind::Hop(1), CallKind::Answer]);
     assert_eq!(played.trace.answer(), "");
 }
 

@@ -36,7 +36,7 @@ fn a_program_that_fails_is_an_event() {
         let played = play(program);
         assert_eq!(
             (played.malformed(), played.trace.answer()),
-            (vec![Stage::Program], ""),
+            (vec![CallKind::Program], ""),
             "{program}"
         );
     }
@@ -46,5 +46,5 @@ fn a_program_that_fails_is_an_event() {
 fn the_default_pack_takes_the_last_variable_for_a_missing_ans() {
     let replies = [" How many?", "boxes = 4\npears = boxes * 6\nif pears:\n    spare = 1\n```"];
     let played = try_play(Method::Program, &Pack::default(), "How many pears?", &replies).unwrap();
-    assert_eq!((played.trace.answer(), played.malformed()), ("24", vec![Stage::Program]));
+    assert_eq!((played.trace.answer(), played.malformed()), ("24", vec![CallKind::Program]));
 }

@@ -1,13 +1,13 @@
 //! The default pack's answers to the ways in which small models fail.
 
-use hopscotch_agent::Stage;
+use hopscotch_agent::CallKind;
 
 use crate::script::*;
 
 fn second_query(step: &str) -> String {
     let played =
         play(QUESTION, &[&format!(" Who directed Jaws?\n### Q2: {step}"), " Coppola", " Detroit"]);
-    assert_eq!((played.malformed(), played.trace.answer()), (vec![Stage::Plan], "Detroit"));
+    assert_eq!((played.malformed(), played.trace.answer()), (vec![CallKind::Plan], "Detroit"));
     played.queries().remove(1)
 }
 
@@ -89,7 +89,7 @@ fn comparisons_yes_or_no_and_short_plans_get_a_final_call() {
 #[test]
 fn an_empty_final_reply_falls_back_on_the_last_hop() {
     let played = play(QUESTION, &[" Who directed Jaws?", " A", ""]);
-    assert_eq!((played.trace.answer(), played.malformed()), ("A", vec![Stage::Answer]));
+    assert_eq!((played.trace.answer(), played.malformed()), ("A", vec![CallKind::Answer]));
 }
 
 #[test]

@@ -125,7 +125,7 @@ impl Played {
         self.trace.steps().into_iter().map(|step| step.question).collect()
     }
 
-    pub fn malformed(&self) -> Vec<Stage> {
+    pub fn malformed(&self) -> Vec<CallKind> {
         let stage = |event: &Event| {
             if let Event::Malformed { stage, .. } = event { Some(*stage) } else { None }
         };

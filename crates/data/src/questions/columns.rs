@@ -1,7 +1,7 @@
 //! What a column of a question sheet is for, told from its heading.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum Field {
     Id,
     Question,
     Answer,
@@ -32,16 +32,19 @@ const NUMBER: &str = "id no nr num number # n nº item qid uid";
 const KIND: &str = "type kind category topic";
 const DOCUMENT: &str = "document passage context reading";
 
-pub fn roles(header: &[String]) -> Vec<Role> {
-    let mut roles: Vec<_> = header.iter().map(|heading| role(heading)).collect();
+pub fn fields(header: &[String]) -> Vec<Field> {
+    let mut fields: Vec<_> = header.iter().map(|heading| field(heading)).collect();
     // With no "B" beside it, "A" is short for "Answer".
-    if !roles.contains(&Role::Choice(2)) {
-        roles.iter_mut().filter(|role| **role == Role::Choice(1)).for_each(|a| *a = Role::Answer);
+    if !fields.contains(&Field::Choice(2)) {
+        fields
+            .iter_mut()
+            .filter(|field| **field == Field::Choice(1))
+            .for_each(|a| *a = Field::Answer);
     }
-    roles
+    fields
 }
 
-fn role(heading: &str) -> Role {
+fn field(heading: &str) -> Field {
     let words = words(heading);
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     let among = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
@@ -51,26 +54,26 @@ fn role(heading: &str) -> Role {
             && words.iter().all(|word| [list, beside, NEUTRAL].iter().any(|l| among(l, word)))
     };
     match words[..] {
-        [] => Role::Unnamed,
-        ["supporting", "id" | "ids"] => Role::SupportingIds,
-        ["supporting", "title" | "titles"] | ["s", "wiki", "title"] => Role::SupportingTitles,
-        ["true", "false"] | ["true", "or", "false"] => Role::Answer,
-        ["correct", "option" | "choice"] => Role::Answer,
+        [] => Field::Unnamed,
+        ["supporting", "id" | "ids"] => Field::SupportingIds,
+        ["supporting", "title" | "titles"] | ["s", "wiki", "title"] => Field::SupportingTitles,
+        ["true", "false"] | ["true", "or", "false"] => Field::Answer,
+        ["correct", "option" | "choice"] => Field::Answer,
         // A bare "Correct?" is where a teacher ticks.
-        ["correct"] if heading.ends_with('?') => Role::Other,
-        _ if names(&words, NUMBER, QUESTION) => Role::Id,
-        _ if names(&words, KIND, QUESTION) => Role::Kind,
-        _ if names(&words, QUESTION, "") => Role::Question,
-        _ if names(&words, ANSWER, "") => Role::Answer,
-        _ if names(&words, DOCUMENT, "") => Role::Document,
+        ["correct"] if heading.ends_with('?') => Field::Other,
+        _ if names(&words, NUMBER, QUESTION) => Field::Id,
+        _ if names(&words, KIND, QUESTION) => Field::Kind,
+        _ if names(&words, QUESTION, "") => Field::Question,
+        _ if names(&words, ANSWER, "") => Field::Answer,
+        _ if names(&words, DOCUMENT, "") => Field::Document,
         [ref rest @ .., last] => match (rest, ordinal(last)) {
-            ([], Some(number)) if last.starts_with(char::is_alphabetic) => Role::Choice(number),
+            ([], Some(number)) if last.starts_with(char::is_alphabetic) => Field::Choice(number),
             (["option" | "choice"] | ["answer", "option" | "choice"], Some(number)) => {
-                Role::Choice(number)
+                Field::Choice(number)
             }
-            (["answer"], Some(number)) => Role::NumberedAnswer(number),
-            (_, Some(_)) if names(rest, ANSWER, "") => Role::Answer,
-            _ => Role::Other,
+            (["answer"], Some(number)) => Field::NumberedAnswer(number),
+            (_, Some(_)) if names(rest, ANSWER, "") => Field::Answer,
+            _ => Field::Other,
         },
     }
 }

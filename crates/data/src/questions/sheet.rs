@@ -3,7 +3,7 @@
 use serde_json::Map;
 
 use super::answers::split_cell;
-use super::columns::{Role, ordinal, roles};
+use super::columns::{Field, fields, ordinal};
 use super::{Question, Record};
 use crate::table::{Row, Table, find_table};
 use crate::{Error, Result};
@@ -34,9 +34,9 @@ pub fn read(name: &str, text: &str) -> Result<Vec<Question>> {
 
 /// Looks for the likeliest kind of header first, because a title can read "Questions" too.
 fn find(name: &str, text: &str) -> Result<Table> {
-    let has_question = |cells: &[String]| roles(cells).contains(&Role::Question);
+    let has_question = |cells: &[String]| fields(cells).contains(&Field::Question);
     let has_answer = |cells: &[String]| {
-        roles(cells).iter().any(|role| matches!(role, Role::Answer | Role::NumberedAnswer(_)))
+        fields(cells).iter().any(|field| matches!(field, Field::Answer | Field::NumberedAnswer(_)))
     };
     if let Some(table) = find_table(name, text, |row| has_question(row) && has_answer(row))? {
         return Ok(table);
@@ -63,80 +63,84 @@ fn find(name: &str, text: &str) -> Result<Table> {
 /// A column with text that may be the answers under a name that we do not know.
 fn unknown_column(table: &Table) -> Option<usize> {
     let is_used = |column: usize| table.rows.iter().any(|row| !row.cells[column].is_empty());
-    let mut roles = roles(&table.header).into_iter().enumerate();
-    roles.position(|(column, role)| matches!(role, Role::Other | Role::Unnamed) && is_used(column))
+    let mut fields = fields(&table.header).into_iter().enumerate();
+    fields.position(|(column, field)| {
+        matches!(field, Field::Other | Field::Unnamed) && is_used(column)
+    })
 }
 
 struct Sheet<'a> {
     header: &'a [String],
-    roles: Vec<Role>,
+    fields: Vec<Field>,
     /// Whether the answers are the letters or numbers of choices.
     is_keyed: bool,
 }
 
 impl<'a> Sheet<'a> {
     fn new(table: &'a Table) -> Self {
-        let mut roles = roles(&table.header);
+        let mut fields = fields(&table.header);
         // Of "Q" and "Question text", the one with less in it numbers the questions.
         let length = |&column: &usize| -> usize {
             table.rows.iter().map(|row| row.cells[column].len()).sum()
         };
-        let asking = (0..roles.len()).filter(|&column| roles[column] == Role::Question);
+        let asking = (0..fields.len()).filter(|&column| fields[column] == Field::Question);
         let question = asking.max_by_key(length);
         let is_key = |column: &usize| {
             let heading = table.header[*column].to_lowercase();
-            roles[*column] == Role::Answer
+            fields[*column] == Field::Answer
                 && ["correct", "right", "key"].iter().any(|word| heading.contains(word))
         };
-        let has_key = (0..roles.len()).any(|column| is_key(&column));
-        let has_choices = has_key && roles.contains(&Role::NumberedAnswer(1));
-        for column in 0..roles.len() {
-            roles[column] = match roles[column] {
-                Role::Question if Some(column) != question => Role::Other,
-                Role::NumberedAnswer(number) if has_choices => Role::Choice(number),
-                Role::NumberedAnswer(_) => Role::Answer,
+        let has_key = (0..fields.len()).any(|column| is_key(&column));
+        let has_choices = has_key && fields.contains(&Field::NumberedAnswer(1));
+        for column in 0..fields.len() {
+            fields[column] = match fields[column] {
+                Field::Question if Some(column) != question => Field::Other,
+                Field::NumberedAnswer(number) if has_choices => Field::Choice(number),
+                Field::NumberedAnswer(_) => Field::Answer,
                 // A heading merged over several columns is saved in the first of them.
-                Role::Unnamed if column > 0 && roles[column - 1] == Role::Answer => Role::Answer,
-                role => role,
+                Field::Unnamed if column > 0 && fields[column - 1] == Field::Answer => {
+                    Field::Answer
+                }
+                field => field,
             };
         }
-        let mut sheet = Self { header: &table.header, roles, is_keyed: false };
+        let mut sheet = Self { header: &table.header, fields, is_keyed: false };
         // Decided for the whole sheet, because "2" can be a choice's number or its text.
         sheet.is_keyed = table
             .rows
             .iter()
-            .all(|row| sheet.cells(row, Role::Answer).all(|key| sheet.chosen(row, key).is_some()));
+            .all(|row| sheet.cells(row, Field::Answer).all(|key| sheet.chosen(row, key).is_some()));
         sheet
     }
 
-    /// The row's cells with this role, unless empty.
-    fn cells(&self, row: &'a Row, role: Role) -> impl Iterator<Item = &'a str> {
-        let cells = row.cells.iter().zip(&self.roles);
-        cells.filter(move |(cell, own)| **own == role && !cell.is_empty()).map(|(c, _)| c.as_str())
+    /// The row's cells with this field, unless empty.
+    fn cells(&self, row: &'a Row, field: Field) -> impl Iterator<Item = &'a str> {
+        let cells = row.cells.iter().zip(&self.fields);
+        cells.filter(move |(cell, own)| **own == field && !cell.is_empty()).map(|(c, _)| c.as_str())
     }
 
     /// The choices that a key such as "B" or "1, 3" names.
     fn chosen(&self, row: &'a Row, key: &str) -> Option<Vec<String>> {
-        let choice = |label: &str| self.cells(row, Role::Choice(ordinal(label.trim())?)).next();
+        let choice = |label: &str| self.cells(row, Field::Choice(ordinal(label.trim())?)).next();
         key.split([',', ';']).map(|label| choice(label).map(str::to_owned)).collect()
     }
 
     fn record(&self, row: &'a Row) -> Record {
-        let first = |role| self.cells(row, role).next().unwrap_or_default().to_owned();
-        let answers = self.cells(row, Role::Answer).flat_map(|cell| {
+        let first = |field| self.cells(row, field).next().unwrap_or_default().to_owned();
+        let answers = self.cells(row, Field::Answer).flat_map(|cell| {
             self.chosen(row, cell).filter(|_| self.is_keyed).unwrap_or_else(|| split_cell(cell))
         });
         let mut metadata = Map::new();
-        for ((heading, role), cell) in self.header.iter().zip(&self.roles).zip(&row.cells) {
+        for ((heading, field), cell) in self.header.iter().zip(&self.fields).zip(&row.cells) {
             let list = || cell.split(['|', ';']).map(str::trim).collect();
-            let (key, value) = match role {
+            let (key, value) = match field {
                 _ if cell.is_empty() => continue,
-                Role::Kind => ("type", cell.as_str().into()),
-                Role::Document => ("document", cell.as_str().into()),
-                Role::SupportingIds => ("supporting_ids", list()),
-                Role::SupportingTitles => ("supporting_titles", list()),
+                Field::Kind => ("type", cell.as_str().into()),
+                Field::Document => ("document", cell.as_str().into()),
+                Field::SupportingIds => ("supporting_ids", list()),
+                Field::SupportingTitles => ("supporting_titles", list()),
                 // Apart from the keys that mean something, which a heading could happen to match.
-                Role::Other | Role::Choice(_) => {
+                Field::Other | Field::Choice(_) => {
                     let columns = metadata.entry("columns").or_insert(Map::new().into());
                     columns[heading.to_lowercase()] = cell.as_str().into();
                     continue;
@@ -145,7 +149,7 @@ impl<'a> Sheet<'a> {
             };
             metadata.entry(key).or_insert(value);
         }
-        let (id, question) = (first(Role::Id), first(Role::Question));
+        let (id, question) = (first(Field::Id), first(Field::Question));
         Record { id, question, answers: answers.collect(), metadata }
     }
 }

@@ -55,7 +55,7 @@ pub enum Tuning {
 
 /// Rates count every sequence of the batch.
 #[derive(Serialize)]
-struct Run {
+struct Repetition {
     prefill_tps: f64,
     #[serde(flatten)]
     decoding: Decoding,
@@ -108,7 +108,7 @@ pub async fn run(args: Args) -> Result<()> {
             "Run {number} of {repeat}: prefill {prefill_tps:.1}, decode {:.1} tokens a second",
             decoding.decode_tps
         ));
-        runs.push(Run { prefill_tps, decoding });
+        runs.push(Repetition { prefill_tps, decoding });
     }
     let samples = match args.samples {
         Some(count) => Some(time_samples(watch, workload, count, repeat).await?),

@@ -33,16 +33,13 @@ fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
     scored.into_iter().take(k).map(|(_, row)| row).collect()
 }
 
-/// The file was written by `linked_index(40)`. Users hold ones like it, so never write it again.
 #[test]
-fn an_index_file_of_version_1_still_opens_and_searches() {
-    let stored = Index::from_bytes("v1", include_bytes!("version-1.index")).unwrap();
-    let fresh = linked_index(40);
-    assert_eq!(stored.passages(), fresh.passages());
-    assert_eq!(stored.bm25("w3 w10", 5), fresh.bm25("w3 w10", 5));
-    let query = random_vector(&mut fastrand::Rng::with_seed(9));
-    let found = stored.approximate(&query, 5).unwrap();
-    assert_eq!(rows(&found), exact(fresh.vectors().unwrap(), &query, 5));
+fn an_index_file_of_version_1_is_refused_by_its_version() {
+    let mut file = linked_index(40).to_bytes().unwrap();
+    file[8] = 1;
+    let error = Index::from_bytes("old.index", &file).err().unwrap().to_string();
+    let parts = ["old.index", "has version 1", "reads version 2", "`hopscotch index`"];
+    assert!(parts.iter().all(|part| error.contains(part)), "{error}");
 }
 
 /// The file was written by `linked_index(300)`, its passages given a source. Never write it again.

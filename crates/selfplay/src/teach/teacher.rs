@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::exact_match;
 use hopscotch_agent::{
-    Agent, Call, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo,
-    Progress, Result, Retriever, Segment, Stage, Task, Trace, run,
+    Agent, Call, CallKind, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy,
+    PolicyInfo, Progress, Result, Retriever, Segment, Task, Trace, run,
 };
 use hopscotch_data::Question;
 
@@ -56,11 +56,11 @@ pub(super) async fn teach(
         if ranks == before {
             let said = teacher.said.into_inner().into_iter();
             // With no gold passage, a search has found the evidence if it found the answer.
-            let is_answered = said.as_slice().iter().any(|(stage, _)| *stage != Stage::Plan);
+            let is_answered = said.as_slice().iter().any(|(stage, _)| *stage != CallKind::Plan);
             let is_found = is_answered || !supporting.is_empty();
             let teaches_plan =
                 !script.is_plan_on_trial || (is_found && ranks.iter().all(Option::is_none));
-            let said = said.filter(|(stage, _)| teaches_plan || *stage != Stage::Plan);
+            let said = said.filter(|(stage, _)| teaches_plan || *stage != CallKind::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
             return Ok(kept.map(|(_, lesson)| lesson).collect());
         }
@@ -68,18 +68,18 @@ pub(super) async fn teach(
 }
 
 /// Whether the agent read the reply as it was meant.
-fn is_understood(stage: Stage, script: &Script, trace: &Trace, question: &Question) -> bool {
+fn is_understood(stage: CallKind, script: &Script, trace: &Trace, question: &Question) -> bool {
     let is_faulted = |event: &Event| {
         matches!(event, Event::Malformed { stage: at, kind, .. }
             // The hops of a mended plan are not the script's.
-            if *at == stage || (*at == Stage::Plan && *kind == Fault::Mended))
+            if *at == stage || (*at == CallKind::Plan && *kind == Fault::Mended))
     };
     let is_meant = match stage {
-        Stage::Hop(hop) => {
+        CallKind::Hop(hop) => {
             let mut hops = trace.steps().into_iter().zip(&script.hops).zip(1..);
             hops.any(|((step, own), at)| at == hop && exact_match(&step.answer, &own.answers))
         }
-        Stage::Plan => true,
+        CallKind::Plan => true,
         _ => is_right(script.method, trace.answer(), &question.golden_answers),
     };
     is_meant && !trace.events.iter().any(is_faulted)
@@ -94,18 +94,18 @@ struct Teacher<'a> {
     read: RefCell<Option<(u32, Vec<Passage>)>>,
     /// The hops' answers, in the spelling that each was given.
     found: RefCell<Vec<String>>,
-    said: RefCell<Vec<(Stage, Lesson)>>,
+    said: RefCell<Vec<(CallKind, Lesson)>>,
 }
 
 impl Teacher<'_> {
     /// The whole reply to a call, and the part that it teaches if it is sound.
-    fn say(&self, call: &Call) -> (Stage, String, Option<Part>) {
+    fn say(&self, call: &Call) -> (CallKind, String, Option<Part>) {
         let script = self.script;
         let tagged = |stage| self.pack.reads_tags(script.method, stage, self.task.question);
         let asked = call.prompt.turns.last().map(|turn| text(&turn.segments)).unwrap_or_default();
         if call.number == 0 && script.method != Method::ClosedBook {
             return (
-                Stage::Plan,
+                CallKind::Plan,
                 script.plan(),
                 script.teaches_plan.then_some(Part::Decomposition),
             );
@@ -116,7 +116,7 @@ impl Teacher<'_> {
             let known = script.hops.get(at).and_then(|own| own.answers.first());
             let answer = borne_out.or(known.map(String::as_str)).unwrap_or_default();
             self.found.borrow_mut().push(answer.to_owned());
-            let stage = Stage::Hop(hop);
+            let stage = CallKind::Hop(hop);
             let reply = if tagged(stage) { in_tags(answer) } else { answer.to_owned() };
             // An earlier step with no answer leaves its `#k` in this one.
             let is_filled = script.hops.iter().take(at).all(|own| !own.answers.is_empty());
@@ -125,7 +125,7 @@ impl Teacher<'_> {
         if script.method == Method::Program {
             let source = script.program.clone().unwrap_or_default();
             let is_sound = !source.is_empty() && programs::is_grounded(&source, &asked);
-            return (Stage::Program, source, is_sound.then_some(Part::ProgramOfThought));
+            return (CallKind::Program, source, is_sound.then_some(Part::ProgramOfThought));
         }
         let answer = script.answer.as_deref().unwrap_or_default();
         let is_read = is_yes_or_no(answer) || Passage::new("", "", asked, 0.0).holds(answer);
@@ -133,14 +133,14 @@ impl Teacher<'_> {
         let compared =
             compare::reason(self.task.question, &script.hops, &self.found.borrow(), answer);
         let reasoning = script.reasoning.as_ref().map(|own| compared.as_ref().unwrap_or(own));
-        let (reply, is_sound) = match (tagged(Stage::Answer), reasoning) {
+        let (reply, is_sound) = match (tagged(CallKind::Answer), reasoning) {
             (true, Some(reasoning)) => {
                 (format!("{reasoning} {}", in_tags(answer)), is_read || from_memory)
             }
             (true, None) => (in_tags(answer), is_read),
             (false, _) => (answer.to_owned(), is_read && !from_memory),
         };
-        (Stage::Answer, reply, is_sound.then_some(Part::ChainOfThought))
+        (CallKind::Answer, reply, is_sound.then_some(Part::ChainOfThought))
     }
 }
 

@@ -8,8 +8,8 @@ use futures::{
 };
 use hopscotch_agent::{Event, Method, Progress};
 use hopscotch_web::{
+    annotated::{AnnotatedTrace, Notes},
     episode::Episode,
-    run::{Notes, Run},
     studio::Request,
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -29,29 +29,37 @@ pub enum Source {
 
 /// All that has happened in an episode.
 #[derive(Clone)]
-pub struct Tape {
+pub struct EventLog {
     pub source: Source,
     pub question: String,
     pub method: Method,
     pub events: Vec<Event>,
     pub notes: Notes,
     /// Once it is over.
-    pub run: Option<Run>,
+    pub finished: Option<AnnotatedTrace>,
     /// The text written since the last event.
     drafts: Vec<Progress>,
 }
 
-impl Tape {
+impl EventLog {
     pub fn live(Request { question, method, document, edits, .. }: Request) -> Self {
         let notes = Notes { document, edits, ..Notes::default() };
         let (events, drafts) = Default::default();
-        Self { source: Source::Live, question, method, events, notes, run: None, drafts }
+        Self { source: Source::Live, question, method, events, notes, finished: None, drafts }
     }
 
-    pub fn of(run: Run, source: Source) -> Self {
-        let Run { trace, notes } = run.clone();
+    pub fn of(finished: AnnotatedTrace, source: Source) -> Self {
+        let AnnotatedTrace { trace, notes } = finished.clone();
         let (question, method, events) = (trace.question, trace.method, trace.events);
-        Self { source, question, method, events, notes, run: Some(run), drafts: Vec::new() }
+        Self {
+            source,
+            question,
+            method,
+            events,
+            notes,
+            finished: Some(finished),
+            drafts: Vec::new(),
+        }
     }
 
     pub fn record(&mut self, progress: Progress, notes: Notes) {
@@ -78,7 +86,7 @@ impl Tape {
 
 #[derive(Clone, Copy)]
 pub struct Player {
-    pub tape: RwSignal<Option<Tape>>,
+    pub log: RwSignal<Option<EventLog>>,
     /// Where it is paused, if it is. A live model works on meanwhile.
     step: Setting,
     /// Where playback is, until it has caught up.
@@ -89,7 +97,7 @@ pub struct Player {
 impl Player {
     pub fn new(step: Setting) -> Self {
         Self {
-            tape: RwSignal::default(),
+            log: RwSignal::default(),
             step,
             cursor: RwSignal::default(),
             task: StoredValue::default(),
@@ -97,7 +105,7 @@ impl Player {
     }
 
     pub fn len(self) -> usize {
-        self.tape.read().as_ref().map_or(0, |tape| tape.events.len())
+        self.log.read().as_ref().map_or(0, |log| log.events.len())
     }
 
     /// How many events are revealed, unless all are as they come.
@@ -117,9 +125,9 @@ impl Player {
         self.cursor.read().is_some()
     }
 
-    pub fn load(self, tape: Option<Tape>) {
+    pub fn load(self, log: Option<EventLog>) {
         self.halt();
-        self.tape.set(tape);
+        self.log.set(log);
     }
 
     pub fn pause_at(self, position: usize) {

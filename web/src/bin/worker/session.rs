@@ -5,11 +5,11 @@ use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device, DeviceOptions
 use hopscotch_model::Adapter;
 use hopscotch_runtime::{Scheduler, speed::Workload};
 use hopscotch_web::{
+    annotated::{AnnotatedTrace, Edits, Notes},
     choice::SAMPLE,
     lesson::Paper,
+    lesson_stage::LessonStage,
     protocol::{Backend, Check, Command, Loading, Offer, Reply},
-    run::{Edits, Notes, Run},
-    stage::Stage,
     studio::{self, Request, Role, Teachers},
 };
 
@@ -38,7 +38,7 @@ pub struct Session {
     model: String,
     search: Search,
     /// An edited episode takes up this one.
-    last_run: Option<Run>,
+    last_run: Option<AnnotatedTrace>,
 }
 
 impl Session {
@@ -178,7 +178,8 @@ impl Session {
             self.shelf.as_mut().zip(self.scheduler.as_mut()).ok_or(NO_MODEL)?;
         let corpus =
             self.search.corpus.as_ref().ok_or("no corpus is open; send `load_search` first")?;
-        let stage = Stage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
+        let stage =
+            LessonStage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
         let teachers = Teachers::load(stage, async |name| shelf.get(name, scheduler).await).await?;
         let report = |part| sender.loading(Loading::Lesson { part });
         let lesson = studio::lesson(scheduler, (&teachers, corpus), seed, report, pause);

@@ -13,11 +13,11 @@ use sha2::{Digest, Sha256};
 use super::write_line;
 use crate::output::{Draft, Output};
 
-pub struct Corpus {
+pub struct PassagePool {
     folder: PathBuf,
     passages: HashMap<Key, Known>,
     next_id: u64,
-    /// The passages added since the last [`Corpus::save`].
+    /// The passages added since the last [`PassagePool::save`].
     draft: Option<Draft>,
 }
 
@@ -35,7 +35,7 @@ struct Stored {
     contents: String,
 }
 
-impl Corpus {
+impl PassagePool {
     /// Reads what `folder` has so far. The caller has locked other writers out.
     pub fn open(folder: PathBuf) -> Result<Self> {
         let entries = fs::read_dir(&folder).into_iter().flatten().flatten();

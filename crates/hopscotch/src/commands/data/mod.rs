@@ -19,7 +19,7 @@ use crate::output::{Draft, Output, lock};
 use crate::progress::Progress;
 use crate::terminal::{note, print_json, print_line};
 use catalogue::{Part, SETS, Set, Split};
-use corpus::Corpus;
+use corpus::PassagePool;
 use record::{Origin, Record};
 
 #[derive(clap::Args)]
@@ -102,7 +102,7 @@ fn choose(names: &[String], split: Option<Split>) -> Result<Vec<&'static Set>> {
 fn get(sets: &[&Set], split: Option<Split>, out: &Path, json: bool) -> Result<()> {
     let _guard = lock(&out.join(".lock"), &format!("writing {}", out.display()))?;
     let corpus_folder = out.join("corpus");
-    let mut corpus = Corpus::open(corpus_folder.clone())?;
+    let mut corpus = PassagePool::open(corpus_folder.clone())?;
     let mut results = Vec::new();
     for set in sets {
         note(format_args!("{}: {}. Licence: {}", set.name, set.authors, set.licence));
@@ -143,7 +143,12 @@ fn questions_path(out: &Path, set: &str, split: Split) -> PathBuf {
 }
 
 /// Returns how many questions it wrote, and how many of them have supporting passages.
-fn write_part(set: &Set, part: &Part, out: &Path, corpus: &mut Corpus) -> Result<(usize, usize)> {
+fn write_part(
+    set: &Set,
+    part: &Part,
+    out: &Path,
+    corpus: &mut PassagePool,
+) -> Result<(usize, usize)> {
     let output = Output::check(&questions_path(out, set.name, part.split))?;
     let questions = fetch::questions(part.sources)?;
     // Mere positions would be the same in both splits.
@@ -173,7 +178,11 @@ fn write_part(set: &Set, part: &Part, out: &Path, corpus: &mut Corpus) -> Result
 }
 
 /// Passage ids by title, from the set that holds this one's evidence.
-fn borrowed_passages(set: &Set, out: &Path, corpus: &Corpus) -> Result<HashMap<String, String>> {
+fn borrowed_passages(
+    set: &Set,
+    out: &Path,
+    corpus: &PassagePool,
+) -> Result<HashMap<String, String>> {
     let Some(lender) = set.evidence_from else { return Ok(HashMap::new()) };
     let mut ids = HashSet::new();
     let paths = [Split::Dev, Split::Train].map(|split| questions_path(out, lender, split));

@@ -7,7 +7,7 @@ use hopscotch_data::Question;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::corpus::Corpus;
+use super::corpus::PassagePool;
 
 #[derive(Serialize)]
 pub struct Record {
@@ -27,7 +27,7 @@ pub struct Origin<'a> {
 
 impl Record {
     /// Moves the question's paragraphs to the corpus.
-    pub fn new(question: Question, origin: &Origin, corpus: &mut Corpus) -> Result<Self> {
+    pub fn new(question: Question, origin: &Origin, corpus: &mut PassagePool) -> Result<Self> {
         let Question {
             id,
             question,

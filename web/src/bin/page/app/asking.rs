@@ -2,10 +2,10 @@
 
 use hopscotch_agent::{Method, Progress, check_question};
 use hopscotch_web::{
+    annotated::{AnnotatedTrace, Edits, Notes},
     choice::WIKIPEDIA,
     protocol::{Command, Reply},
     recordings::{EXAMPLES, TABLE},
-    run::{Edits, Notes, Run},
     studio::Request,
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -15,7 +15,7 @@ use super::{App, Job, Outcome, unexpected};
 use crate::{
     address::{clear, given},
     browser, files,
-    player::{Source, Tape},
+    player::{EventLog, Source},
 };
 
 /// A question to try.
@@ -90,22 +90,24 @@ impl App {
         }
         let key = self.settings.example.get();
         spawn_local(async move {
-            let run = match &example.recording {
-                Some(file) => files::json::<Run>(file).await,
+            let finished = match &example.recording {
+                Some(file) => files::json::<AnnotatedTrace>(file).await,
                 None => None,
             };
             let is_still_wanted =
                 self.settings.example.get() == key && given(self.settings.q).is_none();
-            match run {
-                Some(run) if is_still_wanted => self.present(Tape::of(run, Source::Recording)),
+            match finished {
+                Some(finished) if is_still_wanted => {
+                    self.present(EventLog::of(finished, Source::Recording))
+                }
                 None if is_still_wanted && chosen => self.ask(),
                 _ => {}
             }
         });
     }
 
-    fn present(self, tape: Tape) {
-        self.player.load(Some(tape));
+    fn present(self, log: EventLog) {
+        self.player.load(Some(log));
         if !self.player.is_paused() && !browser::wants_stillness() {
             self.player.play_from(1);
         }
@@ -123,13 +125,13 @@ impl App {
             Ok(question) => question.to_owned(),
             Err(error) => return self.complain(error.to_string()),
         };
-        let is_same = |tape: &Tape| {
+        let is_same = |log: &EventLog| {
             let Request { method, document, .. } = self.question();
-            let is_unedited = tape.notes.edits == Edits::default();
-            (&tape.question, tape.method, &tape.notes.document) == (&question, method, &document)
+            let is_unedited = log.notes.edits == Edits::default();
+            (&log.question, log.method, &log.notes.document) == (&question, method, &document)
                 && is_unedited
         };
-        if self.is_doing(Job::Ask) && self.player.tape.read().as_ref().is_some_and(is_same) {
+        if self.is_doing(Job::Ask) && self.player.log.read().as_ref().is_some_and(is_same) {
             return;
         }
         if self.method() == Method::Program && given(self.settings.table).is_none() {
@@ -142,26 +144,26 @@ impl App {
     }
 
     fn begin_asking(self) {
-        self.player.load(Some(Tape::live(self.question())));
+        self.player.load(Some(EventLog::live(self.question())));
         self.request(Job::Ask);
     }
 
     /// Plays the episode on show again, live, with `change` made to its edits.
     pub fn ask_again(self, change: impl FnOnce(&mut Edits, &[String])) {
-        let Some(tape) = self.player.tape.get() else { return };
-        let (episode, mut edits) = (tape.episode(None), tape.notes.edits);
+        let Some(log) = self.player.log.get() else { return };
+        let (episode, mut edits) = (log.episode(None), log.notes.edits);
         // Another model might plan otherwise, and the edit would then be to nothing.
-        if tape.source != Source::Live {
+        if log.source != Source::Live {
             edits.plan = episode.steps().to_vec();
         }
         change(&mut edits, episode.steps());
         let open = self.settings.open.get();
         self.leave_episode();
         self.settings.open.set(open);
-        self.typed.set(tape.question.clone());
-        self.settings.q.set(tape.question);
-        self.choose_method(tape.method);
-        tape.notes.document.into_iter().for_each(|table| self.settings.table.set(table));
+        self.typed.set(log.question.clone());
+        self.settings.q.set(log.question);
+        self.choose_method(log.method);
+        log.notes.document.into_iter().for_each(|table| self.settings.table.set(table));
         self.settings.plan.set(edits.plan.join("\n"));
         let struck: Vec<_> = edits.struck.iter().map(|(hop, id)| format!("{hop} {id}")).collect();
         self.settings.strike.set(struck.join("\n"));
@@ -189,15 +191,15 @@ impl App {
     pub(super) async fn answer(self) -> Outcome {
         let request = self.question();
         self.searched.set(self.corpus());
-        self.player.load(Some(Tape::live(request.clone())));
+        self.player.load(Some(EventLog::live(request.clone())));
         self.use_chosen_checkpoint().await?;
         let record = |progress, notes| {
-            if let Some(tape) = self.player.tape.write().as_mut() {
-                tape.record(progress, notes);
+            if let Some(log) = self.player.log.write().as_mut() {
+                log.record(progress, notes);
             }
         };
-        let run = self.play_live(request, record).await?;
-        self.player.tape.set(Some(Tape::of(run, Source::Live)));
+        let finished = self.play_live(request, record).await?;
+        self.player.log.set(Some(EventLog::of(finished, Source::Live)));
         Ok(())
     }
 
@@ -205,14 +207,14 @@ impl App {
         self,
         request: Request,
         record: impl Fn(Progress, Notes),
-    ) -> Outcome<Run> {
+    ) -> Outcome<AnnotatedTrace> {
         let show = |update| {
             if let Reply::Progress { progress, notes } = update {
                 record(*progress, notes);
             }
         };
         match self.link()?.call(Command::Ask(request), show).await? {
-            Reply::Played { run } => Ok(*run),
+            Reply::Played { run: finished } => Ok(*finished),
             _ => unexpected(),
         }
     }
@@ -223,14 +225,14 @@ impl App {
             let read = async {
                 let first = files::values(&file).await?.swap_remove(0);
                 let trace = files::field(&first, "trace").unwrap_or(first);
-                files::parse::<Run>(trace, &file.name(), "a trace")
+                files::parse::<AnnotatedTrace>(trace, &file.name(), "a trace")
             };
             match read.await {
-                Ok(run) => {
+                Ok(finished) => {
                     self.leave_episode();
                     self.problem.set(None);
-                    self.typed.set(run.trace.question.clone());
-                    self.present(Tape::of(run, Source::File));
+                    self.typed.set(finished.trace.question.clone());
+                    self.present(EventLog::of(finished, Source::File));
                 }
                 Err(message) => self.complain(message),
             }

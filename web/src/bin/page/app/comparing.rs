@@ -2,9 +2,9 @@
 
 use hopscotch_agent::check_question;
 use hopscotch_web::{
+    annotated::AnnotatedTrace,
     choice::SMALL_MODEL,
     recordings::{COMPARED, Contender},
-    run::Run,
     studio::Request,
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -12,14 +12,14 @@ use leptos::{prelude::*, task::spawn_local};
 use super::{App, Job, Outcome};
 use crate::{
     address::{given, number},
-    player::{Source, Tape},
+    player::{EventLog, Source},
 };
 
 #[derive(Clone)]
 pub struct Column {
     pub contender: Contender,
     /// None until its turn.
-    pub tape: Option<Tape>,
+    pub log: Option<EventLog>,
 }
 
 impl App {
@@ -37,7 +37,7 @@ impl App {
     fn empty_columns(self, model: &str) -> Vec<Column> {
         let list =
             if self.is_across_methods() { Contender::methods } else { Contender::checkpoints };
-        list(model).into_iter().map(|contender| Column { contender, tape: None }).collect()
+        list(model).into_iter().map(|contender| Column { contender, log: None }).collect()
     }
 
     /// Shows what the settings name: a recording by its number, or else a question, live.
@@ -49,8 +49,9 @@ impl App {
         let across = self.is_across_methods();
         spawn_local(async move {
             for column in &mut columns {
-                let run = self.recording::<Run>(&column.contender.file(place)).await;
-                column.tape = run.map(|run| Tape::of(run, Source::Recording));
+                let finished =
+                    self.recording::<AnnotatedTrace>(&column.contender.file(place)).await;
+                column.log = finished.map(|finished| EventLog::of(finished, Source::Recording));
             }
             if (self.recorded_comparison(), self.is_across_methods()) == (Some(place), across) {
                 self.columns.set(columns);
@@ -77,15 +78,15 @@ impl App {
         for (place, Column { contender, .. }) in columns.into_iter().enumerate().rev() {
             let (question, method) = (self.settings.compare.get(), contender.method);
             let request = Request { question, method, ..Request::default() };
-            self.columns.write()[place].tape = Some(Tape::live(request.clone()));
+            self.columns.write()[place].log = Some(EventLog::live(request.clone()));
             self.use_checkpoint(contender.checkpoint).await?;
             let record = |progress, notes| {
-                if let Some(tape) = &mut self.columns.write()[place].tape {
-                    tape.record(progress, notes);
+                if let Some(log) = &mut self.columns.write()[place].log {
+                    log.record(progress, notes);
                 }
             };
-            let run = self.play_live(request, record).await?;
-            self.columns.write()[place].tape = Some(Tape::of(run, Source::Live));
+            let finished = self.play_live(request, record).await?;
+            self.columns.write()[place].log = Some(EventLog::of(finished, Source::Live));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The benchmark.
 
 use hopscotch_web::{
-    choice::local_name,
+    choice::{local_name, own_models},
     protocol::{Command, Reply},
 };
 use leptos::prelude::*;
@@ -18,9 +18,7 @@ impl App {
             let measured = self.call(Command::Benchmark { prompt, decode }).await?;
             let Reply::Measured(speed) = measured else { return unexpected() };
             let model = self.model.get().unwrap_or_default();
-            let own = self.site.filter(|site| {
-                hopscotch_web::choice::own_models(site).iter().any(|own| own.0 == model)
-            });
+            let own = self.site.filter(|site| own_models(site).iter().any(|own| own.0 == model));
             let model = own.map_or(local_name(&model).unwrap_or(&model), |site| &site.name);
             self.speed_report.set(Some(speed.report(model, &backend, &browser::user_agent())));
             self.phase.set(Phase::Ready);

@@ -17,8 +17,7 @@ use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Published;
 use hopscotch_web::{
-    choice::CHECKPOINT,
-    choice::{self, SAMPLE},
+    choice::{self, CHECKPOINT, SAMPLE},
     lesson::Lesson,
     map::Map,
     protocol::{Backend, Loading, Offer, StoredModel},
@@ -186,7 +185,7 @@ impl App {
             self.activity.set(None);
         }
         match view {
-            View::Ask if self.player.tape.read().is_none() => clear(&[it.q, it.plan, it.strike]),
+            View::Ask if self.player.log.read().is_none() => clear(&[it.q, it.plan, it.strike]),
             View::Compare if self.columns.read().is_empty() => clear(&[it.compare]),
             View::SelfPlay if self.lesson.read().is_none() => clear(&[it.seed]),
             _ => {}
@@ -197,7 +196,7 @@ impl App {
     /// Gives an empty view what the settings name.
     fn fill(self, view: View) {
         match view {
-            View::Ask if self.player.tape.read().is_none() => self.resume_asking(),
+            View::Ask if self.player.log.read().is_none() => self.resume_asking(),
             View::Compare if self.columns.read().is_empty() => self.show_comparison(),
             View::SelfPlay if self.lesson.read().is_none() => self.show_lesson(),
             View::Training if !self.training.read().is_own => self.show_training(),

@@ -3,8 +3,8 @@
 use hopscotch_web::{
     choice::{SAMPLE, SMALL_MODEL},
     lesson::Paper,
+    lesson_stage::LessonStage,
     protocol::{Command, Reply},
-    stage::Stage,
 };
 use leptos::{prelude::*, task::spawn_local};
 
@@ -23,8 +23,8 @@ impl App {
         named.unwrap_or(Paper::AceSearcher)
     }
 
-    pub fn stage(self) -> Option<Stage> {
-        Stage::find(self.paper(), &self.settings.by.read())
+    pub fn stage(self) -> Option<LessonStage> {
+        LessonStage::find(self.paper(), &self.settings.by.read())
     }
 
     /// Whether the rewards are hidden until the class has chosen a plan.
@@ -50,7 +50,7 @@ impl App {
     /// Shows the recording, until the live lesson that a seed names is ready.
     pub(super) fn show_lesson(self) {
         self.abandon(Job::Lesson);
-        let file = move || self.stage().map(Stage::file);
+        let file = move || self.stage().map(LessonStage::file);
         let Some(wanted) = file() else { return };
         spawn_local(async move {
             let lesson = self.recording(&wanted).await;
@@ -59,7 +59,7 @@ impl App {
             }
         });
         if number(self.settings.seed).is_some() {
-            self.request_in_class(Job::Lesson);
+            self.request_on_sample(Job::Lesson);
         }
     }
 
@@ -67,12 +67,12 @@ impl App {
         if !self.is_doing(Job::Lesson) {
             let seed = number(self.settings.seed).map_or(0, |seed| seed.wrapping_add(1));
             self.settings.seed.set(seed.to_string());
-            self.request_in_class(Job::Lesson);
+            self.request_on_sample(Job::Lesson);
         }
     }
 
     /// Lessons are played by the small model, on the sample.
-    pub fn request_in_class(self, job: Job) {
+    pub fn request_on_sample(self, job: Job) {
         if self.corpus() != SAMPLE {
             self.choose_corpus(SAMPLE.into());
         }

@@ -4,12 +4,12 @@ use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::History;
 use hopscotch_web::{
+    answers::{AnswerHistory, Answers, Scored},
     choice::SMALL_MODEL,
     history::Report,
     lesson::Paper,
-    progress::{Checkpoint, Progress, Scored},
+    lesson_stage::LessonStage,
     recordings::{history_file, progress_file},
-    stage::Stage,
 };
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::File;
@@ -20,7 +20,7 @@ use crate::{address::clear, files};
 #[derive(Clone, Default)]
 pub struct Training {
     pub history: Option<Report>,
-    pub progress: Progress,
+    pub progress: AnswerHistory,
     /// Whether it is the visitor's.
     pub is_own: bool,
 }
@@ -32,7 +32,7 @@ impl App {
     }
 
     pub fn paper_of_run(self) -> Option<Paper> {
-        self.shipped_run().and_then(Stage::of).map(|it| it.paper)
+        self.shipped_run().and_then(LessonStage::of).map(|it| it.paper)
     }
 
     pub fn choose_run(self, name: String) {
@@ -90,7 +90,7 @@ async fn read_run(chosen: Vec<File>, shown: Training) -> Outcome<Training> {
                 |line| files::parse::<Scored>(line, &name, "a run's dev file").map(Into::into);
             let attempts = values.into_iter().map(scored).collect::<Outcome<_>>()?;
             let name = name.trim_end_matches(".jsonl").replace('-', " ");
-            checkpoints.push(Checkpoint { name, attempts });
+            checkpoints.push(Answers { name, attempts });
         } else if has("kind") {
             let rows = values.into_iter().map(|line| files::parse(line, &name, "a run's log"));
             training.history = Some(report(History::new(rows.collect::<Outcome<Vec<_>>>()?))?);
@@ -106,7 +106,7 @@ async fn read_run(chosen: Vec<File>, shown: Training) -> Outcome<Training> {
     if !checkpoints.is_empty() {
         // By length first, so that step 90 comes before step 100.
         checkpoints.sort_unstable_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
-        training.progress = Progress::new(checkpoints);
+        training.progress = AnswerHistory::new(checkpoints);
     }
     // Whatever has both already was another run.
     match (shown.is_own, shown.history, shown.progress.checkpoints.is_empty()) {

@@ -1,24 +1,24 @@
 //! The Ask view: the question, the episode with its controls, and beside them the map and the sources.
 
 use hopscotch_agent::Origin;
-use hopscotch_web::{choice::short_name, run::Edits};
+use hopscotch_web::{annotated::Edits, choice::short_name};
 use leptos::prelude::*;
 
-use super::{board::Board, form, map, sources, status, widgets::*};
+use super::{episode::EpisodeView, form, map, sources, status, widgets::*};
 use crate::{
     app::{App, Job, Suggestion},
     files,
-    player::{Source, Tape},
+    player::{EventLog, Source},
 };
 
 pub fn ask(app: App) -> AnyView {
     let is_asking = Memo::new(move |_| app.is_doing(Job::Ask));
     let episode = move || {
-        let (tape, shown) = (app.player.tape.read(), app.player.shown());
+        let (log, shown) = (app.player.log.read(), app.player.shown());
         let running = is_asking.get() && shown.is_none();
         let draw =
-            |tape| Board { app: Some(app), tape, episode: &tape.episode(shown), running }.draw();
-        div("#episode", tape.as_ref().map(draw))
+            |log| EpisodeView { app: Some(app), log, episode: &log.episode(shown), running }.draw();
+        div("#episode", log.as_ref().map(draw))
     };
     let stage = [changing(move || controls(app)), changing(episode)];
     let beside = [changing(move || map::map(app)), sources::sources(app)];
@@ -35,8 +35,8 @@ pub fn ask(app: App) -> AnyView {
 fn examples(app: App) -> AnyView {
     let example = |example: Suggestion| {
         let is_playing =
-            |tape: &Tape| tape.source == Source::Recording && tape.question == example.question;
-        let state = State::Pressed(app.player.tape.read().as_ref().is_some_and(is_playing));
+            |log: &EventLog| log.source == Source::Recording && log.question == example.question;
+        let state = State::Pressed(app.player.log.read().as_ref().is_some_and(is_playing));
         stateful_button("chip", state, example.label.clone(), move || {
             app.choose_example(example.clone())
         })
@@ -54,11 +54,11 @@ pub fn author(origin: &Origin) -> String {
 }
 
 fn controls(app: App) -> AnyView {
-    let (player, tape) = (app.player, app.player.tape.read());
+    let (player, log) = (app.player, app.player.log.read());
     let open = picker("open-trace", "Open a trace", ".json,.jsonl", move |mut files| {
         app.open_trace(files.swap_remove(0))
     });
-    let Some(tape) = tape.as_ref() else { return div("player", [open]) };
+    let Some(log) = log.as_ref() else { return div("player", [open]) };
     let (position, len) = (player.position(), player.len());
     let moving = !player.is_paused() && (player.is_playing_back() || app.is_doing(Job::Ask));
     let is_at_end = position == len && !app.is_doing(Job::Ask);
@@ -75,7 +75,7 @@ fn controls(app: App) -> AnyView {
         _ => player.play_from(position),
     };
     let save = move || {
-        player.tape.get().and_then(|tape| files::save("hopscotch-trace.json", &tape.run?));
+        player.log.get().and_then(|log| files::save("hopscotch-trace.json", &log.finished?));
     };
     let reading = format!("event {position} of {len}");
     let bar = [
@@ -90,17 +90,18 @@ fn controls(app: App) -> AnyView {
             reading,
             Box::new(move |to| player.pause_at(to)),
         ),
-        stateful_button("small#save", State::Unavailable(tape.run.is_none()), "Save", save),
+        stateful_button("small#save", State::Unavailable(log.finished.is_none()), "Save", save),
         open,
     ];
-    all([div("player", bar), provenance(app, tape)])
+    all([div("player", bar), provenance(app, log)])
 }
 
-fn provenance(app: App, tape: &Tape) -> AnyView {
-    let by = tape.run.as_ref().map(|run| author(&run.trace.origin)).unwrap_or_default();
+fn provenance(app: App, log: &EventLog) -> AnyView {
+    let by =
+        log.finished.as_ref().map(|finished| author(&finished.trace.origin)).unwrap_or_default();
     let unedited = move || app.ask_again(|edits, _| *edits = Edits::default());
-    let (id, opening, rest) = match tape.source {
-        Source::Recording if tape.notes.seed.is_some() => {
+    let (id, opening, rest) = match log.source {
+        Source::Recording if log.notes.seed.is_some() => {
             let rest = format!(
                 " of a real run of {by}, sampled until it asked the critic and was right. Live, it seldom asks."
             );
@@ -112,11 +113,11 @@ fn provenance(app: App, tape: &Tape) -> AnyView {
         Source::File => {
             ("#opened", "This is a saved trace", format!(", which says that it is of {by}."))
         }
-        Source::Live if tape.notes.edits == Edits::default() => return nothing(),
+        Source::Live if log.notes.edits == Edits::default() => return nothing(),
         Source::Live => {
             ("#edited", "You changed this run", ", and the model went on from your change.".into())
         }
     };
-    let verb = if tape.source == Source::Live { "Undo the changes" } else { "Ask it live" };
+    let verb = if log.source == Source::Live { "Undo the changes" } else { "Ask it live" };
     div(id, [p("", [b("", [text(opening)]), text(rest)]), button("small", verb, unedited)])
 }

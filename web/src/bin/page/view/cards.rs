@@ -10,7 +10,7 @@ use hopscotch_web::{
 
 use leptos::prelude::Read;
 
-use super::{board::Board, widgets::*};
+use super::{episode::EpisodeView, widgets::*};
 
 pub fn title(passage: &Passage) -> &str {
     if passage.title.is_empty() { &passage.id } else { &passage.title }
@@ -35,7 +35,7 @@ pub fn step<'a>(step: &str, answer: impl Fn(usize) -> Option<&'a str>) -> AnyVie
     all(step_pieces(step).into_iter().map(piece))
 }
 
-impl Board<'_> {
+impl EpisodeView<'_> {
     pub fn card(self, card: Card) -> AnyView {
         let (class, heading, body) = match card {
             Card::Plan => ("card plan", "Plan".into(), self.plan()),
@@ -48,7 +48,7 @@ impl Board<'_> {
                 ("card critic", "The critic interrupts".into(), self.feedback(number))
             }
             Card::Program => ("card program", "Program".into(), self.program()),
-            Card::Answer if self.tape.method == Method::Verify => {
+            Card::Answer if self.log.method == Method::Verify => {
                 ("card final", "Verdict".into(), self.answer())
             }
             Card::Answer => ("card final", "Answer".into(), self.answer()),
@@ -121,7 +121,7 @@ impl Board<'_> {
             });
             div("struck", [span("", [text(name)]), restore])
         };
-        all(self.tape.notes.edits.struck.iter().filter(|it| it.0 as usize == hop).map(row))
+        all(self.log.notes.edits.struck.iter().filter(|it| it.0 as usize == hop).map(row))
     }
 
     /// It is cut to a line, unless it holds an answer or its card is open.
@@ -195,7 +195,7 @@ impl Board<'_> {
         for passage in self.episode.passages().filter(|it| finding.evidence.contains(&it.id)) {
             titles.extend(Some(title(passage)).filter(|title| !titles.contains(title)));
         }
-        match (finding.found, self.tape.method) {
+        match (finding.found, self.log.method) {
             (None, Method::Verify) if finding.text == "Yes" => {
                 note("It judges that the hops above support the claim.")
             }
@@ -214,12 +214,12 @@ impl Board<'_> {
 
     /// Says so if a search found nothing on its subject, and offers a larger corpus.
     fn missing(self) -> Option<AnyView> {
-        let subject = self.tape.notes.missing()?;
-        let run = self.tape.run.as_ref();
-        let was_wikipedia = run
-            .and_then(|run| run.trace.origin.index.as_ref())
+        let subject = self.log.notes.missing()?;
+        let finished = self.log.finished.as_ref();
+        let was_wikipedia = finished
+            .and_then(|finished| finished.trace.origin.index.as_ref())
             .is_some_and(|it| it.starts_with(WIKIPEDIA));
-        let has_struck = !self.tape.notes.edits.struck.is_empty();
+        let has_struck = !self.log.notes.edits.struck.is_empty();
         let app = self.app.filter(|app| app.site.is_none() && !was_wikipedia && !has_struck);
         let offer = app.map(|app| {
             button("small#wikipedia", "Ask Wikipedia instead", move || app.ask_wikipedia())

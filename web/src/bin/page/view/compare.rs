@@ -5,7 +5,7 @@ use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{choice::describe, recordings::COMPARED};
 use leptos::prelude::*;
 
-use super::{ask::author, board::Board, status, widgets::*};
+use super::{ask::author, episode::EpisodeView, status, widgets::*};
 use crate::app::{App, Column, Job};
 
 pub fn compare(app: App) -> AnyView {
@@ -85,7 +85,7 @@ fn choices(app: App) -> AnyView {
 fn columns(app: App, question: String) -> AnyView {
     let (columns, is_recorded) = (app.columns.read(), app.recorded_comparison().is_some());
     let gold = app.recorded_comparison().map(|place| COMPARED[place].1);
-    let column = |Column { contender, tape }: &Column| {
+    let column = |Column { contender, log }: &Column| {
         let shipped = contender.checkpoint.and_then(Shipped::find);
         let name = if app.is_across_methods() {
             describe(contender.method).0
@@ -93,12 +93,13 @@ fn columns(app: App, question: String) -> AnyView {
             contender.checkpoint.unwrap_or("Untrained")
         };
         let training = shipped.map_or("untrained, with examples in its prompt", |it| it.summary);
-        let run = tape.as_ref().and_then(|tape| tape.run.as_ref());
-        let by =
-            run.map_or(training.into(), |run| format!("{}, {training}", author(&run.trace.origin)));
-        let outcome = match (run, tape) {
-            (Some(run), _) => {
-                let answer = run.trace.answer();
+        let finished = log.as_ref().and_then(|log| log.finished.as_ref());
+        let by = finished.map_or(training.into(), |finished| {
+            format!("{}, {training}", author(&finished.trace.origin))
+        });
+        let outcome = match (finished, log) {
+            (Some(finished), _) => {
+                let answer = finished.trace.answer();
                 let is_wrong = gold.is_some_and(|gold| !cover_match(answer, &[gold]));
                 p(if is_wrong { "outcome wrong" } else { "outcome" }, [text(or_nothing(answer))])
             }
@@ -106,13 +107,13 @@ fn columns(app: App, question: String) -> AnyView {
             (None, Some(_)) => note("Stopped."),
             _ => note("Not played yet."),
         };
-        let running = app.is_doing(Job::Compare) && run.is_none();
-        let board = tape
+        let running = app.is_doing(Job::Compare) && finished.is_none();
+        let episode = log
             .as_ref()
-            .map(|tape| Board { app: None, tape, episode: &tape.episode(None), running }.draw());
+            .map(|log| EpisodeView { app: None, log, episode: &log.episode(None), running }.draw());
         div(
             "contender",
-            [div("contender-head", [h3("", [text(name)]), note(by)]), outcome, maybe(board)],
+            [div("contender-head", [h3("", [text(name)]), note(by)]), outcome, maybe(episode)],
         )
     };
     let recording = is_recorded.then(|| {

@@ -1,13 +1,13 @@
 //! What a card opens to: its query and ranking, the exact prompt, and each token's confidence.
 
 use hopscotch_agent::Generation;
-use hopscotch_web::{graph::Card, run::Ranked};
+use hopscotch_web::{annotated::Ranked, graph::Card};
 use leptos::prelude::*;
 
-use super::{board::Board, widgets::*};
+use super::{episode::EpisodeView, widgets::*};
 use crate::app::App;
 
-impl<'a> Board<'a> {
+impl<'a> EpisodeView<'a> {
     pub fn is_open(self, card: Card) -> bool {
         self.app.is_some_and(|app| *app.settings.open.read() == card.key())
     }
@@ -72,8 +72,7 @@ impl<'a> Board<'a> {
                 score: it.score,
                 at: None,
             };
-            let noted =
-                self.tape.notes.searches.get(number - 1).map(|search| search.ranked.clone());
+            let noted = self.log.notes.searches.get(number - 1).map(|search| search.ranked.clone());
             let ranked = noted.unwrap_or_else(|| read.iter().map(of_read).collect());
             let best = ranked.first().map_or(1.0, |best| best.score).max(f32::MIN_POSITIVE);
             let row = |(Ranked { id, title, score, .. }, rank): (Ranked, u32)| {
@@ -102,7 +101,7 @@ impl<'a> Board<'a> {
     }
 
     fn tokens(self, reply: &Generation) -> AnyView {
-        let glossary = &self.tape.notes.glossary;
+        let glossary = &self.log.notes.glossary;
         let Some((prompt, tokens)) =
             glossary.spell(&reply.prompt_ids).zip(glossary.spell(&reply.ids))
         else {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use super::{cards::title, widgets::*};
 use crate::{
     app::App,
-    player::{Source, Tape},
+    player::{EventLog, Source},
 };
 
 /// How many titles are written in, to show what the corpus covers.
@@ -30,7 +30,7 @@ struct Landing {
 }
 
 pub fn map(app: App) -> AnyView {
-    let tape = app.player.tape.read();
+    let log = app.player.log.read();
     let corpus = app.corpus();
     let map =
         if corpus == SAMPLE && app.site.is_none() { app.sample_map.read() } else { app.map.read() };
@@ -43,22 +43,22 @@ pub fn map(app: App) -> AnyView {
         FILES => "Your own files. They stay in this browser.",
         _ => "A prebuilt index.",
     };
-    let is_elsewhere = tape.as_ref().is_some_and(|tape| match (tape.source, &tape.run) {
-        (Source::File, Some(run)) => {
+    let is_elsewhere = log.as_ref().is_some_and(|log| match (log.source, &log.finished) {
+        (Source::File, Some(finished)) => {
             corpus != SAMPLE
-                || run.trace.origin.index.as_ref().is_some_and(|it| !it.starts_with(SAMPLE))
+                || finished.trace.origin.index.as_ref().is_some_and(|it| !it.starts_with(SAMPLE))
         }
         (Source::Recording, _) => corpus != SAMPLE,
-        (Source::Live, _) => !tape.events.is_empty() && *app.searched.read() != corpus,
+        (Source::Live, _) => !log.events.is_empty() && *app.searched.read() != corpus,
         _ => false,
     });
     let elsewhere = is_elsewhere
         .then(|| note("The episode on show searched another corpus, so its hops are not drawn."));
     let drawn = map.as_ref().filter(|map| map.passages > 0).map(|map| {
-        let landings = tape
+        let landings = log
             .as_ref()
             .filter(|_| !is_elsewhere)
-            .map(|tape| landings(map, tape, app.player.shown()));
+            .map(|log| landings(map, log, app.player.shown()));
         let has_places = map.dots.iter().any(|dot| dot.at.is_some());
         all([maybe(has_places.then(|| draw(map, landings.unwrap_or_default()))), contents(map)])
     });
@@ -68,9 +68,9 @@ pub fn map(app: App) -> AnyView {
     )
 }
 
-fn landings(map: &Map, tape: &Tape, shown: Option<usize>) -> Vec<Option<Landing>> {
+fn landings(map: &Map, log: &EventLog, shown: Option<usize>) -> Vec<Option<Landing>> {
     let landing = |(place, hop): (usize, hopscotch_web::episode::Hop)| {
-        let ranked = tape.notes.searches.get(place).map_or(&[][..], |search| &search.ranked);
+        let ranked = log.notes.searches.get(place).map_or(&[][..], |search| &search.ranked);
         let find = |id: &str| {
             ranked
                 .iter()
@@ -87,7 +87,7 @@ fn landings(map: &Map, tape: &Tape, shown: Option<usize>) -> Vec<Option<Landing>
         neighbours.extend(read.iter().map(|it| it.0));
         Some(Landing { query: among(neighbours.iter().copied())?, neighbours, read })
     };
-    tape.episode(shown).hops.into_iter().enumerate().map(landing).collect()
+    log.episode(shown).hops.into_iter().enumerate().map(landing).collect()
 }
 
 fn draw(map: &Map, landings: Vec<Option<Landing>>) -> AnyView {

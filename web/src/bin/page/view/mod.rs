@@ -2,10 +2,10 @@
 
 mod ask;
 mod benchmark;
-mod board;
 mod cards;
-mod classroom;
 mod compare;
+mod episode;
+mod footer;
 mod form;
 mod inside;
 mod lessons;
@@ -58,7 +58,7 @@ pub fn page(app: App) -> AnyView {
             {when(View::Training, training::training)}
         </main>
         <footer>
-            {classroom::classroom(app)}
+            {footer::footer(app)}
             {benchmark::benchmark(app)}
             {note("Small models make mistakes: check an answer against its passages. Your questions and files stay in this tab, unless you choose to search Wikipedia.")}
         </footer>

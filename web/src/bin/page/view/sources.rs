@@ -2,7 +2,7 @@
 
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::choice::{
-    FILE_OWNER, FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, local_name, policies, short_name,
+    FILE_OWNER, FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, local_name, own_models, policies, short_name,
 };
 use leptos::prelude::*;
 use web_sys::File;
@@ -92,10 +92,9 @@ fn corpus_choice(app: App) -> AnyView {
 
 fn model_choice(app: App) -> AnyView {
     let options = match app.site {
-        Some(site) => hopscotch_web::choice::own_models(site)
-            .into_iter()
-            .map(|(name, text)| (name.into(), text))
-            .collect(),
+        Some(site) => {
+            own_models(site).into_iter().map(|(name, text)| (name.into(), text)).collect()
+        }
         None => policies().map(|preset| (preset.name.into(), preset.name.into())).collect(),
     };
     let chosen = app.model.get().unwrap_or(SMALL_MODEL.into());

@@ -2,9 +2,9 @@
 
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
+    answers::{AnswerHistory, Attempt},
     history::{Curve, Report, cells, change_in_words},
     lesson::Paper,
-    progress::{Attempt, Progress},
 };
 use leptos::prelude::*;
 
@@ -211,7 +211,7 @@ fn answered(by: &str, attempt: &Attempt) -> AnyView {
     )
 }
 
-fn gain(id: &'static str, opening: &str, progress: &Progress) -> AnyView {
+fn gain(id: &'static str, opening: &str, progress: &AnswerHistory) -> AnyView {
     maybe(progress.gain().map(|(mean, interval)| {
         let (first, last) = (
             &progress.checkpoints[0].name,
@@ -237,7 +237,7 @@ fn gain(id: &'static str, opening: &str, progress: &Progress) -> AnyView {
     }))
 }
 
-fn worse(progress: &Progress) -> AnyView {
+fn worse(progress: &AnswerHistory) -> AnyView {
     let body = match progress.relapse().zip(progress.checkpoints.last()) {
         None => note("None of these questions went from right to wrong."),
         Some(((earlier, place), last)) => all([

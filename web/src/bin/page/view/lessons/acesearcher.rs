@@ -1,7 +1,7 @@
 //! AceSearcher: plans, their solutions, the rewards that flow up, and the pairs that result.
 
 use hopscotch_selfplay::acesearcher::{Group, PairKind, Plan, Solution, pairs};
-use hopscotch_web::{episode::Episode, run::Glossary};
+use hopscotch_web::{annotated::Glossary, episode::Episode};
 use leptos::prelude::*;
 
 use super::{asked, heading, reward};

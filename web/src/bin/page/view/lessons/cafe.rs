@@ -5,7 +5,7 @@ use hopscotch_selfplay::{
     cafe::{Settings, requests, worth},
     grpo::{Group, Rollout},
 };
-use hopscotch_web::run::Glossary;
+use hopscotch_web::annotated::Glossary;
 
 use super::{asked, heading, reward, signed, strength};
 use crate::view::widgets::*;

@@ -8,7 +8,7 @@ mod update;
 
 use hopscotch_web::{
     lesson::{Group, Lesson, Paper},
-    stage::Stage,
+    lesson_stage::LessonStage,
 };
 use leptos::prelude::*;
 
@@ -46,8 +46,9 @@ pub fn lessons(app: App) -> AnyView {
 
 /// The choice of the checkpoint that plays, where a paper has several.
 fn stages(app: App) -> AnyView {
-    let (all_stages, chosen) = (Stage::all(app.paper()), app.stage().map(|it| it.player.name));
-    let chip = |&Stage { paper, player }: &Stage| {
+    let (all_stages, chosen) =
+        (LessonStage::all(app.paper()), app.stage().map(|it| it.player.name));
+    let chip = |&LessonStage { paper, player }: &LessonStage| {
         let state = State::Pressed(chosen == Some(player.name));
         stateful_button("chip", state, player.name, move || app.choose_lesson(paper, player.name))
     };

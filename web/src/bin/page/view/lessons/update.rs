@@ -2,8 +2,8 @@
 
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
+    annotated::Glossary,
     lesson::{Lesson, Likelihood, Update, chance_in_words, odds_in_words},
-    run::Glossary,
 };
 
 use super::heading;

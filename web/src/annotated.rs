@@ -7,7 +7,7 @@ use crate::map::Point;
 
 /// A finished episode. Any trace reads as one with no notes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct AnnotatedTrace {
     /// The episode, whose version is the file's.
     #[serde(flatten)]
     pub trace: Trace,
@@ -132,13 +132,13 @@ mod tests {
     }
 
     #[test]
-    fn a_trace_is_a_run_and_a_saved_run_is_a_trace() {
+    fn a_trace_reads_as_an_annotated_one_and_back() {
         let line = include_str!("../../tests/fixtures/run.v1/dev/step-120.jsonl").lines().next();
         let line: serde_json::Value = serde_json::from_str(line.unwrap()).unwrap();
-        let mut run: Run = serde_json::from_value(line["trace"].clone()).unwrap();
-        run.notes.edits.struck.push((2, "b21".into()));
-        let saved = serde_json::to_string(&run).unwrap();
-        assert_eq!(serde_json::from_str::<Run>(&saved).unwrap(), run);
-        assert_eq!(serde_json::from_str::<Trace>(&saved).unwrap(), run.trace);
+        let mut annotated: AnnotatedTrace = serde_json::from_value(line["trace"].clone()).unwrap();
+        annotated.notes.edits.struck.push((2, "b21".into()));
+        let saved = serde_json::to_string(&annotated).unwrap();
+        assert_eq!(serde_json::from_str::<AnnotatedTrace>(&saved).unwrap(), annotated);
+        assert_eq!(serde_json::from_str::<Trace>(&saved).unwrap(), annotated.trace);
     }
 }

@@ -7,14 +7,14 @@ use crate::lesson::Paper;
 
 /// A paper's lesson, as one checkpoint plays it.
 #[derive(Clone, Copy)]
-pub struct Stage {
+pub struct LessonStage {
     /// Whose lesson it is.
     pub paper: Paper,
     /// The checkpoint whose rollouts are rewarded.
     pub player: &'static Shipped,
 }
 
-impl Stage {
+impl LessonStage {
     /// The stages of a paper's training, oldest first.
     pub fn all(paper: Paper) -> Vec<Self> {
         let lineage = Shipped::furthest(SMALL_MODEL, paper.method()).map(Shipped::lineage);
@@ -61,8 +61,8 @@ impl Stage {
 mod tests {
     use super::*;
 
-    fn stage(name: &str) -> Stage {
-        Stage::find(Paper::AceSearcher, name).unwrap()
+    fn stage(name: &str) -> LessonStage {
+        LessonStage::find(Paper::AceSearcher, name).unwrap()
     }
 
     #[test]
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn a_checkpoint_belongs_to_the_paper_that_it_was_trained_for() {
-        let paper = |name| Stage::of(Shipped::find(name).unwrap()).map(|it| it.paper);
+        let paper = |name| LessonStage::of(Shipped::find(name).unwrap()).map(|it| it.paper);
         assert_eq!(paper("small-sft"), Some(Paper::AceSearcher));
         assert_eq!(paper("small-zero-solver"), Some(Paper::DrZero));
         assert_eq!(paper("small-warm-up"), Some(Paper::Cafe));

@@ -8,12 +8,12 @@ const FEWEST_WORDS: usize = 32;
 
 /// A model's context. One whose tokens cannot be counted holds anything.
 #[derive(Clone, Copy)]
-pub(crate) struct Room<'a> {
+pub(crate) struct ContextWindow<'a> {
     policy: &'a dyn Policy,
     context: usize,
 }
 
-impl<'a> Room<'a> {
+impl<'a> ContextWindow<'a> {
     pub fn of(policy: &'a dyn Policy) -> Self {
         Self { policy, context: policy.context().unwrap_or(usize::MAX) }
     }

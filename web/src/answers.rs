@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 /// Checkpoints in the order trained.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct AnswerHistory {
     /// Each has the same questions in the same order.
-    pub checkpoints: Vec<Checkpoint>,
+    pub checkpoints: Vec<Answers>,
 }
 
 /// One checkpoint's answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checkpoint {
+pub struct Answers {
     /// What to call it.
     pub name: String,
     /// One for each question.
@@ -65,17 +65,17 @@ impl Attempt {
     }
 }
 
-impl Checkpoint {
+impl Answers {
     /// How many it got right.
     pub fn right(&self) -> usize {
         self.attempts.iter().filter(|attempt| attempt.right).count()
     }
 }
 
-impl Progress {
+impl AnswerHistory {
     /// Keeps the questions that every checkpoint was asked.
-    pub fn new(mut checkpoints: Vec<Checkpoint>) -> Self {
-        let find = |checkpoint: &Checkpoint, question: &str| {
+    pub fn new(mut checkpoints: Vec<Answers>) -> Self {
+        let find = |checkpoint: &Answers, question: &str| {
             checkpoint.attempts.iter().find(|attempt| attempt.question == question).cloned()
         };
         let first = checkpoints.first().map(|first| first.attempts.as_slice()).unwrap_or_default();
@@ -90,8 +90,7 @@ impl Progress {
     /// The shipped checkpoints that learnt from rewards, after the one that they began from, unless
     /// that is all of them.
     pub fn of_self_play(&self) -> Option<Self> {
-        let is_rewarded =
-            |it: &Checkpoint| Shipped::find(&it.name).is_some_and(|it| it.is_rewarded);
+        let is_rewarded = |it: &Answers| Shipped::find(&it.name).is_some_and(|it| it.is_rewarded);
         let start = self.checkpoints.iter().position(is_rewarded)?.checked_sub(1)?;
         (start > 0).then(|| Self { checkpoints: self.checkpoints[start..].to_vec() })
     }
@@ -107,7 +106,7 @@ impl Progress {
 
     /// An earlier checkpoint, and the place of a question that it got right and the last did not.
     /// A wrong fact comes before an answer that is wordy or cut short.
-    pub fn relapse(&self) -> Option<(&Checkpoint, usize)> {
+    pub fn relapse(&self) -> Option<(&Answers, usize)> {
         let (last, earlier) = self.checkpoints.split_last()?;
         let missed = || (0..last.attempts.len()).filter(|&place| !last.attempts[place].right);
         let relapses = earlier.iter().flat_map(|it| missed().map(move |place| (it, place)));
@@ -118,7 +117,7 @@ impl Progress {
         })
     }
 
-    /// The mean of [`Progress::changes`], and its paired 95% interval.
+    /// The mean of [`AnswerHistory::changes`], and its paired 95% interval.
     pub fn gain(&self) -> Option<(f64, [f64; 2])> {
         let changes = self.changes();
         let interval = hopscotch_eval::interval(&changes).filter(|_| self.checkpoints.len() > 1)?;
@@ -130,19 +129,19 @@ impl Progress {
 mod tests {
     use super::*;
 
-    fn checkpoint(marks: &[(&str, bool)]) -> Checkpoint {
+    fn checkpoint(marks: &[(&str, bool)]) -> Answers {
         let attempt = |&(question, right): &(&str, bool)| {
             let (gold, hops, answer) = Default::default();
             Attempt { question: question.into(), gold, hops, answer, right }
         };
-        Checkpoint { name: String::new(), attempts: marks.iter().map(attempt).collect() }
+        Answers { name: String::new(), attempts: marks.iter().map(attempt).collect() }
     }
 
     #[test]
     fn questions_are_paired_by_their_words_and_one_that_is_not_shared_is_left_out() {
         let before = checkpoint(&[("a", false), ("b", true), ("c", false), ("d", false)]);
         let after = checkpoint(&[("c", true), ("b", false), ("a", true)]);
-        let progress = Progress::new(vec![before, after]);
+        let progress = AnswerHistory::new(vec![before, after]);
         assert_eq!(progress.changes(), [1.0, -1.0, 1.0]);
         let (mean, [low, high]) = progress.gain().unwrap();
         assert!(low < 0.0 && (mean - 1.0 / 3.0).abs() < 1e-9 && high > mean);
@@ -156,18 +155,18 @@ mod tests {
         for (attempt, answer) in last.attempts.iter_mut().zip(["In Oslo", "Bergen"]) {
             (attempt.gold, attempt.answer) = ("Oslo".into(), answer.into());
         }
-        let progress = Progress::new(vec![first, middle.clone(), last]);
+        let progress = AnswerHistory::new(vec![first, middle.clone(), last]);
         assert_eq!(progress.relapse(), Some((&middle, 1)));
     }
 
     #[test]
     fn self_play_is_not_credited_with_what_demonstrations_taught() {
         let named =
-            |name: &str, right| Checkpoint { name: name.into(), ..checkpoint(&[("a", right)]) };
+            |name: &str, right| Answers { name: name.into(), ..checkpoint(&[("a", right)]) };
         let mut checkpoints = vec![named("untrained", false), named("small-sft", true)];
-        assert_eq!(Progress::new(checkpoints.clone()).of_self_play(), None);
+        assert_eq!(AnswerHistory::new(checkpoints.clone()).of_self_play(), None);
         checkpoints.push(named("small-round-1", true));
-        let whole = Progress::new(checkpoints);
+        let whole = AnswerHistory::new(checkpoints);
         assert_eq!([whole.changes(), whole.of_self_play().unwrap().changes()], [[1.0], [0.0]]);
     }
 }

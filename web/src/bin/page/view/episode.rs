@@ -7,22 +7,22 @@ use hopscotch_web::{
 };
 
 use super::widgets::*;
-use crate::{app::App, player::Tape};
+use crate::{app::App, player::EventLog};
 
 #[derive(Clone, Copy)]
-pub struct Board<'a> {
+pub struct EpisodeView<'a> {
     /// Without it, the cards neither open nor have ids.
     pub app: Option<App>,
-    pub tape: &'a Tape,
-    /// As much of the tape as is revealed.
+    pub log: &'a EventLog,
+    /// As much of the log as is revealed.
     pub episode: &'a Episode,
     /// Whether the model is writing it now.
     pub running: bool,
 }
 
-impl Board<'_> {
+impl EpisodeView<'_> {
     pub fn draw(self) -> AnyView {
-        let rows = rows(self.episode, self.tape.method.searches());
+        let rows = rows(self.episode, self.log.method.searches());
         let mut views = vec![self.heading(rows.is_empty())];
         for (place, row) in rows.iter().enumerate() {
             let above = place.checked_sub(1).map_or(&[Card::Plan][..], |above| &rows[above]);
@@ -34,15 +34,15 @@ impl Board<'_> {
     }
 
     fn heading(self, is_alone: bool) -> AnyView {
-        let (name, how) = describe(self.tape.method);
-        let table = self.tape.notes.document.as_ref().map(|table| pre("document", [text(table)]));
+        let (name, how) = describe(self.log.method);
+        let table = self.log.notes.document.as_ref().map(|table| pre("document", [text(table)]));
         let reading =
             (self.running && is_alone).then(|| p("note writing", [text("Reading the question")]));
         match self.app {
             Some(_) => div(
                 "asked",
                 [
-                    h2("", [text(&self.tape.question)]),
+                    h2("", [text(&self.log.question)]),
                     maybe(table),
                     prose(format!("{name}. {how}")),
                     maybe(reading),

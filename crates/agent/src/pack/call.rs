@@ -12,7 +12,7 @@ use crate::{Call, Prompt, Role, Segment, Turn};
 /// One kind of call to the model.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Ask {
+pub(crate) struct CallTemplate {
     system: Option<String>,
     /// A value for each placeholder of `user`, and the `reply` to them.
     #[serde(default)]
@@ -31,7 +31,7 @@ pub(crate) struct Ask {
     pub extract: Extract,
 }
 
-impl Ask {
+impl CallTemplate {
     /// The constant turns come first, so that the engine can reuse their cache from call to call.
     pub fn call(&self, values: &Values) -> Call {
         let written = |text: &str| template::trim(vec![Segment::Template(text.to_owned())]);

@@ -19,7 +19,7 @@ const PANELS: [(&str, &str); 6] = [
     ("sources", "Model and corpus"),
 ];
 
-pub fn classroom(app: App) -> AnyView {
+pub fn footer(app: App) -> AnyView {
     let body = [
         note(
             "The address holds this very view, less any file from your device. Copy it to hand it to a class.",
@@ -71,7 +71,7 @@ fn offline(app: App) -> AnyView {
         );
     }
     let store = move || {
-        app.request_in_class(Job::Store);
+        app.request_on_sample(Job::Store);
         request_animation_frame(|| browser::scroll_to(".status"));
     };
     let about = match app.site {

@@ -18,13 +18,13 @@ pub(crate) struct Line([i8; 64]);
 
 /// Every row, less the mean row and rounded. An embedder's vectors crowd around their mean, so
 /// taking it away saves precision, and it changes no distance.
-pub(crate) struct Sketches {
+pub(crate) struct Int8Vectors {
     mean: Vec<f32>,
     scale: f32,
     lines: Vec<Line>,
 }
 
-impl Sketches {
+impl Int8Vectors {
     pub fn new(vectors: &Vectors) -> Self {
         let rows = || vectors.values().chunks_exact(vectors.width());
         let sample: Vec<Vec<f32>> =
@@ -37,17 +37,17 @@ impl Sketches {
         let deviation = (squares / (sample.len() * mean.len()) as f64).sqrt() as f32;
 
         let scale = LIMIT / (SPREAD * deviation).max(1e-6);
-        let mut sketches = Self { mean, scale, lines: Vec::new() };
-        let mut lines = Vec::with_capacity(vectors.rows() * sketches.lines_in_row());
+        let mut int8 = Self { mean, scale, lines: Vec::new() };
+        let mut lines = Vec::with_capacity(vectors.rows() * int8.lines_in_row());
         #[cfg(target_os = "linux")]
         ask_for_huge_pages(lines.spare_capacity_mut());
-        rows().for_each(|row| lines.extend(sketches.sketch(&row.to_f32_vec())));
-        sketches.lines = lines;
-        sketches
+        rows().for_each(|row| lines.extend(int8.quantise(&row.to_f32_vec())));
+        int8.lines = lines;
+        int8
     }
 
     /// A unit vector, rounded as the rows are.
-    pub fn sketch(&self, vector: &[f32]) -> Vec<Line> {
+    pub fn quantise(&self, vector: &[f32]) -> Vec<Line> {
         let line = |(values, means): (&[f32], &[f32])| {
             let mut line = [0; 64];
             for ((byte, value), mean) in line.iter_mut().zip(values).zip(means) {
@@ -81,7 +81,7 @@ fn ask_for_huge_pages<T>(memory: &mut [T]) {
     }
 }
 
-/// The squared distance between two sketches.
+/// The squared distance between two rows' codes.
 pub(crate) fn distance(a: &[Line], b: &[Line]) -> i32 {
     #[cfg(target_arch = "x86_64")]
     if std::arch::is_x86_feature_detected!("avx2") {
