@@ -47,38 +47,6 @@ pub fn short_name(choice: &str) -> &str {
     local_name(choice).unwrap_or_else(|| choice.rsplit('/').next().unwrap_or_default())
 }
 
-/// A method's name for visitors, and what it does.
-pub fn describe(method: Method) -> (&'static str, &'static str) {
-    match method {
-        Method::Rag => (
-            "One search",
-            "It searches once, for the whole question, and answers from what it finds.",
-        ),
-        Method::ClosedBook => {
-            ("From memory", "It answers with no search, so nothing can back its answer.")
-        }
-        Method::Verify => (
-            "Check a claim",
-            "It splits a claim into facts, searches for each, and gives a verdict.",
-        ),
-        Method::Program => {
-            ("From a table", "It writes a small program over your table. The page runs it.")
-        }
-        Method::Search => {
-            ("Think and search", "With no plan, it thinks, searches and reads until it can answer.")
-        }
-        Method::Ambiguous => ("Every answer", "It lists each answer that the question admits."),
-        Method::Feedback => (
-            "With a critic",
-            "On the way it may ask a critic, which is the same model, for advice.",
-        ),
-        _ => (
-            "Hop by hop",
-            "It plans smaller questions, searches for each, and carries each answer into the next.",
-        ),
-    }
-}
-
 /// The presets that can answer questions.
 pub fn policies() -> impl Iterator<Item = &'static Preset> {
     Preset::all().iter().filter(|preset| matches!(preset.config(), Config::Decoder(_)))

@@ -92,7 +92,6 @@ impl Episode {
                 }
             }
             Progress::Event(event) => self.record(event),
-            _ => {}
         }
     }
 
@@ -151,7 +150,9 @@ impl Episode {
                 }
             }
             (Event::Notice { text, .. }, _) => self.notices.push(text),
-            _ => {}
+            (Event::Passages { .. } | Event::SubAnswer { .. }, None) => {}
+            // Only the proposer has these, and its lesson draws them itself.
+            (Event::Source { .. } | Event::Proposal { .. }, _) => {}
         }
     }
 
@@ -174,7 +175,6 @@ impl Episode {
             CallKind::Turn(_) => self.turns.last_mut()?.reply.parts(),
             CallKind::Feedback => self.turns.last_mut()?.feedback.get_or_insert_default().parts(),
             CallKind::Program => self.program.get_or_insert_default().parts(),
-            _ => return None,
         })
     }
 }

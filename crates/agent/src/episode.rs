@@ -6,12 +6,14 @@ use crate::pack::CallTemplate;
 use crate::passages::Budget;
 use crate::{
     Agent, Call, CallKind, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy,
-    Progress, Result,
+    Progress, Result, Task, Trace,
 };
 
 pub(crate) struct Episode<'a> {
     pub method: Method,
     pub question: &'a str,
+    /// Empty if there is none.
+    pub document: &'a str,
     pub agent: Agent<'a>,
     pub window: ContextWindow<'a>,
     observer: &'a mut dyn FnMut(Progress),
@@ -24,8 +26,7 @@ pub(crate) struct Episode<'a> {
 
 impl<'a> Episode<'a> {
     pub fn new(
-        method: Method,
-        question: &'a str,
+        Task { method, question, document }: Task<'a>,
         agent: Agent<'a>,
         observer: &'a mut dyn FnMut(Progress),
     ) -> Result<Self> {
@@ -36,6 +37,7 @@ impl<'a> Episode<'a> {
         Ok(Self {
             method,
             question,
+            document: document.unwrap_or_default(),
             agent,
             window,
             observer,
@@ -46,8 +48,10 @@ impl<'a> Episode<'a> {
         })
     }
 
-    pub fn into_events(self) -> Vec<Event> {
-        self.events
+    pub fn into_trace(self, question: &str) -> Trace {
+        let Self { method, agent, events, .. } = self;
+        let (question, origin) = (question.to_owned(), agent.origin(method));
+        Trace { version: Trace::VERSION, method, question, origin, events }
     }
 
     pub fn record(&mut self, event: Event) {

@@ -13,13 +13,13 @@ pub enum Error {
     )]
     LongQuestion,
     /// No method has this name.
-    #[error("there is no method called {0:?}; use one of {known}", known = crate::Method::names())]
+    #[error("there is no method called {0:?}; use one of {known}", known = crate::Method::names(|_| true))]
     UnknownMethod(String),
     /// The method searches, and was given nothing to search.
     #[error("the {0} method needs an index to search; give one, or use closed-book")]
     NoRetriever(crate::Method),
     /// A plan was asked of a method that makes none.
-    #[error("the {0} method makes no plan; use decompose, verify or program")]
+    #[error("the {0} method makes no plan; use one of {known}", known = crate::Method::names(|it| it.plans))]
     NoPlan(crate::Method),
     /// The proposer was asked for too few or too many hops.
     #[error("a proposed question takes from 1 to {most} hops with this prompt pack, not {asked}")]

@@ -7,7 +7,6 @@ use crate::{Finding, Finish, Generation, Passage};
 /// One thing that happened. Hops count from 1, as `#1` does in a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Event {
     /// The question was split into hops.
     #[non_exhaustive]
@@ -180,7 +179,6 @@ pub enum Limit {
 /// What a turn asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Action {
     /// A search, in which each query is a hop.
     #[non_exhaustive]
@@ -207,7 +205,6 @@ pub enum Action {
 /// One of an episode's calls to the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum CallKind {
     /// Writing the plan.
     Plan,
@@ -226,7 +223,6 @@ pub enum CallKind {
 /// What an observer hears while an episode runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Progress {
     /// More of a reply. It is a draft: the stage's event follows with the parsed result.
     Text {

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use crate::metrics;
 use crate::words::{Word, words};
 
 const COPULAS: &[&str] = &["is", "was", "are", "were"];
@@ -38,13 +37,6 @@ impl Extract {
 /// From the last `<tag>` to the next `</tag>`, trimmed.
 pub(crate) fn last_block<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.rsplit_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
-}
-
-/// `Yes` or `No`, by the whole answer or else its first word.
-pub(crate) fn verdict(answer: &str) -> Option<&'static str> {
-    let holds =
-        metrics::verdict(answer).or_else(|| metrics::verdict(&words(answer).first()?.lower));
-    holds.map(|holds| if holds { "Yes" } else { "No" })
 }
 
 /// Strips a full stop, unless it ends an abbreviation such as "D.C.", and quotes round the whole.

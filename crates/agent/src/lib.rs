@@ -18,7 +18,6 @@
 #![warn(missing_docs)]
 
 mod context;
-mod decompose;
 mod dialogue;
 mod document;
 mod episode;
@@ -28,12 +27,12 @@ mod excerpt;
 mod extract;
 mod findings;
 mod method;
+mod methods;
 pub mod metrics;
 mod pack;
 mod passages;
 mod plan;
 mod policy;
-mod program;
 mod repair;
 mod run;
 mod selection;
@@ -45,7 +44,8 @@ mod words;
 pub use error::{Error, Result};
 pub use event::{Action, CallKind, Event, Fault, Limit, Progress};
 pub use findings::Finding;
-pub use method::Method;
+pub use method::{Input, MethodInfo, Scoring};
+pub use methods::Method;
 pub use pack::Pack;
 pub use policy::{Call, Policy, PolicyInfo, Prompt, Retriever, Role, Segment, Turn};
 pub use run::{Agent, Task, check_question, draw_plan, propose, run};

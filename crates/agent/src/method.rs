@@ -1,72 +1,85 @@
-//! The methods, by name.
+//! What the rest of Hopscotch needs to know of a method. Each module in `methods` states it.
 
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use crate::{Error, Method, Result};
 
-use crate::{Error, Result};
+/// The facts about a [`Method`].
+#[derive(Clone, Copy, Debug)]
+pub struct MethodInfo {
+    /// Its name on the command line, in packs and in traces.
+    pub name: &'static str,
+    /// What the page calls it.
+    pub label: &'static str,
+    /// What it does, in a sentence for visitors.
+    pub description: &'static str,
+    /// What it is asked.
+    pub input: Input,
+    /// Whether it needs a [`Retriever`](crate::Retriever).
+    pub searches: bool,
+    /// Whether its first call writes a plan, which [`draw_plan`](crate::draw_plan) can make alone.
+    pub plans: bool,
+    /// Whether it may ask a critic for feedback.
+    pub has_critic: bool,
+    /// When its answer is right.
+    pub scoring: Scoring,
+}
 
-/// A protocol that an episode follows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Split the question into hops, and search for each (AceSearcher).
-    #[default]
-    Decompose,
-    /// Search once, for the question itself.
-    Rag,
-    /// Answer from memory.
-    ClosedBook,
-    /// Split a claim into parts, search for each, and answer `Yes` or `No` (AceSearcher).
-    Verify,
-    /// Split a question over a document, then write and run a program (AceSearcher).
-    Program,
-    /// Think and search, turn by turn (Search-R1, and Dr. Zero's solver).
-    Search,
-    /// Search, then give every answer that the question admits (A2Search).
-    Ambiguous,
-    /// Search, and ask a critic for feedback on the way (CAFE).
-    Feedback,
-    /// Write a question about a passage (Dr. Zero's proposer). See [`propose`](crate::propose).
-    Propose,
+/// What a method is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A question.
+    Question,
+    /// A claim, to which the answer is `Yes` or `No`.
+    Claim,
+    /// A question about a [document](crate::Task::document).
+    Document,
+    /// A passage to write a question about.
+    Passage,
+}
+
+/// How a method's answer is compared with the gold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scoring {
+    /// By [`exact_match`](crate::metrics::exact_match).
+    ExactMatch,
+    /// By its [`verdict`](crate::metrics::verdict).
+    Verdict,
+    /// Within the tolerance of [`numbers_match`](crate::metrics::numbers_match).
+    Number,
+    /// All of its answers, by [AnsF1](crate::metrics::Hits::ans_f1).
+    AnswerSet,
+}
+
+impl MethodInfo {
+    /// What holds of most methods.
+    pub(crate) const USUAL: Self = Self {
+        name: "",
+        label: "",
+        description: "",
+        input: Input::Question,
+        searches: true,
+        plans: false,
+        has_critic: false,
+        scoring: Scoring::ExactMatch,
+    };
 }
 
 impl Method {
-    /// Every method that answers a question, the default first.
-    pub const ALL: &[Self] = &[
-        Self::Decompose,
-        Self::Rag,
-        Self::ClosedBook,
-        Self::Verify,
-        Self::Program,
-        Self::Search,
-        Self::Ambiguous,
-        Self::Feedback,
-    ];
-
     /// Its name on the command line, in packs and in traces.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Decompose => "decompose",
-            Self::Rag => "rag",
-            Self::ClosedBook => "closed-book",
-            Self::Verify => "verify",
-            Self::Program => "program",
-            Self::Search => "search",
-            Self::Ambiguous => "ambiguous",
-            Self::Feedback => "feedback",
-            Self::Propose => "propose",
-        }
+        self.info().name
     }
 
     /// Whether it needs a [`Retriever`](crate::Retriever).
     pub fn searches(self) -> bool {
-        !matches!(self, Self::ClosedBook | Self::Program)
+        self.info().searches
     }
 
-    pub(crate) fn names() -> String {
-        Self::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ")
+    /// The names of those in [`Method::ALL`] that `suit`, for a message.
+    pub fn names(suit: impl Fn(&MethodInfo) -> bool) -> String {
+        let all = Self::ALL.iter().map(|method| method.info());
+        all.filter(|info| suit(info)).map(|info| info.name).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -80,10 +93,7 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|method| method.name() == name)
-            .ok_or_else(|| Error::UnknownMethod(name.into()))
+        let known = Self::ALL.iter().copied().find(|method| method.name() == name);
+        known.ok_or_else(|| Error::UnknownMethod(name.into()))
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::excerpt::excerpt;
+use crate::pack::{Checked, require};
 use crate::template::{self, Template, Values};
 use crate::{Passage, Segment, selection};
 
@@ -31,7 +32,7 @@ pub(crate) struct Budget {
     excerpt: bool,
     #[serde(default)]
     order: Order,
-    pub format: Template,
+    format: Template,
     separator: String,
 }
 
@@ -58,6 +59,22 @@ pub(crate) enum Pool {
 }
 
 impl Budget {
+    pub fn check(&self, key: &str) -> Checked {
+        require((1..=256).contains(&self.count), key, "count must be from 1 to 256")?;
+        require(
+            self.candidates.is_none_or(|candidates| (self.count..=256).contains(&candidates)),
+            key,
+            "candidates must be from count to 256",
+        )?;
+        require(
+            self.words != Some(0),
+            key,
+            "words must be at least 1; leave it out to read passages whole",
+        )?;
+        require(self.tokens != Some(0), key, "tokens must be at least 1")?;
+        self.format.check(&format!("{key}.format"), &["text"], &["title", "number"])
+    }
+
     fn select(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
         if !self.focus && !self.links {
             return ranked;

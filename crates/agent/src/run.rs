@@ -1,11 +1,9 @@
 //! Playing an episode of any method.
 
-use crate::document::Document;
 use crate::episode::Episode;
-use crate::template::Values;
 use crate::{
-    CallKind, Error, Event, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result,
-    Retriever, Trace, decompose, dialogue, program,
+    CallKind, Error, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result,
+    Retriever, Trace, methods,
 };
 
 /// What an episode is asked.
@@ -56,7 +54,7 @@ impl<'a> Agent<'a> {
     /// What a trace of `method` will record of this agent.
     pub fn origin(&self, method: Method) -> Origin {
         let info = self.policy.info();
-        let critic = self.critic.filter(|_| method == Method::Feedback);
+        let critic = self.critic.filter(|_| method.info().has_critic);
         Origin {
             model: info.model,
             adapter: info.adapter,
@@ -64,11 +62,6 @@ impl<'a> Agent<'a> {
             index: self.retriever.filter(|_| method.searches()).map(Retriever::name),
             critic: critic.map(|critic| critic.info().model),
         }
-    }
-
-    fn trace(&self, method: Method, question: &str, events: Vec<Event>) -> Trace {
-        let (question, origin) = (question.to_owned(), self.origin(method));
-        Trace { version: Trace::VERSION, method, question, origin, events }
     }
 }
 
@@ -88,58 +81,20 @@ pub async fn run(
     agent: Agent<'_>,
     mut observer: impl FnMut(Progress),
 ) -> Result<Trace> {
-    let (method, question, pack) = (task.method, check_question(task.question)?, agent.pack);
-    let mut episode = Episode::new(method, question, agent, &mut observer)?;
-    let asked = || Values::new().text("question", question);
-    match method {
-        Method::Decompose | Method::Verify => {
-            decompose::play(&mut episode, pack.decompose(method)?).await?;
-        }
-        Method::Rag => {
-            let rag = pack.rag()?;
-            let call = |found: &[Passage]| {
-                rag.answer.call(&asked().with("passages", rag.passages.lay_out_hits(found)))
-            };
-            let found = episode.search(question, &rag.passages, call).await?;
-            let (answer, generation) =
-                episode.answer(CallKind::Answer, &rag.answer, call(&found), question).await?;
-            episode.conclude(vec![answer], Some(generation));
-        }
-        Method::ClosedBook => {
-            let template = &pack.closed_book()?.answer;
-            let (answer, generation) = episode
-                .answer(CallKind::Answer, template, template.call(&asked()), question)
-                .await?;
-            episode.conclude(vec![answer], Some(generation));
-        }
-        Method::Program => {
-            program::play(&mut episode, pack.program()?, task.document.unwrap_or_default()).await?;
-        }
-        Method::Search | Method::Ambiguous | Method::Feedback => {
-            dialogue::solve(&mut episode, pack.dialogue(method)?).await?;
-        }
-        Method::Propose => return Err(Error::UnknownMethod(method.to_string())),
-    }
-    Ok(agent.trace(method, question, episode.into_events()))
+    let task = Task { question: check_question(task.question)?, ..task };
+    let mut episode = Episode::new(task, agent, &mut observer)?;
+    agent.pack.file.play(&mut episode).await?;
+    Ok(episode.into_trace(task.question))
 }
 
 /// Makes only the first call of [`run`], for a method that opens with a plan.
 pub async fn draw_plan(task: Task<'_>, agent: Agent<'_>) -> Result<Generation> {
-    let (method, question, pack) = (task.method, check_question(task.question)?, agent.pack);
+    let task = Task { question: check_question(task.question)?, ..task };
     let mut unobserved = |_| {};
-    let mut episode = Episode::new(method, question, agent, &mut unobserved)?;
-    let call = match method {
-        Method::Decompose | Method::Verify => {
-            let (planning, _) = pack.decompose(method)?.ends(question);
-            planning.call(&Values::new().text("question", question))
-        }
-        Method::Program => {
-            let document = Document::new(task.document.unwrap_or_default(), question);
-            program::plan_call(&mut episode, pack.program()?, &document)
-        }
-        _ => return Err(Error::NoPlan(method)),
-    };
-    episode.call(CallKind::Plan, call).await
+    let mut episode = Episode::new(task, agent, &mut unobserved)?;
+    agent.pack.check_method(task.method)?;
+    let call = agent.pack.file.section(task.method).and_then(|it| it.plan_call(&mut episode));
+    episode.call(CallKind::Plan, call.ok_or(Error::NoPlan(task.method))?).await
 }
 
 /// Has the model write a question of `hops` hops that starts from `source`.
@@ -152,8 +107,8 @@ pub async fn propose(
     mut observer: impl FnMut(Progress),
 ) -> Result<Trace> {
     agent.pack.check_hops(hops)?;
-    let pack = agent.pack.dialogue(Method::Propose)?;
-    let mut episode = Episode::new(Method::Propose, "", agent, &mut observer)?;
-    let question = dialogue::propose(&mut episode, pack, source, hops).await?;
-    Ok(agent.trace(Method::Propose, &question, episode.into_events()))
+    let mut episode = Episode::new(Task::new(Method::Propose, ""), agent, &mut observer)?;
+    let question =
+        methods::propose::play(&mut episode, agent.pack.proposer()?, source, hops).await?;
+    Ok(episode.into_trace(&question))
 }

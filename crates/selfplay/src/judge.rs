@@ -3,7 +3,7 @@
 use hopscotch_agent::metrics::{
     exact_match, is_correct, normalize, numbers_match, parse_number, verdict,
 };
-use hopscotch_agent::{Call, Method, Policy, Prompt, Result};
+use hopscotch_agent::{Call, Method, Policy, Prompt, Result, Scoring};
 use hopscotch_data::Question;
 
 /// `Program` for a question with a table or with sums to do, `Verify` for a claim, else `Decompose`.
@@ -34,13 +34,13 @@ pub fn method_for(question: &Question) -> Method {
 
 /// Exact match; for a claim the same verdict, and for a program's number the paper's tolerance.
 pub fn is_right(method: Method, answer: &str, golds: &[String]) -> bool {
-    let matches = |gold: &String| match method {
-        Method::Verify => verdict(answer).is_some() && verdict(answer) == verdict(gold),
-        Method::Program => match (parse_number(answer), parse_number(gold)) {
+    let matches = |gold: &String| match method.info().scoring {
+        Scoring::Verdict => verdict(answer).is_some() && verdict(answer) == verdict(gold),
+        Scoring::Number => match (parse_number(answer), parse_number(gold)) {
             (Some(ours), Some(theirs)) => numbers_match(ours, theirs),
             _ => is_correct(answer, &[gold]),
         },
-        _ => exact_match(answer, &[gold]),
+        Scoring::ExactMatch | Scoring::AnswerSet => exact_match(answer, &[gold]),
     };
     !answer.trim().is_empty() && golds.iter().any(matches)
 }

@@ -57,8 +57,9 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
         return run;
     }
     fs::copy(fixture("qwen2.v1.adapter"), run.join("best.adapter")).unwrap();
-    let usual = fs::read_to_string(repository("crates/agent/packs/default/baselines.toml"));
-    let usual = format!("version = 1\nname = \"own\"\n{}", usual.unwrap());
+    let read = |name| fs::read_to_string(repository("crates/agent/packs/default").join(name));
+    let usual = ["rag.toml", "closed-book.toml"].map(|name| read(name).unwrap()).join("\n");
+    let usual = format!("version = 1\nname = \"own\"\n{usual}");
     let own = usual.replace("Question:", "Riddle:");
     assert_ne!(own, usual);
     fs::write(run.join("prompts.toml"), own).unwrap();

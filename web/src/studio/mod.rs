@@ -111,7 +111,7 @@ pub async fn play(
     let Request { question, method, document, edits, seed } = request;
     let tokenizer = scheduler.decoder().tokenizer().clone();
     let engine = scheduler.policy(&role.options(*seed));
-    let has_plan = matches!(method, Method::Decompose | Method::Verify);
+    let has_plan = method.info().plans && method.searches();
     let plan = if has_plan { &edits.plan[..] } else { &[] };
     let latest = RefCell::default();
     let search = corpus.map(|corpus| EditedSearch::new(corpus, &edits.struck, &latest));

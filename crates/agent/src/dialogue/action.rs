@@ -4,9 +4,8 @@
 
 use serde_json::Value;
 
+use super::section::Protocol;
 use crate::extract::last_block;
-use crate::metrics::normalize;
-use crate::pack::Protocol;
 use crate::{Action, Method};
 
 /// The most queries that one call may make.
@@ -22,12 +21,12 @@ pub fn thought(turn: &str) -> Option<String> {
 pub fn action(turn: &str, protocol: Protocol, method: Method) -> Result<Action, &'static str> {
     let search = if protocol == Protocol::Tags { "search" } else { "tool_call" };
     let mut tags = vec![search, "answer"];
-    if method == Method::Feedback {
+    if method.info().has_critic {
         tags.extend(["plan", "request_feedback"]);
     }
     let mut blocks: Vec<_> =
         tags.iter().filter_map(|&tag| Some((first_block(turn, tag)?, tag))).collect();
-    if method == Method::Feedback && blocks.len() > 1 {
+    if method.info().has_critic && blocks.len() > 1 {
         return Err("The turn holds more than one action.");
     }
     // Search-R1 takes the first block. In a chat with tools, a call comes before any answer.
@@ -67,26 +66,8 @@ fn queries(call: &str) -> Result<Vec<String>, &'static str> {
     }
 }
 
-/// The answers in `block`, with those that are the same merged, and whether it is A2Search's
-/// `{"answers": [...]}`. A list alone, or one plain answer, is read too.
-pub fn answers(block: &str) -> (Vec<String>, bool) {
-    let parsed = serde_json::from_str(block).unwrap_or(Value::Null);
-    let given = match block.starts_with(['{', '[']) {
-        true => strings(parsed.get("answers").unwrap_or(&parsed)),
-        false => strings(&block.into()),
-    };
-    let mut answers: Vec<String> = Vec::new();
-    for answer in given {
-        if answers.iter().all(|kept| normalize(kept) != normalize(&answer)) {
-            answers.push(answer);
-        }
-    }
-    let is_in_form = parsed["answers"].is_array() && !answers.is_empty();
-    (answers, is_in_form)
-}
-
 /// The strings and numbers of a list, or of a lone value, trimmed and not empty.
-fn strings(value: &Value) -> Vec<String> {
+pub fn strings(value: &Value) -> Vec<String> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let texts = items.iter().filter_map(|item| match item {
         Value::String(text) => Some(text.trim().to_owned()),

@@ -4,79 +4,44 @@
 //! tokens of a full context, it cuts the new passages, and then ends the episode.
 
 mod action;
+mod section;
 mod transcript;
 
 use crate::context::ContextWindow;
 use crate::episode::Episode;
 use crate::extract::last_block;
-use crate::pack::{Critic, Dialogue, Protocol};
 use crate::template::{self, Values};
 use crate::{Action, Call, CallKind, Event, Fault, Limit, Method, Passage, Result, Segment};
+pub(crate) use action::strings;
+pub(crate) use section::Dialogue;
+use section::{Critic, Protocol};
 use transcript::Transcript;
 
 /// The model's last turn, if it answered.
-struct Ending {
-    stage: CallKind,
-    turn: String,
-    answer: String,
+pub(crate) struct Ending {
+    pub stage: CallKind,
+    pub turn: String,
+    pub answer: String,
 }
 
-/// Answers the episode's question.
-pub(crate) async fn solve(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<()> {
+/// Plays a method whose one answer is what stands in the last turn's tags.
+pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<()> {
+    let ending = solve(episode, pack).await?;
+    episode.conclude(Vec::from_iter(ending.map(|ending| ending.answer)), None);
+    Ok(())
+}
+
+/// Takes turns on the episode's question.
+pub(crate) async fn solve(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<Option<Ending>> {
     let mut question = episode.question.to_owned();
     if pack.protocol == Protocol::Tags && !question.ends_with('?') {
         question.push('?');
     }
-    let opening = pack.turn.call(&Values::new().text("question", &question));
-    let answers = match converse(episode, pack, opening, None).await? {
-        None => Vec::new(),
-        Some(Ending { stage, answer, .. }) if episode.method == Method::Ambiguous => {
-            let (answers, is_in_form) = action::answers(&answer);
-            if !is_in_form && !answer.is_empty() {
-                episode.malformed(stage, Fault::Form, r#"The answer is not {"answers": [...]}."#);
-            }
-            answers
-        }
-        Some(ending) => vec![ending.answer],
-    };
-    episode.conclude(answers, None);
-    Ok(())
-}
-
-/// Writes a question of `hops` hops from `source`, and returns it.
-pub(crate) async fn propose(
-    episode: &mut Episode<'_>,
-    pack: &Dialogue,
-    source: &Passage,
-    hops: u32,
-) -> Result<String> {
-    let budget = pack.source.as_ref().unwrap_or(&pack.passages);
-    let opening = |source: &[Passage]| {
-        let values = Values::new()
-            .with("passage", budget.lay_out_hits(source))
-            .text("hops", &hops.to_string())
-            .text("searches", &(hops - 1).to_string());
-        pack.turn.call(&values)
-    };
-    let read = episode.fit(vec![source.clone()], budget, opening);
-    episode.record(Event::Source { passage: read.first().unwrap_or(source).clone(), hops });
-    let ending = converse(episode, pack, opening(&read), Some(hops - 1)).await?;
-    let written = ending.as_ref().and_then(|ending| last_block(&ending.turn, "question"));
-    let question = written.unwrap_or_default().to_owned();
-    if let Some(ending) = ending.as_ref().filter(|_| question.is_empty()) {
-        episode.malformed(
-            ending.stage,
-            Fault::Missing,
-            "The turn holds an answer, but no question.",
-        );
-    }
-    episode.record(Event::Proposal { question: question.clone() });
-    episode.conclude(ending.map(|ending| ending.answer).into_iter().collect(), None);
-    Ok(question)
+    converse(episode, pack, pack.turn.asking(&question), None).await
 }
 
 /// `enough` is the number of searches after which the model is expected to answer.
-async fn converse(
+pub(crate) async fn converse(
     episode: &mut Episode<'_>,
     pack: &Dialogue,
     opening: Call,
@@ -142,7 +107,7 @@ fn fault(
             Some((Fault::Missing, "The answer is empty."))
         }
         Ok(Action::Plan { .. }) => None,
-        Ok(_) if method == Method::Feedback && number == 1 => {
+        Ok(_) if method.info().has_critic && number == 1 => {
             Some((Fault::Form, "The first turn is not a plan."))
         }
         Ok(_) if turn.matches("</tool_call>").count() > 1 => {

@@ -1,6 +1,6 @@
 //! A dialogue so far. Sampled ids are appended as they are, so each prompt extends the last.
 
-use crate::pack::Protocol;
+use super::section::Protocol;
 use crate::template;
 use crate::{Call, Finish, Generation, Role, Segment, Turn};
 

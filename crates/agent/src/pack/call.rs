@@ -64,11 +64,20 @@ impl CallTemplate {
         call
     }
 
+    /// The call of a template whose only placeholder is `{question}`.
+    pub fn asking(&self, question: &str) -> Call {
+        self.call(&Values::new().text("question", question))
+    }
+
     pub fn reads(&self, placeholder: &str) -> bool {
         self.user.placeholders().any(|name| name == placeholder)
     }
 
-    pub(super) fn check(&self, key: &str, required: &[&str], optional: &[&str]) -> Checked {
+    pub fn check_unextracted(&self, key: &str) -> Checked {
+        require(self.extract == Extract::Whole, key, "extract does not apply; remove it")
+    }
+
+    pub fn check(&self, key: &str, required: &[&str], optional: &[&str]) -> Checked {
         self.user.check(&format!("{key}.user"), required, optional)?;
         require(
             (1..=1 << 20).contains(&self.max_tokens),

@@ -79,7 +79,6 @@ fn the_observer_hears_each_reply_and_then_its_event() {
                 );
                 events.push(event);
             }
-            other => panic!("unexpected {other:?}"),
         }
     }
     assert_eq!(

@@ -1,4 +1,4 @@
-use hopscotch_agent::{Method, Pack};
+use hopscotch_agent::{Agent, Method, Pack, Task, draw_plan};
 
 use crate::script::*;
 
@@ -68,10 +68,27 @@ fn json_in_a_template_is_literal() {
 }
 
 #[test]
-fn the_whole_packs_have_every_method() {
+fn the_whole_packs_have_the_papers_methods_and_their_baselines() {
+    use Method::{Ambiguous, ClosedBook, Decompose, Feedback, Program, Rag, Verify};
     for name in Pack::built_in_names() {
         let has = |&method: &Method| pack(name).check_method(method).is_ok();
-        assert_eq!(Method::ALL.iter().all(has), ["default", "brief", "paper"].contains(&name));
+        let rest = [Decompose, Rag, ClosedBook, Verify, Program, Ambiguous, Feedback];
+        assert_eq!(rest.iter().all(has), ["default", "brief", "paper"].contains(&name));
         assert!(has(&Method::Search) && has(&Method::Propose));
+    }
+}
+
+#[test]
+fn every_method_has_one_name_and_default_prompts_and_plans_if_it_says_so() {
+    let pack = Pack::default();
+    for &method in Method::ALL {
+        let info = method.info();
+        assert_eq!(serde_json::json!(method), info.name);
+        assert!(!info.label.is_empty() && !info.description.is_empty(), "{method}");
+        pack.check_method(method).unwrap();
+        let script = Script::new("script", &[]);
+        let agent = Agent::new(&pack, &script, Some(&Echo("")));
+        let plan = pollster::block_on(draw_plan(Task::new(method, QUESTION), agent));
+        assert_eq!(plan.is_ok(), info.plans, "{method}");
     }
 }

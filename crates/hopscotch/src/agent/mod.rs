@@ -55,7 +55,7 @@ impl Session {
     /// `at_once` is the number of episodes that will run together.
     pub async fn load(args: &AgentArgs, method: Method, at_once: usize) -> Result<Self> {
         ensure!(
-            args.critic.is_none() || method == Method::Feedback,
+            args.critic.is_none() || method.info().has_critic,
             "only the feedback method has a critic; add --method feedback, or leave --critic out"
         );
         args.critic.as_deref().map(check_advisor).transpose().context("--critic")?;

@@ -77,7 +77,6 @@ impl View {
                     Ok(())
                 })
             }
-            _ => Ok(()),
         }
     }
 }
@@ -123,7 +122,6 @@ fn describe(event: &Event, read: &[Passage]) -> Vec<String> {
         Event::Answer { findings, .. } => {
             findings.iter().flat_map(|finding| describe_answer(finding, read)).collect()
         }
-        _ => Vec::new(),
     }
 }
 

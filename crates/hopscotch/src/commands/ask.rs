@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use hopscotch_agent::{Method, check_question};
+use hopscotch_agent::{Input, Method, check_question};
 use hopscotch_search::Corpus;
 
 use crate::agent::{AgentArgs, Session, watch};
@@ -16,9 +16,10 @@ pub struct Args {
     /// The question or claim, or - to read it from standard input
     #[arg(required = true)]
     question: Vec<String>,
-    /// decompose, rag, closed-book, verify, program, search, ambiguous or feedback
-    /// [default: program with --document, else decompose]
-    #[arg(long)]
+    #[arg(long, help = format!(
+        "{} [default: program with --document, else decompose]",
+        Method::names(|_| true)
+    ))]
     method: Option<Method>,
     /// A table or text for the program method to read
     #[arg(long, value_name = "FILE")]
@@ -36,7 +37,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     let implied = if args.document.is_some() { Method::Program } else { Method::default() };
     let method = args.method.unwrap_or(implied);
     ensure!(
-        args.document.is_none() || method == Method::Program,
+        args.document.is_none() || method.info().input == Input::Document,
         "only --method program reads --document; to search a file, give it to `hopscotch index`"
     );
     let document = args.document.as_deref().map(read_document).transpose()?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hopscotch_agent::metrics::{self, Hits};
-use hopscotch_agent::{Agent, Method, Trace};
+use hopscotch_agent::{Agent, Scoring, Trace};
 use hopscotch_formats::{Difference, Evaluation, MetricsLine, Scores, SetScores};
 use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
@@ -28,9 +28,11 @@ pub(super) struct Answered {
 impl Answered {
     fn scores(&self) -> Scores {
         let (answer, golds, right) = (self.trace.answer(), &self.golden_answers, self.right.into());
-        let (em, f1) = match self.trace.method {
-            Method::Verify => (right, right),
-            _ => (metrics::exact_match(answer, golds).into(), metrics::f1(answer, golds)),
+        let (em, f1) = match self.trace.method.info().scoring {
+            Scoring::Verdict => (right, right),
+            Scoring::ExactMatch | Scoring::Number | Scoring::AnswerSet => {
+                (metrics::exact_match(answer, golds).into(), metrics::f1(answer, golds))
+            }
         };
         Scores { n: 1, em, f1, accuracy: self.ans_f1.unwrap_or(right) }
     }
@@ -76,7 +78,7 @@ impl Run<'_> {
             let method = setup.data.method_for(question);
             let trace = hopscotch_agent::run(task(method, question), agent, |_| {}).await?;
             let right = is_right(method, trace.answer(), &question.golden_answers);
-            let ans_f1 = (method == Method::Ambiguous)
+            let ans_f1 = (method.info().scoring == Scoring::AnswerSet)
                 .then(|| Hits::new(&trace.answers(), &question.answer_groups).ans_f1());
             let (id, golden_answers) = (question.id.clone(), question.golden_answers.clone());
             Ok(Answered { id, golden_answers, right, ans_f1, trace })

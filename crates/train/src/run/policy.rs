@@ -141,7 +141,7 @@ impl Policy {
     }
 
     pub fn agent_and_critic(&self, method: Method) -> [Role; 2] {
-        match self.frozen.filter(|_| method == Method::Feedback) {
+        match self.frozen.filter(|_| method.info().has_critic) {
             Some(Frozen::Agent) => [Role::Frozen, Role::Solver],
             Some(Frozen::Critic) => [Role::Solver, Role::Frozen],
             None => [Role::Solver; 2],

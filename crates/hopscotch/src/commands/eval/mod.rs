@@ -75,10 +75,10 @@ impl FromStr for Subject {
     fn from_str(name: &str) -> Result<Self, String> {
         match name {
             RETRIEVE => Ok(Self::Index),
-            _ => name.parse().map(Self::Method).map_err(|_| {
-                let methods: Vec<_> = Method::ALL.iter().map(|method| method.name()).collect();
-                format!("use {} or {RETRIEVE}", methods.join(", "))
-            }),
+            _ => name
+                .parse()
+                .map(Self::Method)
+                .map_err(|_| format!("use {} or {RETRIEVE}", Method::names(|_| true))),
         }
     }
 }

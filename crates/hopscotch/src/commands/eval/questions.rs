@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use hopscotch_agent::Method;
+use hopscotch_agent::Input;
 use hopscotch_data::{Question, read_questions};
 use hopscotch_eval::Item;
 use hopscotch_runtime::sample;
@@ -24,7 +24,8 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
         if args.method.searches() && args.agent.retrieval.index.is_none() {
             check_about_sample(&name, &questions)?;
         }
-        let reads_documents = args.method == Subject::Method(Method::Program);
+        let reads_documents =
+            matches!(args.method, Subject::Method(it) if it.info().input == Input::Document);
         if !reads_documents && questions.iter().any(|one| one.document.is_some()) {
             note(format_args!(
                 "{name} comes with texts or tables, which only --method program reads."

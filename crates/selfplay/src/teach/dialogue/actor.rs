@@ -79,7 +79,6 @@ pub(super) async fn perform(
         Progress::Event(event) => actor.events.borrow_mut().push(event),
         // The actor streams nothing, so the only text is the pack's start of a turn.
         Progress::Text { text, .. } => drop(actor.begun.replace(text)),
-        _ => {}
     };
     let mut agent = Agent::new(room.pack, &actor, retriever);
     agent.recalled = &past.read;

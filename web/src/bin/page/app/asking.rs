@@ -1,6 +1,6 @@
 //! The Ask view's actions: questions, edits, recordings and saved traces.
 
-use hopscotch_agent::{Method, Progress, check_question};
+use hopscotch_agent::{Input, Method, Progress, check_question};
 use hopscotch_web::{
     annotated::{AnnotatedTrace, Edits, Notes},
     choice::WIKIPEDIA,
@@ -75,9 +75,10 @@ impl App {
 
     pub fn choose_method(self, method: Method) {
         self.settings.method.set(method.name().into());
-        if method == Method::Program && given(self.settings.table).is_none() {
+        let reads_table = method.info().input == Input::Document;
+        if reads_table && given(self.settings.table).is_none() {
             self.settings.table.set(TABLE.into());
-        } else if method != Method::Program && self.settings.table.get() == TABLE {
+        } else if !reads_table && self.settings.table.get() == TABLE {
             clear(&[self.settings.table]);
         }
     }
@@ -134,7 +135,7 @@ impl App {
         if self.is_doing(Job::Ask) && self.player.log.read().as_ref().is_some_and(is_same) {
             return;
         }
-        if self.method() == Method::Program && given(self.settings.table).is_none() {
+        if self.method().info().input == Input::Document && given(self.settings.table).is_none() {
             return self
                 .complain("paste a table, or some text with numbers, to compute from".into());
         }
@@ -184,7 +185,7 @@ impl App {
             plan: settings.plan.read().lines().map(String::from).collect(),
             struck: settings.strike.read().lines().filter_map(struck).collect(),
         };
-        let document = given(settings.table).filter(|_| method == Method::Program);
+        let document = given(settings.table).filter(|_| method.info().input == Input::Document);
         Request { question: settings.q.get(), method, document, edits, seed: None }
     }
 

@@ -1,6 +1,6 @@
 //! The cards of an episode's graph.
 
-use hopscotch_agent::{Action, Finding, Method, Passage, metrics::normalize};
+use hopscotch_agent::{Action, Finding, Input, Passage, metrics::normalize};
 use hopscotch_web::{
     choice::WIKIPEDIA,
     episode::Writing,
@@ -48,7 +48,7 @@ impl EpisodeView<'_> {
                 ("card critic", "The critic interrupts".into(), self.feedback(number))
             }
             Card::Program => ("card program", "Program".into(), self.program()),
-            Card::Answer if self.log.method == Method::Verify => {
+            Card::Answer if self.log.method.info().input == Input::Claim => {
                 ("card final", "Verdict".into(), self.answer())
             }
             Card::Answer => ("card final", "Answer".into(), self.answer()),
@@ -148,7 +148,7 @@ impl EpisodeView<'_> {
                 Some(Action::Plan { text, .. }) => format!("It plans: {text}"),
                 Some(Action::RequestFeedback) => "It asks the critic.".into(),
                 Some(Action::Answer { .. }) => "It answers.".into(),
-                _ => reply.draft.clone(),
+                None => reply.draft.clone(),
             };
             p(
                 "draft",
@@ -195,15 +195,13 @@ impl EpisodeView<'_> {
         for passage in self.episode.passages().filter(|it| finding.evidence.contains(&it.id)) {
             titles.extend(Some(title(passage)).filter(|title| !titles.contains(title)));
         }
-        match (finding.found, self.log.method) {
-            (None, Method::Verify) if finding.text == "Yes" => {
+        match (finding.found, self.log.method.info().input) {
+            (None, Input::Claim) if finding.text == "Yes" => {
                 note("It judges that the hops above support the claim.")
             }
-            (None, Method::Verify) => {
-                note("It judges that the hops above do not support the claim.")
-            }
+            (None, Input::Claim) => note("It judges that the hops above do not support the claim."),
             (None, _) => nothing(),
-            (Some(true), Method::Program) => p("found", [text("Found in the table.")]),
+            (Some(true), Input::Document) => p("found", [text("Found in the table.")]),
             (Some(true), _) => p("found", [text(format!("Found in: {}", titles.join("; ")))]),
             (Some(false), _) => p(
                 "flag",

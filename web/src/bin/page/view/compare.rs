@@ -2,7 +2,7 @@
 
 use hopscotch_agent::metrics::cover_match;
 use hopscotch_checkpoints::Shipped;
-use hopscotch_web::{choice::describe, recordings::COMPARED};
+use hopscotch_web::recordings::COMPARED;
 use leptos::prelude::*;
 
 use super::{ask::author, episode::EpisodeView, status, widgets::*};
@@ -88,7 +88,7 @@ fn columns(app: App, question: String) -> AnyView {
     let column = |Column { contender, log }: &Column| {
         let shipped = contender.checkpoint.and_then(Shipped::find);
         let name = if app.is_across_methods() {
-            describe(contender.method).0
+            contender.method.info().label
         } else {
             contender.checkpoint.unwrap_or("Untrained")
         };

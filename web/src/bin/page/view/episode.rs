@@ -1,7 +1,7 @@
 //! An episode as a graph: rows of cards, joined by lines.
 
+use hopscotch_agent::MethodInfo;
 use hopscotch_web::{
-    choice::describe,
     episode::Episode,
     graph::{Card, leads_to, rows},
 };
@@ -34,7 +34,7 @@ impl EpisodeView<'_> {
     }
 
     fn heading(self, is_alone: bool) -> AnyView {
-        let (name, how) = describe(self.log.method);
+        let MethodInfo { label: name, description: how, .. } = *self.log.method.info();
         let table = self.log.notes.document.as_ref().map(|table| pre("document", [text(table)]));
         let reading =
             (self.running && is_alone).then(|| p("note writing", [text("Reading the question")]));

@@ -1,7 +1,6 @@
 //! The question, its method and its table, Ask and Stop.
 
-use hopscotch_agent::Method;
-use hopscotch_web::choice::describe;
+use hopscotch_agent::{Input, Method};
 use leptos::{ev::KeyboardEvent, prelude::*};
 
 use super::{status, widgets::*};
@@ -15,9 +14,10 @@ pub fn form(app: App) -> AnyView {
         }
     };
     let method = Memo::new(move |_| app.method());
+    let input = move || method.get().info().input;
     let question = view! {
         <label class="field question">
-            {changing(move || label(if method.get() == Method::Verify { "Claim" } else { "Question" }))}
+            {changing(move || label(if input() == Input::Claim { "Claim" } else { "Question" }))}
             <textarea
                 id="question"
                 rows="1"
@@ -35,7 +35,7 @@ pub fn form(app: App) -> AnyView {
             question.into_any(),
             changing(move || method_choice(app, method.get())),
             div("actions", actions),
-            changing(move || maybe((method.get() == Method::Program).then(|| table_field(app)))),
+            changing(move || maybe((input() == Input::Document).then(|| table_field(app)))),
         ],
     )
 }
@@ -56,7 +56,7 @@ fn method_choice(app: App, chosen: Method) -> AnyView {
     let is_offered = |method: &&Method| {
         **method == chosen || app.site.is_none_or(|site| site.methods.contains(method))
     };
-    let option = |&method: &Method| (method.name().into(), describe(method).0.into());
+    let option = |&method: &Method| (method.name().into(), method.info().label.into());
     let options = Method::ALL.iter().filter(is_offered).map(option).collect();
     let choose = move |name: String| app.choose_method(name.parse().unwrap_or_default());
     choice("method", "Method", options, chosen.name(), Box::new(choose))

@@ -7,7 +7,7 @@ mod page;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use hopscotch_agent::Method;
+use hopscotch_agent::{Input, Method};
 use hopscotch_formats::{Published, Site};
 use hopscotch_model::{Adapter, Checkpoint, Config};
 use hopscotch_search::Mode;
@@ -96,15 +96,16 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let trained_method = choice.method().filter(|method| Method::ALL.contains(method));
     let method = args.method.or(trained_method).unwrap_or_default();
     ensure!(
-        method != Method::Program,
-        "a site cannot start with `program`, since its examples have no table or text; choose another --method"
+        method.info().input != Input::Document,
+        "a site cannot start with `{method}`, since its examples have no table or text; choose another --method"
     );
     let pack = choice.pack(args.prompts.as_deref())?;
     pack.check_method(method)?;
     let methods: Vec<_> =
         Method::ALL.iter().copied().filter(|&one| pack.check_method(one).is_ok()).collect();
     let is_sample = retrieval.is_sample();
-    let questions = examples::questions(&args.site, is_sample && method != Method::Verify)?;
+    let questions =
+        examples::questions(&args.site, is_sample && method.info().input == Input::Question)?;
     let history = choice
         .run
         .as_ref()

@@ -1,19 +1,64 @@
 //! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
 
 use hopscotch_python::Limits;
+use serde::Deserialize;
 
 use crate::document::Document;
 use crate::episode::Episode;
 use crate::findings::find;
-use crate::pack::Program;
+use crate::pack::{CallTemplate, Checked, PackSection, require};
 use crate::template::Values;
-use crate::{Call, CallKind, Event, Fault, Finding, Limit, Passage, Result, plan, with_table};
+use crate::{
+    Call, CallKind, Event, Fault, Finding, Input, Limit, Method, MethodInfo, Passage, Result,
+    Scoring, plan, with_table,
+};
+
+pub const INFO: MethodInfo = MethodInfo {
+    name: "program",
+    label: "From a table",
+    description: "It writes a small program over your table. The page runs it.",
+    input: Input::Document,
+    searches: false,
+    plans: true,
+    scoring: Scoring::Number,
+    ..MethodInfo::USUAL
+};
+pub const PROMPTS: &str = include_str!("../../packs/default/program.toml");
 
 /// The document's id as evidence.
 const DOCUMENT: &str = "document";
 
-pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) -> Result<()> {
-    let question = episode.question;
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Section {
+    plan: CallTemplate,
+    write: CallTemplate,
+    /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
+    #[serde(default)]
+    last_variable: bool,
+    /// Whether a program may read the document's tables as `table`.
+    #[serde(default)]
+    bind_table: bool,
+    /// The most words of the document that are read. Absent: as many as the context holds.
+    words: Option<usize>,
+}
+
+impl PackSection for Section {
+    fn check(&self, _: Method) -> Checked {
+        require(self.words != Some(0), "program", "words must be at least 1")?;
+        self.plan.check("program.plan", &["question"], &["document"])?;
+        self.plan.check_unextracted("program.plan")?;
+        self.write.check("program.write", &["question", "document"], &["plan"])?;
+        self.write.check_unextracted("program.write")
+    }
+
+    fn plan_call(&self, episode: &mut Episode) -> Option<Call> {
+        Some(plan_call(episode, self, &Document::new(episode.document, episode.question)))
+    }
+}
+
+pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
+    let (question, text) = (episode.question, episode.document);
     let values =
         |document: &str| Values::new().text("question", question).text("document", document);
     let document = Document::new(text, question);
@@ -70,7 +115,7 @@ pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Program, text: &str) 
     Ok(())
 }
 
-pub(crate) fn plan_call(episode: &mut Episode, pack: &Program, document: &Document) -> Call {
+fn plan_call(episode: &mut Episode, pack: &Section, document: &Document) -> Call {
     let asked = episode.question;
     let call =
         |text: &str| pack.plan.call(&Values::new().text("question", asked).text("document", text));
@@ -80,7 +125,7 @@ pub(crate) fn plan_call(episode: &mut Episode, pack: &Program, document: &Docume
 /// As much of the document as the pack and the context allow, and the call that reads it.
 fn fit(
     episode: &mut Episode,
-    pack: &Program,
+    pack: &Section,
     document: &Document,
     call: impl Fn(&str) -> Call,
 ) -> (String, Call) {

@@ -2,11 +2,10 @@
 
 use serde::Deserialize;
 
-use super::sections::check_unextracted;
-use super::{CallTemplate, Checked, check_budget, require};
+use crate::pack::{CallTemplate, Checked, PackSection, require};
 use crate::passages::Budget;
 use crate::template::{self, Template, Values};
-use crate::{Method, Segment};
+use crate::{Input, Method, Segment};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -74,31 +73,39 @@ impl Dialogue {
         }
         self.results.fill(&values)
     }
+}
 
-    pub(super) fn check(&self, method: Method) -> Checked {
+impl PackSection for Dialogue {
+    fn calls_tools(&self) -> bool {
+        self.protocol == Protocol::ToolCalls
+    }
+
+    fn check(&self, method: Method) -> Checked {
+        let (has_critic, proposes) =
+            (method.info().has_critic, method.info().input == Input::Passage);
         let (section, key) = (method.name(), |name: &str| format!("{method}.{name}"));
-        match method {
-            Method::Propose => self.turn.check(&key("turn"), &["passage"], &["hops", "searches"]),
-            _ => self.turn.check(&key("turn"), &["question"], &[]),
+        match proposes {
+            true => self.turn.check(&key("turn"), &["passage"], &["hops", "searches"]),
+            false => self.turn.check(&key("turn"), &["question"], &[]),
         }?;
-        check_unextracted(&key("turn"), &self.turn)?;
+        self.turn.check_unextracted(&key("turn"))?;
         require((1..=256).contains(&self.max_turns), section, "max_turns must be from 1 to 256")?;
         require(self.context.is_none_or(|n| n >= 64), section, "context must be at least 64")?;
-        check_budget(&key("passages"), &self.passages)?;
+        self.passages.check(&key("passages"))?;
         self.results.check(&key("results"), &["passages"], &[])?;
-        for (name, given, owner) in [
-            ("after_plan", self.after_plan.is_some(), Method::Feedback),
-            ("critic", self.critic.is_some(), Method::Feedback),
-            ("source", self.source.is_some(), Method::Propose),
+        for (name, given, needed, owner) in [
+            ("after_plan", self.after_plan.is_some(), has_critic, Method::Feedback),
+            ("critic", self.critic.is_some(), has_critic, Method::Feedback),
+            ("source", self.source.is_some(), proposes, Method::Propose),
         ] {
-            require(given || method != owner, section, &format!("{name} is missing; add it"))?;
-            require(!given || method == owner, section, &format!("{name} is only for {owner}"))?;
+            require(given || !needed, section, &format!("{name} is missing; add it"))?;
+            require(!given || needed, section, &format!("{name} is only for {owner}"))?;
         }
         if let Some(critic) = &self.critic {
             critic.call.check(&key("critic.call"), &["question", "trajectory"], &[])?;
-            check_unextracted(&key("critic.call"), &critic.call)?;
+            critic.call.check_unextracted(&key("critic.call"))?;
             critic.response.check(&key("critic.response"), &["feedback"], &[])?;
         }
-        self.source.as_ref().map_or(Ok(()), |source| check_budget(&key("source"), source))
+        self.source.as_ref().map_or(Ok(()), |source| source.check(&key("source")))
     }
 }

@@ -1,0 +1,29 @@
+//! AceSearcher's fact checking: a claim is decomposed like a question, and its answer is a verdict.
+
+pub use super::decompose::Section;
+use crate::episode::Episode;
+use crate::words::words;
+use crate::{CallKind, Fault, Input, MethodInfo, Result, Scoring, metrics};
+
+pub const INFO: MethodInfo = MethodInfo {
+    name: "verify",
+    label: "Check a claim",
+    description: "It splits a claim into facts, searches for each, and gives a verdict.",
+    input: Input::Claim,
+    plans: true,
+    scoring: Scoring::Verdict,
+    ..MethodInfo::USUAL
+};
+pub const PROMPTS: &str = include_str!("../../packs/default/verify.toml");
+
+pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
+    let (answer, generation) = super::decompose::solve(episode, pack).await?;
+    let holds =
+        metrics::verdict(&answer).or_else(|| metrics::verdict(&words(&answer).first()?.lower));
+    if holds.is_none() && !answer.is_empty() {
+        episode.malformed(CallKind::Answer, Fault::Form, "The verdict is neither yes nor no.");
+    }
+    let verdict = holds.map(|holds| if holds { "Yes" } else { "No" }.to_owned());
+    episode.conclude(Vec::from_iter(verdict), generation);
+    Ok(())
+}
