@@ -3,13 +3,13 @@
 //! A [`Command`] gets any number of `loading` and `progress` replies, then exactly one other.
 
 use hopscotch_agent::Progress;
+use hopscotch_runtime::Pace;
 use serde::{Deserialize, Serialize};
 
 use crate::annotated::{AnnotatedTrace, Notes};
 use crate::lesson::{Lesson, Paper};
 use crate::map::Map;
 use crate::studio::Request;
-use crate::wait::Pace;
 
 /// A command or a reply, with the number that ties them together.
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,27 +1,7 @@
 //! The default model, and how long a question will take, from a probe of the device.
 
-use hopscotch_model::{DecoderConfig, Preset};
-use serde::{Deserialize, Serialize};
-
-use crate::choice::{LARGE_MODEL, SMALL_MODEL};
-
-/// Tokens read and written for a two-hop question, by a checkpoint and by an untrained model,
-/// whose prompts hold instructions and examples.
-const TRAINED_TOKENS: [f64; 2] = [260.0, 45.0];
-const UNTRAINED_TOKENS: [f64; 2] = [1500.0, 50.0];
-/// The large model is the default only if it would answer in so many seconds,
-const PATIENCE: f64 = 30.0;
-/// and the device has so many gigabytes.
-const MEMORY: f64 = 4.0;
-
-/// How fast a device is, in weights met by a token each second.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pace {
-    /// In a prompt.
-    pub reading: f64,
-    /// In a reply.
-    pub writing: f64,
-}
+use hopscotch_model::Preset;
+use hopscotch_runtime::Pace;
 
 /// What the browser says of its device.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,27 +14,17 @@ pub struct Machine {
     pub memory: Option<f64>,
 }
 
-/// The weights that a token meets when it is read, and when it is written.
-pub fn weights(shape: &DecoderConfig) -> [f64; 2] {
-    let attention = 2 * (shape.heads + shape.kv_heads) * shape.head_dim;
-    let layers = ((attention + 3 * shape.mlp_width) * shape.width) as f64 * shape.layers as f64;
-    [layers, layers + shape.vocab as f64 * shape.width as f64]
-}
-
-impl Pace {
-    /// The seconds that a two-hop question should take, if `model` is a preset.
-    pub fn seconds(self, model: &str, trained: bool) -> Option<f64> {
-        let [read, written] = weights(&Preset::find(model)?.shape()?);
-        let [prompt, reply] = if trained { TRAINED_TOKENS } else { UNTRAINED_TOKENS };
-        Some(prompt * read / self.reading + reply * written / self.writing)
-    }
-
-    /// The largest default that the machine runs comfortably.
-    pub fn default_model(self, machine: Machine) -> &'static str {
-        let is_roomy = !machine.phone && machine.memory.is_none_or(|memory| memory >= MEMORY);
-        // Its checkpoint only decomposes, so most methods run it untrained.
-        let is_quick = self.seconds(LARGE_MODEL, false).is_some_and(|it| it <= PATIENCE);
-        if machine.hardware_gpu && is_roomy && is_quick { LARGE_MODEL } else { SMALL_MODEL }
+impl Machine {
+    /// The defaults that it runs comfortably at that pace, the largest first. The small one always does.
+    pub fn default_models(self, pace: Option<Pace>) -> Vec<&'static str> {
+        let pace = pace.filter(|_| self.hardware_gpu && !self.phone);
+        let has = |gigabytes| self.memory.is_none_or(|memory| memory >= gigabytes);
+        let models = [
+            (Preset::LARGEST, has(8.0) && pace.is_some_and(Pace::suits_largest)),
+            (Preset::LARGE, has(4.0) && pace.is_some_and(Pace::suits_large)),
+            (Preset::SMALL, true),
+        ];
+        models.into_iter().filter_map(|(name, suits)| suits.then_some(name)).collect()
     }
 }
 
@@ -72,17 +42,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_large_model_needs_a_quick_gpu_and_room() {
-        let [quick, slow] = [1e12, 1e10].map(|rate| Pace { reading: rate, writing: rate / 10.0 });
+    fn a_larger_model_needs_a_quicker_gpu_and_more_room() {
+        let pace = |rate: f64| Some(Pace { reading: rate, writing: rate / 10.0 });
         let desktop = Machine { hardware_gpu: true, phone: false, memory: Some(8.0) };
-        assert_eq!(quick.default_model(desktop), LARGE_MODEL);
-        assert_eq!(slow.default_model(desktop), SMALL_MODEL);
-        for machine in [
-            Machine { phone: true, ..desktop },
-            Machine { memory: Some(2.0), ..desktop },
-            Machine { hardware_gpu: false, ..desktop },
+        for (machine, rate, model) in [
+            (desktop, 1e12, "smollm3-3b"),
+            (desktop, 2e11, "smollm2-1.7b"),
+            (desktop, 1e10, "smollm2-135m"),
+            (Machine { memory: Some(4.0), ..desktop }, 1e12, "smollm2-1.7b"),
+            (Machine { memory: Some(2.0), ..desktop }, 1e12, "smollm2-135m"),
+            (Machine { phone: true, ..desktop }, 1e12, "smollm2-135m"),
+            (Machine { hardware_gpu: false, ..desktop }, 1e12, "smollm2-135m"),
         ] {
-            assert_eq!(quick.default_model(machine), SMALL_MODEL);
+            assert_eq!(machine.default_models(pace(rate))[0], model, "{machine:?} {rate}");
         }
     }
 

@@ -48,5 +48,12 @@ pub enum Error {
     Retriever(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl Error {
+    /// Whether the model or the index failed, and not the question.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Self::Policy(_) | Self::Retriever(_))
+    }
+}
+
 /// A result with this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;

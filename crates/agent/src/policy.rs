@@ -101,6 +101,28 @@ pub trait Policy {
     ) -> LocalBoxFuture<'a, Result<Generation>>;
 }
 
+impl<P: Policy + ?Sized> Policy for Box<P> {
+    fn info(&self) -> PolicyInfo {
+        (**self).info()
+    }
+
+    fn context(&self) -> Option<usize> {
+        (**self).context()
+    }
+
+    fn count(&self, prompt: &Prompt) -> Option<usize> {
+        (**self).count(prompt)
+    }
+
+    fn reply<'a>(
+        &'a self,
+        call: Call,
+        on_text: &'a mut dyn FnMut(&str),
+    ) -> LocalBoxFuture<'a, Result<Generation>> {
+        (**self).reply(call, on_text)
+    }
+}
+
 /// A searchable corpus.
 pub trait Retriever {
     /// Names the index.

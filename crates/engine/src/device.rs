@@ -46,7 +46,7 @@ pub enum BackendKind {
 }
 
 /// What [`Device::open`] opens.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceOptions {
     /// The back end.
@@ -144,6 +144,15 @@ impl Device {
         match &self.backend {
             AnyBackend::Cpu(_) => 0,
             AnyBackend::Gpu(gpu) => gpu.peak_bytes(),
+        }
+    }
+
+    /// Whether the GPU would give so many bytes now. No graphics API tells that, so they are asked
+    /// for and given back. The CPU always says yes.
+    pub async fn has_room(&self, bytes: u64) -> bool {
+        match &self.backend {
+            AnyBackend::Cpu(_) => true,
+            AnyBackend::Gpu(gpu) => gpu.has_room(bytes).await,
         }
     }
 

@@ -1,32 +1,23 @@
 //! Hopscotch's own cache: things that it made and can make again.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
+use crate::env;
 use crate::output::{Output, lock};
-
-/// A variable's value as a path, with a leading `~` expanded. An empty one counts as unset.
-pub fn path_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(env::var_os(name).filter(|value| !value.is_empty())?);
-    match (path.strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => Some(home.join(rest)),
-        _ => Some(path),
-    }
-}
 
 /// `HOPSCOTCH_CACHE`, else `hopscotch` in the user's cache folder.
 pub fn folder() -> Result<PathBuf> {
     let user_cache = || {
-        path_variable("XDG_CACHE_HOME").or_else(|| match env::consts::OS {
-            "windows" => path_variable("LOCALAPPDATA"),
-            "macos" => Some(env::home_dir()?.join("Library/Caches")),
-            _ => Some(env::home_dir()?.join(".cache")),
+        env::path("XDG_CACHE_HOME").or_else(|| match std::env::consts::OS {
+            "windows" => env::path("LOCALAPPDATA"),
+            "macos" => Some(std::env::home_dir()?.join("Library/Caches")),
+            _ => Some(std::env::home_dir()?.join(".cache")),
         })
     };
-    path_variable("HOPSCOTCH_CACHE")
+    env::path("HOPSCOTCH_CACHE")
         .or_else(|| Some(user_cache()?.join("hopscotch")))
         .context("there is no home folder to keep a cache in")
 }
@@ -61,7 +52,7 @@ pub async fn get_or_make<T>(
     let (output, path, _guard) = match prepare() {
         Ok(prepared) => prepared,
         Err(error) => {
-            crate::terminal::note(format_args!(
+            crate::report::note(format_args!(
                 "Going on without a cache ({error:#}). Set HOPSCOTCH_CACHE for quicker starts."
             ));
             return Ok(None);

@@ -5,11 +5,11 @@ use std::cell::{Cell, RefCell};
 use anyhow::{Result, bail};
 use hopscotch_engine::{BackendKind, Device, DeviceChoice, DeviceOptions};
 
-use crate::terminal::{has_piped_output, note, warn};
+use crate::report::{note, warn};
 
 thread_local! {
-    /// Every GPU that the command has opened.
-    static GPUS: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) };
+    /// Models that ask for the same device share it, with its threads and its compiled kernels.
+    static OPEN: RefCell<Vec<(DeviceOptions, Device)>> = const { RefCell::new(Vec::new()) };
     static TRUST: Cell<Trust> = const { Cell::new(Trust::Untested) };
 }
 
@@ -22,21 +22,23 @@ enum Trust {
     Failed,
 }
 
-pub async fn open(mut options: DeviceOptions) -> Result<Device> {
+pub(crate) async fn open(mut options: DeviceOptions) -> Result<Device> {
     if matches!(TRUST.get(), Trust::Wrong | Trust::Failed) {
         options.choice = DeviceChoice::Cpu;
     }
+    if let Some((_, device)) =
+        OPEN.with_borrow(|all| all.iter().find(|it| it.0 == options).cloned())
+        && !device.has_failed()
+    {
+        return Ok(device);
+    }
     let device = Device::open(&options).await?;
     // A software adapter is slow to test, and only ever asked for by name.
-    let is_new = GPUS.with_borrow(Vec::is_empty);
-    let needs_test = device.info().hardware_gpu && is_new;
+    let needs_test = device.info().hardware_gpu;
     adopt(device, options, needs_test).await
 }
 
 async fn adopt(device: Device, mut options: DeviceOptions, needs_test: bool) -> Result<Device> {
-    if device.info().backend == BackendKind::Cpu {
-        return Ok(device);
-    }
     let is_auto = options.choice == DeviceChoice::Auto;
     if needs_test && let Some(fault) = self_test(&device).await {
         if !is_auto {
@@ -45,12 +47,15 @@ async fn adopt(device: Device, mut options: DeviceOptions, needs_test: bool) -> 
         warn(format_args!("{fault}, so the CPU does the work. `hopscotch doctor` says more."));
         TRUST.set(Trust::Wrong);
         options.choice = DeviceChoice::Cpu;
-        return Ok(Device::open(&options).await?);
+        return Box::pin(open(options)).await;
     }
-    if is_auto {
+    if is_auto && device.info().backend == BackendKind::Gpu {
         TRUST.set(Trust::Chosen);
     }
-    GPUS.with_borrow_mut(|gpus| gpus.push(device.clone()));
+    OPEN.with_borrow_mut(|all| {
+        all.retain(|(earlier, _)| *earlier != options);
+        all.push((options, device.clone()));
+    });
     Ok(device)
 }
 
@@ -64,22 +69,23 @@ async fn self_test(device: &Device) -> Option<String> {
 }
 
 /// Whether a GPU in use has been lost or has run out of memory.
-pub fn has_failed() -> bool {
-    GPUS.with_borrow(|gpus| gpus.iter().any(Device::has_failed))
+pub(crate) fn has_failed() -> bool {
+    OPEN.with_borrow(|all| all.iter().any(|(_, device)| device.has_failed()))
 }
 
 /// Whether the command began on a GPU, and should keep the defaults that it chose there.
-pub fn has_fallen_back() -> bool {
+pub(crate) fn has_fallen_back() -> bool {
     TRUST.get() == Trust::Failed
 }
 
-/// Runs a command, and runs it again on the CPU if a GPU that nobody asked for fails under it.
-pub fn or_on_cpu(command: impl Fn() -> Result<()>) -> Result<()> {
+/// Runs a command, and runs it again on the CPU if a GPU that nobody asked for fails under it
+/// while it `may_repeat`.
+pub fn or_on_cpu(command: impl Fn() -> Result<()>, may_repeat: fn() -> bool) -> Result<()> {
     match command() {
-        Err(error) if TRUST.get() == Trust::Chosen && has_failed() && !has_piped_output() => {
+        Err(error) if TRUST.get() == Trust::Chosen && has_failed() && may_repeat() => {
             note(format_args!("\n{error:#}\nThe GPU has failed, so the work goes to the CPU."));
             TRUST.set(Trust::Failed);
-            GPUS.take();
+            OPEN.take();
             command()
         }
         result => result,
@@ -123,7 +129,7 @@ mod tests {
             written.borrow_mut().push(completion.as_ref().ok().map(|it| it.ids.len()));
             Ok(completion.map(drop)?)
         };
-        let result = or_on_cpu(|| block_on(generate()));
+        let result = or_on_cpu(|| block_on(generate()), || true);
         (written.take(), result)
     }
 

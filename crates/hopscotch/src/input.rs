@@ -1,47 +1,27 @@
 //! Reading files. Text may be as people save it: with a byte-order mark, CRLF or CR line ends, or in UTF-16.
 
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use hopscotch_search::Corpus;
 use sha2::{Digest, Sha256};
 
-const MOST_STDIN_BYTES: u64 = 4 << 20;
+use crate::report::note;
 
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     hopscotch_data::read_file(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn read_text(path: &Path) -> Result<String> {
-    decode(&path.display().to_string(), &read_bytes(path)?)
-}
-
-/// The argument itself, or for `-` standard input without its last line end.
-pub fn argument_or_stdin(argument: &str) -> Result<String> {
-    if argument != "-" {
-        return Ok(argument.to_owned());
-    }
-    // Kept for a command that begins again on the CPU.
-    static READ: Mutex<Vec<u8>> = Mutex::new(Vec::new());
-    let mut bytes = READ.lock().unwrap_or_else(PoisonError::into_inner);
-    if bytes.is_empty() {
-        let mut input = io::stdin().take(MOST_STDIN_BYTES + 1);
-        input.read_to_end(&mut bytes).context("cannot read standard input")?;
-    }
-    ensure!(
-        bytes.len() as u64 <= MOST_STDIN_BYTES,
-        "standard input is over {} MiB, which is more than any model can read",
-        MOST_STDIN_BYTES >> 20
-    );
-    let text = decode("standard input", &bytes)?;
-    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    Ok(hopscotch_search::decode_text(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
 }
 
 /// Tells an index, a model or an adapter from one made again under the same name. `None` for a name that is
 /// no file or folder, such as `sample`.
-pub fn fingerprint(path: Option<&Path>) -> Result<Option<String>> {
+pub(crate) fn fingerprint(path: Option<&Path>) -> Result<Option<String>> {
     let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
     let digest = || -> io::Result<String> {
         let mut files = match path.is_dir() {
@@ -58,6 +38,19 @@ pub fn fingerprint(path: Option<&Path>) -> Result<Option<String>> {
     digest().map(Some).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    Ok(hopscotch_search::decode_text(name, bytes)?.into_owned())
+/// A table or a text, as the `program` method reads it.
+pub fn read_document(path: &Path) -> Result<String> {
+    let name = path.display().to_string();
+    let is_marked_up =
+        |end: &OsStr| ["pdf", "html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e));
+    let text = if path.extension().is_some_and(is_marked_up) {
+        let mut corpus = Corpus::new();
+        corpus.add(&name, &read_bytes(path)?)?;
+        corpus.warnings().iter().for_each(note);
+        corpus.into_passages().into_iter().map(|passage| passage.text + "\n").collect()
+    } else {
+        read_text(path)?
+    };
+    ensure!(!text.trim().is_empty(), "{name} is empty; give a file that holds a table or text");
+    Ok(text)
 }

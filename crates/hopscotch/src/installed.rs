@@ -10,7 +10,7 @@ pub fn page() -> PathBuf {
 }
 
 /// The page's copy of a preset, which spares a download.
-pub fn model(preset: &Preset, quant: Dtype) -> Option<PathBuf> {
+pub(crate) fn model(preset: &Preset, quant: Dtype) -> Option<PathBuf> {
     let file = archived_page()?.join(format!("models/{}.{quant}.gguf", preset.name));
     file.is_file().then_some(file)
 }

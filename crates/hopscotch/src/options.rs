@@ -11,7 +11,7 @@ use crate::server::Address;
 pub const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
 
 /// Where a model runs.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
     /// auto takes a hardware GPU, else the CPU; gpu accepts a software adapter too
@@ -19,14 +19,14 @@ pub struct DeviceArgs {
     pub device: DeviceChoice,
     /// The shape of the GPU kernels [default: the one that suits the adapter]
     #[arg(long, value_name = "hardware|software")]
-    kernels: Option<KernelShape>,
+    pub kernels: Option<KernelShape>,
     /// Threads on the CPU [default: one a core, up to 8]
     #[arg(long, value_name = "N", value_parser = up_to(256))]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
 }
 
 impl DeviceArgs {
-    pub fn options(&self) -> DeviceOptions {
+    pub(crate) fn options(&self) -> DeviceOptions {
         let mut options = DeviceOptions::default();
         options.choice = self.device;
         options.kernels = self.kernels;
@@ -34,18 +34,18 @@ impl DeviceArgs {
         options
     }
 
-    pub async fn open(&self) -> Result<Device> {
+    pub(crate) async fn open(&self) -> Result<Device> {
         crate::device::open(self.options()).await
     }
 }
 
 /// Which language model runs, and where.
-#[derive(clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
     /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file, a fully
     /// fine-tuned run or servers (http://host:port[/v1][,http://...][#name])
-    /// [default: the adapter's base; else smollm2-1.7b on a hardware GPU, or smollm2-135m]
+    /// [default: the adapter's base; else smollm3-3b or smollm2-1.7b on a hardware GPU, or smollm2-135m]
     #[arg(long)]
     pub model: Option<String>,
     /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
@@ -67,7 +67,7 @@ pub struct ModelArgs {
 
 impl ModelArgs {
     /// The server that `--model` names, if it names one.
-    pub fn server(&self) -> Result<Option<Address>> {
+    pub(crate) fn server(&self) -> Result<Option<Address>> {
         let address = self.model.as_deref().map(Address::parse).transpose()?.flatten();
         let adapter = self.adapter.as_deref().filter(|&name| name != "none" && name != "best");
         ensure!(
@@ -79,7 +79,7 @@ impl ModelArgs {
 }
 
 /// How tokens are drawn.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub struct SamplingArgs {
     /// 0 always takes the likeliest token
@@ -91,8 +91,14 @@ pub struct SamplingArgs {
     pub top_p: f32,
 }
 
+impl Default for SamplingArgs {
+    fn default() -> Self {
+        Self { temperature: 0.0, top_p: 1.0 }
+    }
+}
+
 impl SamplingArgs {
-    pub fn with_seed(&self, seed: u64) -> Sampling {
+    pub(crate) fn with_seed(&self, seed: u64) -> Sampling {
         let mut sampling = Sampling::default();
         sampling.temperature = self.temperature;
         sampling.top_p = self.top_p;
@@ -100,7 +106,7 @@ impl SamplingArgs {
         sampling
     }
 
-    pub fn for_policy(&self, seed: u64) -> PolicyOptions {
+    pub(crate) fn for_policy(&self, seed: u64) -> PolicyOptions {
         let mut options = PolicyOptions::default();
         options.temperature = self.temperature;
         options.top_p = self.top_p;

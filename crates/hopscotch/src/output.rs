@@ -121,7 +121,7 @@ pub fn lock(path: &Path, waiting_for: &str) -> Result<File> {
         .with_context(|| cannot_write(path))?;
     // Some network file systems have no locks; go on without one there.
     if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
-        crate::terminal::note(format_args!("Waiting for another process to finish {waiting_for}"));
+        crate::report::note(format_args!("Waiting for another process to finish {waiting_for}"));
         file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
     }
     Ok(file)

@@ -1,5 +1,6 @@
 //! An opened model, whose tensors are read and converted one at a time.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -32,6 +33,8 @@ pub(crate) struct Entry {
     pub dtype: Dtype,
     stored: Dtype,
     origin: Origin,
+    /// A norm is small, and is read again for the fingerprint, which must not cost a second download.
+    kept: OnceCell<Tensor>,
 }
 
 #[derive(Clone)]
@@ -79,7 +82,7 @@ impl Stored {
 impl Entry {
     pub fn new(spec: TensorSpec, stored: Dtype, origin: Origin) -> Self {
         let dtype = if spec.is_matrix() { stored } else { Dtype::F32 };
-        Self { spec, dtype, stored, origin }
+        Self { spec, dtype, stored, origin, kept: OnceCell::new() }
     }
 
     async fn stored_rows(&self, first: usize, rows: usize) -> Result<Vec<u8>> {
@@ -113,6 +116,9 @@ impl Entry {
         if let Origin::Merged(merged) = &self.origin {
             return Box::pin(merged.read(self.dtype)).await;
         }
+        if let Some(tensor) = self.kept.get() {
+            return Ok(tensor.clone());
+        }
         let mut data = if self.dtype == self.stored {
             self.stored_rows(0, self.spec.rows).await?
         } else {
@@ -121,7 +127,11 @@ impl Entry {
         if let Origin::File { order, .. } = self.origin {
             order.to_hub(&self.spec, &mut data);
         }
-        Tensor::new(self.dtype, self.spec.rows, self.spec.cols, data)
+        let tensor = Tensor::new(self.dtype, self.spec.rows, self.spec.cols, data)?;
+        if self.spec.kind == Kind::Norm {
+            self.kept.get_or_init(|| tensor.clone());
+        }
+        Ok(tensor)
     }
 }
 

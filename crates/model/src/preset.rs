@@ -37,7 +37,9 @@ pub struct HubGguf {
 }
 
 impl Preset {
-    /// The name of the default model on a hardware GPU.
+    /// The name of the default model on a hardware GPU with room and speed for it.
+    pub const LARGEST: &str = "smollm3-3b";
+    /// The name of the default model on any other hardware GPU.
     pub const LARGE: &str = "smollm2-1.7b";
     /// The name of the default model everywhere else.
     pub const SMALL: &str = "smollm2-135m";

@@ -16,6 +16,31 @@ pub enum Error {
     /// From a corpus or an index.
     #[error(transparent)]
     Search(#[from] hopscotch_search::Error),
+    /// An adapter was trained on other weights.
+    #[error(
+        "{adapter} was trained on another base than {model}; use the original weights of {base}"
+    )]
+    WrongBase {
+        /// The adapter's name.
+        adapter: String,
+        /// The model that it was given.
+        model: String,
+        /// The one that it names.
+        base: String,
+    },
+    /// An adapter names a prompt pack that it does not hold.
+    #[error(
+        "{adapter} needs the prompt pack {pack}, which is not built in; give it with --prompts"
+    )]
+    UnknownPack {
+        /// The adapter's name.
+        adapter: String,
+        /// The pack's.
+        pack: String,
+    },
+    /// A session has nothing to search.
+    #[error("this session has no index; open it with a method that searches")]
+    NoIndex,
     /// Vectors are wanted, and there is no model to make them.
     #[error("{0} search needs an embedder; load one, or use the bm25 retriever")]
     NoEmbedder(hopscotch_search::Mode),

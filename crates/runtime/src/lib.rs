@@ -1,39 +1,46 @@
 //! Hopscotch's engine and index, wired to its agent.
 //!
-//! A [`Scheduler`] makes a decoder into a `Policy`, an [`IndexRetriever`] makes an index and an
-//! [`Embedder`] into a `Retriever`, and [`ask`] answers a question with the two.
+//! A [`Session`] asks, searches and scores with a [`LanguageModel`] and a `Retriever`. A
+//! [`LocalModel`] is the engine as the first, and an [`IndexRetriever`] is an index as the second.
+//! Nothing here touches a file, so it runs in a browser too. To open them by name, see `hopscotch`.
 //!
 //! ```
-//! use hopscotch_engine::Decoder;
-//! use hopscotch_runtime::{IndexRetriever, Result, Scheduler, ask, sample};
+//! use std::rc::Rc;
+//!
+//! use hopscotch_runtime::{IndexRetriever, LocalModel, Result, Session, sample};
 //! use hopscotch_search::Index;
 //!
-//! async fn answer(decoder: Decoder, question: &str) -> Result<String> {
+//! async fn answer(model: LocalModel, question: &str) -> Result<String> {
 //!     let index = IndexRetriever::bm25(Index::new(sample::passages())?, "sample");
-//!     let (mut scheduler, options) = (Scheduler::new(decoder, "my model"), Default::default());
-//!     Ok(ask(&mut scheduler, Some(&index), question, &options, |_| {}, async || {}).await?.answer)
+//!     let mut session = Session::new(model, Default::default());
+//!     session.retriever = Some(Rc::new(index));
+//!     Ok(session.ask(question).await?.answer)
 //! }
 //! ```
 
 #![warn(missing_docs)]
 
-mod advisor;
-mod ask;
 mod build;
 mod embedder;
 mod error;
+mod local;
+mod pace;
 mod policy;
 mod retriever;
 pub mod sample;
 mod scheduler;
+mod score;
+mod session;
 pub mod speed;
 pub mod wikipedia;
 
-pub use advisor::{Advisor, LocalAdvisor};
-pub use ask::{AskOptions, Report, ask};
 pub use build::{BuildOptions, BuildProgress, build_index};
 pub use embedder::Embedder;
 pub use error::{Error, Result};
-pub use policy::{EnginePolicy, LoadedAdapter, PolicyOptions, encode_prompt, encode_segments};
-pub use retriever::{IndexRetriever, RetrieverOptions};
-pub use scheduler::Scheduler;
+pub use local::{LoadOptions, LocalModel, adapter_pack, check_base};
+pub use pace::Pace;
+pub use policy::{LanguageModel, PolicyOptions, encode_prompt, encode_segments};
+pub use retriever::{IndexRetriever, MOST_BY_VECTORS, RetrieverOptions, to_agent_passage};
+pub use scheduler::Pause;
+pub use score::Played;
+pub use session::{Answer, Open, Session};

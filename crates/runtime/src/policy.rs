@@ -1,35 +1,23 @@
 //! The engine as the agent's `Policy`: chat turns in, sampled tokens out.
 
-use std::rc::{Rc, Weak};
-
 use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Call, Generation, Policy, PolicyInfo, Prompt};
-use hopscotch_engine::{AdapterId, Finish, Request};
+use hopscotch_engine::{Finish, Request};
 use hopscotch_model::{Role, Segment, Tokenizer, Turn};
 
-use crate::scheduler::Queue;
+use crate::LocalModel;
 
-/// An adapter that a [`Scheduler`](crate::Scheduler) has loaded.
-#[derive(Clone, Debug)]
-pub struct LoadedAdapter {
-    pub(crate) id: AdapterId,
-    pub(crate) name: String,
+/// A local model or a server. Its replies advance when they are awaited.
+pub trait LanguageModel {
+    /// A policy for one episode.
+    fn policy(&self, options: &PolicyOptions) -> Box<dyn Policy>;
 }
 
-impl LoadedAdapter {
-    /// The decoder's handle on it.
-    pub fn id(&self) -> AdapterId {
-        self.id
-    }
-}
-
-/// An episode's adapter and sampling. The default is the base model, greedy.
-#[derive(Clone, Debug)]
+/// How an episode's tokens are drawn. The default is greedy.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PolicyOptions {
-    /// Applied unmerged.
-    pub adapter: Option<LoadedAdapter>,
     /// 0 is greedy.
     pub temperature: f32,
     /// 1 keeps every token.
@@ -42,41 +30,47 @@ pub struct PolicyOptions {
 
 impl Default for PolicyOptions {
     fn default() -> Self {
-        Self { adapter: None, temperature: 0.0, top_p: 1.0, seed: 0, episode: 0 }
+        Self { temperature: 0.0, top_p: 1.0, seed: 0, episode: 0 }
     }
 }
 
 impl PolicyOptions {
+    /// The same for another episode, whose draws are its own.
+    pub fn for_episode(self, episode: u64) -> Self {
+        Self { episode, ..self }
+    }
+
     /// What keys the draws of the episode's call of that number.
     pub fn seed_of_call(&self, number: u32) -> u64 {
         mix(mix(mix(self.seed) ^ self.episode) ^ u64::from(number))
     }
 }
 
-/// One episode's use of a [`Scheduler`](crate::Scheduler).
-#[derive(Clone)]
-pub struct EnginePolicy {
-    pub(crate) queue: Weak<Queue>,
-    pub(crate) tokenizer: Rc<Tokenizer>,
-    pub(crate) model: String,
-    pub(crate) context: usize,
-    pub(crate) options: PolicyOptions,
+impl LanguageModel for LocalModel {
+    fn policy(&self, options: &PolicyOptions) -> Box<dyn Policy> {
+        Box::new(EnginePolicy { model: self.clone(), options: *options })
+    }
+}
+
+struct EnginePolicy {
+    model: LocalModel,
+    options: PolicyOptions,
 }
 
 impl Policy for EnginePolicy {
     fn info(&self) -> PolicyInfo {
         let mut info = PolicyInfo::default();
-        info.model.clone_from(&self.model);
-        info.adapter = self.options.adapter.as_ref().map(|adapter| adapter.name.clone());
+        info.model.clone_from(&self.model.base.name);
+        info.adapter = self.model.adapter.as_ref().map(|adapter| adapter.name.clone());
         info
     }
 
     fn context(&self) -> Option<usize> {
-        Some(self.context)
+        Some(self.model.base.context)
     }
 
     fn count(&self, prompt: &Prompt) -> Option<usize> {
-        encode_prompt(&self.tokenizer, prompt.clone()).ok().map(|ids| ids.len())
+        encode_prompt(self.model.tokenizer(), prompt.clone()).ok().map(|ids| ids.len())
     }
 
     fn reply<'a>(
@@ -84,15 +78,15 @@ impl Policy for EnginePolicy {
         call: Call,
         on_text: &'a mut dyn FnMut(&str),
     ) -> LocalBoxFuture<'a, agent::Result<Generation>> {
-        const STOPPED: &str = "the model was stopped before it finished its reply; ask again";
-        Box::pin(async move {
+        let scheduler = &self.model.base.scheduler;
+        Box::pin(scheduler.drive(async move {
             let stops = call.stop.clone();
             let request = self.request(call).map_err(failure)?;
             let mut reply = Generation::new("", agent::Finish::Length);
             reply.temperature = request.sampling.temperature;
             reply.repetition_penalty = request.sampling.repetition_penalty;
             reply.prompt_ids.clone_from(&request.prompt);
-            let mut updates = self.queue.upgrade().ok_or_else(|| failure(STOPPED))?.push(request);
+            let mut updates = scheduler.submit(request);
             while let Some(update) = updates.next().await {
                 let update = update.map_err(|error| match *error {
                     hopscotch_engine::Error::PromptTooLong { .. } => {
@@ -111,29 +105,22 @@ impl Policy for EnginePolicy {
                     Some(_) => agent::Finish::Length,
                 };
                 if reply.finish == agent::Finish::Stop {
-                    reply.stop = earliest(stops, &self.tokenizer.decode(&reply.ids));
+                    reply.stop = earliest(stops, &self.model.tokenizer().decode(&reply.ids));
                 }
                 return Ok(reply);
             }
-            Err(failure(STOPPED))
-        })
+            Err(failure("the model stopped before it finished its reply; ask again"))
+        }))
     }
 }
 
 impl EnginePolicy {
-    /// The same policy for another episode, whose draws are its own.
-    pub fn for_episode(&self, episode: u64) -> Self {
-        let mut policy = self.clone();
-        policy.options.episode = episode;
-        policy
-    }
-
     fn request(&self, call: Call) -> hopscotch_model::Result<Request> {
         let options = &self.options;
         let mut request =
-            Request::new(encode_prompt(&self.tokenizer, call.prompt)?, call.max_tokens);
+            Request::new(encode_prompt(self.model.tokenizer(), call.prompt)?, call.max_tokens);
         request.stop = call.stop;
-        request.adapter = options.adapter.as_ref().map(LoadedAdapter::id);
+        request.adapter = self.model.adapter_id();
         request.sampling.temperature = options.temperature;
         request.sampling.top_p = options.top_p;
         request.sampling.repetition_penalty = call.repetition_penalty;

@@ -9,7 +9,7 @@ use hopscotch_search::{Hit, Index, Mode, fuse};
 use crate::{Embedder, Error, Result};
 
 /// The most results that either vector search gives.
-const MOST_BY_VECTORS: usize = 256;
+pub const MOST_BY_VECTORS: usize = 256;
 /// How deep each ranking goes before the two are fused.
 const FUSION_DEPTH: usize = 50;
 
@@ -110,12 +110,7 @@ impl IndexRetriever {
         };
         let found =
             hits.iter().filter_map(|hit| Some((passages.get(hit.row as usize)?, hit.score)));
-        let convert = |(stored, score): (&hopscotch_search::Passage, f32)| {
-            let mut passage = Passage::new(&stored.id, &stored.title, &stored.text, score);
-            passage.source.clone_from(&stored.source);
-            passage
-        };
-        Ok(found.map(convert).collect())
+        Ok(found.map(|(stored, score)| to_agent_passage(stored.clone(), score)).collect())
     }
 
     async fn nearest(&self, dense: &Dense, query: &str, k: usize) -> Result<Vec<Hit>> {
@@ -141,4 +136,11 @@ impl Retriever for IndexRetriever {
             self.search(query, k).await.map_err(|error| agent::Error::Retriever(error.into()))
         })
     }
+}
+
+/// An index's passage, as a method reads it.
+pub fn to_agent_passage(stored: hopscotch_search::Passage, score: f32) -> Passage {
+    let mut passage = Passage::new(stored.id, stored.title, stored.text, score);
+    passage.source = stored.source;
+    passage
 }

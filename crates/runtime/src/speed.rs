@@ -74,6 +74,14 @@ impl<'a, Pause: AsyncFnMut()> Stopwatch<'a, Pause> {
         self.decode(short).await.map(drop)
     }
 
+    /// Tokens a second in prefill and in decoding, from one run after a warm-up.
+    pub async fn once(&mut self, workload: Workload) -> Result<[f64; 2]> {
+        self.warm_up(workload).await?;
+        let prefill = self.prefill(workload).await?;
+        self.resume(workload).await?;
+        Ok([prefill, self.decode(workload).await?.decode_tps])
+    }
+
     /// Tokens a second, from an empty cache until every prompt has given its first token.
     pub async fn prefill(&mut self, workload: Workload) -> Result<f64> {
         self.decoder.clear_cache();

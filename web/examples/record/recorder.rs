@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::{Hits, is_correct};
 use hopscotch_checkpoints::Shipped;
-use hopscotch_engine::{Decoder, DecoderOptions, Device, DeviceOptions, Encoder};
+use hopscotch_engine::{Device, DeviceOptions, Encoder};
 use hopscotch_model::{Adapter, Checkpoint, FileSource, Preset};
-use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions, Scheduler, sample};
+use hopscotch_runtime::{
+    Embedder, IndexRetriever, LoadOptions, LocalModel, RetrieverOptions, sample,
+};
 use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
 use hopscotch_web::annotated::AnnotatedTrace;
@@ -17,11 +19,9 @@ use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
 use hopscotch_web::lesson::{Group, Lesson, Paper};
 use hopscotch_web::lesson_stage::LessonStage;
 use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
-use hopscotch_web::studio::{self, Corpus, Request, Result, Role, Teachers};
+use hopscotch_web::studio::{self, LessonModels, Loaded, Request, Result, Source};
 use serde::Serialize;
 
-/// The page's.
-const CONTEXT: usize = 2048;
 /// What is sampled is drawn from seed 0 up to here, until one shows its point.
 const SEEDS: u32 = 40;
 
@@ -29,7 +29,7 @@ struct Recorder {
     site: PathBuf,
     out: PathBuf,
     device: Device,
-    corpus: Corpus,
+    source: Source,
 }
 
 pub async fn run() -> Result<()> {
@@ -42,23 +42,23 @@ pub async fn run() -> Result<()> {
     let index = Index::from_bytes(SAMPLE, &fs::read(site.join("sample.index"))?)?;
     let (embedder, options) = (Embedder::new(encoder, EMBEDDER), RetrieverOptions::default());
     let retriever = IndexRetriever::new(index, SAMPLE, &device, Some(&embedder), &options)?;
-    let recorder = Recorder { site, out, device, corpus: Corpus::mapped(retriever) };
+    let recorder = Recorder { site, out, device, source: Source::mapped(retriever) };
 
-    recorder.make(recordings::MAP, async || Ok(recorder.corpus.map())).await?;
+    recorder.make(recordings::MAP, async || Ok(recorder.source.map())).await?;
     for model in [LARGE_MODEL, SMALL_MODEL] {
         recorder.examples(model).await?;
     }
-    let scheduler = &mut recorder.load(SMALL_MODEL).await?;
+    let base = &recorder.load(SMALL_MODEL).await?;
     for (place, contender) in recordings::comparisons() {
-        let play = async || recorder.play(scheduler, contender, COMPARED[place].0, None).await;
+        let play = async || recorder.play(base, contender, COMPARED[place].0, None).await;
         recorder.make(&contender.file(place), play).await?;
     }
     for stage in LessonStage::of_every_paper() {
-        let teach = async || recorder.lesson(scheduler, stage).await;
+        let teach = async || recorder.lesson(base, stage).await;
         recorder.make(&stage.file(), teach).await?;
     }
     for paper in Paper::ALL {
-        let answer = async || recorder.progress(scheduler, paper).await;
+        let answer = async || recorder.progress(base, paper).await;
         recorder.make(&recordings::progress_file(paper), answer).await?;
     }
     Ok(())
@@ -105,19 +105,18 @@ impl Recorder {
         Ok(())
     }
 
-    async fn load(&self, model: &str) -> Result<Scheduler> {
-        let (checkpoint, mut options) = (open(&self.site, model).await?, DecoderOptions::default());
-        options.context = Some(CONTEXT);
-        let decoder = Decoder::load(&self.device, &checkpoint, &options, |_, _| {}).await?;
-        Ok(Scheduler::new(decoder, model))
+    async fn load(&self, name: &str) -> Result<Loaded> {
+        let checkpoint = open(&self.site, name).await?;
+        let options = LoadOptions::of_page(&checkpoint);
+        let model = LocalModel::load(name, &self.device, &checkpoint, &options, |_, _| {}).await?;
+        Ok(Loaded { model, pack: Default::default() })
     }
 
     /// From the site, so that it is the file that visitors get.
-    fn role(&self, scheduler: &mut Scheduler, checkpoint: Option<&str>) -> Result<Role> {
-        let Some(shipped) = checkpoint.and_then(Shipped::find) else { return Ok(Role::default()) };
-        let adapter =
-            Adapter::from_compact(shipped.name, &fs::read(self.site.join(shipped.address()))?)?;
-        Role::load(scheduler, shipped.name, &adapter)
+    async fn with_checkpoint(&self, base: &Loaded, name: Option<&str>) -> Result<Loaded> {
+        let Some(shipped) = name.and_then(Shipped::find) else { return Ok(base.clone()) };
+        let bytes = fs::read(self.site.join(shipped.address()))?;
+        base.with_adapter(shipped.name, &Adapter::from_compact(shipped.name, &bytes)?).await
     }
 
     async fn examples(&self, model: &str) -> Result<()> {
@@ -126,15 +125,13 @@ impl Recorder {
         if wanted.is_empty() {
             return Ok(());
         }
-        let scheduler = &mut self.load(model).await?;
+        let base = &self.load(model).await?;
         for example in wanted {
             let checkpoint = Shipped::best(model, example.method).map(|it| it.name);
             let contender = Contender { method: example.method, checkpoint };
             let play = async || match example.method {
-                Method::Feedback => {
-                    self.play_with_advice(scheduler, contender, example.question).await
-                }
-                _ => self.play(scheduler, contender, example.question, None).await,
+                Method::Feedback => self.play_with_advice(base, contender, example.question).await,
+                _ => self.play(base, contender, example.question, None).await,
             };
             self.make(&example.file(), play).await?;
         }
@@ -144,7 +141,7 @@ impl Recorder {
     /// Its likeliest turn is seldom a request, so seeds are tried until it asks once and is right.
     async fn play_with_advice(
         &self,
-        scheduler: &mut Scheduler,
+        base: &Loaded,
         contender: Contender,
         question: &str,
     ) -> Result<AnnotatedTrace> {
@@ -152,7 +149,7 @@ impl Recorder {
         let golds =
             known.ok_or("the critic's question must be one of the sample's")?.golden_answers;
         for seed in 0..SEEDS {
-            let run = self.play(scheduler, contender, question, Some(seed)).await?;
+            let run = self.play(base, contender, question, Some(seed)).await?;
             if cafe::requests(&run.trace) == 1 && is_correct(run.trace.answer(), &golds) {
                 return Ok(run);
             }
@@ -162,31 +159,29 @@ impl Recorder {
 
     async fn play(
         &self,
-        scheduler: &mut Scheduler,
+        base: &Loaded,
         contender: Contender,
         question: &str,
         seed: Option<u32>,
     ) -> Result<AnnotatedTrace> {
         let Contender { method, checkpoint } = contender;
-        let role = self.role(scheduler, checkpoint)?;
+        let loaded = self.with_checkpoint(base, checkpoint).await?;
         let document = (method == Method::Program).then(|| TABLE.into());
         let request =
             Request { question: question.into(), method, document, seed, ..Request::default() };
-        let agent = (&role, Some(&self.corpus));
-        let run = studio::play(scheduler, agent, &request, None, |_, _| {}, async || {}).await?;
-        role.adapter.iter().for_each(|adapter| scheduler.decoder().unload_adapter(adapter.id()));
+        let run = studio::play(&loaded, Some(&self.source), &request, None, |_, _| {}).await?;
         let doubt =
             run.notes.missing().map(|it| format!(" (nothing found on {it})")).unwrap_or_default();
         eprintln!("  {question} → {}{doubt}", run.trace.answers().join("; "));
         Ok(run)
     }
 
-    async fn lesson(&self, scheduler: &mut Scheduler, stage: LessonStage) -> Result<Lesson> {
-        let teachers = Teachers::load(stage, async |name| self.role(scheduler, name)).await?;
+    async fn lesson(&self, base: &Loaded, stage: LessonStage) -> Result<Lesson> {
+        let models =
+            LessonModels::load(stage, async |name| self.with_checkpoint(base, name).await).await?;
         for seed in 0..SEEDS {
-            let (agent, report) =
-                ((&teachers, &self.corpus), |part| eprintln!("  seed {seed}: {part}"));
-            let lesson = studio::lesson(scheduler, agent, seed, report, async || {}).await?;
+            let report = |part| eprintln!("  seed {seed}: {part}");
+            let lesson = studio::lesson(&models, &self.source, seed, report, async || {}).await?;
             if shows_its_point(&lesson) {
                 return Ok(lesson);
             }
@@ -195,12 +190,12 @@ impl Recorder {
     }
 
     /// Every question that the paper's lesson may draw.
-    async fn progress(&self, scheduler: &mut Scheduler, paper: Paper) -> Result<AnswerHistory> {
+    async fn progress(&self, base: &Loaded, paper: Paper) -> Result<AnswerHistory> {
         let (questions, mut checkpoints) = (studio::lesson_questions(paper)?, Vec::new());
         for contender in Contender::stages(paper) {
             let mut attempts = Vec::new();
             for question in &questions {
-                let trace = self.play(scheduler, contender, &question.question, None).await?.trace;
+                let trace = self.play(base, contender, &question.question, None).await?.trace;
                 let golden_answers = question.golden_answers.clone();
                 let right = is_correct(trace.answer(), &golden_answers);
                 let mut attempt = Attempt::from(Scored { golden_answers, right, trace });

@@ -1,31 +1,42 @@
 //! A model and a corpus as a visitor's edits leave them.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
     Call, Finish, Generation, Passage, Policy, PolicyInfo, Prompt, Result, Retriever,
 };
-use hopscotch_model::Tokenizer;
-use hopscotch_runtime::{EnginePolicy, encode_prompt};
+use hopscotch_runtime::{LanguageModel, LocalModel, PolicyOptions, encode_prompt};
 
-use super::Corpus;
+use super::Source;
 use crate::annotated::{Ranked, Search};
 use crate::relevance;
 
 /// How many results the page lists for a hop, and draws on the map.
 const SHOWN: usize = 8;
 
-pub struct EditedPolicy<'a> {
-    pub engine: EnginePolicy,
-    pub tokenizer: &'a Tokenizer,
+#[derive(Clone)]
+pub struct EditedModel {
+    pub model: LocalModel,
     /// The reply to the first call, unless it is empty.
-    pub plan: &'a [String],
-    /// Greedy replies of the same model.
-    pub known: Vec<&'a Generation>,
+    pub plan: Vec<String>,
+    /// Earlier replies of the same model.
+    pub known: Rc<[Generation]>,
 }
 
-impl Policy for EditedPolicy<'_> {
+impl LanguageModel for EditedModel {
+    fn policy(&self, options: &PolicyOptions) -> Box<dyn Policy> {
+        Box::new(EditedPolicy { engine: self.model.policy(options), edits: self.clone() })
+    }
+}
+
+struct EditedPolicy {
+    engine: Box<dyn Policy>,
+    edits: EditedModel,
+}
+
+impl Policy for EditedPolicy {
     fn info(&self) -> PolicyInfo {
         self.engine.info()
     }
@@ -43,17 +54,14 @@ impl Policy for EditedPolicy<'_> {
         call: Call,
         on_text: &'a mut dyn FnMut(&str),
     ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let ready = if call.number == 0 && !self.plan.is_empty() {
+        let EditedModel { model, plan, known } = &self.edits;
+        let ready = if call.number == 0 && !plan.is_empty() {
             // The first line break ends whatever the pack began the reply with.
-            let lines =
-                (1..).zip(self.plan).map(|(number, step)| format!("\n### Q{number}: {step}"));
+            let lines = (1..).zip(plan).map(|(number, step)| format!("\n### Q{number}: {step}"));
             Some(Generation::new(lines.collect::<String>(), Finish::End))
         } else {
-            let prompt = encode_prompt(self.tokenizer, call.prompt.clone()).ok();
-            self.known
-                .iter()
-                .find(|it| Some(&it.prompt_ids) == prompt.as_ref())
-                .map(|&it| it.clone())
+            let prompt = encode_prompt(model.tokenizer(), call.prompt.clone()).ok();
+            known.iter().find(|it| Some(&it.prompt_ids) == prompt.as_ref()).cloned()
         };
         match ready {
             Some(reply) => Box::pin(async { Ok(reply) }),
@@ -63,25 +71,22 @@ impl Policy for EditedPolicy<'_> {
 }
 
 /// Leaves out the struck passages, and keeps a note of its latest search.
-pub struct EditedSearch<'a> {
-    corpus: &'a Corpus,
-    struck: &'a [(u32, String)],
-    latest: &'a RefCell<Search>,
+pub struct EditedSearch {
+    source: Source,
+    struck: Vec<(u32, String)>,
+    pub latest: RefCell<Search>,
     hops: Cell<u32>,
 }
 
-impl<'a> EditedSearch<'a> {
-    pub fn new(
-        corpus: &'a Corpus,
-        struck: &'a [(u32, String)],
-        latest: &'a RefCell<Search>,
-    ) -> Self {
-        Self { corpus, struck, latest, hops: Cell::new(0) }
+impl EditedSearch {
+    pub fn new(source: &Source, struck: &[(u32, String)]) -> Self {
+        let (latest, hops) = Default::default();
+        Self { source: source.clone(), struck: struck.into(), latest, hops }
     }
 
     fn rank(&self, Passage { id, title, score, .. }: &Passage) -> Ranked {
-        let at = match self.corpus {
-            Corpus::Index(search, map) if map.dots.len() < map.passages => {
+        let at = match &self.source {
+            Source::Index(search, map) if map.dots.len() < map.passages => {
                 map.find(id).or_else(|| map.place(search.index(), id))
             }
             _ => None,
@@ -90,9 +95,9 @@ impl<'a> EditedSearch<'a> {
     }
 }
 
-impl Retriever for EditedSearch<'_> {
+impl Retriever for EditedSearch {
     fn name(&self) -> String {
-        self.corpus.retriever().name()
+        self.source.retriever().name()
     }
 
     fn retrieve<'a>(
@@ -104,7 +109,7 @@ impl Retriever for EditedSearch<'_> {
         let hop = self.hops.get();
         Box::pin(async move {
             let wanted = k.max(SHOWN) + self.struck.len();
-            let mut found = self.corpus.retriever().retrieve(query, wanted).await?;
+            let mut found = self.source.retriever().retrieve(query, wanted).await?;
             found.retain(|it| !self.struck.iter().any(|(from, id)| *from <= hop && *id == it.id));
             let shown = &found[..found.len().min(SHOWN)];
             let ranked = shown.iter().map(|passage| self.rank(passage)).collect();

@@ -1,13 +1,13 @@
 //! Rolling out a lesson's group with the trainer's own functions, and scoring its best and worst.
 
-use hopscotch_agent::{Agent, Method, Task, propose};
+use hopscotch_agent::{Method, Task};
 use hopscotch_data::{Question, read_questions};
-use hopscotch_runtime::{EnginePolicy, Scheduler, sample};
+use hopscotch_runtime::{Session, sample, to_agent_passage};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal, Solver};
 use hopscotch_selfplay::grpo::{self, Players};
 use hopscotch_selfplay::{acesearcher, cafe};
 
-use super::{Corpus, Result, Role};
+use super::{Loaded, Result, Source};
 use crate::annotated::Glossary;
 use crate::lesson::{
     ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update, reward_lists,
@@ -20,20 +20,20 @@ const SOLUTIONS: usize = 3;
 const PROPOSED_HOPS: [u32; 4] = [1, 1, 2, 2];
 
 /// The checkpoints of a [`LessonStage`], loaded.
-pub struct Teachers {
+pub struct LessonModels {
     stage: LessonStage,
-    player: Role,
+    player: Loaded,
     /// Tries the questions that Dr. Zero's player writes.
-    solver: Role,
+    solver: Loaded,
     /// Those of [`LessonStage::compared`].
-    compared: [Role; 2],
+    compared: [Loaded; 2],
 }
 
-impl Teachers {
-    /// `load` gives the role of a shipped checkpoint, or for `None` the untrained model's.
+impl LessonModels {
+    /// `load` gives a shipped checkpoint, or for `None` the untrained model.
     pub async fn load(
         stage: LessonStage,
-        mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Role>,
+        mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Loaded>,
     ) -> Result<Self> {
         let player = load(Some(stage.player.name)).await?;
         let solver = load(Some(stage.player.solver().name)).await?;
@@ -53,52 +53,51 @@ pub fn lesson_questions(paper: Paper) -> Result<Vec<Question>> {
 /// The lesson that `seed` draws: it chooses the question, or Dr. Zero's passages, and every token.
 /// `report` hears what is under way.
 pub async fn lesson(
-    scheduler: &mut Scheduler,
-    (teachers, corpus): (&Teachers, &Corpus),
+    models: &LessonModels,
+    source: &Source,
     seed: u32,
     report: impl Fn(String),
     mut pause: impl AsyncFnMut(),
 ) -> Result<Lesson> {
     let [policy, solver] =
-        [&teachers.player, &teachers.solver].map(|it| scheduler.policy(&it.options(Some(seed))));
-    let table = Table { policy, solver, teachers, corpus, seed: seed as usize };
-    let group = scheduler.run(table.roll_out(&report), &mut pause).await?;
+        [&models.player, &models.solver].map(|it| it.session(Some(source), Some(seed)));
+    let sampler = Sampler { policy, solver, paper: models.stage.paper, seed: seed as usize };
+    let group = sampler.roll_out(&report).await?;
 
-    let (tokenizer, mut glossary) = (scheduler.decoder().tokenizer().clone(), Glossary::default());
+    let (tokenizer, mut glossary) = (models.player.model.tokenizer(), Glossary::default());
     for reply in group.traces().into_iter().flat_map(|trace| trace.generations()) {
         glossary.learn(reply, |id| tokenizer.token_bytes(id));
     }
     let mut update = None;
     if let Some([better, worse]) = group.contrast() {
         report("Scoring the best and the worst rollout under each checkpoint".into());
-        let better = likelihood(scheduler, teachers, better, &mut pause).await?;
-        let worse = likelihood(scheduler, teachers, worse, &mut pause).await?;
-        let checkpoints = teachers.stage.compared().map(|name| name.map(String::from));
+        let better = likelihood(models, better, &mut pause).await?;
+        let worse = likelihood(models, worse, &mut pause).await?;
+        let checkpoints = models.stage.compared().map(|name| name.map(String::from));
         update = Some(Update { checkpoints, rollouts: [better, worse] });
     }
     Ok(Lesson { group, glossary, update })
 }
 
-struct Table<'a> {
-    policy: EnginePolicy,
-    solver: EnginePolicy,
-    teachers: &'a Teachers,
-    corpus: &'a Corpus,
+struct Sampler {
+    policy: Session,
+    solver: Session,
+    paper: Paper,
     seed: usize,
 }
 
-impl Table<'_> {
+impl Sampler {
     async fn roll_out(&self, report: &dyn Fn(String)) -> Result<Group> {
-        let paper = self.teachers.stage.paper;
+        let paper = self.paper;
         let questions = lesson_questions(paper)?;
         if paper == Paper::DrZero {
             return self.propose(&questions, report).await;
         }
         let question = &questions[self.seed % questions.len()];
         report(format!("Rolling out “{}”", question.question));
-        let (pack, retriever) = (&self.teachers.player.pack, Some(self.corpus.retriever()));
+        let (pack, retriever) = (&self.policy.pack, self.policy.retriever.as_deref());
         let task = Task::new(paper.method(), &question.question);
-        let policy = |number| self.policy.for_episode(number);
+        let policy = |number| self.policy.policy(number);
         if paper == Paper::AceSearcher {
             let (golds, mut settings) =
                 (&question.golden_answers, acesearcher::Settings::default());
@@ -119,7 +118,6 @@ impl Table<'_> {
 
     /// The proposer starts from passages that are known to lead to another, and sees no question.
     async fn propose(&self, questions: &[Question], report: &dyn Fn(String)) -> Result<Group> {
-        let (pack, retriever) = (&self.teachers.player.pack, Some(self.corpus.retriever()));
         let (passages, mut proposals) = (sample::passages(), Vec::new());
         for (place, hops) in PROPOSED_HOPS.into_iter().enumerate() {
             report(format!("Writing and trying question {} of {}", place + 1, PROPOSED_HOPS.len()));
@@ -127,15 +125,14 @@ impl Table<'_> {
             let id = questions[(first + place) % questions.len()].supporting_ids.first();
             let source = passages.iter().find(|it| Some(&it.id) == id);
             let source = source.ok_or("the sample lacks a passage that its questions name")?;
-            let source =
-                hopscotch_agent::Passage::new(&source.id, &source.title, &source.text, 0.0);
+            let source = to_agent_passage(source.clone(), 0.0);
             let episode = |number| (place * (ATTEMPTS + 1)) as u64 + number;
-            let proposer = self.policy.for_episode(episode(ATTEMPTS as u64));
             let trace =
-                propose(&source, hops, Agent::new(pack, &proposer, retriever), |_| {}).await?;
-            let policy = |number| self.solver.for_episode(episode(number));
+                self.policy.propose(&source, hops, episode(ATTEMPTS as u64), |_| {}).await?;
+            let retriever = self.solver.retriever.as_deref();
+            let policy = |number| self.solver.policy(episode(number));
             let solver = Solver::new(Method::Search, &policy, ATTEMPTS);
-            let attempts = solver.attempt(&trace, &self.teachers.solver.pack, retriever).await?;
+            let attempts = solver.attempt(&trace, &self.solver.pack, retriever).await?;
             proposals.push(Proposal::new(trace, attempts, FORMAT_WEIGHT));
         }
         let mut groups = dr_zero::by_hops(proposals);
@@ -145,18 +142,16 @@ impl Table<'_> {
 }
 
 async fn likelihood(
-    scheduler: &mut Scheduler,
-    teachers: &Teachers,
+    models: &LessonModels,
     exchanges: Vec<Exchange>,
     mut pause: impl AsyncFnMut(),
 ) -> Result<Likelihood> {
     let mut logprobs = [0.0; 2];
-    for (role, sum) in teachers.compared.iter().zip(&mut logprobs) {
-        let adapter = role.adapter.as_ref().map(|adapter| adapter.id());
+    for (Loaded { model, .. }, sum) in models.compared.iter().zip(&mut logprobs) {
+        let (mut decoder, adapter) = (model.decoder().await, model.adapter_id());
         for (prompt, reply) in &exchanges {
             let ids = [&prompt[..], reply].concat();
-            *sum +=
-                scheduler.decoder().score(&ids, prompt.len(), adapter).await?.iter().sum::<f32>();
+            *sum += decoder.score(&ids, prompt.len(), adapter).await?.iter().sum::<f32>();
             pause().await;
         }
     }

@@ -3,18 +3,18 @@
 mod edits;
 mod lessons;
 
-use std::cell::RefCell;
+use std::rc::Rc;
 
-use hopscotch_agent::{Agent, Event, Generation, Method, Pack, Progress, Retriever, Task};
+use hopscotch_agent::{Event, Method, Pack, Progress, Retriever, Task};
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{IndexRetriever, LoadedAdapter, PolicyOptions, Scheduler};
+use hopscotch_runtime::{IndexRetriever, LocalModel, Session, adapter_pack};
 use serde::{Deserialize, Serialize};
 
-pub use lessons::{Teachers, lesson, lesson_questions};
+pub use lessons::{LessonModels, lesson, lesson_questions};
 
 use crate::annotated::{AnnotatedTrace, Edits, Notes};
 use crate::map::Map;
-use edits::{EditedPolicy, EditedSearch};
+use edits::{EditedModel, EditedSearch};
 
 /// Cooler than most training, since the tail of so small a model is gibberish, and may be foul.
 const TEMPERATURE: f32 = 0.8;
@@ -23,21 +23,22 @@ const TOP_P: f32 = 0.95;
 /// Every failure here ends as a sentence for the visitor.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// An adapter, if any, and the prompts that go with it.
-#[derive(Clone, Default)]
-pub struct Role {
-    /// The adapter.
-    pub adapter: Option<LoadedAdapter>,
+/// A model or a checkpoint, and the prompts that go with it.
+#[derive(Clone)]
+pub struct Loaded {
+    /// The model, under any adapter.
+    pub model: LocalModel,
     /// The prompts.
     pub pack: Pack,
 }
 
 /// What is searched.
-pub enum Corpus {
+#[derive(Clone)]
+pub enum Source {
     /// An index, with its map.
-    Index(Box<IndexRetriever>, Map),
+    Index(Rc<IndexRetriever>, Rc<Map>),
     /// Something with no map, such as Wikipedia.
-    Remote(Box<dyn Retriever>),
+    Remote(Rc<dyn Retriever>),
 }
 
 /// What is asked.
@@ -58,40 +59,41 @@ pub struct Request {
     pub seed: Option<u32>,
 }
 
-impl Role {
-    /// Loads a checkpoint, with the prompts that it names.
-    pub fn load(scheduler: &mut Scheduler, name: &str, adapter: &Adapter) -> Result<Self> {
-        let pack = adapter.provenance().pack_text.as_ref().map(|text| Pack::parse(name, text));
-        let pack = pack.transpose()?.unwrap_or_default();
-        Ok(Self { adapter: Some(scheduler.load_adapter(adapter, name)?), pack })
+impl Loaded {
+    /// A checkpoint on the same base, with the prompts that it names.
+    pub async fn with_adapter(&self, name: &str, adapter: &Adapter) -> Result<Self> {
+        let pack = adapter_pack(name, adapter)?.unwrap_or_default();
+        Ok(Self { model: self.model.with_adapter(name, adapter).await?, pack })
     }
 
-    fn options(&self, seed: Option<u32>) -> PolicyOptions {
-        let mut options = PolicyOptions::default();
-        options.adapter.clone_from(&self.adapter);
+    fn session(&self, source: Option<&Source>, seed: Option<u32>) -> Session {
+        let mut session = Session::new(self.model.clone(), self.pack.clone());
+        session.retriever = source.map(Source::retriever);
         if let Some(seed) = seed {
-            (options.temperature, options.top_p, options.seed) = (TEMPERATURE, TOP_P, seed.into());
+            let sampling = &mut session.sampling;
+            (sampling.temperature, sampling.top_p, sampling.seed) =
+                (TEMPERATURE, TOP_P, seed.into());
         }
-        options
+        session
     }
 }
 
-impl Corpus {
+impl Source {
     /// Draws the index's map.
     pub fn mapped(retriever: IndexRetriever) -> Self {
         let map = Map::of(retriever.index());
-        Self::Index(Box::new(retriever), map)
+        Self::Index(retriever.into(), map.into())
     }
 
     /// Its map, which is empty if it has none.
     pub fn map(&self) -> Map {
-        if let Self::Index(_, map) = self { map.clone() } else { Map::default() }
+        if let Self::Index(_, map) = self { Map::clone(map) } else { Map::default() }
     }
 
-    fn retriever(&self) -> &dyn Retriever {
+    fn retriever(&self) -> Rc<dyn Retriever> {
         match self {
-            Self::Index(retriever, _) => &**retriever,
-            Self::Remote(retriever) => &**retriever,
+            Self::Index(retriever, _) => retriever.clone(),
+            Self::Remote(retriever) => retriever.clone(),
         }
     }
 }
@@ -101,26 +103,22 @@ impl Corpus {
 /// A prompt that the same checkpoint met in `earlier` gets the same reply at no cost, so an edited
 /// episode goes on from its edit.
 pub async fn play(
-    scheduler: &mut Scheduler,
-    (role, corpus): (&Role, Option<&Corpus>),
+    loaded: &Loaded,
+    source: Option<&Source>,
     request: &Request,
     earlier: Option<&AnnotatedTrace>,
     mut observer: impl FnMut(Progress, &Notes),
-    pause: impl AsyncFnMut(),
 ) -> Result<AnnotatedTrace> {
     let Request { question, method, document, edits, seed } = request;
-    let tokenizer = scheduler.decoder().tokenizer().clone();
-    let engine = scheduler.policy(&role.options(*seed));
+    let mut session = loaded.session(source, *seed);
+    session.method = *method;
+    let earlier = earlier.map(|run| &run.trace).filter(|trace| trace.origin == session.origin());
+    let known = earlier.into_iter().flat_map(|trace| trace.generations()).cloned().collect();
     let has_plan = method.info().plans && method.searches();
-    let plan = if has_plan { &edits.plan[..] } else { &[] };
-    let latest = RefCell::default();
-    let search = corpus.map(|corpus| EditedSearch::new(corpus, &edits.struck, &latest));
-    let retriever = search.as_ref().map(|search| search as &dyn Retriever);
-
-    let origin = Agent::new(&role.pack, &engine, retriever).origin(*method);
-    let earlier = earlier.map(|run| &run.trace).filter(|trace| trace.origin == origin);
-    let known: Vec<&Generation> = earlier.into_iter().flat_map(|it| it.generations()).collect();
-    let policy = EditedPolicy { engine, tokenizer: &tokenizer, plan, known };
+    let plan = if has_plan { edits.plan.clone() } else { Vec::new() };
+    session.model = Rc::new(EditedModel { model: loaded.model.clone(), plan, known });
+    let search = source.map(|source| Rc::new(EditedSearch::new(source, &edits.struck)));
+    session.retriever = search.clone().map(|search| search as _);
 
     let mut notes = Notes { document: document.clone(), edits: edits.clone(), ..Notes::default() };
     notes.seed = *seed;
@@ -128,15 +126,15 @@ pub async fn play(
         let mut new = Notes::default();
         if let Progress::Event(event) = &progress {
             if let Some(reply) = event.generation() {
-                new.glossary.learn(reply, |id| tokenizer.token_bytes(id));
+                new.glossary.learn(reply, |id| loaded.model.tokenizer().token_bytes(id));
             }
-            new.searches.extend(matches!(event, Event::Passages { .. }).then(|| latest.take()));
+            let search = search.as_ref().filter(|_| matches!(event, Event::Passages { .. }));
+            new.searches.extend(search.map(|search| search.latest.take()));
         }
         observer(progress, &new);
         notes.extend(new);
     };
     let mut task = Task::new(*method, question);
     task.document = document.as_deref();
-    let episode = hopscotch_agent::run(task, Agent::new(&role.pack, &policy, retriever), annotate);
-    Ok(AnnotatedTrace { trace: scheduler.run(episode, pause).await?, notes })
+    Ok(AnnotatedTrace { trace: session.play(task, 0, annotate).await?, notes })
 }

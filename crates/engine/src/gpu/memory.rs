@@ -92,6 +92,18 @@ impl Memory {
         Ok(Buffer { raw, usage: self.usage.clone() })
     }
 
+    pub async fn has_room(&self, bytes: u64) -> bool {
+        let (scope, size) = (
+            self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory),
+            MAX_BINDING_BYTES as u64,
+        );
+        let allocate = |_| self.create(size, wgpu::BufferUsages::STORAGE);
+        let buffers: Vec<_> = (0..bytes.div_ceil(size)).map(allocate).collect();
+        let refusal = scope.pop().await;
+        buffers.iter().for_each(wgpu::Buffer::destroy);
+        refusal.is_none()
+    }
+
     pub fn write(&self, buffer: &Buffer, bytes: &[u8]) {
         if !bytes.is_empty() {
             self.queue.write_buffer(&buffer.raw, 0, bytes);

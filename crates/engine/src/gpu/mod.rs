@@ -69,6 +69,10 @@ impl Gpu {
         timer.map(timer::Timer::stop).unwrap_or_default()
     }
 
+    pub async fn has_room(&self, bytes: u64) -> bool {
+        self.context.memory.has_room(bytes).await
+    }
+
     pub fn has_failed(&self) -> bool {
         self.context.check().is_err()
     }

@@ -1,9 +1,6 @@
 //! HTTP to the hub and to the publishers of data sets. Redirects are followed here, because the hub
 //! puts a file's identity in the redirect's own headers, and because the token must stay with it.
 
-use std::fmt;
-use std::time::Duration;
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
@@ -11,36 +8,16 @@ use ureq::http::{Method, Request, Response, Uri};
 use ureq::{Agent, Body};
 
 use super::settings::Settings;
-use crate::terminal::note;
+use crate::http;
+use crate::retry::{Transient, retrying};
 
 const MOST_REDIRECTS: usize = 10;
-const PAUSES: [Duration; 3] =
-    [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(3)];
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// A failure that another try may cure.
-#[derive(Debug)]
-pub struct Transient(pub String);
-
-impl fmt::Display for Transient {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Transient {}
-
-/// Runs `attempt` again, a few times, for as long as it fails transiently.
-pub fn retrying<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    for pause in PAUSES {
-        match attempt() {
-            Err(error) if error.is::<Transient>() => note(format_args!("Trying again: {error}")),
-            settled => return settled,
-        }
-        std::thread::sleep(pause);
-    }
-    attempt()
-}
+/// The server has the file or not, but will not give it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(String);
 
 /// One version of one file.
 pub struct RemoteFile {
@@ -72,12 +49,8 @@ impl<'a> Client<'a> {
         let hub = origin(&settings.endpoint).with_context(|| {
             format!("HF_ENDPOINT is \"{}\", which is not an http(s) URL", settings.endpoint)
         })?;
-        let config = Agent::config_builder()
-            .tls_config(crate::tls::config())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("hopscotch/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().new_agent(), settings, repository, hub })
+        let agent = http::config().max_redirects(0).build().new_agent();
+        Ok(Self { agent, settings, repository, hub })
     }
 
     /// A client for [`Client::describe_url`].
@@ -204,7 +177,7 @@ impl<'a> Client<'a> {
             if reason.contains("certificate") {
                 anyhow!("{message}, or name the certificates to trust in SSL_CERT_FILE")
             } else {
-                Transient(message).into()
+                Transient::new(message).into()
             }
         })
     }
@@ -213,20 +186,21 @@ impl<'a> Client<'a> {
         let status = response.status();
         let html = header(response, "content-type").is_some_and(|kind| kind.contains("text/html"));
         let is_hub = !self.repository.is_empty();
+        let cure =
+            if status == 429 && is_hub { "wait, or set HF_TOKEN" } else { "try again later" };
+        if let Some(failure) =
+            Transient::of(response, || format!("{host} answered {status}; {cure}"))
+        {
+            bail!(failure);
+        }
         match status.as_u16() {
             200..300 if html => Err(web_page(host)),
             200..300 | 404 => Ok(()),
-            401 | 403 if is_hub => bail!(
+            401 | 403 if is_hub => bail!(Refused(format!(
                 "{host} answered {status}: the repository is misspelt, private or gated, or \
                  HF_TOKEN is wrong"
-            ),
-            429 if is_hub => {
-                bail!(Transient(format!("{host} answered {status}; wait, or set HF_TOKEN")))
-            }
-            408 | 429 | 500.. => {
-                bail!(Transient(format!("{host} answered {status}; try again later")))
-            }
-            _ => bail!("{host} answered {status}"),
+            ))),
+            _ => bail!(Refused(format!("{host} answered {status}"))),
         }
     }
 }

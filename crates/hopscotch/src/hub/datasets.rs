@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::client::Client;
 use super::download::download;
+use super::fetch_file;
 use super::settings::Settings;
 use super::store::Store;
 use crate::output::lock;
@@ -15,16 +16,8 @@ use crate::output::lock;
 pub fn fetch_dataset_file(repository: &str, name: &str) -> Result<PathBuf> {
     let settings = Settings::from_env()?;
     let store = Store::of_dataset(&settings.cache, repository);
-    let cached = store.main().map(|commit| store.snapshot(&commit).join(name));
-    if let Some(cached) = cached.filter(|path| path.is_file()) {
-        return Ok(cached);
-    }
-    let repository = format!("datasets/{repository}");
-    let client = Client::new(&settings, &repository)?;
-    let file = client.describe("main", name)?.context("the hub has no such file")?;
-    let path = store.fetch(&client, &file)?;
-    store.set_main(&file.commit)?;
-    Ok(path)
+    let found = fetch_file(&settings, &store, &format!("datasets/{repository}"), name)?;
+    found.context("the hub has no such file")
 }
 
 /// The file at one of the program's own addresses, or with a mirror at `MIRROR/host/path`.

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use indicatif::DecimalBytes;
 use sha2::{Digest, Sha256};
 
-use super::client::{Client, RemoteFile, Transient, header, retrying, web_page};
-use crate::progress::Progress;
-use crate::terminal::note;
+use super::client::{Client, RemoteFile, header, web_page};
+use crate::report::{Unit, note, progress};
+use crate::retry::{Transient, retrying};
 
 /// Smaller files arrive too quickly to be worth announcing.
 const ANNOUNCED_BYTES: u64 = 10_000_000;
@@ -65,7 +65,7 @@ fn extend(
     }
     let mut done = if ranged { had } else { 0 };
     let mut body = response.into_body().into_reader();
-    let mut progress = Progress::bytes(&file.name);
+    let mut progress = progress(&file.name, Unit::Bytes);
     let mut buffer = vec![0; 1 << 18];
     let cause = loop {
         let chunk = match body.read(&mut buffer) {
@@ -85,13 +85,13 @@ fn extend(
         if done >= file.size {
             return Ok(true);
         }
-        progress.set(done, file.size);
+        progress(done, file.size);
     };
     // Without ranges, an attempt that got further than the last is luck, not progress.
     if done > had && (ranged || had == 0) {
         return Ok(false);
     }
-    bail!(Transient(format!(
+    bail!(Transient::new(format!(
         "it stopped at {done} of {} bytes ({cause}); run the command again to resume",
         file.size
     )))

@@ -1,6 +1,5 @@
 //! Models and data sets from the Hugging Face hub, through its standard cache.
 
-mod card;
 mod client;
 mod datasets;
 mod download;
@@ -11,16 +10,17 @@ mod store;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use hopscotch_model::Preset;
 
-pub use card::{MODEL_CARD, fetch_card};
-use client::{Client, RemoteFile};
+use client::{Client, Refused, RemoteFile};
 pub use datasets::{fetch_dataset_file, fetch_published};
 pub use gguf_choice::is_gguf;
 pub use settings::Settings;
 use store::Store;
 
-use crate::terminal::note;
+use crate::report::note;
 
+pub const MODEL_CARD: &str = "README.md";
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
@@ -69,6 +69,54 @@ pub fn fetch_model(
         Some(cached) => Ok(cached),
         None => download().with_context(|| format!("cannot download {repository}")),
     }
+}
+
+/// The repository's model card: that of the cached weights, if there are any.
+pub fn fetch_card(repository: &str) -> Result<PathBuf> {
+    let settings = Settings::from_env()?;
+    let store = Store::new(&settings.cache, repository);
+    fetch_file(&settings, &store, repository, MODEL_CARD)
+        .and_then(|card| card.with_context(|| format!("it has no {MODEL_CARD}")))
+        .with_context(|| format!("cannot download {repository}"))
+}
+
+/// The GGUF that is published of a preset. `None` means that its safetensors are to be used:
+/// it has no such file, the hub refuses it, or only they are in the cache.
+pub fn fetch_published_gguf(preset: &Preset) -> Result<Option<PathBuf>> {
+    let Some(gguf) = preset.gguf else { return Ok(None) };
+    let settings = Settings::from_env()?;
+    let [store, safetensors] =
+        [gguf.repository, preset.repository].map(|name| Store::new(&settings.cache, name));
+    if settings.offline || find_cached(&safetensors, None).is_some() {
+        return Ok(store.cached(gguf.file));
+    }
+    let refusal = match fetch_file(&settings, &store, gguf.repository, gguf.file) {
+        Ok(Some(file)) => return Ok(Some(file)),
+        Ok(None) => "there is no such file".to_owned(),
+        Err(error) if error.is::<Refused>() => error.to_string(),
+        Err(error) => return Err(error.context(format!("cannot download {}", gguf.repository))),
+    };
+    note(format_args!("The safetensors stand in for {} ({refusal}).", gguf.file));
+    Ok(None)
+}
+
+/// One file, from the commit that the cache has others of. `None` if the hub has no such file.
+fn fetch_file(
+    settings: &Settings,
+    store: &Store,
+    repository: &str,
+    name: &str,
+) -> Result<Option<PathBuf>> {
+    if let Some(cached) = store.cached(name) {
+        return Ok(Some(cached));
+    }
+    let (client, commit) = (Client::new(settings, repository)?, store.main());
+    let Some(file) = client.describe(commit.as_deref().unwrap_or("main"), name)? else {
+        return Ok(None);
+    };
+    let path = store.fetch(&client, &file)?;
+    store.set_main(&file.commit)?;
+    Ok(Some(path))
 }
 
 fn find_cached(store: &Store, gguf: Option<&str>) -> Option<PathBuf> {

@@ -1,16 +1,14 @@
 //! The environment variables that the hub's own clients read, and one of ours.
 
+use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::cache::path_variable;
+use crate::env::{self, text, trimmed};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-/// People write "never" as a huge number, which would overflow a deadline.
-const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 /// Where the hub and its cache are, and how to talk to it.
 pub struct Settings {
@@ -28,18 +26,18 @@ pub struct Settings {
 
 impl Settings {
     pub fn from_env() -> Result<Self> {
-        let home = path_variable("HF_HOME").or_else(|| {
-            let default = || Some(env::home_dir()?.join(".cache"));
-            Some(path_variable("XDG_CACHE_HOME").or_else(default)?.join("huggingface"))
+        let home = env::path("HF_HOME").or_else(|| {
+            let default = || Some(std::env::home_dir()?.join(".cache"));
+            Some(env::path("XDG_CACHE_HOME").or_else(default)?.join("huggingface"))
         });
-        let cache = path_variable("HF_HUB_CACHE")
-            .or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"))
+        let cache = env::path("HF_HUB_CACHE")
+            .or_else(|| env::path("HUGGINGFACE_HUB_CACHE"))
             .or_else(|| Some(home.as_ref()?.join("hub")))
             .context("there is no home folder to download models to; set HF_HOME")?;
-        let assets = path_variable("HF_ASSETS_CACHE")
+        let assets = env::path("HF_ASSETS_CACHE")
             .or_else(|| Some(home.as_ref()?.join("assets")))
             .unwrap_or_else(|| cache.with_file_name("assets"));
-        let token_file = path_variable("HF_TOKEN_PATH").or_else(|| Some(home?.join("token")));
+        let token_file = env::path("HF_TOKEN_PATH").or_else(|| Some(home?.join("token")));
         let token = text("HF_TOKEN")
             .or_else(|| text("HUGGING_FACE_HUB_TOKEN"))
             .or_else(|| trimmed(&fs::read_to_string(token_file?).ok()?));
@@ -57,24 +55,11 @@ impl Settings {
     }
 }
 
-fn trimmed(value: &str) -> Option<String> {
-    let value = value.trim_start_matches('\u{feff}').trim();
-    (!value.is_empty()).then(|| value.to_owned())
-}
-
-fn text(name: &str) -> Option<String> {
-    trimmed(&env::var(name).ok()?)
-}
-
 fn switch(name: &str) -> bool {
     text(name).is_some_and(|value| matches!(&*value.to_lowercase(), "1" | "on" | "yes" | "true"))
 }
 
+/// The hub's own clients are as lenient with a value that is no number.
 fn timeout(name: &str) -> Duration {
-    match text(name).and_then(|value| value.parse::<f64>().ok()) {
-        Some(seconds) if seconds > 0.0 => {
-            Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT_SECONDS))
-        }
-        _ => DEFAULT_TIMEOUT,
-    }
+    env::timeout(name, DEFAULT_TIMEOUT).unwrap_or(DEFAULT_TIMEOUT)
 }

@@ -44,6 +44,11 @@ impl Store {
         self.folder.join("snapshots").join(commit)
     }
 
+    /// The main branch's file of that name, if it is here.
+    pub fn cached(&self, name: &str) -> Option<PathBuf> {
+        Some(self.snapshot(&self.main()?).join(name)).filter(|path| path.is_file())
+    }
+
     /// The names of a snapshot's files, as the hub would list them.
     pub fn list(&self, commit: &str) -> Vec<String> {
         let mut names = Vec::new();

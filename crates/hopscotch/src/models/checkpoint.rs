@@ -6,17 +6,14 @@ use anyhow::{Context, Result};
 use hopscotch_model::{Checkpoint, Dtype, HubFiles, Preset, write_gguf};
 
 use super::ModelSpec;
-use crate::hub::fetch_model;
+use crate::hub::{fetch_model, fetch_published_gguf};
 use crate::output::Output;
-use crate::progress::Progress;
-use crate::terminal::note;
+use crate::report::{Unit, note, progress};
 use crate::{cache, input, installed};
 
 /// Opens a model, downloading it if need be. Quantising is slow, so a hub model's result is kept.
 pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> {
-    if let Some(preset) = spec.preset().filter(|preset| preset.non_commercial) {
-        note(format_args!("{spec} is for non-commercial use only: {}", preset.licence));
-    }
+    spec.preset().inspect(|preset| note_licence(preset));
     let (repository, gguf, quant) = match spec {
         ModelSpec::Local(path) => return open_file(path, quant).await,
         ModelSpec::Preset(preset) => {
@@ -52,6 +49,24 @@ pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> 
     }
 }
 
+/// Opens a preset from the file that the page takes: the release's own, else its published GGUF,
+/// else its safetensors.
+pub async fn open_published(preset: &'static Preset) -> Result<Checkpoint> {
+    if installed::model(preset, preset.quant).is_none()
+        && let Some(file) = fetch_published_gguf(preset)?
+    {
+        note_licence(preset);
+        return open_file(&file, None).await;
+    }
+    open(&ModelSpec::Preset(preset), None).await
+}
+
+fn note_licence(preset: &Preset) {
+    if preset.non_commercial {
+        note(format_args!("{} is for non-commercial use only: {}", preset.name, preset.licence));
+    }
+}
+
 /// Random weights in a preset's shape.
 pub fn open_synthetic(spec: &ModelSpec, quant: Option<Dtype>, seed: u64) -> Result<Checkpoint> {
     let shaped = spec.preset().and_then(|preset| Some((preset.shape()?, preset.quant)));
@@ -66,10 +81,8 @@ pub fn open_synthetic(spec: &ModelSpec, quant: Option<Dtype>, seed: u64) -> Resu
 /// Writes a GGUF file, announced as `label`.
 pub async fn write(checkpoint: &Checkpoint, output: Output, label: &str) -> Result<()> {
     note(label);
-    let mut progress = Progress::bytes(label);
     let mut draft = output.begin()?;
-    let written =
-        write_gguf(checkpoint, &mut draft.writer, |done, total| progress.set(done, total));
+    let written = write_gguf(checkpoint, &mut draft.writer, progress(label, Unit::Bytes));
     written.await.with_context(|| format!("cannot write {}", draft.path.display()))?;
     draft.finish()
 }

@@ -8,11 +8,12 @@ use hopscotch_agent::{Method, Pack};
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset};
+use hopscotch_runtime::{adapter_pack, check_base};
 
 use super::run::{RunFolder, Which};
 use super::{ModelSpec, open};
-use crate::agent::load_pack;
-use crate::terminal::note;
+use crate::prompts::load_pack;
+use crate::report::note;
 
 pub struct Choice {
     /// `None` when nothing names a model.
@@ -103,6 +104,13 @@ impl Choice {
         self.adapter.as_ref()?.1.provenance().quant.or_else(|| self.run()?.manifest.quant)
     }
 
+    /// Whether a preset's published GGUF will do. Anyone else's adapter gets the rounding that it
+    /// was trained on.
+    pub fn suits_published(&self) -> bool {
+        let is_shipped = self.adapter.as_ref().is_some_and(|it| Shipped::find(&it.0).is_some());
+        is_shipped || self.trained_quant().is_none()
+    }
+
     /// Opens `spec`, rounded as it was when the adapter was trained unless it is rounded already.
     pub async fn open_as_trained(&self, spec: &ModelSpec) -> Result<Checkpoint> {
         let trained = self.trained_quant().filter(|quant| quant.is_writable());
@@ -139,13 +147,7 @@ impl Choice {
             return Pack::built_in(name).map_or_else(file, Ok).map(Some);
         }
         let Some((name, adapter)) = &self.adapter else { return Ok(None) };
-        match (&adapter.provenance().pack_text, &adapter.provenance().prompts) {
-            (Some(text), _) => Ok(Some(Pack::parse(name, text)?)),
-            (None, Some(pack)) => Pack::built_in(pack).map(Some).with_context(|| {
-                format!("{name} needs the prompt pack {pack}, which is not built in; give it with --prompts")
-            }),
-            (None, None) => Ok(None),
-        }
+        Ok(adapter_pack(name, adapter)?)
     }
 
     /// Two presets can have one shape, and before a download only the name tells them apart.
@@ -160,15 +162,11 @@ impl Choice {
     /// Refuses other weights than the adapter was trained on, and warns of another quantisation.
     pub async fn check_weights(&self, model: &str, checkpoint: &Checkpoint) -> Result<()> {
         let Some((name, adapter)) = &self.adapter else { return Ok(()) };
-        if let Some(fingerprint) = &adapter.provenance().fingerprint {
-            let base = adapter.base().unwrap_or("its own");
-            ensure!(
-                *fingerprint == checkpoint.fingerprint().await?,
-                "{name} was trained on another base than {model}; give --model the original weights of {base}"
-            );
-        }
-        if let Some(trained) = self.trained_quant().filter(|&trained| trained != checkpoint.quant())
-        {
+        check_base(name, adapter, model, &checkpoint.fingerprint().await?)?;
+        // The shipped checkpoints have been scored on Q4_K_M, which is what is published.
+        let is_proven = Shipped::find(name).is_some() && checkpoint.quant() == Dtype::Q4K;
+        let differs = |trained: &Dtype| *trained != checkpoint.quant() && !is_proven;
+        if let Some(trained) = self.trained_quant().filter(differs) {
             note(format_args!(
                 "Warning: {name} was trained on {trained} weights and these are {}, so it may do worse.",
                 checkpoint.quant()

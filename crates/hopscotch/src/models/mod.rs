@@ -3,31 +3,36 @@
 
 mod checkpoint;
 mod choice;
+mod default;
+mod named;
 mod run;
 mod spec;
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::{Method, Pack};
-use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
+use hopscotch_engine::{DecoderOptions, Device};
 use hopscotch_model::{Adapter, Checkpoint, Config, DecoderConfig, Preset};
+use hopscotch_runtime::{LoadOptions, LocalModel};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
 pub use checkpoint::{open, open_synthetic, write};
 use choice::warn_if_untaught;
 pub use choice::{Choice, adapter_named};
+use default::default_model;
+pub use named::{check_judge, check_named, load_named};
 pub use run::{RunFolder, Which};
 pub use spec::ModelSpec;
 
 use crate::options::ModelArgs;
-use crate::progress::Progress;
-use crate::terminal::note;
+use crate::report::{Unit, note, progress};
 
 /// Arguments that have passed every check that needs no model.
 pub struct DecoderPlan<'a> {
     args: &'a ModelArgs,
     choice: Choice,
-    synthetic: bool,
+    /// `Some` for a benchmark, with whether its weights are random.
+    synthetic: Option<bool>,
     /// Something that the context must hold, and its length.
     needs: Option<(&'static str, usize)>,
 }
@@ -38,7 +43,7 @@ pub struct Opened {
     pub context: ContextSize,
     pub device: Device,
     pub adapter: Option<(String, Adapter)>,
-    options: DecoderOptions,
+    options: LoadOptions,
     config: DecoderConfig,
     name: String,
 }
@@ -52,19 +57,29 @@ pub struct ContextSize {
 
 /// A model that is ready to run.
 pub struct Loaded {
-    pub decoder: Decoder,
+    pub model: LocalModel,
     pub device: Device,
-    pub adapter: Option<AdapterId>,
-    pub record: Record,
+    pub info: ModelInfo,
 }
 
-/// What made a result.
-#[derive(Serialize)]
-pub struct Record {
+/// The weights and the device that made a result.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ModelInfo {
     pub model: String,
-    quant: Option<String>,
+    /// `None` for a server.
+    pub quant: Option<String>,
     pub adapter: Option<String>,
-    device: String,
+    pub device: String,
+}
+
+/// A result and what made it, which are one object in JSON.
+#[derive(Debug, Serialize)]
+pub struct Recorded<T> {
+    #[serde(flatten)]
+    pub result: T,
+    #[serde(flatten)]
+    pub info: ModelInfo,
 }
 
 impl<'a> DecoderPlan<'a> {
@@ -75,7 +90,7 @@ impl<'a> DecoderPlan<'a> {
     /// As [`Self::new`], with `--adapter best` as the best for `method` on the device's default model.
     pub async fn for_method(args: &'a ModelArgs, method: Method) -> Result<Self> {
         let model = match (args.model.as_deref(), args.adapter.as_deref()) {
-            (None, Some("best")) => Some(default_model(&args.device.open().await?)),
+            (None, Some("best")) => Some(default_model(&args.device.open().await?).await?),
             (model, _) => model,
         };
         let adapter = args.adapter.as_deref().and_then(|name| adapter_named(name, model, method));
@@ -87,7 +102,7 @@ impl<'a> DecoderPlan<'a> {
 
     fn with_adapter(args: &'a ModelArgs, adapter: Option<&str>) -> Result<Self> {
         let choice = Choice::new(args.model.as_deref(), adapter, None)?;
-        Ok(Self { args, choice: choice.with_base()?, synthetic: false, needs: None })
+        Ok(Self { args, choice: choice.with_base()?, synthetic: None, needs: None })
     }
 
     /// The pack that `prompts` names, or else the one that the checkpoint or the model expects.
@@ -95,9 +110,10 @@ impl<'a> DecoderPlan<'a> {
         self.choice.pack(prompts)
     }
 
-    /// Whether to use random weights in the preset's shape.
-    pub fn synthetic(self, synthetic: bool) -> Self {
-        Self { synthetic, ..self }
+    /// Takes a preset in its own quantisation, in which peers are timed, and never its published
+    /// file. With `synthetic`, takes random weights in its shape.
+    pub fn for_benchmark(self, synthetic: bool) -> Self {
+        Self { synthetic: Some(synthetic), ..self }
     }
 
     /// Makes the context hold `what`, widening it unless the user has set it.
@@ -107,10 +123,12 @@ impl<'a> DecoderPlan<'a> {
 
     pub async fn open(self) -> Result<Opened> {
         let device = self.args.device.open().await?;
-        let args = self.args;
-        let default = default_model(&device);
-        let spec = self.choice.spec.clone().map_or_else(|| ModelSpec::parse(default), Ok)?;
-        let name = if self.synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
+        let (args, synthetic) = (self.args, self.synthetic == Some(true));
+        let spec = match self.choice.spec.clone() {
+            Some(spec) => spec,
+            None => ModelSpec::parse(default_model(&device).await?)?,
+        };
+        let name = if synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
         // A preset's shape is known without a download.
         if let ModelSpec::Preset(preset) = spec {
             self.choice.check_preset(preset)?;
@@ -118,22 +136,28 @@ impl<'a> DecoderPlan<'a> {
         }
         let with = self.choice.adapter.as_ref().map(|(adapter, _)| format!(" with {adapter}"));
         note(format_args!("Running {name}{} on {}", with.unwrap_or_default(), device.info()));
-        if self.choice.spec.is_none() && default == Preset::SMALL {
+        if self.choice.spec.is_none() && name == Preset::SMALL {
             note(format_args!("--model {} answers much better, but more slowly.", Preset::LARGE));
         }
         let quant = args.quant.or(self.choice.quant);
-        let checkpoint = if self.synthetic {
-            open_synthetic(&spec, quant, args.seed)?
-        } else {
-            open(&spec, quant).await?
+        let is_usual =
+            args.quant.is_none() && self.synthetic.is_none() && self.choice.suits_published();
+        let checkpoint = match spec {
+            _ if synthetic => open_synthetic(&spec, quant, args.seed)?,
+            ModelSpec::Preset(preset) if is_usual => checkpoint::open_published(preset).await?,
+            _ => open(&spec, quant).await?,
         };
         let (config, context) = self.check(&name, checkpoint.config().clone())?;
-        if !self.synthetic {
-            self.choice.check_weights(&name, &checkpoint).await?;
+        let mut adapter = self.choice.adapter.clone();
+        match &mut adapter {
+            // Random weights stand in for any base of their shape.
+            Some((_, adapter)) if synthetic => {
+                *adapter = adapter.clone().with_provenance(Default::default());
+            }
+            _ => self.choice.check_weights(&name, &checkpoint).await?,
         }
-        let mut options = DecoderOptions::default();
-        options.context = Some(context.tokens);
-        let adapter = self.choice.adapter;
+        let mut options = LoadOptions::default();
+        options.decoder.context = Some(context.tokens);
         Ok(Opened { checkpoint, options, context, device, adapter, config, name })
     }
 
@@ -161,11 +185,6 @@ impl<'a> DecoderPlan<'a> {
     }
 }
 
-fn default_model(device: &Device) -> &'static str {
-    let began_on_gpu = device.info().hardware_gpu || crate::device::has_fallen_back();
-    if began_on_gpu { Preset::LARGE } else { Preset::SMALL }
-}
-
 impl ContextSize {
     /// Refuses `what` unless the context holds that many tokens.
     pub fn check_fits(self, what: &str, needed: usize) -> Result<()> {
@@ -189,7 +208,7 @@ impl Opened {
         // Pages may be part-filled.
         let held = sequences * tokens.next_multiple_of(64);
         let bytes = DecoderOptions::cache_bytes_for(&self.config, held);
-        self.options.cache_bytes = self.options.cache_bytes.max(bytes);
+        self.options.decoder.cache_bytes = self.options.decoder.cache_bytes.max(bytes);
     }
 
     pub async fn load(self) -> Result<Loaded> {
@@ -197,35 +216,24 @@ impl Opened {
         let quant = checkpoint.quant().to_string();
         let size = DecimalBytes(checkpoint.weight_bytes());
         note(format_args!("Loading {size} of {quant} weights"));
-        let mut progress = Progress::bytes("Loading");
-        let report = |done, total| progress.set(done, total);
-        let mut decoder = Decoder::load(&device, &checkpoint, &options, report).await?;
-        let (adapter_name, adapter) = adapter.unzip();
-        let adapter = adapter.map(|adapter| decoder.load_adapter(&adapter)).transpose()?;
-        let record = Record {
-            model: name,
-            quant: Some(quant),
-            adapter: adapter_name,
-            device: device.info().to_string(),
-        };
-        Ok(Loaded { decoder, device, adapter, record })
+        let loading = progress("Loading", Unit::Bytes);
+        let mut model = LocalModel::load(&name, &device, &checkpoint, &options, loading).await?;
+        if let Some((name, adapter)) = &adapter {
+            model = model.with_adapter(name, adapter).await?;
+        }
+        let (quant, adapter) = (Some(quant), adapter.map(|(name, _)| name));
+        let info = ModelInfo { model: name, quant, adapter, device: device.info().to_string() };
+        Ok(Loaded { model, device, info })
     }
 }
 
-impl Record {
-    pub fn of_server(name: &str) -> Self {
+impl ModelInfo {
+    pub(crate) fn of_server(name: &str) -> Self {
         Self { model: name.to_owned(), quant: None, adapter: None, device: "server".into() }
     }
 
-    /// A JSON object with this record's fields added.
-    pub fn with(&self, result: impl Serialize) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Recorded<'a, T> {
-            #[serde(flatten)]
-            result: T,
-            #[serde(flatten)]
-            record: &'a Record,
-        }
-        Recorded { result, record: self }
+    /// `result`, as made by this model.
+    pub fn with<T>(&self, result: T) -> Recorded<T> {
+        Recorded { result, info: self.clone() }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use hopscotch_formats::{RunManifest, Tuning};
 
 use crate::input::read_text;
-use crate::terminal::note;
+use crate::report::note;
 
 /// A training run's folder.
 pub struct RunFolder {

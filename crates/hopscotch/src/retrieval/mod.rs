@@ -2,8 +2,10 @@
 
 pub mod protocol;
 mod remote;
+mod wikipedia;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::Retriever;
@@ -11,25 +13,24 @@ use hopscotch_engine::{Device, Encoder};
 use hopscotch_model::{Config, Dtype, Preset};
 use hopscotch_runtime::wikipedia::{Site, Wikipedia};
 use hopscotch_runtime::{
-    BuildOptions, BuildProgress, Embedder, Error, IndexRetriever, RetrieverOptions, build_index,
-    sample,
+    BuildOptions, BuildProgress, Embedder, Error, IndexRetriever, MOST_BY_VECTORS,
+    RetrieverOptions, build_index, sample,
 };
 use hopscotch_search::{Index, Mode, Passage};
 
 use crate::cache;
 use crate::models::{self, ModelSpec};
-use crate::progress::Progress;
+use crate::options::DeviceArgs;
+use crate::report::{Unit, note, progress};
 use crate::server::Url;
-use crate::terminal::note;
-use crate::wikipedia::Http;
 use remote::Remote;
 pub use remote::parse_address;
+use wikipedia::Http;
 
 const SAMPLE: &str = "sample";
-pub const MOST_BY_VECTORS: usize = 256;
 
 /// What is searched, and how.
-#[derive(clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct RetrievalArgs {
     /// A file from `hopscotch index`, sample, a /retrieve server's URL, or live
@@ -44,7 +45,7 @@ pub struct RetrievalArgs {
 
 impl RetrievalArgs {
     /// The wiki that `--index` names, if it names one.
-    pub fn wiki(&self) -> Result<Option<Site>> {
+    pub(crate) fn wiki(&self) -> Result<Option<Site>> {
         Ok(self.name().and_then(Site::parse).transpose()?)
     }
 
@@ -52,6 +53,20 @@ impl RetrievalArgs {
     fn name(&self) -> Option<&str> {
         self.index.as_deref().filter(|path| !path.is_file())?.to_str()
     }
+}
+
+/// Up to `k` passages, best first, with no language model. `quant` is the embedder's.
+pub async fn search(
+    query: &str,
+    k: usize,
+    index: &RetrievalArgs,
+    device: &DeviceArgs,
+    quant: Option<Dtype>,
+) -> Result<Vec<hopscotch_agent::Passage>> {
+    ensure!(!query.trim().is_empty(), Error::EmptyQuery);
+    let plan = RetrievalPlan::new(index)?;
+    plan.check_depth(k)?;
+    Ok(plan.load(device, quant).await?.retrieve(query, k).await?)
 }
 
 /// An index that has been read and checked, before any download.
@@ -150,24 +165,24 @@ impl RetrievalPlan {
         Ok(())
     }
 
-    /// `device` is called only if an embedder has to run, and `quant` is that embedder's.
+    /// `device` is opened only if an embedder has to run, and `quant` is that embedder's.
     pub async fn load(
         self,
-        device: impl AsyncFnOnce() -> Result<Device>,
+        device: &DeviceArgs,
         quant: Option<Dtype>,
-    ) -> Result<Box<dyn Retriever>> {
+    ) -> Result<Rc<dyn Retriever>> {
         let Self { source, name, mode } = self;
         let index = match source {
             Source::Sample => None,
             Source::File(index) => Some(*index),
-            Source::Wiki(site) => return Ok(Box::new(Wikipedia::new(site, Http::from_env()?))),
-            Source::Server(url) => return Ok(Box::new(Remote::connect(&url)?)),
+            Source::Wiki(site) => return Ok(Rc::new(Wikipedia::new(site, Http::from_env()?))),
+            Source::Server(url) => return Ok(Rc::new(Remote::connect(&url)?)),
         };
         if !mode.needs_vectors() {
             let index = index.map_or_else(|| Index::new(sample::passages()), Ok)?;
-            return Ok(Box::new(IndexRetriever::bm25(index, name)));
+            return Ok(Rc::new(IndexRetriever::bm25(index, name)));
         }
-        let device = device().await?;
+        let device = device.open().await?;
         let maker = index.as_ref().and_then(Index::embedder).unwrap_or(Preset::EMBEDDER);
         let embedder = async { load_embedder(&device, &ModelSpec::parse(maker)?, quant).await };
         let embedder = embedder.await.with_context(|| {
@@ -179,7 +194,7 @@ impl RetrievalPlan {
         };
         let mut options = RetrieverOptions::default();
         options.mode = Some(mode);
-        Ok(Box::new(IndexRetriever::new(index, name, &device, Some(&embedder), &options)?))
+        Ok(Rc::new(IndexRetriever::new(index, name, &device, Some(&embedder), &options)?))
     }
 }
 
@@ -197,9 +212,7 @@ pub async fn load_embedder(
     note(format_args!("Running {spec} on {}", device.info()));
     let checkpoint = models::open(spec, quant).await?;
     check(checkpoint.config())?;
-    let mut progress = Progress::bytes("Loading");
-    let encoder =
-        Encoder::load(device, &checkpoint, |done, total| progress.set(done, total)).await?;
+    let encoder = Encoder::load(device, &checkpoint, progress("Loading", Unit::Bytes)).await?;
     Ok(Embedder::new(encoder, spec.to_string()))
 }
 
@@ -209,10 +222,10 @@ pub async fn build(
     embedder: Option<&Embedder>,
     options: BuildOptions,
 ) -> Result<Index> {
-    let mut progress = Some(Progress::items("Embedding passages"));
+    let mut progress = Some(progress("Embedding passages", Unit::Items));
     let report = async |step| match (step, &mut progress) {
         (BuildProgress::Embedding { done, total }, Some(progress)) => {
-            progress.set(done as u64, total as u64)
+            progress(done as u64, total as u64)
         }
         (BuildProgress::Linking, progress) => {
             *progress = None;

@@ -1,7 +1,6 @@
 //! A `/retrieve` server as a `Retriever`. Queries that wait together travel together.
 
 use std::sync::mpsc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::channel::oneshot;
@@ -9,9 +8,9 @@ use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Passage, Retriever};
 
 use super::protocol::{Hit, PATH, Reply, Request};
-use crate::server::retry::{Retries, asked_pause};
+use crate::http::said;
+use crate::retry::{Transient, retrying};
 use crate::server::{Url, timeout, unanswered};
-use crate::terminal::{excerpt, note};
 
 const MOST_AT_ONCE: usize = 64;
 const MOST_BYTES: u64 = 256 << 20;
@@ -101,11 +100,12 @@ impl Client {
     fn search(&self, queries: Vec<String>, k: usize) -> Result<Vec<Vec<Passage>>> {
         let (url, asked) = (&self.url, queries.len());
         let request = Request { queries, topk: Some(k), return_scores: true };
-        let body = self.post_patiently(&serde_json::to_string(&request)?)?;
-        let reply: Reply = serde_json::from_slice(&body).map_err(|_| {
+        let request = serde_json::to_string(&request)?;
+        let body = retrying(|| self.post(&request))?;
+        let reply: Reply = serde_json::from_str(&body).map_err(|_| {
             anyhow!(
                 "{url} sent no passages{}; check that it speaks Search-R1's {PATH}",
-                said(&body)
+                said(&body, None)
             )
         })?;
         let given = reply.result.len();
@@ -114,40 +114,22 @@ impl Client {
         Ok(reply.result.into_iter().map(passages).collect())
     }
 
-    fn post_patiently(&self, request: &str) -> Result<Vec<u8>> {
-        let (url, mut retries) = (&self.url, Retries::default());
-        loop {
-            let (problem, asked) = match self.post(request) {
-                Ok((200..300, body, _)) => return Ok(body),
-                Ok((status @ (408 | 429 | 500..), body, asked)) => {
-                    (format!("{url} answered {status}{}", said(&body)), asked)
-                }
-                Ok((status @ (404 | 405), ..)) => {
-                    bail!("{url} answered {status}; check the URL, which usually ends in {PATH}")
-                }
-                Ok((status, body, _)) => bail!("{url} answered {status}{}", said(&body)),
-                Err(error) => (unanswered(url, &error), None),
-            };
-            let Some(pause) = retries.pause(asked) else { bail!(problem) };
-            note(format_args!("Trying again in {pause} s: {problem}"));
-            std::thread::sleep(Duration::from_secs_f64(pause));
+    fn post(&self, request: &str) -> Result<String> {
+        let url = &self.url;
+        let unreached = |error| Transient::new(unanswered(url, &error));
+        let sent = self.agent.post(url).content_type("application/json").send(request);
+        let mut response = sent.map_err(unreached)?;
+        let body = response.body_mut().with_config().limit(MOST_BYTES).lossy_utf8(true);
+        let (body, status) =
+            (body.read_to_string().map_err(unreached)?, response.status().as_u16());
+        let problem = || format!("{url} answered {status}{}", said(&body, None));
+        match (status, Transient::of(&response, problem)) {
+            (_, Some(failure)) => bail!(failure),
+            (200..300, _) => Ok(body),
+            (404 | 405, _) => {
+                bail!("{url} answered {status}; check the URL, which usually ends in {PATH}")
+            }
+            _ => bail!(problem()),
         }
-    }
-
-    /// The status, the body, and any pause that the server asks for.
-    fn post(&self, request: &str) -> Result<(u16, Vec<u8>, Option<f64>), ureq::Error> {
-        let mut response =
-            self.agent.post(&self.url).content_type("application/json").send(request)?;
-        let body = response.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?;
-        Ok((response.status().as_u16(), body, asked_pause(response.headers())))
-    }
-}
-
-/// The server's own words, in brackets.
-fn said(body: &[u8]) -> String {
-    match String::from_utf8_lossy(&body[..body.len().min(1000)]).trim() {
-        "" => String::new(),
-        page if page.starts_with('<') => " (a web page)".into(),
-        words => format!(" ({})", excerpt(words, 200)),
     }
 }

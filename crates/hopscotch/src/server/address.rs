@@ -91,11 +91,8 @@ impl Url {
 
     /// A client that follows no redirect, and reaches this machine without the proxy.
     pub fn agent(&self, timeout: Duration) -> ureq::Agent {
-        let config = ureq::Agent::config_builder()
-            .tls_config(crate::tls::config())
-            .http_status_as_error(false)
+        let config = crate::http::config()
             .max_redirects(0)
-            .user_agent(concat!("hopscotch/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(timeout));
         if self.is_loopback { config.proxy(None) } else { config }.build().new_agent()

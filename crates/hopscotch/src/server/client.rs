@@ -8,9 +8,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::chat::{Completion, Request};
-use super::retry::asked_pause;
-use super::{Url, setting, timeout, unanswered};
-use crate::terminal::{excerpt, note};
+use super::{Url, timeout, unanswered};
+use crate::report::note;
+use crate::retry::Transient;
+use crate::{env, http};
 
 const MOST_BYTES: u64 = 16 << 20;
 /// What a reply can do without. A strict server refuses those that it does not know, by name.
@@ -35,20 +36,12 @@ pub struct Client {
 }
 
 /// The server will not take this request, though it may take others.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Rejected(String);
 
-impl std::fmt::Display for Rejected {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl std::error::Error for Rejected {}
-
 pub enum Failure {
-    /// With the seconds that the server asks for.
-    Transient(String, Option<f64>),
+    Transient(Transient),
     Rejected(Rejected),
     Final(String),
 }
@@ -62,7 +55,7 @@ enum Answer {
 impl Client {
     pub fn from_env(base: &Url) -> Result<Self> {
         let key = |text: &str| text.bytes().all(|b| b.is_ascii_graphic()).then(|| text.to_owned());
-        let key = setting("HOPSCOTCH_API_KEY", key, "the key alone, in ASCII with no spaces")?;
+        let key = env::parsed("HOPSCOTCH_API_KEY", key, "the key alone, in ASCII with no spaces")?;
         if key.is_some() && base.is_exposed() {
             note(format_args!("Warning: the key goes to {base} unencrypted."));
         }
@@ -111,18 +104,22 @@ impl Client {
         let body = response.body_mut().with_config().limit(MOST_BYTES).read_to_vec();
         let body = body.map_err(|error| self.unreached(&error))?;
         let (url, status, body) = (&self.url, response.status(), String::from_utf8_lossy(&body));
+        let said = || http::said(&body, self.key.as_deref());
         if status.is_success() {
             self.has_answered.store(true, Relaxed);
             let completion = serde_json::from_str::<Completion>(&body).ok();
             let completion = completion.filter(|reply| !reply.choices.is_empty());
             return completion.map(Answer::Completion).ok_or_else(|| {
-                let said = self.said(&body);
+                let said = said();
                 Failure::Final(format!(
                     "{url} sent no chat completion{said}; check the URL, which usually ends in /v1"
                 ))
             });
         }
-        let problem = format!("{url} answered {status}{}", self.said(&body));
+        let problem = format!("{url} answered {status}{}", said());
+        if let Some(failure) = Transient::of(&response, || problem.clone()) {
+            return Err(Failure::Transient(failure));
+        }
         let names = |field: &&str| {
             body.contains(if *field == "max_tokens" { MAX_COMPLETION_TOKENS } else { field })
         };
@@ -132,9 +129,6 @@ impl Client {
             .filter(names)
             .collect();
         let cure = match status.as_u16() {
-            408 | 429 | 500.. => {
-                return Err(Failure::Transient(problem, asked_pause(response.headers())));
-            }
             400 | 422 if !refused.is_empty() => return Ok(Answer::Refusal(refused)),
             300..400 => "; give the address that it redirects to",
             401 | 403 if self.key.is_some() => "; check HOPSCOTCH_API_KEY",
@@ -159,19 +153,6 @@ impl Client {
                 "cannot reach {url} ({reason}); name the certificates to trust in SSL_CERT_FILE"
             ));
         }
-        Failure::Transient(unanswered(url, error), None)
-    }
-
-    /// The server's own words, in brackets, less the key that some repeat.
-    fn said(&self, body: &str) -> String {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let places = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]];
-        let words = match places.into_iter().find_map(Value::as_str).unwrap_or(body.trim()) {
-            "" => return String::new(),
-            page if page.starts_with('<') => "a web page",
-            words => words,
-        };
-        let words = self.key.as_ref().map_or(words.to_owned(), |key| words.replace(key, "[key]"));
-        format!(" ({})", excerpt(&words, 300))
+        Failure::Transient(Transient::new(unanswered(url, error)))
     }
 }

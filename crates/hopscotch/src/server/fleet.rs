@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 
+use super::Address;
 use super::chat::{Completion, Request};
 use super::client::{Client, Failure};
-use super::retry::{LONGEST_PAUSE, Retries};
-use super::{Address, setting};
+use crate::env;
 use crate::options::up_to;
-use crate::terminal::note;
+use crate::report::note;
+use crate::retry::{LONGEST_PAUSE, Retries, Transient};
 
 const DEFAULT_CONCURRENCY: usize = 8;
 /// Seconds between greetings to a server that is down.
@@ -47,7 +48,8 @@ struct Tries {
 impl Fleet {
     pub fn from_env(address: &Address) -> Result<Arc<Self>> {
         let parse = |text: &str| up_to(256)(text).ok();
-        let limit = setting("HOPSCOTCH_API_CONCURRENCY", parse, "a whole number from 1 to 256")?;
+        let limit =
+            env::parsed("HOPSCOTCH_API_CONCURRENCY", parse, "a whole number from 1 to 256")?;
         Ok(Arc::new(Self {
             clients: address.bases.iter().map(Client::from_env).collect::<Result<_>>()?,
             concurrency: limit.unwrap_or(DEFAULT_CONCURRENCY),
@@ -104,8 +106,9 @@ impl Fleet {
                 Ok(completion) => return Some(Ok(completion)),
                 Err(Failure::Rejected(rejected)) => return Some(Err(rejected.into())),
                 Err(Failure::Final(problem)) => (problem, None),
-                Err(Failure::Transient(problem, asked)) => {
-                    (problem, tries[place].retries.pause(asked))
+                Err(Failure::Transient(failure)) => {
+                    let pause = tries[place].retries.pause(&failure);
+                    (failure.problem, pause)
                 }
             };
             tries[place].next = pause.map(|pause| Instant::now() + Duration::from_secs_f64(pause));
@@ -125,7 +128,9 @@ impl Fleet {
         let (client, failures) = (&self.clients[place], self.states()[place].failures);
         let result = client.complete(request).and_then(|it| self.check_model(client, request, it));
         let problem = match &result {
-            Err(Failure::Transient(problem, _) | Failure::Final(problem)) => Some(problem),
+            Err(Failure::Transient(Transient { problem, .. }) | Failure::Final(problem)) => {
+                Some(problem)
+            }
             _ => None,
         };
         let was_down = {
@@ -211,7 +216,9 @@ fn watch(
         let is_up = fleet.states()[place].is_up == Some(true);
         let failure = if is_up { None } else { fleet.ask(place, greeting).err() };
         let pause = match failure {
-            Some(Failure::Transient(_, Some(asked))) => asked.clamp(PROBE_PAUSE, LONGEST_PAUSE),
+            Some(Failure::Transient(Transient { asked: Some(asked), .. })) => {
+                asked.clamp(PROBE_PAUSE, LONGEST_PAUSE)
+            }
             _ => PROBE_PAUSE,
         };
         if let Some(first) = first.take() {

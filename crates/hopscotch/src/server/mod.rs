@@ -5,34 +5,25 @@ mod chat;
 mod client;
 mod fleet;
 mod pool;
-pub mod retry;
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use futures::future::LocalBoxFuture;
-use hopscotch_agent::{self as agent, Call, Generation, Pack, Policy, PolicyInfo, Prompt, Segment};
-use hopscotch_runtime::{Advisor, PolicyOptions};
+use hopscotch_agent::{self as agent, Call, Generation, Policy, PolicyInfo, Prompt, Segment};
+use hopscotch_runtime::{LanguageModel, PolicyOptions};
 
 pub use address::{Address, Url};
 
-use crate::terminal::note;
+use crate::report::note;
 use client::Rejected;
 use fleet::Fleet;
 use pool::Pool;
 
-const DEFAULT_TIMEOUT: f64 = 300.0;
-const DAY: f64 = 86_400.0;
-
 /// A server, or several with one model, that has answered once.
-pub struct Server {
-    policy: ServerPolicy,
-    pack: Pack,
-}
-
 #[derive(Clone)]
-struct ServerPolicy {
+pub struct Server {
     pool: Rc<Pool>,
     /// As the user named it, to be sent back as it is.
     model: Option<String>,
@@ -43,19 +34,19 @@ struct ServerPolicy {
 
 impl Server {
     /// Asks for one token, so that a wrong address, key or name is found before any long work.
-    pub fn connect(address: Address, pack: Pack) -> Result<Self> {
+    pub fn connect(address: Address) -> Result<Self> {
         let fleet = Fleet::from_env(&address)?;
         let options = PolicyOptions::default();
         let greeting = chat::request(&user_call("Hi", 1), address.model.as_deref(), &options)?;
         let name = address.naming(fleet.greet(&greeting)?.as_deref());
         let pool = Rc::new(Pool::new(fleet)?);
         note(format_args!("Using {name}"));
-        Ok(Self { policy: ServerPolicy { pool, model: address.model, name, options }, pack })
+        Ok(Self { pool, model: address.model, name, options })
     }
 
     /// What results will record of it.
     pub fn name(&self) -> &str {
-        &self.policy.name
+        &self.name
     }
 }
 
@@ -67,17 +58,13 @@ pub fn user_call(text: &str, max_tokens: usize) -> Call {
     Call::new(prompt, max_tokens)
 }
 
-impl Advisor for Server {
+impl LanguageModel for Server {
     fn policy(&self, options: &PolicyOptions) -> Box<dyn Policy> {
-        Box::new(ServerPolicy { options: options.clone(), ..self.policy.clone() })
-    }
-
-    fn pack(&self) -> &Pack {
-        &self.pack
+        Box::new(Self { options: *options, ..self.clone() })
     }
 }
 
-impl Policy for ServerPolicy {
+impl Policy for Server {
     fn info(&self) -> PolicyInfo {
         let mut info = PolicyInfo::default();
         info.model.clone_from(&self.name);
@@ -104,7 +91,7 @@ impl Policy for ServerPolicy {
     }
 }
 
-impl ServerPolicy {
+impl Server {
     async fn ask(&self, call: &Call) -> Result<Generation> {
         let request = chat::request(call, self.model.as_deref(), &self.options)?;
         let mut reply = chat::generation(call, &self.pool.send(request).await?)?;
@@ -116,9 +103,7 @@ impl ServerPolicy {
 
 /// How long a server may take over one request.
 pub fn timeout() -> Result<Duration> {
-    let seconds = |text: &str| text.parse().ok().filter(|seconds: &f64| *seconds > 0.0);
-    let seconds = setting("HOPSCOTCH_API_TIMEOUT", seconds, "a number of seconds above 0")?;
-    Ok(Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT).min(DAY)))
+    crate::env::timeout("HOPSCOTCH_API_TIMEOUT", Duration::from_secs(300))
 }
 
 /// Why a request got no reply, and the cure.
@@ -129,13 +114,4 @@ pub fn unanswered(url: &str, error: &ureq::Error) -> String {
         }
         _ => format!("cannot reach {url} ({error}); check that the server is running there"),
     }
-}
-
-/// A setting from the environment, or `None` if it is unset or blank.
-fn setting<T>(name: &str, parse: impl Fn(&str) -> Option<T>, wanted: &str) -> Result<Option<T>> {
-    let text = std::env::var_os(name).unwrap_or_default();
-    let text = text.to_string_lossy();
-    let text = Some(text.trim()).filter(|text| !text.is_empty());
-    // The value is left out, since one of these is a key.
-    text.map(|text| parse(text).with_context(|| format!("{name} must be {wanted}"))).transpose()
 }

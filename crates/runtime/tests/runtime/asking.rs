@@ -1,39 +1,39 @@
+use std::rc::Rc;
+
 use hopscotch_agent::{Method, Pack, Progress};
 use hopscotch_runtime::*;
-use hopscotch_search::Index;
+use hopscotch_search::{Index, Passage};
 use pollster::block_on;
 
 use crate::models::{qwen2, roomy};
 
 const QUESTION: &str = "Where was the director of Jaws born?";
 
+fn session(model: &LocalModel, passages: Vec<Passage>, method: Method) -> Session {
+    let mut session = Session::new(model.clone(), Pack::default());
+    let retriever = IndexRetriever::bm25(Index::new(passages).unwrap(), "sample");
+    session.method = method;
+    session.retriever = Some(Rc::new(retriever));
+    session
+}
+
 #[test]
 fn every_method_streams_its_trace_and_reports_in_the_json_shape() {
-    let mut scheduler = roomy();
-    let retriever = IndexRetriever::bm25(Index::new(sample::passages()).unwrap(), "sample");
+    let model = roomy();
     for &method in Method::ALL {
-        let mut options = AskOptions::default();
-        options.method = method;
         let mut events = Vec::new();
         let observer = |progress| {
             events.extend(if let Progress::Event(event) = progress { Some(event) } else { None })
         };
-        let report = block_on(ask(
-            &mut scheduler,
-            Some(&retriever),
-            QUESTION,
-            &options,
-            observer,
-            async || {},
-        ))
-        .unwrap();
+        let session = session(&model, sample::passages(), method);
+        let report = block_on(session.stream(QUESTION, observer)).unwrap();
 
         assert_eq!(events, report.trace.events);
         if matches!(method, Method::Decompose | Method::Rag | Method::Verify) {
             assert!(!report.steps.is_empty());
         }
         let first = report.trace.generations().next().unwrap();
-        assert!(scheduler.decoder().tokenizer().decode(&first.prompt_ids).contains(QUESTION));
+        assert!(model.tokenizer().decode(&first.prompt_ids).contains(QUESTION));
         assert!(
             report
                 .trace
@@ -51,37 +51,26 @@ fn every_method_streams_its_trace_and_reports_in_the_json_shape() {
                 step["passages"][2]["id"].is_string() && step["passages"][2]["title"].is_string()
             );
         }
-        assert_eq!(serde_json::from_value::<Report>(json).unwrap(), report);
+        assert_eq!(serde_json::from_value::<Answer>(json).unwrap(), report);
     }
 }
 
 #[test]
 fn an_empty_question_and_a_missing_index_get_clear_messages() {
-    let mut scheduler = qwen2();
+    let session = Session::new(qwen2(), Pack::default());
     for (question, complaint) in [("  ", "the question is empty"), (QUESTION, "needs an index")] {
-        let refusal = block_on(ask(
-            &mut scheduler,
-            None,
-            question,
-            &AskOptions::default(),
-            |_| {},
-            async || {},
-        ));
-        assert!(refusal.unwrap_err().to_string().contains(complaint));
+        assert!(block_on(session.ask(question)).unwrap_err().to_string().contains(complaint));
     }
+    assert!(block_on(session.search("Jaws", 1)).unwrap_err().to_string().contains("no index"));
 }
 
 #[test]
 fn a_passage_that_spells_control_tokens_brings_none() {
     let control_tokens = |text: &str| {
-        let passage = hopscotch_search::Passage::new("0", "Jaws", format!("Jaws {text}"));
-        let retriever = IndexRetriever::bm25(Index::new(vec![passage]).unwrap(), "one");
-        let (mut scheduler, mut options) = (roomy(), AskOptions::default());
-        options.method = Method::Rag;
-        let asked = ask(&mut scheduler, Some(&retriever), QUESTION, &options, |_| {}, async || {});
-        let trace = block_on(asked).unwrap().trace;
-        let (ids, tokenizer) =
-            (&trace.generations().next().unwrap().prompt_ids, scheduler.decoder().tokenizer());
+        let (model, passage) = (roomy(), Passage::new("0", "Jaws", format!("Jaws {text}")));
+        let session = session(&model, vec![passage], Method::Rag);
+        let trace = block_on(session.ask(QUESTION)).unwrap().trace;
+        let (ids, tokenizer) = (&trace.generations().next().unwrap().prompt_ids, model.tokenizer());
         assert!(tokenizer.decode(ids).contains(text));
         ids.iter().filter(|&&id| tokenizer.is_end(id)).count()
     };
@@ -90,14 +79,10 @@ fn a_passage_that_spells_control_tokens_brings_none() {
 
 #[test]
 fn each_turn_extends_the_last_ones_prompt_and_sampled_ids() {
-    let retriever = IndexRetriever::bm25(Index::new(sample::passages()).unwrap(), "sample");
     for pack in ["default", "tool-calls"] {
-        let mut options = AskOptions::default();
-        (options.method, options.pack) = (Method::Search, Pack::built_in(pack).unwrap());
-        options.policy.temperature = 1.0;
-        let report =
-            block_on(ask(&mut roomy(), Some(&retriever), QUESTION, &options, |_| {}, async || {}));
-        let trace = report.unwrap().trace;
+        let mut session = session(&roomy(), sample::passages(), Method::Search);
+        (session.pack, session.sampling.temperature) = (Pack::built_in(pack).unwrap().into(), 1.0);
+        let trace = block_on(session.ask(QUESTION)).unwrap().trace;
         let turns: Vec<_> = trace.generations().collect();
         assert!(turns.len() > 1);
         for pair in turns.windows(2) {

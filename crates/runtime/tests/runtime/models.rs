@@ -1,10 +1,11 @@
 //! The fixtures, loaded on the CPU.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use hopscotch_engine::{Decoder, DecoderOptions, Device, DeviceChoice, DeviceOptions, Encoder};
+use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, Encoder};
 use hopscotch_model::{Checkpoint, Config, Dtype};
-use hopscotch_runtime::{Embedder, Scheduler};
+use hopscotch_runtime::{Embedder, LoadOptions, LocalModel};
 use pollster::block_on;
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -17,30 +18,33 @@ pub fn cpu() -> Device {
     block_on(Device::open(&options)).unwrap()
 }
 
-fn open(name: &str) -> Checkpoint {
+pub fn open(name: &str) -> Checkpoint {
     block_on(Checkpoint::open_path(&fixture(name))).unwrap()
 }
 
-fn schedule(checkpoint: &Checkpoint) -> Scheduler {
-    let options = DecoderOptions::default();
-    Scheduler::new(
-        block_on(Decoder::load(&cpu(), checkpoint, &options, |_, _| {})).unwrap(),
-        "tiny",
-    )
+thread_local! {
+    /// The engine steps that this test's models have paused after.
+    pub static PAUSES: Cell<usize> = const { Cell::new(0) };
+}
+
+fn load(checkpoint: &Checkpoint) -> LocalModel {
+    let mut options = LoadOptions::default();
+    options.pause = Some(|| Box::pin(async { PAUSES.set(PAUSES.get() + 1) }));
+    block_on(LocalModel::load("tiny", &cpu(), checkpoint, &options, |_, _| {})).unwrap()
 }
 
 /// The Qwen2 fixture, whose context is 512 tokens.
-pub fn qwen2() -> Scheduler {
-    schedule(&open("qwen2"))
+pub fn qwen2() -> LocalModel {
+    load(&open("qwen2"))
 }
 
 /// A model with room for the default pack's prompts at a token a byte.
-pub fn roomy() -> Scheduler {
+pub fn roomy() -> LocalModel {
     let Config::Decoder(mut config) = open("qwen2").config().clone() else {
         panic!("not a decoder")
     };
     config.context = 4096;
-    schedule(&Checkpoint::synthetic(config, Dtype::Q8_0, 1).unwrap())
+    load(&Checkpoint::synthetic(config, Dtype::Q8_0, 1).unwrap())
 }
 
 pub fn embedder(name: &str) -> Embedder {

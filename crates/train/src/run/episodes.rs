@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use futures::{StreamExt, stream};
 use hopscotch_agent::{Method, Passage, Task, Trace};
 use hopscotch_data::Question;
-use hopscotch_runtime::Scheduler;
 use hopscotch_selfplay::cafe::Pair;
 use pollster::block_on;
 use serde::de::{self, DeserializeOwned};
@@ -67,7 +66,6 @@ impl Subject for Pair<'_> {
 }
 
 pub(super) struct Episodes<'a> {
-    scheduler: &'a mut Scheduler,
     setup: &'a Setup,
     questions: Vec<&'a str>,
     journal: PathBuf,
@@ -80,14 +78,12 @@ pub(super) struct Episodes<'a> {
 
 impl<'a> Episodes<'a> {
     pub fn new<S: Subject + 'a>(
-        scheduler: &'a mut Scheduler,
         setup: &'a Setup,
         subjects: impl IntoIterator<Item = &'a S>,
         journal: PathBuf,
         activity: &'static str,
     ) -> Self {
         Self {
-            scheduler,
             setup,
             questions: subjects.into_iter().map(S::name).collect(),
             journal,
@@ -192,7 +188,7 @@ impl<'a> Episodes<'a> {
             }
             Ok(())
         };
-        block_on(self.scheduler.run(keep_all, async || {}))
+        block_on(keep_all)
     }
 }
 

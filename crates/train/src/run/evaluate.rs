@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hopscotch_agent::metrics::{self, Hits};
-use hopscotch_agent::{Agent, Scoring, Trace};
+use hopscotch_agent::{Scoring, Trace};
 use hopscotch_formats::{Difference, Evaluation, MetricsLine, Scores, SetScores};
 use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
@@ -69,14 +69,14 @@ impl Run<'_> {
         let (setup, dev) = (self.setup, self.dev);
         let journal = self.folder.join(&answers_file(self.cursor.step));
         let roles = self.policy.agent_and_critic(setup.data.method());
-        let (scheduler, [policy, critic]) =
+        let [mut session, critic] =
             self.policy.players(roles, Sampling::GREEDY, &self.watch.status.stage)?;
+        session.retriever.clone_from(&setup.retriever);
+        session.critic = (roles[0] != roles[1]).then_some(critic.model);
         let answer = async |place: usize| {
-            let mut agent = Agent::new(&setup.pack, &policy, setup.retriever());
-            agent.critic = (roles[0] != roles[1]).then_some(&critic as _);
             let question = &dev[place].1;
             let method = setup.data.method_for(question);
-            let trace = hopscotch_agent::run(task(method, question), agent, |_| {}).await?;
+            let trace = session.play(task(method, question), 0, |_| {}).await?;
             let right = is_right(method, trace.answer(), &question.golden_answers);
             let ans_f1 = (method.info().scoring == Scoring::AnswerSet)
                 .then(|| Hits::new(&trace.answers(), &question.answer_groups).ans_f1());
@@ -85,7 +85,7 @@ impl Run<'_> {
         };
         let mut each = Vec::new();
         let questions = dev.iter().map(|(_, question)| question);
-        let episodes = Episodes::new(scheduler, setup, questions, journal, "scoring");
+        let episodes = Episodes::new(setup, questions, journal, "scoring");
         episodes.play(&mut self.watch, answer, |answered: Option<Answered>, _| {
             let count = answered.as_ref().map_or(0, |it| tokens(&it.trace));
             each.push(answered);

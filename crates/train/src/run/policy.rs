@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use hopscotch_agent::Method;
-use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
+use hopscotch_agent::{Method, Pack};
+use hopscotch_engine::{DecoderOptions, Device};
 use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Provenance, write_gguf};
-use hopscotch_runtime::{EnginePolicy, PolicyOptions, Scheduler};
+use hopscotch_runtime::{LoadOptions, LocalModel, PolicyOptions, Session};
 use pollster::block_on;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,8 @@ impl Sampling {
     pub const GREEDY: Self =
         Self { weights: Weights::Exported, temperature: 0.0, top_p: 1.0, seed: 0 };
 
-    pub fn with(self, mut options: PolicyOptions) -> PolicyOptions {
+    pub fn options(self) -> PolicyOptions {
+        let mut options = PolicyOptions::default();
         (options.temperature, options.top_p, options.seed) =
             (self.temperature, self.top_p, self.seed);
         options
@@ -71,8 +72,9 @@ pub(super) struct Policy {
     start: Option<Adapter>,
     pub provenance: Provenance,
     device: Device,
-    options: DecoderOptions,
-    engine: Option<(Scheduler, Vec<AdapterId>)>,
+    pack: Pack,
+    options: LoadOptions,
+    engine: Option<LocalModel>,
 }
 
 /// How far the engine's log-probabilities are from the trainer's, in nats a token.
@@ -100,10 +102,10 @@ impl Policy {
                 Some(fresh_adapter(config, recipe.lora.rank, recipe.lora.alpha as f32, seed)?)
             }
         };
-        let mut options = DecoderOptions::default();
-        options.context =
+        let mut options = LoadOptions::default();
+        options.decoder.context =
             Some(recipe.max_tokens.max(DecoderOptions::DEFAULT_CONTEXT).min(config.context));
-        options.cache_bytes = cache_bytes(recipe, config);
+        options.decoder.cache_bytes = cache_bytes(recipe, config);
         let mut trainer = Trainer::new(hardware, checkpoint, start.as_ref(), recipe.optimiser)?;
         trainer.passes = setup.passes;
         let mut parked = BTreeMap::new();
@@ -118,6 +120,7 @@ impl Policy {
             start,
             provenance,
             device: setup.engine.clone(),
+            pack: setup.pack.clone(),
             options,
             engine: None,
         })
@@ -148,35 +151,39 @@ impl Policy {
         }
     }
 
-    /// The engine, and a policy on it for each of `roles`.
+    /// A session for each of `roles`, with nothing to search.
     pub fn players<const N: usize>(
         &mut self,
         roles: [Role; N],
         sampling: Sampling,
         name: &str,
-    ) -> Result<(&mut Scheduler, [EnginePolicy; N])> {
-        let (scheduler, options) = self.engine(roles, sampling.weights, name)?;
-        let policies = options.map(|options| scheduler.policy(&sampling.with(options)));
-        Ok((scheduler, policies))
+    ) -> Result<[Session; N]> {
+        Ok(self.engine(roles, sampling.weights, name)?.map(|model| {
+            let mut session = Session::new(model, self.pack.clone());
+            session.sampling = sampling.options();
+            session
+        }))
     }
 
-    /// The engine with the current weights of `roles`, and the options that name each. Adapters
-    /// are swapped beside the loaded base; fully tuned weights are loaded from memory.
-    pub fn engine<const N: usize>(
+    /// The engine under the current weights of each of `roles`. Adapters are swapped beside the
+    /// loaded base; fully tuned weights are loaded from memory.
+    fn engine<const N: usize>(
         &mut self,
         roles: [Role; N],
         weights: Weights,
         name: &str,
-    ) -> Result<(&mut Scheduler, [PolicyOptions; N])> {
-        let mut scheduler = match self.engine.take().filter(|_| self.start.is_some()) {
-            Some((mut scheduler, earlier)) => {
-                earlier.into_iter().for_each(|id| scheduler.decoder().unload_adapter(id));
-                scheduler
-            }
+    ) -> Result<[LocalModel; N]> {
+        let base = match self.engine.take().filter(|_| self.start.is_some()) {
+            Some(base) => base,
             None => {
-                let checkpoint = self.checkpoint(weights)?;
-                let decoder = Decoder::load(&self.device, &checkpoint, &self.options, |_, _| {});
-                Scheduler::new(block_on(decoder)?, &self.provenance.base)
+                let (name, checkpoint) = (&self.provenance.base, self.checkpoint(weights)?);
+                block_on(LocalModel::load(
+                    name,
+                    &self.device,
+                    &checkpoint,
+                    &self.options,
+                    |_, _| {},
+                ))?
             }
         };
         let mut loaded = BTreeMap::new();
@@ -185,15 +192,10 @@ impl Policy {
             if weights == Weights::Exported {
                 adapter = Adapter::from_compact(name, &adapter.to_compact()?)?;
             }
-            loaded.insert(role, scheduler.load_adapter(&adapter, name)?);
+            loaded.insert(role, block_on(base.with_adapter(name, &adapter))?);
         }
-        let options = roles.map(|role| {
-            let mut options = PolicyOptions::default();
-            options.adapter = loaded.get(&role).cloned();
-            options
-        });
-        let ids = loaded.values().map(|adapter| adapter.id()).collect();
-        Ok((&mut self.engine.insert((scheduler, ids)).0, options))
+        let base = self.engine.insert(base);
+        Ok(roles.map(|role| loaded.get(&role).unwrap_or(base).clone()))
     }
 
     /// Writes `NAME.adapter`, or `NAME.gguf` at f16.
@@ -209,16 +211,12 @@ impl Policy {
 
     pub fn gap(&mut self, examples: &[&Example]) -> Result<Gap> {
         let expected = self.trainer.logprobs(examples)?.concat();
-        let (scheduler, [options]) = self.engine([Role::Solver], Weights::Trained, "current")?;
-        let adapter = options.adapter.map(|adapter| adapter.id());
+        let [model] = self.engine([Role::Solver], Weights::Trained, "current")?;
+        let (mut decoder, adapter) = (block_on(model.decoder()), model.adapter_id());
         let mut found = Vec::new();
         for sequence in examples.iter().flat_map(|example| example.sequences()) {
             let ids = [sequence.prompt, sequence.reply].concat();
-            found.extend(block_on(scheduler.decoder().score(
-                &ids,
-                sequence.prompt.len(),
-                adapter,
-            ))?);
+            found.extend(block_on(decoder.score(&ids, sequence.prompt.len(), adapter))?);
         }
         let gaps = || expected.iter().zip(&found).map(|(a, b)| (a - b).abs());
         let mean = gaps().sum::<f32>() / found.len().max(1) as f32;

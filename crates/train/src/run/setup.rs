@@ -1,11 +1,12 @@
 //! What a run is given.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use hopscotch_agent::{Pack, Passage, Retriever};
 use hopscotch_engine::Device;
 use hopscotch_model::{Adapter, Checkpoint};
-use hopscotch_runtime::Advisor;
+use hopscotch_runtime::{Session, to_agent_passage};
 use hopscotch_selfplay::Library;
 
 use super::{Data, hash};
@@ -30,7 +31,7 @@ pub struct Setup {
     /// The one that the proposer starts from.
     pub proposer: Option<Adapter>,
     /// Each of the recipe's [`advisors`](Recipe::advisors), by its name.
-    pub advisors: BTreeMap<String, Box<dyn Advisor>>,
+    pub advisors: BTreeMap<String, Session>,
     /// Negates every advantage, for tests that show what is learned to come from the rewards.
     #[doc(hidden)]
     pub flips_advantages: bool,
@@ -42,7 +43,7 @@ pub struct Setup {
     pub passes: Passes,
     /// The processes that share the work. Each must be given the same setup.
     pub team: Team,
-    retriever: Option<Box<dyn Retriever>>,
+    pub(super) retriever: Option<Rc<dyn Retriever>>,
     pub(super) passages: Passages,
 }
 
@@ -99,20 +100,15 @@ impl Setup {
     /// them. A retrieval server may come with none.
     pub fn search(
         &mut self,
-        retriever: Box<dyn Retriever>,
+        retriever: Rc<dyn Retriever>,
         passages: Vec<hopscotch_search::Passage>,
     ) {
         self.retriever = Some(retriever);
         let each = passages.iter().map(|it| hash(&format!("{} {}", it.id, it.contents())));
         let digest = each.fold(0, u64::wrapping_add);
         let places = passages.iter().map(|it| it.id.clone()).zip(0..).collect();
-        let convert = |stored: hopscotch_search::Passage| {
-            let mut passage = Passage::new(stored.id, stored.title, stored.text, 0.0);
-            passage.source = stored.source;
-            passage
-        };
-        self.passages =
-            Passages { all: passages.into_iter().map(convert).collect(), places, digest };
+        let all = passages.into_iter().map(|stored| to_agent_passage(stored, 0.0)).collect();
+        self.passages = Passages { all, places, digest };
     }
 
     /// The labelled sets and chats that the checkpoint learns from, here or before. With none, it
@@ -139,14 +135,14 @@ impl Setup {
         for stage in self.recipe.stages.iter().filter(|stage| self.recipe.runs(stage)) {
             let Work::Mine(mine) = &stage.work else { continue };
             for name in mine.models.iter().filter(|name| *name != ITSELF) {
-                self.advisor(name)?.pack().check_method(mine.method)?;
+                self.advisor(name)?.pack.check_method(mine.method)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn advisor(&self, name: &str) -> Result<&dyn Advisor> {
-        let found = self.advisors.get(name).map(AsRef::as_ref);
+    pub(super) fn advisor(&self, name: &str) -> Result<&Session> {
+        let found = self.advisors.get(name);
         found.ok_or_else(|| {
             Error::Invalid(format!("the recipe calls on {name}; put it in `advisors`"))
         })

@@ -3,6 +3,8 @@
 #[cfg(target_arch = "wasm32")]
 mod benchmark;
 #[cfg(target_arch = "wasm32")]
+mod checkpoints;
+#[cfg(target_arch = "wasm32")]
 mod documents;
 #[cfg(target_arch = "wasm32")]
 mod http;
@@ -25,9 +27,7 @@ mod remote;
 #[cfg(target_arch = "wasm32")]
 mod search;
 #[cfg(target_arch = "wasm32")]
-mod session;
-#[cfg(target_arch = "wasm32")]
-mod shelf;
+mod state;
 #[cfg(target_arch = "wasm32")]
 mod store;
 

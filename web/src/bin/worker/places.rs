@@ -9,6 +9,7 @@ use crate::{
     http::Refusal,
     locate::{Form, folder, hub},
     remote::{Meter, RemoteFile},
+    store,
 };
 
 const OPTIONAL_SETTINGS: [&str; 3] =
@@ -45,7 +46,10 @@ pub async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
     }
     let mut note = |place: &str, refusal: Refusal| refusals += &format!("\n• {place}: {refusal}");
     if let Some(hub) = hub(site)? {
-        if let Some(gguf) = preset.gguf {
+        let safetensors = format!("{hub}/{}/resolve/main", preset.repository);
+        // A visitor who has the safetensors is not asked to download the model again.
+        let has_them = store::inspect(&format!("{safetensors}/config.json")).await.is_some();
+        if let Some(gguf) = preset.gguf.filter(|_| !has_them) {
             match RemoteFile::find(
                 name,
                 format!("{hub}/{}/resolve/main/{}", gguf.repository, gguf.file),
@@ -56,7 +60,7 @@ pub async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
                 Err(refusal) => note(&format!("{hub}/{}", gguf.repository), refusal),
             }
         }
-        match find_safetensors(preset, &format!("{hub}/{}/resolve/main", preset.repository)).await {
+        match find_safetensors(preset, &safetensors).await {
             Ok(form) => return Ok(form),
             Err(refusal) => note(&format!("{hub}/{}", preset.repository), refusal),
         }

@@ -11,7 +11,7 @@ use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageEvent;
 
-use crate::{js::scope, session::Session, store};
+use crate::{js::scope, state::State, store};
 
 /// Where one command's replies go.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Sender {
 
 #[derive(Default)]
 struct Queue {
-    session: Mutex<Session>,
+    state: Mutex<State>,
     unfinished: RefCell<Vec<(u32, AbortHandle)>>,
 }
 
@@ -77,15 +77,14 @@ impl Queue {
     }
 
     async fn run_in_turn(&self, command: Command, sender: Sender) -> Reply {
-        let (job, handle) =
-            abortable(async { self.session.lock().await.run(command, sender).await });
+        let (job, handle) = abortable(async { self.state.lock().await.run(command, sender).await });
         self.unfinished.borrow_mut().push((sender.0, handle));
         let outcome = job.await;
         self.unfinished.borrow_mut().retain(|(id, _)| *id != sender.0);
         match outcome {
             Ok(Ok(reply)) => reply,
             // The page then starts a new worker, with a new device.
-            Ok(Err(error)) if self.session.try_lock().is_some_and(|s| s.device_has_failed()) => {
+            Ok(Err(error)) if self.state.try_lock().is_some_and(|s| s.device_has_failed()) => {
                 Reply::Crashed { message: error.to_string(), lost_gpu: true }
             }
             Ok(Err(error)) => Reply::Failed { message: error.to_string() },

@@ -10,7 +10,7 @@ use hopscotch_search::Index;
 use hopscotch_web::{
     choice::{EMBEDDER, FILES, SAMPLE, WIKIPEDIA, short_name},
     protocol::{Files, Reply},
-    studio::Corpus,
+    studio::Source,
 };
 
 use crate::{
@@ -32,9 +32,9 @@ const MOST_INDEX_BYTES: u64 = 1_000_000_000;
 /// What is open. The embedder outlives a change of corpus.
 #[derive(Default)]
 pub struct Search {
-    pub corpus: Option<Corpus>,
+    pub source: Option<Source>,
     embedder: Option<Embedder>,
-    /// The address of the index in `corpus`, which need not be fetched again.
+    /// The address of the index in `source`, which need not be fetched again.
     address: Option<String>,
 }
 
@@ -121,7 +121,7 @@ impl Search {
         (choice, files): (&str, &[String]),
         sender: Sender,
     ) -> Result<Reply> {
-        (self.corpus, self.address) = (None, None);
+        (self.source, self.address) = (None, None);
         let Found { name, passages, embedder: package } = find(site, choice).await?;
         let (mut stored, mut warnings, mut address) = (true, Vec::new(), None);
         let mut embedder = async |name: &str| -> Result<Embedder> {
@@ -137,7 +137,7 @@ impl Search {
         let (mut unstored, mut refused) = (false, Vec::new());
         let index = match passages {
             Passages::Wiki(wiki) => {
-                self.corpus = Some(Corpus::Remote(Box::new(Wikipedia::new(wiki, Http))));
+                self.source = Some(Source::Remote(std::rc::Rc::new(Wikipedia::new(wiki, Http))));
                 return Ok(Reply::Opened {
                     stored: true,
                     map: Default::default(),
@@ -173,9 +173,9 @@ impl Search {
             };
             let options = RetrieverOptions::default();
             let retriever = IndexRetriever::new(index, name, device, embedder.as_ref(), &options)?;
-            (self.corpus, self.address) = (Some(Corpus::mapped(retriever)), address);
+            (self.source, self.address) = (Some(Source::mapped(retriever)), address);
         }
-        let map = self.corpus.as_ref().map(Corpus::map).unwrap_or_default();
+        let map = self.source.as_ref().map(Source::map).unwrap_or_default();
         Ok(Reply::Opened { stored: stored && !unstored, map, refused, warnings })
     }
 }

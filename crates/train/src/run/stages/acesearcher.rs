@@ -102,18 +102,18 @@ impl Run<'_> {
         // Runs of version 1 key these draws by the round alone.
         sampling.seed = random(setup.recipe.seed, &round.name).u64(..);
         let journal = self.round_journal();
-        let (scheduler, [policy]) = self.policy.players([Role::Solver], sampling, &round.name)?;
+        let [policy] = self.policy.players([Role::Solver], sampling, &round.name)?;
         let play_group = async |place: usize| {
             let question = &questions[place];
             let (task, golds) = (task(method_for(question), question), &question.golden_answers);
-            let sampler = |number: u64| policy.for_episode(episode(place, number));
+            let sampler = |number: u64| policy.policy(episode(place, number));
             acesearcher::play(task, golds, &setup.pack, retriever, sampler, &settings).await
         };
 
         let (mut harvest, mut rollouts, mut earned) =
             (Harvest::default(), Rollouts::default(), 0.0);
         let (mut failed, mut each) = (Vec::new(), questions.iter());
-        let mut episodes = Episodes::new(scheduler, setup, &questions, journal, "rolling out");
+        let mut episodes = Episodes::new(setup, &questions, journal, "rolling out");
         episodes.at_once = groups_at_once(play.plans * play.solutions);
         episodes.play(&mut self.watch, play_group, |group: Option<Group>, watch| {
             let (question, Some(group)) = (each.next(), group) else { return 0 };

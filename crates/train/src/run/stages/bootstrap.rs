@@ -1,7 +1,6 @@
 //! CAFE's bootstrap: the agent's own failures, carried to a right answer by a teacher.
 
 use hopscotch_agent::{Method, Trace};
-use hopscotch_runtime::PolicyOptions;
 use hopscotch_selfplay::grpo::{self, Group, Players};
 use hopscotch_selfplay::{Mentor, repair};
 use serde::{Deserialize, Serialize};
@@ -31,12 +30,12 @@ impl Run<'_> {
         let encoder = Encoder(setup.checkpoint.tokenizer());
         let room = encoder.classroom(setup, self.corpus);
         let teacher = (stage.teacher != GOLD).then(|| setup.advisor(&stage.teacher)).transpose()?;
-        let teacher = teacher.map(|teacher| teacher.policy(&PolicyOptions::default()));
+        let teacher = teacher.map(|teacher| teacher.policy(0));
         let (sampling, journal) =
             (self.sampling("failures", stage.temperature, 1.0), self.round_journal());
-        let (scheduler, [agent]) = self.policy.players([Role::Solver], sampling, &round.name)?;
+        let [agent] = self.policy.players([Role::Solver], sampling, &round.name)?;
         let play = async |place: usize| {
-            let (question, agent) = (&questions[place], |n| agent.for_episode(episode(place, n)));
+            let (question, agent) = (&questions[place], |n| agent.policy(episode(place, n)));
             let (task, players) = (task(Method::Feedback, question), Players::new(&agent));
             let traces =
                 grpo::roll_out(task, room.pack, room.retriever, &players, stage.rollouts).await?;
@@ -52,8 +51,7 @@ impl Run<'_> {
         };
 
         let (mut examples, mut failed, mut repaired) = (Vec::new(), 0, 0);
-        let mut episodes =
-            Episodes::new(scheduler, setup, &questions, journal, "repairing failures");
+        let mut episodes = Episodes::new(setup, &questions, journal, "repairing failures");
         (episodes.at_once, episodes.is_advised) =
             (groups_at_once(stage.rollouts), teacher.is_some());
         episodes.play(&mut self.watch, play, |failures: Option<Vec<Failure>>, _| {

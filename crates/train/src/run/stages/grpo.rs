@@ -112,11 +112,10 @@ impl Run<'_> {
     ) -> Result<Vec<Option<Group>>> {
         let (setup, retriever) = (self.setup, self.corpus.retriever());
         let roles = self.policy.agent_and_critic(method);
-        let (scheduler, [agent, critic]) =
-            self.policy.players(roles, sampling, &self.watch.status.stage)?;
+        let [agent, critic] = self.policy.players(roles, sampling, &self.watch.status.stage)?;
         let play = async |place: usize| {
-            let agent = |number| agent.for_episode(episode(place, number));
-            let critic = |number| critic.for_episode(episode(place, number));
+            let agent = |number| agent.policy(episode(place, number));
+            let critic = |number| critic.policy(episode(place, number));
             let mut players = Players::new(&agent);
             players.critic = Some(&critic);
             let task = task(method, &questions[place]);
@@ -124,7 +123,7 @@ impl Run<'_> {
             Ok(Group::new(&questions[place], traces))
         };
         let mut groups = Vec::new();
-        let mut episodes = Episodes::new(scheduler, setup, questions, journal, "rolling out");
+        let mut episodes = Episodes::new(setup, questions, journal, "rolling out");
         episodes.at_once = groups_at_once(rollouts);
         episodes.play(&mut self.watch, play, |group: Option<Group>, _| {
             let count = group.iter().flat_map(|it| &it.rollouts).map(|it| tokens(&it.trace)).sum();

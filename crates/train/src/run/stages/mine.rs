@@ -1,14 +1,14 @@
 //! A2Search's mining as a stage: its questions are handed on with the other answers that it finds.
 
 use hopscotch_agent::Policy;
-use hopscotch_runtime::{Advisor, PolicyOptions};
+use hopscotch_runtime::{PolicyOptions, Session};
 use hopscotch_selfplay::mining::{self, Funnel, Mined, Sampler, Settings};
 use serde_json::json;
 
 use crate::recipe::{ITSELF, Mine, Round, public_name};
 use crate::run::Run;
 use crate::run::episodes::{Episodes, episode, groups_at_once};
-use crate::run::policy::{Role, Sampling};
+use crate::run::policy::Role;
 use crate::{Error, Result};
 
 impl Run<'_> {
@@ -19,41 +19,32 @@ impl Run<'_> {
             retriever.ok_or(Error::Agent(hopscotch_agent::Error::NoRetriever(stage.method)))?;
         let (sampling, journal) =
             (self.sampling("mining", stage.temperature, 1.0), self.round_journal());
-        let (scheduler, [own]) =
-            self.policy.engine([Role::Solver], sampling.weights, &round.name)?;
-        let named = |names: &[String]| -> Result<Vec<Option<&dyn Advisor>>> {
-            names.iter().map(|it| (it != ITSELF).then(|| setup.advisor(it)).transpose()).collect()
+        let [own] = self.policy.players([Role::Solver], sampling, &round.name)?;
+        let named = |names: &[String]| -> Result<Vec<&Session>> {
+            names.iter().map(|it| if it == ITSELF { Ok(&own) } else { setup.advisor(it) }).collect()
         };
         let (models, judges) = (named(&stage.models)?, named(&stage.judges)?);
-        let sampler = scheduler.policy(&sampling.with(own.clone()));
-        let judge = |judge: Option<&dyn Advisor>| match judge {
-            Some(other) => other.policy(&PolicyOptions::default()),
-            None => Box::new(scheduler.policy(&Sampling::GREEDY.with(own.clone()))),
-        };
-        let judges: Vec<Box<dyn Policy>> = judges.into_iter().map(judge).collect();
+        let greedy = |judge: &&Session| judge.model.policy(&PolicyOptions::default());
+        let judges: Vec<Box<dyn Policy>> = judges.iter().map(greedy).collect();
         let judges: Vec<&dyn Policy> = judges.iter().map(AsRef::as_ref).collect();
         let mut settings = Settings::default();
         (settings.samples, settings.votes) = (stage.samples, stage.votes);
 
         let play = async |place: usize| {
-            let draw = |model: Option<&dyn Advisor>, number: u64| {
-                let mut options = sampling.with(PolicyOptions::default());
-                options.episode = episode(place, number);
-                match model {
-                    Some(other) => other.policy(&options),
-                    None => Box::new(sampler.for_episode(options.episode)),
-                }
+            let draw = |session: &Session, number: u64| {
+                session.model.policy(&sampling.options().for_episode(episode(place, number)))
             };
             let policies: Vec<_> =
                 models.iter().map(|&model| move |number| draw(model, number)).collect();
-            let samplers = models.iter().zip(&policies).map(|(model, policy)| {
-                Sampler::new(model.map_or(&setup.pack, Advisor::pack), stage.method, policy)
-            });
+            let samplers = models
+                .iter()
+                .zip(&policies)
+                .map(|(model, policy)| Sampler::new(&model.pack, stage.method, policy));
             let samplers: Vec<_> = samplers.collect();
             mining::mine(&questions[place], &samplers, &judges, retriever, &settings).await
         };
         let mut found = Vec::new();
-        let mut episodes = Episodes::new(scheduler, setup, &questions, journal, "mining answers");
+        let mut episodes = Episodes::new(setup, &questions, journal, "mining answers");
         (episodes.at_once, episodes.is_advised) = (groups_at_once(stage.samples), true);
         episodes.play(&mut self.watch, play, |mined: Option<Mined>, _| {
             found.push(mined);

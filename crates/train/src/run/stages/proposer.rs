@@ -63,15 +63,14 @@ impl Run<'_> {
         let weight = if stage.format_reward { FORMAT_WEIGHT } else { 0.0 };
         let journal = self.batch_journal();
         let roles = [Role::Proposer, Role::Solver];
-        let (scheduler, [proposer, solver]) =
-            self.policy.players(roles, sampling, &self.watch.status.stage)?;
+        let [proposer, solver] = self.policy.players(roles, sampling, &self.watch.status.stage)?;
         let play_one = async |place: usize, number: u64| {
             let ((passage, hops), first) = (&seeds[place], number * (stage.attempts as u64 + 1));
-            let proposer = proposer.for_episode(episode(place, first));
+            let proposer = proposer.policy(episode(place, first));
             let trace =
                 propose(passage, *hops, Agent::new(&setup.pack, &proposer, retriever), |_| {})
                     .await?;
-            let policy = |attempt: u64| solver.for_episode(episode(place, first + 1 + attempt));
+            let policy = |attempt: u64| solver.policy(episode(place, first + 1 + attempt));
             let solver = Solver::new(stage.method, &policy, stage.attempts);
             let attempts = solver.attempt(&trace, &setup.pack, retriever).await?;
             hopscotch_agent::Result::Ok(Proposal::new(trace, attempts, weight))
@@ -80,8 +79,7 @@ impl Run<'_> {
             async |place: usize| try_join_all((0..each as u64).map(|n| play_one(place, n))).await;
 
         let mut groups = Vec::new();
-        let mut episodes =
-            Episodes::new(scheduler, setup, &seeds, journal, "proposing and solving");
+        let mut episodes = Episodes::new(setup, &seeds, journal, "proposing and solving");
         episodes.at_once = groups_at_once(each * stage.attempts);
         episodes.play(&mut self.watch, play, |group: Option<Vec<Proposal>>, _| {
             let rollouts =
@@ -103,17 +101,17 @@ impl Run<'_> {
             &mut random(sampling.seed, "passages"),
         );
         let journal = self.round_journal();
-        let (scheduler, [proposer]) = self.policy.players([Role::Proposer], sampling, &name)?;
+        let [proposer] = self.policy.players([Role::Proposer], sampling, &name)?;
         let play_one = async |place: usize, number: u64| {
             let ((passage, hops), proposer) =
-                (&seeds[place], proposer.for_episode(episode(place, number)));
+                (&seeds[place], proposer.policy(episode(place, number)));
             propose(passage, *hops, Agent::new(&setup.pack, &proposer, retriever), |_| {}).await
         };
         let play = async |place: usize| {
             try_join_all((0..stage.proposals as u64).map(|n| play_one(place, n))).await
         };
         let mut written = Vec::new();
-        let mut episodes = Episodes::new(scheduler, setup, &seeds, journal, "writing questions");
+        let mut episodes = Episodes::new(setup, &seeds, journal, "writing questions");
         episodes.at_once = groups_at_once(stage.proposals);
         episodes.play(&mut self.watch, play, |traces: Option<Vec<Trace>>, _| {
             let traces = traces.unwrap_or_default();

@@ -1,6 +1,5 @@
 //! CAFE's update of the critic, up to its examples: pairs of feedback from the agent's latest round.
 
-use hopscotch_runtime::PolicyOptions;
 use hopscotch_selfplay::cafe::{self, Matching, Pair};
 use hopscotch_selfplay::grpo::Group;
 use serde_json::json;
@@ -72,13 +71,13 @@ impl Run<'_> {
 
     fn keep_sound<'p>(&mut self, pairs: &[Pair<'p>], judge: &str) -> Result<Vec<Pair<'p>>> {
         let (setup, journal) = (self.setup, self.round_journal());
-        let (scheduler, [own]) = self.policy.players([Role::Solver], Sampling::GREEDY, ITSELF)?;
+        let [own] = self.policy.players([Role::Solver], Sampling::GREEDY, ITSELF)?;
         let judge = match judge {
-            ITSELF => Box::new(own),
-            other => setup.advisor(other)?.policy(&PolicyOptions::default()),
+            ITSELF => own.policy(0),
+            other => setup.advisor(other)?.policy(0),
         };
         let (mut sound, mut each) = (Vec::new(), pairs.iter());
-        let mut episodes = Episodes::new(scheduler, setup, pairs, journal, "judging pairs");
+        let mut episodes = Episodes::new(setup, pairs, journal, "judging pairs");
         episodes.is_advised = true;
         let decide = async |place: usize| pairs[place].is_sound(&*judge).await;
         episodes.play(&mut self.watch, decide, |verdict, _| {

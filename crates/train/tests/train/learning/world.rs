@@ -102,7 +102,7 @@ impl World {
         let (pack, base) = (self.pack.clone(), self.checkpoint.clone());
         let mut setup = Setup::new(recipe, data, pack, base, engine, one_thread());
         let stored = |&(title, text)| hopscotch_search::Passage::new(title, title, text);
-        setup.search(Box::new(self.shelf), self.shelf.0.iter().map(stored).collect());
+        setup.search(std::rc::Rc::new(self.shelf), self.shelf.0.iter().map(stored).collect());
         (setup.adapter, setup.flips_advantages) = (Some(start.clone()), flips_advantages);
         let out = folder.path().join("run");
         train(&setup, &out, |_| {}).unwrap();

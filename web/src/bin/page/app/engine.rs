@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use futures::future::abortable;
 use hopscotch_web::{
-    choice::{LARGE_MODEL, SMALL_MODEL, local_name},
+    choice::{SMALL_MODEL, local_name},
     protocol::{Command, Loading, Offer, Reply},
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -140,13 +140,15 @@ impl App {
             self.open().await?;
         }
         let machine = browser::machine(self.backend.get().is_some_and(|it| it.hardware_gpu));
-        let default = self.pace.get().map_or(SMALL_MODEL, |pace| pace.default_model(machine));
-        if self.model.read().is_none() && default == LARGE_MODEL {
-            match self.locate(LARGE_MODEL).await {
-                Ok(offer) => return Ok(offer),
-                Err(_) => self.notify(format!(
-                    "{LARGE_MODEL} cannot be reached, so a smaller model stands in."
-                )),
+        let defaults = machine.default_models(self.pace.get());
+        for model in defaults.into_iter().filter(|&model| model != SMALL_MODEL) {
+            if self.model.read().is_none() {
+                match self.locate(model).await {
+                    Ok(offer) => return Ok(offer),
+                    Err(_) => self.notify(format!(
+                        "{model} cannot be reached, so a smaller model stands in."
+                    )),
+                }
             }
         }
         self.locate(&self.model.get().unwrap_or(SMALL_MODEL.into())).await

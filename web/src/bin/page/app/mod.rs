@@ -16,13 +16,13 @@ use futures::future::AbortHandle;
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Published;
+use hopscotch_runtime::Pace;
 use hopscotch_web::{
     choice::{self, CHECKPOINT, SAMPLE},
     lesson::Lesson,
     map::Map,
     protocol::{Backend, Loading, Offer, StoredModel},
     recordings,
-    wait::Pace,
 };
 use leptos::{prelude::*, task::spawn_local};
 

@@ -1,9 +1,7 @@
 //! Going on when the GPU computes wrongly, is lost or runs out of memory.
 
-use hopscotch_web::{
-    choice::LARGE_MODEL,
-    protocol::{Command, Reply},
-};
+use hopscotch_model::Preset;
+use hopscotch_web::protocol::{Command, Reply};
 use leptos::prelude::*;
 
 use super::{App, Outcome, Phase};
@@ -75,9 +73,9 @@ impl App {
             Err(message) if self.link()?.has_lost_gpu() => return Err(message),
             _ => self.judge_gpu(Gpu::Wrong),
         }
-        // The large model was the default only for the GPU's sake.
+        // A large model was the default only for the GPU's sake.
         if given(self.settings.model).is_none() {
-            self.model.write().take_if(|model| model == LARGE_MODEL);
+            self.model.write().take_if(|model| model == Preset::LARGE || model == Preset::LARGEST);
         }
         self.restart();
         Ok(false)

@@ -1,0 +1,52 @@
+//! `ask`: one question, with its hops shown as they happen.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use hopscotch::input::read_document;
+use hopscotch::{Answer, Method, Options, Task};
+use hopscotch_agent::{Input, check_question};
+
+use crate::terminal::{argument_or_stdin, print_json};
+use crate::view::watch;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The question or claim, or - to read it from standard input
+    #[arg(required = true)]
+    question: Vec<String>,
+    #[arg(long, help = format!(
+        "{} [default: program with --document, else decompose]",
+        Method::names(|_| true)
+    ))]
+    method: Option<Method>,
+    /// A table or text for the program method to read
+    #[arg(long, value_name = "FILE")]
+    document: Option<PathBuf>,
+    /// Print one JSON object, with the trace, and show the hops on stderr
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    session: Options,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let question = argument_or_stdin(&args.question.join(" "))?;
+    let question = check_question(&question)?;
+    let implied = if args.document.is_some() { Method::Program } else { Method::default() };
+    let method = args.method.unwrap_or(implied);
+    ensure!(
+        args.document.is_none() || method.info().input == Input::Document,
+        "only --method program reads --document; to search a file, give it to `hopscotch index`"
+    );
+    let document = args.document.as_deref().map(read_document).transpose()?;
+
+    let (session, info) = args.session.method(method).open_with_info().await?;
+    let mut task = Task::new(method, question);
+    task.document = document.as_deref();
+    let trace = watch(args.json, async |show| session.play(task, 0, show).await).await?;
+    if args.json {
+        print_json(&info.with(Answer::from(trace)))?;
+    }
+    Ok(())
+}

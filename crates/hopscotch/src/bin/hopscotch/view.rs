@@ -1,0 +1,157 @@
+//! An episode on the terminal. Finished events are printed for good. The reply being written is
+//! only a draft, so it streams on stderr beside a spinner and gives way to its event.
+
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::Result;
+use hopscotch::report::excerpt;
+use hopscotch_agent::{Action, Event, Finding, Passage, Progress};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::terminal::{note, print_line, printable};
+
+/// Characters shown of a passage's title and text together.
+const PASSAGE_WIDTH: usize = 92;
+
+/// Plays `episode` and shows its progress, on stderr if stdout is kept for JSON. The episode is
+/// cancelled if it cannot be shown.
+pub async fn watch<T>(
+    on_stderr: bool,
+    episode: impl AsyncFnOnce(&mut dyn FnMut(Progress)) -> hopscotch_agent::Result<T>,
+) -> Result<T> {
+    let (mut view, failure) = (View::new(on_stderr), RefCell::new(None));
+    let mut observer = |progress| {
+        if let Err(error) = view.show(progress) {
+            failure.replace(Some(error));
+        }
+    };
+    let mut episode = pin!(episode(&mut observer));
+    poll_fn(|context| {
+        let polled = episode.as_mut().poll(context).map_err(Into::into);
+        failure.take().map_or(polled, |error| Poll::Ready(Err(error)))
+    })
+    .await
+}
+
+struct View {
+    /// Whether stdout is kept for JSON.
+    on_stderr: bool,
+    /// Draws nothing unless stderr is a terminal.
+    spinner: ProgressBar,
+    draft: String,
+    /// The passages so far, by which evidence is named.
+    read: Vec<Passage>,
+}
+
+impl View {
+    fn new(on_stderr: bool) -> Self {
+        let style =
+            ProgressStyle::with_template("{spinner} {msg:.dim}").expect("the template is valid");
+        let spinner = ProgressBar::new_spinner().with_style(style);
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+        Self { on_stderr, spinner, draft: String::new(), read: Vec::new() }
+    }
+
+    fn show(&mut self, progress: Progress) -> Result<()> {
+        match progress {
+            Progress::Text { text, .. } => {
+                self.draft += &printable(&text).replace('\n', "\n  ");
+                self.spinner.set_message(self.draft.clone());
+                Ok(())
+            }
+            Progress::Event(event) => {
+                self.draft.clear();
+                self.spinner.set_message("");
+                self.read.extend_from_slice(event.passages());
+                let aside = self.on_stderr
+                    || matches!(event, Event::Malformed { .. } | Event::Notice { .. });
+                self.spinner.suspend(|| {
+                    for line in describe(&event, &self.read) {
+                        if aside { note(line) } else { print_line(line)? }
+                    }
+                    Ok(())
+                })
+            }
+        }
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        self.spinner.finish_and_clear();
+    }
+}
+
+fn describe(event: &Event, read: &[Passage]) -> Vec<String> {
+    let headed = |head: &str, lines: Vec<String>| [vec![head.to_owned()], lines].concat();
+    match event {
+        Event::Plan { steps, .. } => {
+            let line = |(step, hop): (&String, u32)| format!("  {hop}. {}", one_line(step));
+            headed("Plan", steps.iter().zip(1..).map(line).collect())
+        }
+        Event::Query { hop, text, .. } => vec![format!("Hop {hop}: {}", one_line(text))],
+        Event::Passages { passages, .. } => passages.iter().map(list).collect(),
+        Event::SubAnswer { text, .. } => vec![format!("  → {}", one_line(text))],
+        Event::Turn { thought, action, text, .. } => {
+            let thought = thought.iter().map(|thought| format!("Thought: {}", one_line(thought)));
+            let action = match action {
+                Some(Action::Plan { text, .. }) => Some(format!("Plan: {}", one_line(text))),
+                Some(Action::RequestFeedback) => Some("Asks for feedback".to_owned()),
+                Some(_) => None,
+                None => Some(format!("Wrote: {}", one_line(text))),
+            };
+            thought.chain(action).collect()
+        }
+        Event::Feedback { text, .. } => vec![format!("Critic: {}", one_line(text))],
+        Event::Program { source, .. } => {
+            headed("Program", source.lines().map(|line| format!("  {line}")).collect())
+        }
+        Event::Source { passage, hops, .. } => {
+            headed(&format!("A {hops}-hop question from"), vec![list(passage)])
+        }
+        Event::Proposal { question, .. } => vec![format!("Question: {}", one_line(question))],
+        Event::Malformed { problem: text, .. } | Event::Notice { text, .. } => {
+            vec![format!("  ({text})")]
+        }
+        Event::Answer { findings, .. } if findings.is_empty() => vec!["Answer: (none)".to_owned()],
+        Event::Answer { findings, .. } => {
+            findings.iter().flat_map(|finding| describe_answer(finding, read)).collect()
+        }
+    }
+}
+
+fn describe_answer(finding: &Finding, read: &[Passage]) -> Vec<String> {
+    let mut titles: Vec<&str> = Vec::new();
+    for id in &finding.evidence {
+        let title = read.iter().find(|passage| passage.id == *id).map_or(id.as_str(), title);
+        if !titles.contains(&title) {
+            titles.push(title);
+        }
+    }
+    let mark = finding.found.map(|found| match found {
+        true => format!("  Found in: {}", one_line(&titles.join("; "))),
+        false => "  Not found in anything that the model read".to_owned(),
+    });
+    [format!("Answer: {}", one_line(&finding.text))].into_iter().chain(mark).collect()
+}
+
+fn list(passage: &Passage) -> String {
+    format!("  - {}", excerpt(&format!("{}: {}", title(passage), passage.text), PASSAGE_WIDTH))
+}
+
+fn title(passage: &Passage) -> &str {
+    if passage.title.is_empty() { &passage.id } else { &passage.title }
+}
+
+fn one_line(text: &str) -> String {
+    match excerpt(text, usize::MAX) {
+        line if line.is_empty() => "(none)".to_owned(),
+        line => line,
+    }
+}

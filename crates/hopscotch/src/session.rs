@@ -1,0 +1,127 @@
+//! From the names of a model, an adapter and an index to a [`Session`].
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use hopscotch_agent::Method;
+use hopscotch_runtime::{Open, Session};
+
+use crate::models::{DecoderPlan, ModelInfo, check_named, load_named};
+use crate::options::{ModelArgs, SamplingArgs};
+use crate::prompts::load_pack;
+use crate::retrieval::{RetrievalArgs, RetrievalPlan};
+use crate::server::Server;
+
+/// The cache that each episode in a batch is given: a typical prompt and its reply.
+const TOKENS_AN_EPISODE: usize = 1024;
+
+/// What [`Session::open`] opens. The fields are the flags of `hopscotch ask`, with their defaults.
+#[derive(Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct Options {
+    /// How to answer
+    #[arg(skip)]
+    pub method: Method,
+    /// A prompt pack: a TOML file, an AceSearcher model card, or default, brief, tool-calls, paper or dr-zero
+    /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
+    #[arg(long, value_name = "FILE")]
+    pub prompts: Option<String>,
+    /// The model, server, adapter or run that gives feedback in the feedback method [default: the same one]
+    #[arg(long, value_name = "MODEL")]
+    pub critic: Option<String>,
+    #[command(flatten)]
+    pub retrieval: RetrievalArgs,
+    #[command(flatten)]
+    pub sampling: SamplingArgs,
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+impl Open for Options {
+    type Error = anyhow::Error;
+
+    async fn open(self) -> Result<Session> {
+        Ok(self.open_with_info().await?.0)
+    }
+}
+
+impl Options {
+    /// The device's default model with its best checkpoint, decomposing over the sample corpus.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// As `--model`: a preset, a hub repository, a folder, a `.gguf` file, a run or servers.
+    pub fn model(mut self, model: impl Into<String>) -> Self {
+        self.model.model = Some(model.into());
+        self
+    }
+
+    /// As `--adapter`: a shipped checkpoint, a file, a PEFT folder, a run, `best` or `none`.
+    pub fn adapter(mut self, adapter: impl Into<String>) -> Self {
+        self.model.adapter = Some(adapter.into());
+        self
+    }
+
+    /// As `--index`: an index file, `sample`, `wikipedia` or a retrieval server.
+    pub fn index(mut self, index: impl Into<PathBuf>) -> Self {
+        self.retrieval.index = Some(index.into());
+        self
+    }
+
+    /// As `--method`.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// As [`Session::open`], and says which weights and device the names came to.
+    pub async fn open_with_info(mut self) -> Result<(Session, ModelInfo)> {
+        // A checkpoint knows only the prompts that it was trained with.
+        if self.prompts.is_none() {
+            self.model.adapter.get_or_insert("best".into());
+        }
+        self.load(self.method, 1).await
+    }
+
+    /// `at_once` is the number of episodes that will run together. Each mistake is caught before
+    /// the slow work that follows it.
+    pub(crate) async fn load(
+        &self,
+        method: Method,
+        at_once: usize,
+    ) -> Result<(Session, ModelInfo)> {
+        ensure!(
+            self.critic.is_none() || method.info().has_critic,
+            "only the feedback method has a critic; add --method feedback, or leave --critic out"
+        );
+        self.critic.as_deref().map(check_named).transpose().context("--critic")?;
+        let retrieval = Some(RetrievalPlan::new(&self.retrieval)?).filter(|_| method.searches());
+        let (mut session, info) = match self.model.server()? {
+            Some(address) => {
+                let pack = load_pack(self.prompts.as_deref(), None)?;
+                pack.check_method(method)?;
+                let server = Server::connect(address)?;
+                let info = ModelInfo::of_server(server.name());
+                (Session::new(server, pack), info)
+            }
+            None => {
+                let plan = DecoderPlan::for_method(&self.model, method).await?;
+                let pack = plan.pack(self.prompts.as_deref())?;
+                pack.check_method(method)?;
+                let mut opened = plan.open().await?;
+                opened.need_cache(at_once, TOKENS_AN_EPISODE);
+                let loaded = opened.load().await?;
+                (Session::new(loaded.model, pack), loaded.info)
+            }
+        };
+        let device = &self.model.device;
+        if let Some(retrieval) = retrieval {
+            session.retriever = Some(retrieval.load(device, None).await?);
+        }
+        if let Some(name) = &self.critic {
+            session.critic = Some(load_named(name, device).await.context("--critic")?.model);
+        }
+        (session.method, session.sampling) = (method, self.sampling.for_policy(self.model.seed));
+        Ok((session, info))
+    }
+}

@@ -1,0 +1,69 @@
+//! What a run searches: the index or the server that it is given, or an index made of its documents.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use hopscotch_search::{Files, Index, Passage};
+use hopscotch_train::{CORPUS_INDEX, Recipe, Team, lock_folder, stored_index};
+
+use super::Args;
+use crate::index;
+use crate::report::note;
+use crate::retrieval::{RetrievalArgs, RetrievalPlan};
+
+/// The search, and the passages that lessons and proposers draw on. `None` for a dry run on
+/// documents, which are only looked for. If it writes in the run's folder, it takes `lock`.
+pub async fn plan(
+    recipe: &Recipe,
+    args: &Args,
+    team: &Team,
+    lock: &mut Option<File>,
+) -> Result<Option<(RetrievalPlan, Vec<Passage>)>> {
+    let given =
+        RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
+    if recipe.searches_server() {
+        let passages = recipe.corpus.as_deref().map(index::passages_of).transpose()?;
+        return Ok(Some((RetrievalPlan::new(&given)?, passages.unwrap_or_default())));
+    }
+    let plan = match (&recipe.corpus, args.out.as_ref().filter(|_| !args.dry_run)) {
+        (None, _) => RetrievalPlan::new(&given)?,
+        (Some(documents), None) => {
+            if args.out.as_deref().and_then(stored_index).is_none() {
+                Files::find(std::slice::from_ref(documents))?;
+            }
+            return Ok(None);
+        }
+        (Some(documents), Some(out)) => {
+            let path = match team.leads() {
+                true => own_index(documents, out, recipe, args, lock).await?,
+                false => out.join(CORPUS_INDEX),
+            };
+            let name = path.display().to_string();
+            let bytes = team.read(&path).with_context(|| format!("cannot read {name}"))?;
+            RetrievalPlan::of_index(Index::from_bytes(&name, &bytes)?, name, recipe.retriever)?
+        }
+    };
+    let passages = plan.passages()?;
+    Ok(Some((plan, passages)))
+}
+
+/// The index in the run's folder, which is made if the run is new.
+async fn own_index(
+    documents: &Path,
+    out: &Path,
+    recipe: &Recipe,
+    args: &Args,
+    lock: &mut Option<File>,
+) -> Result<PathBuf> {
+    if let Some(stored) = stored_index(out) {
+        note("The run goes on with the documents as they were when it began.");
+        return Ok(stored);
+    }
+    Files::find(&[documents.to_owned()])?;
+    *lock = Some(lock_folder(out)?);
+    let mut own = index::Args::new(documents, out.join(CORPUS_INDEX));
+    (own.retriever, own.device) = (recipe.retriever.unwrap_or_default(), args.device.clone());
+    index::run(&own).await?;
+    Ok(own.out)
+}

@@ -1,0 +1,72 @@
+//! How long a question will take on a device, from a moment's work on random weights.
+
+use hopscotch_engine::{Decoder, DecoderOptions, Device};
+use hopscotch_model::{Checkpoint, DecoderConfig, Preset};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::speed::{Stopwatch, Workload};
+
+/// Tokens read and written for a two-hop question, by a checkpoint and by an untrained model,
+/// whose prompts hold instructions and examples.
+const TRAINED_TOKENS: [f64; 2] = [260.0, 45.0];
+const UNTRAINED_TOKENS: [f64; 2] = [1500.0, 50.0];
+
+/// How fast a device is, in weights met by a token each second.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pace {
+    /// In a prompt.
+    pub reading: f64,
+    /// In a reply.
+    pub writing: f64,
+}
+
+impl Pace {
+    /// Times two layers of the model that the device would prefer, since small ones leave a GPU
+    /// idle. `clock` tells seconds, and `pause` is awaited between steps.
+    pub async fn measure(
+        device: &Device,
+        clock: &dyn Fn() -> f64,
+        pause: impl AsyncFnMut(),
+    ) -> Result<Self> {
+        let preset =
+            Preset::find(if device.info().hardware_gpu { Preset::LARGE } else { Preset::SMALL });
+        let (quant, mut shape) =
+            preset.and_then(|it| Some((it.quant, it.shape()?))).expect("the defaults are decoders");
+        (shape.layers, shape.vocab, shape.context) = (2, 512, 256);
+        let [read, written] = weights(&shape);
+        // A prompt's tokens stop in the last layer once their keys are cached.
+        let read = read * 0.6;
+        let (checkpoint, options) =
+            (Checkpoint::synthetic(shape, quant, 0)?, DecoderOptions::default());
+        let mut decoder = Decoder::load(device, &checkpoint, &options, |_, _| {}).await?;
+        let mut watch = Stopwatch::new(device, &mut decoder, None, clock, pause);
+        let [prefill, decode] = watch.once(Workload::new(64, 8, 1)).await?;
+        // A browser's coarse clock may see no time pass.
+        Ok(Self { reading: prefill.min(1e6) * read, writing: decode.min(1e6) * written })
+    }
+
+    /// The seconds that a two-hop question should take, if `model` is a preset.
+    pub fn seconds(self, model: &str, trained: bool) -> Option<f64> {
+        let [read, written] = weights(&Preset::find(model)?.shape()?);
+        let [prompt, reply] = if trained { TRAINED_TOKENS } else { UNTRAINED_TOKENS };
+        Some(prompt * read / self.reading + reply * written / self.writing)
+    }
+
+    /// Whether the 3B would answer in ten seconds.
+    pub fn suits_largest(self) -> bool {
+        self.seconds(Preset::LARGEST, false).is_some_and(|seconds| seconds <= 10.0)
+    }
+
+    /// Whether the 1.7B would in thirty. Its checkpoint only decomposes, so most methods run it untrained.
+    pub fn suits_large(self) -> bool {
+        self.seconds(Preset::LARGE, false).is_some_and(|seconds| seconds <= 30.0)
+    }
+}
+
+/// The weights that a token meets when it is read, and when it is written.
+fn weights(shape: &DecoderConfig) -> [f64; 2] {
+    let attention = 2 * (shape.heads + shape.kv_heads) * shape.head_dim;
+    let layers = ((attention + 3 * shape.mlp_width) * shape.width) as f64 * shape.layers as f64;
+    [layers, layers + shape.vocab as f64 * shape.width as f64]
+}

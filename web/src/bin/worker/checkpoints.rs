@@ -1,0 +1,43 @@
+//! The checkpoints that have been loaded beside a model. Each is fetched when first needed.
+
+use std::collections::HashMap;
+
+use hopscotch_checkpoints::Shipped;
+use hopscotch_model::{Adapter, ByteSource};
+use hopscotch_web::{choice::short_name, studio::Loaded};
+
+use crate::{Result, local::LocalFile, published};
+
+const MOST_BYTES: u64 = 500_000_000;
+
+pub struct Checkpoints {
+    /// The model as it was loaded.
+    pub own: Loaded,
+    loaded: HashMap<String, Loaded>,
+    pub chosen: Loaded,
+}
+
+impl Checkpoints {
+    pub fn new(own: Loaded) -> Self {
+        Self { chosen: own.clone(), own, loaded: HashMap::new() }
+    }
+
+    /// `name` is of a shipped checkpoint, or is the address of a local file.
+    pub async fn get(&mut self, name: Option<&str>) -> Result<Loaded> {
+        let Some(name) = name else { return Ok(self.own.clone()) };
+        if !self.loaded.contains_key(name) {
+            let checkpoint = self.own.with_adapter(short_name(name), &read(name).await?).await?;
+            self.loaded.insert(name.into(), checkpoint);
+        }
+        Ok(self.loaded[name].clone())
+    }
+}
+
+async fn read(name: &str) -> Result<Adapter> {
+    if let Some(file) = LocalFile::find(name).await? {
+        return Ok(Adapter::from_compact(file.name(), &file.read_whole(MOST_BYTES).await?)?);
+    }
+    let shipped = Shipped::find(name).ok_or(format!("no checkpoint is called \"{name}\""))?;
+    // It is stored as part of its base, so that removing the model removes it too.
+    published::read_adapter(&published::find(shipped.base, &shipped.address()).await?).await
+}

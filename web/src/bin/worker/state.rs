@@ -1,0 +1,225 @@
+//! What the worker holds between commands, and the commands that use it.
+
+use half::f16;
+use hopscotch_engine::{Device, DeviceOptions, VectorTable};
+use hopscotch_model::Adapter;
+use hopscotch_runtime::{Error, LoadOptions, LocalModel, Pace, speed::Workload};
+use hopscotch_web::{
+    annotated::{AnnotatedTrace, Edits, Notes},
+    choice::SAMPLE,
+    lesson::Paper,
+    lesson_stage::LessonStage,
+    protocol::{Backend, Check, Command, Loading, Offer, Reply},
+    studio::{self, LessonModels, Loaded, Request},
+};
+
+use crate::{
+    Result, benchmark,
+    checkpoints::Checkpoints,
+    http::fetch_small,
+    js::{absolute, pause},
+    locate::{Package, find_pack, read_site},
+    queue::Sender,
+    search::Search,
+};
+
+/// Stop is heard only between steps, and on one thread or a software adapter a step is slow.
+const SLOW_STEP_TOKENS: usize = 16;
+
+#[derive(Default)]
+pub struct State {
+    device: Option<Device>,
+    checkpoints: Option<Checkpoints>,
+    quant: String,
+    /// The choice that `checkpoints` were loaded from.
+    model: String,
+    search: Search,
+    /// An edited episode takes up this one.
+    last_run: Option<AnnotatedTrace>,
+}
+
+impl State {
+    pub async fn run(&mut self, command: Command, sender: Sender) -> Result<Reply> {
+        match command {
+            Command::Start { device, kernels } => self.start(device, kernels).await,
+            Command::Probe => {
+                Ok(Reply::Probed(Pace::measure(self.device()?, &benchmark::seconds, pause).await?))
+            }
+            Command::Locate { model, corpus } => {
+                self.locate(&model, corpus.as_deref().unwrap_or(SAMPLE)).await
+            }
+            Command::LoadModel { model } => self.load_model(&model, sender).await,
+            Command::UseCheckpoint { name } => {
+                let checkpoints = self.checkpoints.as_mut().ok_or(NO_MODEL)?;
+                checkpoints.chosen = checkpoints.get(name.as_deref()).await?;
+                Ok(Reply::Done)
+            }
+            Command::LoadSearch { corpus, files } => {
+                let (site, device) = (read_site().await?, self.device()?.clone());
+                let choice = (corpus.as_deref().unwrap_or(SAMPLE), &files[..]);
+                self.search.open((&site, &device), choice, sender).await
+            }
+            Command::Ask(request) => self.ask(request, sender).await,
+            Command::Teach { paper, by, seed } => self.teach(paper, &by, seed, sender).await,
+            Command::Benchmark { prompt, decode } => {
+                let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
+                let model = self.with_adapter(None).await?;
+                let decoder = &mut *model.decoder().await;
+                Ok(Reply::Measured(
+                    benchmark::measure(&device, decoder, self.quant.clone(), workload).await?,
+                ))
+            }
+            Command::SelfTest { thorough } => self.self_test(thorough).await,
+            Command::Generate { ids, max_tokens, adapter } => {
+                let mut request = hopscotch_engine::Request::new(ids, max_tokens);
+                request.ignore_end = true;
+                let model = self.with_adapter(adapter).await?;
+                request.adapter = model.adapter_id();
+                let completion = model.decoder().await.generate(request, |_| {}).await?;
+                Ok(Reply::Generated { ids: completion.ids, logprobs: completion.logprobs })
+            }
+            Command::Logits { ids, adapter } => {
+                let model = self.with_adapter(adapter).await?;
+                let logits = model.decoder().await.logits(&ids, model.adapter_id()).await?;
+                Ok(Reply::Logits { logits })
+            }
+            Command::Nearest { vectors, query, k } => {
+                let vectors: Vec<f16> = vectors.into_iter().map(f16::from_f32).collect();
+                let mut table = VectorTable::new(self.device()?, &vectors, query.len())?;
+                Ok(Reply::Nearest { hits: table.nearest(&query, k).await? })
+            }
+            Command::Stop | Command::ListStored | Command::Remove { .. } => {
+                Err("this command is the queue's to run".into())
+            }
+        }
+    }
+
+    fn device(&self) -> Result<&Device> {
+        Ok(self.device.as_ref().ok_or("no device is open; send `start` first")?)
+    }
+
+    async fn start(&mut self, choice: Option<String>, kernels: Option<String>) -> Result<Reply> {
+        *self = Self::default();
+        let mut options = DeviceOptions::default();
+        options.choice = choice.map(|choice| choice.parse()).transpose()?.unwrap_or_default();
+        options.kernels = kernels.map(|kernels| kernels.parse()).transpose()?;
+        let info = self.device.insert(Device::open(&options).await?).info();
+        let (hardware_gpu, limits) = (info.hardware_gpu, info.limits.clone());
+        Ok(Reply::Started(Backend { description: info.to_string(), hardware_gpu, limits }))
+    }
+
+    async fn load_model(&mut self, model: &str, sender: Sender) -> Result<Reply> {
+        (self.checkpoints, self.last_run) = (None, None);
+        let device = self.device()?;
+        let site = read_site().await?;
+        let pack = find_pack(&site, model).await?;
+        let package = Package::find(&site, model).await?;
+        let adapter = package.adapter().await?;
+        let (checkpoint, meter) = package.open(sender).await?;
+        if let hopscotch_model::Config::Encoder(_) = checkpoint.config() {
+            let problem = "is an embedder, and cannot answer; choose a language model";
+            return Err(format!("{model} {problem}").into());
+        }
+        let mut options = LoadOptions::of_page(&checkpoint);
+        options.pause = Some(|| Box::pin(pause()));
+        // One episode at a time needs one context of cache, which is the least that the engine takes.
+        options.decoder.cache_bytes = 0;
+        if !device.info().hardware_gpu {
+            options.decoder.step_tokens = SLOW_STEP_TOKENS;
+        }
+        let base = LocalModel::load(package.name(), device, &checkpoint, &options, |_, _| {}).await;
+        if let Err(Error::Engine(hopscotch_engine::Error::Unsupported { .. })) = base {
+            package.discard().await;
+        }
+        let own = match adapter {
+            Some(adapter) => base?.with_adapter(model, &adapter).await?,
+            None => base?,
+        };
+        self.checkpoints = Some(Checkpoints::new(Loaded { model: own, pack }));
+        (self.model, self.quant) = (model.into(), checkpoint.quant().to_string());
+        Ok(Reply::Loaded { stored: !meter.unstored.get() })
+    }
+
+    async fn locate(&self, model: &str, corpus: &str) -> Result<Reply> {
+        let site = read_site().await?;
+        let mut files = Package::find(&site, model).await?.describe();
+        if self.checkpoints.is_some() && self.model == model {
+            files.missing = 0;
+        }
+        Ok(Reply::Located(Offer {
+            model: files,
+            search: self.search.describe(&site, corpus).await?,
+        }))
+    }
+
+    async fn ask(&mut self, request: Request, sender: Sender) -> Result<Reply> {
+        let chosen = &self.checkpoints.as_ref().ok_or(NO_MODEL)?.chosen;
+        if request.method.searches() && self.search.source.is_none() {
+            return Err(
+                "there is nothing to search yet; add a file, or choose another corpus".into()
+            );
+        }
+        let source = self.search.source.as_ref();
+        let earlier = self.last_run.as_ref().filter(|_| request.edits != Edits::default());
+        let observer = |progress, notes: &Notes| {
+            sender.send(Reply::Progress { progress: Box::new(progress), notes: notes.clone() })
+        };
+        let run = studio::play(chosen, source, &request, earlier, observer).await?;
+        self.last_run = Some(run.clone());
+        Ok(Reply::Played { run: Box::new(run) })
+    }
+
+    async fn teach(&mut self, paper: Paper, by: &str, seed: u32, sender: Sender) -> Result<Reply> {
+        let checkpoints = self.checkpoints.as_mut().ok_or(NO_MODEL)?;
+        let source =
+            self.search.source.as_ref().ok_or("no corpus is open; send `load_search` first")?;
+        let stage =
+            LessonStage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
+        let models = LessonModels::load(stage, async |name| checkpoints.get(name).await).await?;
+        let report = |part| sender.loading(Loading::Lesson { part });
+        let lesson = studio::lesson(&models, source, seed, report, pause);
+        Ok(Reply::Taught { lesson: Box::new(lesson.await?) })
+    }
+
+    pub fn device_has_failed(&self) -> bool {
+        self.device().is_ok_and(|device| device.has_failed())
+    }
+
+    async fn self_test(&self, thorough: bool) -> Result<Reply> {
+        let device = self.device()?;
+        let checks =
+            if thorough { device.thorough_test(0).await } else { device.self_test().await };
+        let checks = checks?.into_iter();
+        let checks = checks.map(|check| Check {
+            name: check.name,
+            error: check.error,
+            passed: check.passed,
+        });
+        Ok(Reply::Checked { checks: checks.collect() })
+    }
+
+    /// The model as it was loaded, or its base under the adapter at `address`.
+    async fn with_adapter(&self, address: Option<String>) -> Result<LocalModel> {
+        let model = &self.checkpoints.as_ref().ok_or(NO_MODEL)?.own.model;
+        let Some(address) = address else { return Ok(model.clone()) };
+        Ok(model.with_adapter(&address, &fetch_adapter(&address).await?).await?)
+    }
+}
+
+const NO_MODEL: &str = "no model is loaded; send `load_model` first";
+
+/// A file ending in `.adapter`, or a PEFT folder.
+async fn fetch_adapter(address: &str) -> Result<Adapter> {
+    let url = absolute(address)?.href();
+    let read = async |url: String| {
+        fetch_small(&url)
+            .await?
+            .ok_or(format!("{url} is missing; name an .adapter file or a PEFT folder"))
+    };
+    if url.ends_with(".adapter") {
+        return Ok(Adapter::from_compact(&url, &read(url.clone()).await?)?);
+    }
+    let within = |name| format!("{}/{name}", url.trim_end_matches('/'));
+    let config = read(within("adapter_config.json")).await?;
+    Ok(Adapter::from_peft(&config, &read(within("adapter_model.safetensors")).await?)?)
+}
