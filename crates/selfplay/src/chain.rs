@@ -5,14 +5,17 @@ use hopscotch_data::Question;
 use serde_json::json;
 
 /// One hop, whose question writes `#k` for the answer to the k-th.
-pub(crate) struct Link<'a> {
+pub struct Link<'a> {
+    /// What is asked.
     pub question: String,
+    /// Its answer.
     pub answer: String,
+    /// Where that stands.
     pub passage: &'a Passage,
 }
 
 /// With no `links`, the question has an answer and no other gold.
-pub(crate) fn chain_question(id: String, asked: &str, answer: &str, links: &[Link]) -> Question {
+pub fn chain_question(id: String, asked: &str, answer: &str, links: &[Link]) -> Question {
     let mut question = Question::default();
     question.id = id;
     question.question = asked.to_owned();

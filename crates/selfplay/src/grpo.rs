@@ -9,8 +9,8 @@ use hopscotch_agent::{
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 
+use crate::cached::CachedRetriever;
 use crate::is_right;
-use crate::memo::Memo;
 
 const EPSILON: f32 = 1e-6;
 
@@ -126,8 +126,8 @@ pub async fn roll_out<P: Policy>(
     players: &Players<'_, P>,
     count: usize,
 ) -> Result<Vec<Trace>> {
-    let memo = retriever.map(Memo::new);
-    let retriever = memo.as_ref().map(|memo| memo as &dyn Retriever);
+    let cached = retriever.map(CachedRetriever::new);
+    let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let episode = |number| async move {
         let (policy, critic) = ((players.agent)(number), players.critic.map(|it| it(number)));
         let mut agent = Agent::new(pack, &policy, retriever);

@@ -1,8 +1,7 @@
-//! What a trainer learns from, with no tensors, tokenizer or I/O.
+//! The papers' rules for self-play, with no tensors, tokenizer or I/O.
 //!
-//! [`lessons`], [`Drills`] and [`read_chats`] make the examples of supervised training. [`demonstrate`]
-//! and [`repair`] teach the multi-turn methods, from a set's questions or a [`Quiz`]'s. Each paper has
-//! a module that rewards a model's own attempts, and [`mining`] finds a question's other answers.
+//! Each paper has a module that rewards a model's own attempts and turns them into advantages or
+//! pairs, and [`mining`] finds a question's other answers.
 //!
 //! ```
 //! use hopscotch_selfplay::grpo::{Spread, advantages};
@@ -16,24 +15,17 @@
 
 pub mod a2search;
 pub mod acesearcher;
+mod cached;
 pub mod cafe;
 mod chain;
 pub mod dr_zero;
-mod drills;
 pub mod grpo;
 mod judge;
-mod lesson;
-mod memo;
 pub mod mining;
 mod proposed;
-mod quiz;
-mod teach;
 mod version;
 
-pub use drills::{Drill, Drills, as_typed};
+pub use cached::CachedRetriever;
+pub use chain::{Link, chain_question};
 pub use judge::{is_right, method_for};
-pub use lesson::{Lesson, Part, read_chats};
 pub use proposed::proposed_question;
-pub use quiz::Quiz;
-pub use teach::dialogue::{Classroom, Demonstration, Mentor, Tokens, demonstrate, repair};
-pub use teach::{Library, lessons, may_teach};

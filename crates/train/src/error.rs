@@ -17,9 +17,9 @@ pub enum Error {
         /// Why.
         cause: std::io::Error,
     },
-    /// The device cannot be opened, or has failed.
-    #[error("{0}")]
-    Device(String),
+    /// From a training step.
+    #[error(transparent)]
+    Grad(#[from] hopscotch_grad::Error),
     /// From the model's files.
     #[error(transparent)]
     Model(#[from] hopscotch_model::Error),

@@ -1,173 +1,60 @@
-//! Telling what training will need before anything is loaded.
+//! Whether a recipe fits in memory, told before anything is loaded.
 
 use hopscotch_formats::Tuning;
-use hopscotch_model::{Adapter, DecoderConfig, Projection};
-use serde::Serialize;
+use hopscotch_grad::{Optimiser, Passes, Workload, adapter_rank, base_weights};
+use hopscotch_model::{Adapter, DecoderConfig};
 
-use crate::lora::places;
-use crate::network::{HEAD_CHUNK, block_rows, shard_rows};
 use crate::run::cache_bytes;
-use crate::{Optimiser, Passes, Recipe};
+use crate::{Error, Recipe, Result};
 
-/// Allocators hold freed memory for reuse.
-const SLACK: f64 = 1.5;
-/// The program, its tokenizer and its data.
-const OVERHEAD: u64 = 300_000_000;
-
-/// What is trained, and how.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Workload {
-    /// LoRA's rank; `None` for full fine-tuning.
-    pub rank: Option<usize>,
-    /// Whether the base is known to be quantised. Under LoRA, the CPU then keeps it so.
-    pub is_quantised: bool,
-    /// The optimiser.
-    pub optimiser: Optimiser,
-    /// The split into passes.
-    pub passes: Passes,
-    /// The most tokens in one example.
-    pub longest: usize,
-    /// Further copies of the trained weights: a proposer, a reference, a frozen role.
-    pub copies: usize,
-    /// What the engine holds beside the trainer.
-    pub engine_bytes: u64,
-}
-
-/// Bytes.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The base and the adapter.
-    pub weights: u64,
-    /// The gradients, and the optimiser's state.
-    pub optimiser: u64,
-    /// The largest pass.
-    pub activations: u64,
-    /// The engine, and the program itself.
-    pub other: u64,
-}
-
-impl Estimate {
-    /// All of them.
-    pub fn total(&self) -> u64 {
-        self.weights + self.optimiser + self.activations + self.other
+/// What `recipe` takes, on a model of this shape. `adapter` is the one that it starts from.
+pub fn workload(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapter>) -> Workload {
+    let own = adapter.and_then(|adapter| adapter_rank(config, adapter));
+    let rank = (recipe.tuning == Tuning::Lora).then(|| own.unwrap_or(recipe.lora.rank));
+    let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
+    let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
+    let refers = recipe.has(|work| work.online().is_some_and(|it| it.kl > 0.0 || rank.is_some()));
+    Workload {
+        rank,
+        is_quantised: is_quantised && recipe.quant.is_some(),
+        optimiser: recipe.optimiser,
+        passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
+        longest: recipe.max_tokens,
+        copies: [recipe.proposes(), recipe.frozen.is_some(), refers]
+            .into_iter()
+            .map(usize::from)
+            .sum(),
+        engine_bytes: (weight_bytes + cache_bytes(recipe, config)) as u64,
     }
 }
 
-impl Workload {
-    /// With default passes, and no engine.
-    pub fn new(rank: Option<usize>, optimiser: Optimiser, longest: usize) -> Self {
-        let passes = Passes::default();
-        Self { rank, is_quantised: false, optimiser, passes, longest, copies: 0, engine_bytes: 0 }
+/// Turns recomputation on if it is needed to fit `budget`, or says what would fit.
+pub fn fit_memory(
+    mut workload: Workload,
+    config: &DecoderConfig,
+    on_cpu: bool,
+    budget: u64,
+) -> Result<Workload> {
+    let fits = |workload: Workload| workload.estimate(config, on_cpu).total() <= budget;
+    workload.passes.recompute |= !fits(workload);
+    if fits(workload) {
+        return Ok(workload);
     }
-
-    /// What `recipe` takes, on a model of this shape. `adapter` is the one that it starts from.
-    pub fn of(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapter>) -> Self {
-        let ranks =
-            places(config).filter_map(|(layer, it)| Some(adapter?.get(layer, it)?.a.rows()));
-        let rank = (recipe.tuning == Tuning::Lora).then(|| ranks.max().unwrap_or(recipe.lora.rank));
-        let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
-        let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
-        let refers =
-            recipe.has(|work| work.online().is_some_and(|it| it.kl > 0.0 || rank.is_some()));
-        Self {
-            rank,
-            is_quantised: is_quantised && recipe.quant.is_some(),
-            optimiser: recipe.optimiser,
-            passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
-            longest: recipe.max_tokens,
-            copies: [recipe.proposes(), recipe.frozen.is_some(), refers]
-                .into_iter()
-                .map(usize::from)
-                .sum(),
-            engine_bytes: (weight_bytes + cache_bytes(recipe, config)) as u64,
-        }
-    }
-
-    /// The most that it takes, on a model of this shape.
-    pub fn estimate(&self, config: &DecoderConfig, on_cpu: bool) -> Estimate {
-        let DecoderConfig { layers, width, mlp_width, heads, kv_heads, head_dim, .. } = *config;
-        let shapes = Projection::ALL.map(|projection| projection.shape(config));
-        let base = base_weights(config);
-        let sides = layers * shapes.iter().map(|(rows, cols)| rows + cols).sum::<usize>();
-        let adapter = self.rank.map(|rank| rank * sides);
-        let trained = adapter.unwrap_or(base);
-        let state = if self.optimiser == Optimiser::AdamW { 2 * trained } else { sides };
-
-        let rows = self.passes.pack_tokens.max(self.longest);
-        let keys = rows.min(self.longest / 2 + 2 * block_rows(on_cpu));
-        let layer =
-            4 * width + 3 * mlp_width + (3 * heads + 2 * kv_heads) * head_dim + heads * keys;
-        let kept = layers * if self.passes.recompute { width } else { layer };
-        let shard = shard_rows(config);
-        // A layer at work holds about as much again as it keeps, and a weight's step three copies.
-        let working = (2 * rows * layer).max(3 * HEAD_CHUNK * shard)
-            + if adapter.is_some() { 0 } else { 3 * width * mlp_width.max(shard) };
-
-        let bytes = |floats: usize| 4 * floats as u64;
-        let base_bytes = match on_cpu && self.is_quantised && adapter.is_some() {
-            // Each matrix and its transpose at up to 9 bits, and the tables as floats too.
-            true => base as u64 * 2 * 9 / 8 + bytes(table_weights(config)),
-            false => bytes(base),
-        };
-        Estimate {
-            weights: base_bytes + bytes(adapter.unwrap_or(0) + self.copies * trained),
-            optimiser: bytes(trained + state),
-            activations: (bytes(rows * kept + working) as f64 * SLACK) as u64,
-            other: self.engine_bytes + OVERHEAD,
-        }
-    }
-
-    /// Turns recomputation on if it is needed to fit `budget`, or says what would fit.
-    pub fn fit(mut self, config: &DecoderConfig, on_cpu: bool, budget: u64) -> crate::Result<Self> {
-        let fits = |workload: Self| workload.estimate(config, on_cpu).total() <= budget;
-        self.passes.recompute |= !fits(self);
-        if fits(self) {
-            return Ok(self);
-        }
-        let short = Passes { pack_tokens: 512, recompute: true };
-        let cures = [
-            (Self { optimiser: Optimiser::Adafactor, ..self }, "--set optimiser=adafactor"),
-            (
-                Self { passes: short, longest: 512, ..self },
-                "--set pack_tokens=512 --set max_tokens=512",
-            ),
-            (Self { rank: Some(16), ..self }, "--set tuning=lora --set lora.rank=16"),
-        ];
-        let cure = cures.into_iter().find(|&(workload, _)| fits(workload));
-        let estimate = self.estimate(config, on_cpu);
-        Err(crate::Error::Invalid(format!(
-            "training needs {estimate}, and there are {}; try {}. If there is more memory than \
+    let short = Passes { pack_tokens: 512, recompute: true };
+    let cures = [
+        (Workload { optimiser: Optimiser::Adafactor, ..workload }, "--set optimiser=adafactor"),
+        (
+            Workload { passes: short, longest: 512, ..workload },
+            "--set pack_tokens=512 --set max_tokens=512",
+        ),
+        (Workload { rank: Some(16), ..workload }, "--set tuning=lora --set lora.rank=16"),
+    ];
+    let cure = cures.into_iter().find(|&(workload, _)| fits(workload));
+    let estimate = workload.estimate(config, on_cpu);
+    Err(Error::Invalid(format!(
+        "training needs {estimate}, and there are {:.1} GB; try {}. If there is more memory than \
              that, say how much with --set memory_gb=N",
-            gigabytes(budget),
-            cure.map_or("a smaller model, with --model", |(_, cure)| cure),
-        )))
-    }
-}
-
-impl std::fmt::Display for Estimate {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [total, weights, optimiser, activations, other] =
-            [self.total(), self.weights, self.optimiser, self.activations, self.other]
-                .map(gigabytes);
-        write!(
-            f,
-            "about {total} (weights {weights}, gradients and optimiser {optimiser}, \
-             activations {activations}, the rest {other})"
-        )
-    }
-}
-
-fn base_weights(config: &DecoderConfig) -> usize {
-    let sizes = Projection::ALL.map(|it| it.shape(config)).map(|(rows, cols)| rows * cols);
-    table_weights(config) + config.layers * sizes.iter().sum::<usize>()
-}
-
-fn table_weights(config: &DecoderConfig) -> usize {
-    config.vocab * config.width * if config.tied_head { 1 } else { 2 }
-}
-
-fn gigabytes(bytes: u64) -> String {
-    format!("{:.1} GB", bytes as f64 / 1e9)
+        budget as f64 / 1e9,
+        cure.map_or("a smaller model, with --model", |(_, cure)| cure),
+    )))
 }

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use hopscotch_grad::{Example, Hardware, Optimiser, Rates, Trainer, Workload, fresh_adapter};
 use hopscotch_model::Config;
-use hopscotch_train::{Example, Hardware, Optimiser, Rates, Trainer, Workload, fresh_adapter};
 use serde::Serialize;
 
 use super::{Args, Tuning, median, peak_resident};
@@ -44,7 +44,7 @@ pub fn run(args: &Args, tuning: Tuning) -> Result<Speed> {
     workload.is_quantised = opened.checkpoint.quant().block_len() > 1;
     workload.passes.pack_tokens = tokens * args.batch;
     let budget = hardware.memory().unwrap_or(BUDGET).min(BUDGET);
-    let workload = workload.fit(config, hardware.is_cpu(), budget)?;
+    let workload = hopscotch_train::fit_memory(workload, config, hardware.is_cpu(), budget)?;
     let estimate = workload.estimate(config, hardware.is_cpu());
     note(format_args!("Training with {hardware} needs {estimate}"));
 

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hopscotch_grad::ProcessGroup;
 use hopscotch_search::{Files, Index, Passage};
-use hopscotch_train::{CORPUS_INDEX, Recipe, Team, lock_folder, stored_index};
+use hopscotch_train::{CORPUS_INDEX, Recipe, Relay, lock_folder, stored_index};
 
 use super::Args;
 use crate::index;
@@ -17,7 +18,7 @@ use crate::retrieval::{RetrievalArgs, RetrievalPlan};
 pub async fn plan(
     recipe: &Recipe,
     args: &Args,
-    team: &Team,
+    ranks: &ProcessGroup,
     lock: &mut Option<File>,
 ) -> Result<Option<(RetrievalPlan, Vec<Passage>)>> {
     let given =
@@ -35,12 +36,12 @@ pub async fn plan(
             return Ok(None);
         }
         (Some(documents), Some(out)) => {
-            let path = match team.leads() {
+            let path = match ranks.is_main() {
                 true => own_index(documents, out, recipe, args, lock).await?,
                 false => out.join(CORPUS_INDEX),
             };
             let name = path.display().to_string();
-            let bytes = team.read(&path).with_context(|| format!("cannot read {name}"))?;
+            let bytes = ranks.read(&path).with_context(|| format!("cannot read {name}"))?;
             RetrievalPlan::of_index(Index::from_bytes(&name, &bytes)?, name, recipe.retriever)?
         }
     };

@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use hopscotch_agent::Pack;
 use hopscotch_formats::Tuning;
+use hopscotch_grad::{Estimate, Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Estimate, Hardware, Passes, Recipe, Setup, Team, Workload};
+use hopscotch_train::{Data, Recipe, Setup, fit_memory, workload};
 use serde::Serialize;
 
 use crate::load_pack;
@@ -98,9 +99,9 @@ impl Args {
 }
 
 /// Opens everything that the recipe names, on each of the ranks.
-pub async fn prepare(args: &Args, team: &Team) -> Result<Prepared> {
+pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     let (name, recipe) = args.recipe()?;
-    if let Some(out) = args.out.as_ref().filter(|_| team.leads()) {
+    if let Some(out) = args.out.as_ref().filter(|_| ranks.is_main()) {
         hopscotch_train::check_folder(out, &recipe)?;
     }
     let lock = &mut None;
@@ -113,7 +114,7 @@ pub async fn prepare(args: &Args, team: &Team) -> Result<Prepared> {
     let advisors = recipe.advisors().iter().try_for_each(|name| check_named(name));
     advisors.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
     let retrieval = match data.searches() {
-        true => index::plan(&recipe, args, team, lock).await?,
+        true => index::plan(&recipe, args, ranks, lock).await?,
         false => None,
     };
 
@@ -154,7 +155,7 @@ pub async fn prepare(args: &Args, team: &Team) -> Result<Prepared> {
     if let Some((retrieval, passages)) = retrieval {
         setup.search(retrieval.load(&args.device, None).await?, passages);
     }
-    (setup.name, setup.team) = (name, team.clone());
+    (setup.name, setup.ranks) = (name, ranks.clone());
     Ok(Prepared::Ready(Box::new(setup)))
 }
 
@@ -180,9 +181,9 @@ fn fit(
     };
     let adapter = choice.adapter.as_ref().map(|(_, adapter)| adapter);
     adapter.map(|adapter| adapter.check(&config)).transpose()?;
-    let mut workload = Workload::of(recipe, &config, adapter);
+    let mut workload = workload(recipe, &config, adapter);
     match recipe.memory_gb.map(|gigabytes| (gigabytes * 1e9) as u64).or_else(|| hardware.memory()) {
-        Some(budget) => workload = workload.fit(&config, hardware.is_cpu(), budget)?,
+        Some(budget) => workload = fit_memory(workload, &config, hardware.is_cpu(), budget)?,
         None => {
             note("This device does not say how much memory it has; --set memory_gb=N tells it.");
             workload.passes.recompute = true;

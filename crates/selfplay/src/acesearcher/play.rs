@@ -7,8 +7,8 @@ use hopscotch_agent::{
 };
 
 use super::{Group, Plan, Solution, is_stray};
+use crate::cached::CachedRetriever;
 use crate::is_right;
-use crate::memo::Memo;
 
 /// How much to sample for one question.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +43,8 @@ pub async fn play<P: Policy>(
     settings: &Settings,
 ) -> Result<Group> {
     let question = check_question(task.question)?.to_owned();
-    let memo = retriever.map(Memo::new);
-    let retriever = memo.as_ref().map(|memo| memo as &dyn Retriever);
+    let cached = retriever.map(CachedRetriever::new);
+    let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let policy = &policy;
 
     let mut plans: Vec<Generation> = Vec::new();

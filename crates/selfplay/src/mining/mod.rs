@@ -17,7 +17,7 @@ use hopscotch_data::Question;
 
 pub use mined::{Candidate, Funnel, Mined};
 
-use crate::memo::Memo;
+use crate::cached::CachedRetriever;
 
 /// A model whose answers are drawn.
 #[non_exhaustive]
@@ -95,9 +95,9 @@ pub async fn mine(
     if question.golden_answers.is_empty() {
         return Ok(Mined::default());
     }
-    let (asked, memo) = (question.question.as_str(), Memo::new(retriever));
+    let (asked, cached) = (question.question.as_str(), CachedRetriever::new(retriever));
     let draws = samplers.iter().enumerate();
-    let draws = draws.map(|(place, sampler)| sample(asked, sampler, place, &memo, settings));
+    let draws = draws.map(|(place, sampler)| sample(asked, sampler, place, &cached, settings));
     let traces = try_join_all(draws).await?;
 
     let mut candidates = filter::candidates(question, &traces, judges[0]).await?;

@@ -2,12 +2,11 @@
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
-use hopscotch_selfplay::Library;
 use hopscotch_selfplay::grpo::Group;
 use pollster::block_on;
 use serde_json::json;
 
-use crate::world::{World, pack, question};
+use crate::world::{World, corpus, pack, question};
 
 pub const SEARCH: &str = "<think>a</think><search>Salt Harbour</search>";
 
@@ -56,7 +55,8 @@ pub fn episode(method: Method, turns: &[&str]) -> Trace {
 /// From the passage on Salt Harbour, which Tomas Renn directed.
 pub fn proposal(hops: u32, turns: &[&str]) -> Trace {
     let (pack, model, world) = (unaided(), script(turns), World::whole());
-    let (source, agent) = (world.passage("salt").unwrap(), Agent::new(&pack, &model, Some(&world)));
+    let (source, agent) =
+        (corpus().find(|it| it.id == "salt").unwrap(), Agent::new(&pack, &model, Some(&world)));
     block_on(propose(&source, hops, agent, |_| {})).unwrap()
 }
 

@@ -1,11 +1,10 @@
-//! An invented corpus, and helpers that show lessons as text.
+//! An invented corpus, and helpers that show prompts as text. `synth` tests with it too.
 
 use std::cell::RefCell;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{Pack, Passage, Prompt, Result, Retriever, Segment};
 use hopscotch_data::{Question, read_questions};
-use hopscotch_selfplay::{Library, Part, lessons, may_teach};
 use serde_json::{Value, json};
 
 const CORPUS: [(&str, &str, &str); 6] = [
@@ -33,7 +32,7 @@ impl World {
     }
 }
 
-fn corpus() -> impl Iterator<Item = Passage> {
+pub fn corpus() -> impl Iterator<Item = Passage> {
     CORPUS.into_iter().map(|(id, title, text)| Passage::new(id, title, text, 0.0))
 }
 
@@ -66,12 +65,6 @@ impl Retriever for World {
     }
 }
 
-impl Library for World {
-    fn passage(&self, id: &str) -> Option<Passage> {
-        corpus().find(|passage| passage.id == id)
-    }
-}
-
 pub fn pack(name: &str) -> Pack {
     Pack::built_in(name).unwrap()
 }
@@ -89,17 +82,4 @@ pub fn render(prompt: &Prompt) -> String {
     };
     let turns = prompt.turns.iter().map(|turn| &turn.segments).chain([&prompt.reply_start]);
     turns.map(|turn| turn.iter().map(text).collect()).collect::<Vec<String>>().join("¶")
-}
-
-/// The prompt and reply of each lesson of one part.
-pub fn taught(question: &Question, name: &str, world: &World, part: Part) -> Vec<(String, String)> {
-    let all = pollster::block_on(lessons(question, &pack(name), Some(world), world)).unwrap();
-    assert!(all.iter().all(|lesson| may_teach(question, lesson.part)));
-    let own = all.into_iter().filter(|lesson| lesson.part == part);
-    own.map(|lesson| (render(&lesson.prompt), lesson.reply)).collect()
-}
-
-/// The replies of one part, with the `brief` pack.
-pub fn replies(question: &Question, part: Part) -> Vec<String> {
-    taught(question, "brief", &World::whole(), part).into_iter().map(|(_, reply)| reply).collect()
 }

@@ -22,7 +22,7 @@ pub use work::{
     Mine, Online, Pairing, Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
 };
 
-use crate::Optimiser;
+use hopscotch_grad::Optimiser;
 
 /// What the logs call the model before any stage.
 pub(crate) const START: &str = "start";

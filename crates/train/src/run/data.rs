@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use hopscotch_agent::{Method, Pack, metrics::normalize};
 use hopscotch_data::Question;
-use hopscotch_selfplay::{Lesson, method_for, read_chats};
+use hopscotch_selfplay::method_for;
+use hopscotch_synth::{SftExample, read_chats};
 
 use super::questions::UNTYPED;
 use super::sets::{self, SAMPLE, Split};
@@ -19,7 +20,7 @@ pub struct Data {
     train: BTreeMap<String, Vec<Question>>,
     /// Each with its set's name.
     pub(super) dev: Vec<(String, Question)>,
-    pub(super) chats: BTreeMap<PathBuf, Vec<Lesson>>,
+    pub(super) chats: BTreeMap<PathBuf, Vec<SftExample>>,
     /// Training questions that were left out because dev has them too.
     leaked: usize,
     searches: bool,

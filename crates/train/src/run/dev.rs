@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
-use hopscotch_selfplay::Quiz;
+use hopscotch_synth::QuestionGenerator;
 
 use super::corpus::Corpus;
 use super::folder::Folder;
 use super::watch::Watch;
 use super::{Run, Setup, questions, random};
-use crate::Result;
 use crate::error::require;
+use crate::{Relay, Result};
 
 /// What the scores call the frozen questions.
 const HELD_OUT: &str = "held-out";
@@ -30,7 +30,7 @@ pub(super) fn questions(
         return Ok(setup.data.dev.clone());
     }
     // They are kept, since a later release may build others.
-    if !folder.team.has(&folder.join(FILE)) {
+    if !folder.ranks.has(&folder.join(FILE)) {
         questions::write(folder, FILE, &build(setup, corpus)?)?;
     }
     let frozen = questions::read(folder, FILE)?;
@@ -52,7 +52,7 @@ impl Run<'_> {
 
 fn build(setup: &Setup, corpus: &Corpus) -> Result<Vec<Question>> {
     let count = setup.recipe.dev.questions.unwrap_or(USUAL_COUNT);
-    let quiz = Quiz::new(corpus.held_out.iter().copied().cloned().collect());
+    let quiz = QuestionGenerator::new(corpus.held_out.iter().copied().cloned().collect());
     let (mut random, mut seen) = (random(setup.recipe.seed, HELD_OUT), HashSet::new());
     let tries =
         count.saturating_mul(TRIES_A_QUESTION).min(TRIES_A_QUESTION * 5 * corpus.held_out.len());

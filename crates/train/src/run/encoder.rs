@@ -3,7 +3,7 @@
 use hopscotch_agent::{self as agent, Prompt, Segment};
 use hopscotch_model::Tokenizer;
 use hopscotch_runtime::{encode_prompt, encode_segments};
-use hopscotch_selfplay::{Classroom, Tokens};
+use hopscotch_synth::{Student, Tokens};
 
 use super::Setup;
 use super::corpus::Corpus;
@@ -11,8 +11,13 @@ use super::corpus::Corpus;
 pub(super) struct Encoder<'a>(pub &'a Tokenizer);
 
 impl Encoder<'_> {
-    pub fn classroom<'a>(&'a self, setup: &'a Setup, corpus: &'a Corpus) -> Classroom<'a> {
-        Classroom::new(&setup.pack, corpus.retriever(), &setup.passages, self)
+    pub fn student<'a>(&'a self, setup: &'a Setup, corpus: &'a Corpus) -> Student<'a> {
+        Student {
+            pack: &setup.pack,
+            retriever: corpus.retriever(),
+            lookup: &setup.passages,
+            tokens: self,
+        }
     }
 }
 

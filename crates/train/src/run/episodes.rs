@@ -16,7 +16,7 @@ use super::journal::Journal;
 use super::policy::{EPISODES_AT_ONCE, Sampling, Weights};
 use super::watch::Watch;
 use super::{Run, Setup, random};
-use crate::{Error, Result};
+use crate::{Error, Relay, Result};
 
 /// How often a rank fills its engine between swaps. More idle the ranks less, and a kill loses more.
 const WAVE: usize = 4;
@@ -101,7 +101,7 @@ impl<'a> Episodes<'a> {
         play: impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
         mut take: impl FnMut(Option<T>, &mut Watch) -> usize,
     ) -> Result<()> {
-        let (team, total) = (&self.setup.team, self.questions.len());
+        let (ranks, total) = (&self.setup.ranks, self.questions.len());
         let (mut done, mut failures) = (0, Vec::new());
         let mut take = |outcome, watch: &mut Watch| match outcome {
             Outcome::Played(result) => take(Some(result), watch),
@@ -110,7 +110,7 @@ impl<'a> Episodes<'a> {
                 take(None, watch)
             }
         };
-        let mut journal = Journal::open(team, self.journal.clone(), |outcome| {
+        let mut journal = Journal::open(ranks, self.journal.clone(), |outcome| {
             take(outcome, watch);
             done += 1;
         })?;
@@ -121,7 +121,7 @@ impl<'a> Episodes<'a> {
             watch.advance(1, tokens);
             Ok(())
         };
-        match team.size() {
+        match ranks.world_size() {
             1 => self.play_each(done..total, &play, keep)?,
             _ => self.play_in_waves(done..total, &play, keep)?,
         }
@@ -143,17 +143,19 @@ impl<'a> Episodes<'a> {
         play: &impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
         mut keep: impl FnMut(Outcome<T>) -> Result<()>,
     ) -> Result<()> {
-        let team = &self.setup.team;
-        let length = WAVE * self.at_once * team.size();
+        let ranks = &self.setup.ranks;
+        let length = WAVE * self.at_once * ranks.world_size();
         for start in places.clone().step_by(length) {
             let (wave, mut own) = (start..places.end.min(start + length), Vec::new());
-            let turns = wave.clone().skip(team.rank()).step_by(team.size());
+            let turns = wave.clone().skip(ranks.rank()).step_by(ranks.world_size());
             self.play_each(turns, play, |outcome| {
                 own.push(outcome);
                 Ok(())
             })?;
-            let mut all: Vec<_> = team.gather_json(&own)?.into_iter().map(Vec::into_iter).collect();
-            let mut in_order = (0..wave.len()).filter_map(|turn| all[turn % team.size()].next());
+            let mut all: Vec<_> =
+                ranks.gather_json(&own)?.into_iter().map(Vec::into_iter).collect();
+            let mut in_order =
+                (0..wave.len()).filter_map(|turn| all[turn % ranks.world_size()].next());
             in_order.try_for_each(&mut keep)?;
         }
         Ok(())

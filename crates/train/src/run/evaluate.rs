@@ -138,7 +138,7 @@ impl Run<'_> {
             Outcome::Played(answered) => answers.push(Some(answered)),
             Outcome::Failed { .. } => answers.push(None),
         };
-        read_lines(&self.setup.team, &self.folder.join(&answers_file(step)), keep).ok()?;
+        read_lines(&self.setup.ranks, &self.folder.join(&answers_file(step)), keep).ok()?;
         Some(answers)
     }
 }

@@ -5,9 +5,10 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use hopscotch_formats::RunManifest;
+use hopscotch_grad::ProcessGroup;
 
 use crate::error::{AtPath, require};
-use crate::{Error, Recipe, Result, Team};
+use crate::{Error, Recipe, Result};
 
 pub(super) const RECIPE: &str = "recipe.toml";
 pub(super) const PROMPTS: &str = "prompts.toml";
@@ -22,7 +23,7 @@ const PREPARATIONS: [&str; 5] =
 /// goes nowhere.
 pub(super) struct Folder {
     path: PathBuf,
-    pub team: Team,
+    pub ranks: ProcessGroup,
     _lock: Option<File>,
 }
 
@@ -107,9 +108,13 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<RunManifest>> {
 
 impl Folder {
     /// Also gives the manifest, if there is a run to go on with.
-    pub fn open(path: &Path, recipe: &Recipe, team: Team) -> Result<(Self, Option<RunManifest>)> {
-        if !team.leads() {
-            return Ok((Self { path: path.to_owned(), team, _lock: None }, None));
+    pub fn open(
+        path: &Path,
+        recipe: &Recipe,
+        ranks: ProcessGroup,
+    ) -> Result<(Self, Option<RunManifest>)> {
+        if !ranks.is_main() {
+            return Ok((Self { path: path.to_owned(), ranks, _lock: None }, None));
         }
         inspect(path, recipe)?;
         let lock = lock_folder(path)?;
@@ -120,7 +125,7 @@ impl Folder {
                     .at(stale)?;
             }
         }
-        Ok((Self { path: path.to_owned(), team, _lock: Some(lock) }, manifest))
+        Ok((Self { path: path.to_owned(), ranks, _lock: Some(lock) }, manifest))
     }
 
     pub fn join(&self, name: &str) -> PathBuf {
@@ -151,7 +156,7 @@ impl Folder {
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>, &Path) -> Result<()>,
     ) -> Result<()> {
-        if !self.team.leads() {
+        if !self.ranks.is_main() {
             return Ok(());
         }
         let (path, draft) = (self.join(name), self.join(".partial"));

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
+use hopscotch_grad::ProcessGroup;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::AtPath;
-use crate::{Error, Result, Team};
+use crate::{Error, Relay, Result};
 
 pub(super) struct Journal {
     /// The leader's alone.
@@ -19,15 +20,15 @@ pub(super) struct Journal {
 impl Journal {
     /// Hands each whole line to `each`, and cuts off a last one that is torn.
     pub fn open<T: DeserializeOwned>(
-        team: &Team,
+        ranks: &ProcessGroup,
         path: PathBuf,
         each: impl FnMut(T),
     ) -> Result<Self> {
-        let file = team.by_leader(|| {
+        let file = ranks.on_main(|| {
             path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
             File::options().create(true).append(true).open(&path).map(Some).at(&path)
         })?;
-        let length = read_lines(team, &path, each)?;
+        let length = read_lines(ranks, &path, each)?;
         file.iter().try_for_each(|file| file.set_len(length)).at(&path)?;
         Ok(Self { file, path })
     }
@@ -49,11 +50,11 @@ impl Journal {
 
 /// Returns the bytes that the whole lines take.
 pub(super) fn read_lines<T: DeserializeOwned>(
-    team: &Team,
+    ranks: &ProcessGroup,
     path: &Path,
     mut each: impl FnMut(T),
 ) -> Result<u64> {
-    let mut reader = team.open(path).at(path)?;
+    let mut reader = ranks.open(path).at(path)?;
     let (mut line, mut length) = (Vec::new(), 0);
     for number in 1u64.. {
         line.clear();

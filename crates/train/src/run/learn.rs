@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
+use hopscotch_grad::{Example, Rates, Step, cosine_schedule};
 use serde::Serialize;
 
 use super::policy::Role;
 use super::{Run, journal, random};
+use crate::Result;
 use crate::error::require;
-use crate::optimiser::schedule;
 use crate::recipe::Learning;
-use crate::{Example, Rates, Result, Step};
 
 const MOST_SKIPS_IN_A_ROW: usize = 10;
 /// The examples on which the engine and the trainer are compared.
@@ -46,7 +46,7 @@ impl Run<'_> {
             self.save()?;
         }
         let (path, mut examples) = (self.folder.join(&name), Vec::new());
-        journal::read_lines(&self.setup.team, &path, |example| examples.push(example))?;
+        journal::read_lines(&self.setup.ranks, &path, |example| examples.push(example))?;
         self.learn(learning, &examples)?;
         self.check_gap(&examples)
     }
@@ -69,7 +69,7 @@ impl Run<'_> {
                 self.evaluate()?;
                 self.watch.begin("learning", done, batches.len());
             }
-            let share = schedule(done, batches.len(), learning.warmup);
+            let share = cosine_schedule(done, batches.len(), learning.warmup);
             let step = self.step(Role::Solver, batch, learning, share)?;
             if !step.skipped {
                 let (loss, shown) = (f64::from(step.loss.loss), &mut self.watch.status.loss);
@@ -94,8 +94,8 @@ impl Run<'_> {
         let mut rates = Rates::new(learning_rate as f32);
         (rates.weight_decay, rates.clip) = (learning.weight_decay as f32, learning.clip as f32);
         let began = Instant::now();
-        let team = &self.setup.team;
-        let step = self.policy.acting(role, |trainer| trainer.step_in(team, batch, rates))?;
+        let ranks = &self.setup.ranks;
+        let step = self.policy.acting(role, |trainer| trainer.step_in(ranks, batch, rates))?;
         let seconds = began.elapsed().as_secs_f64();
         self.cursor.step += 1;
 
@@ -123,8 +123,9 @@ impl Run<'_> {
     /// DPO's reference is the round's starting model. It comes from the trainer and not from the
     /// rollouts, so that the first margin is zero rather than the gap between the two.
     fn take_references(&mut self, examples: &mut [Example]) -> Result<()> {
-        let team = &self.setup.team;
-        let mut chunks: Vec<_> = examples.chunks_mut(REFERENCES_AT_ONCE * team.size()).collect();
+        let ranks = &self.setup.ranks;
+        let mut chunks: Vec<_> =
+            examples.chunks_mut(REFERENCES_AT_ONCE * ranks.world_size()).collect();
         chunks.retain(|some| some.iter().any(|example| matches!(example, Example::Dpo { .. })));
         if chunks.is_empty() {
             return Ok(());
@@ -132,7 +133,7 @@ impl Run<'_> {
         self.watch.begin("taking the reference", 0, chunks.iter().map(|some| some.len()).sum());
         for some in chunks {
             let logprobs =
-                self.policy.trainer.logprobs_in(team, &some.iter().collect::<Vec<_>>())?;
+                self.policy.trainer.logprobs_in(ranks, &some.iter().collect::<Vec<_>>())?;
             for (example, logprobs) in some.iter_mut().zip(logprobs) {
                 if let Example::Dpo { chosen, reference, .. } = example {
                     let (chosen, rejected) = logprobs.split_at(chosen.len());

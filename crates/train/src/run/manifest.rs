@@ -51,7 +51,7 @@ pub(super) fn write(
             )
         })?;
     }
-    if setup.team.size() > 1 {
+    if setup.ranks.world_size() > 1 {
         check_ranks(setup, &inputs)?;
     }
     let recipe = &setup.recipe;
@@ -82,7 +82,7 @@ fn check_ranks(setup: &Setup, inputs: &BTreeMap<String, String>) -> Result<()> {
     for adapter in setup.adapter.iter().chain(&setup.proposer) {
         own.update(adapter.to_compact()?);
     }
-    let all = setup.team.gather(own.finalize().to_vec());
+    let all = setup.ranks.all_gather(own.finalize().to_vec());
     require(all.iter().all(|other| *other == all[0]), || {
         "the ranks have different recipes, models, adapters, data or indexes; give each the same \
          files at the same paths, and the same Hopscotch"

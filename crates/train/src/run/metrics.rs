@@ -26,7 +26,7 @@ struct Log {
 impl Metrics {
     /// Cuts the logs back to `lengths`, so that what a killed run repeats is there once.
     pub fn open(folder: &Folder, lengths: [u64; 2]) -> Result<Self> {
-        if !folder.team.leads() {
+        if !folder.ranks.is_main() {
             return Ok(Self(None));
         }
         let lines = Log::open(folder.join(MetricsLine::FILE), lengths[0])?;

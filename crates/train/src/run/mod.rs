@@ -38,6 +38,7 @@ pub use data::Data;
 use folder::Folder;
 pub use folder::{CORPUS_INDEX, check_folder, lock_folder, stored_index, stored_pack};
 use metrics::Metrics;
+pub use online::sampled_reply;
 pub(crate) use policy::cache_bytes;
 use policy::{Policy, Role};
 pub use report::REPORT;
@@ -75,7 +76,7 @@ pub fn train(
     setup.check()?;
     let provenance = manifest::provenance(setup)?;
     let corpus = Corpus::new(setup)?;
-    let (folder, earlier) = Folder::open(folder, &setup.recipe, setup.team.clone())?;
+    let (folder, earlier) = Folder::open(folder, &setup.recipe, setup.ranks.clone())?;
     manifest::write(&folder, setup, &provenance, earlier)?;
     let mut watch = Watch::new(&mut observer);
     let dev = dev::questions(setup, &corpus, &folder, &mut watch)?;
@@ -171,7 +172,7 @@ impl Run<'_> {
 
     /// The most tokens in an example.
     fn longest(&self) -> usize {
-        self.setup.recipe.max_tokens.min(self.policy.trainer.network.config.context)
+        self.setup.recipe.max_tokens.min(self.policy.trainer.config().context)
     }
 }
 

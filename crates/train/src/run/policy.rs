@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hopscotch_agent::{Method, Pack};
 use hopscotch_engine::{DecoderOptions, Device};
 use hopscotch_formats::Tuning;
+use hopscotch_grad::{Example, Snapshot, Trainer, decoder_config, fresh_adapter};
 use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Provenance, write_gguf};
 use hopscotch_runtime::{LoadOptions, LocalModel, PolicyOptions, Session};
 use pollster::block_on;
@@ -13,8 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::Folder;
 use super::{Setup, random};
 use crate::recipe::Frozen;
-use crate::trainer::{Snapshot, decoder_config};
-use crate::{Example, Recipe, Result, Trainer, fresh_adapter};
+use crate::{Recipe, Result};
 
 /// Episodes that share the engine's steps.
 pub(super) const EPISODES_AT_ONCE: usize = 32;
@@ -231,7 +231,7 @@ impl Policy {
         }
         let adapter = self.acting(role, |trainer| trainer.adapter(&start, provenance));
         self.start = Some(start);
-        adapter.map(Some)
+        Ok(Some(adapter?))
     }
 
     fn checkpoint(&self, weights: Weights) -> Result<Checkpoint> {

@@ -5,9 +5,9 @@ use hopscotch_data::{Question, read_questions};
 use super::Run;
 use super::folder::Folder;
 use super::mixing::{Thinning, interleave};
-use crate::Result;
 use crate::error::{AtPath, require};
 use crate::recipe::{Round, Stage};
+use crate::{Relay, Result};
 
 /// What `types` calls a question that has none.
 pub(super) const UNTYPED: &str = "untyped";
@@ -78,7 +78,7 @@ pub(super) fn write(folder: &Folder, name: &str, questions: &[Question]) -> Resu
 
 pub(super) fn read(folder: &Folder, name: &str) -> Result<Vec<Question>> {
     let path = folder.join(name);
-    match folder.team.read(&path).at(&path)? {
+    match folder.ranks.read(&path).at(&path)? {
         bytes if bytes.is_empty() => Ok(Vec::new()),
         bytes => Ok(read_questions(&path.display().to_string(), &bytes)?),
     }

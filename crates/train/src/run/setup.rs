@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use hopscotch_agent::{Pack, Passage, Retriever};
 use hopscotch_engine::Device;
+use hopscotch_grad::{Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Adapter, Checkpoint};
 use hopscotch_runtime::{Session, to_agent_passage};
-use hopscotch_selfplay::Library;
+use hopscotch_synth::PassageLookup;
 
 use super::{Data, hash};
 use crate::recipe::{ITSELF, Work, without_folders};
-use crate::{Error, Hardware, Passes, Recipe, Result, Team};
+use crate::{Error, Recipe, Result};
 
 /// A recipe, with what it names opened.
 #[non_exhaustive]
@@ -39,10 +40,10 @@ pub struct Setup {
     pub engine: Device,
     /// Where gradients are computed.
     pub hardware: Hardware,
-    /// The recipe's, or what [`Workload::fit`](crate::Workload::fit) made of them.
+    /// The recipe's, or what [`fit_memory`](crate::fit_memory) made of them.
     pub passes: Passes,
     /// The processes that share the work. Each must be given the same setup.
-    pub team: Team,
+    pub ranks: ProcessGroup,
     pub(super) retriever: Option<Rc<dyn Retriever>>,
     pub(super) passages: Passages,
 }
@@ -61,7 +62,7 @@ impl Passages {
     }
 }
 
-impl Library for Passages {
+impl PassageLookup for Passages {
     fn passage(&self, id: &str) -> Option<Passage> {
         self.places.get(id).map(|&place| self.all[place].clone())
     }
@@ -90,7 +91,7 @@ impl Setup {
             flips_advantages: false,
             engine,
             hardware,
-            team: Team::default(),
+            ranks: ProcessGroup::default(),
             retriever: None,
             passages: Passages::default(),
         }

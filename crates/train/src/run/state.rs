@@ -4,7 +4,6 @@
 
 use std::io::{BufRead, ErrorKind, Read, Write};
 
-use burn_tensor::Tensor;
 use hopscotch_formats::Evaluation;
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +12,7 @@ use super::online::Tally;
 use super::policy::{Policy, Role};
 use super::tensorboard::CRC;
 use crate::error::AtPath;
-use crate::hardware::download;
-use crate::trainer::Snapshot;
-use crate::{Error, Result, Trainer};
+use crate::{Error, Relay, Result};
 
 pub(super) const FILE: &str = "state.bin";
 
@@ -64,16 +61,15 @@ struct Header {
     parked: Vec<Role>,
 }
 
-fn tensors(trainer: &Trainer) -> impl Iterator<Item = Tensor<2>> {
-    let weights = trainer.network.weights.trained().map(|parameter| parameter.value());
-    weights.chain(trainer.moments.tensors.iter().flatten().cloned())
-}
-
 pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<()> {
     let (trainer, parked) = (&policy.trainer, policy.parked.keys().copied().collect());
-    let shapes = tensors(trainer).map(|tensor| tensor.dims()).collect();
-    let header =
-        Header { cursor: cursor.clone(), optimiser_steps: trainer.moments.steps, shapes, parked };
+    let shapes = trainer.state_shapes();
+    let header = Header {
+        cursor: cursor.clone(),
+        optimiser_steps: trainer.optimiser_steps(),
+        shapes,
+        parked,
+    };
     folder.write(FILE, |file, path| {
         let mut digest = CRC.digest();
         let mut put = |bytes: &[u8]| {
@@ -82,10 +78,9 @@ pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<
         };
         put(&serde_json::to_vec(&header).at(path)?)?;
         put(b"\n")?;
-        let parked = policy.parked.values().flat_map(|weights| weights.0.iter().cloned());
-        tensors(trainer)
-            .chain(parked)
-            .try_for_each(|tensor| put(bytemuck::cast_slice(&download(tensor)?)))?;
+        for values in trainer.state(policy.parked.values()) {
+            put(bytemuck::cast_slice(&values?))?;
+        }
         file.write_all(&digest.finalize().to_le_bytes()).at(path)
     })
 }
@@ -93,7 +88,7 @@ pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<
 /// Puts the saved tensors in `policy`, if any were saved.
 pub(super) fn restore(folder: &Folder, policy: &mut Policy) -> Result<Option<Cursor>> {
     let path = folder.join(FILE);
-    let file = match folder.team.open(&path) {
+    let file = match folder.ranks.open(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         file => file.at(&path)?,
     };
@@ -112,28 +107,14 @@ fn read(mut file: impl BufRead, policy: &mut Policy) -> std::io::Result<Cursor> 
     file.by_ref().take(64 << 20).read_until(b'\n', &mut line)?;
     digest.update(&line);
     let header: Header = serde_json::from_slice(&line)?;
-    if !tensors(trainer).map(|tensor| tensor.dims()).eq(header.shapes) {
+    if trainer.state_shapes() != header.shapes {
         return Err(std::io::Error::other("its tensors have other shapes than the model's"));
     }
-    let hardware = trainer.network.hardware.clone();
-    let mut next = |shape: [usize; 2]| {
-        let mut values = vec![0.0; shape[0] * shape[1]];
-        file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
-        digest.update(bytemuck::cast_slice(&values));
-        std::io::Result::Ok(hardware.upload_now(values, shape))
-    };
-    for parameter in trainer.network.weights.trained_mut() {
-        let value = next(parameter.value().dims())?;
-        parameter.update(|_| value);
-    }
-    for moment in trainer.moments.tensors.iter_mut().flatten() {
-        *moment = next(moment.dims())?;
-    }
-    for role in header.parked {
-        let weights = trainer.network.weights.trained().map(|like| next(like.value().dims()));
-        policy.parked.insert(role, Snapshot(weights.collect::<std::io::Result<_>>()?));
-    }
-    trainer.moments.steps = header.optimiser_steps;
+    let snapshots = trainer.load_state(header.optimiser_steps, header.parked.len(), |values| {
+        let bytes = bytemuck::cast_slice_mut(values);
+        file.read_exact(bytes).map(|()| digest.update(bytes))
+    })?;
+    policy.parked.extend(header.parked.into_iter().zip(snapshots));
     let mut checksum = [0; 4];
     file.read_exact(&mut checksum)?;
     if checksum != digest.finalize().to_le_bytes() {

@@ -1,11 +1,11 @@
-//! Ways in which other trainers have silently learnt the wrong thing.
+//! Ways in which other trainers have silently learnt the wrong thing from a rollout.
 
 use hopscotch_agent::{Finish, Generation};
+use hopscotch_grad::{Example, Hardware, Optimiser, Terms, Trainer};
 use hopscotch_model::Segment;
-use hopscotch_selfplay::grpo::{Spread, advantages};
-use hopscotch_train::{Example, Optimiser, Rates, Sampled, Terms};
+use hopscotch_train::sampled_reply;
 
-use crate::{checkpoint, cpu, flatten, gpu, refs, relative_error, trainer};
+use crate::checkpoint;
 
 #[test]
 fn ids_that_the_tokenizer_would_not_choose_are_trained_as_they_were_drawn() {
@@ -16,77 +16,16 @@ fn ids_that_the_tokenizer_would_not_choose_are_trained_as_they_were_drawn() {
     reply.ids = text.chars().flat_map(|letter| encode(letter.into())).collect();
     assert_ne!(reply.ids, encode(text.into()));
 
-    let sampled = Sampled::of_reply(&reply, 1.0).unwrap();
+    let sampled = sampled_reply(&reply, 1.0).unwrap();
     assert_eq!((&sampled.prompt, &sampled.reply), (&reply.prompt_ids, &reply.ids));
     let rollout = Example::Grpo { replies: vec![sampled], terms: Terms::default() };
-    let scored = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW).logprobs(&[&rollout]).unwrap();
+    let trainer = Trainer::new(&Hardware::cpu(1).unwrap(), &model, None, Optimiser::AdamW).unwrap();
+    let scored = trainer.logprobs(&[&rollout]).unwrap();
     assert_eq!(scored[0].len(), reply.ids.len());
 }
 
 #[test]
 fn a_servers_reply_is_refused_for_a_policy_gradient() {
-    let error = Sampled::of_reply(&Generation::new("Paris", Finish::End), 1.0).unwrap_err();
+    let error = sampled_reply(&Generation::new("Paris", Finish::End), 1.0).unwrap_err();
     assert!(error.to_string().contains("no token ids"), "{error}");
-}
-
-#[test]
-fn shuffling_rollouts_across_groups_changes_no_gradient() {
-    let groups = [[1.0, 0.0, 0.0], [0.9, 1.0, 0.8]].into_iter().zip(1..);
-    let mut rollouts = Vec::new();
-    for (rewards, question) in groups {
-        for (advantage, token) in advantages(&rewards, Spread::Sample).into_iter().zip(10..) {
-            let replies = vec![Sampled::new(vec![question; 4], vec![token; 3], advantage)];
-            rollouts.push(Example::Grpo { replies, terms: Terms::default() });
-        }
-    }
-    let trainer = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW);
-    let expected = flatten(&trainer.gradients(&refs(&rollouts)).unwrap().1);
-    for seed in 0..3 {
-        fastrand::Rng::with_seed(seed).shuffle(&mut rollouts);
-        let found = flatten(&trainer.gradients(&refs(&rollouts)).unwrap().1);
-        assert!(relative_error(&found, &expected) < 1e-5);
-    }
-}
-
-#[test]
-fn dpo_on_near_identical_replies_raises_the_chosen_one() {
-    let mut trainer = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW);
-    let (prompt, chosen, rejected) = (vec![1, 2], vec![5, 6, 7, 8, 9], vec![5, 6, 4, 8, 9]);
-    let mut pair =
-        Example::Dpo { prompt, chosen, rejected, reference: [0.0; 2], beta: 0.1, nll: 0.2 };
-    let start = trainer.logprobs(&[&pair]).unwrap().concat();
-    if let Example::Dpo { reference, .. } = &mut pair {
-        *reference = [&start[..5], &start[5..]].map(|it| it.iter().sum());
-    }
-    let mut step = || trainer.step(&[&pair], Rates::new(1e-3)).unwrap().loss.preference.unwrap();
-    let watched: Vec<_> = (0..12).map(|_| step()).collect();
-    let (first, last) = (watched[0], watched[11]);
-    assert!(last.chosen_logprob > first.chosen_logprob && last.margin > 0.0, "{watched:?}");
-}
-
-#[test]
-fn replies_of_3_and_300_tokens_weigh_the_same_together_as_accumulated() {
-    let examples = [3, 300].map(|length| Example::Sft {
-        prompt: vec![length / 3],
-        reply: (0..length).map(|place| place % 200).collect(),
-    });
-    let mut trainer = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW);
-    let [together, in_turn] = [4096, 1].map(|pack_tokens| {
-        trainer.passes.pack_tokens = pack_tokens;
-        flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
-    });
-    assert!(relative_error(&in_turn, &together) < 1e-5);
-}
-
-#[test]
-#[ignore = "takes minutes on a software adapter; scripts/check-release training runs it"]
-fn a_batch_of_128_by_512_tokens_is_within_a_gpus_dispatch_limits() {
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut ids = || (0..256).map(|_| random.u32(..200)).collect();
-    let examples: Vec<_> = (0..128).map(|_| Example::Sft { prompt: ids(), reply: ids() }).collect();
-    let [expected, found] = [cpu(), gpu()].map(|hardware| {
-        let trainer = trainer(&hardware, "qwen2", "lora", Optimiser::AdamW);
-        flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
-    });
-    assert!(relative_error(&found, &expected) < 1e-3);
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hopscotch_agent::Method;
-use hopscotch_selfplay::Part;
 use hopscotch_selfplay::acesearcher::PairKind;
+use hopscotch_synth::Part;
 use serde::{Deserialize, Serialize};
 
 use super::super::Sets;
@@ -18,7 +18,7 @@ use super::GOLD;
 pub struct Sft {
     /// Files of chats, a JSON object a line.
     pub chats: Vec<PathBuf>,
-    /// The most tokens of lessons, prompts included.
+    /// The most tokens of sft_examples, prompts included.
     pub tokens: Option<usize>,
     /// How often each part's lessons are taken: 0 leaves it out, and one not named has 1.
     pub mix: BTreeMap<Part, f64>,

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use figures::Figures;
 pub(super) use figures::Tally;
+pub use update::sampled_reply;
 
 use super::Run;
 use super::policy::Role;
@@ -104,7 +105,7 @@ impl Run<'_> {
     /// A killed run may have played a later batch, with weights that were never saved.
     fn forget_other_batches(&self) {
         let present = self.batch_journal();
-        let own = present.parent().filter(|_| self.setup.team.leads());
+        let own = present.parent().filter(|_| self.setup.ranks.is_main());
         let others = own.and_then(|folder| folder.read_dir().ok());
         for other in others.into_iter().flatten().flatten().filter(|it| it.path() != present) {
             let _ = std::fs::remove_file(other.path());

@@ -1,13 +1,15 @@
 //! From a rewarded batch to optimiser steps.
 
+use hopscotch_agent::Generation;
+use hopscotch_grad::{Example, Sampled, Terms, constant_schedule};
 use hopscotch_selfplay::grpo::{Rollout, own_replies};
 
 use super::{Batch, Figures};
-use crate::optimiser::rise;
+use crate::Result;
+use crate::error::require;
 use crate::recipe::{Learning, Online};
 use crate::run::Run;
 use crate::run::policy::Role;
-use crate::{Example, Result, Sampled, Terms};
 
 impl Run<'_> {
     pub(super) fn update(
@@ -31,7 +33,7 @@ impl Run<'_> {
             self.score(role, &mut groups, |reply| &mut reply.old)?;
         }
 
-        let share = rise(self.cursor.round_step, online.batches, learning.warmup);
+        let share = constant_schedule(self.cursor.round_step, online.batches, learning.warmup);
         let (mut divergences, mut gaps) = (Vec::new(), Vec::new());
         for minibatch in groups.chunks(each).cycle().take(steps) {
             let examples: Vec<&Example> = minibatch.iter().flatten().collect();
@@ -65,7 +67,7 @@ impl Run<'_> {
         let sign = if self.setup.flips_advantages { -1.0 } else { 1.0 };
         let example = |rollout: &Rollout| {
             let replies = own_replies(&rollout.trace).zip(&rollout.advantages);
-            let replies = replies.map(|(reply, it)| Sampled::of_reply(reply, sign * it));
+            let replies = replies.map(|(reply, it)| sampled_reply(reply, sign * it));
             let mut replies = replies.collect::<Result<Vec<_>>>()?;
             replies.retain(|it| !it.reply.is_empty());
             Ok((!replies.is_empty()).then_some(Example::Grpo { replies, terms }))
@@ -90,8 +92,9 @@ impl Run<'_> {
         place: fn(&mut Sampled) -> &mut Vec<f32>,
     ) -> Result<()> {
         let examples: Vec<&Example> = groups.iter().flatten().collect();
-        let all =
-            self.policy.acting(role, |trainer| trainer.logprobs_in(&self.setup.team, &examples))?;
+        let all = self
+            .policy
+            .acting(role, |trainer| trainer.logprobs_in(&self.setup.ranks, &examples))?;
         for (example, logprobs) in groups.iter_mut().flatten().zip(all) {
             let Example::Grpo { replies, .. } = example else { continue };
             let mut logprobs = logprobs.into_iter();
@@ -101,4 +104,16 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
+
+/// A trace's reply, as the very ids that were drawn. Its text is never tokenised again, so a
+/// server's reply, which is only text, is refused.
+pub fn sampled_reply(reply: &Generation, advantage: f32) -> Result<Sampled> {
+    require(reply.text.is_empty() || !reply.ids.is_empty(), || {
+        "a rollout holds no token ids, as a server's never does, so no policy gradient can be \
+             taken from it; roll out on the engine"
+            .into()
+    })?;
+    let sampled = Sampled::new(reply.prompt_ids.clone(), reply.ids.clone(), advantage);
+    Ok(Sampled { sampler: reply.logprobs.clone(), ..sampled })
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::iter::repeat_n;
 
+use hopscotch_grad::Example;
 use hopscotch_selfplay::acesearcher::{self, Group, Pair, Settings, Solution};
 use hopscotch_selfplay::{is_right, method_for};
 use serde::Serialize;
 
+use crate::Result;
 use crate::recipe::{AceSearcher, Pairing, Round};
 use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
 use crate::run::mixing::Thinning;
 use crate::run::policy::Role;
 use crate::run::{Run, random};
-use crate::{Example, Result};
 
 #[derive(Default, Serialize)]
 struct Rollouts {

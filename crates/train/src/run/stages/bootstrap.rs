@@ -1,17 +1,18 @@
 //! CAFE's bootstrap: the agent's own failures, carried to a right answer by a teacher.
 
 use hopscotch_agent::{Method, Trace};
+use hopscotch_grad::Example;
 use hopscotch_selfplay::grpo::{self, Group, Players};
-use hopscotch_selfplay::{Mentor, repair};
+use hopscotch_synth::{Teacher, repair};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::Result;
 use crate::recipe::{Bootstrap, GOLD, Round, public_name};
 use crate::run::Run;
 use crate::run::encoder::Encoder;
 use crate::run::episodes::{Episodes, episode, groups_at_once, task, tokens};
 use crate::run::policy::Role;
-use crate::{Example, Result};
 
 /// A wrong rollout, and what its repair teaches: nothing, unless it came to a right answer.
 #[derive(Serialize, Deserialize)]
@@ -28,7 +29,7 @@ impl Run<'_> {
     ) -> Result<Vec<Example>> {
         let (setup, questions) = (self.setup, self.share(round.stage, round.number)?);
         let encoder = Encoder(setup.checkpoint.tokenizer());
-        let room = encoder.classroom(setup, self.corpus);
+        let student = encoder.student(setup, self.corpus);
         let teacher = (stage.teacher != GOLD).then(|| setup.advisor(&stage.teacher)).transpose()?;
         let teacher = teacher.map(|teacher| teacher.policy(0));
         let (sampling, journal) =
@@ -38,12 +39,13 @@ impl Run<'_> {
             let (question, agent) = (&questions[place], |n| agent.policy(episode(place, n)));
             let (task, players) = (task(Method::Feedback, question), Players::new(&agent));
             let traces =
-                grpo::roll_out(task, room.pack, room.retriever, &players, stage.rollouts).await?;
+                grpo::roll_out(task, student.pack, student.retriever, &players, stage.rollouts)
+                    .await?;
             let mut failures = Vec::new();
             for rollout in Group::new(question, traces).rollouts.into_iter().filter(|it| !it.right)
             {
-                let mentor = teacher.as_deref().map_or(Mentor::Gold, Mentor::Model);
-                let shown = repair(&rollout.trace, question, mentor, room).await?.into_iter();
+                let teacher = teacher.as_deref().map_or(Teacher::Gold, Teacher::Model);
+                let shown = repair(&rollout.trace, question, teacher, student).await?.into_iter();
                 let examples = shown.map(|it| Example::Turns { turns: it.turns }).collect();
                 failures.push(Failure { trace: rollout.trace, examples });
             }

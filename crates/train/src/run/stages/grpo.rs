@@ -20,8 +20,8 @@ use crate::run::questions::turn_of;
 
 impl Run<'_> {
     pub(super) fn train_on_outcomes(&mut self, round: &Round, grpo: &Grpo) -> Result<()> {
-        let learner = Learner { online: &grpo.online, role: Some(Role::Solver), entropy: None };
-        self.answer_and_learn(round, grpo.method, &learner, |groups| {
+        let student = Learner { online: &grpo.online, role: Some(Role::Solver), entropy: None };
+        self.answer_and_learn(round, grpo.method, &student, |groups| {
             for group in groups {
                 for rollout in group.rollouts.iter_mut().filter(|_| grpo.format_reward) {
                     rollout.reward = grpo::reward_with_format(rollout);
@@ -38,9 +38,9 @@ impl Run<'_> {
             stage.entropy_step as f32,
             stage.entropy_most as f32,
         );
-        let learner =
+        let student =
             Learner { online: &stage.online, role: Some(Role::Solver), entropy: Some(entropy) };
-        self.answer_and_learn(round, Method::Ambiguous, &learner, |groups| {
+        self.answer_and_learn(round, Method::Ambiguous, &student, |groups| {
             let mut hits = Vec::new();
             for group in groups {
                 for rollout in &mut group.rollouts {
@@ -67,8 +67,8 @@ impl Run<'_> {
         settings.lambda = weight(stage.shaping, stage.lambda);
         settings.cap = stage.cap as f32;
         let role = (frozen != Some(Frozen::Agent)).then_some(Role::Solver);
-        let learner = Learner { online: &stage.online, role, entropy: None };
-        self.answer_and_learn(round, Method::Feedback, &learner, |groups| {
+        let student = Learner { online: &stage.online, role, entropy: None };
+        self.answer_and_learn(round, Method::Feedback, &student, |groups| {
             cafe::score(groups, &settings);
             json!({
                 "requests": groups.iter().map(cafe::request_rate).sum::<f32>() / groups.len() as f32,
@@ -83,12 +83,12 @@ impl Run<'_> {
         &mut self,
         round: &Round,
         method: Method,
-        learner: &Learner,
+        student: &Learner,
         reward: impl Fn(&mut [Group]) -> Value,
     ) -> Result<()> {
-        let (online, size) = (learner.online, round.stage.learning.batch);
+        let (online, size) = (student.online, round.stage.learning.batch);
         let pool = self.share(round.stage, round.number)?;
-        self.reinforce(round, learner, |run, number| {
+        self.reinforce(round, student, |run, number| {
             let sampling =
                 run.sampling(&format!("batch {number}"), online.temperature, online.top_p);
             let (questions, journal) = (turn_of(&pool, number, size), run.batch_journal());

@@ -16,17 +16,17 @@ use crate::recipe::{Round, Work};
 
 impl Run<'_> {
     pub(super) fn work(&mut self, round: &Round) -> Result<()> {
-        let (stage, learning, team) = (round.stage, &round.stage.learning, &self.setup.team);
+        let (stage, learning, ranks) = (round.stage, &round.stage.learning, &self.setup.ranks);
         if self.has_no_questions(round)? {
             self.watch.note(format!("{} was given no questions, and is passed over.", round.name));
             return if stage.work.gives_questions() { self.hand_on(&[]) } else { Ok(()) };
         }
         match &stage.work {
             Work::Sft(sft) => {
-                self.learn_from(learning, |run| team.by_leader(|| run.make_lessons(stage, sft)))
+                self.learn_from(learning, |run| ranks.on_main(|| run.make_lessons(stage, sft)))
             }
             Work::WarmUp(it) => {
-                self.learn_from(learning, |run| team.by_leader(|| run.demonstrate(stage, it)))
+                self.learn_from(learning, |run| ranks.on_main(|| run.demonstrate(stage, it)))
             }
             Work::AceSearcher(it) => self.learn_from(learning, |run| run.make_pairs(round, it)),
             Work::Bootstrap(it) => self.learn_from(learning, |run| run.repair_failures(round, it)),

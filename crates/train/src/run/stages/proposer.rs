@@ -21,8 +21,8 @@ use crate::run::{Run, random};
 impl Run<'_> {
     pub(super) fn train_proposer(&mut self, round: &Round, stage: &Proposer) -> Result<()> {
         self.policy.park(Role::Proposer, Role::Solver);
-        let learner = Learner { online: &stage.online, role: Some(Role::Proposer), entropy: None };
-        self.reinforce(round, &learner, |run, number| {
+        let student = Learner { online: &stage.online, role: Some(Role::Proposer), entropy: None };
+        self.reinforce(round, &student, |run, number| {
             let by_passage = run.propose_and_solve(stage, round.stage.learning.batch, number)?;
             let mut groups = match stage.advantage {
                 Advantage::Hrpo => dr_zero::by_hops(by_passage.concat()),

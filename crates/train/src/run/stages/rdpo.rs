@@ -1,5 +1,6 @@
 //! CAFE's update of the critic, up to its examples: pairs of feedback from the agent's latest round.
 
+use hopscotch_grad::Example;
 use hopscotch_selfplay::cafe::{self, Matching, Pair};
 use hopscotch_selfplay::grpo::Group;
 use serde_json::json;
@@ -10,7 +11,7 @@ use crate::run::episodes::Episodes;
 use crate::run::journal::read_lines;
 use crate::run::online::batch_file;
 use crate::run::policy::{Role, Sampling};
-use crate::{Example, Result};
+use crate::{Relay, Result};
 
 impl Run<'_> {
     pub(super) fn pair_feedback(&mut self, stage: &Rdpo) -> Result<Vec<Example>> {
@@ -59,8 +60,8 @@ impl Run<'_> {
         let batches = round.stage.work.online().map_or(0, |online| online.batches);
         let files =
             (0..batches).map(|done| self.folder.join(&batch_file("groups", &round.name, done)));
-        for file in files.filter(|file| self.setup.team.has(file)) {
-            read_lines(&self.setup.team, &file, |group: Group| {
+        for file in files.filter(|file| self.setup.ranks.has(file)) {
+            read_lines(&self.setup.ranks, &file, |group: Group| {
                 if !cafe::pairs(&group, matching).is_empty() {
                     groups.push(group);
                 }

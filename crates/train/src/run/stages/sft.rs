@@ -1,13 +1,15 @@
-//! AceSearcher's first stage: a mixture of lessons, made from gold, from chats and by rule.
+//! AceSearcher's first stage: a mixture of sft_examples, made from gold, from chats and by rule.
 
 use std::collections::{BTreeMap, HashSet};
 
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
+use hopscotch_grad::Example;
 use hopscotch_runtime::encode_prompt;
-use hopscotch_selfplay::{
-    Drill, Drills, Lesson, Part, Quiz, as_typed, lessons, may_teach, method_for,
+use hopscotch_selfplay::method_for;
+use hopscotch_synth::{
+    Drill, Drills, Part, QuestionGenerator, SftExample, as_typed, may_teach, sft_examples,
 };
 use pollster::block_on;
 use serde::Serialize;
@@ -16,7 +18,7 @@ use crate::error::require;
 use crate::recipe::{DrillCounts, Sft, Stage};
 use crate::run::mixing::{Thinning, interleave};
 use crate::run::{Run, Setup, hash, random};
-use crate::{Error, Example, Result};
+use crate::{Error, Result};
 
 #[derive(Default, Serialize)]
 struct Mixture {
@@ -29,7 +31,7 @@ struct Mixture {
 
 enum Source<'a> {
     Question(&'a Question),
-    Chat(&'a Lesson),
+    Chat(&'a SftExample),
     Drill(Box<Drill>),
     /// A question built from a passage, which is worth only its reading.
     Reading(Box<Question>),
@@ -118,7 +120,7 @@ impl Run<'_> {
         }
         lists.push(seeds(tables).map(|seed| source(Drill::table(seed))).collect());
         if reading > 0 {
-            let quiz = Quiz::new(self.corpus.open.iter().copied().cloned().collect());
+            let quiz = QuestionGenerator::new(self.corpus.open.iter().copied().cloned().collect());
             let in_dev = self.dev_wordings();
             let built = seeds(reading).filter_map(|seed| quiz.question(1, seed));
             let built = built.filter(|it| !in_dev.contains(&normalize(&it.question)));
@@ -130,13 +132,19 @@ impl Run<'_> {
         })))
     }
 
-    fn lessons_of<'a>(&self, source: &'a Source) -> Result<(Vec<Lesson>, Option<&'a Question>)> {
+    fn lessons_of<'a>(
+        &self,
+        source: &'a Source,
+    ) -> Result<(Vec<SftExample>, Option<&'a Question>)> {
         let (setup, retriever) = (self.setup, self.corpus.retriever());
-        let teach = |question| block_on(lessons(question, &setup.pack, retriever, &setup.passages));
+        let teach =
+            |question| block_on(sft_examples(question, &setup.pack, retriever, &setup.passages));
         Ok(match source {
             Source::Chat(lesson) => (vec![(*lesson).clone()], None),
             Source::Question(question) => (teach(question)?, Some(question)),
-            Source::Drill(drill) => (block_on(drill.lessons(&setup.pack))?, Some(&drill.question)),
+            Source::Drill(drill) => {
+                (block_on(drill.sft_examples(&setup.pack))?, Some(&drill.question))
+            }
             Source::Reading(question) => {
                 let mut made = teach(question)?;
                 made.retain(|lesson| lesson.part == Part::ContextQa);
@@ -145,7 +153,7 @@ impl Run<'_> {
         })
     }
 
-    fn encode(&self, lesson: Lesson) -> Result<Example> {
+    fn encode(&self, lesson: SftExample) -> Result<Example> {
         let tokenizer = self.setup.checkpoint.tokenizer();
         let prompt = encode_prompt(tokenizer, lesson.prompt)?;
         Ok(Example::Sft { prompt, reply: tokenizer.encode_reply(&lesson.reply)? })
@@ -166,7 +174,9 @@ impl Run<'_> {
                 &format!(" {too_long} of over {longest} tokens were left out; see max_tokens.");
         }
         require(!examples.is_empty(), || match left_out.as_str() {
-            "" => format!("stage {stage} has no lessons; check its `mix`, `types` and `tokens`"),
+            "" => {
+                format!("stage {stage} has no sft_examples; check its `mix`, `types` and `tokens`")
+            }
             why => format!("stage {stage} has no lessons.{why}"),
         })?;
         let parts = examples.iter().map(|(part, count)| format!("{count} {}", part.name()));

@@ -6,16 +6,17 @@ use std::collections::BTreeMap;
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
-use hopscotch_selfplay::{Quiz, demonstrate};
+use hopscotch_grad::Example;
+use hopscotch_synth::{QuestionGenerator, demonstrate};
 use pollster::block_on;
 use serde_json::json;
 
+use crate::Result;
 use crate::error::require;
 use crate::recipe::{Stage, WarmUp};
 use crate::run::encoder::Encoder;
 use crate::run::mixing::{hop_counts, interleave};
 use crate::run::{Run, random};
-use crate::{Example, Result};
 
 /// A method is given up on after this many questions in a row that teach it nothing.
 const MOST_BARREN: usize = 200;
@@ -34,7 +35,7 @@ impl Run<'_> {
     pub(super) fn demonstrate(&mut self, stage: &Stage, warm_up: &WarmUp) -> Result<Vec<Example>> {
         let (setup, name) = (self.setup, self.watch.status.stage.clone());
         let encoder = Encoder(setup.checkpoint.tokenizer());
-        let room = encoder.classroom(setup, self.corpus);
+        let student = encoder.student(setup, self.corpus);
         let mut gold = self.draw(stage, false)?;
         if warm_up.methods().any(|(method, _)| method == Method::Ambiguous) {
             // Questions with several answers are few, and only they teach a list.
@@ -43,7 +44,8 @@ impl Run<'_> {
         }
         gold.truncate(stage.draw.questions.unwrap_or(usize::MAX));
         let quiz = stage.draw.sets.is_empty();
-        let quiz = quiz.then(|| Quiz::new(self.corpus.open.iter().copied().cloned().collect()));
+        let quiz = quiz
+            .then(|| QuestionGenerator::new(self.corpus.open.iter().copied().cloned().collect()));
         let supply =
             if quiz.is_some() { stage.draw.questions.unwrap_or(usize::MAX) } else { gold.len() };
         let (mut random, in_dev) = (random(setup.recipe.seed, &name), self.dev_wordings());
@@ -65,8 +67,9 @@ impl Run<'_> {
         self.watch.begin("making demonstrations", 0, warm_up.tokens);
         'filling: while let Some((at, course)) = most_behind(&mut courses, supply) {
             let question = question(at * apart + course.asked);
-            let shown =
-                question.map(|it| block_on(demonstrate(&it, course.method, room))).transpose()?;
+            let shown = question
+                .map(|it| block_on(demonstrate(&it, course.method, student)))
+                .transpose()?;
             (course.asked, course.barren) = (course.asked + 1, course.barren + 1);
             for shown in shown.into_iter().flatten() {
                 let (role, example) = (shown.role, Example::Turns { turns: shown.turns });

@@ -8,16 +8,15 @@ use hopscotch_agent::{
     Retriever, Segment, Task, Trace, propose, run,
 };
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions};
+use hopscotch_grad::{Example, Hardware, Optimiser, Rates, Trainer, fresh_adapter};
 use hopscotch_model::{Adapter, Checkpoint, Config, Tokenizer};
 use hopscotch_runtime::{encode_prompt, encode_segments};
-use hopscotch_train::{
-    Data, Example, Hardware, Optimiser, Rates, Recipe, Setup, Trainer, fresh_adapter, train,
-};
+use hopscotch_train::{Data, Recipe, Setup, train};
 use pollster::block_on;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{checkpoint, refs};
+use crate::checkpoint;
 
 const SEED: u64 = 1;
 /// Enough that the format is seldom broken, so that mending it cannot pass for learning.
@@ -75,7 +74,7 @@ impl World {
             // The rate falls away, so that the odds of each choice settle.
             let left = 1.0 - step as f32 / IMITATION_STEPS as f32;
             let rates = Rates::new(IMITATION_RATE * (2.0 * left).min(1.0));
-            trainer.step(&refs(&examples), rates).unwrap();
+            trainer.step(&Vec::from_iter(&examples), rates).unwrap();
         }
         trainer.adapter(&fresh, Default::default()).unwrap()
     }

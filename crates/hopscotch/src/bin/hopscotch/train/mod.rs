@@ -7,7 +7,7 @@ mod view;
 use anyhow::{Context, Result};
 use hopscotch::block_on;
 use hopscotch::train::{self, Prepared};
-use hopscotch_train::Team;
+use hopscotch_grad::ProcessGroup;
 
 use crate::terminal::{note, print, print_json, print_line};
 
@@ -26,21 +26,21 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<()> {
     crate::allocator::keep_freed_memory();
-    ranks::together(|team| run_in(team, flags))
+    ranks::together(|ranks| run_in(ranks, flags))
 }
 
-fn run_in(team: &Team, flags: &Flags) -> Result<()> {
+fn run_in(ranks: &ProcessGroup, flags: &Flags) -> Result<()> {
     if flags.print {
         return print(flags.args.recipe()?.1.to_toml()?);
     }
-    let setup = match block_on(train::prepare(&flags.args, team))? {
+    let setup = match block_on(train::prepare(&flags.args, ranks))? {
         Prepared::DryRun(memory) if flags.json => return print_json(&memory),
         Prepared::DryRun(memory) => return print_line(memory),
         Prepared::Ready(setup) => setup,
     };
     let out = flags.args.out.as_deref().context("--out is missing")?;
-    if team.size() > 1 {
-        note(format_args!("{} ranks share the rollouts and each batch.", team.size()));
+    if ranks.world_size() > 1 {
+        note(format_args!("{} ranks share the rollouts and each batch.", ranks.world_size()));
     }
     note(setup.describe_labels());
     note("It can be stopped at any time. The same command goes on from the last save.");

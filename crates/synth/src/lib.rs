@@ -1,0 +1,18 @@
+//! Made-up training data, with no tensors, tokenizer or I/O.
+//!
+//! [`sft_examples`], [`Drills`] and [`read_chats`] make the examples of supervised training.
+//! [`demonstrate`] and [`repair`] teach the multi-turn methods, from a set's questions or from a
+//! [`QuestionGenerator`]'s.
+
+#![warn(missing_docs)]
+
+mod drills;
+mod quiz;
+mod sft;
+mod teach;
+
+pub use drills::{Drill, Drills, as_typed};
+pub use quiz::QuestionGenerator;
+pub use sft::{Part, SftExample, read_chats};
+pub use teach::dialogue::{Demonstration, Student, Teacher, Tokens, demonstrate, repair};
+pub use teach::{PassageLookup, may_teach, sft_examples};

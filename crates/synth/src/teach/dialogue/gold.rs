@@ -1,0 +1,107 @@
+//! Playing a question's gold as a dialogue, again and again until its searches find the evidence.
+
+use std::cell::Cell;
+
+use hopscotch_agent::metrics::normalize;
+use hopscotch_agent::{Error, Method, Passage, Result, Retriever, Step};
+use hopscotch_data::Question;
+use hopscotch_selfplay::{CachedRetriever, is_right, method_for};
+
+use super::forcing::{Prefix, Start, force};
+use super::gold_teacher::GoldTeacher;
+use super::{Demonstration, Student};
+use crate::teach::evidence::{self, Evidence, Helped};
+use crate::teach::hops;
+use crate::teach::script::{Script, Source};
+
+/// `prefix` is given each hop's evidence, and says what is played before the teacher's first turn.
+pub(super) async fn teach(
+    question: &Question,
+    method: Method,
+    student: Student<'_>,
+    prefix: impl FnOnce(&[Evidence]) -> Prefix,
+) -> Result<Vec<Demonstration>> {
+    let script = hops::question(question, &question.gold());
+    if !can_be_played(&script, question) {
+        return Ok(Vec::new());
+    }
+    let supporting = evidence::supporting(question, student.lookup);
+    let evidence: Vec<_> =
+        script.hops.iter().map(|hop| Evidence::new(hop, &supporting, student.lookup)).collect();
+    let prefix = prefix(&evidence);
+    let start = match (method, evidence.first().and_then(|first| first.gold.first())) {
+        (Method::Propose, Some(source)) if is_chain(&script) => {
+            Start::Propose(source, evidence.len() as u32)
+        }
+        (Method::Propose, _) => return Ok(Vec::new()),
+        _ => Start::Solve(method, &question.question),
+    };
+
+    // The proposer is handed its first hop, and a rollout may have made some already.
+    let read = prefix.read.concat();
+    let is_left = |&hop: &usize| match start {
+        Start::Propose(..) => hop > 0,
+        Start::Solve(..) => evidence[hop].answer(&read).is_none(),
+    };
+    let searches: Vec<usize> = (0..evidence.len()).filter(is_left).collect();
+    let sought: Vec<_> = searches.iter().map(|&hop| evidence[hop].clone()).collect();
+    let is_repair = !prefix.replies.is_empty();
+    let teacher =
+        GoldTeacher { question, method, script: &script, evidence: &evidence, searches, is_repair };
+
+    let cached = student.retriever.map(CachedRetriever::new);
+    let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
+    let mut ranks = vec![None; sought.len()];
+    loop {
+        let helped = Helped { retriever, evidence: &sought, ranks: &ranks, searches: Cell::new(0) };
+        let (trace, shown) = match force(start, &teacher, &prefix, Some(&helped), student).await {
+            Err(Error::Hops { .. }) => return Ok(Vec::new()),
+            played => played?,
+        };
+        let (steps, before) = (trace.steps(), ranks.clone());
+        let own = steps.iter().skip(prefix.read.len());
+        for ((step, evidence), rank) in own.zip(&sought).zip(&mut ranks) {
+            if !evidence.gold.is_empty() && misses(&step.passages, evidence, question, method) {
+                *rank = Some(evidence::next_rank(*rank, step));
+            }
+        }
+        if ranks == before {
+            let is_aided = retriever.is_some() && ranks.iter().any(Option::is_some);
+            let is_sound = is_right(method, trace.answer(), &question.golden_answers)
+                && !(script.is_plan_on_trial && is_aided)
+                && !repeats(&steps, prefix.read.len());
+            return Ok(if is_sound { shown } else { Vec::new() });
+        }
+    }
+}
+
+fn can_be_played(script: &Script, question: &Question) -> bool {
+    method_for(question) == Method::Decompose
+        && script.teaches_plan
+        && script.hops.iter().all(|hop| !hop.answers.is_empty())
+}
+
+/// Whether each hop rests on the one before, and on one passage.
+fn is_chain(script: &Script) -> bool {
+    script.hops.iter().enumerate().all(|(before, hop)| {
+        !matches!(hop.source, Source::All)
+            && (before == 0 || hop.question.contains(&format!("#{before}")))
+    })
+}
+
+/// Whether `read` lacks the hop's answer, or one of several that its gold passages hold.
+fn misses(read: &[Passage], evidence: &Evidence, question: &Question, method: Method) -> bool {
+    let is_missed = |group: &Vec<String>| {
+        evidence.answer_among(group, &evidence.gold).is_some()
+            && evidence.answer_among(group, read).is_none()
+    };
+    let groups = &question.answer_groups;
+    evidence.answer(read).is_none()
+        || (method == Method::Ambiguous && groups.len() > 1 && groups.iter().any(is_missed))
+}
+
+/// Whether a search from the `own`-th on was made before. Only a teacher's would fare better twice.
+fn repeats(steps: &[Step], own: usize) -> bool {
+    let queries: Vec<_> = steps.iter().map(|step| normalize(&step.question)).collect();
+    (own..queries.len()).any(|at| queries[..at].contains(&queries[at]))
+}

@@ -1,0 +1,68 @@
+//! SFT examples from a set's gold. The gold becomes a [`Script`], and a teacher reads it out in a real
+//! episode, so that each prompt is the one that the model will meet.
+
+mod compare;
+pub(crate) mod countries;
+pub(crate) mod dialogue;
+mod evidence;
+mod hops;
+mod programs;
+mod relations;
+mod script;
+mod teacher;
+mod triples;
+
+use hopscotch_agent::{Method, Pack, Passage, Result, Retriever};
+use hopscotch_data::Question;
+use hopscotch_selfplay::method_for;
+
+use self::script::Script;
+use crate::{Part, SftExample};
+
+/// An index's passages, by id.
+pub trait PassageLookup {
+    /// The passage, if the index has one with this id.
+    fn passage(&self, id: &str) -> Option<Passage>;
+}
+
+/// What a question's gold teaches, in the words of `pack`. With no retriever, only the gold
+/// passages are read.
+pub async fn sft_examples(
+    question: &Question,
+    pack: &Pack,
+    retriever: Option<&dyn Retriever>,
+    lookup: &dyn PassageLookup,
+) -> Result<Vec<SftExample>> {
+    let mut examples = Vec::new();
+    for script in scripts(question) {
+        // Reasoning from memory is an extra, which a pack need not provide for.
+        if script.method != Method::ClosedBook || pack.check_method(script.method).is_ok() {
+            examples.extend(teacher::teach(&script, question, pack, retriever, lookup).await?);
+        }
+    }
+    Ok(examples)
+}
+
+/// False if [`sft_examples`] can give none of this part. It makes no search.
+pub fn may_teach(question: &Question, part: Part) -> bool {
+    scripts(question).iter().any(|script| script.may_teach(part))
+}
+
+fn scripts(question: &Question) -> Vec<Script> {
+    let Some(answer) = question.golden_answers.first() else { return Vec::new() };
+    let gold = question.gold();
+    let (played, reasoning) = match method_for(question) {
+        Method::Program => (programs::script(question, &gold), programs::working(&gold)),
+        Method::Verify => (hops::claim(question, &gold), None),
+        _ => {
+            let facts = (!gold.facts.is_empty()).then(|| gold.facts.join(" "));
+            (Some(hops::question(question, &gold)), facts)
+        }
+    };
+    let from_memory = reasoning.map(|reasoning| Script {
+        reasoning: Some(reasoning),
+        answer: Some(answer.clone()),
+        ..Script::new(Method::ClosedBook)
+    });
+    played.into_iter().chain(from_memory).collect()
+}

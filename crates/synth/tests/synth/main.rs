@@ -1,0 +1,12 @@
+//! SFT examples and demonstrations, from invented questions and scripted models.
+
+mod chats;
+mod dialogues;
+mod drills;
+mod programs;
+mod public_sets;
+mod quiz;
+mod repairs;
+mod sft;
+mod student;
+mod world;
