@@ -1,4 +1,5 @@
-//! Reading text, tables and question sets as people save them.
+//! Reading text, tables and question sets as people save them, and the [`Storage`] and
+//! [`Journal`] in which long work keeps its own files.
 //!
 //! Every reader takes the file's name only to put it in errors; a layout is told from the content.
 //!
@@ -14,14 +15,18 @@
 mod chats;
 mod error;
 mod file;
+mod journal;
 mod json;
 mod questions;
+mod storage;
 mod table;
 mod text;
 
 pub use chats::{Message, Speaker, read_chats};
 pub use error::{Error, Result};
 pub use file::read_file;
+pub use journal::Journal;
 pub use questions::{Gold, GoldStep, Paragraph, Question, read_questions};
+pub use storage::{Directory, Fill, Storage};
 pub use table::{Row, Table, read_table};
 pub use text::decode_text;

@@ -1,6 +1,7 @@
 //! A question, with what it is scored against.
 
 use hopscotch_agent::metrics::{normalize, verdict};
+use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -30,6 +31,21 @@ pub struct Item {
 }
 
 impl Item {
+    /// What is scored of `question`, which came from `file`.
+    pub fn new(file: &str, question: Question) -> Self {
+        Self {
+            file: file.to_owned(),
+            id: question.id,
+            question: question.question,
+            document: question.document,
+            kind: question.kind,
+            golden_answers: question.golden_answers,
+            answer_groups: question.answer_groups,
+            supporting_ids: question.supporting_ids,
+            supporting_titles: question.supporting_titles,
+        }
+    }
+
     /// A hash of what the model sees, so that an episode stays good when its question is moved or
     /// its answers are corrected, and not when it is reworded.
     pub fn key(&self) -> String {

@@ -1,13 +1,13 @@
 //! Scoring Hopscotch's traces, with intervals and paired comparisons.
 //!
-//! A [`Run`] gathers the [`Episode`]s played for its [`Item`]s, and scores each question. A
+//! A [`Scorer`] gathers the [`Episode`]s played for its [`Item`]s, and scores each question. A
 //! [`Summary`] averages those scores, and a [`Comparison`] pairs two runs'. No file is touched here.
 //!
 //! ```
-//! use hopscotch_eval::{Episode, Item, Manifest, Metric, Outcome, Run, Summary};
+//! use hopscotch_eval::{Episode, Item, Manifest, Metric, Outcome, Scorer, Summary};
 //!
 //! fn exact_match(questions: Vec<Item>, play: impl Fn(&Item) -> Outcome) -> Option<f64> {
-//!     let mut run = Run::new(Manifest::new(questions));
+//!     let mut run = Scorer::new(Manifest::new(questions));
 //!     for (item, sample) in run.unplayed() {
 //!         run.add_episode(Episode::new(&item, sample, 0.0, play(&item)));
 //!     }
@@ -24,8 +24,8 @@ mod item;
 mod judge;
 mod markdown;
 mod metric;
-mod run;
 mod score;
+mod scorer;
 mod summary;
 
 pub use bootstrap::interval;
@@ -34,6 +34,6 @@ pub use episode::{Episode, Outcome};
 pub use item::Item;
 pub use judge::{Case, Verdict};
 pub use metric::{Metric, Scores};
-pub use run::{Manifest, Run, Settings};
 pub use score::{Scored, ScoresAtK};
+pub use scorer::{Manifest, Scorer, Settings};
 pub use summary::{Group, Summary};

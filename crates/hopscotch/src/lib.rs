@@ -33,7 +33,6 @@ mod hub;
 pub mod index;
 pub mod input;
 pub mod installed;
-mod lines;
 pub mod mine;
 mod models;
 pub mod options;

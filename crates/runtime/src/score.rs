@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use futures::{Stream, StreamExt, stream};
 use hopscotch_agent::{self as agent, Task};
-use hopscotch_eval::{Episode, Item, Manifest, Outcome, Run, Summary};
+use hopscotch_eval::{Episode, Item, Manifest, Outcome, Scorer, Summary};
 
 use crate::{Result, Session};
 
@@ -20,7 +20,7 @@ impl Session {
     /// Answers each question once, and scores the answers as `hopscotch eval` does. A question
     /// that the model cannot take counts as wrong, and a fault of the model or the index is an error.
     pub async fn score(&self, questions: Vec<Item>) -> Result<Summary> {
-        let mut run = Run::new(Manifest::new(questions));
+        let mut run = Scorer::new(Manifest::new(questions));
         let unplayed = run.unplayed();
         let mut episodes = std::pin::pin!(self.play_all(&unplayed, AT_ONCE));
         while let Some((_, episode, error)) = episodes.next().await {

@@ -52,22 +52,6 @@ pub enum Spread {
     Population,
 }
 
-/// Who plays a group. Each gives a model with its own random draws for each number.
-#[non_exhaustive]
-pub struct Players<'a, P> {
-    /// The model that is rewarded.
-    pub agent: &'a dyn Fn(u64) -> P,
-    /// Answers requests for feedback. Without one, the agent does.
-    pub critic: Option<&'a dyn Fn(u64) -> P>,
-}
-
-impl<'a, P> Players<'a, P> {
-    /// With no separate critic.
-    pub fn new(agent: &'a dyn Fn(u64) -> P) -> Self {
-        Self { agent, critic: None }
-    }
-}
-
 impl Rollout {
     /// It earns 1 if it is right, and has no advantage yet.
     pub fn new(trace: Trace, right: bool) -> Self {
@@ -119,17 +103,21 @@ impl Group {
 }
 
 /// Plays `task` `count` times, all at once so that an engine can batch them.
+///
+/// `policy` and `critic` give a model with its own random draws for each number. With no critic,
+/// the policy answers its own requests for feedback.
 pub async fn roll_out<P: Policy>(
     task: Task<'_>,
     pack: &Pack,
     retriever: Option<&dyn Retriever>,
-    players: &Players<'_, P>,
+    policy: &dyn Fn(u64) -> P,
+    critic: Option<&dyn Fn(u64) -> P>,
     count: usize,
 ) -> Result<Vec<Trace>> {
     let cached = retriever.map(CachedRetriever::new);
     let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let episode = |number| async move {
-        let (policy, critic) = ((players.agent)(number), players.critic.map(|it| it(number)));
+        let (policy, critic) = (policy(number), critic.map(|it| it(number)));
         let mut agent = Agent::new(pack, &policy, retriever);
         agent.critic = critic.as_ref().map(|critic| critic as &dyn Policy);
         run(task, agent, |_| {}).await

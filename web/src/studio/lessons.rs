@@ -4,7 +4,7 @@ use hopscotch_agent::{Method, Task};
 use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::{Session, sample, to_agent_passage};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal, Solver};
-use hopscotch_selfplay::grpo::{self, Players};
+use hopscotch_selfplay::grpo;
 use hopscotch_selfplay::{acesearcher, cafe};
 
 use super::{Loaded, Result, Source};
@@ -105,8 +105,7 @@ impl Sampler {
             let group = acesearcher::play(task, golds, pack, retriever, policy, &settings);
             return Ok(Group::AceSearcher(group.await?));
         }
-        let traces =
-            grpo::roll_out(task, pack, retriever, &Players::new(&policy), ROLLOUTS).await?;
+        let traces = grpo::roll_out(task, pack, retriever, &policy, None, ROLLOUTS).await?;
         let mut group = grpo::Group::new(question, traces);
         if paper == Paper::A2Search {
             reward_lists(&mut group, ALPHA);

@@ -1,4 +1,4 @@
-use hopscotch_eval::{Comparison, Metric, Run, interval};
+use hopscotch_eval::{Comparison, Metric, Scorer, interval};
 
 use crate::support::{item, played};
 
@@ -26,7 +26,7 @@ fn about_19_intervals_in_20_hold_the_true_mean() {
 }
 
 /// Even questions are bridges, and odd ones comparisons.
-fn run(numbers: impl Iterator<Item = u32>, is_right: impl Fn(u32) -> bool) -> Run {
+fn run(numbers: impl Iterator<Item = u32>, is_right: impl Fn(u32) -> bool) -> Scorer {
     let answer = |number: u32| {
         let mut item = item(&format!("Question {number}?"), &["right"]);
         item.kind = Some(["bridge", "comparison"][number as usize % 2].into());

@@ -1,6 +1,6 @@
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{Call, Finish, Generation, Policy, PolicyInfo, Result, Segment};
-use hopscotch_eval::{Case, Metric, Run, Summary};
+use hopscotch_eval::{Case, Metric, Scorer, Summary};
 use pollster::block_on;
 
 use crate::support::{item, played};
@@ -26,7 +26,7 @@ impl Policy for Judge {
     }
 }
 
-fn judged(run: &Run) -> Option<f64> {
+fn judged(run: &Scorer) -> Option<f64> {
     Summary::new(&run.scores()).overall.mean(Metric::Judged)
 }
 

@@ -1,9 +1,9 @@
-use hopscotch_eval::{Episode, Manifest, Metric, Outcome, Run, Summary};
+use hopscotch_eval::{Episode, Manifest, Metric, Outcome, Scorer, Summary};
 use serde_json::{Value, json};
 
 use crate::support::{answered, item, played, strings};
 
-fn summary(run: &Run) -> Value {
+fn summary(run: &Scorer) -> Value {
     json!(Summary::new(&run.scores()))
 }
 
@@ -55,7 +55,7 @@ fn labels_count_in_every_score_and_the_tolerance_only_in_accuracy() {
 fn listing_more_answers_helps_ans_f1_and_not_exact_match() {
     let mut question = item("Who directed it?", &["Ann", "Bo"]);
     question.answer_groups = vec![strings(&["Ann"]), strings(&["Bo"])];
-    let mut run = Run::new(Manifest::new(vec![question.clone()]));
+    let mut run = Scorer::new(Manifest::new(vec![question.clone()]));
     run.add_episode(answered(&question, 0, &["Cy", "Ann", "Bo"]));
     assert_eq!(pick(&summary(&run), "em ans_f1"), json!([0.0, 0.8]));
 }
@@ -64,7 +64,7 @@ fn listing_more_answers_helps_ans_f1_and_not_exact_match() {
 fn samples_are_averaged_and_pooled_at_each_k() {
     let mut question = item("Who directed it?", &["Ann", "Bo"]);
     question.answer_groups = vec![strings(&["Ann"]), strings(&["Bo"])];
-    let mut run = Run::new(Manifest::new(vec![question.clone()]));
+    let mut run = Scorer::new(Manifest::new(vec![question.clone()]));
     run.manifest.samples = 4;
     for (answer, sample) in ["Ann", "Ann", "Bo", "Cy"].into_iter().zip(0..) {
         assert!(run.scores().is_empty());
@@ -80,7 +80,7 @@ fn samples_are_averaged_and_pooled_at_each_k() {
 #[test]
 fn a_failed_episode_counts_as_wrong_until_it_is_played_again() {
     let question = item("Where?", &["Marlow"]);
-    let mut run = Run::new(Manifest::new(vec![question.clone(), question.clone()]));
+    let mut run = Scorer::new(Manifest::new(vec![question.clone(), question.clone()]));
     run.add_episode(Episode::new(&question, 0, 1.0, Outcome::Error("too long".into())));
     assert_eq!(pick(&summary(&run), "n failed em"), json!([2, 2, 0.0]));
     assert_eq!(run.unplayed(), [(question.clone(), 0)]);

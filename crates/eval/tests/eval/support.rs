@@ -1,6 +1,6 @@
 //! Questions, and episodes made to order.
 
-use hopscotch_eval::{Episode, Item, Manifest, Outcome, Run};
+use hopscotch_eval::{Episode, Item, Manifest, Outcome, Scorer};
 use serde_json::{Value, json};
 
 pub fn item(question: &str, golds: &[&str]) -> Item {
@@ -40,8 +40,9 @@ pub fn answered(item: &Item, sample: u32, answers: &[&str]) -> Episode {
 }
 
 /// A run in which each question got one answer.
-pub fn played(answers: &[(Item, &str)]) -> Run {
-    let mut run = Run::new(Manifest::new(answers.iter().map(|(item, _)| item.clone()).collect()));
+pub fn played(answers: &[(Item, &str)]) -> Scorer {
+    let mut run =
+        Scorer::new(Manifest::new(answers.iter().map(|(item, _)| item.clone()).collect()));
     for (item, answer) in answers {
         run.add_episode(answered(item, 0, &[answer]));
     }

@@ -5,12 +5,12 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use hopscotch_eval::{Episode, Manifest, Run, Scored, Settings, Verdict};
+use hopscotch_data::{Directory, Journal, Storage};
+use hopscotch_eval::{Episode, Manifest, Scored, Scorer, Settings, Verdict};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::input::read_bytes;
-use crate::lines::{self, Appender};
 use crate::output::{Output, lock};
 use crate::report::note;
 
@@ -22,19 +22,24 @@ const SUMMARY: &str = "summary.json";
 const LOCK: &str = ".lock";
 
 /// Reads a run, finished or not, and changes nothing.
-pub fn read(folder: &Path) -> Result<Run> {
+pub fn read(folder: &Path) -> Result<Scorer> {
     let manifest = read_manifest(folder)?.with_context(|| {
         format!("{} has no {MANIFEST}; give a folder from `hopscotch eval --out`", folder.display())
     })?;
-    let mut run = Run::new(manifest);
-    lines::read(&folder.join(TRACES), |episode| run.add_episode(episode))?;
-    lines::read(&folder.join(VERDICTS), |verdict| run.add_verdict(verdict))?;
+    let mut run = Scorer::new(manifest);
+    let files = Directory::new(folder);
+    if files.is_file(TRACES) {
+        Journal::read(&files, TRACES, |episode| run.add_episode(episode))?;
+    }
+    if files.is_file(VERDICTS) {
+        Journal::read(&files, VERDICTS, |verdict| run.add_verdict(verdict))?;
+    }
     Ok(run)
 }
 
 /// A run under way, and the folder that keeps it, if there is one.
 pub struct Ledger {
-    pub run: Run,
+    pub run: Scorer,
     folder: Option<Folder>,
 }
 
@@ -43,8 +48,8 @@ struct Folder {
     /// The run that was here already.
     earlier: Option<Manifest>,
     /// Open once the settings are known to fit.
-    traces: Option<Appender>,
-    verdicts: Option<Appender>,
+    traces: Option<Journal>,
+    verdicts: Option<Journal>,
     _lock: File,
 }
 
@@ -53,7 +58,7 @@ impl Ledger {
     pub fn open(path: Option<&Path>, manifest: Manifest) -> Result<Self> {
         let folder = path.map(Folder::open).transpose()?;
         folder.as_ref().map_or(Ok(()), |folder| folder.check(&manifest.settings))?;
-        Ok(Self { run: Run::new(manifest), folder })
+        Ok(Self { run: Scorer::new(manifest), folder })
     }
 
     /// Completes the settings, and takes up whatever the folder holds.
@@ -65,13 +70,15 @@ impl Ledger {
         if run.manifest.judge.is_none() {
             run.manifest.judge = folder.earlier.take().and_then(|earlier| earlier.judge);
         }
-        let (traces, verdicts) = (folder.path.join(TRACES), folder.path.join(VERDICTS));
-        let played = lines::read(&traces, |episode| run.add_episode(episode))?;
-        let judged = lines::read(&verdicts, |verdict| run.add_verdict(verdict))?;
+        let (files, mut is_resumed) = (Directory::new(&folder.path), false);
+        // Journals with no manifest would make the folder someone else's.
         folder.write(MANIFEST, &serde_json::to_vec(&run.manifest)?)?;
-        folder.traces = Some(Appender::open(traces, played)?);
-        folder.verdicts = Some(Appender::open(verdicts, judged)?);
-        if played > 0 {
+        folder.traces = Some(Journal::open(&files, TRACES, |episode| {
+            is_resumed = true;
+            run.add_episode(episode);
+        })?);
+        folder.verdicts = Some(Journal::open(&files, VERDICTS, |it| run.add_verdict(it))?);
+        if is_resumed {
             note(format_args!("Resuming {}: {} left", folder.path.display(), run.unplayed().len()));
         }
         Ok(())

@@ -17,7 +17,7 @@ use crate::report::note;
 pub fn read_questions(path: impl AsRef<Path>) -> Result<Vec<Item>> {
     let (name, bytes) = (path.as_ref().display().to_string(), read_bytes(path.as_ref())?);
     let questions = hopscotch_data::read_questions(&name, &bytes)?;
-    Ok(questions.into_iter().map(|question| item(&name, question)).collect())
+    Ok(questions.into_iter().map(|question| Item::new(&name, question)).collect())
 }
 
 pub fn read(args: &Args) -> Result<Vec<Item>> {
@@ -39,7 +39,7 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
             ));
         }
         let file = short_name(path, &args.files);
-        items.extend(questions.into_iter().map(|question| item(&file, question)));
+        items.extend(questions.into_iter().map(|question| Item::new(&file, question)));
     }
     if args.session.retrieval.wiki()?.is_some() {
         // They are another corpus's ids, so only titles can show what a wiki found.
@@ -67,18 +67,4 @@ pub fn check_about_sample(name: &str, questions: &[Question]) -> Result<()> {
 fn short_name(path: &Path, all: &[PathBuf]) -> String {
     let namesakes = all.iter().filter(|other| other.file_name() == path.file_name()).count();
     path.file_name().filter(|_| namesakes == 1).unwrap_or(path.as_os_str()).display().to_string()
-}
-
-fn item(file: &str, question: Question) -> Item {
-    let mut item = Item::default();
-    item.file = file.to_owned();
-    item.id = question.id;
-    item.question = question.question;
-    item.document = question.document;
-    item.kind = question.kind;
-    item.golden_answers = question.golden_answers;
-    item.answer_groups = question.answer_groups;
-    item.supporting_ids = question.supporting_ids;
-    item.supporting_titles = question.supporting_titles;
-    item
 }

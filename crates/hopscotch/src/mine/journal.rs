@@ -5,12 +5,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_data::Question;
+use hopscotch_data::{self as data, Directory, Question, Storage};
 use hopscotch_selfplay::mining::Mined;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::lines::{self, Appender};
 use crate::output::lock;
 use crate::report::note;
 
@@ -28,7 +27,7 @@ pub struct Journal {
     path: PathBuf,
     settings: Option<Value>,
     results: HashMap<Key, Mined>,
-    file: Appender,
+    file: data::Journal,
     _lock: File,
 }
 
@@ -40,18 +39,26 @@ impl Journal {
         let lock_path = out.with_file_name(format!(".{}.lock", name.display()));
         let _lock = lock(&lock_path, &format!("mining {}", out.display()))?;
         let (mut settings, mut results) = (None, HashMap::new());
-        let length = lines::read(&path, |line| match line {
-            Line::Settings(found) => settings = Some(found),
-            Line::Question { text, given, mined } => _ = results.insert((text, given), mined),
-        })?;
-        Ok(Self { file: Appender::open(path.clone(), length)?, path, settings, results, _lock })
+        let file =
+            data::Journal::open(
+                &Directory::default(),
+                &path.to_string_lossy(),
+                |line| match line {
+                    Line::Settings(found) => settings = Some(found),
+                    Line::Question { text, given, mined } => {
+                        _ = results.insert((text, given), mined)
+                    }
+                },
+            )?;
+        Ok(Self { file, path, settings, results, _lock })
     }
 
     /// Refuses to add to work that was done with other settings.
     pub fn begin(&mut self, settings: Value) -> Result<()> {
         if self.results.is_empty() {
-            self.file = Appender::open(self.path.clone(), 0)?;
-            return self.file.push(&Line::Settings(settings));
+            let (files, name) = (Directory::default(), self.path.to_string_lossy());
+            files.append(&name, 0).with_context(|| format!("cannot write {name}"))?;
+            return Ok(self.file.push(&Line::Settings(settings))?);
         }
         let (path, earlier) = (self.path.display(), self.settings.take().unwrap_or_default());
         let changed =

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use diversity::Diversity;
 pub use reward::{Format, difficulty, passes_gate};
 
-use crate::grpo::{Players, Rollout, Spread, advantages, roll_out};
+use crate::grpo::{Rollout, Spread, advantages, roll_out};
 
 /// The weight of the format in a proposal's reward.
 pub const FORMAT_WEIGHT: f32 = 0.5;
@@ -85,9 +85,8 @@ impl<'a, P: Policy> Solver<'a, P> {
         if !passes_gate(&trace.question, trace.answer()) {
             return Ok(Vec::new());
         }
-        let players = Players::new(self.policy);
-        roll_out(Task::new(self.method, &trace.question), pack, retriever, &players, self.attempts)
-            .await
+        let task = Task::new(self.method, &trace.question);
+        roll_out(task, pack, retriever, self.policy, None, self.attempts).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use hopscotch::eval::{describe, read};
-use hopscotch_eval::{Comparison, Run};
+use hopscotch_eval::{Comparison, Scorer};
 use serde_json::json;
 
 use crate::terminal::{note, print, print_json};
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
     print(format_args!("- A is {name_a}: {about_a}\n- B is {name_b}: {about_b}\n\n{tables}"))
 }
 
-fn origin(folder: &Path, run: &Run) -> serde_json::Value {
+fn origin(folder: &Path, run: &Scorer) -> serde_json::Value {
     let mut origin = json!(run.manifest.settings);
     origin["folder"] = json!(folder.display().to_string());
     origin["judge"] = json!(run.manifest.judge);

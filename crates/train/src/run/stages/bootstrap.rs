@@ -2,7 +2,7 @@
 
 use hopscotch_agent::{Method, Trace};
 use hopscotch_grad::Example;
-use hopscotch_selfplay::grpo::{self, Group, Players};
+use hopscotch_selfplay::grpo::{self, Group};
 use hopscotch_synth::{Teacher, repair};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -37,9 +37,9 @@ impl Run<'_> {
         let [agent] = self.policy.players([Role::Solver], sampling, &round.name)?;
         let play = async |place: usize| {
             let (question, agent) = (&questions[place], |n| agent.policy(episode(place, n)));
-            let (task, players) = (task(Method::Feedback, question), Players::new(&agent));
+            let task = task(Method::Feedback, question);
             let traces =
-                grpo::roll_out(task, student.pack, student.retriever, &players, stage.rollouts)
+                grpo::roll_out(task, student.pack, student.retriever, &agent, None, stage.rollouts)
                     .await?;
             let mut failures = Vec::new();
             for rollout in Group::new(question, traces).rollouts.into_iter().filter(|it| !it.right)

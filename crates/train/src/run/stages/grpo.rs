@@ -7,7 +7,7 @@ use hopscotch_agent::metrics::Hits;
 use hopscotch_data::Question;
 use hopscotch_selfplay::a2search::{self, EntropyControl};
 use hopscotch_selfplay::cafe;
-use hopscotch_selfplay::grpo::{self, Group, Players, Spread};
+use hopscotch_selfplay::grpo::{self, Group, Spread};
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -116,10 +116,10 @@ impl Run<'_> {
         let play = async |place: usize| {
             let agent = |number| agent.policy(episode(place, number));
             let critic = |number| critic.policy(episode(place, number));
-            let mut players = Players::new(&agent);
-            players.critic = Some(&critic);
             let task = task(method, &questions[place]);
-            let traces = grpo::roll_out(task, &setup.pack, retriever, &players, rollouts).await?;
+            let traces =
+                grpo::roll_out(task, &setup.pack, retriever, &agent, Some(&critic), rollouts)
+                    .await?;
             Ok(Group::new(&questions[place], traces))
         };
         let mut groups = Vec::new();

@@ -1,4 +1,4 @@
-//! A run: its settings and questions, and what has been played and judged so far.
+//! The scorer: an evaluation's settings and questions, and what has been played and judged so far.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -62,14 +62,14 @@ impl Manifest {
 
 /// A [`Manifest`], and what has been played and judged so far.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct Scorer {
     /// What it is to do.
     pub manifest: Manifest,
     attempts: HashMap<(String, u32), Attempt>,
     verdicts: HashMap<String, bool>,
 }
 
-impl Run {
+impl Scorer {
     /// A run in which nothing has been played.
     pub fn new(manifest: Manifest) -> Self {
         Self { manifest, attempts: HashMap::new(), verdicts: HashMap::new() }
