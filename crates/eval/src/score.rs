@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::episode::Attempt;
 use crate::metric::mean;
-use crate::{Case, Item, Metric, Scores};
+use crate::{Case, Episode, Item, Metric, Outcome, Scores};
 
 /// Whether a judge took an answer to mean the same as the gold.
 type Same<'a> = &'a dyn Fn(&Case) -> bool;
@@ -43,6 +43,16 @@ pub struct ScoresAtK {
 }
 
 impl<'a> Scored<'a> {
+    /// The scores of a single try, with no judge.
+    pub fn of(item: &'a Item, outcome: Outcome) -> Self {
+        Self::new(item, &[&Episode::new(item, 0, 0.0, outcome).into()], true, None)
+    }
+
+    /// Whether every sample's first answer was accurate.
+    pub fn is_right(&self) -> bool {
+        self.scores.get(&Metric::Accuracy) == Some(&1.0)
+    }
+
     pub(crate) fn new(
         item: &'a Item,
         attempts: &[&Attempt],

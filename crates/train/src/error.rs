@@ -1,6 +1,6 @@
 //! What can go wrong in training.
 
-use std::path::Path;
+use hopscotch_data::Storage;
 
 /// A failure, worded for the user.
 #[derive(Debug, thiserror::Error)]
@@ -40,17 +40,21 @@ pub enum Error {
 /// A value, or an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Error::Invalid(message.into())
+}
+
 pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::Invalid(message())) }
+    if holds { Ok(()) } else { Err(invalid(message())) }
 }
 
 /// Names the file in an I/O error.
-pub(crate) trait AtPath<T> {
-    fn at(self, path: &Path) -> Result<T>;
+pub(crate) trait AtFile<T> {
+    fn at(self, files: &dyn Storage, name: &str) -> Result<T>;
 }
 
-impl<T, E: Into<std::io::Error>> AtPath<T> for std::result::Result<T, E> {
-    fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::File { path: path.display().to_string(), cause: cause.into() })
+impl<T, E: Into<std::io::Error>> AtFile<T> for std::result::Result<T, E> {
+    fn at(self, files: &dyn Storage, name: &str) -> Result<T> {
+        self.map_err(|cause| Error::File { path: files.describe(name), cause: cause.into() })
     }
 }

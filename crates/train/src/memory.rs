@@ -13,7 +13,8 @@ pub fn workload(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapte
     let rank = (recipe.tuning == Tuning::Lora).then(|| own.unwrap_or(recipe.lora.rank));
     let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
     let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
-    let refers = recipe.has(|work| work.online().is_some_and(|it| it.kl > 0.0 || rank.is_some()));
+    let refers =
+        recipe.has(|kind| kind.online().is_some_and(|it| it.settings().kl > 0.0 || rank.is_some()));
     Workload {
         rank,
         is_quantised: is_quantised && recipe.quant.is_some(),

@@ -1,19 +1,20 @@
 //! What a run searches: the index or the server that it is given, or an index made of its documents.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
+use hopscotch_data::{Directory, Storage};
 use hopscotch_grad::ProcessGroup;
 use hopscotch_search::{Files, Index, Passage};
-use hopscotch_train::{CORPUS_INDEX, Recipe, Relay, lock_folder, stored_index};
+use hopscotch_train::{CORPUS_INDEX, Recipe, SharedStorage, lock_folder};
 
-use super::Args;
+use super::{Args, stored};
 use crate::index;
 use crate::report::note;
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
 
-/// The search, and the passages that lessons and proposers draw on. `None` for a dry run on
+/// The search, and the passages that SFT examples and proposers draw on. `None` for a dry run on
 /// documents, which are only looked for. If it writes in the run's folder, it takes `lock`.
 pub async fn plan(
     recipe: &Recipe,
@@ -30,18 +31,19 @@ pub async fn plan(
     let plan = match (&recipe.corpus, args.out.as_ref().filter(|_| !args.dry_run)) {
         (None, _) => RetrievalPlan::new(&given)?,
         (Some(documents), None) => {
-            if args.out.as_deref().and_then(stored_index).is_none() {
+            if args.out.as_deref().and_then(|out| stored(out, CORPUS_INDEX)).is_none() {
                 Files::find(std::slice::from_ref(documents))?;
             }
             return Ok(None);
         }
         (Some(documents), Some(out)) => {
-            let path = match ranks.is_main() {
-                true => own_index(documents, out, recipe, args, lock).await?,
-                false => out.join(CORPUS_INDEX),
-            };
-            let name = path.display().to_string();
-            let bytes = ranks.read(&path).with_context(|| format!("cannot read {name}"))?;
+            if ranks.is_main() {
+                make_index(documents, out, recipe, args, lock).await?;
+            }
+            let folder = Directory::new(out);
+            let name = folder.describe(CORPUS_INDEX);
+            let bytes = SharedStorage::new(&folder, ranks).read(CORPUS_INDEX);
+            let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
             RetrievalPlan::of_index(Index::from_bytes(&name, &bytes)?, name, recipe.retriever)?
         }
     };
@@ -49,22 +51,22 @@ pub async fn plan(
     Ok(Some((plan, passages)))
 }
 
-/// The index in the run's folder, which is made if the run is new.
-async fn own_index(
+/// Makes the index in the run's folder, if the run is new.
+async fn make_index(
     documents: &Path,
     out: &Path,
     recipe: &Recipe,
     args: &Args,
     lock: &mut Option<File>,
-) -> Result<PathBuf> {
-    if let Some(stored) = stored_index(out) {
+) -> Result<()> {
+    if stored(out, CORPUS_INDEX).is_some() {
         note("The run goes on with the documents as they were when it began.");
-        return Ok(stored);
+        return Ok(());
     }
     Files::find(&[documents.to_owned()])?;
-    *lock = Some(lock_folder(out)?);
+    *lock = lock_folder(&Directory::new(out))?;
     let mut own = index::Args::new(documents, out.join(CORPUS_INDEX));
     (own.retriever, own.device) = (recipe.retriever.unwrap_or_default(), args.device.clone());
     index::run(&own).await?;
-    Ok(own.out)
+    Ok(())
 }

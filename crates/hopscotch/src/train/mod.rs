@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hopscotch_agent::Pack;
+use hopscotch_data::Directory;
 use hopscotch_formats::Tuning;
 use hopscotch_grad::{Estimate, Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Config, Dtype};
 use hopscotch_search::Mode;
-use hopscotch_train::{Data, Recipe, Setup, fit_memory, workload};
+use hopscotch_train::{Data, PROMPTS, Recipe, Setup, fit_memory, has_stored, workload};
 use serde::Serialize;
 
 use crate::load_pack;
@@ -102,17 +103,17 @@ impl Args {
 pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     let (name, recipe) = args.recipe()?;
     if let Some(out) = args.out.as_ref().filter(|_| ranks.is_main()) {
-        hopscotch_train::check_folder(out, &recipe)?;
+        hopscotch_train::check_folder(&Directory::new(out), &recipe)?;
     }
     let lock = &mut None;
     let choice = Choice::new(Some(&recipe.model), recipe.adapter.as_deref(), None)?;
     let spec = ModelSpec::parse(&recipe.model)?;
     let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
-    let data = Data::read(&recipe, &pack)?;
+    let data = Data::read(&Directory::default(), &recipe, &pack)?;
     data.describe().for_each(note);
     let proposer = Choice::new(Some(&recipe.model), recipe.proposer_adapter.as_deref(), None)?;
-    let advisors = recipe.advisors().iter().try_for_each(|name| check_named(name));
-    advisors.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
+    let named = recipe.other_models().iter().try_for_each(|name| check_named(name));
+    named.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
     let retrieval = match data.searches() {
         true => index::plan(&recipe, args, ranks, lock).await?,
         false => None,
@@ -148,9 +149,9 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     let mut setup = Setup::new(recipe, data, pack, checkpoint, device, hardware);
     (setup.passes, setup.adapter) = (passes, choice.adapter.map(|(_, adapter)| adapter));
     setup.proposer = proposer.adapter.map(|(_, adapter)| adapter);
-    for name in setup.recipe.advisors() {
-        let advisor = load_named(&name, &args.device).await?;
-        setup.advisors.insert(name, advisor);
+    for name in setup.recipe.other_models() {
+        let session = load_named(&name, &args.device).await?;
+        setup.other_models.insert(name, session);
     }
     if let Some((retrieval, passages)) = retrieval {
         setup.search(retrieval.load(&args.device, None).await?, passages);
@@ -162,11 +163,16 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
 /// A resumed run keeps its own copy of a built-in pack, which may since have been reworded.
 fn choose_pack(recipe: &Recipe, choice: &Choice, out: Option<&Path>) -> Result<Pack> {
     let is_file = recipe.prompts.as_deref().is_some_and(|name| Pack::built_in(name).is_none());
-    let stored = out.and_then(hopscotch_train::stored_pack).filter(|_| !is_file);
+    let stored = out.and_then(|out| stored(out, PROMPTS)).filter(|_| !is_file);
     match stored.map(|path| path.display().to_string()).or(recipe.prompts.clone()) {
         Some(name) => load_pack(Some(&name), None),
         None => choice.own_pack()?.map_or_else(|| load_pack(Some("brief"), None), Ok),
     }
+}
+
+/// The file of that name, if the run in `out` has been trained with it.
+fn stored(out: &Path, name: &str) -> Option<PathBuf> {
+    has_stored(&Directory::new(out), name).then(|| out.join(name))
 }
 
 /// Refuses a recipe that needs more memory than can be had.

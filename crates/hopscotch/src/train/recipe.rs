@@ -7,7 +7,6 @@ use hopscotch_agent::{Method, Pack};
 use hopscotch_checkpoints::Shipped;
 use hopscotch_model::Preset;
 use hopscotch_train::Recipe;
-use hopscotch_train::recipe::Work;
 
 use super::Keys;
 use crate::input::read_text;
@@ -57,7 +56,7 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
          a policy gradient. It can be a stage's teacher, judge or miner; give --model weights"
     );
     // Before anything prints the recipe, since a URL that holds a key is refused.
-    recipe.advisors().iter().try_for_each(|name| Address::parse(name).map(drop))?;
+    recipe.other_models().iter().try_for_each(|name| Address::parse(name).map(drop))?;
     if recipe.searches_server() {
         recipe.index.iter().try_for_each(|url| parse_address(url).map(drop))?;
     }
@@ -91,12 +90,10 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     let stages: Vec<String> = recipe.stages.iter().map(|stage| stage.name.clone()).collect();
     recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
     for stage in &mut recipe.stages {
-        if let Work::Sft(sft) = &mut stage.work {
-            sft.chats = sft.chats.iter().map(|path| whole(path)).collect::<Result<_>>()?;
-        }
+        stage.chats().iter_mut().try_for_each(resolve_path)?;
         let is_local =
             |name: &&mut String| Preset::find(name).is_none() && Path::new(name).exists();
-        stage.work.advisors_mut().into_iter().filter(is_local).try_for_each(resolve_path)?;
+        stage.other_models().into_iter().filter(is_local).try_for_each(resolve_path)?;
         let sets = &mut stage.draw.sets.0;
         for (mut name, weight) in std::mem::take(sets) {
             if !stages.contains(&name) {

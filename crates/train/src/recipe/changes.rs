@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Recipe, Work, public_name, without_folders};
+use super::{Recipe, public_name, without_folders};
 
 impl Recipe {
     /// The keys in which it differs from the recipe that a run began with. Rounds that have not
@@ -20,25 +20,23 @@ impl Recipe {
         let rounds = begun.rounds();
         let rounds =
             &rounds[..rounds.iter().rposition(|it| has_begun(&it.name)).map_or(0, |n| n + 1)];
-        let reached = |stage: &super::Stage| rounds.iter().any(|it| it.stage.name == stage.name);
+        let reached =
+            |stage: &super::StageConfig| rounds.iter().any(|it| it.stage.name == stage.name);
         let stages = begun.stages.iter().rposition(reached).map_or(0, |last| last + 1);
         for recipe in [&mut now, &mut then] {
             // Later stages can decide it, and all of a run's scores must be by one method.
             recipe.dev.method = recipe.method();
             recipe.forget_folders();
             recipe.stages.truncate(stages);
-            for stage in &mut recipe.stages {
-                // The order of rounds, below, tells whether these may change.
-                if let Work::AceSearcher(play) = &mut stage.work {
-                    play.rounds = 0;
-                }
-            }
         }
 
         let mut found = Vec::new();
         compare("", &with_stages_by_name(&then), &with_stages_by_name(&now), &mut found);
         for (was, is) in then.stages.iter().zip(&now.stages).filter(|(a, b)| a.name == b.name) {
-            compare(&was.name, &json!(was), &json!(is), &mut found);
+            let mut keys = [json!(was), json!(is)];
+            // The order of rounds, below, tells whether their number may change.
+            keys.iter_mut().for_each(|keys| keys["rounds"] = Value::Null);
+            compare(&was.name, &keys[0], &keys[1], &mut found);
         }
         let names = |rounds: &[super::Round]| rounds.iter().map(|it| it.name.clone()).collect();
         let (done, planned): (Vec<_>, Vec<_>) = (names(rounds), names(&self.rounds()));
@@ -61,15 +59,9 @@ impl Recipe {
             let sets =
                 stage.draw.sets.0.iter().map(|(name, &weight)| (without_folders(name), weight));
             stage.draw.sets.0 = sets.collect();
-            for name in stage.work.advisors_mut() {
-                // A server may have moved, and there is no telling what it serves.
-                *name = public_name(name);
-            }
-            if let Work::Sft(sft) = &mut stage.work {
-                sft.chats
-                    .iter_mut()
-                    .for_each(|path| *path = without_folders(&path.to_string_lossy()).into());
-            }
+            // A server may have moved, and there is no telling what it serves.
+            stage.other_models().into_iter().for_each(|name| *name = public_name(name));
+            stage.chats().iter_mut().for_each(|path| *path = without_folders(path));
         }
     }
 }

@@ -2,11 +2,10 @@
 
 mod changes;
 mod limits;
-mod read;
+pub(crate) mod read;
 mod rounds;
 mod stage;
 mod wiring;
-mod work;
 
 use std::path::{Path, PathBuf};
 
@@ -15,12 +14,11 @@ use hopscotch_formats::Tuning;
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use rounds::Round;
-pub use stage::{Draw, Learning, Sets, Stage, Timing};
-pub use work::{
-    A2Search, AceSearcher, Advantage, Bootstrap, Cafe, DrillCounts, Filter, GOLD, Grpo, ITSELF,
-    Mine, Online, Pairing, Proposer, Rdpo, Sft, Sources, WarmUp, Work, Write,
+pub(crate) use limits::{
+    COUNT, Checked, USUAL_HOPS, answers, hops, mix, positive, preference, sampling, within,
 };
+pub(crate) use rounds::Round;
+pub use stage::{Draw, Learning, Sets, StageConfig, Timing};
 
 use hopscotch_grad::Optimiser;
 
@@ -98,7 +96,7 @@ pub struct Recipe {
     pub dev: Dev,
     /// In order.
     #[serde(rename = "stage", skip_deserializing)]
-    pub stages: Vec<Stage>,
+    pub stages: Vec<StageConfig>,
 }
 
 /// One of CAFE's two roles.

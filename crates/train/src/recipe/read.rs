@@ -4,13 +4,18 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Draw, Learning, Recipe, Stage, Timing, Work};
+use super::{Draw, Learning, Recipe, StageConfig, Timing};
+use crate::stages::StageKind;
 use crate::{Error, Result};
 
 type Read<T> = std::result::Result<T, String>;
 
-const KINDS: &str = "sft, acesearcher, warm-up, grpo, proposer, write, mine, a2search, bootstrap, \
-    filter, cafe or rdpo";
+/// A kind's own keys, its defaults, and what a stage's table makes of them.
+pub(crate) struct OwnKeys {
+    known: Vec<String>,
+    blank: StageKind,
+    read: Read<StageKind>,
+}
 
 impl Recipe {
     /// Reads `toml`, then applies each `KEY=VALUE` of `settings`. A stage's key is `STAGE.KEY`,
@@ -107,51 +112,42 @@ fn read_recipe(table: &Table) -> Read<Recipe> {
     refuse_unknown(table, keys::<Recipe>())?;
     let mut recipe: Recipe = read_own(table)?;
     let stages = table.get("stage").and_then(Value::as_array);
-    let stages = stages.ok_or(format!("it has no stage; add [[stage]], with a kind of {KINDS}"))?;
+    let stages =
+        stages.ok_or(format!("it has no stage; add [[stage]], with a kind of {}", kinds()))?;
     for (stage, number) in stages.iter().zip(1..) {
         recipe.stages.push(read_stage(stage).map_err(|why| format!("stage {number}: {why}"))?);
     }
     Ok(recipe)
 }
 
-fn read_stage(stage: &Value) -> Read<Stage> {
+fn read_stage(stage: &Value) -> Read<StageConfig> {
     let table = stage.as_table().ok_or("it should be a table, under [[stage]]")?;
     let kind = table.get("kind").and_then(Value::as_str).unwrap_or_default();
-    let (mut known, blank, work) = match kind {
-        "sft" => read_work(table, Work::Sft),
-        "acesearcher" => read_work(table, Work::AceSearcher),
-        "warm-up" => read_work(table, Work::WarmUp),
-        "grpo" => read_work(table, Work::Grpo),
-        "proposer" => read_work(table, Work::Proposer),
-        "write" => read_work(table, Work::Write),
-        "mine" => read_work(table, Work::Mine),
-        "a2search" => read_work(table, Work::A2Search),
-        "bootstrap" => read_work(table, Work::Bootstrap),
-        "filter" => read_work(table, Work::Filter),
-        "cafe" => read_work(table, Work::Cafe),
-        "rdpo" => read_work(table, Work::Rdpo),
-        _ => return Err(format!("`kind` must be {KINDS}")),
-    };
+    let own = StageKind::read(kind, table).ok_or_else(|| format!("`kind` must be {}", kinds()))?;
+    let OwnKeys { mut known, blank, read } = own;
     known.extend(["kind".into(), "name".into()].into_iter().chain(keys::<Timing>()));
-    known.extend(blank.draws().then(keys::<Draw>).unwrap_or_default());
-    known.extend(blank.learns().then(keys::<Learning>).unwrap_or_default());
+    known.extend(blank.takes_sets().then(keys::<Draw>).unwrap_or_default());
+    known.extend(blank.trains().map(|_| keys::<Learning>()).unwrap_or_default());
     refuse_unknown(table, known)?;
     let name = table.get("name").map_or(Some(kind), Value::as_str);
-    Ok(Stage {
+    Ok(StageConfig {
         name: name.ok_or("`name` should be text")?.to_owned(),
-        work: work?,
+        kind: read?,
         timing: read_own(table)?,
         draw: read_own(table)?,
         learning: read_own(table)?,
     })
 }
 
-/// A kind's own keys, its defaults, and what `table` makes of them.
-fn read_work<T: Default + Serialize + DeserializeOwned>(
+pub(crate) fn own_keys<T: Default + Serialize + DeserializeOwned>(
     table: &Table,
-    kind: fn(T) -> Work,
-) -> (Vec<String>, Work, Read<Work>) {
-    (keys::<T>(), kind(T::default()), read_own(table).map(kind))
+    kind: fn(T) -> StageKind,
+) -> OwnKeys {
+    OwnKeys { known: keys::<T>(), blank: kind(T::default()), read: read_own(table).map(kind) }
+}
+
+fn kinds() -> String {
+    StageKind::NAMES.join(", ")
 }
 
 fn keys<T: Default + Serialize>() -> Vec<String> {

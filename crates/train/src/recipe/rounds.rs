@@ -2,12 +2,13 @@
 
 use hopscotch_agent::Method;
 
-use super::{Frozen, Recipe, Stage, Work};
+use super::{Recipe, StageConfig};
+use crate::stages::{Input, StageKind};
 
 /// One turn of a stage.
 #[derive(Clone)]
 pub(crate) struct Round<'a> {
-    pub stage: &'a Stage,
+    pub stage: &'a StageConfig,
     /// What the logs and files call it.
     pub name: String,
     /// How many of the stage's rounds came before, here or in the run that this carries on from.
@@ -25,13 +26,10 @@ impl Recipe {
                 if stages[0].timing.repeat { earlier..earlier + self.iterations } else { 0..1 };
             for iteration in iterations {
                 for stage in stages.iter().filter(|stage| self.runs(stage)) {
-                    let (count, skipped, numbered) = match &stage.work {
-                        Work::AceSearcher(it) => {
-                            (it.rounds, it.first_round.saturating_sub(1), true)
-                        }
-                        _ => (1, 0, stage.timing.repeat),
-                    };
-                    for number in (skipped + iteration * count..).take(count) {
+                    let own = stage.kind.rounds(self);
+                    let numbered = own.is_some() || stage.timing.repeat;
+                    let own = own.unwrap_or(0..1);
+                    for number in (own.start + iteration * own.len()..).take(own.len()) {
                         let name = match numbered {
                             true => format!("{}-{}", stage.name, number + 1),
                             false => stage.name.clone(),
@@ -45,45 +43,50 @@ impl Recipe {
     }
 
     /// Whether `stage` has any round.
-    pub(crate) fn runs(&self, stage: &Stage) -> bool {
-        let is_idle = match &stage.work {
-            Work::AceSearcher(play) => play.rounds == 0,
-            Work::Rdpo(_) => self.frozen == Some(Frozen::Critic),
-            _ => false,
-        };
+    pub(crate) fn runs(&self, stage: &StageConfig) -> bool {
+        let is_idle = stage.kind.rounds(self).is_some_and(|rounds| rounds.is_empty());
         !(is_idle || stage.timing.skip || (stage.timing.repeat && self.iterations == 0))
     }
 
     /// The stage that `set` names, if one before `reader` has that name.
-    pub(crate) fn maker(&self, reader: &Stage, set: &str) -> Option<&Stage> {
-        let mut earlier = self.stages.iter().take_while(|stage| stage.name != reader.name);
-        earlier.find(|stage| stage.name == set)
+    pub(crate) fn maker(&self, reader: &StageConfig, set: &str) -> Option<&StageConfig> {
+        self.before(reader).find(|stage| stage.name == set)
+    }
+
+    /// The stages that are listed before `stage`.
+    pub(crate) fn before(&self, stage: &StageConfig) -> impl Iterator<Item = &StageConfig> {
+        self.stages[..self.stages.iter().take_while(|it| it.name != stage.name).count()].iter()
+    }
+
+    /// The stages that have any round.
+    pub(crate) fn running(&self) -> impl Iterator<Item = &StageConfig> {
+        self.stages.iter().filter(|stage| self.runs(stage))
     }
 
     /// Whether any of the sets of `stage` is an earlier stage.
-    pub(crate) fn is_handed_questions(&self, stage: &Stage) -> bool {
+    pub(crate) fn is_handed_questions(&self, stage: &StageConfig) -> bool {
         stage.draw.sets.used().any(|(name, _)| self.maker(stage, name).is_some())
     }
 
     /// The sets and files that the questions of `stage` come from, through any stages between.
-    pub(crate) fn origins<'a>(&'a self, stage: &'a Stage) -> Vec<&'a str> {
+    pub(crate) fn origins<'a>(&'a self, stage: &'a StageConfig) -> Vec<&'a str> {
         let of_set = |(name, _)| self.maker(stage, name).map_or(vec![name], |it| self.origins(it));
         stage.draw.sets.used().flat_map(of_set).collect()
     }
 
     /// The other models that it calls on, as `--model` names them, each once.
-    pub fn advisors(&self) -> Vec<String> {
+    pub fn other_models(&self) -> Vec<String> {
         let mut names = Vec::new();
-        for stage in self.stages.iter().filter(|stage| self.runs(stage)) {
-            names.extend(stage.work.clone().advisors_mut().into_iter().map(std::mem::take));
+        for stage in self.running() {
+            names.extend(stage.kind.clone().other_models().into_iter().map(std::mem::take));
         }
         names.sort();
         names.dedup();
         names
     }
 
-    pub(crate) fn has(&self, is_wanted: impl Fn(&Work) -> bool) -> bool {
-        self.stages.iter().any(|stage| self.runs(stage) && is_wanted(&stage.work))
+    pub(crate) fn has(&self, is_wanted: impl Fn(&StageKind) -> bool) -> bool {
+        self.running().any(|stage| is_wanted(&stage.kind))
     }
 
     /// Whether dev is made from documents that are kept out of training.
@@ -94,22 +97,15 @@ impl Recipe {
     /// What dev is played by: `dev.method`, or that of the last stage to train the solver. `None`
     /// leaves it to each question's gold.
     pub(crate) fn method(&self) -> Option<Method> {
-        let mut training = self.stages.iter().filter(|stage| stage.work.trains_solver());
+        let mut training = self.stages.iter().filter(|stage| stage.kind.trains_solver());
         let last = training.clone().rfind(|stage| self.runs(stage)).or(training.next_back());
-        let methods = last.map(|stage| stage.work.methods()).unwrap_or_default();
+        let methods = last.map(|stage| stage.kind.methods()).unwrap_or_default();
         self.dev.method.or(methods.into_iter().find(|method| Method::ALL.contains(method)))
     }
 
     /// Whether it makes questions of its own from the corpus.
     pub(crate) fn makes_questions(&self) -> bool {
-        let builds = |stage: &Stage| match &stage.work {
-            Work::WarmUp(_) => stage.draw.sets.is_empty(),
-            Work::Sft(sft) => sft.drills.need_corpus(),
-            _ => false,
-        };
-        self.holds_out()
-            || self.proposes()
-            || self.stages.iter().any(|it| self.runs(it) && builds(it))
+        self.holds_out() || self.running().any(|stage| stage.kind.makes_questions(stage))
     }
 
     /// Whether its `index` is the address of a retrieval server.
@@ -119,6 +115,6 @@ impl Recipe {
 
     /// Whether it has a proposer beside the solver.
     pub(crate) fn proposes(&self) -> bool {
-        self.has(|work| matches!(work, Work::Proposer(_) | Work::Write(_)))
+        self.has(|kind| kind.input() == Input::Passages)
     }
 }

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Work;
+use crate::stages::StageKind;
 
 /// One kind of work, and how the model learns from it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Stage {
+pub struct StageConfig {
     /// What `--set`, later stages and the logs call it. By default, its kind.
     pub name: String,
-    /// What it does.
-    pub work: Work,
+    pub(crate) kind: StageKind,
     /// When it does it.
     pub timing: Timing,
     /// Its questions, if it takes any.
@@ -90,6 +89,25 @@ impl From<Spelt> for Sets {
     }
 }
 
+impl StageConfig {
+    /// The models besides the run's own that it calls on, as `--model` names them.
+    pub fn other_models(&mut self) -> Vec<&mut String> {
+        self.kind.other_models()
+    }
+
+    /// The files of chats that it learns from.
+    pub fn chats(&mut self) -> &mut [String] {
+        self.kind.chats()
+    }
+}
+
+impl Learning {
+    /// Whether dev is scored once `done` of a round's steps or batches are.
+    pub(crate) fn is_score_due(&self, done: usize) -> bool {
+        done > 0 && self.eval_every.is_some_and(|every| done.is_multiple_of(every))
+    }
+}
+
 impl Sets {
     pub(crate) fn used(&self) -> impl Iterator<Item = (&str, f64)> {
         self.0.iter().filter(|(_, weight)| **weight > 0.0).map(|(name, &weight)| (&**name, weight))
@@ -101,13 +119,13 @@ impl Sets {
 }
 
 /// Only the keys that its kind has.
-impl Serialize for Stage {
+impl Serialize for StageConfig {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Keys<'a> {
             name: &'a str,
             #[serde(flatten)]
-            work: &'a Work,
+            kind: &'a StageKind,
             #[serde(flatten)]
             timing: &'a Timing,
             #[serde(flatten)]
@@ -115,9 +133,9 @@ impl Serialize for Stage {
             #[serde(flatten)]
             learning: Option<&'a Learning>,
         }
-        let Self { name, work, timing, draw, learning } = self;
-        let (draw, learning) = (work.draws().then_some(draw), work.learns().then_some(learning));
-        Keys { name, work, timing, draw, learning }.serialize(serializer)
+        let Self { name, kind, timing, draw, learning } = self;
+        let (draw, learning) = (kind.takes_sets().then_some(draw), kind.trains().map(|_| learning));
+        Keys { name, kind, timing, draw, learning }.serialize(serializer)
     }
 }
 

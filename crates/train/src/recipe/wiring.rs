@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use hopscotch_formats::Tuning;
 
 use super::limits::Checked;
-use super::{Recipe, START, Stage, Work};
+use super::{Recipe, START, StageConfig};
+use crate::stages::StageKind;
 
 impl Recipe {
     pub(super) fn check_wiring(&self) -> Checked {
@@ -19,13 +20,13 @@ impl Recipe {
         if blocks.filter(|stages| stages[0].timing.repeat).count() > 1 {
             return Err("the stages that `repeat` are one loop; put them next to each other".into());
         }
-        if self.frozen.is_some() && !self.has(|work| matches!(work, Work::Cafe(_))) {
+        if self.frozen.is_some() && !self.has(|kind| matches!(kind, StageKind::Cafe(_))) {
             return Err("`frozen` is for a recipe with a cafe stage; leave it out".into());
         }
         if self.proposer_adapter.is_some() && !self.proposes() {
             return Err("no stage has a proposer; leave `proposer_adapter` out".into());
         }
-        for stage in self.stages.iter().filter(|stage| self.runs(stage)) {
+        for stage in self.running() {
             self.check_inputs(stage)
                 .map_err(|problem| format!("stage {}: {problem}", stage.name))?;
         }
@@ -74,17 +75,11 @@ impl Recipe {
         }
     }
 
-    fn check_inputs(&self, stage: &Stage) -> Checked {
-        let mut earlier = self.stages.iter().take_while(|other| other.name != stage.name);
-        let is_cafe = |other: &Stage| matches!(other.work, Work::Cafe(_)) && self.runs(other);
-        if matches!(stage.work, Work::Rdpo(_)) && !earlier.any(is_cafe) {
-            return Err("it learns from a cafe stage's rollouts, and none runs before it. To \
-                train the critic alone, keep that stage and --set frozen=agent"
-                .into());
-        }
+    fn check_inputs(&self, stage: &StageConfig) -> Checked {
+        stage.kind.check_wiring(self, stage)?;
         for maker in stage.draw.sets.used().filter_map(|(name, _)| self.maker(stage, name)) {
             let name = &maker.name;
-            if !maker.work.gives_questions() {
+            if !maker.kind.gives_questions() {
                 return Err(format!(
                     "`sets` names the stage {name}, which gives no questions; name a write, mine, \
                      filter or acesearcher stage, or a set"

@@ -1,18 +1,17 @@
 //! The questions and chats that a recipe names, read and checked before any model is loaded.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::PathBuf;
 
 use hopscotch_agent::{Method, Pack, metrics::normalize};
-use hopscotch_data::Question;
+use hopscotch_data::{Question, Storage};
 use hopscotch_selfplay::method_for;
 use hopscotch_synth::{SftExample, read_chats};
 
 use super::questions::UNTYPED;
 use super::sets::{self, SAMPLE, Split};
 use super::{digest, random};
-use crate::error::{AtPath, require};
-use crate::recipe::{Proposer, Stage, Work, Write, without_folders};
+use crate::error::{AtFile, require};
+use crate::recipe::{StageConfig, without_folders};
 use crate::{Error, Recipe, Result};
 
 /// What a recipe trains on, and is scored on.
@@ -20,7 +19,7 @@ pub struct Data {
     train: BTreeMap<String, Vec<Question>>,
     /// Each with its set's name.
     pub(super) dev: Vec<(String, Question)>,
-    pub(super) chats: BTreeMap<PathBuf, Vec<SftExample>>,
+    chats: BTreeMap<String, Vec<SftExample>>,
     /// Training questions that were left out because dev has them too.
     leaked: usize,
     searches: bool,
@@ -29,8 +28,8 @@ pub struct Data {
 }
 
 impl Data {
-    /// Reads every file, and checks that `pack` and the recipe's index can serve the questions.
-    pub fn read(recipe: &Recipe, pack: &Pack) -> Result<Self> {
+    /// Reads them from `files`, and checks that `pack` and the recipe's index can serve the questions.
+    pub fn read(files: &dyn Storage, recipe: &Recipe, pack: &Pack) -> Result<Self> {
         let (train, dev, chats) = Default::default();
         let (searches, method) = (recipe.makes_questions(), recipe.method());
         let mut data = Self { train, dev, chats, leaked: 0, searches, method };
@@ -46,13 +45,13 @@ impl Data {
             pack.check_method(method.unwrap_or_default())?;
         }
         for name in &recipe.dev.sets {
-            let mut questions = answered(recipe, name, Split::Dev)?;
+            let mut questions = answered(files, recipe, name, Split::Dev)?;
             data.searches |= check_set(recipe, pack, name, &questions, method.as_slice())?;
             questions.truncate(recipe.dev.questions.unwrap_or(usize::MAX));
             data.dev.extend(questions.into_iter().map(|it| (without_folders(name), it)));
         }
-        for stage in recipe.stages.iter().filter(|stage| recipe.runs(stage)) {
-            data.read_stage(recipe, pack, stage).map_err(|error| match error {
+        for stage in recipe.running() {
+            data.read_stage(files, recipe, pack, stage).map_err(|error| match error {
                 Error::Invalid(why) => Error::Invalid(format!("stage {}: {why}", stage.name)),
                 other => other,
             })?;
@@ -60,20 +59,20 @@ impl Data {
         Ok(data)
     }
 
-    fn read_stage(&mut self, recipe: &Recipe, pack: &Pack, stage: &Stage) -> Result<()> {
-        let methods = stage.work.methods();
+    fn read_stage(
+        &mut self,
+        files: &dyn Storage,
+        recipe: &Recipe,
+        pack: &Pack,
+        stage: &StageConfig,
+    ) -> Result<()> {
+        let methods = stage.kind.methods();
         methods.iter().try_for_each(|&method| pack.check_method(method))?;
-        if let Work::Proposer(Proposer { sources, .. }) | Work::Write(Write { sources, .. }) =
-            &stage.work
-        {
-            pack.check_hops(
-                sources.hops.iter().rposition(|&share| share > 0.0).map_or(1, |at| at as u32 + 1),
-            )?;
-        }
+        stage.kind.check_pack(pack)?;
         self.searches |= methods.iter().any(|method| method.searches());
         for name in recipe.origins(stage) {
             if !self.train.contains_key(name) {
-                self.read_training_set(recipe, name)?;
+                self.read_training_set(files, recipe, name)?;
             }
             self.searches |= check_set(recipe, pack, name, self.set(name), &methods)?;
         }
@@ -82,18 +81,21 @@ impl Data {
         } else if methods.is_empty() {
             pack.check_method(Method::Decompose)?;
         }
-        let Work::Sft(sft) = &stage.work else { return Ok(()) };
-        for path in &sft.chats {
-            let bytes = hopscotch_data::read_file(path).at(path)?;
-            self.chats.insert(path.clone(), read_chats(&path.display().to_string(), &bytes)?);
+        for path in stage.kind.clone().chats() {
+            self.chats.insert(path.clone(), read_chats(path, &files.read(path).at(files, path)?)?);
         }
         Ok(())
     }
 
-    fn read_training_set(&mut self, recipe: &Recipe, name: &str) -> Result<()> {
+    fn read_training_set(
+        &mut self,
+        files: &dyn Storage,
+        recipe: &Recipe,
+        name: &str,
+    ) -> Result<()> {
         let identity = |one: &Question| (normalize(&one.question), one.document.clone());
         let held_out: HashSet<_> = self.dev.iter().map(|(_, it)| identity(it)).collect();
-        let mut questions = answered(recipe, name, Split::Train)?;
+        let mut questions = answered(files, recipe, name, Split::Train)?;
         self.leaked += questions.extract_if(.., |it| held_out.contains(&identity(it))).count();
         require(!questions.is_empty(), || {
             format!("every question of {name} is in dev too; score on others than it trains on")
@@ -127,15 +129,18 @@ impl Data {
 
     /// The sets and chat files that it trains on, with no folders.
     pub(super) fn labelled(&self) -> impl Iterator<Item = String> {
-        let chats = self.chats.keys().map(|path| path.to_string_lossy().into_owned());
-        self.train.keys().cloned().chain(chats).map(|name| without_folders(&name))
+        self.train.keys().chain(self.chats.keys()).map(|name| without_folders(name))
+    }
+
+    pub(crate) fn chats(&self, file: &str) -> &[SftExample] {
+        self.chats.get(file).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn set(&self, name: &str) -> &[Question] {
         self.train.get(name).map_or(&[], Vec::as_slice)
     }
 
-    fn check_types(&self, stage: &Stage) -> Result<()> {
+    fn check_types(&self, stage: &StageConfig) -> Result<()> {
         let questions = stage.draw.sets.used().flat_map(|(name, _)| self.set(name));
         let known: BTreeSet<_> =
             questions.filter_map(|it| it.kind.as_deref()).chain([UNTYPED]).collect();
@@ -176,8 +181,13 @@ impl Data {
     }
 }
 
-fn answered(recipe: &Recipe, name: &str, split: Split) -> Result<Vec<Question>> {
-    let mut questions = sets::read(recipe, name, split)?;
+fn answered(
+    files: &dyn Storage,
+    recipe: &Recipe,
+    name: &str,
+    split: Split,
+) -> Result<Vec<Question>> {
+    let mut questions = sets::read(files, recipe, name, split)?;
     questions.retain(|question| !question.golden_answers.is_empty());
     require(!questions.is_empty(), || format!("no question of {name} has an answer"))?;
     Ok(questions)

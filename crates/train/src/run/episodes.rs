@@ -1,23 +1,24 @@
 //! Playing many questions on the engine, keeping each result as it comes.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use futures::{StreamExt, stream};
-use hopscotch_agent::{Method, Passage, Task, Trace};
-use hopscotch_data::Question;
-use hopscotch_selfplay::cafe::Pair;
+use hopscotch_agent::{self as agent, Method, Task, Trace};
+use hopscotch_data::{Journal, Question};
+use hopscotch_runtime::PolicyOptions;
+use hopscotch_selfplay::grpo::{self, Group};
 use pollster::block_on;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::journal::Journal;
-use super::policy::{EPISODES_AT_ONCE, Sampling, Weights};
 use super::watch::Watch;
-use super::{Run, Setup, random};
-use crate::{Error, Relay, Result};
+use super::{Setup, Status, Training};
+use crate::Result;
+use crate::error::invalid;
 
+/// Episodes that share the engine's steps.
+pub(super) const AT_ONCE: usize = 32;
 /// How often a rank fills its engine between swaps. More idle the ranks less, and a kill loses more.
 const WAVE: usize = 4;
 
@@ -42,95 +43,82 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Outcome<T> {
     }
 }
 
-/// What is played: a question, a passage to write one on, or a pair to judge.
-pub(super) trait Subject {
-    fn name(&self) -> &str;
-}
-
-impl Subject for Question {
-    fn name(&self) -> &str {
-        &self.question
-    }
-}
-
-impl Subject for (Passage, u32) {
-    fn name(&self) -> &str {
-        &self.0.id
-    }
-}
-
-impl Subject for Pair<'_> {
-    fn name(&self) -> &str {
-        &self.success.question
-    }
-}
-
-pub(super) struct Episodes<'a> {
-    setup: &'a Setup,
-    questions: Vec<&'a str>,
-    journal: PathBuf,
+/// Questions, or passages to write them on, that are each to be played.
+pub(crate) struct Episodes<'a> {
+    names: Vec<&'a str>,
     activity: &'static str,
-    pub at_once: usize,
-    /// Whether another model takes part. It may be a server that will come back, so a failure
-    /// stops the run rather than stand as the question's result, unless the prompt was refused.
-    pub is_advised: bool,
+    at_once: usize,
+    has_other_model: bool,
+    /// By default, the round's or its batch's.
+    pub journal: Option<String>,
 }
 
 impl<'a> Episodes<'a> {
-    pub fn new<S: Subject + 'a>(
-        setup: &'a Setup,
-        subjects: impl IntoIterator<Item = &'a S>,
-        journal: PathBuf,
+    /// Each of `names` takes `group_size` episodes.
+    pub fn new(
+        names: impl Iterator<Item = &'a str>,
         activity: &'static str,
+        group_size: usize,
     ) -> Self {
-        Self {
-            setup,
-            questions: subjects.into_iter().map(S::name).collect(),
-            journal,
-            activity,
-            at_once: EPISODES_AT_ONCE,
-            is_advised: false,
-        }
+        // Enough groups to keep the engine full while some of their episodes search.
+        let at_once = (2 * AT_ONCE).div_ceil(group_size);
+        Self { names: names.collect(), activity, at_once, has_other_model: false, journal: None }
     }
 
-    /// Plays the questions that the journal lacks. `take` gets every question's result in order,
-    /// old or new, and returns the tokens that it took.
+    pub fn on(questions: &'a [Question], activity: &'static str, group_size: usize) -> Self {
+        Self::new(questions.iter().map(|it| &*it.question), activity, group_size)
+    }
+
+    /// Another model may be a server that will come back, so with one a failure stops the run
+    /// rather than stand as the question's result, unless the prompt was refused.
+    pub fn with_other_model(self, has_other_model: bool) -> Self {
+        Self { has_other_model, ..self }
+    }
+
+    /// Plays the places that the journal lacks. `take` gets each one that has a result, old or new,
+    /// in order, and returns the tokens that it took.
     pub fn play<T: Serialize + DeserializeOwned>(
         mut self,
-        watch: &mut Watch,
-        play: impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
-        mut take: impl FnMut(Option<T>, &mut Watch) -> usize,
+        training: &mut Training,
+        play: impl AsyncFn(usize) -> agent::Result<T>,
+        mut take: impl FnMut(usize, T, &mut Status) -> usize,
     ) -> Result<()> {
-        let (ranks, total) = (&self.setup.ranks, self.questions.len());
-        let (mut done, mut failures) = (0, Vec::new());
-        let mut take = |outcome, watch: &mut Watch| match outcome {
-            Outcome::Played(result) => take(Some(result), watch),
-            Outcome::Failed { error, .. } => {
-                failures.push(error);
-                take(None, watch)
+        let file = self.journal.take().unwrap_or_else(|| training.journal());
+        let (setup, watch, total) = (training.setup, &mut training.watch, self.names.len());
+        let (mut places, mut done, mut failures) = (0.., 0, Vec::new());
+        let mut take = |outcome, watch: &mut Watch| {
+            let place = places.next().unwrap_or(total);
+            match outcome {
+                Outcome::Played(result) if place < total => {
+                    return take(place, result, &mut watch.status);
+                }
+                Outcome::Played(_) => {}
+                Outcome::Failed { error, .. } => failures.push(error),
             }
+            0
         };
-        let mut journal = Journal::open(ranks, self.journal.clone(), |outcome| {
+        let mut journal = Journal::open(training.files, &file, |outcome| {
             take(outcome, watch);
             done += 1;
         })?;
         watch.begin(self.activity, done, total);
         let keep = |outcome| {
-            journal.add(&outcome)?;
+            journal.push(&outcome)?;
             let tokens = take(outcome, watch);
             watch.advance(1, tokens);
             Ok(())
         };
-        match ranks.world_size() {
-            1 => self.play_each(done..total, &play, keep)?,
-            _ => self.play_in_waves(done..total, &play, keep)?,
+        match setup.ranks.world_size() {
+            1 => self.play_each(setup, done..total, &play, keep)?,
+            _ => self.play_in_waves(setup, done..total, &play, keep)?,
         }
 
         let Some(first) = failures.first() else { return Ok(()) };
         if failures.len() == total {
             // The cause is not in the questions, so they are to be tried again.
-            journal.discard();
-            return Err(Error::Invalid(format!("no question could be played: {first}")));
+            drop(journal);
+            let _ = training.files.remove(&file);
+            return Err(invalid(format!("no question could be played: {first}")));
         }
         watch.note(format!("{} questions could not be played. The first: {first}", failures.len()));
         Ok(())
@@ -138,98 +126,103 @@ impl<'a> Episodes<'a> {
 
     /// The ranks take places in turn, and swap their results after each wave.
     fn play_in_waves<T: Serialize + DeserializeOwned>(
-        &mut self,
+        &self,
+        setup: &Setup,
         places: Range<usize>,
-        play: &impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
+        play: &impl AsyncFn(usize) -> agent::Result<T>,
         mut keep: impl FnMut(Outcome<T>) -> Result<()>,
     ) -> Result<()> {
-        let ranks = &self.setup.ranks;
-        let length = WAVE * self.at_once * ranks.world_size();
+        let (ranks, count) = (&setup.ranks, setup.ranks.world_size());
+        let unreadable = |error| invalid(format!("a rank's result cannot be read: {error}"));
+        let length = WAVE * self.at_once * count;
         for start in places.clone().step_by(length) {
             let (wave, mut own) = (start..places.end.min(start + length), Vec::new());
-            let turns = wave.clone().skip(ranks.rank()).step_by(ranks.world_size());
-            self.play_each(turns, play, |outcome| {
+            let turns = wave.clone().skip(ranks.rank()).step_by(count);
+            self.play_each(setup, turns, play, |outcome| {
                 own.push(outcome);
                 Ok(())
             })?;
-            let mut all: Vec<_> =
-                ranks.gather_json(&own)?.into_iter().map(Vec::into_iter).collect();
-            let mut in_order =
-                (0..wave.len()).filter_map(|turn| all[turn % ranks.world_size()].next());
-            in_order.try_for_each(&mut keep)?;
+            // A rank's own come back through JSON too, so that all hold the same bits.
+            let mut all = Vec::new();
+            for bytes in ranks.all_gather(serde_json::to_vec(&own).map_err(unreadable)?) {
+                all.push(serde_json::from_slice::<Vec<_>>(&bytes).map_err(unreadable)?.into_iter());
+            }
+            (0..wave.len()).filter_map(|turn| all[turn % count].next()).try_for_each(&mut keep)?;
         }
         Ok(())
     }
 
     fn play_each<T>(
-        &mut self,
+        &self,
+        setup: &Setup,
         places: impl Iterator<Item = usize>,
-        play: &impl AsyncFn(usize) -> hopscotch_agent::Result<T>,
+        play: &impl AsyncFn(usize) -> agent::Result<T>,
         mut keep: impl FnMut(Outcome<T>) -> Result<()>,
     ) -> Result<()> {
-        let Self { setup, is_advised, .. } = *self;
         // What may pass is not held against the question.
-        let stops_run = |error: &hopscotch_agent::Error| match error {
+        let stops_run = |error: &agent::Error| match error {
             _ if setup.engine.has_failed() => true,
-            hopscotch_agent::Error::Refused(_) => false,
-            hopscotch_agent::Error::Retriever(_) => is_advised || setup.recipe.searches_server(),
-            _ => is_advised,
+            agent::Error::Refused(_) => false,
+            agent::Error::Retriever(_) => self.has_other_model || setup.recipe.searches_server(),
+            _ => self.has_other_model,
         };
         let play = async |place: usize| (place, play(place).await);
         let mut results = stream::iter(places).map(play).buffered(self.at_once);
-        let keep_all = async {
-            while let Some((place, result)) = results.next().await {
-                keep(match result {
-                    Ok(result) => Outcome::Played(result),
-                    Err(error) if stops_run(&error) => return Err(Error::from(error)),
-                    Err(error) => {
-                        let question = self.questions[place].to_owned();
-                        Outcome::Failed { question, error: error.to_string() }
-                    }
-                })?;
-            }
-            Ok(())
-        };
-        block_on(keep_all)
-    }
-}
-
-impl Run<'_> {
-    /// Sampling whose draws are this round's and this purpose's own.
-    pub(super) fn sampling(&self, purpose: &str, temperature: f64, top_p: f64) -> Sampling {
-        let seed =
-            random(self.setup.recipe.seed, &format!("{}, {purpose}", self.watch.status.stage))
-                .u64(..);
-        Sampling {
-            weights: Weights::Trained,
-            temperature: temperature as f32,
-            top_p: top_p as f32,
-            seed,
+        while let Some((place, result)) = block_on(results.next()) {
+            keep(match result {
+                Ok(result) => Outcome::Played(result),
+                Err(error) if stops_run(&error) => return Err(error.into()),
+                Err(error) => {
+                    Outcome::Failed { question: self.names[place].into(), error: error.to_string() }
+                }
+            })?;
         }
-    }
-
-    /// Where a round that plays only once keeps its episodes.
-    pub(super) fn round_journal(&self) -> PathBuf {
-        self.folder.join(&format!("groups/{}.jsonl", self.watch.status.stage))
+        Ok(())
     }
 }
 
-/// Enough groups of this size to keep the engine full while some of their episodes search.
-pub(super) fn groups_at_once(size: usize) -> usize {
-    (2 * EPISODES_AT_ONCE).div_ceil(size)
+/// Rolls out a group for each question, and hands on those that could be played with their places.
+pub(crate) fn play_groups(
+    training: &mut Training,
+    questions: &[Question],
+    method: Method,
+    rollouts: usize,
+    sampling: PolicyOptions,
+    mut take: impl FnMut(usize, Group),
+) -> Result<()> {
+    let [own, critics] = training.agent_and_critic(method);
+    let agent = training.session(own, sampling)?;
+    let critic =
+        if own == critics { agent.clone() } else { training.session(critics, sampling)? };
+    let play = async |place: usize| {
+        let policy = |number| agent.policy(episode(place, number));
+        let critic = |number| critic.policy(episode(place, number));
+        let (task, retriever) = (task(method, &questions[place]), agent.retriever.as_deref());
+        let traces = grpo::roll_out(task, &agent.pack, retriever, &policy, Some(&critic), rollouts);
+        Ok(Group::new(&questions[place], traces.await?))
+    };
+    Episodes::on(questions, "rolling out", rollouts).play(
+        training,
+        play,
+        |place, group: Group, _| {
+            let count = group.rollouts.iter().map(|it| tokens(&it.trace)).sum();
+            take(place, group);
+            count
+        },
+    )
 }
 
 /// What keys the draws of one subject's `number`th episode.
-pub(super) fn episode(place: usize, number: u64) -> u64 {
+pub(crate) fn episode(place: usize, number: u64) -> u64 {
     ((place as u64) << 32) ^ number
 }
 
-pub(super) fn task(method: Method, question: &Question) -> Task<'_> {
+pub(crate) fn task(method: Method, question: &Question) -> Task<'_> {
     let mut task = Task::new(method, &question.question);
     task.document = question.document.as_deref();
     task
 }
 
-pub(super) fn tokens(trace: &Trace) -> usize {
+pub(crate) fn tokens(trace: &Trace) -> usize {
     trace.generations().map(|reply| reply.prompt_ids.len() + reply.ids.len()).sum()
 }

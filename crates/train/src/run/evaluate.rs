@@ -1,145 +1,147 @@
-//! Scoring the current weights on dev, greedily and as they would be exported.
+//! Scoring the current weights on dev: greedily, as they would be exported, and by `eval`'s scorer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hopscotch_agent::metrics::{self, Hits};
 use hopscotch_agent::{Scoring, Trace};
+use hopscotch_data::Journal;
+use hopscotch_eval::{self as eval, Comparison, Item, Metric, Scored, Summary};
 use hopscotch_formats::{Difference, Evaluation, MetricsLine, Scores, SetScores};
-use hopscotch_selfplay::is_right;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use super::episodes::{Episodes, Outcome, task, tokens};
-use super::journal::read_lines;
-use super::policy::{Role, Sampling};
+use super::{Precision, Training, Weights};
 use crate::Result;
+use crate::error::invalid;
 
+/// A line of `dev/step-N.jsonl`.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Answered {
+struct Answered {
     id: String,
     golden_answers: Vec<String>,
-    pub right: bool,
+    right: bool,
     /// For a method that gives several answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ans_f1: Option<f64>,
-    pub trace: Trace,
+    trace: Trace,
 }
 
-impl Answered {
-    fn scores(&self) -> Scores {
-        let (answer, golds, right) = (self.trace.answer(), &self.golden_answers, self.right.into());
-        let (em, f1) = match self.trace.method.info().scoring {
-            Scoring::Verdict => (right, right),
-            Scoring::ExactMatch | Scoring::Number | Scoring::AnswerSet => {
-                (metrics::exact_match(answer, golds).into(), metrics::f1(answer, golds))
-            }
+/// The dev questions, as the scorer takes them.
+pub(super) struct DevSet {
+    items: Vec<Item>,
+    /// What a run calls accuracy, and chooses its best checkpoint by.
+    accuracy: Metric,
+}
+
+/// Scores, logs, and keeps the checkpoint if it is the best. A step is scored once.
+pub(crate) fn evaluate(training: &mut Training) -> Result<()> {
+    let step = training.cursor.step;
+    if training.dev.is_empty() || training.cursor.scores.iter().any(|it| it.step == step) {
+        return Ok(());
+    }
+    // The journal of answers must never outlive the weights that gave them.
+    if training.saved_step != Some(step) {
+        training.save()?;
+    }
+    let dev = DevSet::of(training);
+    let scored = dev.answer(training)?;
+    let evaluation = dev.summarise(training, &scored);
+    training.record(MetricsLine::EVAL, &evaluation)?;
+    training.watch.status.dev = Some(evaluation.scores.accuracy);
+    training.note(evaluation.to_string());
+    training.cursor.scores.push(evaluation);
+    if Evaluation::best(&training.cursor.scores).is_some_and(|best| best.step == step) {
+        training.model.write(Weights::Solver, training.files, "best")?;
+    }
+    Ok(())
+}
+
+impl DevSet {
+    pub fn of(training: &Training) -> Self {
+        let items = training.dev.iter().map(|(set, it)| Item::new(set, it.clone())).collect();
+        let lists = training.setup.data.method().info().scoring == Scoring::AnswerSet;
+        Self { items, accuracy: if lists { Metric::AnsF1 } else { Metric::Accuracy } }
+    }
+
+    /// The scores of the answers that were given at `step`; `None` if those have been deleted.
+    pub fn scores_at(&self, training: &Training, step: usize) -> Option<Vec<Scored<'_>>> {
+        let (mut items, mut scored) = (self.items.iter(), Vec::new());
+        let score = |line: Outcome<Answered>| {
+            let outcome = match line {
+                Outcome::Played(answered) => eval::Outcome::Trace(answered.trace.into()),
+                Outcome::Failed { error, .. } => eval::Outcome::Error(error),
+            };
+            scored.extend(items.next().map(|item| Scored::of(item, outcome)));
         };
-        Scores { n: 1, em, f1, accuracy: self.ans_f1.unwrap_or(right) }
-    }
-}
-
-fn scores(answers: &[Option<Answered>]) -> Vec<Scores> {
-    answers.iter().map(|it| it.as_ref().map(Answered::scores).unwrap_or_default()).collect()
-}
-
-impl Run<'_> {
-    /// Scores, logs, and keeps the checkpoint if it is the best. A step is scored once.
-    pub(super) fn evaluate(&mut self) -> Result<()> {
-        let step = self.cursor.step;
-        if self.dev.is_empty() || self.cursor.scores.iter().any(|it| it.step == step) {
-            return Ok(());
-        }
-        // The journal of answers must never outlive the weights that gave them.
-        if self.saved_step != Some(step) {
-            self.save()?;
-        }
-        let each = self.answer_dev()?;
-        let evaluation = self.summarise(&each);
-        self.metrics.record(MetricsLine::EVAL, &evaluation.stage, step, &evaluation)?;
-        self.watch.status.dev = Some(evaluation.scores.accuracy);
-        self.watch.note(evaluation.to_string());
-        self.cursor.scores.push(evaluation);
-        if Evaluation::best(&self.cursor.scores).is_some_and(|best| best.step == step) {
-            self.policy.write(Role::Solver, &self.folder, "best")?;
-        }
-        Ok(())
+        Journal::read(training.files, &answers_file(step), score).ok()?;
+        (scored.len() == self.items.len()).then_some(scored)
     }
 
-    fn answer_dev(&mut self) -> Result<Vec<Option<Answered>>> {
-        let (setup, dev) = (self.setup, self.dev);
-        let journal = self.folder.join(&answers_file(self.cursor.step));
-        let roles = self.policy.agent_and_critic(setup.data.method());
-        let [mut session, critic] =
-            self.policy.players(roles, Sampling::GREEDY, &self.watch.status.stage)?;
+    /// The paired change in accuracy, from `then` at the round named `since`.
+    pub fn difference(&self, since: &str, then: &[Scored], now: &[Scored]) -> Option<Difference> {
+        let change = *Comparison::new(then, now)?.overall.differences.get(&self.accuracy)?;
+        let [low, high] = change.interval?;
+        Some(Difference { since: since.into(), mean: change.difference, low, high })
+    }
+
+    fn answer(&self, training: &mut Training) -> Result<Vec<Scored<'_>>> {
+        let (setup, name) = (training.setup, training.watch.status.stage.clone());
+        let [own, critics] = training.agent_and_critic(setup.data.method());
+        let mut session = training.model.session(own, Precision::Exported, &name)?;
         session.retriever.clone_from(&setup.retriever);
-        session.critic = (roles[0] != roles[1]).then_some(critic.model);
-        let answer = async |place: usize| {
-            let question = &dev[place].1;
-            let method = setup.data.method_for(question);
-            let trace = session.play(task(method, question), 0, |_| {}).await?;
-            let right = is_right(method, trace.answer(), &question.golden_answers);
-            let ans_f1 = (method.info().scoring == Scoring::AnswerSet)
-                .then(|| Hits::new(&trace.answers(), &question.answer_groups).ans_f1());
-            let (id, golden_answers) = (question.id.clone(), question.golden_answers.clone());
-            Ok(Answered { id, golden_answers, right, ans_f1, trace })
+        if own != critics {
+            session.critic =
+                Some(training.model.session(critics, Precision::Exported, &name)?.model);
+        }
+        let questions: Vec<_> = training.dev.iter().map(|(_, it)| it.clone()).collect();
+        let step = training.cursor.step;
+        let play = async |place: usize| {
+            let (item, question) = (&self.items[place], &questions[place]);
+            let trace = session.play(task(setup.data.method_for(question), question), 0, |_| {});
+            let trace = trace.await?;
+            let scored = Scored::of(item, eval::Outcome::Trace(trace.clone().into()));
+            let ans_f1 =
+                scored.scores.get(&Metric::AnsF1).filter(|_| self.accuracy == Metric::AnsF1);
+            let (id, golden_answers) = (item.id.clone(), item.golden_answers.clone());
+            Ok(Answered {
+                id,
+                golden_answers,
+                right: scored.is_right(),
+                ans_f1: ans_f1.copied(),
+                trace,
+            })
         };
-        let mut each = Vec::new();
-        let questions = dev.iter().map(|(_, question)| question);
-        let episodes = Episodes::new(setup, questions, journal, "scoring");
-        episodes.play(&mut self.watch, answer, |answered: Option<Answered>, _| {
-            let count = answered.as_ref().map_or(0, |it| tokens(&it.trace));
-            each.push(answered);
-            count
-        })?;
-        Ok(each)
+        let mut episodes = Episodes::on(&questions, "scoring", 1);
+        episodes.journal = Some(answers_file(step));
+        episodes.play(training, play, |_, answered: Answered, _| tokens(&answered.trace))?;
+        let lost = || format!("{} was changed while it was scored", answers_file(step));
+        self.scores_at(training, step).ok_or_else(|| invalid(lost()))
     }
 
-    fn summarise(&self, answers: &[Option<Answered>]) -> Evaluation {
-        let each = &scores(answers);
-        let mut sets = BTreeMap::<&str, (Vec<Scores>, BTreeMap<&str, Vec<Scores>>)>::new();
-        for ((set, question), &scores) in self.dev.iter().zip(each) {
-            let (all, typed) = sets.entry(set).or_default();
-            all.push(scores);
-            question.kind.iter().for_each(|kind| typed.entry(kind).or_default().push(scores));
-        }
+    fn summarise(&self, training: &Training, scored: &[Scored]) -> Evaluation {
+        let means = |group: &eval::Group| {
+            let mean = |metric| group.mean(metric).unwrap_or_default();
+            let [em, f1, accuracy] = [Metric::Em, Metric::F1, self.accuracy].map(mean);
+            Scores { n: group.n, em, f1, accuracy }
+        };
         let mut by_set = BTreeMap::new();
-        for (set, (all, typed)) in sets {
-            let by_type =
-                typed.iter().map(|(&kind, own)| (kind.into(), Scores::mean(own))).collect();
-            by_set.insert(set.into(), SetScores { scores: Scores::mean(&all), by_type });
+        for set in self.items.iter().map(|item| &item.file).collect::<BTreeSet<_>>() {
+            let own: Vec<_> = scored.iter().filter(|it| it.item.file == *set).cloned().collect();
+            let Summary { overall, by_type, .. } = Summary::new(&own);
+            let by_type = by_type.iter().map(|(kind, it)| (kind.clone(), means(it))).collect();
+            by_set.insert(set.clone(), SetScores { scores: means(&overall), by_type });
         }
-        let (stage, step) = (self.watch.status.stage.clone(), self.cursor.step);
-        let findings = answers.iter().flatten().flat_map(|it| it.trace.findings());
-        let earlier = self.cursor.scores.iter().rfind(|it| it.step <= self.cursor.stage_began);
+        let (cursor, overall) = (&training.cursor, Summary::new(scored).overall);
+        let earlier = cursor.scores.iter().rfind(|it| it.step <= cursor.stage_began);
         Evaluation {
-            stage,
-            step,
-            scores: Scores::mean(each),
-            unsupported: metrics::unsupported_rate(findings.map(|finding| finding.found)),
+            stage: training.watch.status.stage.clone(),
+            step: cursor.step,
+            scores: means(&overall),
+            unsupported: overall.mean(Metric::Unsupported),
             by_set,
-            difference: earlier.and_then(|earlier| self.difference(earlier, step)),
+            difference: earlier.and_then(|earlier| {
+                self.difference(&earlier.stage, &self.scores_at(training, earlier.step)?, scored)
+            }),
         }
-    }
-
-    /// `None` if either's answers have been deleted.
-    pub(super) fn difference(&self, earlier: &Evaluation, step: usize) -> Option<Difference> {
-        let (then, now) = (scores(&self.answers(earlier.step)?), scores(&self.answers(step)?));
-        let changes: Vec<f64> =
-            now.iter().zip(&then).map(|(a, b)| a.accuracy - b.accuracy).collect();
-        let [low, high] = hopscotch_eval::interval(&changes).filter(|_| then.len() == now.len())?;
-        let mean = changes.iter().sum::<f64>() / changes.len() as f64;
-        Some(Difference { since: earlier.stage.clone(), mean, low, high })
-    }
-
-    /// What each dev question got at `step`.
-    pub(super) fn answers(&self, step: usize) -> Option<Vec<Option<Answered>>> {
-        let mut answers = Vec::new();
-        let keep = |outcome| match outcome {
-            Outcome::Played(answered) => answers.push(Some(answered)),
-            Outcome::Failed { .. } => answers.push(None),
-        };
-        read_lines(&self.setup.ranks, &self.folder.join(&answers_file(step)), keep).ok()?;
-        Some(answers)
     }
 }
 

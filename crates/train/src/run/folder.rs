@@ -1,100 +1,121 @@
-//! The run folder: whose it is, and files that appear whole or not at all.
+//! The run folder: whose it is, and what its files are called.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::ErrorKind;
 
+use hopscotch_data::Storage;
 use hopscotch_formats::RunManifest;
-use hopscotch_grad::ProcessGroup;
+use serde::Serialize;
 
-use crate::error::{AtPath, require};
-use crate::{Error, Recipe, Result};
+use super::state;
+use crate::error::{AtFile, invalid, require};
+use crate::{Recipe, Result};
 
 pub(super) const RECIPE: &str = "recipe.toml";
-pub(super) const PROMPTS: &str = "prompts.toml";
+/// The prompt pack, in the run's folder.
+pub const PROMPTS: &str = "prompts.toml";
 /// The index that is made of a recipe's `corpus`, in the run's folder.
 pub const CORPUS_INDEX: &str = "corpus.index";
-const LOCK: &str = ".lock";
 /// What a run makes before it has learned or played anything.
-const PREPARATIONS: [&str; 5] =
-    ["examples", "dev", "best.adapter", "best.gguf", super::state::FILE];
+const PREPARATIONS: [&str; 5] = ["examples", "dev", "best.adapter", "best.gguf", state::FILE];
 
-/// A run's folder, which no other process is training in. What any rank but the leader writes
-/// goes nowhere.
-pub(super) struct Folder {
-    path: PathBuf,
-    pub ranks: ProcessGroup,
-    _lock: Option<File>,
-}
-
-/// Makes the folder, and keeps other trainers out of it until the result is dropped. [`train`](crate::train)
-/// does this itself; call it to write there beforehand.
-pub fn lock_folder(path: &Path) -> Result<File> {
-    fs::create_dir_all(path).at(path)?;
-    let lock = File::options().create(true).append(true).open(path.join(LOCK)).at(path)?;
-    // Some network file systems have no locks; go on without one there.
-    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-        let shown = path.display();
-        return Err(Error::Invalid(format!("another process is training in {shown}")));
+/// Keeps other trainers out until the result is dropped. [`train`](crate::train) does this itself;
+/// call it to write there beforehand.
+pub fn lock_folder(files: &dyn Storage) -> Result<Option<File>> {
+    match files.lock() {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => {
+            Err(invalid(format!("another process is training in {}", files.describe(""))))
+        }
+        lock => lock.at(files, ""),
     }
-    Ok(lock)
 }
 
 /// Refuses a folder that `recipe` cannot start or go on in. It writes nothing.
-pub fn check_folder(path: &Path, recipe: &Recipe) -> Result<()> {
-    inspect(path, recipe).map(drop)
+pub fn check_folder(files: &dyn Storage, recipe: &Recipe) -> Result<()> {
+    inspect(files, recipe).map(drop)
 }
 
-/// The prompt pack that the run in `path` has been trained with, if it has.
-pub fn stored_pack(path: &Path) -> Option<PathBuf> {
-    Some(path.join(PROMPTS)).filter(|pack| has_work(path) && pack.is_file())
+/// Whether the run has been trained with its own copy of [`PROMPTS`] or [`CORPUS_INDEX`].
+pub fn has_stored(files: &dyn Storage, name: &str) -> bool {
+    has_work(files) && files.is_file(name)
 }
 
-/// The index of its `corpus` that the run in `path` has been trained with, if it has.
-pub fn stored_index(path: &Path) -> Option<PathBuf> {
-    Some(path.join(CORPUS_INDEX)).filter(|index| has_work(path) && index.is_file())
+/// Locks the folder, and gives the manifest if there is a run to go on with.
+pub(super) fn take(
+    files: &dyn Storage,
+    recipe: &Recipe,
+) -> Result<(Option<File>, Option<RunManifest>)> {
+    // Before the lock too, which would leave a file in a folder that is refused.
+    inspect(files, recipe)?;
+    let lock = lock_folder(files)?;
+    let manifest = inspect(files, recipe)?;
+    if manifest.is_none() {
+        PREPARATIONS.iter().try_for_each(|stale| files.remove(stale).at(files, stale))?;
+    }
+    Ok((lock, manifest))
 }
 
-fn has_work(path: &Path) -> bool {
-    ["last.adapter", "last.gguf", "groups", "playing"].iter().any(|name| path.join(name).exists())
+/// `done` batches of the round came before.
+pub(crate) fn batch_file(kind: &str, round: &str, done: usize) -> String {
+    format!("{kind}/{round}/batch-{}.jsonl", done + 1)
+}
+
+pub(super) fn write_bytes(files: &dyn Storage, name: &str, bytes: &[u8]) -> Result<()> {
+    files.write(name, &mut |file| file.write_all(bytes)).at(files, name)
+}
+
+/// Writes each of `entries` as a line of JSON.
+pub(crate) fn write_lines(
+    files: &dyn Storage,
+    name: &str,
+    entries: impl IntoIterator<Item: Serialize>,
+) -> Result<()> {
+    let mut entries = entries.into_iter();
+    let written = files.write(name, &mut |file| {
+        entries.try_for_each(|entry| {
+            serde_json::to_writer(&mut *file, &entry)?;
+            file.write_all(b"\n")
+        })
+    });
+    written.at(files, name)
+}
+
+fn has_work(files: &dyn Storage) -> bool {
+    let is_work =
+        |name: &String| ["last.adapter", "last.gguf", "groups", "playing"].contains(&&**name);
+    files.list("").iter().any(is_work)
 }
 
 /// The manifest of the run to go on with, or `None` to begin.
-fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<RunManifest>> {
-    let (shown, manifest_path) = (path.display(), path.join(RunManifest::FILE));
-    require(!path.is_file(), || format!("{shown} is a file; give --out a folder"))?;
-    if !manifest_path.exists() {
-        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
-        let is_ours = |name: &str| name.starts_with('.') || name.starts_with(CORPUS_INDEX);
-        let is_empty = entries.all(|entry| is_ours(&entry.file_name().to_string_lossy()));
-        require(is_empty, || {
+fn inspect(files: &dyn Storage, recipe: &Recipe) -> Result<Option<RunManifest>> {
+    let text = |name| files.open(name).and_then(std::io::read_to_string).at(files, name);
+    let shown = files.describe("");
+    require(!files.is_file(""), || format!("{shown} is a file; give --out a folder"))?;
+    if !files.is_file(RunManifest::FILE) {
+        let is_ours = |name: &String| name.starts_with('.') || name.starts_with(CORPUS_INDEX);
+        require(files.list("").iter().all(is_ours), || {
             format!("{shown} holds files and is not a run; give --out a new folder")
         })?;
         return Ok(None);
     }
-    let manifest = RunManifest::parse(&fs::read_to_string(&manifest_path).at(&manifest_path)?)
-        .map_err(|error| Error::Invalid(format!("{} {error}", manifest_path.display())))?;
-    let has_work = has_work(path);
-    let recipe_path = path.join(RECIPE);
-    if !has_work && !recipe_path.exists() {
+    let manifest = RunManifest::parse(&text(RunManifest::FILE)?)
+        .map_err(|error| invalid(format!("{} {error}", files.describe(RunManifest::FILE))))?;
+    let has_work = has_work(files);
+    if !has_work && !files.is_file(RECIPE) {
         return Ok(None);
     }
-    let state = path.join(super::state::FILE);
-    require(!has_work || state.exists(), || {
+    require(!has_work || files.is_file(state::FILE), || {
         format!(
             "{} is missing, so the run cannot go on; restore it, or start a new run from this \
              one's checkpoint with --adapter or --model",
-            state.display()
+            files.describe(state::FILE)
         )
     })?;
-    let (name, text) = (recipe_path.display().to_string(), fs::read_to_string(&recipe_path));
-    let begun = Recipe::parse(&name, &text.at(&recipe_path)?, &[""; 0])?;
+    let begun = Recipe::parse(&files.describe(RECIPE), &text(RECIPE)?, &[""; 0])?;
+    let traces =
+        ["examples", "groups", "playing", "questions"].map(|kind| files.list(kind)).concat();
     let departures = recipe.departures_from(&begun, |round| {
-        let is_in = |kind| {
-            path.join(kind).join(round).exists()
-                || path.join(format!("{kind}/{round}.jsonl")).exists()
-        };
-        ["examples", "groups", "playing", "questions"].into_iter().any(is_in)
+        traces.iter().any(|name| name.trim_end_matches(".jsonl") == round)
     });
     require(departures.is_empty() || !has_work, || {
         format!(
@@ -104,67 +125,4 @@ fn inspect(path: &Path, recipe: &Recipe) -> Result<Option<RunManifest>> {
         )
     })?;
     Ok(departures.is_empty().then_some(manifest))
-}
-
-impl Folder {
-    /// Also gives the manifest, if there is a run to go on with.
-    pub fn open(
-        path: &Path,
-        recipe: &Recipe,
-        ranks: ProcessGroup,
-    ) -> Result<(Self, Option<RunManifest>)> {
-        if !ranks.is_main() {
-            return Ok((Self { path: path.to_owned(), ranks, _lock: None }, None));
-        }
-        inspect(path, recipe)?;
-        let lock = lock_folder(path)?;
-        let manifest = inspect(path, recipe)?;
-        if manifest.is_none() {
-            for stale in PREPARATIONS.map(|name| path.join(name)).iter().filter(|it| it.exists()) {
-                if stale.is_dir() { fs::remove_dir_all(stale) } else { fs::remove_file(stale) }
-                    .at(stale)?;
-            }
-        }
-        Ok((Self { path: path.to_owned(), ranks, _lock: Some(lock) }, manifest))
-    }
-
-    pub fn join(&self, name: &str) -> PathBuf {
-        self.path.join(name)
-    }
-
-    pub fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.write(name, |file, path| file.write_all(bytes).at(path))
-    }
-
-    /// Writes each of `entries` as a line of JSON.
-    pub fn write_lines(
-        &self,
-        name: &str,
-        entries: impl IntoIterator<Item: serde::Serialize>,
-    ) -> Result<()> {
-        self.write(name, |file, path| {
-            entries.into_iter().try_for_each(|entry| {
-                serde_json::to_writer(&mut *file, &entry).at(path)?;
-                file.write_all(b"\n").at(path)
-            })
-        })
-    }
-
-    /// Fills a draft, and renames it once it is on the disk. A killed run's draft is overwritten.
-    pub fn write(
-        &self,
-        name: &str,
-        fill: impl FnOnce(&mut BufWriter<File>, &Path) -> Result<()>,
-    ) -> Result<()> {
-        if !self.ranks.is_main() {
-            return Ok(());
-        }
-        let (path, draft) = (self.join(name), self.join(".partial"));
-        path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
-        let mut file = BufWriter::with_capacity(1 << 20, File::create(&draft).at(&path)?);
-        let written = fill(&mut file, &path)
-            .and_then(|()| file.into_inner().at(&path)?.sync_all().at(&path))
-            .and_then(|()| fs::rename(&draft, &path).at(&path));
-        written.inspect_err(|_| _ = fs::remove_file(&draft))
-    }
 }

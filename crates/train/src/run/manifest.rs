@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hopscotch_data::Storage;
 use hopscotch_formats::{RunManifest, Tuning};
 use hopscotch_model::{Dtype, Provenance};
 use pollster::block_on;
 use sha2::{Digest, Sha256};
 
-use super::folder::{self, Folder};
+use super::folder::{self, write_bytes};
 use super::{Setup, digest};
 use crate::Result;
 use crate::error::require;
@@ -33,7 +34,7 @@ pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
 
 /// Writes the folder's description, unless an input is no longer what `earlier` says.
 pub(super) fn write(
-    folder: &Folder,
+    files: &dyn Storage,
     setup: &Setup,
     provenance: &Provenance,
     earlier: Option<RunManifest>,
@@ -70,9 +71,9 @@ pub(super) fn write(
         labelled: provenance.labelled.clone(),
         inputs,
     };
-    folder.write_bytes(RunManifest::FILE, manifest.to_json().as_bytes())?;
-    folder.write_bytes(folder::PROMPTS, setup.pack.toml().as_bytes())?;
-    folder.write_bytes(folder::RECIPE, recipe.to_toml()?.as_bytes())
+    write_bytes(files, RunManifest::FILE, manifest.to_json().as_bytes())?;
+    write_bytes(files, folder::PROMPTS, setup.pack.toml().as_bytes())?;
+    write_bytes(files, folder::RECIPE, recipe.to_toml()?.as_bytes())
 }
 
 /// Ranks that began differently would sum gradients of different weights, and nothing would show it.

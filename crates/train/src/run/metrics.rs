@@ -1,40 +1,42 @@
 //! The run's numbers, as JSON lines and as TensorBoard events.
 
-use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use hopscotch_data::Storage;
 use hopscotch_formats::MetricsLine;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::folder::Folder;
 use super::tensorboard;
 use crate::Result;
-use crate::error::AtPath;
+use crate::error::AtFile;
 
-/// The lines and the events. Only the leader keeps them.
-pub(super) struct Metrics(Option<[Log; 2]>);
+pub(super) struct Metrics<'a> {
+    lines: Log<'a>,
+    events: Log<'a>,
+}
 
-struct Log {
-    file: File,
-    path: PathBuf,
+struct Log<'a> {
+    files: &'a dyn Storage,
+    name: &'static str,
+    writer: Box<dyn Write>,
     length: u64,
 }
 
-impl Metrics {
+impl<'a> Metrics<'a> {
     /// Cuts the logs back to `lengths`, so that what a killed run repeats is there once.
-    pub fn open(folder: &Folder, lengths: [u64; 2]) -> Result<Self> {
-        if !folder.ranks.is_main() {
-            return Ok(Self(None));
-        }
-        let lines = Log::open(folder.join(MetricsLine::FILE), lengths[0])?;
-        let mut events = Log::open(folder.join("events.out.tfevents.hopscotch"), lengths[1])?;
+    pub fn open(files: &'a dyn Storage, lengths: [u64; 2]) -> Result<Self> {
+        let open = |name, keep| -> Result<Log> {
+            let (length, writer) = files.append(name, keep).at(files, name)?;
+            Ok(Log { files, name, writer, length })
+        };
+        let lines = open(MetricsLine::FILE, lengths[0])?;
+        let mut events = open("events.out.tfevents.hopscotch", lengths[1])?;
         if events.length == 0 {
             events.add(&tensorboard::opening(now()))?;
         }
-        Ok(Self(Some([lines, events])))
+        Ok(Self { lines, events })
     }
 
     /// `values` is a struct or a map.
@@ -45,33 +47,25 @@ impl Metrics {
         step: usize,
         values: impl Serialize,
     ) -> Result<()> {
-        let Some([lines, events]) = &mut self.0 else { return Ok(()) };
-        let line = MetricsLine::new(kind, stage, step, values);
-        let mut scalars = Vec::new();
+        let (line, mut scalars) = (MetricsLine::new(kind, stage, step, values), Vec::new());
         gather(kind, &line.values.clone().into(), &mut scalars);
-        events.add(&tensorboard::scalars(now(), step, &scalars))?;
-        lines.add(line.to_json().as_bytes())
+        self.events.add(&tensorboard::scalars(now(), step, &scalars))?;
+        self.lines.add(line.to_json().as_bytes())
     }
 
-    /// Puts both on the disk, and gives their lengths.
-    pub fn settle(&self) -> Result<[u64; 2]> {
-        let Some(logs) = &self.0 else { return Ok([0; 2]) };
-        logs.iter().try_for_each(|log| log.file.sync_data().at(&log.path))?;
-        Ok(logs.each_ref().map(|log| log.length))
+    /// Makes both outlast a crash, and gives their lengths.
+    pub fn settle(&mut self) -> Result<[u64; 2]> {
+        for log in [&mut self.lines, &mut self.events] {
+            log.writer.flush().at(log.files, log.name)?;
+        }
+        Ok([self.lines.length, self.events.length])
     }
 }
 
-impl Log {
-    fn open(path: PathBuf, length: u64) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(&path).at(&path)?;
-        let length = length.min(file.metadata().at(&path)?.len());
-        file.set_len(length).at(&path)?;
-        Ok(Self { file, path, length })
-    }
-
+impl Log<'_> {
     fn add(&mut self, bytes: &[u8]) -> Result<()> {
         self.length += bytes.len() as u64;
-        self.file.write_all(bytes).at(&self.path)
+        self.writer.write_all(bytes).at(self.files, self.name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Takes things of each kind as often as the kind's weight says.
-pub(super) struct Thinning<K>(BTreeMap<K, f64>);
+pub(crate) struct Thinning<K>(BTreeMap<K, f64>);
 
 impl<K> Default for Thinning<K> {
     fn default() -> Self {
@@ -22,7 +22,7 @@ impl<K: Ord> Thinning<K> {
 }
 
 /// Merges lists so that any prefix has them in proportion to their weights, until one runs out.
-pub(super) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> Vec<T> {
+pub(crate) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> Vec<T> {
     let timed = |(list, weight): (Vec<T>, f64)| {
         list.into_iter().enumerate().map(move |(place, item)| ((place as f64 + 0.5) / weight, item))
     };
@@ -33,7 +33,7 @@ pub(super) fn interleave<T>(lists: impl IntoIterator<Item = (Vec<T>, f64)>) -> V
 
 /// `count` numbers of hops in the proportions of `shares`. They are evenly spaced from one random
 /// start, so that ten at 4:3:2:1 are exactly that.
-pub(super) fn hop_counts(shares: &[f64], count: usize, random: &mut fastrand::Rng) -> Vec<u32> {
+pub(crate) fn hop_counts(shares: &[f64], count: usize, random: &mut fastrand::Rng) -> Vec<u32> {
     let (total, start) = (shares.iter().sum::<f64>(), random.f64());
     let hops = |place: usize| {
         let mut left = total * (place as f64 + start) / count as f64;

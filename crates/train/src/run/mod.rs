@@ -3,181 +3,114 @@
 //! Each round does its stage's work, and is scored. Whatever a kill loses is done again, and on
 //! the CPU to the same bits.
 
-mod corpus;
 mod data;
 mod dev;
 mod encoder;
-mod episodes;
+pub(crate) mod episodes;
 mod evaluate;
-mod folder;
-mod journal;
-mod learn;
+pub(crate) mod folder;
 mod manifest;
 mod metrics;
-mod mixing;
-mod online;
-mod policy;
-mod questions;
+pub(crate) mod mixing;
+mod model;
+mod passages;
+pub(crate) mod questions;
 mod report;
 mod sets;
 mod setup;
-mod stages;
+mod shared;
 mod state;
 mod tensorboard;
+mod training;
 mod watch;
 
-use std::path::Path;
-use std::time::Instant;
-
-use hopscotch_data::Question;
+use hopscotch_data::Storage;
 use hopscotch_formats::{Evaluation, Tuning};
 use sha2::{Digest, Sha256};
 
-use corpus::Corpus;
 pub use data::Data;
-use folder::Folder;
-pub use folder::{CORPUS_INDEX, check_folder, lock_folder, stored_index, stored_pack};
-use metrics::Metrics;
-pub use online::sampled_reply;
-pub(crate) use policy::cache_bytes;
-use policy::{Policy, Role};
+pub(crate) use evaluate::evaluate;
+pub(crate) use model::{Precision, Weights, cache_bytes};
 pub use report::REPORT;
 pub use setup::Setup;
-use state::Cursor;
-use watch::Watch;
+pub use shared::SharedStorage;
+pub(crate) use training::Training;
 pub use watch::{Report, Status, clock};
 
 use crate::Result;
-use crate::recipe::{Frozen, Round, START, Work};
-
-struct Run<'a> {
-    setup: &'a Setup,
-    corpus: &'a Corpus<'a>,
-    /// Each with its set's name.
-    dev: &'a [(String, Question)],
-    rounds: &'a [Round<'a>],
-    folder: Folder,
-    policy: Policy,
-    cursor: Cursor,
-    metrics: Metrics,
-    watch: Watch<'a>,
-    saved: Instant,
-    saved_step: Option<usize>,
-    /// Steps in a row whose gradient was not finite.
-    skips: usize,
-}
+use crate::recipe::START;
 
 /// Runs `setup`'s recipe in `folder`, going on from wherever it stopped. Returns every score on dev.
 pub fn train(
     setup: &Setup,
-    folder: &Path,
+    folder: &dyn Storage,
     mut observer: impl FnMut(Report),
 ) -> Result<Vec<Evaluation>> {
-    setup.check()?;
-    let provenance = manifest::provenance(setup)?;
-    let corpus = Corpus::new(setup)?;
-    let (folder, earlier) = Folder::open(folder, &setup.recipe, setup.ranks.clone())?;
-    manifest::write(&folder, setup, &provenance, earlier)?;
-    let mut watch = Watch::new(&mut observer);
-    let dev = dev::questions(setup, &corpus, &folder, &mut watch)?;
-    let mut policy = Policy::load(setup, provenance)?;
-    let cursor = state::restore(&folder, &mut policy)?.unwrap_or_default();
-    let mut run = Run {
-        setup,
-        corpus: &corpus,
-        dev: &dev,
-        rounds: &setup.recipe.rounds(),
-        metrics: Metrics::open(&folder, cursor.logged)?,
-        folder,
-        policy,
-        cursor,
-        watch,
-        saved: Instant::now(),
-        saved_step: None,
-        skips: 0,
-    };
-    run.begin()?;
-    for round in run.rounds.iter().skip(run.cursor.round) {
-        run.begin_round(round);
-        run.work(round)?;
-        run.end_round(round)?;
-    }
-    run.write_report()?;
-    Ok(run.cursor.scores)
+    train_by(setup, folder, &mut observer, &|training| training.stage().kind.run(training))
 }
 
-impl Run<'_> {
-    fn begin(&mut self) -> Result<()> {
-        self.watch.status.dev = self.cursor.scores.last().map(|score| score.scores.accuracy);
-        if self.cursor.step > 0 {
-            self.watch.note(format!("Going on from step {}", self.cursor.step));
-            return Ok(());
+/// The loop over the rounds, with `work` as what each does.
+pub(crate) fn train_by(
+    setup: &Setup,
+    folder: &dyn Storage,
+    observer: &mut dyn FnMut(Report),
+    work: &dyn Fn(&mut Training) -> Result<()>,
+) -> Result<Vec<Evaluation>> {
+    setup.check()?;
+    let (passages, rounds) = (passages::Passages::new(setup)?, setup.recipe.rounds());
+    let files = SharedStorage::new(folder, &setup.ranks);
+    let training = &mut Training::open(setup, &passages, &rounds, &files, observer)?;
+    if training.cursor.step > 0 {
+        training.note(format!("Going on from step {}", training.cursor.step));
+    } else {
+        training.save()?;
+        training.watch.status.stage = START.into();
+        if setup.recipe.dev.before {
+            evaluate(training)?;
         }
-        self.save()?;
-        self.watch.status.stage = START.into();
-        if self.setup.recipe.dev.before { self.evaluate() } else { Ok(()) }
     }
-
-    fn begin_round(&mut self, round: &Round) {
-        self.watch.status.stage.clone_from(&round.name);
-        if round.opens && self.cursor.round_step == 0 {
-            self.cursor.stage_began = self.cursor.step;
+    for round in rounds.iter().skip(training.cursor.round) {
+        training.watch.status.stage.clone_from(&round.name);
+        if round.opens && training.cursor.round_step == 0 {
+            training.cursor.stage_began = training.cursor.step;
         }
-    }
-
-    fn end_round(&mut self, round: &Round) -> Result<()> {
-        let work = &round.stage.work;
-        let later = &self.rounds[self.cursor.round + 1..];
-        let is_last = !later.iter().any(|later| later.stage.work.trains_solver());
-        if work.trains_solver() && (round.stage.learning.score || is_last) {
-            self.evaluate()?;
-        }
-        // A whole model is too large to keep for every round.
-        if work.learns() && self.setup.recipe.tuning == Tuning::Lora {
-            let role = if work.trains_solver() { Role::Solver } else { Role::Proposer };
-            self.policy.write(role, &self.folder, &format!("rounds/{}", round.name))?;
-        }
-        let only_plays =
-            matches!(work, Work::Cafe(_)) && self.setup.recipe.frozen == Some(Frozen::Agent);
-        if work.learns() && !only_plays && self.cursor.step == self.cursor.round_began {
-            self.cursor.idle_rounds.push(round.name.clone());
-        }
-        self.policy.parked.remove(&Role::Reference);
-        self.cursor.next_round();
-        self.save()
-    }
-
-    fn save(&mut self) -> Result<()> {
-        if self.cursor.step > 0 && self.saved_step != Some(self.cursor.step) {
-            self.policy.write(Role::Solver, &self.folder, "last")?;
-            if self.policy.parked.contains_key(&Role::Proposer) {
-                self.policy.write(Role::Proposer, &self.folder, "proposer")?;
+        if round.stage.kind.is_starved(training, round.stage)? {
+            training.note(format!("{} was given no questions, and is passed over.", round.name));
+            if round.stage.kind.gives_questions() {
+                questions::hand_on(training, &[])?;
             }
+        } else {
+            work(training)?;
         }
-        self.cursor.logged = self.metrics.settle()?;
-        state::save(&self.folder, &self.cursor, &self.policy)?;
-        (self.saved, self.saved_step) = (Instant::now(), Some(self.cursor.step));
-        Ok(())
+        end_round(training)?;
     }
+    report::write(training)?;
+    Ok(std::mem::take(&mut training.cursor.scores))
+}
 
-    fn save_if_due(&mut self) -> Result<()> {
-        let is_due = self.saved.elapsed().as_secs() >= self.setup.recipe.save_seconds;
-        if is_due { self.save() } else { Ok(()) }
+fn end_round(training: &mut Training) -> Result<()> {
+    let (recipe, name, stage) = (&training.setup.recipe, training.name(), training.stage());
+    let later = &training.rounds[training.cursor.round + 1..];
+    let is_last = !later.iter().any(|later| later.stage.kind.trains_solver());
+    if stage.kind.trains_solver() && (stage.learning.score || is_last) {
+        evaluate(training)?;
     }
-
-    /// Logs `values` under the present round and step.
-    fn record(&mut self, kind: &str, values: impl serde::Serialize) -> Result<()> {
-        self.metrics.record(kind, &self.watch.status.stage, self.cursor.step, values)
+    if let Some(weights) = stage.kind.trains() {
+        // A whole model is too large to keep for every round.
+        if recipe.tuning == Tuning::Lora {
+            training.model.write(weights, training.files, &format!("rounds/{name}"))?;
+        }
+        if !stage.kind.only_plays(recipe) && training.cursor.step == training.cursor.round_began {
+            training.cursor.idle_rounds.push(name.to_owned());
+        }
     }
-
-    /// The most tokens in an example.
-    fn longest(&self) -> usize {
-        self.setup.recipe.max_tokens.min(self.policy.trainer.config().context)
-    }
+    training.model.parked.remove(&Weights::Reference);
+    training.cursor.next_round();
+    training.save()
 }
 
 /// Draws that depend on the run's seed and their purpose alone, and so need not be saved.
-fn random(seed: u64, purpose: &str) -> fastrand::Rng {
+pub(crate) fn random(seed: u64, purpose: &str) -> fastrand::Rng {
     fastrand::Rng::with_seed(hash(&format!("{seed} {purpose}")))
 }
 
@@ -185,6 +118,6 @@ fn digest(text: &str) -> String {
     format!("{:016x}", hash(text))
 }
 
-fn hash(text: &str) -> u64 {
+pub(crate) fn hash(text: &str) -> u64 {
     Sha256::digest(text).iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

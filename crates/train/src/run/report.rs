@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use hopscotch_formats::Evaluation;
 
-use super::evaluate::Answered;
-use super::{Run, Setup, dev};
+use super::evaluate::DevSet;
+use super::{Setup, Training, dev, folder};
 use crate::Result;
-use crate::recipe::{START, Work, without_folders};
+use crate::recipe::{START, without_folders};
+use crate::stages::StageKind;
 
 /// The report's file in a run's folder.
 pub const REPORT: &str = "report.md";
@@ -35,7 +36,7 @@ impl Setup {
 
     /// A sentence on the labelled data that it learns from.
     pub fn describe_labels(&self) -> String {
-        let mined = self.recipe.has(|work| matches!(work, Work::Mine(_)));
+        let mined = self.recipe.has(|kind| matches!(kind, StageKind::Mine(_)));
         let mined = if mined { " Any answers that mining adds are model-labelled." } else { "" };
         match self.labelled().join(", ") {
             names if names.is_empty() => format!("Labelled data trained on: none.{mined}"),
@@ -44,71 +45,68 @@ impl Setup {
     }
 }
 
-impl Run<'_> {
-    pub(super) fn write_report(&mut self) -> Result<()> {
-        let (setup, scores) = (self.setup, &self.cursor.scores);
-        let mut text = format!(
-            "# Before and after\n\n`{}`, answering by `{}`.\n\n{}\n\n{}\n",
-            without_folders(&setup.recipe.model),
-            setup.data.method(),
-            setup.describe_dev(),
-            setup.describe_labels()
+pub(super) fn write(training: &mut Training) -> Result<()> {
+    let (setup, scores) = (training.setup, &training.cursor.scores);
+    let mut text = format!(
+        "# Before and after\n\n`{}`, answering by `{}`.\n\n{}\n\n{}\n",
+        without_folders(&setup.recipe.model),
+        setup.data.method(),
+        setup.describe_dev(),
+        setup.describe_labels()
+    );
+    if !training.cursor.idle_rounds.is_empty() {
+        let idle = format!(
+            "These rounds found nothing to learn from, and changed no weight: {}.",
+            training.cursor.idle_rounds.join(", ")
         );
-        if !self.cursor.idle_rounds.is_empty() {
-            let idle = format!(
-                "These rounds found nothing to learn from, and changed no weight: {}.",
-                self.cursor.idle_rounds.join(", ")
+        let _ = writeln!(text, "\n{idle}");
+        training.watch.note(idle);
+    }
+    if let Some(last) = scores.last() {
+        text += "\n| After | Step | Questions | EM | F1 | Accuracy |\n|---|---|---|---|---|---|\n";
+        for Evaluation { stage, step, scores: it, .. } in scores {
+            let _ = writeln!(
+                text,
+                "| {stage} | {step} | {} | {:.3} | {:.3} | {:.3} |",
+                it.n, it.em, it.f1, it.accuracy
             );
-            let _ = writeln!(text, "\n{idle}");
-            self.watch.note(idle);
         }
-        if let Some(last) = scores.last() {
-            text +=
-                "\n| After | Step | Questions | EM | F1 | Accuracy |\n|---|---|---|---|---|---|\n";
-            for Evaluation { stage, step, scores: it, .. } in scores {
-                let _ = writeln!(
-                    text,
-                    "| {stage} | {step} | {} | {:.3} | {:.3} | {:.3} |",
-                    it.n, it.em, it.f1, it.accuracy
-                );
-            }
-            let since = last.difference.as_ref().map(|it| it.since.as_str());
-            let earlier =
-                scores.iter().rfind(|it| it.step < last.step && Some(&*it.stage) == since);
-            let start = scores.first().filter(|it| it.stage == START && since != Some(START));
-            for before in start.into_iter().chain(earlier).filter(|it| it.step < last.step) {
-                text += &self.comparison(before, last).unwrap_or_default();
-            }
+        let since = last.difference.as_ref().map(|it| it.since.as_str());
+        let earlier = scores.iter().rfind(|it| it.step < last.step && Some(&*it.stage) == since);
+        let start = scores.first().filter(|it| it.stage == START && since != Some(START));
+        for before in start.into_iter().chain(earlier).filter(|it| it.step < last.step) {
+            text += &comparison(training, before, last).unwrap_or_default();
         }
-        self.folder.write_bytes(REPORT, text.as_bytes())
     }
+    folder::write_bytes(training.files, REPORT, text.as_bytes())
+}
 
-    fn comparison(&self, before: &Evaluation, after: &Evaluation) -> Option<String> {
-        let change = self.difference(before, after.step)?;
-        let verdict = match (change.low > 0.0, change.high < 0.0) {
-            (true, _) => "It improved.",
-            (_, true) => "It got worse.",
-            _ => "The interval includes zero, so this run does not show a change.",
-        };
-        let mut text = format!(
-            "\n## From {} to {}\n\nAccuracy changed by {:+.3} (paired 95% interval {:+.3} to {:+.3}). {verdict}\n",
-            before.stage, after.stage, change.mean, change.low, change.high
-        );
-        let (then, now) = (self.answers(before.step)?, self.answers(after.step)?);
-        let pairs: Vec<(Answered, Answered)> =
-            then.into_iter().zip(now).filter_map(|(a, b)| a.zip(b)).collect();
-        for (title, was_right) in [("Gained", false), ("Lost", true)] {
-            let changed =
-                || pairs.iter().filter(|(a, b)| a.right == was_right && b.right != was_right);
-            let _ = writeln!(text, "\n{title}: {}", changed().count());
-            for (then, now) in changed().take(SHOWN) {
-                let [question, then, now] =
-                    [&now.trace.question, then.trace.answer(), now.trace.answer()].map(quoted);
-                let _ = writeln!(text, "- {question}: {then}, and now {now}");
-            }
+fn comparison(training: &Training, before: &Evaluation, after: &Evaluation) -> Option<String> {
+    let dev = DevSet::of(training);
+    let (then, now) = (dev.scores_at(training, before.step)?, dev.scores_at(training, after.step)?);
+    let change = dev.difference(&before.stage, &then, &now)?;
+    let verdict = match (change.low > 0.0, change.high < 0.0) {
+        (true, _) => "It improved.",
+        (_, true) => "It got worse.",
+        _ => "The interval includes zero, so this run does not show a change.",
+    };
+    let mut text = format!(
+        "\n## From {} to {}\n\nAccuracy changed by {:+.3} (paired 95% interval {:+.3} to {:+.3}). {verdict}\n",
+        before.stage, after.stage, change.mean, change.low, change.high
+    );
+    let pairs = || then.iter().zip(&now).filter(|(a, b)| a.error.is_none() && b.error.is_none());
+    for (title, was_right) in [("Gained", false), ("Lost", true)] {
+        let changed =
+            || pairs().filter(|(a, b)| a.is_right() == was_right && b.is_right() != was_right);
+        let _ = writeln!(text, "\n{title}: {}", changed().count());
+        for (then, now) in changed().take(SHOWN) {
+            let question = quoted(&now.item.question);
+            let [then, now] =
+                [then, now].map(|it| quoted(it.answers.first().map_or("", String::as_str)));
+            let _ = writeln!(text, "- {question}: {then}, and now {now}");
         }
-        Some(text)
     }
+    Some(text)
 }
 
 /// As code, so that a question's own marks are never Markdown or HTML.

@@ -1,11 +1,11 @@
 //! From a set's name to its questions.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hopscotch_data::{Question, read_questions};
+use hopscotch_data::{Question, Storage, read_questions};
 use hopscotch_runtime::sample;
 
-use crate::error::{AtPath, require};
+use crate::error::{AtFile, require};
 use crate::{Error, Recipe, Result};
 
 pub(super) const SAMPLE: &str = "sample";
@@ -16,13 +16,15 @@ pub(super) enum Split {
     Dev,
 }
 
-pub(super) fn read(recipe: &Recipe, name: &str, split: Split) -> Result<Vec<Question>> {
+pub(super) fn read(
+    files: &dyn Storage,
+    recipe: &Recipe,
+    name: &str,
+    split: Split,
+) -> Result<Vec<Question>> {
     if name != SAMPLE {
-        let path = find(recipe, name, split)?;
-        return Ok(read_questions(
-            &path.display().to_string(),
-            &hopscotch_data::read_file(&path).at(&path)?,
-        )?);
+        let path = find(files, recipe, name, split)?;
+        return Ok(read_questions(&path, &files.read(&path).at(files, &path)?)?);
     }
     // The second and fourth of every five are dev, so both sides have every type.
     let all = read_questions(SAMPLE, sample::QUESTIONS.as_bytes())?.into_iter().enumerate();
@@ -31,8 +33,8 @@ pub(super) fn read(recipe: &Recipe, name: &str, split: Split) -> Result<Vec<Ques
 }
 
 /// A set is a file, or a name in the data folder or in its `qa`.
-fn find(recipe: &Recipe, name: &str, split: Split) -> Result<PathBuf> {
-    if Path::new(name).is_file() {
+fn find(files: &dyn Storage, recipe: &Recipe, name: &str, split: Split) -> Result<String> {
+    if files.is_file(name) {
         return Ok(name.into());
     }
     let ending = Path::new(name).extension().unwrap_or_default().to_ascii_lowercase();
@@ -47,8 +49,8 @@ fn find(recipe: &Recipe, name: &str, split: Split) -> Result<PathBuf> {
         )));
     };
     let found =
-        [folder.join(&file), folder.join("qa").join(&file)].into_iter().find(|it| it.is_file());
-    found.ok_or_else(|| {
+        [folder.join(&file), folder.join("qa").join(&file)].map(|path| path.display().to_string());
+    found.into_iter().find(|path| files.is_file(path)).ok_or_else(|| {
         Error::Invalid(format!(
             "the set {name} is not a file, and {} has no {file} or qa/{file}; fetch it with \
              `hopscotch data`, or name other sets with --set",

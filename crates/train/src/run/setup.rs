@@ -11,7 +11,8 @@ use hopscotch_runtime::{Session, to_agent_passage};
 use hopscotch_synth::PassageLookup;
 
 use super::{Data, hash};
-use crate::recipe::{ITSELF, Work, without_folders};
+use crate::error::invalid;
+use crate::recipe::without_folders;
 use crate::{Error, Recipe, Result};
 
 /// A recipe, with what it names opened.
@@ -31,11 +32,8 @@ pub struct Setup {
     pub adapter: Option<Adapter>,
     /// The one that the proposer starts from.
     pub proposer: Option<Adapter>,
-    /// Each of the recipe's [`advisors`](Recipe::advisors), by its name.
-    pub advisors: BTreeMap<String, Session>,
-    /// Negates every advantage, for tests that show what is learned to come from the rewards.
-    #[doc(hidden)]
-    pub flips_advantages: bool,
+    /// Each of the recipe's [`other_models`](Recipe::other_models), by its name.
+    pub other_models: BTreeMap<String, Session>,
     /// Where rollouts run.
     pub engine: Device,
     /// Where gradients are computed.
@@ -45,24 +43,19 @@ pub struct Setup {
     /// The processes that share the work. Each must be given the same setup.
     pub ranks: ProcessGroup,
     pub(super) retriever: Option<Rc<dyn Retriever>>,
-    pub(super) passages: Passages,
+    pub(super) indexed: Indexed,
 }
 
+/// The index's passages.
 #[derive(Default)]
-pub(super) struct Passages {
-    all: Vec<Passage>,
+pub(super) struct Indexed {
+    pub all: Vec<Passage>,
     places: HashMap<String, usize>,
     /// Changes if a passage does, and not if their order does.
     digest: u64,
 }
 
-impl Passages {
-    pub fn all(&self) -> &[Passage] {
-        &self.all
-    }
-}
-
-impl PassageLookup for Passages {
+impl PassageLookup for Indexed {
     fn passage(&self, id: &str) -> Option<Passage> {
         self.places.get(id).map(|&place| self.all[place].clone())
     }
@@ -87,17 +80,16 @@ impl Setup {
             checkpoint,
             adapter: None,
             proposer: None,
-            advisors: BTreeMap::new(),
-            flips_advantages: false,
+            other_models: BTreeMap::new(),
             engine,
             hardware,
             ranks: ProcessGroup::default(),
             retriever: None,
-            passages: Passages::default(),
+            indexed: Indexed::default(),
         }
     }
 
-    /// Gives it an index. Lessons look their gold up among `passages`, and proposers start from
+    /// Gives it an index. SFT examples look their gold up among `passages`, and proposers start from
     /// them. A retrieval server may come with none.
     pub fn search(
         &mut self,
@@ -109,7 +101,7 @@ impl Setup {
         let digest = each.fold(0, u64::wrapping_add);
         let places = passages.iter().map(|it| it.id.clone()).zip(0..).collect();
         let all = passages.into_iter().map(|stored| to_agent_passage(stored, 0.0)).collect();
-        self.passages = Passages { all, places, digest };
+        self.indexed = Indexed { all, places, digest };
     }
 
     /// The labelled sets and chats that the checkpoint learns from, here or before. With none, it
@@ -132,32 +124,21 @@ impl Setup {
 
     pub(super) fn check(&self) -> Result<()> {
         self.recipe.check().map_err(Error::Invalid)?;
-        self.recipe.advisors().iter().try_for_each(|name| self.advisor(name).map(drop))?;
-        for stage in self.recipe.stages.iter().filter(|stage| self.recipe.runs(stage)) {
-            let Work::Mine(mine) = &stage.work else { continue };
-            for name in mine.models.iter().filter(|name| *name != ITSELF) {
-                self.advisor(name)?.pack.check_method(mine.method)?;
-            }
-        }
-        Ok(())
+        self.recipe.other_models().iter().try_for_each(|name| self.model(name).map(drop))?;
+        self.recipe.running().try_for_each(|stage| stage.kind.check_models(self))
     }
 
-    pub(super) fn advisor(&self, name: &str) -> Result<&Session> {
-        let found = self.advisors.get(name);
-        found.ok_or_else(|| {
-            Error::Invalid(format!("the recipe calls on {name}; put it in `advisors`"))
-        })
+    /// One of the `other_models`.
+    pub(crate) fn model(&self, name: &str) -> Result<&Session> {
+        let missing = || invalid(format!("the recipe calls on {name}; put it in `other_models`"));
+        self.other_models.get(name).ok_or_else(missing)
     }
 
     /// It changes if a passage does, or the kind of search.
     pub(super) fn index_digest(&self) -> Option<String> {
-        let name = self.retriever()?.name();
+        let name = self.retriever.as_ref()?.name();
         // The name is a path, which may change, and then the kind in brackets.
         let kind = name.rsplit('(').next().unwrap_or_default();
-        Some(format!("{:016x}", hash(kind).wrapping_add(self.passages.digest)))
-    }
-
-    pub(super) fn retriever(&self) -> Option<&dyn Retriever> {
-        self.retriever.as_deref()
+        Some(format!("{:016x}", hash(kind).wrapping_add(self.indexed.digest)))
     }
 }

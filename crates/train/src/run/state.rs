@@ -2,24 +2,24 @@
 //!
 //! The file is a line of JSON, the tensors as little-endian f32, and a CRC-32C of both.
 
-use std::io::{BufRead, ErrorKind, Read, Write};
+use std::io::{self, BufRead, ErrorKind, Read};
 
+use hopscotch_data::Storage;
 use hopscotch_formats::Evaluation;
 use serde::{Deserialize, Serialize};
 
-use super::folder::Folder;
-use super::online::Tally;
-use super::policy::{Policy, Role};
+use super::model::{Model, Weights};
 use super::tensorboard::CRC;
-use crate::error::AtPath;
-use crate::{Error, Relay, Result};
+use crate::error::AtFile;
+use crate::learn::Tally;
+use crate::{Error, Result};
 
 pub(super) const FILE: &str = "state.bin";
 
 /// How far a run has got. Every random draw follows from this and the recipe.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     /// Among the rounds of all stages.
     pub round: usize,
     /// Whether the round's examples are made, and logged.
@@ -56,13 +56,13 @@ struct Header {
     cursor: Cursor,
     optimiser_steps: u32,
     shapes: Vec<[usize; 2]>,
-    /// The roles whose weights follow the optimiser's.
+    /// The weights that follow the optimiser's.
     #[serde(default)]
-    parked: Vec<Role>,
+    parked: Vec<Weights>,
 }
 
-pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<()> {
-    let (trainer, parked) = (&policy.trainer, policy.parked.keys().copied().collect());
+pub(super) fn save(files: &dyn Storage, cursor: &Cursor, model: &Model) -> Result<()> {
+    let (trainer, parked) = (&model.trainer, model.parked.keys().copied().collect());
     let shapes = trainer.state_shapes();
     let header = Header {
         cursor: cursor.clone(),
@@ -70,55 +70,55 @@ pub(super) fn save(folder: &Folder, cursor: &Cursor, policy: &Policy) -> Result<
         shapes,
         parked,
     };
-    folder.write(FILE, |file, path| {
+    let written = files.write(FILE, &mut |file| {
         let mut digest = CRC.digest();
         let mut put = |bytes: &[u8]| {
             digest.update(bytes);
-            file.write_all(bytes).at(path)
+            file.write_all(bytes)
         };
-        put(&serde_json::to_vec(&header).at(path)?)?;
+        put(&serde_json::to_vec(&header)?)?;
         put(b"\n")?;
-        for values in trainer.state(policy.parked.values()) {
-            put(bytemuck::cast_slice(&values?))?;
+        for values in trainer.state(model.parked.values()) {
+            put(bytemuck::cast_slice(&values.map_err(io::Error::other)?))?;
         }
-        file.write_all(&digest.finalize().to_le_bytes()).at(path)
-    })
+        file.write_all(&digest.finalize().to_le_bytes())
+    });
+    written.at(files, FILE)
 }
 
-/// Puts the saved tensors in `policy`, if any were saved.
-pub(super) fn restore(folder: &Folder, policy: &mut Policy) -> Result<Option<Cursor>> {
-    let path = folder.join(FILE);
-    let file = match folder.ranks.open(&path) {
+/// Puts the saved tensors in `model`, if any were saved.
+pub(super) fn restore(files: &dyn Storage, model: &mut Model) -> Result<Option<Cursor>> {
+    let file = match files.open(FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        file => file.at(&path)?,
+        file => file.at(files, FILE)?,
     };
-    read(file, policy).map(Some).map_err(|cause| {
+    read(file, model).map(Some).map_err(|cause| {
         Error::Invalid(format!(
             "{} cannot be resumed from ({cause}); restore it, or start a new run from this one's \
              checkpoint with --adapter or --model",
-            path.display()
+            files.describe(FILE)
         ))
     })
 }
 
-fn read(mut file: impl BufRead, policy: &mut Policy) -> std::io::Result<Cursor> {
-    let trainer = &mut policy.trainer;
+fn read(mut file: impl BufRead, model: &mut Model) -> io::Result<Cursor> {
+    let trainer = &mut model.trainer;
     let (mut line, mut digest) = (Vec::new(), CRC.digest());
     file.by_ref().take(64 << 20).read_until(b'\n', &mut line)?;
     digest.update(&line);
     let header: Header = serde_json::from_slice(&line)?;
     if trainer.state_shapes() != header.shapes {
-        return Err(std::io::Error::other("its tensors have other shapes than the model's"));
+        return Err(io::Error::other("its tensors have other shapes than the model's"));
     }
     let snapshots = trainer.load_state(header.optimiser_steps, header.parked.len(), |values| {
         let bytes = bytemuck::cast_slice_mut(values);
         file.read_exact(bytes).map(|()| digest.update(bytes))
     })?;
-    policy.parked.extend(header.parked.into_iter().zip(snapshots));
+    model.parked.extend(header.parked.into_iter().zip(snapshots));
     let mut checksum = [0; 4];
     file.read_exact(&mut checksum)?;
     if checksum != digest.finalize().to_le_bytes() {
-        return Err(std::io::Error::other("its checksum is wrong"));
+        return Err(io::Error::other("its checksum is wrong"));
     }
     Ok(header.cursor)
 }

@@ -36,7 +36,7 @@ pub struct Status {
     pub seconds_left: Option<f64>,
 }
 
-pub(super) struct Watch<'a> {
+pub(crate) struct Watch<'a> {
     observer: &'a mut dyn FnMut(Report),
     pub status: Status,
     began: Instant,

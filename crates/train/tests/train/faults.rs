@@ -5,7 +5,7 @@ use hopscotch_grad::{Example, Hardware, Optimiser, Terms, Trainer};
 use hopscotch_model::Segment;
 use hopscotch_train::sampled_reply;
 
-use crate::checkpoint;
+use crate::support::checkpoint;
 
 #[test]
 fn ids_that_the_tokenizer_would_not_choose_are_trained_as_they_were_drawn() {

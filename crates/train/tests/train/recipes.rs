@@ -1,7 +1,7 @@
 //! Reading recipes, and `--set`.
 
 use hopscotch_train::Recipe;
-use hopscotch_train::recipe::Work;
+use serde_json::json;
 
 fn quickstart(settings: &[&str]) -> hopscotch_train::Result<Recipe> {
     Recipe::parse("quickstart", Recipe::built_in("quickstart").unwrap(), settings)
@@ -32,7 +32,7 @@ fn a_value_needs_no_quotes_or_brackets() {
     assert_eq!((recipe.dev.sets, recipe.lora.alpha), (vec!["a".into(), "b".into()], 8.0));
     let [first, second] = &recipe.stages[..] else { panic!("a stage was lost") };
     assert_eq!((first.learning.learning_rate, first.draw.questions), (1e-3, None));
-    assert!(matches!(&first.work, Work::Sft(sft) if sft.mix.values().eq(&[0.0])));
+    assert_eq!(json!(first)["mix"], json!({"context_qa": 0.0}));
     assert_eq!(second.draw.sets.0["b"], 0.5);
 }
 
@@ -102,7 +102,7 @@ fn dev_takes_a_file_and_hops_take_a_ratio() {
     let settings = ["dev=mine.csv", "proposer.hops=1:1"];
     let recipe = Recipe::parse("", Recipe::built_in("dr-zero").unwrap(), &settings).unwrap();
     assert_eq!((recipe.dev.sets, recipe.dev.questions), (vec!["mine.csv".into()], Some(60)));
-    assert!(matches!(&recipe.stages[1].work, Work::Proposer(it) if it.sources.hops == [1.0, 1.0]));
+    assert_eq!(json!(recipe.stages[1])["hops"], json!([1.0, 1.0]));
 }
 
 #[test]

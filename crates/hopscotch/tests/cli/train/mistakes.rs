@@ -35,7 +35,7 @@ fn a_mistake_is_refused_with_its_cure_and_leaves_no_folder() {
 #[test]
 fn a_run_that_learned_nothing_can_be_begun_again_with_other_settings() {
     let sandbox = toy_world();
-    train(&sandbox, "run", &["max_tokens=8"]).fails_with(&["no lessons", "max_tokens"]);
+    train(&sandbox, "run", &["max_tokens=8"]).fails_with(&["no examples", "max_tokens"]);
     train(&sandbox, "run", &["play.rounds=0", "sft.epochs=1", "dev.sets=[]"]).succeeds();
     assert_eq!(metrics(&sandbox, "run", "step").len(), 6);
 }

@@ -7,6 +7,7 @@ mod view;
 use anyhow::{Context, Result};
 use hopscotch::block_on;
 use hopscotch::train::{self, Prepared};
+use hopscotch_data::Directory;
 use hopscotch_grad::ProcessGroup;
 
 use crate::terminal::{note, print, print_json, print_line};
@@ -45,7 +46,8 @@ fn run_in(ranks: &ProcessGroup, flags: &Flags) -> Result<()> {
     note(setup.describe_labels());
     note("It can be stopped at any time. The same command goes on from the last save.");
     let mut view = view::View::new();
-    let scores = hopscotch_train::train(&setup, out, move |report| view.show(report))?;
+    let scores =
+        hopscotch_train::train(&setup, &Directory::new(out), move |report| view.show(report))?;
     if flags.json {
         ending::as_json(&scores, &setup, out)
     } else {

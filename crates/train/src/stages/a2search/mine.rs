@@ -1,0 +1,126 @@
+//! A2Search's mining as a stage: its questions are handed on with the other answers that it finds.
+
+use hopscotch_agent::{Method, Policy};
+use hopscotch_runtime::{PolicyOptions, Session};
+use hopscotch_selfplay::mining::{self, Funnel, Mined, Sampler, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::recipe::{Checked, StageConfig, public_name, sampling, within};
+use crate::run::episodes::{Episodes, episode};
+use crate::run::{Training, Weights, questions};
+use crate::stages::{ITSELF, Stage};
+use crate::{Result, Setup};
+
+/// A2Search's search for other valid answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Mine {
+    /// Those that are sampled: `self`, or models as `--model` names them.
+    models: Vec<String>,
+    /// Those that vote.
+    judges: Vec<String>,
+    /// How the sampled ones answer.
+    method: Method,
+    /// From each of them, for each question.
+    samples: usize,
+    /// Of those.
+    temperature: f64,
+    /// The yeses that an answer needs. By default, three quarters of the judges.
+    votes: Option<usize>,
+}
+
+impl Default for Mine {
+    fn default() -> Self {
+        Self {
+            models: vec![ITSELF.into()],
+            judges: Vec::new(),
+            method: Method::Search,
+            samples: 16,
+            temperature: 1.0,
+            votes: None,
+        }
+    }
+}
+
+impl Stage for Mine {
+    fn run(&self, training: &mut Training) -> Result<()> {
+        let (setup, mut questions) = (training.setup, questions::of_round(training)?);
+        let sampling = training.sampling("mining", self.temperature, 1.0);
+        let own = training.session(Weights::Solver, sampling)?;
+        let retriever = own.retriever.as_deref();
+        let retriever = retriever.ok_or(hopscotch_agent::Error::NoRetriever(self.method))?;
+        let named = |names: &[String]| -> Result<Vec<&Session>> {
+            names.iter().map(|it| if it == ITSELF { Ok(&own) } else { setup.model(it) }).collect()
+        };
+        let greedy = |judge: &Session| judge.model.policy(&PolicyOptions::default());
+        let judges: Vec<_> = named(&self.judges)?.into_iter().map(greedy).collect();
+        let judges: Vec<&dyn Policy> = judges.iter().map(AsRef::as_ref).collect();
+        let (models, mut settings) = (named(&self.models)?, Settings::default());
+        (settings.samples, settings.votes) = (self.samples, self.votes);
+        let play = async |place: usize| {
+            let options = |number| sampling.for_episode(episode(place, number));
+            let policies: Vec<_> =
+                models.iter().map(|it| move |number| it.model.policy(&options(number))).collect();
+            let samplers = models.iter().zip(&policies);
+            let samplers: Vec<_> =
+                samplers.map(|(it, policy)| Sampler::new(&it.pack, self.method, policy)).collect();
+            mining::mine(&questions[place], &samplers, &judges, retriever, &settings).await
+        };
+        let mut found = Vec::new();
+        let episodes = Episodes::on(&questions, "mining answers", self.samples);
+        episodes.with_other_model(true).play(training, play, |place, mined: Mined, _| {
+            found.push((place, mined));
+            0
+        })?;
+
+        let public = |names: &[String]| names.iter().map(|it| public_name(it)).collect::<Vec<_>>();
+        let credit = json!({
+            "models": public(&self.models), "judges": public(&self.judges), "method": self.method,
+            "samples": self.samples, "votes": settings.votes_needed(judges.len())?,
+        });
+        let (mut funnel, mut gained, mut added) = (Funnel::default(), 0, 0);
+        for (place, mined) in found {
+            questions[place] = mined.added_to(&questions[place], &credit);
+            gained += usize::from(!mined.alternatives.is_empty());
+            added += mined.alternatives.len();
+            funnel += mined.funnel;
+        }
+        let (name, kept) = (training.name(), questions.len());
+        training.note(format!(
+            "{name}: {gained} of {kept} questions gained {added} model-labelled answers ({funnel})"
+        ));
+        let figures =
+            json!({"kept": kept, "gained": gained, "answers_added": added, "funnel": funnel});
+        training.record("questions", figures)?;
+        questions::hand_on(training, &questions)
+    }
+
+    fn check(&self, _: &StageConfig) -> Checked {
+        if self.models.is_empty() || self.judges.is_empty() {
+            return Err(
+                "it needs `models` and `judges`: self, or models as --model names them".into()
+            );
+        }
+        mining::check(self.method, &self.judges).map_err(|error| error.to_string())?;
+        within("votes", self.votes.unwrap_or(1), 1..=self.judges.len())?;
+        sampling("samples", self.samples, self.temperature)
+    }
+
+    fn check_models(&self, setup: &Setup) -> Result<()> {
+        let mut others = self.models.iter().filter(|name| *name != ITSELF);
+        others.try_for_each(|name| Ok(setup.model(name)?.pack.check_method(self.method)?))
+    }
+
+    fn methods(&self) -> Vec<Method> {
+        vec![self.method]
+    }
+
+    fn trains(&self) -> Option<Weights> {
+        None
+    }
+
+    fn other_models(&mut self) -> Vec<&mut String> {
+        self.models.iter_mut().chain(&mut self.judges).filter(|name| *name != ITSELF).collect()
+    }
+}
