@@ -66,35 +66,40 @@ impl Case {
 
     /// Puts the case to `policy`, whose verdicts are kept under the name `judge`.
     pub async fn decide(&self, judge: &str, policy: &dyn Policy) -> Result<Verdict> {
-        let reply = policy.reply(self.call(), &mut |_| {}).await?.text;
-        let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-        Ok(Verdict {
-            key: self.key(judge),
-            judge: judge.to_owned(),
-            question: self.question.clone(),
-            answer: self.answer.clone(),
-            same: first_word.and_then(metrics::verdict) == Some(true),
-            reply,
-        })
+        let examples =
+            EXAMPLES.map(|[asked, gold, answer, mark]| (request(asked, gold, answer), mark));
+        let case = request(&self.question, &self.golds, &self.answer);
+        let (same, reply) = ask_judge(policy, INSTRUCTION, &examples, &case).await?;
+        let (question, answer) = (self.question.clone(), self.answer.clone());
+        Ok(Verdict { key: self.key(judge), judge: judge.to_owned(), question, answer, reply, same })
     }
 
     pub(crate) fn key(&self, judge: &str) -> String {
         let case = [judge, INSTRUCTION, &request(&self.question, &self.golds, &self.answer)];
         format!("{:016x}", hash(case.into_iter().chain(EXAMPLES.into_iter().flatten())))
     }
+}
 
-    fn call(&self) -> Call {
-        // All of it goes as plain text, so that an answer cannot end its turn.
-        let turn = |role, text: &str| Turn { role, segments: vec![Segment::Text(text.to_owned())] };
-        let mut prompt = Prompt::default();
-        prompt.turns.push(turn(Role::System, INSTRUCTION));
-        for [question, gold, answer, mark] in EXAMPLES {
-            prompt.turns.push(turn(Role::User, &request(question, gold, answer)));
-            prompt.turns.push(turn(Role::Assistant, mark));
-        }
-        prompt.turns.push(turn(Role::User, &request(&self.question, &self.golds, &self.answer)));
-        Call::new(prompt, 3)
+/// Puts `case` to a judge, after `examples` of cases and their replies. Gives whether it said yes,
+/// and what it wrote. A reply that does not start with a yes is a no.
+pub async fn ask_judge(
+    judge: &dyn Policy,
+    instruction: &str,
+    examples: &[(String, &str)],
+    case: &str,
+) -> Result<(bool, String)> {
+    // All of it goes as plain text, so that an answer or a passage cannot end its turn.
+    let turn = |role, text: &str| Turn { role, segments: vec![Segment::Text(text.to_owned())] };
+    let mut prompt = Prompt::default();
+    prompt.turns.push(turn(Role::System, instruction));
+    for (case, reply) in examples {
+        prompt.turns.extend([turn(Role::User, case), turn(Role::Assistant, reply)]);
     }
+    prompt.turns.push(turn(Role::User, case));
+    // Three tokens have room for a word in quotes or in bold.
+    let reply = judge.reply(Call::new(prompt, 3), &mut |_| {}).await?.text;
+    let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+    Ok((first_word.and_then(metrics::verdict) == Some(true), reply))
 }
 
 fn request(question: &str, golds: &str, answer: &str) -> String {

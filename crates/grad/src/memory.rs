@@ -32,7 +32,6 @@ pub struct Workload {
 
 /// Bytes.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Estimate {
     /// The base and the adapter.
     pub weights: u64,

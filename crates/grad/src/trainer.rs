@@ -32,7 +32,6 @@ impl Default for Passes {
 
 /// What a step did.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Step {
     /// Before the step.
     #[serde(flatten)]

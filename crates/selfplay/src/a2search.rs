@@ -4,6 +4,7 @@
 
 use hopscotch_agent::metrics::Hits;
 use hopscotch_agent::{Event, Trace};
+use serde::{Deserialize, Serialize};
 
 use crate::grpo::is_well_formed;
 
@@ -31,26 +32,28 @@ pub fn reward_for(hits: &Hits, alpha: f32) -> f32 {
 }
 
 /// Raises the entropy bonus while entropy is under its target, and lowers it otherwise.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct EntropyControl {
     /// In nats a token.
-    pub target: f32,
+    pub entropy_target: f64,
     /// How far the bonus moves after each batch.
-    pub step: f32,
-    /// The largest bonus.
-    pub most: f32,
+    pub entropy_step: f64,
+    /// The largest bonus; 0 switches it off.
+    pub entropy_most: f64,
+}
+
+impl Default for EntropyControl {
+    fn default() -> Self {
+        Self { entropy_target: 0.25, entropy_step: 0.002, entropy_most: 0.01 }
+    }
 }
 
 impl EntropyControl {
-    /// See the fields.
-    pub fn new(target: f32, step: f32, most: f32) -> Self {
-        Self { target, step, most }
-    }
-
     /// The bonus that follows `bonus`, after a batch with this `entropy`.
     pub fn next(&self, bonus: f32, entropy: f32) -> f32 {
-        let change = if entropy < self.target { self.step } else { -self.step };
-        (bonus + change).min(self.most).max(0.0)
+        let step = self.entropy_step as f32;
+        let change = if entropy < self.entropy_target as f32 { step } else { -step };
+        (bonus + change).min(self.entropy_most as f32).max(0.0)
     }
 }

@@ -16,7 +16,6 @@ const EPSILON: f32 = 1e-6;
 
 /// One question's rollouts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Group {
     /// The format's version; reading any other than [`Group::VERSION`] fails.
     #[serde(deserialize_with = "crate::version::known::<{ Group::VERSION }, _>")]
@@ -31,7 +30,6 @@ pub struct Group {
 
 /// An episode, and what it earned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rollout {
     /// Whether it gave a right answer.
     pub right: bool,

@@ -20,12 +20,12 @@ pub mod cafe;
 mod chain;
 pub mod dr_zero;
 pub mod grpo;
-mod judge;
 pub mod mining;
+mod outcome;
 mod proposed;
 mod version;
 
 pub use cached::CachedRetriever;
 pub use chain::{Link, chain_question};
-pub use judge::{is_right, method_for};
+pub use outcome::{is_right, method_for};
 pub use proposed::proposed_question;

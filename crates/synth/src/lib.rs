@@ -7,12 +7,12 @@
 #![warn(missing_docs)]
 
 mod drills;
-mod quiz;
+mod questions;
 mod sft;
 mod teach;
 
 pub use drills::{Drill, Drills, as_typed};
-pub use quiz::QuestionGenerator;
+pub use questions::QuestionGenerator;
 pub use sft::{Part, SftExample, read_chats};
 pub use teach::dialogue::{Demonstration, Student, Teacher, Tokens, demonstrate, repair};
 pub use teach::{PassageLookup, may_teach, sft_examples};

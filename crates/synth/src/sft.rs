@@ -30,22 +30,10 @@ impl Part {
         Self::ProgramOfThought,
         Self::Chat,
     ];
-
-    /// Its name in recipes and logs.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ContextQa => "context_qa",
-            Self::Decomposition => "decomposition",
-            Self::ChainOfThought => "chain_of_thought",
-            Self::ProgramOfThought => "program_of_thought",
-            Self::Chat => "chat",
-        }
-    }
 }
 
 /// A prompt and the reply to learn.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SftExample {
     /// What it teaches.
     pub part: Part,

@@ -3,7 +3,7 @@
 use hopscotch_agent::{Method, Task};
 use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::{Session, sample, to_agent_passage};
-use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal, Solver};
+use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal};
 use hopscotch_selfplay::grpo;
 use hopscotch_selfplay::{acesearcher, cafe};
 
@@ -99,9 +99,8 @@ impl Sampler {
         let task = Task::new(paper.method(), &question.question);
         let policy = |number| self.policy.policy(number);
         if paper == Paper::AceSearcher {
-            let (golds, mut settings) =
-                (&question.golden_answers, acesearcher::Settings::default());
-            settings.solutions = SOLUTIONS;
+            let golds = &question.golden_answers;
+            let settings = acesearcher::Settings { solutions: SOLUTIONS, ..Default::default() };
             let group = acesearcher::play(task, golds, pack, retriever, policy, &settings);
             return Ok(Group::AceSearcher(group.await?));
         }
@@ -130,8 +129,10 @@ impl Sampler {
                 self.policy.propose(&source, hops, episode(ATTEMPTS as u64), |_| {}).await?;
             let retriever = self.solver.retriever.as_deref();
             let policy = |number| self.solver.policy(episode(number));
-            let solver = Solver::new(Method::Search, &policy, ATTEMPTS);
-            let attempts = solver.attempt(&trace, &self.solver.pack, retriever).await?;
+            let pack = &self.solver.pack;
+            let attempts =
+                dr_zero::attempt(&trace, Method::Search, pack, retriever, &policy, ATTEMPTS)
+                    .await?;
             proposals.push(Proposal::new(trace, attempts, FORMAT_WEIGHT));
         }
         let mut groups = dr_zero::by_hops(proposals);

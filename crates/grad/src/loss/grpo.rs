@@ -50,7 +50,6 @@ impl Default for Terms {
 
 /// Means over a batch's rollouts' reply tokens. The loss itself stays near zero, and tells little.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Reinforcement {
     /// The KL estimate, whatever its weight, over the tokens that have a reference.
     pub kl: Option<f32>,

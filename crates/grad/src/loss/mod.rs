@@ -11,7 +11,6 @@ pub use grpo::{Reinforcement, Sampled, Terms};
 
 /// A batch's loss, with what DPO and GRPO should be watched by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Loss {
     /// What is minimised.
     pub loss: f32,
@@ -25,7 +24,6 @@ pub struct Loss {
 
 /// Means over a batch's pairs. The margin can grow while the chosen reply grows less likely.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Preference {
     /// The chosen reply's log-probability.
     pub chosen_logprob: f32,

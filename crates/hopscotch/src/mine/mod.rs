@@ -128,8 +128,7 @@ fn check(args: &Args) -> Result<Settings> {
         args.samples == 1 || args.sampling.temperature > 0.0,
         "greedy samples would all be the same; give a --temperature above 0, or --samples 1"
     );
-    let mut settings = Settings::default();
-    (settings.samples, settings.votes) = (args.samples, args.votes);
+    let mut settings = Settings { samples: args.samples, votes: args.votes };
     settings.votes = Some(settings.votes_needed(args.judges.len()).context("--votes")?);
     args.models.iter().try_for_each(|name| check_named(name))?;
     args.judges.iter().try_for_each(|name| check_judge(name))?;

@@ -69,7 +69,8 @@ impl<'a> Panel<'a> {
             }
         };
         let draws: Vec<_> = self.args.models.iter().map(draws).collect();
-        let sampler = |(name, policy)| Sampler::new(self.pack(name), self.args.method, policy);
+        let sampler =
+            |(name, policy)| Sampler { pack: self.pack(name), method: self.args.method, policy };
         let policies = draws.iter().map(|draw| draw as &dyn Fn(u64) -> Box<dyn Policy>);
         let samplers: Vec<_> = self.args.models.iter().zip(policies).map(sampler).collect();
 

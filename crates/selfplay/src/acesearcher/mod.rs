@@ -17,7 +17,6 @@ pub use winner::winner;
 
 /// One question's plans, and their solutions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Group {
     /// The format's version; reading any other than [`Group::VERSION`] fails.
     #[serde(deserialize_with = "crate::version::known::<{ Group::VERSION }, _>")]
@@ -32,7 +31,6 @@ pub struct Group {
 
 /// A plan, which each of its solutions' traces begins with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Plan {
     /// The mean of its solutions' rewards.
     pub reward: f32,
@@ -42,7 +40,6 @@ pub struct Plan {
 
 /// One attempt to carry out a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Solution {
     /// 1 or 0; see [`reward`].
     pub reward: f32,

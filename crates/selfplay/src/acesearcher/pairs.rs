@@ -28,20 +28,10 @@ pub enum PairKind {
 impl PairKind {
     /// Every kind.
     pub const ALL: &[Self] = &[Self::Plan, Self::SubAnswer, Self::FinalAnswer];
-
-    /// Its name in files and logs.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Plan => "plan",
-            Self::SubAnswer => "sub_answer",
-            Self::FinalAnswer => "final_answer",
-        }
-    }
 }
 
 /// A better and a worse reply, in the tokens that were sampled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pair {
     /// Which reply it is about.
     pub kind: PairKind,

@@ -12,7 +12,6 @@ use crate::is_right;
 
 /// How much to sample for one question.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Settings {
     /// The distinct plans wanted: the paper's m.
     pub plans: usize,

@@ -12,7 +12,6 @@ use crate::grpo::{Group, Rollout, Spread};
 
 /// The weights of CAFE's two changes to GRPO. With `beta`, `gamma` and `lambda` at 0, it is GRPO.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Settings {
     /// The weight of the feedback's worth, in the reward of a rollout that asked.
     pub beta: f32,

@@ -2,25 +2,24 @@
 
 use std::collections::HashSet;
 
-use hopscotch_agent::{
-    Event, Finish, Generation, Policy, Prompt, Result, Role, Segment, Trace, Turn,
-};
+use hopscotch_agent::{Event, Finish, Generation, Policy, Result, Trace};
+use hopscotch_eval::ask_judge;
+use serde::{Deserialize, Serialize};
 
 use crate::grpo::{Group, Rollout};
-use crate::judge::says_yes;
 
 const INSTRUCTION: &str = "Two coaches advised someone who was searching for an answer. Say Yes \
     if the first advice is more useful than the second, and does not simply hand over the answer. \
     Otherwise say No.";
 
 /// How alike two rollouts must be for their feedback to be compared.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Matching {
     /// The least [`similarity`] of their histories.
-    pub similarity: f32,
+    pub similarity: f64,
     /// The most times that one feedback may be longer than the other.
-    pub length_ratio: f32,
+    pub length_ratio: f64,
 }
 
 impl Default for Matching {
@@ -31,7 +30,6 @@ impl Default for Matching {
 
 /// Two replies of the critic. Both are learned after the prompt of `chosen`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Pair<'a> {
     /// The episode that went on to a right answer.
     pub success: &'a Trace,
@@ -74,12 +72,12 @@ pub fn pairs<'a>(group: &'a Group, matching: &Matching) -> Vec<Pair<'a>> {
         let is_comparable = |failure: &&Asked| {
             let [ours, theirs] = [success, failure].map(|it| it.feedback.ids.len() as f32);
             success.feedback.text.trim() != failure.feedback.text.trim()
-                && ours.max(theirs) <= matching.length_ratio * ours.min(theirs)
+                && ours.max(theirs) <= matching.length_ratio as f32 * ours.min(theirs)
         };
         let alike = failures.iter().filter(is_comparable);
         let alike = alike.map(|failure| (similarity(&success.history, &failure.history), failure));
         let nearest = alike.min_by(|a, b| b.0.total_cmp(&a.0));
-        let Some((_, failure)) = nearest.filter(|(it, _)| *it >= matching.similarity) else {
+        let Some((_, failure)) = nearest.filter(|(it, _)| *it >= matching.similarity as f32) else {
             continue;
         };
         let (chosen, rejected) = (success.feedback, failure.feedback);
@@ -125,9 +123,6 @@ impl Pair<'_> {
             self.chosen.text.trim(),
             self.rejected.text.trim(),
         );
-        let turn = |role, text: String| Turn { role, segments: vec![Segment::Text(text)] };
-        let mut prompt = Prompt::default();
-        prompt.turns = vec![turn(Role::System, INSTRUCTION.into()), turn(Role::User, case)];
-        says_yes(judge, prompt).await
+        Ok(ask_judge(judge, INSTRUCTION, &[], &case).await?.0)
     }
 }

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 /// Each share is 1 when nothing repeats. They fall as the set grows, so compare sets of one size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Diversity {
     /// The share of the questions that are distinct.
     pub questions: f32,

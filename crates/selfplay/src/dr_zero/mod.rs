@@ -22,7 +22,6 @@ const MOST_WORDS: usize = 50;
 
 /// One question that the proposer wrote, and how the solver fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Proposal {
     /// The format's version; reading any other than [`Proposal::VERSION`] fails.
     #[serde(deserialize_with = "crate::version::known::<{ Proposal::VERSION }, _>")]
@@ -37,17 +36,6 @@ pub struct Proposal {
     pub rollout: Rollout,
     /// The solver's; none if it fails the gate.
     pub attempts: Vec<Rollout>,
-}
-
-/// The model that tries the proposer's questions.
-#[non_exhaustive]
-pub struct Solver<'a, P> {
-    /// How it answers.
-    pub method: Method,
-    /// Gives it with its own random draws for each number.
-    pub policy: &'a dyn Fn(u64) -> P,
-    /// The paper's n.
-    pub attempts: usize,
 }
 
 impl Proposal {
@@ -69,25 +57,17 @@ impl Proposal {
     }
 }
 
-impl<'a, P: Policy> Solver<'a, P> {
-    /// See the fields.
-    pub fn new(method: Method, policy: &'a dyn Fn(u64) -> P, attempts: usize) -> Self {
-        Self { method, policy, attempts }
-    }
-
-    /// Tries the question in the proposer's `trace`, unless it fails the gate.
-    pub async fn attempt(
-        &self,
-        trace: &Trace,
-        pack: &Pack,
-        retriever: Option<&dyn Retriever>,
-    ) -> Result<Vec<Trace>> {
-        if !passes_gate(&trace.question, trace.answer()) {
-            return Ok(Vec::new());
-        }
-        let task = Task::new(self.method, &trace.question);
-        roll_out(task, pack, retriever, self.policy, None, self.attempts).await
-    }
+/// The solver's `count` tries at the question in the proposer's `trace`; none if it fails the gate.
+pub async fn attempt<P: Policy>(
+    trace: &Trace,
+    method: Method,
+    pack: &Pack,
+    retriever: Option<&dyn Retriever>,
+    solver: &dyn Fn(u64) -> P,
+    count: usize,
+) -> Result<Vec<Trace>> {
+    let count = if passes_gate(&trace.question, trace.answer()) { count } else { 0 };
+    roll_out(Task::new(method, &trace.question), pack, retriever, solver, None, count).await
 }
 
 /// An attempt with no answer is graded on its whole last message.

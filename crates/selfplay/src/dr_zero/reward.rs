@@ -19,7 +19,6 @@ pub fn passes_gate(question: &str, answer: &str) -> bool {
 
 /// How well a proposal keeps to its instructions. Each part is from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Format {
     /// The share of turns that open with a thought.
     pub think: f32,

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 
 /// What mining one question found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Mined {
     /// The format's version; reading any other than [`Mined::VERSION`] fails.
     #[serde(deserialize_with = "crate::version::known::<{ Mined::VERSION }, _>")]
@@ -25,7 +24,6 @@ pub struct Mined {
 
 /// An answer that passed the filter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Candidate {
     /// As its first episode spelt it.
     pub answer: String,
@@ -39,7 +37,6 @@ pub struct Candidate {
 
 /// How much each step of mining left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Funnel {
     /// Episodes played.
     pub sampled: usize,

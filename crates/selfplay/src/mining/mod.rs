@@ -12,15 +12,16 @@ mod vote;
 use std::collections::HashSet;
 
 use futures::future::try_join_all;
-use hopscotch_agent::{Agent, Error, Method, Pack, Policy, Result, Retriever, Task, Trace, run};
+use hopscotch_agent::{Error, Method, Pack, Policy, Result, Retriever, Task};
 use hopscotch_data::Question;
+use serde::{Deserialize, Serialize};
 
 pub use mined::{Candidate, Funnel, Mined};
 
 use crate::cached::CachedRetriever;
+use crate::grpo::roll_out;
 
 /// A model whose answers are drawn.
-#[non_exhaustive]
 pub struct Sampler<'a> {
     /// Its prompts.
     pub pack: &'a Pack,
@@ -31,20 +32,13 @@ pub struct Sampler<'a> {
 }
 
 /// How much is sampled, and how much agreement keeps an answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
     /// Episodes from each sampler.
     pub samples: usize,
     /// The yes votes that keep an answer. Absent: three quarters of the judges, rounded up.
     pub votes: Option<usize>,
-}
-
-impl<'a> Sampler<'a> {
-    /// See the fields.
-    pub fn new(pack: &'a Pack, method: Method, policy: &'a dyn Fn(u64) -> Box<dyn Policy>) -> Self {
-        Self { pack, method, policy }
-    }
 }
 
 impl Default for Settings {
@@ -96,8 +90,12 @@ pub async fn mine(
         return Ok(Mined::default());
     }
     let (asked, cached) = (question.question.as_str(), CachedRetriever::new(retriever));
-    let draws = samplers.iter().enumerate();
-    let draws = draws.map(|(place, sampler)| sample(asked, sampler, place, &cached, settings));
+    let draws = samplers.iter().zip(0..).map(async |(sampler, place): (_, u64)| {
+        // Numbered across the samplers, so that one model given twice does not repeat itself.
+        let policy = |number| (sampler.policy)(place * settings.samples as u64 + number);
+        let task = Task::new(sampler.method, asked);
+        roll_out(task, sampler.pack, Some(&cached), &policy, None, settings.samples).await
+    });
     let traces = try_join_all(draws).await?;
 
     let mut candidates = filter::candidates(question, &traces, judges[0]).await?;
@@ -118,20 +116,4 @@ pub async fn mine(
         grouped: alternatives.len(),
     };
     Ok(Mined { alternatives, funnel, candidates, ..Mined::default() })
-}
-
-async fn sample(
-    question: &str,
-    sampler: &Sampler<'_>,
-    place: usize,
-    retriever: &dyn Retriever,
-    settings: &Settings,
-) -> Result<Vec<Trace>> {
-    // Numbered across the samplers, so that one model given twice does not repeat itself.
-    let episodes = (0..settings.samples).map(async |number| {
-        let policy = (sampler.policy)((place * settings.samples + number) as u64);
-        let agent = Agent::new(sampler.pack, &*policy, Some(retriever));
-        run(Task::new(sampler.method, question), agent, |_| {}).await
-    });
-    try_join_all(episodes).await
 }

@@ -1,9 +1,9 @@
 //! Asking a judge whether an answer's evidence supports it.
 
-use hopscotch_agent::{Policy, Prompt, Result, Role, Segment, Turn};
+use hopscotch_agent::{Policy, Result};
+use hopscotch_eval::ask_judge;
 
 use super::Candidate;
-use crate::judge::says_yes;
 
 const INSTRUCTION: &str = "You check a quiz. A question may have several right answers. Say Yes only \
     if the text states that the answer given is one of them. Say No if the text mentions it for another reason.";
@@ -52,20 +52,12 @@ pub(super) async fn vote(
     question: &str,
     candidate: &Candidate,
 ) -> Result<bool> {
-    // All of it goes as plain text, so that a passage cannot end its turn.
-    let turn = |role, text: &str| Turn { role, segments: vec![Segment::Text(text.to_owned())] };
-    let mut prompt = Prompt::default();
-    prompt.turns.push(turn(Role::System, INSTRUCTION));
-    for [text, question, answer, vote] in EXAMPLES {
-        prompt.turns.push(turn(Role::User, &request(text, question, answer)));
-        prompt.turns.push(turn(Role::Assistant, vote));
-    }
+    let examples = EXAMPLES.map(|[text, asked, answer, vote]| (request(text, asked, answer), vote));
     let passages =
         candidate.evidence.iter().map(|found| format!("{}: {}", found.title, found.text));
     let text = passages.collect::<Vec<_>>().join("\n");
-    prompt.turns.push(turn(Role::User, &request(&text, question, &candidate.answer)));
-
-    says_yes(judge, prompt).await
+    let case = request(&text, question, &candidate.answer);
+    Ok(ask_judge(judge, INSTRUCTION, &examples, &case).await?.0)
 }
 
 fn request(text: &str, question: &str, answer: &str) -> String {

@@ -27,9 +27,7 @@ fn outcomes(each: &[(u8, usize)]) -> Group {
 }
 
 fn unshaped() -> Settings {
-    let mut settings = Settings::default();
-    settings.lambda = 0.0;
-    settings
+    Settings { lambda: 0.0, ..Settings::default() }
 }
 
 fn assert_scores(group: &Group, rewards: &[f32], advantages: &[f32]) {

@@ -50,7 +50,6 @@ fn the_reward_follows_the_worked_examples() {
 fn a_question_that_gives_its_answer_away_earns_nothing_and_is_not_tried() {
     let (pack, world) = (unaided(), World::whole());
     let policy = |_| Script(vec![answer("Renn")]);
-    let solver = Solver::new(Method::Search, &policy, 5);
     for (turn, tries) in [
         (asks("Who?", "Renn"), 5),
         (asks("Is it the Renn?", "renn"), 0),
@@ -59,7 +58,8 @@ fn a_question_that_gives_its_answer_away_earns_nothing_and_is_not_tried() {
         (answer("Renn"), 0),
     ] {
         let trace = proposal(1, &[&turn]);
-        let attempts = pollster::block_on(solver.attempt(&trace, &pack, Some(&world))).unwrap();
+        let attempts = attempt(&trace, Method::Search, &pack, Some(&world), &policy, 5);
+        let attempts = pollster::block_on(attempts).unwrap();
         assert_eq!(attempts.len(), tries, "{turn}");
         assert_eq!(Proposal::new(trace, attempts, FORMAT_WEIGHT).rollout.reward > 0.0, tries > 0);
     }

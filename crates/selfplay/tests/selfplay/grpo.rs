@@ -92,7 +92,7 @@ fn a_list_earns_nothing_without_a_search_a_thought_and_its_form() {
 
 #[test]
 fn the_entropy_bonus_follows_the_worked_examples() {
-    let control = EntropyControl::new(0.25, 0.002, 0.01);
+    let control = EntropyControl::default();
     let bonuses = |entropies: &[f32]| {
         let mut bonus = 0.0;
         let next = |&entropy: &f32| {

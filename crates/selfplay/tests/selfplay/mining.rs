@@ -43,8 +43,7 @@ fn play(
     votes: &[&str],
     same: &[[&str; 2]],
 ) -> (Mined, Vec<String>) {
-    let mut settings = Settings::default();
-    settings.samples = samplers[0].len();
+    let settings = Settings { samples: samplers[0].len(), votes: None };
     let episodes = samplers.concat();
     let policy = |number: u64| -> Box<dyn Policy> {
         let replies = episodes[number as usize].split('|');
@@ -54,7 +53,8 @@ fn play(
                 [rag.answer]\nuser = \"{passages} {question}\"\nmax_tokens = 9\nextract = \"short\"";
     let pack =
         if method == Method::Rag { Pack::parse("all", text).unwrap() } else { Pack::default() };
-    let samplers: Vec<_> = samplers.iter().map(|_| Sampler::new(&pack, method, &policy)).collect();
+    let samplers: Vec<_> =
+        samplers.iter().map(|_| Sampler { pack: &pack, method, policy: &policy }).collect();
     let heard = RefCell::new(Vec::new());
     let judge = |&vote: &&str| {
         let (heard, vote) = (&heard, vote.to_owned());

@@ -56,9 +56,8 @@ pub fn sample(
     each: usize,
     delay: fn(u64) -> u32,
 ) -> Group {
-    let mut settings = Settings::default();
-    (settings.draws, settings.solutions) = (plans.len(), each);
-    settings.floor = FLOOR;
+    let settings =
+        Settings { draws: plans.len(), solutions: each, floor: FLOOR, ..Settings::default() };
     let model = |draw: u64| {
         let script = match (draw as usize).checked_sub(plans.len()) {
             None => plans[draw as usize].to_owned(),

@@ -4,22 +4,8 @@ use fastrand::Rng;
 
 use super::Worked;
 use super::slots::{capitalised, fill, pick};
+use crate::questions::lexicon::MONTHS;
 use crate::teach::countries::COUNTRIES;
-
-pub(super) const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
 
 #[derive(Clone, Copy)]
 enum Measure {
@@ -127,8 +113,12 @@ fn in_any_order([a, b]: [u32; 2], rng: &mut Rng) -> [u32; 2] {
     if rng.bool() { [a, b] } else { [b, a] }
 }
 
+fn month(rng: &mut Rng) -> &'static str {
+    pick::<&str>(&MONTHS.split(' ').collect::<Vec<_>>(), rng)
+}
+
 pub(super) fn date(year: u32, rng: &mut Rng) -> String {
-    let (day, month) = (rng.u32(1..29), pick(&MONTHS, rng));
+    let (day, month) = (rng.u32(1..29), month(rng));
     match rng.u32(..3) {
         0 => year.to_string(),
         1 => format!("{day} {month} {year}"),

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::comparisons::MONTHS;
 use super::slots::{capitalised, fill, pick};
+use crate::questions::lexicon::MONTHS;
 
 const MEASURES: &str = "revenue,sales,costs,profit,net income,gross profit,operating expenses,\
     total assets,cash,interest expense,inventory,wages,rent,taxes,dividends,deferred revenue,\
@@ -121,8 +121,8 @@ fn keys(rng: &mut Rng) -> (&'static str, Vec<String>) {
             ("Year", (first..).take(count).map(|year| year.to_string()).collect())
         }
         5 => {
-            let months = MONTHS.iter().skip(rng.u32(..8) as usize).take(count);
-            ("Month", months.map(|&month| month.into()).collect())
+            let months = MONTHS.split(' ').skip(rng.u32(..8) as usize).take(count);
+            ("Month", months.map(|month| month.into()).collect())
         }
         _ => {
             let (corner, labels) = pick(LABELS, rng);

@@ -124,14 +124,14 @@ pub(super) fn next_rank(tried: Option<usize>, step: &Step) -> usize {
 }
 
 /// One episode's retriever. Its n-th search has the n-th hop's gold passages put in, if that hop has a rank.
-pub(super) struct Helped<'a> {
+pub(super) struct WithGold<'a> {
     pub retriever: Option<&'a dyn Retriever>,
     pub evidence: &'a [Evidence<'a>],
     pub ranks: &'a [Option<usize>],
     pub searches: Cell<usize>,
 }
 
-impl Retriever for Helped<'_> {
+impl Retriever for WithGold<'_> {
     fn name(&self) -> String {
         self.retriever.map(Retriever::name).unwrap_or_default()
     }

@@ -4,6 +4,7 @@ use hopscotch_agent::Method;
 
 use crate::Part;
 
+#[derive(Default)]
 pub(super) struct Script {
     pub method: Method,
     pub hops: Vec<Hop>,
@@ -42,16 +43,7 @@ pub(super) enum Source {
 
 impl Script {
     pub fn new(method: Method) -> Self {
-        let hops = Vec::new();
-        Self {
-            method,
-            hops,
-            teaches_plan: false,
-            is_plan_on_trial: false,
-            reasoning: None,
-            answer: None,
-            program: None,
-        }
+        Self { method, ..Self::default() }
     }
 
     pub fn plan(&self) -> String {

@@ -11,7 +11,7 @@ use hopscotch_agent::{
 use hopscotch_data::Question;
 use hopscotch_selfplay::{CachedRetriever, is_right};
 
-use super::evidence::{self, Evidence, Helped, is_yes_or_no};
+use super::evidence::{self, Evidence, WithGold, is_yes_or_no};
 use super::script::Script;
 use super::{PassageLookup, compare, programs};
 use crate::{Part, SftExample};
@@ -39,14 +39,14 @@ pub(super) async fn teach(
     loop {
         let (read, found, said) = Default::default();
         let teacher = ScriptPolicy { script, task, pack, evidence: &evidence, read, found, said };
-        let helped =
-            Helped { retriever, evidence: &evidence, ranks: &ranks, searches: Cell::new(0) };
+        let with_gold =
+            WithGold { retriever, evidence: &evidence, ranks: &ranks, searches: Cell::new(0) };
         let observer = |progress| {
             if let Progress::Event(Event::Passages { hop, passages, .. }) = progress {
                 teacher.read.replace(Some((hop, passages)));
             }
         };
-        let trace = run(task, Agent::new(pack, &teacher, Some(&helped)), observer).await?;
+        let trace = run(task, Agent::new(pack, &teacher, Some(&with_gold)), observer).await?;
         let before = ranks.clone();
         for ((step, evidence), rank) in trace.steps().iter().zip(&evidence).zip(&mut ranks) {
             if !evidence.gold.is_empty() && evidence.answer(&step.passages).is_none() {

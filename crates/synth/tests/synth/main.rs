@@ -5,7 +5,7 @@ mod dialogues;
 mod drills;
 mod programs;
 mod public_sets;
-mod quiz;
+mod questions;
 mod repairs;
 mod sft;
 mod student;

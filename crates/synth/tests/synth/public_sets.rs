@@ -91,7 +91,7 @@ fn every_training_set_yields_its_examples() {
         }
         for (&part, fewest) in Part::ALL.iter().zip(fewest) {
             let count = made.iter().filter(|&&own| own == part).count();
-            assert!(count >= fewest, "{set} gave {count} examples of {}", part.name());
+            assert!(count >= fewest, "{set} gave {count} examples of {part:?}");
         }
     }
 }

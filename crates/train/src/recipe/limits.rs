@@ -1,9 +1,11 @@
 //! The values that a recipe's keys may take. A stage checks its own with these.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use hopscotch_agent::Method;
+use serde::Serialize;
 
 use super::{Learning, Recipe, StageConfig};
 use crate::stages::Input;
@@ -92,8 +94,15 @@ pub(crate) fn sampling(key: &str, count: usize, temperature: f64) -> Checked {
     positive("temperature", temperature, 10.0)
 }
 
-pub(crate) fn mix(name: &str, weight: f64) -> Checked {
-    within(&format!("mix.{name}"), weight, 0.0..=100.0)
+pub(crate) fn mix<K: Serialize>(weights: &BTreeMap<K, f64>) -> Checked {
+    weights.iter().try_for_each(|(kind, &weight)| {
+        within(&format!("mix.{}", key_of(kind)), weight, 0.0..=100.0)
+    })
+}
+
+/// What a recipe calls one of an enum's values.
+pub(crate) fn key_of(value: impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 pub(crate) fn preference(beta: f64, nll: f64) -> Checked {

@@ -15,7 +15,7 @@ use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use limits::{
-    COUNT, Checked, USUAL_HOPS, answers, hops, mix, positive, preference, sampling, within,
+    COUNT, Checked, USUAL_HOPS, answers, hops, key_of, mix, positive, preference, sampling, within,
 };
 pub(crate) use rounds::Round;
 pub use stage::{Draw, Learning, Sets, StageConfig, Timing};
@@ -46,7 +46,6 @@ const BUILT_IN: &[(&str, &str)] = built_in![
 /// Everything that decides a run. `docs/recipes.md` explains each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Recipe {
     /// The format's version.
     pub version: u32,
@@ -113,7 +112,6 @@ pub enum Frozen {
 /// A new adapter's shape.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Lora {
     /// Of each projection's update.
     pub rank: usize,
@@ -124,7 +122,6 @@ pub struct Lora {
 /// What checkpoints are scored on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Dev {
     /// With none and no `held_out`, nothing is scored.
     pub sets: Vec<String>,

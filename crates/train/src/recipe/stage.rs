@@ -8,7 +8,6 @@ use crate::stages::StageKind;
 
 /// One kind of work, and how the model learns from it.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct StageConfig {
     /// What `--set`, later stages and the logs call it. By default, its kind.
     pub name: String,
@@ -24,7 +23,6 @@ pub struct StageConfig {
 /// Whether a stage runs, and how often.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Timing {
     /// Leaves it out. One that changes questions then hands on its own as they are.
     pub skip: bool,
@@ -35,7 +33,6 @@ pub struct Timing {
 /// Which questions a stage takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Draw {
     /// From where: sets, or earlier stages.
     pub sets: Sets,
@@ -48,7 +45,6 @@ pub struct Draw {
 /// A stage's steps. Each round of a stage has its own schedule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Learning {
     /// At its peak.
     pub learning_rate: f64,

@@ -1,4 +1,5 @@
-//! Teacher forcing: a policy that writes what a teacher tells it to, in the student's tokens and as the engine would.
+//! Teacher forcing: a policy that writes what a teacher chooses, in the student's tokens and as the
+//! engine would.
 
 use std::cell::{Cell, RefCell};
 

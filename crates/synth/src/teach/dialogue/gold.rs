@@ -10,7 +10,7 @@ use hopscotch_selfplay::{CachedRetriever, is_right, method_for};
 use super::forcing::{Prefix, Start, force};
 use super::gold_teacher::GoldTeacher;
 use super::{Demonstration, Student};
-use crate::teach::evidence::{self, Evidence, Helped};
+use crate::teach::evidence::{self, Evidence, WithGold};
 use crate::teach::hops;
 use crate::teach::script::{Script, Source};
 
@@ -53,8 +53,10 @@ pub(super) async fn teach(
     let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let mut ranks = vec![None; sought.len()];
     loop {
-        let helped = Helped { retriever, evidence: &sought, ranks: &ranks, searches: Cell::new(0) };
-        let (trace, shown) = match force(start, &teacher, &prefix, Some(&helped), student).await {
+        let with_gold =
+            WithGold { retriever, evidence: &sought, ranks: &ranks, searches: Cell::new(0) };
+        let (trace, shown) = match force(start, &teacher, &prefix, Some(&with_gold), student).await
+        {
             Err(Error::Hops { .. }) => return Ok(Vec::new()),
             played => played?,
         };

@@ -42,7 +42,6 @@ pub struct Student<'a> {
 
 /// One role's part in an episode, to be learnt.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Demonstration {
     /// The method's name, or [`Demonstration::CRITIC`].
     pub role: &'static str,

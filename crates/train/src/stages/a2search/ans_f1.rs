@@ -20,20 +20,15 @@ use crate::stages::Stage;
 pub(crate) struct AnsF1 {
     /// What a poor list loses, beside a perfect one.
     alpha: f64,
-    /// The entropy that the adaptive bonus aims for, in nats.
-    entropy_target: f64,
-    /// How far that bonus moves after each batch.
-    entropy_step: f64,
-    /// Its most; 0 switches it off.
-    entropy_most: f64,
+    #[serde(flatten)]
+    control: EntropyControl,
     #[serde(flatten)]
     online: Online,
 }
 
 impl Default for AnsF1 {
     fn default() -> Self {
-        let online = Online::default();
-        Self { alpha: 0.4, entropy_target: 0.25, entropy_step: 0.002, entropy_most: 0.01, online }
+        Self { alpha: 0.4, control: EntropyControl::default(), online: Online::default() }
     }
 }
 
@@ -45,9 +40,9 @@ impl Stage for AnsF1 {
     fn check(&self, _: &StageConfig) -> Checked {
         self.online.check(2)?;
         within("alpha", self.alpha, 0.0..=0.9)?;
-        within("entropy_target", self.entropy_target, 0.0..=20.0)?;
-        within("entropy_step", self.entropy_step, 0.0..=1.0)?;
-        within("entropy_most", self.entropy_most, 0.0..=1.0)
+        within("entropy_target", self.control.entropy_target, 0.0..=20.0)?;
+        within("entropy_step", self.control.entropy_step, 0.0..=1.0)?;
+        within("entropy_most", self.control.entropy_most, 0.0..=1.0)
     }
 
     fn methods(&self) -> Vec<Method> {
@@ -82,9 +77,7 @@ impl OnlineStage for AnsF1 {
     }
 
     fn next_entropy_bonus(&self, bonus: f32, entropy: f32) -> f32 {
-        let [target, step, most] =
-            [self.entropy_target, self.entropy_step, self.entropy_most].map(|it| it as f32);
-        EntropyControl::new(target, step, most).next(bonus, entropy)
+        self.control.next(bonus, entropy)
     }
 
     /// It also learns from lists that are all partly right.

@@ -22,12 +22,10 @@ pub(crate) struct Mine {
     judges: Vec<String>,
     /// How the sampled ones answer.
     method: Method,
-    /// From each of them, for each question.
-    samples: usize,
-    /// Of those.
+    /// Of their answers.
     temperature: f64,
-    /// The yeses that an answer needs. By default, three quarters of the judges.
-    votes: Option<usize>,
+    #[serde(flatten)]
+    settings: Settings,
 }
 
 impl Default for Mine {
@@ -36,9 +34,8 @@ impl Default for Mine {
             models: vec![ITSELF.into()],
             judges: Vec::new(),
             method: Method::Search,
-            samples: 16,
             temperature: 1.0,
-            votes: None,
+            settings: Settings::default(),
         }
     }
 }
@@ -56,19 +53,19 @@ impl Stage for Mine {
         let greedy = |judge: &Session| judge.model.policy(&PolicyOptions::default());
         let judges: Vec<_> = named(&self.judges)?.into_iter().map(greedy).collect();
         let judges: Vec<&dyn Policy> = judges.iter().map(AsRef::as_ref).collect();
-        let (models, mut settings) = (named(&self.models)?, Settings::default());
-        (settings.samples, settings.votes) = (self.samples, self.votes);
+        let (models, settings) = (named(&self.models)?, &self.settings);
         let play = async |place: usize| {
             let options = |number| sampling.for_episode(episode(place, number));
             let policies: Vec<_> =
                 models.iter().map(|it| move |number| it.model.policy(&options(number))).collect();
             let samplers = models.iter().zip(&policies);
-            let samplers: Vec<_> =
-                samplers.map(|(it, policy)| Sampler::new(&it.pack, self.method, policy)).collect();
-            mining::mine(&questions[place], &samplers, &judges, retriever, &settings).await
+            let samplers: Vec<_> = samplers
+                .map(|(it, policy)| Sampler { pack: &it.pack, method: self.method, policy })
+                .collect();
+            mining::mine(&questions[place], &samplers, &judges, retriever, settings).await
         };
         let mut found = Vec::new();
-        let episodes = Episodes::on(&questions, "mining answers", self.samples);
+        let episodes = Episodes::on(&questions, "mining answers", self.settings.samples);
         episodes.with_other_model(true).play(training, play, |place, mined: Mined, _| {
             found.push((place, mined));
             0
@@ -77,7 +74,7 @@ impl Stage for Mine {
         let public = |names: &[String]| names.iter().map(|it| public_name(it)).collect::<Vec<_>>();
         let credit = json!({
             "models": public(&self.models), "judges": public(&self.judges), "method": self.method,
-            "samples": self.samples, "votes": settings.votes_needed(judges.len())?,
+            "samples": self.settings.samples, "votes": settings.votes_needed(judges.len())?,
         });
         let (mut funnel, mut gained, mut added) = (Funnel::default(), 0, 0);
         for (place, mined) in found {
@@ -103,8 +100,8 @@ impl Stage for Mine {
             );
         }
         mining::check(self.method, &self.judges).map_err(|error| error.to_string())?;
-        within("votes", self.votes.unwrap_or(1), 1..=self.judges.len())?;
-        sampling("samples", self.samples, self.temperature)
+        within("votes", self.settings.votes.unwrap_or(1), 1..=self.judges.len())?;
+        sampling("samples", self.settings.samples, self.temperature)
     }
 
     fn check_models(&self, setup: &Setup) -> Result<()> {

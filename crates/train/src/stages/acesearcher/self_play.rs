@@ -94,7 +94,7 @@ struct Rollouts {
     /// Right answers with no reward, because the plan or a reply on the way was empty.
     malformed: usize,
     pairs: usize,
-    pairs_by_kind: BTreeMap<&'static str, usize>,
+    pairs_by_kind: BTreeMap<PairKind, usize>,
     /// Pairs that `mix` did not take.
     left_out: usize,
     too_long: usize,
@@ -127,7 +127,7 @@ impl Stage for SelfPlay {
         positive("temperature", self.temperature, 10.0)?;
         positive("top_p", self.top_p, 1.0)?;
         within("floor", self.floor.unwrap_or(-1.0), -1000.0..=-1.0)?;
-        self.mix.iter().try_for_each(|(kind, &weight)| mix(kind.name(), weight))?;
+        mix(&self.mix)?;
         preference(self.beta, self.nll)
     }
 
@@ -150,9 +150,8 @@ impl SelfPlay {
         figures: &mut Rollouts,
     ) -> Result<(Vec<Pair>, Vec<Example>)> {
         let questions = questions::of_round(training)?;
-        let (mut settings, floor) = (Settings::default(), self.floor.map(|floor| floor as f32));
-        (settings.plans, settings.solutions) = (self.plans, self.solutions);
-        (settings.draws, settings.floor) = (self.draws, floor);
+        let (Self { plans, solutions, draws, .. }, floor) = (self, self.floor.map(|it| it as f32));
+        let settings = Settings { plans: *plans, solutions: *solutions, draws: *draws, floor };
         let mut sampling = training.sampling("", self.temperature, self.top_p);
         // Runs of version 1 key these draws by the round alone.
         sampling.seed = training.random(training.name()).u64(..);
@@ -206,7 +205,7 @@ impl SelfPlay {
             } else if example.tokens() > longest {
                 figures.too_long += 1;
             } else {
-                *figures.pairs_by_kind.entry(kind.name()).or_default() += copies;
+                *figures.pairs_by_kind.entry(kind).or_default() += copies;
                 examples.extend(repeat_n(example, copies));
             }
         }

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::error::{invalid, require};
 use crate::learn::learn_from;
-use crate::recipe::{COUNT, Checked, StageConfig, mix, within};
+use crate::recipe::{COUNT, Checked, StageConfig, key_of, mix, within};
 use crate::run::mixing::{Thinning, interleave};
 use crate::run::{Training, hash, questions};
 use crate::stages::{Input, Stage};
@@ -88,7 +88,7 @@ impl Stage for Sft {
         within("drills.reading", self.drills.reading, counts.clone())?;
         within("drills.claims", self.drills.claims, counts.clone())?;
         within("drills.tables", self.drills.tables, counts)?;
-        self.mix.iter().try_for_each(|(part, &weight)| mix(part.name(), weight))
+        mix(&self.mix)
     }
 
     fn input(&self) -> Input {
@@ -238,7 +238,7 @@ impl Mixture {
             "" => format!("stage {name} has no examples; check its `mix`, `types` and `tokens`"),
             why => format!("stage {name} has no examples.{why}"),
         })?;
-        let parts = examples.iter().map(|(part, count)| format!("{count} {}", part.name()));
+        let parts = examples.iter().map(|(part, count)| format!("{count} {}", key_of(part)));
         let parts = parts.collect::<Vec<_>>().join(", ");
         training.note(format!("{name}: {tokens} tokens of examples ({parts}).{left_out}"));
         training.record("lessons", self)

@@ -83,11 +83,9 @@ impl OnlineStage for Cafe {
 
     fn roll_out(&self, training: &mut Training, questions: &[Question]) -> Result<Batch> {
         let weight = |is_on: bool, weight: f64| if is_on { weight as f32 } else { 0.0 };
-        let mut settings = cafe::Settings::default();
-        settings.beta = weight(self.estimate, self.beta);
-        settings.gamma = weight(self.estimate, self.gamma);
-        settings.lambda = weight(self.shaping, self.lambda);
-        settings.cap = self.cap as f32;
+        let [beta, gamma] = [self.beta, self.gamma].map(|it| weight(self.estimate, it));
+        let lambda = weight(self.shaping, self.lambda);
+        let settings = cafe::Settings { beta, gamma, lambda, cap: self.cap as f32 };
 
         let mut groups = self.online.answer(training, questions, Method::Feedback)?;
         cafe::score(&mut groups, &settings);

@@ -22,10 +22,8 @@ use crate::{Recipe, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Rdpo {
-    /// The least that two histories must share.
-    similarity: f64,
-    /// The most times that one feedback may be longer than the other.
-    length_ratio: f64,
+    #[serde(flatten)]
+    matching: Matching,
     /// A model that removes unsound pairs.
     judge: Option<String>,
     /// DPO's β.
@@ -38,14 +36,7 @@ pub(crate) struct Rdpo {
 
 impl Default for Rdpo {
     fn default() -> Self {
-        Self {
-            similarity: 0.7,
-            length_ratio: 2.0,
-            judge: None,
-            beta: 0.1,
-            nll: 0.0,
-            imitate: false,
-        }
+        Self { matching: Matching::default(), judge: None, beta: 0.1, nll: 0.0, imitate: false }
     }
 }
 
@@ -55,8 +46,8 @@ impl Stage for Rdpo {
     }
 
     fn check(&self, _: &StageConfig) -> Checked {
-        within("similarity", self.similarity, 0.0..=1.0)?;
-        within("length_ratio", self.length_ratio, 1.0..=1e9)?;
+        within("similarity", self.matching.similarity, 0.0..=1.0)?;
+        within("length_ratio", self.matching.length_ratio, 1.0..=1e9)?;
         preference(self.beta, self.nll)
     }
 
@@ -93,18 +84,17 @@ impl Stage for Rdpo {
 
 impl Rdpo {
     fn pair_feedback(&self, training: &mut Training) -> Result<Vec<Example>> {
-        let mut matching = Matching::default();
-        matching.similarity = self.similarity as f32;
-        matching.length_ratio = self.length_ratio as f32;
         let mut groups = Vec::new();
         for file in training.latest(is_agent).into_iter().flat_map(files_of_groups) {
             if training.files.is_file(&file) {
                 Journal::read(training.files, &file, |group: Group| {
-                    groups.extend((!cafe::pairs(&group, &matching).is_empty()).then_some(group));
+                    groups
+                        .extend((!cafe::pairs(&group, &self.matching).is_empty()).then_some(group));
                 })?;
             }
         }
-        let mut pairs: Vec<_> = groups.iter().flat_map(|it| cafe::pairs(it, &matching)).collect();
+        let mut pairs: Vec<_> =
+            groups.iter().flat_map(|it| cafe::pairs(it, &self.matching)).collect();
         let matched = pairs.len();
         if let Some(judge) = &self.judge {
             pairs = keep_sound(training, &pairs, judge)?;

@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use hopscotch_agent::{Method, Pack};
 use hopscotch_data::Question;
-use hopscotch_selfplay::dr_zero::{self, Diversity, FORMAT_WEIGHT, Proposal, Solver};
+use hopscotch_selfplay::dr_zero::{self, Diversity, FORMAT_WEIGHT, Proposal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -147,8 +147,10 @@ impl Proposer {
             let ((passage, hops), first) = (&sources[place], number * (self.attempts as u64 + 1));
             let trace = proposer.propose(passage, *hops, episode(place, first), |_| {}).await?;
             let policy = |attempt: u64| solver.policy(episode(place, first + 1 + attempt));
-            let tries = Solver::new(self.method, &policy, self.attempts);
-            let attempts = tries.attempt(&trace, &solver.pack, solver.retriever.as_deref()).await?;
+            let (pack, retriever) = (&solver.pack, solver.retriever.as_deref());
+            let attempts =
+                dr_zero::attempt(&trace, self.method, pack, retriever, &policy, self.attempts)
+                    .await?;
             hopscotch_agent::Result::Ok(Proposal::new(trace, attempts, weight))
         };
         let play = async |place| try_join_all((0..each as u64).map(|n| play_one(place, n))).await;

@@ -1,6 +1,6 @@
 //! The English that the rules know. A list is its words, with spaces between.
 
-pub(super) const MONTHS: &str =
+pub(crate) const MONTHS: &str =
     "January February March April May June July August September October November December";
 pub(super) const ARTICLES: &str = "a an the";
 pub(super) const COPULAS: &str = "is was are were";

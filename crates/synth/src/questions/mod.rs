@@ -6,7 +6,7 @@
 mod clauses;
 mod echo;
 mod facts;
-mod lexicon;
+pub(crate) mod lexicon;
 mod relations;
 mod sentences;
 mod spans;

@@ -36,8 +36,8 @@ impl PassageLookup for Shelf {
 
 /// Every question that comes up, with its answer.
 fn asked(passages: &[(&str, &str)], hops: u32) -> Vec<String> {
-    let quiz = QuestionGenerator::new(Shelf::of(passages).0);
-    let all = (0..200).filter_map(|seed| quiz.question(hops, seed));
+    let generator = QuestionGenerator::new(Shelf::of(passages).0);
+    let all = (0..200).filter_map(|seed| generator.question(hops, seed));
     let all = all.map(|own| format!("{} {}", own.question, own.golden_answers[0]));
     all.collect::<BTreeSet<_>>().into_iter().collect()
 }
@@ -63,12 +63,12 @@ fn a_chain_follows_titles_and_names_only_its_start() {
         "What is the population of the birthplace of the director of the film Salt Harbour? 5,200",
     ];
     assert_eq!(asked(&[FILM, DIRECTOR, TOWN], 3), longest);
-    let quiz = QuestionGenerator::new(Shelf::of(&[FILM, DIRECTOR, TOWN]).0);
-    let question = quiz.question(4, 7).unwrap();
+    let generator = QuestionGenerator::new(Shelf::of(&[FILM, DIRECTOR, TOWN]).0);
+    let question = generator.question(4, 7).unwrap();
     assert_eq!(question.kind.as_deref(), Some("3-hop"));
     assert_eq!(question.supporting_ids, ["0", "1", "2"]);
     assert_eq!(question.gold().steps[1].question, "Where was #1 born?");
-    assert_eq!(quiz.question(4, 7), Some(question));
+    assert_eq!(generator.question(4, 7), Some(question));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use hopscotch_agent::metrics::{
     exact_match, is_correct, normalize, numbers_match, parse_number, verdict,
 };
-use hopscotch_agent::{Call, Method, Policy, Prompt, Result, Scoring};
+use hopscotch_agent::{Method, Scoring};
 use hopscotch_data::Question;
 
 /// `Program` for a question with a table or with sums to do, `Verify` for a claim, else `Decompose`.
@@ -43,13 +43,4 @@ pub fn is_right(method: Method, answer: &str, golds: &[String]) -> bool {
         Scoring::ExactMatch | Scoring::AnswerSet => exact_match(answer, &[gold]),
     };
     !answer.trim().is_empty() && golds.iter().any(matches)
-}
-
-/// A reply that does not start with a yes is a no.
-pub(crate) async fn says_yes(judge: &dyn Policy, prompt: Prompt) -> Result<bool> {
-    /// Room for a word in quotes or in bold.
-    const MOST_TOKENS: usize = 3;
-    let reply = judge.reply(Call::new(prompt, MOST_TOKENS), &mut |_| {}).await?.text;
-    let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-    Ok(first_word.and_then(verdict) == Some(true))
 }
