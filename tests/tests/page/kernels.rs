@@ -38,9 +38,13 @@ fn assert_default_limits(limits: &Value) {
 }
 
 #[test]
-fn a_small_qwen2_matches_pytorch_with_and_without_its_adapter() {
+fn small_decoders_match_pytorch_with_and_without_their_adapters() {
+    ["qwen2", "smollm3", "qwen3"].into_iter().for_each(assert_matches_pytorch);
+}
+
+fn assert_matches_pytorch(family: &str) {
     let (site, browser) = (Site::with(&[]), Browser::start());
-    let fixture = repository("tests/fixtures/qwen2");
+    let fixture = repository("tests/fixtures").join(family);
     site.export("tiny.gguf", &fixture, &["--quant", "f16"]);
     for name in ["adapter/adapter_config.json", "adapter/adapter_model.safetensors"] {
         fs::copy(fixture.join(name), site.path(name)).expect(name);
@@ -57,19 +61,22 @@ fn a_small_qwen2_matches_pytorch_with_and_without_its_adapter() {
             let expected = &expected[variant];
             let reply = worker.call(json!({ "type": "logits", "ids": ids, "adapter": adapter }));
             let error = relative_error(&numbers(&reply["logits"]), &numbers(&expected["logits"]));
-            println!("{backend}, {variant}: relative error of the logits {error:.1e}");
-            assert!(error < 1e-2, "{backend}, {variant}: {error}");
+            println!("{family}, {backend}, {variant}: relative error of the logits {error:.1e}");
+            assert!(error < 1e-2, "{family}, {backend}, {variant}: {error}");
 
             let count = numbers(&expected["greedy_ids"]).len();
             let reply = worker.call(
                 json!({ "type": "generate", "ids": ids, "max_tokens": count, "adapter": adapter }),
             );
-            assert_eq!(reply["ids"], expected["greedy_ids"], "{backend}, {variant}");
+            assert_eq!(reply["ids"], expected["greedy_ids"], "{family}, {backend}, {variant}");
             let error = relative_error(
                 &numbers(&reply["logprobs"]),
                 &numbers(&expected["greedy_logprobs"]),
             );
-            assert!(error < 1e-2, "{backend}, {variant}: log-probabilities are off by {error}");
+            assert!(
+                error < 1e-2,
+                "{family}, {backend}, {variant}: log-probabilities are off by {error}"
+            );
         }
     }
 }
