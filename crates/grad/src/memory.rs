@@ -69,8 +69,9 @@ impl Workload {
 
         let rows = self.passes.pack_tokens.max(self.longest);
         let keys = rows.min(self.longest / 2 + 2 * block_rows(on_cpu));
-        let layer =
-            4 * width + 3 * mlp_width + (3 * heads + 2 * kv_heads) * head_dim + heads * keys;
+        let normed_heads = if config.has_qk_norm() { heads + kv_heads } else { 0 };
+        let kept_heads = 3 * heads + 2 * kv_heads + normed_heads;
+        let layer = 4 * width + 3 * mlp_width + kept_heads * head_dim + heads * keys;
         let kept = layers * if self.passes.recompute { width } else { layer };
         let shard = shard_rows(config);
         // A layer at work holds about as much again as it keeps, and a weight's step three copies.

@@ -14,6 +14,8 @@ pub(super) const HIDDEN: f32 = -1e30;
 pub(super) struct Attention {
     /// `None` if every row asks.
     pub queries: Option<Tensor<1, Int>>,
+    /// Of the scores. Where there is RoPE, it is part of `query_turns`.
+    scale: f32,
     query_turns: Rotation,
     key_turns: Rotation,
     blocks: Blocks,
@@ -43,9 +45,11 @@ impl Attention {
             let positions: Vec<usize> = rows.iter().map(|&row| packed.positions[row]).collect();
             Rotation::new(hardware, &config.rope_frequencies(), &positions, scale)
         };
+        let scale = (config.head_dim as f32).sqrt().recip();
         Self {
             queries: queries.map(|rows| hardware.indices(rows.iter().copied())),
-            query_turns: turns(rows, (config.head_dim as f32).sqrt().recip()),
+            scale,
+            query_turns: turns(rows, scale),
             key_turns: turns(&all, 1.0),
             blocks: match hardware.is_cpu() {
                 true => Blocks::Cpu(cpu::attention::Blocks::new(blocks, config.head_dim)),
@@ -54,8 +58,11 @@ impl Attention {
         }
     }
 
-    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3]) -> (Tensor<2>, AttentionKept) {
-        let turned = [self.query_turns.forward(q), self.key_turns.forward(k), v];
+    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3], has_rope: bool) -> (Tensor<2>, AttentionKept) {
+        let turned = match has_rope {
+            true => [self.query_turns.forward(q), self.key_turns.forward(k), v],
+            false => [q * self.scale, k, v],
+        };
         match &self.blocks {
             Blocks::Cpu(blocks) => {
                 let (output, kept) = blocks.forward(turned);
@@ -68,13 +75,16 @@ impl Attention {
         }
     }
 
-    pub fn backward(&self, kept: AttentionKept, dy: Tensor<2>) -> [Tensor<2>; 3] {
+    pub fn backward(&self, kept: AttentionKept, dy: Tensor<2>, has_rope: bool) -> [Tensor<2>; 3] {
         let [dq, dk, dv] = match (&self.blocks, kept) {
             (Blocks::Cpu(blocks), AttentionKept::Cpu(kept)) => blocks.backward(*kept, dy),
             (Blocks::Gpu(blocks), AttentionKept::Gpu(kept)) => blocks.backward(*kept, dy),
             _ => unreachable!("a pass stays on one device"),
         };
-        [self.query_turns.backward(dq), self.key_turns.backward(dk), dv]
+        match has_rope {
+            true => [self.query_turns.backward(dq), self.key_turns.backward(dk), dv],
+            false => [dq * self.scale, dk, dv],
+        }
     }
 }
 

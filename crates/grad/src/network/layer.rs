@@ -3,12 +3,14 @@
 use burn_tensor::{IndexingUpdateOp, Tensor};
 
 use super::attention::{Attention, AttentionKept};
-use super::ops::{Linear, LinearKept, RmsNorm, swiglu, swiglu_backward};
+use super::ops::{HeadNorm, Linear, LinearKept, RmsNorm, swiglu, swiglu_backward};
 use super::parameters::{Gradients, Parameters};
 
 pub(super) struct Layer {
     pub attention_norm: RmsNorm,
     pub mlp_norm: RmsNorm,
+    pub qk_norms: Option<[HeadNorm; 2]>,
+    pub has_rope: bool,
     /// In the order of `Projection::ALL`.
     pub linears: [Linear; 7],
 }
@@ -17,6 +19,7 @@ pub(super) struct LayerKept {
     rows: usize,
     /// Their inputs.
     norms: [Tensor<2>; 2],
+    qk_norms: Option<[Tensor<2>; 2]>,
     linears: [LinearKept; 7],
     attention: AttentionKept,
     gate: Tensor<2>,
@@ -39,10 +42,15 @@ impl Layer {
         };
 
         let (normed, attention_norm) = (self.attention_norm.forward(weights, x.clone()), x.clone());
-        let (q, kept_q) = to_q.forward(weights, asking(normed.clone()), None);
-        let (k, kept_k) = to_k.forward(weights, normed.clone(), None);
+        let (mut q, kept_q) = to_q.forward(weights, asking(normed.clone()), None);
+        let (mut k, kept_k) = to_k.forward(weights, normed.clone(), None);
         let (v, kept_v) = to_v.forward(weights, normed, None);
-        let (mixed, kept_attention) = attention.forward([q, k, v]);
+        let mut qk_norms = None;
+        if let Some([q_norm, k_norm]) = &self.qk_norms {
+            qk_norms = Some([q.clone(), k.clone()]);
+            (q, k) = (q_norm.forward(weights, q), k_norm.forward(weights, k));
+        }
+        let (mixed, kept_attention) = attention.forward([q, k, v], self.has_rope);
         let (x, kept_output) = to_output.forward(weights, mixed, Some(asking(x)));
 
         let normed = self.mlp_norm.forward(weights, x.clone());
@@ -53,7 +61,7 @@ impl Layer {
 
         let linears = [kept_q, kept_k, kept_v, kept_output, kept_gate, kept_up, kept_down];
         let norms = [attention_norm, x];
-        (y, LayerKept { rows, norms, linears, attention: kept_attention, gate, up })
+        (y, LayerKept { rows, norms, qk_norms, linears, attention: kept_attention, gate, up })
     }
 
     pub fn backward(
@@ -81,7 +89,11 @@ impl Layer {
         let dx = self.mlp_norm.backward(weights, mlp_norm, d_normed, gradients) + dy;
 
         let d_mixed = to_output.backward(weights, kept_output, dx.clone(), None, gradients);
-        let [dq, dk, dv] = attention.backward(kept.attention, d_mixed);
+        let [mut dq, mut dk, dv] = attention.backward(kept.attention, d_mixed, self.has_rope);
+        if let Some(([q_norm, k_norm], [q, k])) = self.qk_norms.as_ref().zip(kept.qk_norms) {
+            dq = q_norm.backward(weights, q, dq, gradients);
+            dk = k_norm.backward(weights, k, dk, gradients);
+        }
         let d_normed = to_all_rows(to_q.backward(weights, kept_q, dq, None, gradients));
         let d_normed = to_k.backward(weights, kept_k, dk, Some(d_normed), gradients);
         let d_normed = to_v.backward(weights, kept_v, dv, Some(d_normed), gradients);

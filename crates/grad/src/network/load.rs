@@ -8,7 +8,7 @@ use pollster::block_on;
 use super::Network;
 use super::frozen::{BLOCK, Frozen};
 use super::layer::Layer;
-use super::ops::{Linear, RmsNorm, Update};
+use super::ops::{HeadNorm, Linear, RmsNorm, Update};
 use super::parameters::{Parameters, Slot};
 use super::table::Table;
 use crate::{Hardware, Result};
@@ -54,6 +54,11 @@ impl Loader<'_> {
         Ok(Layer {
             attention_norm: self.norm(&format!("blk.{layer}.attn_norm.weight"))?,
             mlp_norm: self.norm(&format!("blk.{layer}.ffn_norm.weight"))?,
+            qk_norms: match self.config.has_qk_norm() {
+                true => Some([self.head_norm(layer, "q")?, self.head_norm(layer, "k")?]),
+                false => None,
+            },
+            has_rope: self.config.has_rope(layer),
             linears: [q?, k?, v?, output?, gate?, up?, down?],
         })
     }
@@ -75,6 +80,11 @@ impl Loader<'_> {
 
     fn norm(&mut self, name: &str) -> Result<RmsNorm> {
         Ok(RmsNorm { gain: self.base(name)?, epsilon: self.config.norm_eps })
+    }
+
+    fn head_norm(&mut self, layer: usize, side: &str) -> Result<HeadNorm> {
+        let norm = self.norm(&format!("blk.{layer}.attn_{side}_norm.weight"))?;
+        Ok(HeadNorm { norm, head_dim: self.config.head_dim })
     }
 
     fn table(&mut self, name: &str) -> Result<Table> {

@@ -113,6 +113,35 @@ impl RmsNorm {
     }
 }
 
+/// An RMS norm on each head of a row.
+pub(super) struct HeadNorm {
+    pub norm: RmsNorm,
+    pub head_dim: usize,
+}
+
+impl HeadNorm {
+    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> Tensor<2> {
+        let shape = x.dims();
+        self.norm.forward(weights, self.by_head(x)).reshape(shape)
+    }
+
+    pub fn backward(
+        &self,
+        weights: &Parameters,
+        x: Tensor<2>,
+        dy: Tensor<2>,
+        gradients: &Gradients,
+    ) -> Tensor<2> {
+        let shape = x.dims();
+        self.norm.backward(weights, self.by_head(x), self.by_head(dy), gradients).reshape(shape)
+    }
+
+    fn by_head(&self, x: Tensor<2>) -> Tensor<2> {
+        let [rows, width] = x.dims();
+        x.reshape([rows * width / self.head_dim, self.head_dim])
+    }
+}
+
 /// `silu(gate) up`.
 pub(super) fn swiglu(gate: Tensor<2>, up: Tensor<2>) -> Tensor<2> {
     if cpu::holds(&gate) { cpu::swiglu(gate, up) } else { sigmoid(gate.clone()) * gate * up }

@@ -60,7 +60,12 @@ fn an_adapter_is_trained_against_the_rounded_base_that_runs_it() {
 #[test]
 fn the_cpus_integer_products_give_nearly_the_gradients_of_floats() {
     let examples = random_examples(3, 6);
-    for (family, quant) in [("qwen2", Dtype::Q4_0), ("llama", Dtype::Q8_0)] {
+    for (family, quant) in [
+        ("qwen2", Dtype::Q4_0),
+        ("llama", Dtype::Q8_0),
+        ("smollm3", Dtype::Q4_0),
+        ("qwen3", Dtype::Q4_0),
+    ] {
         let base = checkpoint(family).with_quant(quant).unwrap();
         let [integers, floats] = [cpu(), gpu()].map(|hardware| {
             let trainer = Trainer::new(&hardware, &base, Some(&adapter(family)), Optimiser::AdamW);
@@ -75,7 +80,7 @@ fn the_cpus_integer_products_give_nearly_the_gradients_of_floats() {
 
 #[test]
 fn fully_tuned_weights_run_on_the_engine_at_f16() {
-    for family in ["qwen2", "llama"] {
+    for family in ["qwen2", "llama", "smollm3", "qwen3"] {
         let trainer = trained(&cpu(), &checkpoint(family), None);
         let tuned = checkpoint(family).with_tensors(trainer.weights(Dtype::F16).unwrap()).unwrap();
         assert!(gap(&trainer, DeviceChoice::Cpu, &tuned, None) < 0.005);

@@ -7,7 +7,11 @@ use serde_json::Value;
 use crate::{cpu, fixture, gpu, length, refs, relative_error, trainer};
 
 const TOLERANCE: f32 = 1e-3;
-const FAMILIES: [&str; 2] = ["qwen2", "llama"];
+/// Each loss, and how many values of a large gradient lie between those that were recorded.
+const LOSSES: &[(&str, usize)] = &[("sft", 23), ("dpo", 23), ("turns", 89), ("grpo", 89)];
+/// One loss takes every path through a network, so the last two have only that.
+const FAMILIES: [(&str, &[(&str, usize)]); 4] =
+    [("qwen2", LOSSES), ("llama", LOSSES), ("smollm3", &[LOSSES[0]]), ("qwen3", &[LOSSES[0]])];
 
 fn recorded(family: &str) -> Value {
     serde_json::from_slice(&std::fs::read(fixture(family).join("training.json")).unwrap()).unwrap()
@@ -18,10 +22,12 @@ fn read<T: for<'a> Deserialize<'a>>(value: &Value) -> T {
 }
 
 fn check_gradients(hardware: &Hardware) {
-    for (family, tuning) in FAMILIES.into_iter().flat_map(|it| [(it, "full"), (it, "lora")]) {
+    for ((family, losses), tuning) in
+        FAMILIES.into_iter().flat_map(|it| [(it, "full"), (it, "lora")])
+    {
         let (recorded, trainer) =
             (recorded(family), trainer(hardware, family, tuning, Optimiser::AdamW));
-        for (kind, stride) in [("sft", 23), ("dpo", 23), ("turns", 89), ("grpo", 89)] {
+        for &(kind, stride) in losses {
             let case = format!("{tuning} {kind}");
             let examples: Vec<Example> =
                 read(recorded[&case].get("examples").unwrap_or(&recorded[kind]));
@@ -89,7 +95,7 @@ fn losses_and_gradients_match_pytorch_on_wgpu() {
 
 #[test]
 fn clipped_and_decayed_steps_follow_pytorchs_optimisers_on_flex() {
-    FAMILIES.into_iter().for_each(|family| check_steps(&cpu(), family));
+    FAMILIES.into_iter().for_each(|(family, _)| check_steps(&cpu(), family));
 }
 
 #[test]
