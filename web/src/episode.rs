@@ -117,7 +117,7 @@ impl Episode {
 
     fn record(&mut self, event: Event) {
         match (event, self.hops.last_mut()) {
-            (Event::Plan { steps, generation, .. }, _) => {
+            (Event::Plan { steps, generation }, _) => {
                 self.plan.get_or_insert_default().finish(steps, generation)
             }
             (Event::Query { text: question, .. }, _) => {
@@ -132,7 +132,7 @@ impl Episode {
                 reply.draft = text;
                 reply.finish((thought, action), generation);
             }
-            (Event::Feedback { text, generation, .. }, _) => {
+            (Event::Feedback { text, generation }, _) => {
                 if let Some(turn) = self.turns.last_mut() {
                     turn.feedback.get_or_insert_default().finish(text, generation);
                 }
@@ -140,7 +140,7 @@ impl Episode {
             (Event::Program { source, value, generation, .. }, _) => {
                 self.program.get_or_insert_default().finish(Program { source, value }, generation)
             }
-            (Event::Answer { text, findings, generation, .. }, _) => {
+            (Event::Answer { text, findings, generation }, _) => {
                 self.findings = findings;
                 self.answer.get_or_insert_default().finish(text, generation)
             }

@@ -1,7 +1,8 @@
 //! An episode as rows of cards, each below those that it needs.
 
+use hopscotch_agent::plan::references;
+
 use crate::episode::Episode;
-use crate::marks::references;
 
 /// One box of the graph. Hops and turns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,26 +1,6 @@
-//! The parts of a text that the page marks: a step's `#k`, and an answer within a passage.
+//! Finding an answer within a passage, for the page to mark.
 
 use std::ops::Range;
-
-/// A text in pieces, each with the hop that it refers to, if it is a `#k`.
-pub fn step_pieces(step: &str) -> Vec<(&str, Option<usize>)> {
-    let (mut pieces, mut done) = (Vec::new(), 0);
-    for (at, _) in step.match_indices('#') {
-        let end = at + 1 + step[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
-        if let Ok(hop) = step[at + 1..end].parse() {
-            pieces.extend([(&step[done..at], None), (&step[at..end], Some(hop))]);
-            done = end;
-        }
-    }
-    pieces.push((&step[done..], None));
-    pieces.retain(|(text, _)| !text.is_empty());
-    pieces
-}
-
-/// The k of each `#k`.
-pub fn references(step: &str) -> impl Iterator<Item = usize> {
-    step_pieces(step).into_iter().filter_map(|(_, hop)| hop)
-}
 
 /// Each word, with its place in `text`.
 pub(crate) fn words(text: &str) -> Vec<(Range<usize>, &str)> {
@@ -59,13 +39,9 @@ pub fn highlight<'a>(text: &'a str, answers: &[&str]) -> Vec<(&'a str, bool)> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use hopscotch_agent::plan::pieces;
 
-    #[test]
-    fn only_a_hash_with_a_number_is_a_reference() {
-        let pieces = step_pieces("C# by #12?");
-        assert_eq!(pieces, [("C# by ", None), ("#12", Some(12)), ("?", None)]);
-    }
+    use super::*;
 
     #[test]
     fn an_answer_is_marked_in_whole_words_of_any_case() {
@@ -83,7 +59,7 @@ mod tests {
             };
             let (text, answer) = (draw(30), draw(4));
             assert_eq!(String::from_iter(highlight(&text, &[&answer]).iter().map(|it| it.0)), text);
-            assert_eq!(String::from_iter(step_pieces(&text).iter().map(|it| it.0)), text);
+            assert_eq!(String::from_iter(pieces(&text).iter().map(|it| it.0)), text);
         }
     }
 }

@@ -9,7 +9,6 @@ use crate::{Finding, Finish, Generation, Passage};
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     /// The question was split into hops.
-    #[non_exhaustive]
     Plan {
         /// The sub-questions, in which `#k` stands for the answer to hop k.
         steps: Vec<String>,
@@ -17,7 +16,6 @@ pub enum Event {
         generation: Generation,
     },
     /// A hop began.
-    #[non_exhaustive]
     Query {
         /// Which hop.
         hop: u32,
@@ -25,7 +23,6 @@ pub enum Event {
         text: String,
     },
     /// A hop's search came back.
-    #[non_exhaustive]
     Passages {
         /// Which hop.
         hop: u32,
@@ -33,7 +30,6 @@ pub enum Event {
         passages: Vec<Passage>,
     },
     /// A hop was answered.
-    #[non_exhaustive]
     SubAnswer {
         /// Which hop.
         hop: u32,
@@ -43,7 +39,6 @@ pub enum Event {
         generation: Generation,
     },
     /// The model broke the protocol, and the episode carried on. It stands beside the event it concerns.
-    #[non_exhaustive]
     Malformed {
         /// Which reply.
         stage: CallKind,
@@ -53,7 +48,6 @@ pub enum Event {
         problem: String,
     },
     /// The model took a turn of a multi-turn method.
-    #[non_exhaustive]
     Turn {
         /// Which turn, from 1.
         number: u32,
@@ -67,7 +61,6 @@ pub enum Event {
         generation: Generation,
     },
     /// The critic answered a request for feedback.
-    #[non_exhaustive]
     Feedback {
         /// Its advice.
         text: String,
@@ -75,7 +68,6 @@ pub enum Event {
         generation: Generation,
     },
     /// A program was written and run.
-    #[non_exhaustive]
     Program {
         /// Its Python.
         source: String,
@@ -89,7 +81,6 @@ pub enum Event {
         generation: Generation,
     },
     /// The proposer was given a passage.
-    #[non_exhaustive]
     Source {
         /// The passage, cut as the model read it.
         passage: Passage,
@@ -97,13 +88,11 @@ pub enum Event {
         hops: u32,
     },
     /// The proposer wrote a question. Its answer follows.
-    #[non_exhaustive]
     Proposal {
         /// The question; empty if it gave none.
         question: String,
     },
     /// A limit was met.
-    #[non_exhaustive]
     Notice {
         /// Which.
         kind: Limit,
@@ -111,7 +100,6 @@ pub enum Event {
         text: String,
     },
     /// The question was answered.
-    #[non_exhaustive]
     Answer {
         /// The answer, or the first of several; empty if the model gave none.
         text: String,
@@ -181,13 +169,11 @@ pub enum Limit {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Action {
     /// A search, in which each query is a hop.
-    #[non_exhaustive]
     Search {
         /// At least one.
         queries: Vec<String>,
     },
     /// To set down a plan.
-    #[non_exhaustive]
     Plan {
         /// The plan.
         text: String,
@@ -195,7 +181,6 @@ pub enum Action {
     /// The critic's advice.
     RequestFeedback,
     /// To end the episode.
-    #[non_exhaustive]
     Answer {
         /// What stands between the answer's tags.
         text: String,

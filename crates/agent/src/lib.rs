@@ -31,7 +31,7 @@ mod methods;
 pub mod metrics;
 mod pack;
 mod passages;
-mod plan;
+pub mod plan;
 mod policy;
 mod repair;
 mod run;

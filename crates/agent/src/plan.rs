@@ -37,23 +37,32 @@ fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
-/// Replaces each `#k` for which `replacement` has something. Numbers are whole, and nothing is scanned twice.
-pub(crate) fn rewrite(step: &str, mut replacement: impl FnMut(usize) -> Option<String>) -> String {
-    let mut pieces = step.split('#');
-    let mut rewritten = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let (digits, rest) = split_digits(piece);
-        match digits.parse().ok().and_then(&mut replacement) {
-            Some(text) => rewritten.extend([&text, rest]),
-            None => rewritten.extend(["#", piece]),
+/// A step in pieces, each with the hop that it refers to, if it is a `#k`. Numbers are read whole.
+pub fn pieces(step: &str) -> Vec<(&str, Option<usize>)> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (at, _) in step.match_indices('#') {
+        let (digits, _) = split_digits(&step[at + 1..]);
+        if let Ok(hop) = digits.parse() {
+            let end = at + 1 + digits.len();
+            pieces.extend([(&step[done..at], None), (&step[at..end], Some(hop))]);
+            done = end;
         }
     }
-    rewritten
+    pieces.push((&step[done..], None));
+    pieces.retain(|(text, _)| !text.is_empty());
+    pieces
+}
+
+/// Replaces each `#k` for which `replacement` has something. Nothing is scanned twice.
+pub(crate) fn rewrite(step: &str, mut replacement: impl FnMut(usize) -> Option<String>) -> String {
+    let piece =
+        |(text, hop): (&str, Option<_>)| hop.and_then(&mut replacement).unwrap_or(text.into());
+    pieces(step).into_iter().map(piece).collect()
 }
 
 /// The k of each `#k`.
-pub(crate) fn references(step: &str) -> impl Iterator<Item = usize> {
-    step.split('#').skip(1).filter_map(|piece| split_digits(piece).0.parse().ok())
+pub fn references(step: &str) -> impl Iterator<Item = usize> {
+    pieces(step).into_iter().filter_map(|(_, hop)| hop)
 }
 
 /// Fills in the answers so far. A reference to a later step, or to an empty answer, stays.
@@ -77,6 +86,11 @@ mod tests {
     #[test]
     fn inserted_answers_are_not_scanned_again() {
         assert_eq!(substitute("#1 and #2", &["Symphony #2", "Bach"]), "Symphony #2 and Bach");
+    }
+
+    #[test]
+    fn only_a_hash_with_a_number_is_a_reference() {
+        assert_eq!(pieces("C# by #12?"), [("C# by ", None), ("#12", Some(12)), ("?", None)]);
     }
 
     #[test]

@@ -54,7 +54,7 @@ impl Corpus {
                 let problem = format!(
                     "the id {id:?} is taken by {file}, line {first}; give each passage its own id"
                 );
-                return Err(Error::Line { name: name.to_owned(), line, problem });
+                return Err(Error::line(name, line, problem));
             }
             passages
                 .push(Passage::new(id, title, text).with_source(source.as_deref().unwrap_or(name)));

@@ -96,7 +96,7 @@ impl Files {
             progress(done, self.readable.len());
             let bytes = hopscotch_data::read_file(path).map_err(|error| unreadable(path, error));
             match bytes.and_then(|bytes| corpus.add(name, &bytes)) {
-                Err(error @ Error::File { .. }) if !is_named => {
+                Err(Error::Data(error @ hopscotch_data::Error::File { .. })) if !is_named => {
                     corpus.warnings.push(format!("Skipped {error}"))
                 }
                 added => added?,

@@ -6,6 +6,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::bm25::Bm25;
+use crate::error::ensure;
 use crate::hnsw::Graph;
 use crate::{Error, Hit, Passage, Result, Vectors};
 
@@ -72,34 +73,26 @@ pub(crate) struct Dense {
 impl Index {
     /// Indexes passages for BM25. There must be some, and their ids must differ.
     pub fn new(passages: Vec<Passage>) -> Result<Self> {
-        if passages.is_empty() {
-            return Err(Error::Invalid(
-                "there are no passages to index; give files that hold some text".into(),
-            ));
-        }
-        if passages.len() >= u32::MAX as usize {
-            return Err(Error::Invalid(
-                "an index holds at most 4 billion passages; split the corpus".into(),
-            ));
-        }
+        let count = passages.len();
+        ensure!(count > 0, "there are no passages to index; give files that hold some text");
+        ensure!(
+            count < u32::MAX as usize,
+            "an index holds at most 4 billion passages; split the corpus"
+        );
         let mut ids = HashSet::new();
-        if let Some(Passage { id, .. }) = passages.iter().find(|passage| !ids.insert(&passage.id)) {
-            return Err(Error::Invalid(format!(
-                "two passages have the id {id:?}; give each its own"
-            )));
+        for Passage { id, .. } in &passages {
+            ensure!(ids.insert(id), "two passages have the id {id:?}; give each its own");
         }
         Ok(Self { bm25: Bm25::new(&passages), passages, mode: Mode::Bm25, dense: None })
     }
 
     /// Adds a vector for each passage, made by the model named `embedder`, and makes the mode hybrid.
     pub fn with_vectors(mut self, embedder: &str, vectors: Vectors) -> Result<Self> {
-        if vectors.rows() != self.passages.len() {
-            return Err(Error::Invalid(format!(
-                "there are {} vectors for {} passages; give one for each passage, in the corpus's order",
-                vectors.rows(),
-                self.passages.len()
-            )));
-        }
+        let (rows, count) = (vectors.rows(), self.passages.len());
+        ensure!(
+            rows == count,
+            "there are {rows} vectors for {count} passages; give one for each passage, in the corpus's order"
+        );
         self.dense = Some(Dense { embedder: embedder.to_owned(), vectors, graph: None });
         self.with_mode(Mode::Hybrid)
     }
@@ -162,13 +155,11 @@ impl Index {
                 "this index has no HNSW graph; search its vectors exactly".into(),
             ));
         };
-        if query.len() != vectors.width() {
-            return Err(Error::Invalid(format!(
-                "the query's vector is {} wide and the index's are {}; use the embedder that built the index",
-                query.len(),
-                vectors.width()
-            )));
-        }
+        let (given, width) = (query.len(), vectors.width());
+        ensure!(
+            given == width,
+            "the query's vector is {given} wide and the index's are {width}; use the embedder that built the index"
+        );
         Ok(graph.search(vectors, query, k))
     }
 }

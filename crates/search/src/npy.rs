@@ -7,25 +7,15 @@ use crate::{Error, Result, Vectors};
 impl Vectors {
     /// Reads a `.npy` matrix of f16 or f32, a row for each passage; `name` is for messages.
     pub fn from_npy(name: &str, bytes: &[u8]) -> Result<Self> {
-        let refuse = |cause: &str| {
-            Error::file(
-                name,
-                format!(
-                    "{cause}; save a float16 or float32 matrix, a row a passage, with numpy.save"
-                ),
-            )
-        };
+        let cure = "save a float16 or float32 matrix, a row a passage, with numpy.save";
+        let refuse = |cause: &str| Error::file(name, format!("{cause}; {cure}"));
         let (header, data) =
             split_header(bytes).ok_or_else(|| refuse("this is not a whole .npy file"))?;
         let (size, read): (usize, fn(&[u8]) -> f32) = match field(header, "descr", '\'', '\'') {
             Some("<f2") => (2, |b| f16::from_le_bytes([b[0], b[1]]).to_f32()),
             Some("<f4") => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
-            other => {
-                return Err(refuse(&format!(
-                    "its values are of type {}",
-                    other.unwrap_or("unknown")
-                )));
-            }
+            Some(other) => return Err(refuse(&format!("its values are of type {other}"))),
+            None => return Err(refuse("its values are of type unknown")),
         };
         if field(header, "fortran_order", ':', ',').map(str::trim) != Some("False") {
             return Err(refuse("it is stored by column, which numpy.ascontiguousarray undoes"));

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use half::f16;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::ensure;
 
 /// Unit vectors of one width, a row for each passage, stored as halves. Clones share the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,31 +24,17 @@ impl Vectors {
     }
 
     pub(crate) fn from_values(width: usize, values: Vec<f16>) -> Result<Self> {
-        if !(1..=Self::MAX_WIDTH).contains(&width) {
-            return Err(Error::Invalid(format!(
-                "vectors must be 1 to {} wide, not {width}",
-                Self::MAX_WIDTH
-            )));
-        }
+        let most = Self::MAX_WIDTH;
+        ensure!((1..=most).contains(&width), "vectors must be 1 to {most} wide, not {width}");
         Ok(Self { width, values: values.into() })
     }
 
     /// Appends a row, scaled to unit length if it is not so already.
     pub fn push(&mut self, vector: &[f32]) -> Result<()> {
-        let row = self.rows();
-        if vector.len() != self.width {
-            return Err(Error::Invalid(format!(
-                "vector {row} is {} wide, not {}",
-                vector.len(),
-                self.width
-            )));
-        }
+        let (row, given, width) = (self.rows(), vector.len(), self.width);
+        ensure!(given == width, "vector {row} is {given} wide, not {width}");
         let length = vector.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>().sqrt();
-        if !length.is_normal() {
-            return Err(Error::Invalid(format!(
-                "vector {row} is zero or not finite; embed its passage again"
-            )));
-        }
+        ensure!(length.is_normal(), "vector {row} is zero or not finite; embed its passage again");
         // Unit vectors that were rounded to halves keep their bits.
         let scale = if (length - 1.0).abs() < 1e-3 { 1.0 } else { length.recip() };
         Arc::make_mut(&mut self.values)

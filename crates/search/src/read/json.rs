@@ -26,7 +26,7 @@ pub(super) fn read(name: &str, text: &str, known: &HashSet<u64>) -> Result<Docum
             if is_first && name.to_lowercase().ends_with(".json") {
                 return Error::file(name, problem);
             }
-            Error::Line { name: name.to_owned(), line, problem }
+            Error::line(name, line, problem)
         })?;
         pieces.extend(piece.into_passages());
     }

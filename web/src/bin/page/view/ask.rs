@@ -36,10 +36,8 @@ fn examples(app: App) -> AnyView {
     let example = |example: Suggestion| {
         let is_playing =
             |log: &EventLog| log.source == Source::Recording && log.question == example.question;
-        let state = State::Pressed(app.player.log.read().as_ref().is_some_and(is_playing));
-        stateful_button("chip", state, example.label.clone(), move || {
-            app.choose_example(example.clone())
-        })
+        let is_playing = app.player.log.read().as_ref().is_some_and(is_playing);
+        chip(example.label.clone(), is_playing, move || app.choose_example(example.clone()))
     };
     let examples: Vec<_> = app.suggestions().into_iter().map(example).collect();
     maybe((!examples.is_empty()).then(|| div("#examples", [label("Watch one"), all(examples)])))
@@ -62,12 +60,10 @@ fn controls(app: App) -> AnyView {
     let (position, len) = (player.position(), player.len());
     let moving = !player.is_paused() && (player.is_playing_back() || app.is_doing(Job::Ask));
     let is_at_end = position == len && !app.is_doing(Job::Ask);
-    let words = if moving {
-        "Pause"
-    } else if is_at_end {
-        "Replay"
-    } else {
-        "Play"
+    let words = match (moving, is_at_end) {
+        (true, _) => "Pause",
+        (_, true) => "Replay",
+        _ => "Play",
     };
     let toggle = move || match (moving, is_at_end) {
         (true, _) => player.pause_at(player.position()),
@@ -119,5 +115,5 @@ fn provenance(app: App, log: &EventLog) -> AnyView {
         }
     };
     let verb = if log.source == Source::Live { "Undo the changes" } else { "Ask it live" };
-    div(id, [p("", [b("", [text(opening)]), text(rest)]), button("small", verb, unedited)])
+    div(id, [credit(opening, rest), button("small", verb, unedited)])
 }

@@ -1,12 +1,7 @@
 //! The cards of an episode's graph.
 
-use hopscotch_agent::{Action, Finding, Input, Passage, metrics::normalize};
-use hopscotch_web::{
-    choice::WIKIPEDIA,
-    episode::Writing,
-    graph::Card,
-    marks::{highlight, step_pieces},
-};
+use hopscotch_agent::{Action, Finding, Input, Passage, metrics::normalize, plan};
+use hopscotch_web::{choice::WIKIPEDIA, episode::Writing, graph::Card, marks::highlight};
 
 use leptos::prelude::Read;
 
@@ -30,9 +25,9 @@ pub fn step<'a>(step: &str, answer: impl Fn(usize) -> Option<&'a str>) -> AnyVie
     let piece = |(words, hop): (&str, Option<usize>)| match hop.map(|hop| (hop, answer(hop))) {
         None => text(words),
         Some((_, None)) => span("reference", [text(words)]),
-        Some((hop, Some(answer))) => measured("filled", [hop as f32, 0.0], None, answer.into()),
+        Some((hop, Some(answer))) => measured("filled", [hop as f32, 0.0], answer.into()),
     };
-    all(step_pieces(step).into_iter().map(piece))
+    all(plan::pieces(step).into_iter().map(piece))
 }
 
 impl EpisodeView<'_> {

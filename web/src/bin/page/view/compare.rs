@@ -6,6 +6,7 @@ use hopscotch_web::recordings::COMPARED;
 use leptos::prelude::*;
 
 use super::{ask::author, episode::EpisodeView, status, widgets::*};
+use crate::address::Setting;
 use crate::app::{App, Column, Job};
 
 pub fn compare(app: App) -> AnyView {
@@ -37,49 +38,26 @@ pub fn compare(app: App) -> AnyView {
 }
 
 fn choices(app: App) -> AnyView {
-    let chip =
-        move |name, is_chosen, words: &str, setting: crate::address::Setting, value: String| {
-            stateful_button(name, State::Pressed(is_chosen), words, move || {
-                setting.set(value.clone());
-                app.show_comparison();
-            })
-        };
-    let (methods, settings) = (app.is_across_methods(), app.settings);
-    let recorded = COMPARED.iter().enumerate().map(|(place, (question, _))| {
-        chip(
-            "chip",
-            app.recorded_comparison() == Some(place),
-            question,
-            settings.compare,
-            (place + 1).to_string(),
-        )
+    let choose = move |setting: Setting, value: String| {
+        move || {
+            setting.set(value.clone());
+            app.show_comparison();
+        }
+    };
+    let across = |name, words, value: &str| {
+        let state = State::Pressed(app.is_across_methods() == (value == "methods"));
+        stateful_button(name, state, words, choose(app.settings.across, value.into()))
+    };
+    let ways = [
+        label("Across"),
+        across("chip#across-checkpoints", "Checkpoints", ""),
+        across("chip#across-methods", "Methods", "methods"),
+    ];
+    let recorded = COMPARED.iter().enumerate().map(|(place, &(question, _))| {
+        let is_shown = app.recorded_comparison() == Some(place);
+        chip(question, is_shown, choose(app.settings.compare, (place + 1).to_string()))
     });
-    div(
-        "stack",
-        [
-            div(
-                "chips",
-                [
-                    label("Across"),
-                    chip(
-                        "chip#across-checkpoints",
-                        !methods,
-                        "Checkpoints",
-                        settings.across,
-                        String::new(),
-                    ),
-                    chip(
-                        "chip#across-methods",
-                        methods,
-                        "Methods",
-                        settings.across,
-                        "methods".into(),
-                    ),
-                ],
-            ),
-            div("chips recorded", [label("Watch one"), all(recorded)]),
-        ],
-    )
+    div("stack", [div("chips", ways), div("chips recorded", [label("Watch one"), all(recorded)])])
 }
 
 fn columns(app: App, question: String) -> AnyView {
@@ -116,18 +94,14 @@ fn columns(app: App, question: String) -> AnyView {
             [div("contender-head", [h3("", [text(name)]), note(by)]), outcome, maybe(episode)],
         )
     };
-    let recording = is_recorded.then(|| {
-        div("#recording", [p("", [b("", [text("These are recordings")]), text(" of real runs.")])])
-    });
+    let recording =
+        is_recorded.then(|| div("#recording", [credit("These are recordings", " of real runs.")]));
     let alone = (columns.len() == 1).then(|| note("No checkpoint of this model is shipped, so there is nothing to set beside it. Compare methods instead."));
     all([
         maybe(recording),
         div(
             "asked",
-            [
-                h2("", [text(question)]),
-                maybe(gold.map(|it| note(format!("The right answer: {it}")))),
-            ],
+            [heading(question), maybe(gold.map(|it| note(format!("The right answer: {it}"))))],
         ),
         maybe(alone),
         div("versus", columns.iter().map(column)),

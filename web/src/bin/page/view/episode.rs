@@ -42,7 +42,7 @@ impl EpisodeView<'_> {
             Some(_) => div(
                 "asked",
                 [
-                    h2("", [text(&self.log.question)]),
+                    heading(&self.log.question),
                     maybe(table),
                     prose(format!("{name}. {how}")),
                     maybe(reading),

@@ -37,31 +37,20 @@ pub fn footer(app: App) -> AnyView {
 fn panels(app: App) -> AnyView {
     let hide = app.settings.hide.get();
     let hidden: Vec<_> = hide.split(',').filter(|name| !name.is_empty()).collect();
-    let chip = |(name, words)| {
+    let panel = |(name, words)| {
         let is_shown = !hidden.contains(&name);
         let others = hidden.iter().copied().filter(|other| *other != name);
         let toggled = others.chain(is_shown.then_some(name)).collect::<Vec<_>>().join(",");
-        stateful_button("chip", State::Pressed(is_shown), words, move || {
-            app.settings.hide.set(toggled.clone())
-        })
+        chip(words, is_shown, move || app.settings.hide.set(toggled.clone()))
     };
-    div("chips panels", [label("Show"), all(PANELS.map(chip))])
+    div("chips panels", [label("Show"), all(PANELS.map(panel))])
 }
 
 fn themes(app: App) -> AnyView {
     let theme = app.settings.theme;
-    let chip = |(name, words): (&'static str, _)| {
-        stateful_button("chip", State::Pressed(*theme.read() == name), words, move || {
-            theme.set(name.into())
-        })
-    };
-    div(
-        "chips themes",
-        [
-            label("Colours"),
-            all([("", "As the device"), ("light", "Light"), ("dark", "Dark")].map(chip)),
-        ],
-    )
+    let themes = [("", "As the device"), ("light", "Light"), ("dark", "Dark")]
+        .map(|(name, words)| chip(words, *theme.read() == name, move || theme.set(name.into())));
+    div("chips themes", [label("Colours"), all(themes)])
 }
 
 fn offline(app: App) -> AnyView {

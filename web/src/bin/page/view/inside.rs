@@ -56,12 +56,8 @@ impl<'a> EpisodeView<'a> {
                     }
                 });
             };
-            entry(
-                "edit",
-                ["Edit this sub-question", "Run from here"],
-                step.clone(),
-                Box::new(rewrite),
-            )
+            let words = ["Edit this sub-question", "Run from here"];
+            entry("edit", words, step.clone(), Box::new(rewrite))
         });
         let hop = self.episode.hops.get(number - 1);
         let ranking = hop.and_then(|hop| {
@@ -80,7 +76,6 @@ impl<'a> EpisodeView<'a> {
                 let score = measured(
                     "bar evidence",
                     [(score / best).clamp(0.0, 1.0), 0.0],
-                    None,
                     decimal(score, 4),
                 );
                 vec![
@@ -116,10 +111,7 @@ impl<'a> EpisodeView<'a> {
             let percent = format!("{}%", (100.0 * logprob.exp()).round() as u32);
             span(
                 "token",
-                [
-                    text(words.replace('\n', "↵")),
-                    measured("bar", [logprob.exp(), 0.0], None, percent),
-                ],
+                [text(words.replace('\n', "↵")), measured("bar", [logprob.exp(), 0.0], percent)],
             )
         };
         all([

@@ -106,7 +106,7 @@ fn draw(map: &Map, landings: Vec<Option<Landing>>) -> AnyView {
         };
         if taken.iter().all(is_clear) && taken.len() < LANDMARKS {
             taken.push(at);
-            pins.push(measured(class, at, None, words.into()));
+            pins.push(measured(class, at, words.into()));
         }
     };
     landed()
@@ -128,7 +128,7 @@ fn draw(map: &Map, landings: Vec<Option<Landing>>) -> AnyView {
             at[0] += if hop.query[0] < 0.5 { SQUARE } else { -SQUARE } / 4.0;
         }
         squares.push(at);
-        pins.push(measured("pin landing", at, None, number.to_string()));
+        pins.push(measured("pin landing", at, number.to_string()));
     }
     let says = numbered.filter_map(|(number, hop)| {
         Some(format!(" Hop {number} lands near {}.", hop.read.first()?.1))

@@ -100,9 +100,9 @@ fn chart(curve: &Curve) -> AnyView {
         ("dot", if points.len() < 20 { dots(placed()) } else { String::new() }),
     ];
     let pins = vec![
-        measured("tick left", [0.0, 0.0], None, decimal(top, 1)),
-        measured("tick left", [0.0, 1.0], None, decimal(bottom, 1)),
-        measured("tick below", [1.0, 1.0], None, format!("steps {first_step} to {last_step}")),
+        measured("tick left", [0.0, 0.0], decimal(top, 1)),
+        measured("tick left", [0.0, 1.0], decimal(bottom, 1)),
+        measured("tick below", [1.0, 1.0], format!("steps {first_step} to {last_step}")),
     ];
     let class = match *name {
         "Loss" => "chart",
@@ -131,49 +131,29 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
         checkpoint.attempts.iter().map(|it| span(if it.right { "cell right" } else { "cell" }, []));
     let source = app.paper_of_run().filter(|_| !training.is_own).map(recorded);
     let source = source.unwrap_or("Your run's dev questions.".into());
-    Some(div(
-        "#progress",
-        [
-            h2("", [text("The same question, at each checkpoint")]),
-            note(source),
-            choice(
-                "about",
-                "Question",
-                questions.collect(),
-                &about.to_string(),
-                Box::new(move |it| settings.about.set(it)),
-            ),
-            slider(
-                "at",
-                &format!("Checkpoint, from {} to {}", first.name, progress.checkpoints[last].name),
-                [at, last],
-                checkpoint.name.clone(),
-                Box::new(move |it| settings.at.set(it.to_string())),
-            ),
-            div(
-                "pair",
-                [
-                    answered(&checkpoint.name, attempt),
-                    div(
-                        "stack",
-                        [
-                            label(format!(
-                                "{}: {} of {count} right",
-                                checkpoint.name,
-                                checkpoint.right()
-                            )),
-                            div("cells", marks),
-                            gain("#gain", "From", progress),
-                            maybe(progress.of_self_play().map(|it| {
-                                gain("#self-play-gain", "By self-play alone, from", &it)
-                            })),
-                        ],
-                    ),
-                ],
-            ),
-            maybe((last > 0).then(|| worse(progress))),
-        ],
-    ))
+    let (name, right) = (&checkpoint.name, checkpoint.right());
+    let tally = [
+        label(format!("{name}: {right} of {count} right")),
+        div("cells", marks),
+        gain("#gain", "From", progress),
+        maybe(
+            progress
+                .of_self_play()
+                .map(|it| gain("#self-play-gain", "By self-play alone, from", &it)),
+        ),
+    ];
+    let range = format!("Checkpoint, from {} to {}", first.name, progress.checkpoints[last].name);
+    let choose = Box::new(move |it| settings.about.set(it));
+    let slide = Box::new(move |it: usize| settings.at.set(it.to_string()));
+    let parts = [
+        heading("The same question, at each checkpoint"),
+        note(source),
+        choice("about", "Question", questions.collect(), &about.to_string(), choose),
+        slider("at", &range, [at, last], name.clone(), slide),
+        div("pair", [answered(name, attempt), div("stack", tally)]),
+        maybe((last > 0).then(|| worse(progress))),
+    ];
+    Some(div("#progress", parts))
 }
 
 fn recorded(paper: Paper) -> String {
@@ -224,16 +204,8 @@ fn gain(id: &'static str, opening: &str, progress: &AnswerHistory) -> AnyView {
         } else {
             "It includes zero, so this may be chance."
         };
-        all([
-            p(
-                id,
-                [text(format!(
-                    "{opening} {first} to {last}: {}.",
-                    change_in_words(mean, interval)
-                ))],
-            ),
-            note(format!("The range is a paired 95% interval. {meaning}")),
-        ])
+        let change = format!("{opening} {first} to {last}: {}.", change_in_words(mean, interval));
+        all([p(id, [text(change)]), note(format!("The range is a paired 95% interval. {meaning}"))])
     }))
 }
 
@@ -245,5 +217,5 @@ fn worse(progress: &AnswerHistory) -> AnyView {
             div("pair", [earlier, last].map(|it| answered(&it.name, &it.attempts[place]))),
         ]),
     };
-    div("#worse", [h2("", [text("A question that got worse")]), body])
+    div("#worse", [heading("A question that got worse"), body])
 }

@@ -53,6 +53,15 @@ pub fn prose(words: impl Into<String>) -> AnyView {
     p("prose", [text(words)])
 }
 
+/// Where what is on show came from, its first words in bold.
+pub fn credit(opening: &str, rest: impl Into<String>) -> AnyView {
+    p("", [b("", [text(opening)]), text(rest)])
+}
+
+pub fn heading(words: impl Into<String>) -> AnyView {
+    h2("", [text(words)])
+}
+
 pub fn label(words: impl Into<String>) -> AnyView {
     span("label", [text(words)])
 }
@@ -69,6 +78,11 @@ pub enum State {
 
 pub fn button(name: &'static str, words: impl Into<String>, press: impl Fn() + 'static) -> AnyView {
     stateful_button(name, State::Plain, words, press)
+}
+
+/// One of several options, pressed if it is the chosen one.
+pub fn chip(words: impl Into<String>, is_chosen: bool, choose: impl Fn() + 'static) -> AnyView {
+    stateful_button("chip", State::Pressed(is_chosen), words, choose)
 }
 
 /// `name` is its classes, then any id after a `#`.
@@ -199,11 +213,11 @@ pub fn picker(
 
 pub fn table(class: &'static str, headings: &[&str], rows: Vec<Vec<AnyView>>) -> AnyView {
     let row = |cells: AnyView| view! { <tr>{cells}</tr> }.into_any();
-    let heading = |words: &&str| view! { <th scope="col">{text(*words)}</th> }.into_any();
+    let th = |words: &&str| view! { <th scope="col">{text(*words)}</th> }.into_any();
     let cells = |cells: Vec<AnyView>| {
         row(all(cells.into_iter().map(|it| view! { <td>{it}</td> }.into_any())))
     };
-    let (head, body) = (row(all(headings.iter().map(heading))), all(rows.into_iter().map(cells)));
+    let (head, body) = (row(all(headings.iter().map(th))), all(rows.into_iter().map(cells)));
     view! { <table class=class><thead>{head}</thead><tbody>{body}</tbody></table> }.into_any()
 }
 
@@ -212,14 +226,9 @@ pub fn disclosure(id: &'static str, summary: AnyView, body: AnyView) -> AnyView 
 }
 
 /// A span whose style sheet rule reads numbers from `--a` and `--b`.
-pub fn measured(
-    class: &'static str,
-    [a, b]: [f32; 2],
-    title: Option<String>,
-    words: String,
-) -> AnyView {
+pub fn measured(class: &'static str, [a, b]: [f32; 2], words: String) -> AnyView {
     let style = format!("--a:{};--b:{}", decimal(a, 3), decimal(b, 3));
-    view! { <span class=class style=style title=title>{words}</span> }.into_any()
+    view! { <span class=class style=style>{words}</span> }.into_any()
 }
 
 /// Lines and dots in a square from 0 to 100, each a class and a path, under some `pins`.

@@ -8,7 +8,7 @@ use hopscotch_selfplay::{
 use hopscotch_web::lesson::{ALPHA, reward_lists};
 use leptos::prelude::*;
 
-use super::{advantage, asked, heading, reward};
+use super::{advantage, asked, reward};
 use crate::{app::App, view::widgets::*};
 
 /// The slider's steps from 0 to 1.

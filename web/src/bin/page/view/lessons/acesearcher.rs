@@ -4,7 +4,7 @@ use hopscotch_selfplay::acesearcher::{Group, PairKind, Plan, Solution, pairs};
 use hopscotch_web::{annotated::Glossary, episode::Episode};
 use leptos::prelude::*;
 
-use super::{asked, heading, reward};
+use super::{asked, reward};
 use crate::{
     address::number,
     app::App,

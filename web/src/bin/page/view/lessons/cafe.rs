@@ -7,7 +7,7 @@ use hopscotch_selfplay::{
 };
 use hopscotch_web::annotated::Glossary;
 
-use super::{asked, heading, reward, signed, strength};
+use super::{asked, reward, signed, strength};
 use crate::view::widgets::*;
 
 pub fn draw(group: &Group, glossary: &Glossary) -> AnyView {
@@ -46,20 +46,18 @@ pub fn draw(group: &Group, glossary: &Glossary) -> AnyView {
 fn rollout(rollout: &Rollout, glossary: &Glossary) -> AnyView {
     let (mut advantages, mut has_asked) = (rollout.advantages.iter(), false);
     let asks = requests(&rollout.trace) > 0;
+    let line = |amount: String, said| li("", [span("amount", [text(amount)]), said]);
     let mut lines = Vec::new();
     for event in &rollout.trace.events {
         match (event, event.generation()) {
             (Event::Turn { action, .. }, Some(reply)) => {
                 let advantage = advantages.next().copied().unwrap_or_default();
                 let is_request = *action == Some(Action::RequestFeedback) && !has_asked;
-                let when = if is_request {
-                    "request"
-                } else if has_asked {
-                    "after"
-                } else if asks {
-                    "before"
-                } else {
-                    ""
+                let when = match (is_request, has_asked, asks) {
+                    (true, ..) => "request",
+                    (_, true, _) => "after",
+                    (.., true) => "before",
+                    _ => "",
                 };
                 has_asked |= is_request;
                 let class = if advantage > 0.0 { "tint up" } else { "tint down" };
@@ -67,21 +65,12 @@ fn rollout(rollout: &Rollout, glossary: &Glossary) -> AnyView {
                 // The prompt opens the thought, so that tag has no advantage.
                 let opener =
                     tokens.concat().contains("</think>").then(|| span("given", [text("<think>")]));
-                let tint = |token| measured(class, strength(advantage), None, token);
+                let tint = |token| measured(class, strength(advantage), token);
                 let tokens = opener.into_iter().chain(tokens.into_iter().map(tint));
-                lines.push(li(
-                    "",
-                    [
-                        span("amount", [text(format!("{} {when}", signed(advantage)))]),
-                        span("", tokens),
-                    ],
-                ));
+                lines.push(line(format!("{} {when}", signed(advantage)), span("", tokens)));
             }
             (Event::Feedback { text: advice, .. }, _) => {
-                lines.push(li(
-                    "",
-                    [span("amount", [text("critic")]), span("thought", [text(advice)])],
-                ));
+                lines.push(line("critic".into(), span("thought", [text(advice)])));
             }
             _ => {}
         }

@@ -5,7 +5,7 @@ use hopscotch_selfplay::dr_zero::{FORMAT_WEIGHT, Proposal, difficulty};
 use hopscotch_web::lesson::ATTEMPTS;
 use leptos::prelude::*;
 
-use super::{advantage, heading, reward};
+use super::{advantage, reward};
 use crate::{
     address::number,
     app::App,
@@ -20,14 +20,9 @@ pub fn draw(app: App, groups: &[Vec<Proposal>]) -> AnyView {
         .and_then(|it| it.checked_sub(1))
         .filter(|&it| it < proposals.len());
     let Some(chosen) = named.or(hardest) else { return nothing() };
-    let chip = |place: usize| {
+    let question = |place: usize| {
         let choose = move || app.settings.proposal.set((place + 1).to_string());
-        stateful_button(
-            "chip",
-            State::Pressed(place == chosen),
-            format!("Question {}", place + 1),
-            choose,
-        )
+        chip(format!("Question {}", place + 1), place == chosen, choose)
     };
     let proposal = proposals[chosen];
     all([
@@ -35,7 +30,7 @@ pub fn draw(app: App, groups: &[Vec<Proposal>]) -> AnyView {
         prose(
             "A proposer writes a question from a passage, and a solver tries it five times. The proposer earns most when exactly one try succeeds: hard, but not impossible.",
         ),
-        div("chips proposals", (0..proposals.len()).map(chip)),
+        div("chips proposals", (0..proposals.len()).map(question)),
         div("row", [proposed(proposal), attempts(proposal), curve(proposal)]),
         heading("The hop groups"),
         prose(format!(
@@ -92,10 +87,9 @@ fn curve(proposal: &Proposal) -> AnyView {
         ("dot", dots((0..=tries).map(point))),
         ("dot landed", dots([point(right(proposal))])),
     ];
-    let mut pins: Vec<_> = (0..=tries)
-        .map(|it| measured("tick under", [point(it)[0], 1.0], None, it.to_string()))
-        .collect();
-    pins.extend([0.0, 1.0].map(|it| measured("tick left", [0.0, 1.0 - it], None, decimal(it, 0))));
+    let mut pins: Vec<_> =
+        (0..=tries).map(|it| measured("tick under", [point(it)[0], 1.0], it.to_string())).collect();
+    pins.extend([0.0, 1.0].map(|it| measured("tick left", [0.0, 1.0 - it], decimal(it, 0))));
     let words = format!("{} of {tries} tries agree, which earns ", right(proposal));
     let description = format!(
         "Reward by the number of tries that agree. {words}{}",

@@ -20,9 +20,7 @@ use crate::{
 
 pub fn lessons(app: App) -> AnyView {
     let tab = move |paper: Paper| {
-        stateful_button("chip", State::Pressed(app.paper() == paper), paper.title(), move || {
-            app.choose_lesson(paper, "")
-        })
+        chip(paper.title(), app.paper() == paper, move || app.choose_lesson(paper, ""))
     };
     let live = move || {
         let state = State::Unavailable(app.is_doing(Job::Lesson));
@@ -48,11 +46,12 @@ pub fn lessons(app: App) -> AnyView {
 fn stages(app: App) -> AnyView {
     let (all_stages, chosen) =
         (LessonStage::all(app.paper()), app.stage().map(|it| it.player.name));
-    let chip = |&LessonStage { paper, player }: &LessonStage| {
-        let state = State::Pressed(chosen == Some(player.name));
-        stateful_button("chip", state, player.name, move || app.choose_lesson(paper, player.name))
+    let stage = |&LessonStage { paper, player }: &LessonStage| {
+        chip(player.name, chosen == Some(player.name), move || {
+            app.choose_lesson(paper, player.name)
+        })
     };
-    let chips = || div("chips stages", [label("Played by"), all(all_stages.iter().map(chip))]);
+    let chips = || div("chips stages", [label("Played by"), all(all_stages.iter().map(stage))]);
     maybe((all_stages.len() > 1).then(chips))
 }
 
@@ -60,23 +59,13 @@ fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
     let mut authors: Vec<_> = lesson.group.traces().iter().map(|it| author(&it.origin)).collect();
     authors.dedup();
     let by = authors.join(", and ");
-    let provenance = match source {
-        Source::Live => div(
-            "#rolled",
-            [p("", [b("", [text("Rolled out in this tab")]), text(format!(" by {by}."))])],
-        ),
-        _ => div(
-            "#recording",
-            [p(
-                "",
-                [
-                    b("", [text("This is a recording")]),
-                    text(format!(
-                        " of real rollouts by {by}: the first group drawn whose rewards show the idea."
-                    )),
-                ],
-            )],
-        ),
+    let provenance = if source == Source::Live {
+        div("#rolled", [credit("Rolled out in this tab", format!(" by {by}."))])
+    } else {
+        let rest = format!(
+            " of real rollouts by {by}: the first group drawn whose rewards show the idea."
+        );
+        div("#recording", [credit("This is a recording", rest)])
     };
     let body = match &lesson.group {
         Group::AceSearcher(group) => acesearcher::draw(app, group, &lesson.glossary),
@@ -86,10 +75,6 @@ fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
     };
     let update = (!app.is_guessing()).then(|| update::draw(lesson));
     div("lesson", [provenance, body, maybe(update)])
-}
-
-fn heading(words: impl Into<String>) -> AnyView {
-    h2("", [text(words)])
 }
 
 fn asked(question: &str, accepted: String) -> AnyView {
@@ -110,5 +95,5 @@ fn strength(advantage: f32) -> [f32; 2] {
 }
 
 fn advantage(value: f32) -> AnyView {
-    measured(if value > 0.0 { "bar up" } else { "bar down" }, strength(value), None, signed(value))
+    measured(if value > 0.0 { "bar up" } else { "bar down" }, strength(value), signed(value))
 }

@@ -6,7 +6,6 @@ use hopscotch_web::{
     lesson::{Lesson, Likelihood, Update, chance_in_words, odds_in_words},
 };
 
-use super::heading;
 use crate::view::widgets::*;
 
 /// The text of a reply, less the control token that ends it and the marks that its prompt opened.
