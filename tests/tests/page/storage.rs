@@ -1,7 +1,7 @@
 //! What the browser keeps, and what happens when it cannot.
 
 use hopscotch_tests::{Browser, Host, INSECURE_HOST, Site};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{OFFERED, READY, assert_answers, download, follow};
 
@@ -28,6 +28,67 @@ fn a_reload_downloads_nothing_until_the_model_is_removed() {
     browser.wait_for("#stored:not(:has([aria-label='Remove smollm2-135m']))");
     browser.visit(&host.page());
     assert!(browser.wait_for(OFFERED).ends_with("MB, from this site."));
+}
+
+/// Fills Cache Storage as release 0.1.0's page does. Visitors hold this layout, so never change it.
+const STORE_AS_RELEASED: &str = r#"
+    const [files, ownName, ownIndex] = arguments;
+    const store = async (key, record, blob, chunk) => {
+        const cache = await caches.open(`hopscotch-v1 ${key}`);
+        await cache.put("stored/record", new Response(JSON.stringify({ ...record, size: blob.size })));
+        for (let offset = 0; offset < blob.size; offset += chunk) {
+            const part = blob.slice(offset, offset + chunk);
+            await cache.put(`stored/${offset}+${part.size}`, new Response(part));
+        }
+    };
+    return (async () => {
+        for (const [owner, name] of files) {
+            const response = await fetch(name);
+            const edition = response.headers.get("ETag");
+            await store(response.url, { owner, edition }, await response.blob(), 8 << 20);
+        }
+        // A visitor's file is kept as its index, in one piece.
+        const [owner, index] = [`your file ${ownName}`, await (await fetch(ownIndex)).blob()];
+        await store(owner, { owner, edition: "0".repeat(64) }, index, index.size);
+        await (await caches.open(`hopscotch-offline-1 ${new URL("./", location)}`)).add("./");
+    })();
+"#;
+
+/// The name of every cache, with its entries' addresses.
+fn stored_layout(browser: &Browser) -> Value {
+    let script = "return caches.keys().then((names) => Promise.all(names.sort().map(async (name) =>
+        [name, (await (await caches.open(name)).keys()).map((entry) => entry.url).sort()])))";
+    browser.run(script, json!([]))
+}
+
+#[test]
+fn what_release_0_1_0_stored_is_used_as_it_lies() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    let files = [
+        ("smollm2-135m", Site::MODEL),
+        ("smollm2-135m", "checkpoints/small-round-1/weights.adapter"),
+        ("e5-small", Site::EMBEDDER),
+        ("sample index", Site::INDEX),
+    ];
+    browser.visit(&format!("{}site.json", host.page()));
+    browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
+    let before = stored_layout(&browser);
+    host.behaviour().downloads.clear();
+
+    browser.visit(&host.page());
+    browser.wait_for(READY);
+    browser.wait_for("#offline-ready");
+    assert_answers(&browser);
+    let fetched = std::mem::take(&mut host.behaviour().downloads);
+    let is_stored = |path: &str| files.iter().any(|(_, name)| path.ends_with(name));
+    assert!(!fetched.iter().any(|(path, _)| is_stored(path)), "{fetched:?}");
+
+    browser.visit(&format!("{}#corpus=files&method=rag&q=Who directed Jaws?", host.page()));
+    assert!(browser.wait_for(".passage").contains("Jaws"));
+    assert_eq!(browser.texts("#files li"), ["Remove notes.md"]);
+    let after = stored_layout(&browser);
+    assert!(before.as_array().unwrap().iter().all(|it| after.as_array().unwrap().contains(it)));
 }
 
 #[test]
@@ -95,6 +156,7 @@ fn an_index_is_built_in_the_page_and_kept() {
     browser.visit(&url);
     let first = browser.wait_for("#status[data-phase=indexing], .passage");
     assert_eq!(first, found[0]);
+    assert!(stored_layout(&browser).to_string().contains("hopscotch-v1 sample index, built here"));
 }
 
 #[test]

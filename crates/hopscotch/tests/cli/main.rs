@@ -19,6 +19,7 @@ mod mock_hub;
 mod mock_server;
 mod models;
 mod real_models;
+mod released;
 mod retrieve;
 mod runs;
 mod search;
