@@ -1,5 +1,7 @@
 //! What holds for every method: whatever the model writes, the passages say, or the context holds.
 
+use std::sync::LazyLock;
+
 use hopscotch_agent::*;
 
 use crate::dialogue::call;
@@ -20,6 +22,14 @@ fn replies(method: Method) -> Vec<String> {
     }
 }
 
+static PAPER: LazyLock<Pack> = LazyLock::new(|| pack("paper"));
+static DEFAULT: LazyLock<Pack> = LazyLock::new(Pack::default);
+
+/// Only the default pack must have every method.
+fn or_default(pack: &Pack, method: Method) -> &Pack {
+    if pack.check_method(method).is_ok() { pack } else { &DEFAULT }
+}
+
 fn play_over(method: Method, text: &str, context: Option<usize>) -> Played {
     let replies = replies(method);
     let replies: Vec<&str> = replies.iter().map(String::as_str).collect();
@@ -27,7 +37,7 @@ fn play_over(method: Method, text: &str, context: Option<usize>) -> Played {
     script.context = context;
     let mut task = Task::new(method, QUESTION);
     task.document = Some(text);
-    try_task(task, &pack("paper"), &script, &Echo(text)).unwrap()
+    try_task(task, or_default(&PAPER, method), &script, &Echo(text)).unwrap()
 }
 
 #[test]
@@ -88,7 +98,6 @@ fn any_babble_in_any_context_ends_in_an_answer_event() {
                   <answer>|</answer>| |\u{a0}|{question}|…|<think>|</think>|<search>|</search>|<tool_call>|\
                   </tool_call>|<plan>|</plan>|<request_feedback></request_feedback>|</feedback>|[|]|```|ans = ";
     let pieces: Vec<&str> = pieces.split('|').chain(calls.iter().map(String::as_str)).collect();
-    let packs = [pack("default"), pack("paper")];
     let mut rng = fastrand::Rng::with_seed(1);
     for trial in 0..6000 {
         let method = rng.choice(Method::ALL.iter().copied()).unwrap();
@@ -102,7 +111,8 @@ fn any_babble_in_any_context_ends_in_an_answer_event() {
         script.context = context;
         let mut task = Task::new(method, &question);
         task.document = Some(&text);
-        let played = try_task(task, &packs[trial % 2], &script, &Echo(&text)).unwrap();
+        let pack = or_default([&DEFAULT, &PAPER][trial % 2], method);
+        let played = try_task(task, pack, &script, &Echo(&text)).unwrap();
         assert!(matches!(played.trace.events.last(), Some(Event::Answer { .. })));
         assert!(played.queries().iter().all(|query| !query.trim().is_empty()));
         assert_eq!(played.trace.generations().count(), played.calls.len());
