@@ -105,11 +105,6 @@ impl Episode {
         self.hops.get(hop.checked_sub(1)?)?.answer.result.as_deref().filter(|it| !it.is_empty())
     }
 
-    /// Whether it has its final answer.
-    pub fn is_over(&self) -> bool {
-        self.answer.as_ref().is_some_and(|answer| answer.result.is_some())
-    }
-
     /// Every passage that was read, in order.
     pub fn passages(&self) -> impl Iterator<Item = &Passage> {
         self.hops.iter().flat_map(|hop| hop.passages.iter().flatten())

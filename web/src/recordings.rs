@@ -92,7 +92,7 @@ pub const COMPARED: [(&str, &str); 2] = [
 
 /// One side of a comparison.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Contender {
+pub struct Variant {
     /// How it answers.
     pub method: Method,
     /// None is the untrained model.
@@ -106,13 +106,13 @@ impl Example {
     }
 }
 
-impl Contender {
+impl Variant {
     /// `model` untrained, and then each stage of its training to decompose.
     pub fn checkpoints(model: &str) -> Vec<Self> {
         let lineage = Shipped::furthest(model, Method::Decompose).map(Shipped::lineage);
         let names = lineage.into_iter().flatten().map(|it| Some(it.name));
-        let contender = |checkpoint| Self { method: Method::Decompose, checkpoint };
-        [None].into_iter().chain(names).map(contender).collect()
+        let variant = |checkpoint| Self { method: Method::Decompose, checkpoint };
+        [None].into_iter().chain(names).map(variant).collect()
     }
 
     /// The small policy's answerer at each stage of a paper's training. Untrained, it can follow
@@ -123,16 +123,15 @@ impl Contender {
             Paper::DrZero => Method::Search,
             _ => paper.method(),
         };
-        let contender =
-            |it: LessonStage| Self { method, checkpoint: Some(it.player.solver().name) };
-        LessonStage::all(paper).into_iter().map(contender).collect()
+        let variant = |it: LessonStage| Self { method, checkpoint: Some(it.player.solver().name) };
+        LessonStage::all(paper).into_iter().map(variant).collect()
     }
 
     /// No search, one search and hop by hop, each with the best checkpoint of `model`.
     pub fn methods(model: &str) -> Vec<Self> {
-        let contender =
+        let variant =
             |method| Self { method, checkpoint: Shipped::best(model, method).map(|it| it.name) };
-        [Method::ClosedBook, Method::Rag, Method::Decompose].map(contender).into()
+        [Method::ClosedBook, Method::Rag, Method::Decompose].map(variant).into()
     }
 
     /// What its checkpoint is called.
@@ -146,7 +145,7 @@ impl Contender {
     }
 }
 
-/// The [`AnswerHistory`](crate::answers::AnswerHistory) of [`Contender::stages`] on the sample's questions.
+/// The [`AnswerHistory`](crate::answers::AnswerHistory) of [`Variant::stages`] on the sample's questions.
 pub fn progress_file(paper: Paper) -> String {
     format!("recordings/progress-{}.json", paper.key())
 }
@@ -156,13 +155,13 @@ pub fn history_file(shipped: &Shipped) -> String {
     format!("checkpoints/{}/history.json", shipped.name)
 }
 
-/// The place in [`COMPARED`] and the contender of each recorded comparison.
-pub fn comparisons() -> Vec<(usize, Contender)> {
-    let mut contenders = Contender::checkpoints(SMALL_MODEL);
-    let methods = Contender::methods(SMALL_MODEL);
-    contenders.retain(|contender| !methods.contains(contender));
-    contenders.extend(methods);
-    (0..COMPARED.len()).flat_map(|place| contenders.iter().map(move |&it| (place, it))).collect()
+/// The place in [`COMPARED`] and the variant of each recorded comparison.
+pub fn comparisons() -> Vec<(usize, Variant)> {
+    let mut variants = Variant::checkpoints(SMALL_MODEL);
+    let methods = Variant::methods(SMALL_MODEL);
+    variants.retain(|variant| !methods.contains(variant));
+    variants.extend(methods);
+    (0..COMPARED.len()).flat_map(|place| variants.iter().map(move |&it| (place, it))).collect()
 }
 
 /// Every file that the views read.
@@ -190,7 +189,7 @@ mod tests {
 
     #[test]
     fn each_recording_is_of_the_question_and_the_checkpoint_that_the_page_says() {
-        let assert_is = |file: String, question, model, Contender { method, checkpoint }| {
+        let assert_is = |file: String, question, model, Variant { method, checkpoint }| {
             let AnnotatedTrace { trace, notes } = read(&file);
             assert_eq!((&*trace.question, trace.method), (question, method), "{file}");
             assert_eq!(
@@ -201,15 +200,24 @@ mod tests {
         };
         for example @ Example { model, method, question, .. } in EXAMPLES {
             let checkpoint = Shipped::best(model, method).map(|it| it.name);
-            assert_is(example.file(), question, model, Contender { method, checkpoint });
+            assert_is(example.file(), question, model, Variant { method, checkpoint });
         }
-        for (question, contender) in comparisons() {
-            assert_is(contender.file(question), COMPARED[question].0, SMALL_MODEL, contender);
+        for (question, variant) in comparisons() {
+            assert_is(variant.file(question), COMPARED[question].0, SMALL_MODEL, variant);
         }
         for paper in Paper::ALL {
             let recorded = read::<AnswerHistory>(&progress_file(paper)).checkpoints;
-            let names = Contender::stages(paper).into_iter().map(Contender::name);
+            let names = Variant::stages(paper).into_iter().map(Variant::name);
             assert!(recorded.len() > 1 && recorded.iter().map(|it| &it.name).eq(names));
+        }
+    }
+
+    #[test]
+    fn each_shipped_history_has_scores_and_curves() {
+        for Shipped { name, .. } in Shipped::all() {
+            let history = read(&format!("../crates/checkpoints/shipped/{name}/history.json"));
+            let report = crate::history::Report::new(history).expect(name);
+            assert!(!report.curves.is_empty() && !report.scores.is_empty(), "{name}");
         }
     }
 

@@ -18,7 +18,7 @@ use hopscotch_web::answers::{AnswerHistory, Answers, Attempt, Scored};
 use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
 use hopscotch_web::lesson::{Group, Lesson, Paper};
 use hopscotch_web::lesson_stage::LessonStage;
-use hopscotch_web::recordings::{self, COMPARED, Contender, EXAMPLES, TABLE};
+use hopscotch_web::recordings::{self, COMPARED, EXAMPLES, TABLE, Variant};
 use hopscotch_web::studio::{self, LessonModels, Loaded, Request, Result, Source};
 use serde::Serialize;
 
@@ -49,9 +49,9 @@ pub async fn run() -> Result<()> {
         recorder.examples(model).await?;
     }
     let base = &recorder.load(SMALL_MODEL).await?;
-    for (place, contender) in recordings::comparisons() {
-        let play = async || recorder.play(base, contender, COMPARED[place].0, None).await;
-        recorder.make(&contender.file(place), play).await?;
+    for (place, variant) in recordings::comparisons() {
+        let play = async || recorder.play(base, variant, COMPARED[place].0, None).await;
+        recorder.make(&variant.file(place), play).await?;
     }
     for stage in LessonStage::of_every_paper() {
         let teach = async || recorder.lesson(base, stage).await;
@@ -128,10 +128,10 @@ impl Recorder {
         let base = &self.load(model).await?;
         for example in wanted {
             let checkpoint = Shipped::best(model, example.method).map(|it| it.name);
-            let contender = Contender { method: example.method, checkpoint };
+            let variant = Variant { method: example.method, checkpoint };
             let play = async || match example.method {
-                Method::Feedback => self.play_with_advice(base, contender, example.question).await,
-                _ => self.play(base, contender, example.question, None).await,
+                Method::Feedback => self.play_with_advice(base, variant, example.question).await,
+                _ => self.play(base, variant, example.question, None).await,
             };
             self.make(&example.file(), play).await?;
         }
@@ -142,14 +142,14 @@ impl Recorder {
     async fn play_with_advice(
         &self,
         base: &Loaded,
-        contender: Contender,
+        variant: Variant,
         question: &str,
     ) -> Result<AnnotatedTrace> {
         let known = sample::questions().into_iter().find(|it| it.question == question);
         let golds =
             known.ok_or("the critic's question must be one of the sample's")?.golden_answers;
         for seed in 0..SEEDS {
-            let run = self.play(base, contender, question, Some(seed)).await?;
+            let run = self.play(base, variant, question, Some(seed)).await?;
             if cafe::requests(&run.trace) == 1 && is_correct(run.trace.answer(), &golds) {
                 return Ok(run);
             }
@@ -160,11 +160,11 @@ impl Recorder {
     async fn play(
         &self,
         base: &Loaded,
-        contender: Contender,
+        variant: Variant,
         question: &str,
         seed: Option<u32>,
     ) -> Result<AnnotatedTrace> {
-        let Contender { method, checkpoint } = contender;
+        let Variant { method, checkpoint } = variant;
         let loaded = self.with_checkpoint(base, checkpoint).await?;
         let document = (method == Method::Program).then(|| TABLE.into());
         let request =
@@ -192,10 +192,10 @@ impl Recorder {
     /// Every question that the paper's lesson may draw.
     async fn progress(&self, base: &Loaded, paper: Paper) -> Result<AnswerHistory> {
         let (questions, mut checkpoints) = (studio::lesson_questions(paper)?, Vec::new());
-        for contender in Contender::stages(paper) {
+        for variant in Variant::stages(paper) {
             let mut attempts = Vec::new();
             for question in &questions {
-                let trace = self.play(base, contender, &question.question, None).await?.trace;
+                let trace = self.play(base, variant, &question.question, None).await?.trace;
                 let golden_answers = question.golden_answers.clone();
                 let right = is_correct(trace.answer(), &golden_answers);
                 let mut attempt = Attempt::from(Scored { golden_answers, right, trace });
@@ -204,7 +204,7 @@ impl Recorder {
                 }
                 attempts.push(attempt);
             }
-            checkpoints.push(Answers { name: contender.name().into(), attempts });
+            checkpoints.push(Answers { name: variant.name().into(), attempts });
         }
         Ok(AnswerHistory::new(checkpoints))
     }

@@ -12,7 +12,7 @@ mod vote;
 use std::collections::HashSet;
 
 use futures::future::try_join_all;
-use hopscotch_agent::{Error, Method, Pack, Policy, Result, Retriever, Task};
+use hopscotch_agent::{Error, Input, Method, MethodInfo, Pack, Policy, Result, Retriever, Task};
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 
@@ -62,10 +62,12 @@ impl Settings {
 
 /// Refuses a `method` that cannot mine, and `judges` that repeat.
 pub fn check(method: Method, judges: &[String]) -> Result<()> {
-    let problem = if !method.searches() || matches!(method, Method::Verify | Method::Propose) {
+    let finds_answers = |info: &MethodInfo| info.searches && info.input == Input::Question;
+    let problem = if !finds_answers(method.info()) {
         format!(
             "the method {method} finds no answers in passages, so judges would have nothing to \
-             check; use decompose, rag, search, ambiguous or feedback"
+             check; use one of {}",
+            Method::names(finds_answers)
         )
     } else if judges.iter().collect::<HashSet<_>>().len() < judges.len() {
         "a judge is given twice, and would only repeat its vote".into()

@@ -122,7 +122,7 @@ impl<'a> Training<'a> {
 
     /// Whose weights answer by `method`, and whose give it feedback.
     pub fn agent_and_critic(&self, method: Method) -> [Weights; 2] {
-        match self.setup.recipe.frozen.filter(|_| method == Method::Feedback) {
+        match self.setup.recipe.frozen.filter(|_| method.info().has_critic) {
             Some(Frozen::Agent) => [Weights::Frozen, Weights::Solver],
             Some(Frozen::Critic) => [Weights::Solver, Weights::Frozen],
             None => [Weights::Solver; 2],

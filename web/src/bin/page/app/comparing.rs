@@ -4,7 +4,7 @@ use hopscotch_agent::check_question;
 use hopscotch_web::{
     annotated::AnnotatedTrace,
     choice::SMALL_MODEL,
-    recordings::{COMPARED, Contender},
+    recordings::{COMPARED, Variant},
     studio::Request,
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Clone)]
 pub struct Column {
-    pub contender: Contender,
+    pub variant: Variant,
     /// None until its turn.
     pub log: Option<EventLog>,
 }
@@ -35,9 +35,8 @@ impl App {
     }
 
     fn empty_columns(self, model: &str) -> Vec<Column> {
-        let list =
-            if self.is_across_methods() { Contender::methods } else { Contender::checkpoints };
-        list(model).into_iter().map(|contender| Column { contender, log: None }).collect()
+        let list = if self.is_across_methods() { Variant::methods } else { Variant::checkpoints };
+        list(model).into_iter().map(|variant| Column { variant, log: None }).collect()
     }
 
     /// Shows what the settings name: a recording by its number, or else a question, live.
@@ -49,8 +48,7 @@ impl App {
         let across = self.is_across_methods();
         spawn_local(async move {
             for column in &mut columns {
-                let finished =
-                    self.recording::<AnnotatedTrace>(&column.contender.file(place)).await;
+                let finished = self.recording::<AnnotatedTrace>(&column.variant.file(place)).await;
                 column.log = finished.map(|finished| EventLog::of(finished, Source::Recording));
             }
             if (self.recorded_comparison(), self.is_across_methods()) == (Some(place), across) {
@@ -75,11 +73,11 @@ impl App {
     pub(super) async fn run_comparison(self) -> Outcome {
         let columns = self.empty_columns(&self.model.get().unwrap_or_default());
         self.columns.set(columns.clone());
-        for (place, Column { contender, .. }) in columns.into_iter().enumerate().rev() {
-            let (question, method) = (self.settings.compare.get(), contender.method);
+        for (place, Column { variant, .. }) in columns.into_iter().enumerate().rev() {
+            let (question, method) = (self.settings.compare.get(), variant.method);
             let request = Request { question, method, ..Request::default() };
             self.columns.write()[place].log = Some(EventLog::live(request.clone()));
-            self.use_checkpoint(contender.checkpoint).await?;
+            self.use_checkpoint(variant.checkpoint).await?;
             let record = |progress, notes| {
                 if let Some(log) = &mut self.columns.write()[place].log {
                     log.record(progress, notes);

@@ -63,12 +63,12 @@ fn choices(app: App) -> AnyView {
 fn columns(app: App, question: String) -> AnyView {
     let (columns, is_recorded) = (app.columns.read(), app.recorded_comparison().is_some());
     let gold = app.recorded_comparison().map(|place| COMPARED[place].1);
-    let column = |Column { contender, log }: &Column| {
-        let shipped = contender.checkpoint.and_then(Shipped::find);
+    let column = |Column { variant, log }: &Column| {
+        let shipped = variant.checkpoint.and_then(Shipped::find);
         let name = if app.is_across_methods() {
-            contender.method.info().label
+            variant.method.info().label
         } else {
-            contender.checkpoint.unwrap_or("Untrained")
+            variant.checkpoint.unwrap_or("Untrained")
         };
         let training = shipped.map_or("untrained, with examples in its prompt", |it| it.summary);
         let finished = log.as_ref().and_then(|log| log.finished.as_ref());
