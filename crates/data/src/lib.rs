@@ -27,6 +27,6 @@ pub use error::{Error, Result};
 pub use file::read_file;
 pub use journal::Journal;
 pub use questions::{Gold, GoldStep, Paragraph, Question, read_questions};
-pub use storage::{Directory, Fill, Storage};
+pub use storage::{Directory, Fill, Lock, Storage};
 pub use table::{Row, Table, read_table};
 pub use text::decode_text;

@@ -1,5 +1,6 @@
 //! The one way in which long work reaches its files, so that they need not be on a disk.
 
+use std::any::Any;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -36,10 +37,13 @@ pub trait Storage {
 
     /// Keeps other processes out until the result is dropped, or fails with `WouldBlock`. A storage
     /// that only one process can reach needs no lock.
-    fn lock(&self) -> io::Result<Option<File>> {
+    fn lock(&self) -> io::Result<Lock> {
         Ok(None)
     }
 }
+
+/// Whatever holds a storage's lock, if it has one.
+pub type Lock = Option<Box<dyn Any>>;
 
 /// Writes a file's contents.
 pub type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
@@ -113,12 +117,12 @@ impl Storage for Directory {
         crate::read_file(&self.path(name))
     }
 
-    fn lock(&self) -> io::Result<Option<File>> {
+    fn lock(&self) -> io::Result<Lock> {
         let lock = File::options().create(true).append(true).open(self.path_to_write(".lock")?)?;
         match lock.try_lock() {
             Err(fs::TryLockError::WouldBlock) => Err(io::ErrorKind::WouldBlock.into()),
             // Some network file systems have no locks; go on without one there.
-            _ => Ok(Some(lock)),
+            _ => Ok(Some(Box::new(lock))),
         }
     }
 }

@@ -1,10 +1,9 @@
 //! What a run searches: the index or the server that it is given, or an index made of its documents.
 
-use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hopscotch_data::{Directory, Storage};
+use hopscotch_data::{Directory, Lock, Storage};
 use hopscotch_grad::ProcessGroup;
 use hopscotch_search::{Files, Index, Passage};
 use hopscotch_train::{CORPUS_INDEX, Recipe, SharedStorage, lock_folder};
@@ -20,7 +19,7 @@ pub async fn plan(
     recipe: &Recipe,
     args: &Args,
     ranks: &ProcessGroup,
-    lock: &mut Option<File>,
+    lock: &mut Lock,
 ) -> Result<Option<(RetrievalPlan, Vec<Passage>)>> {
     let given =
         RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
@@ -57,7 +56,7 @@ async fn make_index(
     out: &Path,
     recipe: &Recipe,
     args: &Args,
-    lock: &mut Option<File>,
+    lock: &mut Lock,
 ) -> Result<()> {
     if stored(out, CORPUS_INDEX).is_some() {
         note("The run goes on with the documents as they were when it began.");

@@ -17,7 +17,7 @@ use super::{Setup, Status, Training};
 use crate::Result;
 use crate::error::invalid;
 
-/// Episodes that share the engine's steps.
+/// Episodes that share the engine's steps, while as many again search or wait.
 pub(super) const AT_ONCE: usize = 32;
 /// How often a rank fills its engine between swaps. More idle the ranks less, and a kill loses more.
 const WAVE: usize = 4;

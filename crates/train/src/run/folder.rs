@@ -1,9 +1,8 @@
 //! The run folder: whose it is, and what its files are called.
 
-use std::fs::File;
 use std::io::ErrorKind;
 
-use hopscotch_data::Storage;
+use hopscotch_data::{Lock, Storage};
 use hopscotch_formats::RunManifest;
 use serde::Serialize;
 
@@ -21,7 +20,7 @@ const PREPARATIONS: [&str; 5] = ["examples", "dev", "best.adapter", "best.gguf",
 
 /// Keeps other trainers out until the result is dropped. [`train`](crate::train) does this itself;
 /// call it to write there beforehand.
-pub fn lock_folder(files: &dyn Storage) -> Result<Option<File>> {
+pub fn lock_folder(files: &dyn Storage) -> Result<Lock> {
     match files.lock() {
         Err(error) if error.kind() == ErrorKind::WouldBlock => {
             Err(invalid(format!("another process is training in {}", files.describe(""))))
@@ -41,10 +40,7 @@ pub fn has_stored(files: &dyn Storage, name: &str) -> bool {
 }
 
 /// Locks the folder, and gives the manifest if there is a run to go on with.
-pub(super) fn take(
-    files: &dyn Storage,
-    recipe: &Recipe,
-) -> Result<(Option<File>, Option<RunManifest>)> {
+pub(super) fn take(files: &dyn Storage, recipe: &Recipe) -> Result<(Lock, Option<RunManifest>)> {
     // Before the lock too, which would leave a file in a folder that is refused.
     inspect(files, recipe)?;
     let lock = lock_folder(files)?;

@@ -1,9 +1,8 @@
 //! The main process's files, shared with the other ranks so that no file system need be.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 
-use hopscotch_data::{Fill, Storage};
+use hopscotch_data::{Fill, Lock, Storage};
 use hopscotch_grad::ProcessGroup;
 
 /// How much of a file is passed on at a time.
@@ -90,7 +89,7 @@ impl Storage for SharedStorage<'_> {
         self.relay(|| self.files.read(name))
     }
 
-    fn lock(&self) -> io::Result<Option<File>> {
+    fn lock(&self) -> io::Result<Lock> {
         self.ranks.on_main(|| self.files.lock())
     }
 }

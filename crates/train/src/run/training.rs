@@ -1,12 +1,11 @@
 //! A run under way: all that a stage works with.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::time::Instant;
 
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::normalize;
-use hopscotch_data::{Question, Storage};
+use hopscotch_data::{Lock, Question, Storage};
 use hopscotch_grad::Example;
 use hopscotch_runtime::{PolicyOptions, Session};
 use hopscotch_synth::Student;
@@ -36,7 +35,7 @@ pub(crate) struct Training<'a> {
     pub(super) saved_step: Option<usize>,
     saved: Instant,
     metrics: Metrics<'a>,
-    _lock: Option<File>,
+    _lock: Lock,
 }
 
 impl<'a> Training<'a> {

@@ -22,7 +22,7 @@ pub(crate) struct Mine {
     judges: Vec<String>,
     /// How the sampled ones answer.
     method: Method,
-    /// Of their answers.
+    /// Of the sampled ones.
     temperature: f64,
     #[serde(flatten)]
     settings: Settings,
