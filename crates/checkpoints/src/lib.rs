@@ -41,7 +41,10 @@ macro_rules! shipped {
             name: $name,
             $($field: $value,)*
             #[cfg(not(target_arch = "wasm32"))]
-            weights: include_bytes!(concat!("../shipped/", $name, "/weights.adapter")),
+            weights: match cfg!(feature = "no-weights") {
+                true => &[],
+                false => include_bytes!(concat!("../shipped/", $name, "/weights.adapter")),
+            },
         }
     };
 }
@@ -200,6 +203,10 @@ impl Shipped {
     /// Its adapter, which the library holds.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn adapter(&self) -> hopscotch_model::Result<hopscotch_model::Adapter> {
+        if self.weights.is_empty() {
+            let problem = format!("this build leaves out {}; give --adapter none", self.name);
+            return Err(hopscotch_model::Error::Invalid(problem));
+        }
         hopscotch_model::Adapter::from_compact(self.name, self.weights)
     }
 }
