@@ -39,6 +39,8 @@ pub enum Kernel {
     MatVecShort(Layout),
     /// A tiled linear layer for many tokens.
     MatMul(Layout),
+    /// Joins the splits of [`Kernel::MatMul`].
+    MatMulMerge,
     /// [`Kernel::MatVec`] without barriers, for software adapters.
     MatVecSoftware(Layout),
     /// [`Kernel::MatMul`] without barriers, for software adapters.
@@ -122,7 +124,7 @@ impl Kernel {
             Self::Lookup,
         ];
         let mut all = vec![Self::Gather, Self::LayerNorm, Self::RopeStore, Self::AttendMerge];
-        all.extend([Self::QkNorm, Self::Sample, Self::Feed, Self::Shortlist]);
+        all.extend([Self::QkNorm, Self::Sample, Self::Feed, Self::Shortlist, Self::MatMulMerge]);
         all.extend(Layout::ALL.iter().flat_map(|&layout| by_layout.map(|kernel| kernel(layout))));
         let head_dims = (16..=MAX_HEAD_DIM).step_by(16);
         all.extend(head_dims.flat_map(|dim| [Self::AttendPrefill(dim), Self::AttendDecode(dim)]));
@@ -144,6 +146,9 @@ impl Kernel {
             Self::MatVec(layout) => mat_vec(layout, 16),
             Self::MatVecShort(layout) => mat_vec(layout, 8),
             Self::MatMul(layout) => linear(layout, &[include_str!("../wgsl/linear_matmul.wgsl")]),
+            Self::MatMulMerge => {
+                linear(Layout::F16, &[UNSTAGED, include_str!("../wgsl/linear_merge.wgsl")])
+            }
             Self::MatVecSoftware(layout) => {
                 software(layout, include_str!("../wgsl/linear_matvec_software.wgsl"))
             }

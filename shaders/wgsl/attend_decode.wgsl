@@ -39,16 +39,20 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         for (var key = 0u; key < keys; key++) {
             top = max(top, scores[key]);
         }
-        weights[thread] = exp(score - top);
+        weights[thread] = select(0.0, exp(score - top), thread < keys);
         workgroupBarrier();
         // ...and then sums two dimensions of every value.
         if thread < PAIRS {
             let fade = exp(max(old_top - top, -80.0));
             total *= fade;
             result *= fade;
-            for (var key = 0u; key < keys; key++) {
-                total += weights[key];
-                result += weights[key] * unpack2x16float(cache[value_starts[key] + thread / 4u][thread % 4u]);
+            // Eight at a time, so that their loads go out together.
+            for (var octet = 0u; octet < keys; octet += 8u) {
+                for (var i = 0u; i < 8u; i++) {
+                    let key = octet + i;
+                    total += weights[key];
+                    result += weights[key] * unpack2x16float(cache[value_starts[key] + thread / 4u][thread % 4u]);
+                }
             }
         }
     }

@@ -19,13 +19,13 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var squares = 0.0;
 
     for (var first = 0u; first < params.blocks; first += LANES) {
-        for (var i = thread; i < LANES * 8u; i += 128u) {
-            let quad = first * 8u + i;
-            if quad < params.blocks * 8u {
-                let x = load_input(token, quad);
-                squares += dot(x, x);
-                staged[i / 8u * STRIDE + i % 8u] = with_gain(x, quad);
-            }
+        // A fixed count and no branch, so that the loads go out together.
+        for (var turn = 0u; turn < LANES / 16u; turn++) {
+            let i = turn * 128u + thread;
+            let quad = min(first * 8u + i, params.blocks * 8u - 1u);
+            let x = load_input(token, quad);
+            squares += select(0.0, dot(x, x), quad == first * 8u + i);
+            staged[i / 8u * STRIDE + i % 8u] = with_gain(x, quad);
         }
         workgroupBarrier();
         if first + lane < params.blocks {

@@ -12,6 +12,7 @@ struct Params {
     norm_eps: f32,
     biased: u32,
     rank_blocks: u32, // 0 without an adapter
+    split_blocks: u32, // of a row, in one workgroup of the mat-mul
 }
 
 const FINISH_ADD = 1u;
@@ -30,11 +31,9 @@ fn load_input(token: u32, quad: u32) -> vec4<f32> {
     return input[token * params.blocks * 8u + quad];
 }
 
+// With no branch, so that the gain is asked for together with the input.
 fn with_gain(x: vec4<f32>, quad: u32) -> vec4<f32> {
-    if params.normed == 0u {
-        return x;
-    }
-    return x * gain[quad];
+    return select(x, x * gain[quad * params.normed], params.normed != 0u);
 }
 
 // One block of four consecutive rows against one block of input.
@@ -47,6 +46,11 @@ fn dot_four_rows(row: u32, block: u32, x: Block) -> vec4<f32> {
         dot_weights(at + 2u * params.blocks, x, x_sum),
         dot_weights(at + 3u * params.blocks, x, x_sum),
     );
+}
+
+// Splits leave [split, token, quads of rows then the sum of squares].
+fn partial_at(split: u32, token: u32, row: u32) -> u32 {
+    return ((split * params.tokens + token) * (params.rows + 4u) + row) / 4u;
 }
 
 fn low_rank(row: u32, token: u32) -> vec4<f32> {

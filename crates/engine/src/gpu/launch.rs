@@ -11,12 +11,17 @@ pub(super) const FULL_GPU: usize = 160;
 /// Multiply-adds in one submit. Windows resets a GPU after 2 s; at 50 GFLOPS this takes 0.7 s.
 pub(super) const MAX_SUBMIT_WORK: u64 = 1 << 34;
 /// Up to here, reading the weights once a token beats a tile that is mostly empty.
-const MAX_MATVEC_TOKENS: usize = 4;
+const MAX_MATVEC_TOKENS: usize = 8;
+/// A tile waits on memory at each block, so a GPU wants several on each multiprocessor.
+const MATMUL_GROUPS: usize = 1024;
+/// The most that `linear_matmul.wgsl` fetches at once.
+const FETCHED_BLOCKS: usize = 4;
 /// What a split may take at a time. The most is `THREADS` in `attend_decode.wgsl`.
 const SPLIT_KEYS: [usize; 3] = [64, 32, 16];
 const MAX_SPLITS: usize = 32;
-/// Room for 32 sequences of 32 heads of 128, split as far as they go; more heads split less.
-pub(super) const PARTIALS_WORDS: usize = 32 * 32 * MAX_SPLITS * 130;
+/// Room for every tile of a split mat-mul. It also holds attention for 32 sequences of 32 heads of
+/// 128, split as far as they go; more heads split less.
+pub(super) const PARTIALS_WORDS: usize = MATMUL_GROUPS * 32 * (128 + 4);
 
 pub(super) fn submit_budget(hardware_gpu: bool) -> u64 {
     if hardware_gpu { MAX_SUBMIT_WORK } else { MAX_SUBMIT_WORK / 8 }
@@ -30,15 +35,22 @@ pub(crate) fn most_step_tokens(config: &DecoderConfig, context: usize) -> usize 
     (MAX_SUBMIT_WORK / projections.max(attention)).max(1) as usize
 }
 
-/// The kernel for a linear layer, and its workgroups.
+/// How a linear layer is run.
+pub(super) struct Launch {
+    pub kernel: Kernel,
+    /// Over rows, tokens and splits of the columns.
+    pub groups: [usize; 3],
+    pub split_blocks: usize,
+}
+
 pub(super) fn linear(
     shape: KernelShape,
     layout: Layout,
-    rows: usize,
+    [rows, blocks]: [usize; 2],
     tokens: usize,
-) -> (Kernel, [usize; 3]) {
+) -> Launch {
     let (kernel, group_rows, group_tokens) = match shape {
-        KernelShape::Hardware if tokens > MAX_MATVEC_TOKENS => (Kernel::MatMul(layout), 64, 32),
+        KernelShape::Hardware if tokens > MAX_MATVEC_TOKENS => (Kernel::MatMul(layout), 128, 32),
         KernelShape::Hardware if rows / 16 * tokens < FULL_GPU => {
             (Kernel::MatVecShort(layout), 8, 1)
         }
@@ -46,7 +58,13 @@ pub(super) fn linear(
         KernelShape::Software if tokens == 1 => (Kernel::MatVecSoftware(layout), 32, 1),
         KernelShape::Software => (Kernel::MatMulSoftware(layout), 32, 16),
     };
-    (kernel, [rows.div_ceil(group_rows), tokens.div_ceil(group_tokens), 1])
+    let [across, down] = [rows.div_ceil(group_rows), tokens.div_ceil(group_tokens)];
+    let splits = match kernel {
+        Kernel::MatMul(_) => (MATMUL_GROUPS / (across * down)).clamp(1, MAX_SPLITS),
+        _ => 1,
+    };
+    let split_blocks = blocks.div_ceil(splits).next_multiple_of(FETCHED_BLOCKS);
+    Launch { kernel, groups: [across, down, blocks.div_ceil(split_blocks)], split_blocks }
 }
 
 /// How a decoding query's keys are shared among workgroups.

@@ -20,7 +20,7 @@ use context::Context;
 pub use counts::GpuCounts;
 use hopscotch_shaders::Kernel;
 pub(crate) use launch::most_step_tokens;
-use launch::{PARTIALS_WORDS, Splits};
+use launch::{Launch, PARTIALS_WORDS, Splits};
 pub(crate) use memory::MAX_BINDING_BYTES;
 use memory::{Buffer, Matrix};
 
@@ -150,26 +150,43 @@ impl Backend for Gpu {
         };
         let bias = layer.bias.unwrap_or(absent);
         for part in &weights.parts {
-            let (kernel, groups) = launch::linear(self.shape, weights.layout, part.rows, tokens);
+            let Launch { kernel, groups, split_blocks } =
+                launch::linear(self.shape, weights.layout, [part.rows, weights.blocks], tokens);
+            let params = &[
+                part.rows,
+                weights.blocks,
+                tokens,
+                part.first_row,
+                weights.rows,
+                layer.epilogue as usize,
+                layer.norm.is_some().into(),
+                bits(eps),
+                layer.bias.is_some().into(),
+                rank_blocks,
+                split_blocks,
+            ];
+            let run = |kernel, input: &Buffer, output: &Buffer, groups| {
+                let reads = &[&part.quants, &part.scales, input, gain, bias, expand, reduced];
+                self.context.dispatch(Dispatch {
+                    kernel,
+                    params,
+                    reads,
+                    writes: &[output],
+                    groups,
+                });
+            };
             self.context.make_room((part.rows * weights.blocks) as u64 * (BLOCK * tokens) as u64);
-            self.context.dispatch(Dispatch {
-                kernel,
-                params: &[
-                    part.rows,
-                    weights.blocks,
-                    tokens,
-                    part.first_row,
-                    weights.rows,
-                    layer.epilogue as usize,
-                    layer.norm.is_some().into(),
-                    bits(eps),
-                    layer.bias.is_some().into(),
-                    rank_blocks,
-                ],
-                reads: &[&part.quants, &part.scales, input, gain, bias, expand, reduced],
-                writes: &[output],
-                groups,
-            });
+            if groups[2] == 1 {
+                run(kernel, input, output, groups);
+            } else {
+                run(kernel, input, &self.partials, groups);
+                run(
+                    Kernel::MatMulMerge,
+                    &self.partials,
+                    output,
+                    [part.rows.div_ceil(256), tokens, 1],
+                );
+            }
         }
     }
 

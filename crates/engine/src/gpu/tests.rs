@@ -23,15 +23,17 @@ const BLOCKS: usize = 64;
 /// Runs a linear layer whose kernel logs `value` on entering `function`. Gives each thread's log.
 fn probe(layout: Layout, rows: usize, tokens: usize, function: &str, value: &str) -> Vec<Vec<u32>> {
     let gpu = block_on(Gpu::open(Some(KernelShape::Hardware), false)).unwrap().0;
-    let (kernel, [across, down, _]) = launch::linear(gpu.shape, layout, rows, tokens);
+    let Launch { kernel, groups: [across, down, splits], .. } =
+        launch::linear(gpu.shape, layout, [rows, BLOCKS], tokens);
     let prefixed = |source: String, function: &str, code: String| {
         let start = source.find(&format!("fn {function}(")).unwrap();
         let body = start + source[start..].find('{').unwrap() + 1;
         format!("{}{code}{}", &source[..body], &source[body..])
     };
-    // The log lies in the output buffer, after the output.
-    let (start, threads) = (rows * tokens / 2, across * down * THREADS);
-    let thread = format!("(group.y * {across}u + group.x) * {THREADS}u + thread");
+    // The log lies in the buffer that the kernel writes, after what it writes there.
+    let (start, threads) = (splits * tokens * (rows + 4) / 2, across * down * splits * THREADS);
+    let thread =
+        format!("((group.z * {down}u + group.y) * {across}u + group.x) * {THREADS}u + thread");
     let source = kernel.source() + "var<private> entry: u32;";
     let source = prefixed(source, "main", format!("entry = {start}u + ({thread}) * {ENTRIES}u;"));
     let source =
@@ -43,7 +45,8 @@ fn probe(layout: Layout, rows: usize, tokens: usize, function: &str, value: &str
     let pairs = start + threads * ENTRIES;
     let mut output = gpu.zeros(2 * pairs).unwrap();
     gpu.linear(&Linear::new(&weights, Epilogue::Store), &input, tokens, &mut output);
-    let output: Vec<[f32; 2]> = block_on(gpu.read(&output, pairs)).unwrap();
+    let output: Vec<[f32; 2]> =
+        block_on(gpu.read(if splits > 1 { &gpu.partials } else { &output }, pairs)).unwrap();
     let written = |log: &[[f32; 2]]| {
         log.iter().take_while(|[used, _]| *used == 1.0).map(|&[_, value]| value as u32).collect()
     };
@@ -54,8 +57,8 @@ fn probe(layout: Layout, rows: usize, tokens: usize, function: &str, value: &str
 fn weights_are_fetched_once_in_16_byte_pieces_that_fill_whole_cache_lines() {
     for &layout in Layout::ALL {
         let pieces = layout.quant_bytes() / 16;
-        // A mat-vec's thread asks for all of a block at once.
-        for (rows, tokens, burst) in [(64, 1, pieces), (16 * FULL_GPU, 1, pieces), (128, 32, 1)] {
+        // A mat-vec's thread asks for all of a block at once, and a mat-mul's for a whole line.
+        for (rows, tokens, burst) in [(64, 1, pieces), (16 * FULL_GPU, 1, pieces), (128, 32, 4)] {
             let logs = probe(layout, rows, tokens, "fetch", "at");
             let mut all = logs.concat();
             all.sort_unstable();
@@ -91,9 +94,10 @@ fn with_two_kv_heads_every_large_kernel_has_workgroups_to_fill_a_gpu() {
         let heads = Heads { query: config.heads, kv: config.kv_heads, dim: config.head_dim };
         let prefill = DecoderOptions::default().step_tokens;
         for rows in [heads.qkv_width(), config.width, 2 * config.mlp_width] {
-            for tokens in [1, prefill] {
-                let (kernel, groups) =
-                    launch::linear(KernelShape::Hardware, Layout::Q4, rows, tokens);
+            for tokens in [1, 8, 32, prefill] {
+                let size = [rows, config.width / BLOCK];
+                let Launch { kernel, groups, .. } =
+                    launch::linear(KernelShape::Hardware, Layout::Q4, size, tokens);
                 assert!(groups.iter().product::<usize>() >= FULL_GPU, "{kernel:?} of {rows} rows");
             }
         }

@@ -59,15 +59,20 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
 
     let epilogues = [Epilogue::SwiGlu, Epilogue::Add, Epilogue::Store, Epilogue::Gelu];
     for (&layout, epilogue) in Layout::ALL.iter().zip(epilogues) {
-        let shapes = [("mat-vec", 1, false), ("mat-mul", 35, false), ("coarse mat-mul", 35, true)];
-        for (name, tokens, coarse) in shapes {
+        // A GPU splits five blocks of columns over workgroups, and four it does not.
+        let shapes = [
+            ("mat-vec", 1, 160, false),
+            ("mat-mul", 35, 160, false),
+            ("narrow mat-mul", 9, 128, false),
+            ("coarse mat-mul", 35, 160, true),
+        ];
+        for (name, tokens, cols, coarse) in shapes {
             if coarse && !(B::ROUNDS_ACTIVATIONS && layout == Layout::Q8) {
                 continue;
             }
-            let (rows, cols) = (96, 160);
             let case = LinearCase {
                 layout,
-                rows,
+                rows: 96,
                 cols,
                 tokens,
                 epilogue,

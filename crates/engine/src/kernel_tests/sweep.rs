@@ -52,10 +52,10 @@ impl<'a, B: Backend> Sweep<'a, B> {
         let (backend, rng, checks) = (self.backend, &mut self.rng, &mut self.checks);
         for &layout in Layout::ALL {
             let mut cases: Vec<_> = (0..12).map(|_| random_linear(rng, layout)).collect();
-            for tokens in around(&[2, 4, 16, 32, 64]) {
+            for tokens in around(&[2, 4, 8, 16, 32, 64]) {
                 cases.push(LinearCase { tokens, ..random_linear(rng, layout) });
             }
-            for (blocks, tokens) in around(&[32, 64]).flat_map(|blocks| [(blocks, 1), (blocks, 6)])
+            for (blocks, tokens) in around(&[32, 64]).flat_map(|blocks| [(blocks, 1), (blocks, 10)])
             {
                 cases.push(LinearCase { cols: 32 * blocks, tokens, ..random_linear(rng, layout) });
             }
@@ -68,6 +68,7 @@ impl<'a, B: Backend> Sweep<'a, B> {
                     ..random_linear(rng, layout)
                 });
             }
+            cases.push(LinearCase { rows: 288, tokens: 33, ..random_linear(rng, layout) });
             // Several tasks of rows, and several passes of tokens.
             cases.push(LinearCase { rows: 4128, tokens: 1, ..random_linear(rng, layout) });
             cases.push(LinearCase {
