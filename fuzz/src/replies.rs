@@ -62,7 +62,7 @@ pub fn episode(bytes: &[u8]) -> bool {
     let (pack, text) = (&PACKS[*pack as usize % PACKS.len()], String::from_utf8_lossy(rest));
     let mut parts = text.split(SEPARATOR);
     let [question, document] = [(); 2].map(|()| parts.next().unwrap_or_default());
-    let passage = Passage::new("1", "Jaws (film)", document, 1.0);
+    let passage = Passage::new("1", "Jaws (film)", document).with_score(1.0);
     let script = Script { replies: parts.into(), passage };
     let agent = Agent::new(pack, &script, Some(&script));
     let played = match Method::ALL.get(*method as usize % (Method::ALL.len() + 1)) {
@@ -107,8 +107,7 @@ pub fn episode_seeds() -> Vec<Vec<u8>> {
 
 pub fn program(bytes: &[u8]) -> bool {
     // Endless loops would otherwise take most of the time.
-    let mut limits = Limits::default();
-    (limits.steps, limits.memory_bytes) = (20_000, 4 << 20);
+    let limits = Limits { steps: 20_000, memory_bytes: 4 << 20, ..Limits::default() };
     hopscotch_python::run(&String::from_utf8_lossy(bytes), &limits).is_ok()
 }
 

@@ -49,7 +49,7 @@ mod tests {
 
     #[test]
     fn a_subject_is_missing_only_if_the_passages_do_not_speak_of_it() {
-        let found = [Passage::new("1", "Salt Harbour", "A film directed by Tomas Renn.", 0.0)];
+        let found = [Passage::new("1", "Salt Harbour", "A film directed by Tomas Renn.")];
         for query in ["Who was the director of Salt Harbour?", "who directed salt harbour", "Why?"]
         {
             assert_eq!(missing(query, &found), None, "{query}");

@@ -2,7 +2,6 @@
 
 /// Why an episode or a prompt pack was refused.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The question is blank.
     #[error("the question is empty; ask something like \"Where was the director of Jaws born?\"")]

@@ -139,7 +139,6 @@ impl Event {
 /// How a reply broke the protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Fault {
     /// It lacks what was asked for: a step, an action, an answer.
     Missing,
@@ -154,7 +153,6 @@ pub enum Fault {
 /// What an episode ran out of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Limit {
     /// Room for all that there was to read, so some was left out.
     Cut,

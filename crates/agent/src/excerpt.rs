@@ -71,7 +71,7 @@ mod tests {
         let text = "Salt Harbour is a drama. It is set at sea, in a storm. \
                     Dr. T. Renn directed it. It won nothing at all.";
         let kept = |budget| {
-            let mut passage = Passage::new("", "Salt Harbour", text, 0.0);
+            let mut passage = Passage::new("", "Salt Harbour", text);
             excerpt(&mut passage, "Who is the director of Salt Harbour?", budget);
             passage.text
         };

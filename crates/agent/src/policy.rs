@@ -2,42 +2,10 @@
 
 use futures::future::LocalBoxFuture;
 
-use crate::{Generation, Passage, Result};
-
-/// A piece of a prompt. Keeping the kinds apart is what stops user text from becoming control tokens.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Segment {
-    /// The pack's own wording, which may name control tokens.
-    Template(String),
-    /// A question, a passage or an earlier answer: only ever plain text.
-    Text(String),
-    /// Tokens that the model sampled, passed on without being tokenised again.
-    Ids(Vec<u32>),
-}
-
-/// Who speaks in a [`Turn`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Standing instructions.
-    System,
-    /// A request.
-    User,
-    /// A reply.
-    Assistant,
-}
-
-/// One message of a chat.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Turn {
-    /// Who speaks.
-    pub role: Role,
-    /// What they say.
-    pub segments: Vec<Segment>,
-}
+use crate::{Generation, Passage, Result, Segment, Turn};
 
 /// A chat for the model to continue.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Prompt {
     /// The finished turns.
     pub turns: Vec<Turn>,
@@ -47,7 +15,6 @@ pub struct Prompt {
 
 /// One request to a [`Policy`].
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Call {
     /// What to continue.
     pub prompt: Prompt,
@@ -70,7 +37,6 @@ impl Call {
 
 /// What a [`Policy`] says of itself, for the trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PolicyInfo {
     /// The base model.
     pub model: String,
@@ -80,8 +46,10 @@ pub struct PolicyInfo {
 
 /// A language model, with its sampling settings.
 pub trait Policy {
-    /// Names the model.
-    fn info(&self) -> PolicyInfo;
+    /// Names the model, unless a script stands in for one.
+    fn info(&self) -> PolicyInfo {
+        PolicyInfo::default()
+    }
 
     /// The most tokens in a prompt and its reply, if known.
     fn context(&self) -> Option<usize> {

@@ -27,7 +27,6 @@ impl<'a> Task<'a> {
 
 /// Who plays an episode, and in what words.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Agent<'a> {
     /// The prompts and budgets.
     pub pack: &'a Pack,

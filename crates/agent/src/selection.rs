@@ -1,7 +1,8 @@
 //! Choosing which of a search's results to read. Small models answer from whatever they are shown.
 
+use hopscotch_data::has_words;
+
 use crate::Passage;
-use crate::findings::has_words;
 use crate::words::words;
 
 /// A query with more content words than this, besides the titles that it names, describes something else too.
@@ -81,7 +82,7 @@ mod tests {
     use super::*;
 
     fn passages(titles: &[&str]) -> Vec<Passage> {
-        titles.iter().map(|&title| Passage::new("", title, "", 0.0)).collect()
+        titles.iter().map(|&title| Passage::new("", title, "")).collect()
     }
 
     fn titles(passages: Vec<Passage>) -> Vec<String> {
@@ -117,7 +118,7 @@ mod tests {
     #[test]
     fn a_copy_with_other_spacing_is_read_once() {
         let texts = ["Renn( born 1902) made films.", "Renn (born 1902) made films.", "He died."];
-        let ranked = texts.map(|text| Passage::new("", "Renn", text, 0.0));
+        let ranked = texts.map(|text| Passage::new("", "Renn", text));
         assert_eq!(without_copies(ranked.into()).len(), 2);
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::{Event, Finding, Method};
+use crate::{Event, Finding, Method, Passage};
 
 /// A finished episode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,6 @@ pub struct Trace {
 
 /// The model, adapter, prompt pack and index behind a trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Origin {
     /// The base model.
     pub model: String,
@@ -44,7 +43,6 @@ pub struct Origin {
 
 /// One reply. The model wrote exactly the tokens in `ids`, and none of `prompt_ids`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Generation {
     /// What the model wrote, without the begun reply or a stop string.
     pub text: String,
@@ -84,7 +82,6 @@ impl Generation {
 /// Why a reply ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Finish {
     /// The model ended its turn.
     End,
@@ -96,38 +93,8 @@ pub enum Finish {
     Skipped,
 }
 
-/// A retrieved passage.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Passage {
-    /// Its id in the corpus.
-    pub id: String,
-    /// Its title, which may be empty.
-    pub title: String,
-    /// Its body.
-    pub text: String,
-    /// The file or address that it came from; empty if unknown.
-    #[serde(default)]
-    pub source: String,
-    /// Higher is better; comparable only within one search.
-    pub score: f32,
-}
-
-impl Passage {
-    /// A passage with its score.
-    pub fn new(
-        id: impl Into<String>,
-        title: impl Into<String>,
-        text: impl Into<String>,
-        score: f32,
-    ) -> Self {
-        Self { id: id.into(), title: title.into(), text: text.into(), source: String::new(), score }
-    }
-}
-
 /// A hop, gathered from its events.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Step {
     /// What was searched for and asked.
     pub question: String,

@@ -16,7 +16,6 @@ use hopscotch_model::Preset;
 
 /// A shipped checkpoint.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Shipped {
     /// What `--adapter` calls it.
     pub name: &'static str,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::{Event, Method, Passage, Trace};
-use hopscotch_runtime::{Session, to_agent_passage};
+use hopscotch_runtime::Session;
 use serde_json::{Value, json};
 
 use crate::options::up_to;
@@ -51,7 +51,7 @@ pub async fn open(args: &Args) -> Result<(Session, ModelInfo, impl Iterator<Item
 fn sources(args: &Args, random: &mut fastrand::Rng) -> Result<Vec<Passage>> {
     if let Some(text) = &args.passage {
         ensure!(!text.trim().is_empty(), "the passage is empty; give its text, or leave it out");
-        return Ok(vec![Passage::new("given", "", text.trim(), 0.0)]);
+        return Ok(vec![Passage::new("given", "", text.trim())]);
     }
     let mut passages = RetrievalPlan::new(&args.session.retrieval)?.passages()?;
     if let Some(id) = &args.id {
@@ -62,7 +62,7 @@ fn sources(args: &Args, random: &mut fastrand::Rng) -> Result<Vec<Passage>> {
     }
     random.shuffle(&mut passages);
     passages.truncate(args.count);
-    Ok(passages.into_iter().map(|found| to_agent_passage(found, 0.0)).collect())
+    Ok(passages)
 }
 
 /// A proposed question, in the form that `eval` reads.

@@ -7,7 +7,6 @@ const SHOWN_CHARACTERS: usize = 200;
 
 /// The ways in which a program fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// It is not Python.
     Syntax,

@@ -26,7 +26,6 @@ pub use limits::Limits;
 
 /// What a program that ran to its end left behind.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Outcome {
     /// Python's `str(ans)`, or `None` if the program never set the global `ans`.
     pub ans: Option<String>,

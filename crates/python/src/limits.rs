@@ -11,7 +11,6 @@ const BYTES_A_STEP: u64 = 16;
 
 /// What a program may use. Start from `Limits::default()`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Limits {
     /// The length of the program.
     pub source_bytes: usize,

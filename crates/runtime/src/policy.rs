@@ -4,7 +4,7 @@ use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{self as agent, Call, Generation, Policy, PolicyInfo, Prompt};
 use hopscotch_engine::{Finish, Request};
-use hopscotch_model::{Role, Segment, Tokenizer, Turn};
+use hopscotch_model::Tokenizer;
 
 use crate::LocalModel;
 
@@ -59,10 +59,8 @@ struct EnginePolicy {
 
 impl Policy for EnginePolicy {
     fn info(&self) -> PolicyInfo {
-        let mut info = PolicyInfo::default();
-        info.model.clone_from(&self.model.base.name);
-        info.adapter = self.model.adapter.as_ref().map(|adapter| adapter.name.clone());
-        info
+        let adapter = self.model.adapter.as_ref().map(|adapter| adapter.name.clone());
+        PolicyInfo { model: self.model.base.name.clone(), adapter }
     }
 
     fn context(&self) -> Option<usize> {
@@ -131,33 +129,7 @@ impl EnginePolicy {
 
 /// The tokens that the engine reads for `prompt`.
 pub fn encode_prompt(tokenizer: &Tokenizer, prompt: Prompt) -> hopscotch_model::Result<Vec<u32>> {
-    let turn = |turn: agent::Turn| {
-        let role = match turn.role {
-            agent::Role::System => Role::System,
-            agent::Role::User => Role::User,
-            agent::Role::Assistant => Role::Assistant,
-        };
-        Turn { role, segments: segments(turn.segments) }
-    };
-    let turns: Vec<Turn> = prompt.turns.into_iter().map(turn).collect();
-    tokenizer.encode_chat(&turns, &segments(prompt.reply_start))
-}
-
-/// The tokens of a piece of a reply.
-pub fn encode_segments(
-    tokenizer: &Tokenizer,
-    text: Vec<agent::Segment>,
-) -> hopscotch_model::Result<Vec<u32>> {
-    tokenizer.encode(&segments(text))
-}
-
-fn segments(segments: Vec<agent::Segment>) -> Vec<Segment> {
-    let convert = |segment| match segment {
-        agent::Segment::Template(text) => Segment::Template(text),
-        agent::Segment::Text(text) => Segment::Text(text),
-        agent::Segment::Ids(ids) => Segment::Ids(ids),
-    };
-    segments.into_iter().map(convert).collect()
+    tokenizer.encode_chat(&prompt.turns, &prompt.reply_start)
 }
 
 fn earliest(stops: Vec<String>, text: &str) -> Option<String> {

@@ -110,7 +110,7 @@ impl IndexRetriever {
         };
         let found =
             hits.iter().filter_map(|hit| Some((passages.get(hit.row as usize)?, hit.score)));
-        Ok(found.map(|(stored, score)| to_agent_passage(stored.clone(), score)).collect())
+        Ok(found.map(|(stored, score)| stored.clone().with_score(score)).collect())
     }
 
     async fn nearest(&self, dense: &Dense, query: &str, k: usize) -> Result<Vec<Hit>> {
@@ -136,11 +136,4 @@ impl Retriever for IndexRetriever {
             self.search(query, k).await.map_err(|error| agent::Error::Retriever(error.into()))
         })
     }
-}
-
-/// An index's passage, as a method reads it.
-pub fn to_agent_passage(stored: hopscotch_search::Passage, score: f32) -> Passage {
-    let mut passage = Passage::new(stored.id, stored.title, stored.text, score);
-    passage.source = stored.source;
-    passage
 }

@@ -150,11 +150,9 @@ fn split(page: Page) -> Result<Vec<Passage>> {
     }
     let mut corpus = Corpus::new();
     corpus.add("article.txt", paragraphs.join("\n\n").as_bytes())?;
-    let passage = |(piece, number): (hopscotch_search::Passage, u32)| {
+    let passage = |(piece, number): (Passage, u32)| {
         let id = format!("{}#{number}", page.title);
-        let mut passage = Passage::new(id, &page.title, piece.text, 0.0);
-        passage.source.clone_from(&page.url);
-        passage
+        Passage::new(id, &page.title, piece.text).with_source(&page.url)
     };
     Ok(corpus.into_passages().into_iter().zip(1..).map(passage).collect())
 }
@@ -163,9 +161,10 @@ fn rank(mut passages: Vec<Passage>, query: &str, k: usize) -> Result<Vec<Passage
     if passages.is_empty() {
         return Ok(passages);
     }
-    let rows = passages.iter().enumerate().map(|(row, passage)| {
-        hopscotch_search::Passage::new(row.to_string(), &passage.title, &passage.text)
-    });
+    let rows = passages
+        .iter()
+        .enumerate()
+        .map(|(row, passage)| Passage::new(row.to_string(), &passage.title, &passage.text));
     for hit in Index::new(rows.collect())?.bm25(query, k) {
         passages[hit.row as usize].score = hit.score;
     }

@@ -16,6 +16,8 @@ const MAGIC: &[u8; 8] = b"HOPINDEX";
 const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 24;
 
+/// A passage's id, title, text and source.
+type StoredPassage<'a> = [&'a str; 4];
 /// The embedder's name, the vectors' width, their bytes and the graph's.
 type StoredDense<'a> = (&'a str, usize, &'a [u8], Option<&'a [u8]>);
 
@@ -38,7 +40,9 @@ impl Index {
                     graph.as_deref(),
                 )
             });
-        let body = (&self.passages, &self.bm25, self.mode, dense);
+        let passages: Vec<StoredPassage> =
+            self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
+        let body = (passages, &self.bm25, self.mode, dense);
         let mut file = postcard::to_extend(&body, vec![0; HEADER_BYTES]).map_err(failed)?;
         let (header, body) = file.split_at_mut(HEADER_BYTES);
         let (length, checksum) =
@@ -108,8 +112,12 @@ fn header(bytes: &[u8]) -> Option<(u32, u64, u32, &[u8])> {
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.
 fn decode(body: &[u8]) -> Option<Index> {
-    let (passages, bm25, mode, dense): (Vec<Passage>, Bm25, Mode, Option<StoredDense>) =
+    let (passages, bm25, mode, dense): (Vec<StoredPassage>, Bm25, Mode, Option<StoredDense>) =
         postcard::from_bytes(body).ok()?;
+    let passage = |[id, title, text, source]: StoredPassage| {
+        Passage::new(id, title, text).with_source(source)
+    };
+    let passages: Vec<Passage> = passages.into_iter().map(passage).collect();
     let rows = passages.len();
     let dense = match dense {
         Some(stored) if rows > 0 => Some(decode_dense(stored, rows)?),

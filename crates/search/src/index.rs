@@ -13,7 +13,6 @@ use crate::{Error, Hit, Passage, Result, Vectors};
 /// How passages are ranked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Mode {
     /// `Dense` and `Bm25`, fused by rank.
     #[default]

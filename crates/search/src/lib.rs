@@ -29,7 +29,6 @@ mod folder;
 mod hnsw;
 mod index;
 mod npy;
-mod passage;
 mod quantised;
 mod rank;
 mod read;
@@ -41,9 +40,9 @@ pub use corpus::Corpus;
 pub use error::{Error, Result};
 #[cfg(not(target_arch = "wasm32"))]
 pub use folder::Files;
+pub use hopscotch_data::Passage;
 pub use hopscotch_data::decode_text;
 pub use index::{Index, Mode};
-pub use passage::Passage;
 pub use rank::{Hit, fuse};
 pub use read::FORMATS;
 pub use vectors::Vectors;

@@ -2,7 +2,7 @@
 
 use hopscotch_agent::{Method, Task};
 use hopscotch_data::{Question, read_questions};
-use hopscotch_runtime::{Session, sample, to_agent_passage};
+use hopscotch_runtime::{Session, sample};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal};
 use hopscotch_selfplay::grpo;
 use hopscotch_selfplay::{acesearcher, cafe};
@@ -123,10 +123,8 @@ impl Sampler {
             let id = questions[(first + place) % questions.len()].supporting_ids.first();
             let source = passages.iter().find(|it| Some(&it.id) == id);
             let source = source.ok_or("the sample lacks a passage that its questions name")?;
-            let source = to_agent_passage(source.clone(), 0.0);
             let episode = |number| (place * (ATTEMPTS + 1)) as u64 + number;
-            let trace =
-                self.policy.propose(&source, hops, episode(ATTEMPTS as u64), |_| {}).await?;
+            let trace = self.policy.propose(source, hops, episode(ATTEMPTS as u64), |_| {}).await?;
             let retriever = self.solver.retriever.as_deref();
             let policy = |number| self.solver.policy(episode(number));
             let pack = &self.solver.pack;

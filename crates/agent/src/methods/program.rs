@@ -146,7 +146,7 @@ fn fit(
 
 /// A number that the document lacks is computed, and so is neither found nor missing.
 fn find_value(value: &str, document: &str) -> Finding {
-    let mut finding = find(value.to_owned(), &[&Passage::new(DOCUMENT, "", document, 0.0)]);
+    let mut finding = find(value.to_owned(), &[&Passage::new(DOCUMENT, "", document)]);
     let is_computed = value.parse::<f64>().is_ok() || matches!(value, "True" | "False");
     finding.found = finding.found.filter(|&found| found || !is_computed);
     finding

@@ -9,7 +9,6 @@ pub const MOST_SAMPLES: usize = 16;
 
 /// How one rollout's answers fared against a question's references.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hits {
     /// For each reference, whether an answer matched it.
     pub matched: Vec<bool>,
@@ -19,7 +18,6 @@ pub struct Hits {
 
 /// Expected scores over k rollouts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct AtK {
     /// AnsF1@k.
     pub ans_f1: f64,

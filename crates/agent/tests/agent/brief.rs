@@ -19,9 +19,7 @@ fn focus_finds_a_named_passage_among_the_candidates() {
             k: usize,
         ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
             let titles = ["Sharks", "Boats", "Beaches", "Jaws"].into_iter().take(k);
-            Box::pin(async {
-                Ok(titles.map(|title| Passage::new("", title, "…", 0.0)).collect())
-            })
+            Box::pin(async { Ok(titles.map(|title| Passage::new("", title, "…")).collect()) })
         }
     }
     let (pack, script) = (pack("brief"), Script::new("script", &[]));

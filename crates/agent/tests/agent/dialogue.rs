@@ -130,7 +130,7 @@ fn cafe_stops_at_a_step_with_two_actions_and_after_thirty_calls() {
 }
 
 fn proposal(name: &str, hops: u32, script: &Script) -> Result<Trace> {
-    let (pack, source) = (pack(name), Passage::new("7", "Jaws", "By Spielberg.", 0.0));
+    let (pack, source) = (pack(name), Passage::new("7", "Jaws", "By Spielberg."));
     pollster::block_on(propose(&source, hops, Agent::new(&pack, script, Some(&Echo(""))), |_| {}))
 }
 

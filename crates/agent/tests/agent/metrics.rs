@@ -164,7 +164,7 @@ fn a_label_is_right_in_any_spelling() {
 #[test]
 fn recall_counts_each_supporting_passage_once() {
     let retrieved = [("1", "Red Mill"), ("1", "Red Mill"), ("2", "Red Mill"), ("3", "Weir")]
-        .map(|(id, title)| Passage::new(id, title, "", 0.0));
+        .map(|(id, title)| Passage::new(id, title, ""));
     assert_eq!(recall_by_id(&retrieved, &["1", "1", "9"]), Some(0.5));
     assert_eq!(recall_by_title(&retrieved, &["red_mill", "Weir", "Ford", "Lock"]), Some(0.5));
     assert_eq!(recall_by_id(&retrieved, &[""; 0]), None);

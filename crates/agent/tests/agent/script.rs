@@ -42,9 +42,7 @@ pub fn render(prompt: &Prompt) -> String {
 
 impl Policy for Script<'_> {
     fn info(&self) -> PolicyInfo {
-        let mut info = PolicyInfo::default();
-        (info.model, info.adapter) = (self.name.into(), Some("round-1".into()));
-        info
+        PolicyInfo { model: self.name.into(), adapter: Some("round-1".into()) }
     }
 
     fn context(&self) -> Option<usize> {
@@ -95,7 +93,7 @@ impl Retriever for Echo<'_> {
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
         let passage = move |rank| {
             let text = format!("{}{query}/{rank}", self.0);
-            Passage::new(format!("{rank}"), "Title", text, 1.0 / rank as f32)
+            Passage::new(format!("{rank}"), "Title", text).with_score(1.0 / rank as f32)
         };
         Box::pin(async move { Ok((1..=k).map(passage).collect()) })
     }

@@ -62,7 +62,7 @@ pub async fn search(
     index: &RetrievalArgs,
     device: &DeviceArgs,
     quant: Option<Dtype>,
-) -> Result<Vec<hopscotch_agent::Passage>> {
+) -> Result<Vec<Passage>> {
     ensure!(!query.trim().is_empty(), Error::EmptyQuery);
     let plan = RetrievalPlan::new(index)?;
     plan.check_depth(k)?;

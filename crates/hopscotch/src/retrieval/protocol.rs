@@ -58,7 +58,6 @@ impl Hit {
             Value::Null => crate::cache::key([&contents]),
             other => other.to_string(),
         };
-        let read = hopscotch_search::Passage::from_contents(id, &contents);
-        Passage::new(read.id, read.title, read.text, score)
+        Passage::from_contents(id, &contents).with_score(score)
     }
 }

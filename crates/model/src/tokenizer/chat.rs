@@ -49,7 +49,6 @@ const FALLBACKS: [(&[&str], &str); 2] = [
 
 /// Who speaks a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
     /// Instructions that frame the conversation.
     System,

@@ -195,8 +195,7 @@ fn deeply_nested_text_is_stopped_and_long_chains_are_not() {
 
 #[test]
 fn calls_that_have_returned_use_no_memory() {
-    let mut limits = Limits::default();
-    limits.memory_bytes = 1000;
+    let limits = Limits { memory_bytes: 1000, ..Limits::default() };
     let source = "def double(x): return 2 * x\nans = 0\nfor i in range(10000): ans += double(i)";
     assert_eq!(run(source, &limits).unwrap().ans.unwrap(), "99990000");
     assert_eq!(run("[0] * 100", &limits).unwrap_err().kind(), ErrorKind::Limit);

@@ -50,8 +50,7 @@ const OPERATORS: &str = "+ - * / // % ** << >> & | ^ < == in is";
 
 /// Runs a program twice, and says whether it ran to its end.
 fn runs_alike(source: &str) -> bool {
-    let mut limits = Limits::default();
-    (limits.steps, limits.memory_bytes) = (20_000, 1 << 20);
+    let limits = Limits { steps: 20_000, memory_bytes: 1 << 20, ..Limits::default() };
     let result = catch_unwind(|| run(source, &limits))
         .unwrap_or_else(|_| panic!("this panicked:\n{source}"));
     assert_eq!(result, run(source, &limits), "{source}");

@@ -15,7 +15,7 @@ pub(super) fn by_rule(answer: &str, aliases: &[String]) -> bool {
 }
 
 pub(super) fn holds(text: &str, words: &str) -> bool {
-    Passage::new("", "", text, 0.0).holds(words)
+    Passage::new("", "", text).holds(words)
 }
 
 pub(super) async fn by_judge(

@@ -33,7 +33,7 @@ impl World {
 }
 
 pub fn corpus() -> impl Iterator<Item = Passage> {
-    CORPUS.into_iter().map(|(id, title, text)| Passage::new(id, title, text, 0.0))
+    CORPUS.into_iter().map(|(id, title, text)| Passage::new(id, title, text))
 }
 
 /// Lets other futures run first.

@@ -34,7 +34,7 @@ pub(super) fn supporting(question: &Question, lookup: &dyn PassageLookup) -> Vec
     if passages.is_empty() {
         passages.extend(question.document.as_deref().map(|text| ("", text)));
     }
-    let passage = |(at, (title, text))| Passage::new(format!("gold {at}"), title, text, 0.0);
+    let passage = |(at, (title, text))| Passage::new(format!("gold {at}"), title, text);
     passages.into_iter().enumerate().map(passage).collect()
 }
 
@@ -152,7 +152,7 @@ impl Retriever for WithGold<'_> {
             if let Some(&Some(rank)) = self.ranks.get(hop) {
                 found.retain(|hit| gold.iter().all(|own| own.id != hit.id));
                 // A pack that focuses reads a passage that the query does not name only if it is first.
-                let asked = Passage::new("", "", query, 0.0);
+                let asked = Passage::new("", "", query);
                 let mut gold = gold.clone();
                 gold.sort_by_key(|own| {
                     asked.holds(own.title.split(" (").next().unwrap_or_default())

@@ -21,7 +21,7 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         let is_one_hop = is_ambiguous || gold.hops.unwrap_or(sources as u64) == 1;
         let source = if is_one_hop { Source::Any } else { Source::All };
         // A comparison settled in one word, with no steps to lean on, can only be learnt as a guess.
-        let asked = Passage::new("", "", &question.question, 0.0);
+        let asked = Passage::new("", "", &question.question);
         let is_choice = golds.iter().any(|gold| is_yes_or_no(gold) || asked.holds(gold));
         let answers = if is_choice && !is_one_hop { Vec::new() } else { golds.clone() };
         // HotpotQA has no gold steps, but often says enough for one search to find both passages.
@@ -94,7 +94,7 @@ fn tidy(step: &str) -> String {
 
 /// Whether a step has a name or a number that the question lacks. Such a plan teaches guessing.
 fn invents(step: &str, question: &str) -> bool {
-    let asked = Passage::new("", "", question, 0.0);
+    let asked = Passage::new("", "", question);
     let lower = question.to_lowercase();
     let words = step.split_whitespace().skip(1).filter(|word| !word.contains('#'));
     words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).any(|word| {

@@ -55,7 +55,7 @@ pub(super) fn working(gold: &Gold) -> Option<String> {
 /// Whether each of a program's numbers, or its one string, is in what the model read.
 pub(super) fn is_grounded(source: &str, read: &str) -> bool {
     if let Some(span) = source.strip_prefix("ans = \"") {
-        let read = Passage::new("", "", read, 0.0);
+        let read = Passage::new("", "", read);
         return span.split(", ").all(|piece| read.holds(piece));
     }
     let known = numbers(&read.replace(',', ""));

@@ -128,7 +128,7 @@ impl ScriptPolicy<'_> {
             return (CallKind::Program, source, is_sound.then_some(Part::ProgramOfThought));
         }
         let answer = script.answer.as_deref().unwrap_or_default();
-        let is_read = is_yes_or_no(answer) || Passage::new("", "", asked, 0.0).holds(answer);
+        let is_read = is_yes_or_no(answer) || Passage::new("", "", asked).holds(answer);
         let from_memory = script.method == Method::ClosedBook;
         let compared =
             compare::reason(self.task.question, &script.hops, &self.found.borrow(), answer);

@@ -37,7 +37,7 @@ struct Wiki(Index);
 
 impl Wiki {
     fn row(&self, row: usize) -> Option<Passage> {
-        self.0.passages().get(row).map(|own| Passage::new(&own.id, &own.title, &own.text, 0.0))
+        self.0.passages().get(row).map(|own| Passage::new(&own.id, &own.title, &own.text))
     }
 }
 
@@ -83,7 +83,7 @@ fn every_training_set_yields_its_examples() {
             {
                 assert!(may_teach(question, example.part), "{}", question.id);
                 if example.part == Part::ContextQa && !matches!(&*example.reply, "yes" | "no") {
-                    let read = Passage::new("", "", render(&example.prompt), 0.0);
+                    let read = Passage::new("", "", render(&example.prompt));
                     assert!(read.holds(&example.reply), "{}", question.id);
                 }
                 made.push(example.part);

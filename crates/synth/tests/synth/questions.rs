@@ -22,7 +22,7 @@ struct Shelf(Vec<Passage>);
 impl Shelf {
     fn of(passages: &[(&str, &str)]) -> Self {
         let passage = |(at, (title, text)): (usize, &(&str, &str))| {
-            Passage::new(at.to_string(), *title, *text, 0.0)
+            Passage::new(at.to_string(), *title, *text)
         };
         Self(passages.iter().enumerate().map(passage).collect())
     }

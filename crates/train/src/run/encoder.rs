@@ -1,7 +1,7 @@
 //! The model's tokenizer, as a teacher uses it.
 
 use hopscotch_agent::{self as agent, Prompt, Segment};
-use hopscotch_runtime::{encode_prompt, encode_segments};
+use hopscotch_runtime::encode_prompt;
 use hopscotch_synth::Tokens;
 
 use super::Setup;
@@ -12,7 +12,7 @@ impl Tokens for Setup {
     }
 
     fn text(&self, segments: &[Segment]) -> agent::Result<Vec<u32>> {
-        encode_segments(self.checkpoint.tokenizer(), segments.to_vec()).map_err(failure)
+        self.checkpoint.tokenizer().encode(segments).map_err(failure)
     }
 
     fn end_of_turn(&self) -> agent::Result<u32> {

@@ -113,7 +113,7 @@ mod tests {
             for file in 0..random.usize(1..12) {
                 for _ in 0..if file == 0 { random.usize(20..400) } else { random.usize(1..9) } {
                     let id = all.len().to_string();
-                    all.push(Passage::new(&id, file.to_string(), &id, 0.0));
+                    all.push(Passage::new(&id, file.to_string(), &id));
                 }
             }
             let share = keep_back(&all, 0.2, seed).len() as f64 / all.len() as f64;

@@ -7,7 +7,7 @@ use hopscotch_agent::{Pack, Passage, Retriever};
 use hopscotch_engine::Device;
 use hopscotch_grad::{Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Adapter, Checkpoint};
-use hopscotch_runtime::{Session, to_agent_passage};
+use hopscotch_runtime::Session;
 use hopscotch_synth::PassageLookup;
 
 use super::{Data, hash};
@@ -91,17 +91,12 @@ impl Setup {
 
     /// Gives it an index. SFT examples look their gold up among `passages`, and proposers start from
     /// them. A retrieval server may come with none.
-    pub fn search(
-        &mut self,
-        retriever: Rc<dyn Retriever>,
-        passages: Vec<hopscotch_search::Passage>,
-    ) {
+    pub fn search(&mut self, retriever: Rc<dyn Retriever>, passages: Vec<Passage>) {
         self.retriever = Some(retriever);
         let each = passages.iter().map(|it| hash(&format!("{} {}", it.id, it.contents())));
         let digest = each.fold(0, u64::wrapping_add);
         let places = passages.iter().map(|it| it.id.clone()).zip(0..).collect();
-        let all = passages.into_iter().map(|stored| to_agent_passage(stored, 0.0)).collect();
-        self.indexed = Indexed { all, places, digest };
+        self.indexed = Indexed { all: passages, places, digest };
     }
 
     /// The labelled sets and chats that the checkpoint learns from, here or before. With none, it

@@ -8,7 +8,7 @@ use hopscotch_agent::{
 use hopscotch_data::{Journal, Question, Storage};
 use hopscotch_grad::{Example, Hardware, Optimiser, Rates, Trainer, fresh_adapter};
 use hopscotch_model::{Adapter, Checkpoint, Config, Tokenizer};
-use hopscotch_runtime::{encode_prompt, encode_segments};
+use hopscotch_runtime::encode_prompt;
 use pollster::block_on;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -49,7 +49,7 @@ impl World {
     pub fn proposing(&self, hops: u32, replies: &[&str]) -> Trace {
         let script = Script { tokenizer: self.checkpoint.tokenizer(), replies };
         let (title, text) = self.shelf.0[0];
-        let source = Passage::new(title, title, text, 0.0);
+        let source = Passage::new(title, title, text);
         block_on(propose(&source, hops, self.agent(&script), |_| {})).unwrap()
     }
 
@@ -96,7 +96,7 @@ impl World {
 
         let (pack, base) = (self.pack.clone(), self.checkpoint.clone());
         let mut setup = Setup::new(recipe, data, pack, base, engine(), one_thread());
-        let stored = |&(title, text)| hopscotch_search::Passage::new(title, title, text);
+        let stored = |&(title, text)| Passage::new(title, title, text);
         setup.search(std::rc::Rc::new(self.shelf), self.shelf.0.iter().map(stored).collect());
         setup.adapter = Some(start.clone());
         let work = |training: &mut Training| match &training.stage().kind {
@@ -173,7 +173,9 @@ impl Retriever for Shelf {
         _: usize,
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
         let found = self.0.iter().filter(move |(title, _)| *title == query);
-        Box::pin(async { Ok(found.map(|&(id, text)| Passage::new(id, id, text, 1.0)).collect()) })
+        Box::pin(async {
+            Ok(found.map(|&(id, text)| Passage::new(id, id, text).with_score(1.0)).collect())
+        })
     }
 }
 
@@ -198,7 +200,7 @@ impl Policy for Script<'_> {
         let mut reply = Generation::new(&whole[..whole.len() - stop.len()], Finish::Stop);
         reply.stop = Some(stop);
         reply.prompt_ids = encode_prompt(self.tokenizer, call.prompt).unwrap();
-        reply.ids = encode_segments(self.tokenizer, vec![Segment::Text(whole.into())]).unwrap();
+        reply.ids = self.tokenizer.encode(&[Segment::Text(whole.into())]).unwrap();
         assert!(reply.ids.len() <= call.max_tokens, "the pack has no room for {whole}");
         Box::pin(async { Ok(reply) })
     }

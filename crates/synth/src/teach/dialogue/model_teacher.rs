@@ -53,12 +53,11 @@ impl ModelTeacher<'_> {
     }
 
     async fn ask(&self, task: &str, shown: String, stop: &[&str], number: u32) -> Result<String> {
-        let mut prompt = Prompt::default();
-        prompt.turns = vec![
+        let turns = vec![
             Turn { role: Role::System, segments: vec![Segment::Template(task.into())] },
-            Turn { role: Role::User, segments: vec![Segment::Text(shown)] },
+            Turn::text(Role::User, shown),
         ];
-        let mut call = Call::new(prompt, MOST_TOKENS);
+        let mut call = Call::new(Prompt { turns, ..Prompt::default() }, MOST_TOKENS);
         call.stop = stop.iter().map(|&stop| stop.into()).collect();
         call.number = number;
         Ok(self.model.reply(call, &mut |_| {}).await?.text)

@@ -49,7 +49,7 @@ pub async fn repair(
 
 /// Whether `advice` names an answer that the question does not, or says its yes or no.
 pub(super) fn gives_away(advice: &str, question: &Question) -> bool {
-    let [advice, asked] = [advice, &question.question].map(|text| Passage::new("", "", text, 0.0));
+    let [advice, asked] = [advice, &question.question].map(|text| Passage::new("", "", text));
     let is_secret = |answer: &&String| is_yes_or_no(answer) || !asked.holds(answer);
     question.golden_answers.iter().filter(is_secret).any(|answer| advice.holds(answer))
 }

@@ -47,7 +47,7 @@ impl Sources {
         };
         let mut passage = || match draw().filter(|_| self.seed_passage) {
             Some(passage) => passage.clone(),
-            None => Passage::new("", "", "", 0.0),
+            None => Passage::new("", "", ""),
         };
         hops.into_iter().map(|hops| (passage(), hops)).collect()
     }
