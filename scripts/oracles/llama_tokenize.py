@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
 from texts import all_texts
 
 
@@ -20,12 +22,18 @@ def tokenise(model: Path, text: str) -> list[int]:
 
 def main() -> None:
     text = "\n".join(all_texts())
-    for name in ["qwen2", "qwen3", "smollm2-135m", "smollm3", "e5-small"]:
+    for name in ["qwen2", "qwen3", "smollm2-135m", "e5-small"]:
         folder = Path(sys.argv[1]) / name
         ours = tokenise(folder / "ours.gguf", text)
         if not ours or ours != tokenise(folder / "theirs.gguf", text):
             sys.exit(f"{name}: llama.cpp gives other ids with our file")
         print(f"{name}: llama.cpp gives the same {len(ours)} ids with either file")
+    # With its converter's SmolLM3, llama.cpp splits some words that transformers takes whole.
+    folder = Path(sys.argv[1]) / "smollm3"
+    ours = tokenise(folder / "ours.gguf", text)
+    if ours != Tokenizer.from_file(str(folder / "tokenizer.json")).encode(text).ids:
+        sys.exit("smollm3: llama.cpp gives other ids with our file than its makers' tokenizer")
+    print(f"smollm3: llama.cpp gives its makers' {len(ours)} ids with our file")
 
 
 if __name__ == "__main__":

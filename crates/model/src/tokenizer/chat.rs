@@ -94,6 +94,8 @@ impl ChatTemplate {
         jinja.set_syntax(syntax.map_err(failed)?);
         jinja.set_fuel(Some(FUEL));
         jinja.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        // As in Python, and unlike in minijinja, `none` is not iterable.
+        jinja.add_test("iterable", |value: Value| !value.is_none() && value.try_iter().is_ok());
         jinja.add_function("raise_exception", |message: String| {
             Err::<Value, _>(Error::new(ErrorKind::InvalidOperation, message))
         });

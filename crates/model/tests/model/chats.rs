@@ -128,6 +128,13 @@ fn today_is_a_fixed_day_or_the_templates_own() {
 }
 
 #[test]
+fn a_template_finds_no_tools_however_it_asks() {
+    let template = "{{ 'a' if tools }}{{ 'b' if tools is not none }}{{ 'c' if tools is iterable }}\
+                    {{ 'none' if messages is iterable }}";
+    assert_eq!(chat_text(&with_template(template).open().unwrap(), &[]), "none");
+}
+
+#[test]
 fn a_llama_with_no_template_takes_the_format_of_its_tokens() {
     let checkpoint = Scratch::of("llama").without("chat_template.jinja").open().unwrap();
     let chats = read_json(&fixture("llama/chats.json"));
