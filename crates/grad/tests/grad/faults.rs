@@ -65,3 +65,19 @@ fn a_batch_of_128_by_512_tokens_is_within_a_gpus_dispatch_limits() {
     });
     assert!(relative_error(&found, &expected) < 1e-3);
 }
+
+/// The norm on each head takes a row for every head of every token: here, over 65,535.
+#[test]
+#[ignore = "slow on a software adapter; scripts/check-release training runs it"]
+fn a_long_pass_of_qwen3_is_within_a_gpus_dispatch_limits() {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut ids = |count| (0..count).map(|_| random.u32(..200)).collect();
+    let examples: Vec<_> =
+        (0..40).map(|_| Example::Sft { prompt: ids(420), reply: ids(4) }).collect();
+    let [expected, found] = [cpu(), gpu()].map(|hardware| {
+        let mut trainer = trainer(&hardware, "qwen3", "full", Optimiser::AdamW);
+        trainer.passes.pack_tokens = 20_000;
+        flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
+    });
+    assert!(relative_error(&found, &expected) < 1e-3);
+}
