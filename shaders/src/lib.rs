@@ -14,7 +14,6 @@
 
 /// How a weight matrix is stored, in blocks of 32 weights. Ordered by precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Layout {
     /// Nibbles around 8, and a scale.
     Q4,
@@ -31,7 +30,6 @@ pub const MAX_HEAD_DIM: u32 = 128;
 
 /// One compute pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Kernel {
     /// A linear layer for a few tokens.
     MatVec(Layout),
@@ -113,24 +111,6 @@ impl Layout {
 }
 
 impl Kernel {
-    /// Every kernel, in every layout and head width.
-    pub fn all() -> Vec<Self> {
-        let by_layout = [
-            Self::MatVec,
-            Self::MatVecShort,
-            Self::MatMul,
-            Self::MatVecSoftware,
-            Self::MatMulSoftware,
-            Self::Lookup,
-        ];
-        let mut all = vec![Self::Gather, Self::LayerNorm, Self::RopeStore, Self::AttendMerge];
-        all.extend([Self::QkNorm, Self::Sample, Self::Feed, Self::Shortlist, Self::MatMulMerge]);
-        all.extend(Layout::ALL.iter().flat_map(|&layout| by_layout.map(|kernel| kernel(layout))));
-        let head_dims = (16..=MAX_HEAD_DIM).step_by(16);
-        all.extend(head_dims.flat_map(|dim| [Self::AttendPrefill(dim), Self::AttendDecode(dim)]));
-        all
-    }
-
     /// The kernel's complete WGSL.
     pub fn source(self) -> String {
         let linear = |layout: Layout, files: &[&str]| layout.reader() + LINEAR + &files.concat();
@@ -176,11 +156,23 @@ impl Kernel {
 mod tests {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-    use super::Kernel;
+    use super::Kernel::{self, *};
+    use super::{Layout, MAX_HEAD_DIM};
+
+    /// In every layout and head width.
+    fn every_kernel() -> Vec<Kernel> {
+        let by_layout = [MatVec, MatVecShort, MatMul, MatVecSoftware, MatMulSoftware, Lookup];
+        let mut all = vec![Gather, LayerNorm, RopeStore, AttendMerge];
+        all.extend([QkNorm, Sample, Feed, Shortlist, MatMulMerge]);
+        all.extend(Layout::ALL.iter().flat_map(|&layout| by_layout.map(|kernel| kernel(layout))));
+        let head_dims = (16..=MAX_HEAD_DIM).step_by(16);
+        all.extend(head_dims.flat_map(|dim| [AttendPrefill(dim), AttendDecode(dim)]));
+        all
+    }
 
     #[test]
     fn every_kernel_is_valid_within_the_default_limits() {
-        for kernel in Kernel::all() {
+        for kernel in every_kernel() {
             let source = kernel.source();
             let module = naga::front::wgsl::parse_str(&source)
                 .unwrap_or_else(|error| panic!("{kernel:?}: {}", error.emit_to_string(&source)));

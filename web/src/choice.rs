@@ -3,7 +3,7 @@
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Published;
-use hopscotch_model::{Config, Preset};
+use hopscotch_model::Preset;
 
 use crate::readable_size;
 
@@ -49,7 +49,7 @@ pub fn short_name(choice: &str) -> &str {
 
 /// The presets that can answer questions.
 pub fn policies() -> impl Iterator<Item = &'static Preset> {
-    Preset::all().iter().filter(|preset| matches!(preset.config(), Config::Decoder(_)))
+    Preset::all().iter().filter(|preset| preset.shape().is_some())
 }
 
 /// The shipped checkpoint that answers. `setting` is its name, `best`, `none` or a local file.

@@ -12,9 +12,8 @@ async fn run() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().collect();
     let [_, model, threads] = &arguments[..] else { Err("usage: embed MODEL.gguf THREADS")? };
     let texts: Vec<String> = serde_json::from_reader(std::io::stdin().lock())?;
-    let mut options = DeviceOptions::default();
-    (options.choice, options.threads) = (DeviceChoice::Cpu, Some(threads.parse()?));
-    let device = Device::open(&options).await?;
+    let (choice, threads) = (DeviceChoice::Cpu, Some(threads.parse()?));
+    let device = Device::open(&DeviceOptions { choice, threads, kernels: None }).await?;
     let checkpoint = Checkpoint::open_path(model.as_ref()).await?;
     let mut encoder = Encoder::load(&device, &checkpoint, |_, _| {}).await?;
 

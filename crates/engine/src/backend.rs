@@ -165,13 +165,11 @@ pub(crate) trait Backend: Clone + 'static {
         output: &mut Self::Buffer,
     );
 
-    /// Writes a [`Pick`] for each draw, from the first `vocab` of every `stride` logits.
+    /// Writes a [`Pick`] for each draw, from its row of logits.
     fn sample(
         &self,
         draws: &DeviceDraws<Self>,
         logits: &mut Self::Buffer,
-        vocab: usize,
-        stride: usize,
         picks: &mut Self::Buffer,
     );
 

@@ -1,20 +1,24 @@
 //! Choosing and describing where models run.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::cpu::Cpu;
 use crate::error::require;
 use crate::gpu::Gpu;
-use crate::{Error, GpuCounts, KernelCheck, KernelTime, Result, kernel_tests};
+use crate::{Error, KernelCheck, KernelTime, Result, kernel_tests};
 
 const MAX_THREADS: usize = 256;
 
 /// Which back end to open.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = unknown_device)]
 pub enum DeviceChoice {
     /// A hardware GPU if there is one, else the CPU.
     #[default]
@@ -26,8 +30,10 @@ pub enum DeviceChoice {
 }
 
 /// Which shape of WGSL kernels to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = unknown_kernels)]
 pub enum KernelShape {
     /// Threads cooperate through workgroup memory.
     Hardware,
@@ -47,7 +53,6 @@ pub enum BackendKind {
 
 /// What [`Device::open`] opens.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct DeviceOptions {
     /// The back end.
     pub choice: DeviceChoice,
@@ -59,7 +64,6 @@ pub struct DeviceOptions {
 
 /// What an open [`Device`] is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct DeviceInfo {
     /// CPU or GPU.
     pub backend: BackendKind,
@@ -113,14 +117,6 @@ impl Device {
         &self.info
     }
 
-    /// What the GPU has been asked to do so far; all 0 on the CPU.
-    pub fn counts(&self) -> GpuCounts {
-        match &self.backend {
-            AnyBackend::Cpu(_) => GpuCounts::default(),
-            AnyBackend::Gpu(gpu) => gpu.counts(),
-        }
-    }
-
     /// Begins timing each kernel. On a GPU that takes a pass for each, which slows the whole.
     pub fn start_timing(&self) -> Result<()> {
         require(cfg!(not(target_arch = "wasm32")), || "a browser cannot time kernels".into())?;
@@ -136,35 +132,6 @@ impl Device {
         match &self.backend {
             AnyBackend::Cpu(cpu) => cpu.timings.stop(),
             AnyBackend::Gpu(gpu) => gpu.stop_timing(),
-        }
-    }
-
-    /// The most GPU memory held at once so far; 0 on the CPU.
-    pub fn peak_bytes(&self) -> u64 {
-        match &self.backend {
-            AnyBackend::Cpu(_) => 0,
-            AnyBackend::Gpu(gpu) => gpu.peak_bytes(),
-        }
-    }
-
-    /// Whether the GPU would give so many bytes now. No graphics API tells that, so they are asked
-    /// for and given back. The CPU always says yes.
-    pub async fn has_room(&self, bytes: u64) -> bool {
-        match &self.backend {
-            AnyBackend::Cpu(_) => true,
-            AnyBackend::Gpu(gpu) => gpu.has_room(bytes).await,
-        }
-    }
-
-    /// Whether the GPU has been lost or has refused a command. Only a new device will work again.
-    pub fn has_failed(&self) -> bool {
-        matches!(&self.backend, AnyBackend::Gpu(gpu) if gpu.has_failed())
-    }
-
-    /// Gives a GPU back at once. Whatever was loaded on it then fails, as on a device that was lost.
-    pub fn close(&self) {
-        if let AnyBackend::Gpu(gpu) = &self.backend {
-            gpu.close();
         }
     }
 
@@ -185,48 +152,12 @@ impl Device {
     }
 }
 
-impl FromStr for DeviceChoice {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.to_ascii_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "gpu" => Ok(Self::Gpu),
-            "cpu" => Ok(Self::Cpu),
-            _ => Err(Error::Invalid(format!("unknown device {text:?}; use auto, gpu or cpu"))),
-        }
-    }
+fn unknown_device(text: &str) -> Error {
+    Error::Invalid(format!("unknown device {text:?}; use auto, gpu or cpu"))
 }
 
-impl FromStr for KernelShape {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.to_ascii_lowercase().as_str() {
-            "hardware" => Ok(Self::Hardware),
-            "software" => Ok(Self::Software),
-            _ => Err(Error::Invalid(format!("unknown kernels {text:?}; use hardware or software"))),
-        }
-    }
-}
-
-impl fmt::Display for DeviceChoice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Gpu => "gpu",
-            Self::Cpu => "cpu",
-        })
-    }
-}
-
-impl fmt::Display for KernelShape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Hardware => "hardware",
-            Self::Software => "software",
-        })
-    }
+fn unknown_kernels(text: &str) -> Error {
+    Error::Invalid(format!("unknown kernels {text:?}; use hardware or software"))
 }
 
 impl fmt::Display for DeviceInfo {

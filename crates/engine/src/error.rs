@@ -2,7 +2,6 @@
 
 /// An engine failure, worded for the person who caused it.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The model's files could not be read.
     #[error(transparent)]

@@ -13,19 +13,15 @@ pub(crate) fn unsupported(checkpoint: &Checkpoint, reason: impl Into<String>) ->
 
 /// Refuses the shapes that the kernels are not written for.
 pub(crate) fn check_shape(checkpoint: &Checkpoint, heads: Heads, widths: [usize; 2]) -> Result<()> {
-    if !heads.dim.is_multiple_of(16) || heads.dim > MAX_HEAD_DIM as usize {
-        let dim = heads.dim;
-        let reason =
-            format!("heads must be a multiple of 16 wide, up to {MAX_HEAD_DIM}, not {dim}");
-        return Err(unsupported(checkpoint, reason));
-    }
-    match widths.into_iter().chain([heads.query_width()]).find(|w| !w.is_multiple_of(BLOCK)) {
-        Some(width) => {
-            let reason = format!("layers must be a multiple of {BLOCK} wide, not {width}");
-            Err(unsupported(checkpoint, reason))
-        }
-        None => Ok(()),
-    }
+    let mut widths = widths.into_iter().chain([heads.query_width()]);
+    let reason = if !heads.dim.is_multiple_of(16) || heads.dim > MAX_HEAD_DIM as usize {
+        format!("heads must be a multiple of 16 wide, up to {MAX_HEAD_DIM}, not {}", heads.dim)
+    } else if let Some(width) = widths.find(|width| !width.is_multiple_of(BLOCK)) {
+        format!("layers must be a multiple of {BLOCK} wide, not {width}")
+    } else {
+        return Ok(());
+    };
+    Err(unsupported(checkpoint, reason))
 }
 
 pub(crate) struct Loader<'a, B> {

@@ -20,7 +20,6 @@ const MIN_TEMPERATURE: f32 = 1e-6;
 /// A token's log-probability is taken after the penalty and the temperature (1 when greedy),
 /// and before top-p.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Sampling {
     /// 0 is greedy.
     pub temperature: f32,
@@ -122,16 +121,21 @@ pub(crate) struct DeviceDraws<B: Backend> {
     pub rows: B::Buffer,
     pub draws: B::Buffer,
     pub seen: B::Buffer,
+    /// Only the first `vocab` of a row's `stride` logits may be picked.
+    pub vocab: usize,
+    pub stride: usize,
     pub count: usize,
     pub first_pick: usize,
 }
 
 impl<B: Backend> DeviceDraws<B> {
-    pub fn new(backend: &B, context: usize) -> Result<Self> {
+    pub fn new(backend: &B, context: usize, vocab: usize, stride: usize) -> Result<Self> {
         Ok(Self {
             rows: backend.zeros(MAX_DRAWS)?,
             draws: backend.zeros(MAX_DRAWS * size_of::<Draw>() / 4)?,
             seen: backend.zeros(MAX_DRAWS * (context + MAX_PASSES))?,
+            vocab,
+            stride,
             count: 0,
             first_pick: 0,
         })

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 /// The time that one kernel took, over all its calls on one shape of matrix.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct KernelTime {
     /// The kernel, and its matrix's rows and columns if it has one.
     pub name: String,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use burn_tensor::Tensor;
-use hopscotch_model::{self as model, Adapter, Checkpoint, Config, DecoderConfig, Dtype};
+use hopscotch_model::{self as model, Adapter, Checkpoint, DecoderConfig, Dtype};
 use serde::Serialize;
 
 use crate::hardware::download;
@@ -230,13 +230,9 @@ impl Trainer {
 
 /// The shape of `checkpoint`, unless it is an encoder.
 pub fn decoder_config(checkpoint: &Checkpoint) -> Result<&DecoderConfig> {
-    match checkpoint.config() {
-        Config::Decoder(config) => Ok(config),
-        Config::Encoder(_) => Err(Error::Invalid(format!(
-            "{} embeds text and cannot write it; train a language model",
-            checkpoint.name()
-        ))),
-    }
+    let name = checkpoint.name();
+    let refusal = || format!("{name} embeds text and cannot write it; train a language model");
+    checkpoint.config().decoder().ok_or_else(|| Error::Invalid(refusal()))
 }
 
 fn pack(examples: &[&Example]) -> Packed {

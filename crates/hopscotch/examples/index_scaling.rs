@@ -37,8 +37,7 @@ async fn compare(args: &[String]) -> Result<()> {
     let [corpus, npy, model, questions @ ..] = args else {
         return Err("give a corpus, its vectors, the embedder, and files of questions".into());
     };
-    let mut options = DeviceOptions::default();
-    options.choice = DeviceChoice::Cpu;
+    let options = DeviceOptions { choice: DeviceChoice::Cpu, ..Default::default() };
     let device = Device::open(&options).await?;
     let queries = embed_questions(&device, model.as_ref(), questions).await?;
     let passages = Files::find(&[corpus])?.read(|_, _| {})?.into_passages();

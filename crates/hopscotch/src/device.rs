@@ -101,9 +101,7 @@ mod tests {
     use super::*;
 
     fn choosing(choice: DeviceChoice) -> DeviceOptions {
-        let mut options = DeviceOptions::default();
-        options.choice = choice;
-        options
+        DeviceOptions { choice, ..Default::default() }
     }
 
     /// Any adapter, even a software one, which `auto` would pass over.

@@ -27,11 +27,7 @@ pub struct DeviceArgs {
 
 impl DeviceArgs {
     pub(crate) fn options(&self) -> DeviceOptions {
-        let mut options = DeviceOptions::default();
-        options.choice = self.device;
-        options.kernels = self.kernels;
-        options.threads = self.threads;
-        options
+        DeviceOptions { choice: self.device, kernels: self.kernels, threads: self.threads }
     }
 
     pub(crate) async fn open(&self) -> Result<Device> {
@@ -99,11 +95,7 @@ impl Default for SamplingArgs {
 
 impl SamplingArgs {
     pub(crate) fn with_seed(&self, seed: u64) -> Sampling {
-        let mut sampling = Sampling::default();
-        sampling.temperature = self.temperature;
-        sampling.top_p = self.top_p;
-        sampling.seed = seed;
-        sampling
+        Sampling { temperature: self.temperature, top_p: self.top_p, seed, ..Default::default() }
     }
 
     pub(crate) fn for_policy(&self, seed: u64) -> PolicyOptions {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use crate::config::Config;
 use crate::error::{Error, Parsed, Result, damaged};
-use crate::gguf::RotaryOrder;
+use crate::gguf::rotary;
 use crate::layout::{Kind, TensorSpec};
 use crate::source::{ByteSource, read_exact};
 use crate::tensor::{Dtype, Tensor, transcode};
@@ -18,10 +18,10 @@ const CHUNK_BYTES: usize = 8 << 20;
 /// An opened model. Opening reads only headers, and checks every tensor's place and shape.
 #[derive(Clone)]
 pub struct Checkpoint {
-    name: String,
-    config: Config,
-    tokenizer: Rc<Tokenizer>,
-    entries: Vec<Entry>,
+    pub(crate) name: String,
+    pub(crate) config: Config,
+    pub(crate) tokenizer: Rc<Tokenizer>,
+    pub(crate) entries: Vec<Entry>,
     /// Names the adapters merged into it, which leave no mark on the norms.
     pub(crate) merged: Option<String>,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Entry {
 
 #[derive(Clone)]
 pub(crate) enum Origin {
-    File { source: Rc<dyn ByteSource>, offset: u64, order: RotaryOrder },
+    File { source: Rc<dyn ByteSource>, offset: u64, is_gguf: bool },
     Random(crate::synthetic::RandomTensor),
     Memory(Rc<Tensor>),
     Merged(Rc<crate::edit::Merged>),
@@ -124,8 +124,8 @@ impl Entry {
         } else {
             self.converted_rows().await?
         };
-        if let Origin::File { order, .. } = self.origin {
-            order.to_hub(&self.spec, &mut data);
+        if let Origin::File { is_gguf: true, .. } = self.origin {
+            rotary::to_hub(&self.spec, &mut data);
         }
         let tensor = Tensor::new(self.dtype, self.spec.rows, self.spec.cols, data)?;
         if self.spec.kind == Kind::Norm {
@@ -136,15 +136,6 @@ impl Entry {
 }
 
 impl Checkpoint {
-    pub(crate) fn new(
-        name: String,
-        config: Config,
-        tokenizer: Tokenizer,
-        entries: Vec<Entry>,
-    ) -> Self {
-        Self { name, config, tokenizer: Rc::new(tokenizer), entries, merged: None }
-    }
-
     /// Makes matrices come out of [`tensor`](Self::tensor) as `quant`.
     ///
     /// Under Q4_0 the output head is Q8_0. Rows that are not whole blocks are F16.
@@ -202,37 +193,17 @@ impl Checkpoint {
     /// Norms, biases, and position and type embeddings are always F32. The rows of Q and K are
     /// always in the hub's order, where RoPE pairs element `i` of a head with `i + head_dim / 2`.
     pub async fn tensor(&self, name: &str) -> Result<Tensor> {
-        match self.entries.iter().find(|entry| entry.spec.name == name) {
-            Some(entry) => entry.read().await,
-            None => Err(Error::Invalid(format!("{} has no tensor `{name}`", self.name))),
-        }
+        self.entries[self.position(name)?].read().await
     }
 
-    /// The rows and columns of a tensor, by its GGUF name. A vector has one row.
-    pub fn tensor_shape(&self, name: &str) -> Option<(usize, usize)> {
-        let entry = self.entries.iter().find(|entry| entry.spec.name == name)?;
-        Some((entry.spec.rows, entry.spec.cols))
-    }
-
-    pub(crate) fn entry_mut(&mut self, name: &str) -> Result<&mut Entry> {
-        let entry = self.entries.iter_mut().find(|entry| entry.spec.name == name);
-        entry.ok_or_else(|| Error::Invalid(format!("{} has no tensor `{name}`", self.name)))
-    }
-
-    pub(crate) fn entries_mut(&mut self) -> &mut [Entry] {
-        &mut self.entries
-    }
-
-    pub(crate) fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub(crate) fn position(&self, name: &str) -> Result<usize> {
+        let found = self.tensor_names().position(|known| known == name);
+        found.ok_or_else(|| Error::Invalid(format!("{} has no tensor `{name}`", self.name)))
     }
 }
 
 impl std::fmt::Debug for Checkpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Checkpoint")
-            .field("name", &self.name)
-            .field("config", &self.config)
-            .finish_non_exhaustive()
+        write!(f, "Checkpoint({}, {:?})", self.name, self.config)
     }
 }

@@ -7,8 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::adapter::{Adapter, LowRank};
 use crate::checkpoint::{Checkpoint, Entry, Origin};
-use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::layout::{Kind, Projection};
 use crate::tensor::{Dtype, Tensor, encode};
 
@@ -22,7 +21,7 @@ impl Checkpoint {
     /// A model that Hopscotch [merged](Self::merged) has another fingerprint than its base.
     pub async fn fingerprint(&self) -> Result<String> {
         let mut hash = Sha256::new();
-        for entry in self.entries().iter().filter(|entry| entry.spec.kind == Kind::Norm) {
+        for entry in self.entries.iter().filter(|entry| entry.spec.kind == Kind::Norm) {
             hash.update(entry.read().await?.data());
         }
         hash.update(self.merged.as_deref().unwrap_or_default());
@@ -33,20 +32,17 @@ impl Checkpoint {
     ///
     /// Each tensor is merged when it is read, so only one is ever in memory.
     pub fn merged(mut self, adapter: &Adapter, quant: Dtype) -> Result<Self> {
-        let Config::Decoder(config) = self.config().clone() else {
+        let Some(config) = self.config.decoder() else {
             return Err(Error::Invalid(format!(
                 "{} is an encoder, and takes no adapter",
-                self.name()
+                self.name
             )));
         };
-        adapter.check(&config)?;
+        adapter.check(config)?;
         quant.check_writable()?;
-        if quant == Dtype::Q4_0 {
-            return Err(Error::Invalid(
-                "rounding to q4_0 would lose most of the adapter's update; merge to f16 or q8_0"
-                    .into(),
-            ));
-        }
+        require(quant != Dtype::Q4_0, || {
+            "rounding to q4_0 would lose most of the adapter's update; merge to f16 or q8_0".into()
+        })?;
         let mut updates = BTreeMap::new();
         let mut hash = Sha256::new_with_prefix(self.merged.take().unwrap_or_default());
         for layer in 0..config.layers {
@@ -59,7 +55,7 @@ impl Checkpoint {
         }
         self.merged = Some(short_hex(hash));
         // Matrices with no update are wrapped too, so that they keep the base's rounding.
-        for entry in self.entries_mut().iter_mut().filter(|entry| entry.spec.is_matrix()) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.spec.is_matrix()) {
             let merged = Merged { base: entry.clone(), update: updates.remove(&entry.spec.name) };
             let dtype = entry.spec.dtype_under(quant);
             *entry = Entry::new(entry.spec.clone(), dtype, Origin::Merged(Rc::new(merged)));
@@ -75,17 +71,15 @@ impl Checkpoint {
         tensors: impl IntoIterator<Item = (String, Tensor)>,
     ) -> Result<Self> {
         for (name, tensor) in tensors {
-            let entry = self.entry_mut(&name)?;
-            let (rows, cols) = (entry.spec.rows, entry.spec.cols);
-            if (tensor.rows(), tensor.cols()) != (rows, cols) {
-                return Err(Error::Invalid(format!(
-                    "the tensor `{name}` must be {rows} x {cols}, not {} x {}",
-                    tensor.rows(),
-                    tensor.cols()
-                )));
-            }
-            *entry =
-                Entry::new(entry.spec.clone(), tensor.dtype(), Origin::Memory(Rc::new(tensor)));
+            let at = self.position(&name)?;
+            let (spec, rows, cols) = (self.entries[at].spec.clone(), tensor.rows(), tensor.cols());
+            require((rows, cols) == (spec.rows, spec.cols), || {
+                format!(
+                    "the tensor `{name}` must be {} x {}, not {rows} x {cols}",
+                    spec.rows, spec.cols
+                )
+            })?;
+            self.entries[at] = Entry::new(spec, tensor.dtype(), Origin::Memory(Rc::new(tensor)));
         }
         Ok(self)
     }

@@ -2,31 +2,14 @@
 
 /// An error whose message names the file, the cause and, where there is one, the cure.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
-    /// Bytes could not be read or written.
-    #[error("{name}: {message}")]
-    Source {
+    /// Something is wrong with a file.
+    #[error("{name}: {fault}")]
+    File {
         /// The file or URL.
         name: String,
-        /// What happened.
-        message: String,
-    },
-    /// The file is truncated, damaged or not a model file at all.
-    #[error("{name}: {message}")]
-    Malformed {
-        /// The file or URL.
-        name: String,
-        /// What is wrong with it.
-        message: String,
-    },
-    /// The file is sound, but needs something that Hopscotch does not do.
-    #[error("{name}: {message}")]
-    Unsupported {
-        /// The file or URL.
-        name: String,
-        /// What it needs.
-        message: String,
+        /// What is wrong.
+        fault: Fault,
     },
     /// The caller asked for something impossible.
     #[error("{0}")]
@@ -36,22 +19,24 @@ pub enum Error {
 /// The result type of this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A fault found by a parser, which does not know what its input is called.
-#[derive(Debug)]
-pub(crate) enum Fault {
+/// What is wrong with a file. A parser finds it without knowing what its input is called.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub enum Fault {
+    /// Bytes could not be read or written.
+    Io(String),
+    /// The file is truncated, damaged or not a model file at all.
     Malformed(String),
+    /// The file is sound, but needs something that Hopscotch does not do.
     Unsupported(String),
 }
 
 pub(crate) type Parsed<T> = std::result::Result<T, Fault>;
 
 impl Fault {
-    pub(crate) fn in_file(self, name: &str) -> Error {
-        let name = name.to_owned();
-        match self {
-            Self::Malformed(message) => Error::Malformed { name, message },
-            Self::Unsupported(message) => Error::Unsupported { name, message },
-        }
+    /// The error of the file or URL `name`.
+    pub fn in_file(self, name: &str) -> Error {
+        Error::File { name: name.to_owned(), fault: self }
     }
 }
 
@@ -63,6 +48,15 @@ impl<T> InFile<T> for Parsed<T> {
     fn in_file(self, name: &str) -> Result<T> {
         self.map_err(|fault| fault.in_file(name))
     }
+}
+
+/// Fails with [`Error::Invalid`] unless `holds`.
+pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(message())) }
+}
+
+pub(crate) fn unwritable(output: &str) -> impl Fn(std::io::Error) -> Error + Copy {
+    move |error| Fault::Io(format!("cannot be written ({error})")).in_file(output)
 }
 
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Fault {

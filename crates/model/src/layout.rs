@@ -1,6 +1,6 @@
 //! The tensors that a config calls for: their names in GGUF and on the hub, shapes and types.
 
-use crate::config::{Config, DecoderConfig, EncoderConfig};
+use crate::config::{Architecture, Config, DecoderConfig, EncoderConfig};
 use crate::tensor::Dtype;
 
 /// One of the seven matrices of a decoder's layer.
@@ -83,8 +83,8 @@ pub(crate) struct TensorSpec {
     pub rows: usize,
     pub cols: usize,
     pub kind: Kind,
-    /// Whether RoPE turns its outputs, whose order then depends on the file.
-    pub rotary: bool,
+    /// The length of a head, if a GGUF puts the outputs that RoPE pairs side by side.
+    pub paired_head_dim: Option<usize>,
 }
 
 impl TensorSpec {
@@ -136,7 +136,7 @@ impl Specs {
             rows,
             cols,
             kind,
-            rotary: false,
+            paired_head_dim: None,
         });
     }
 
@@ -148,6 +148,10 @@ impl Specs {
 
     fn decoder(&mut self, config: &DecoderConfig) {
         let (table, vector) = ((config.vocab, config.width), (1, config.width));
+        let paired_head_dim = match config.architecture {
+            Architecture::Llama | Architecture::SmolLm3 => Some(config.head_dim),
+            Architecture::Qwen2 | Architecture::Qwen3 => None,
+        };
         let embedding = if config.tied_head { Kind::Head } else { Kind::Matrix };
         self.add("token_embd", "model.embed_tokens", table, embedding);
         for layer in 0..config.layers {
@@ -172,7 +176,7 @@ impl Specs {
                     self.add(&name, &hub_name, projection.shape(config), Kind::Matrix);
                 }
                 for spec in &mut self.0[first..] {
-                    spec.rotary = projection <= Projection::K;
+                    spec.paired_head_dim = paired_head_dim.filter(|_| projection <= Projection::K);
                 }
             }
         }

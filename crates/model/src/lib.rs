@@ -19,6 +19,8 @@
 mod adapter;
 mod checkpoint;
 mod config;
+#[cfg(not(target_arch = "wasm32"))]
+mod disk;
 mod edit;
 mod error;
 mod foreign;
@@ -34,13 +36,13 @@ mod tokenizer;
 pub use adapter::{Adapter, LowRank, Provenance};
 pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config, DecoderConfig, EncoderConfig};
-pub use error::{Error, Result};
+#[cfg(not(target_arch = "wasm32"))]
+pub use disk::FileSource;
+pub use error::{Error, Fault, Result};
 pub use gguf::write_gguf;
 pub use hub::{HubFiles, hub_settings, shard_names, write_safetensors};
 pub use layout::Projection;
 pub use preset::{HubGguf, Preset};
-#[cfg(not(target_arch = "wasm32"))]
-pub use source::FileSource;
 pub use source::{ByteSource, MemorySource};
 pub use tensor::{Dtype, OffsetBlock, Tensor};
 pub use tokenizer::{Role, Segment, Tokenizer, Turn};

@@ -6,7 +6,6 @@ use crate::tensor::Dtype;
 
 /// A model with a short name, a home on the hub and a fixed quantisation.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Preset {
     /// What `--model` takes.
     pub name: &'static str,
@@ -26,7 +25,6 @@ pub struct Preset {
 
 /// A GGUF file on the hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct HubGguf {
     /// The repository.
     pub repository: &'static str,
@@ -63,10 +61,7 @@ impl Preset {
 
     /// The shape to give [`Checkpoint::synthetic`](crate::Checkpoint::synthetic); `None` for an encoder.
     pub fn shape(&self) -> Option<DecoderConfig> {
-        match self.config() {
-            Config::Decoder(config) => Some(config),
-            Config::Encoder(_) => None,
-        }
+        self.config().decoder().cloned()
     }
 
     /// The name of its GGUF in a site's `models/` folder, such as `smollm2-1.7b.q4_0.gguf`.

@@ -22,7 +22,7 @@ impl Checkpoint {
     pub fn synthetic(config: DecoderConfig, dtype: Dtype, seed: u64) -> Result<Self> {
         config.validate()?;
         dtype.check_writable()?;
-        let name = format!("synthetic {}", config.architecture.name());
+        let name = format!("synthetic {}", config.architecture);
         let config = Config::Decoder(config);
         let tokenizer = Tokenizer::new(&name, Vocabulary::synthetic(config.vocab()), &config);
         let tokenizer = tokenizer.in_file(&name)?;
@@ -33,7 +33,7 @@ impl Checkpoint {
             Entry::new(spec, stored, Origin::Random(random))
         };
         let entries = tensor_specs(&config).into_iter().map(entry).collect();
-        Ok(Self::new(name, config, tokenizer, entries))
+        Ok(Self { name, config, tokenizer: tokenizer.into(), entries, merged: None })
     }
 }
 

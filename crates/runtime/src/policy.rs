@@ -100,7 +100,7 @@ impl Policy for EnginePolicy {
                     None => continue,
                     Some(Finish::End) => agent::Finish::End,
                     Some(Finish::Stop) => agent::Finish::Stop,
-                    Some(_) => agent::Finish::Length,
+                    Some(Finish::Length) => agent::Finish::Length,
                 };
                 if reply.finish == agent::Finish::Stop {
                     reply.stop = earliest(stops, &self.model.tokenizer().decode(&reply.ids));

@@ -35,8 +35,7 @@ struct Recorder {
 pub async fn run() -> Result<()> {
     let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
     let (site, out) = arguments.next().zip(arguments.next()).ok_or("usage: record SITE OUT")?;
-    let mut options = DeviceOptions::default();
-    options.choice = "cpu".parse()?;
+    let options = DeviceOptions { choice: "cpu".parse()?, ..Default::default() };
     let device = Device::open(&options).await?;
     let encoder = Encoder::load(&device, &open(&site, EMBEDDER).await?, |_, _| {}).await?;
     let index = Index::from_bytes(SAMPLE, &fs::read(site.join("sample.index"))?)?;

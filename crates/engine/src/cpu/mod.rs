@@ -153,16 +153,9 @@ impl Backend for Cpu {
         cache: &mut Aligned,
     ) {
         let _timed = self.timings.watch(|| "RopeStore".into());
-        let (tokens, rotations) =
-            (&batch.tokens.view()[..batch.token_count], rotations.map(Aligned::view));
-        attention::rope_store(
-            &self.pool,
-            heads,
-            rotations,
-            tokens,
-            qkv.view_mut(),
-            cache.view_mut(),
-        );
+        let tokens = &batch.tokens.view()[..batch.token_count];
+        let (qkv, cache) = (qkv.view_mut(), cache.view_mut());
+        attention::rope_store(&self.pool, heads, rotations.map(Aligned::view), tokens, qkv, cache);
     }
 
     fn attend(
@@ -194,16 +187,10 @@ impl Backend for Cpu {
         }
     }
 
-    fn sample(
-        &self,
-        draws: &DeviceDraws<Self>,
-        logits: &mut Aligned,
-        vocab: usize,
-        stride: usize,
-        picks: &mut Aligned,
-    ) {
+    fn sample(&self, draws: &DeviceDraws<Self>, logits: &mut Aligned, picks: &mut Aligned) {
         let _timed = self.timings.watch(|| "Sample".into());
-        let picks = &mut picks.view_mut()[draws.first_pick..];
+        let DeviceDraws { vocab, stride, first_pick, .. } = *draws;
+        let picks = &mut picks.view_mut()[first_pick..];
         let (logits, picks) = (Disjoint::new(logits.view_mut()), Disjoint::new(picks));
         let (isa, seen, settings) = (self.isa, draws.seen.view(), draws.draws.view::<Draw>());
         self.pool.run(draws.count, |row| {

@@ -34,16 +34,16 @@ impl<B: Backend> LayerAdapter<B> {
         layer: usize,
     ) -> Result<Self> {
         use Projection::{Down, Gate, K, Output, Q, Up, V};
-        let (q, kv) = (config.heads * config.head_dim, config.kv_heads * config.head_dim);
-        let load = |projections: &[Projection], heights: &[usize], join| {
+        let load = |projections: &[Projection], join| {
             let parts: Vec<_> = projections.iter().map(|&p| adapter.get(layer, p)).collect();
-            LowRank::join(backend, &parts, heights, join)
+            let heights: Vec<_> = projections.iter().map(|p| p.shape(config).0).collect();
+            LowRank::join(backend, &parts, &heights, join)
         };
         Ok(Self {
-            qkv: load(&[Q, K, V], &[q, kv, kv], Join::Stack)?,
-            output: load(&[Output], &[config.width], Join::Stack)?,
-            gate_up: load(&[Gate, Up], &[config.mlp_width; 2], Join::Alternate)?,
-            down: load(&[Down], &[config.width], Join::Stack)?,
+            qkv: load(&[Q, K, V], Join::Stack)?,
+            output: load(&[Output], Join::Stack)?,
+            gate_up: load(&[Gate, Up], Join::Alternate)?,
+            down: load(&[Down], Join::Stack)?,
         })
     }
 }

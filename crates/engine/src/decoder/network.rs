@@ -87,7 +87,6 @@ impl<B: Backend> Layer<B> {
 pub(super) struct Network<B: Backend> {
     backend: B,
     config: DecoderConfig,
-    vocab: usize,
     embedding: B::Matrix,
     layers: Vec<Layer<B>>,
     head_gain: B::Buffer,
@@ -139,7 +138,6 @@ impl<B: Backend> Network<B> {
         let network = Self {
             backend: backend.clone(),
             config: config.clone(),
-            vocab,
             embedding,
             layers,
             head_gain,
@@ -147,7 +145,7 @@ impl<B: Backend> Network<B> {
             rotations: backend.constant(&rotations(&config.rope_frequencies(), context))?,
             adapters: HashMap::new(),
             batch: DeviceBatch::new(backend, tokens, context)?,
-            draws: DeviceDraws::new(backend, context)?,
+            draws: DeviceDraws::new(backend, context, vocab, padded(config.vocab))?,
             state: backend.zeros(tokens * config.width)?,
             chosen: backend.zeros(MAX_DRAWS * config.width)?,
             qkv: backend.zeros(tokens * heads.qkv_width())?,
@@ -216,7 +214,7 @@ impl<B: Backend> Network<B> {
         let head = Linear::new(self.head.as_ref().unwrap_or(&self.embedding), Epilogue::Store);
         let head = Linear { norm: Some((&self.head_gain, eps)), ..head };
         backend.linear(&head, state, tokens, &mut self.logits);
-        backend.sample(draws, &mut self.logits, self.vocab, padded(config.vocab), &mut self.picks);
+        backend.sample(draws, &mut self.logits, &mut self.picks);
     }
 }
 

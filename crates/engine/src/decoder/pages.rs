@@ -42,6 +42,7 @@ impl PageList {
     }
 }
 
+#[derive(Default)]
 pub(super) struct PagePool {
     pages: Vec<Page>,
     blank: Vec<u32>,
@@ -53,13 +54,8 @@ pub(super) struct PagePool {
 
 impl PagePool {
     pub fn new(count: usize) -> Self {
-        Self {
-            pages: vec![Page::default(); count],
-            blank: (0..count as u32).rev().collect(),
-            known: HashMap::new(),
-            idle: BTreeMap::new(),
-            clock: 0,
-        }
+        let blank = (0..count as u32).rev().collect();
+        Self { pages: vec![Page::default(); count], blank, ..Self::default() }
     }
 
     /// Pages that nobody holds.

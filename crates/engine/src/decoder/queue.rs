@@ -35,13 +35,8 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(pages: usize, lookahead: Lookahead) -> Self {
-        Self {
-            sequences: Vec::new(),
-            pool: PagePool::new(pages),
-            lookahead,
-            submitted: 0,
-            steps: 0,
-        }
+        let pool = PagePool::new(pages);
+        Self { sequences: Vec::new(), pool, lookahead, submitted: 0, steps: 0 }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -7,7 +7,6 @@ use crate::Sampling;
 
 /// How much a decoder holds and does at once.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct DecoderOptions {
     /// The longest sequence. By default the model's own, up to 4,096 tokens.
     pub context: Option<usize>,
@@ -44,7 +43,6 @@ pub struct SequenceId(pub(super) u64);
 
 /// A prompt to continue.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Request {
     /// Token ids.
     pub prompt: Vec<u32>,
@@ -80,7 +78,6 @@ impl Request {
 /// Why a sequence ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Finish {
     /// The model wrote its end token.
     End,
@@ -92,7 +89,6 @@ pub enum Finish {
 
 /// One token that a sequence gained.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Update {
     /// Whose it is.
     pub sequence: SequenceId,
@@ -108,7 +104,6 @@ pub struct Update {
 
 /// Everything that a sequence wrote.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Completion {
     /// Without the end token or stop string.
     pub text: String,

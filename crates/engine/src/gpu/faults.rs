@@ -4,14 +4,11 @@ use hopscotch_model::{Checkpoint, DecoderConfig, Dtype};
 use pollster::block_on;
 
 use super::*;
-use crate::device::AnyBackend;
 use crate::{Decoder, Device, DeviceChoice, DeviceOptions, Error, Request};
 
-fn open() -> (Device, Gpu) {
+pub(super) fn open() -> Device {
     let options = DeviceOptions { choice: DeviceChoice::Gpu, ..Default::default() };
-    let device = block_on(Device::open(&options)).unwrap();
-    let AnyBackend::Gpu(gpu) = device.backend.clone() else { unreachable!() };
-    (device, gpu)
+    block_on(Device::open(&options)).unwrap()
 }
 
 /// Loads a model and writes with it. `fault` is called as the load goes, with false, and then as
@@ -26,20 +23,20 @@ fn write(device: &Device, fault: impl Fn(bool)) -> Result<Vec<u32>> {
 
 #[test]
 fn a_device_lost_in_mid_load_or_mid_answer_is_an_error_and_a_new_one_works() {
-    let expected = write(&open().0, |_| {}).unwrap();
+    let expected = write(&open(), |_| {}).unwrap();
     for when in [false, true] {
-        let device = open().0;
+        let device = open();
         let result = write(&device, |now| _ = (now == when).then(|| device.close()));
         assert!(matches!(result, Err(Error::Gpu(_))) && device.has_failed(), "{result:?}");
-        assert_eq!(write(&open().0, |_| {}).unwrap(), expected);
+        assert_eq!(write(&open(), |_| {}).unwrap(), expected);
     }
 }
 
 #[test]
 fn one_failed_allocation_is_an_error_and_not_nonsense() {
     for when in [false, true] {
-        let (device, gpu) = open();
-        let allocate = || gpu.context.memory.create(1 << 40, wgpu::BufferUsages::STORAGE);
+        let device = open();
+        let allocate = || device.gpu().unwrap().memory.create(1 << 40, wgpu::BufferUsages::STORAGE);
         let result = write(&device, |now| _ = (now == when).then(allocate));
         assert!(matches!(result, Err(Error::Gpu(_))) && device.has_failed(), "{result:?}");
     }
@@ -47,14 +44,10 @@ fn one_failed_allocation_is_an_error_and_not_nonsense() {
 
 #[test]
 fn the_self_test_notices_one_slightly_wrong_kernel() {
-    let (device, gpu) = open();
+    let device = open();
     let source = Kernel::LayerNorm.source().replace("+ bias[i]", "+ 0.99 * bias[i]");
-    gpu.context.commands.borrow_mut().substitute(
-        &gpu.context.memory,
-        Kernel::LayerNorm,
-        &source,
-        (2, 1),
-    );
+    let gpu = device.gpu().unwrap();
+    gpu.commands.borrow_mut().substitute(&gpu.memory, Kernel::LayerNorm, &source, (2, 1));
     let checks = block_on(device.self_test()).unwrap();
     let failed: Vec<_> = checks.iter().filter(|it| !it.passed).map(|it| &it.name).collect();
     assert_eq!(failed, ["layer norm"]);

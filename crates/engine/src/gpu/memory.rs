@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use wgpu::BufferUsages;
+
 use super::GpuCounts;
 use crate::weights::{BLOCK, Layout, Weights};
 use crate::{Error, Result};
@@ -66,7 +68,7 @@ impl Memory {
     }
 
     /// Every buffer is made here, so that it is counted, but for wgpu's own staging of a write.
-    pub fn create(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    pub fn create(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
         self.count(|counts| counts.buffers += 1);
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
@@ -81,23 +83,17 @@ impl Memory {
                 MAX_BINDING_BYTES >> 20
             )));
         }
-        let raw = self.create(
-            bytes.max(MIN_BUFFER_BYTES) as u64,
-            wgpu::BufferUsages::STORAGE
-                | wgpu::BufferUsages::COPY_DST
-                | wgpu::BufferUsages::COPY_SRC,
-        );
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
+        let raw = self.create(bytes.max(MIN_BUFFER_BYTES) as u64, usage);
         self.usage.held.update(|held| held + raw.size());
         self.usage.peak.update(|peak| peak.max(self.usage.held.get()));
         Ok(Buffer { raw, usage: self.usage.clone() })
     }
 
     pub async fn has_room(&self, bytes: u64) -> bool {
-        let (scope, size) = (
-            self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory),
-            MAX_BINDING_BYTES as u64,
-        );
-        let allocate = |_| self.create(size, wgpu::BufferUsages::STORAGE);
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let size = MAX_BINDING_BYTES as u64;
+        let allocate = |_| self.create(size, BufferUsages::STORAGE);
         let buffers: Vec<_> = (0..bytes.div_ceil(size)).map(allocate).collect();
         let refusal = scope.pop().await;
         buffers.iter().for_each(wgpu::Buffer::destroy);

@@ -2,12 +2,12 @@
 
 mod commands;
 mod context;
-mod counts;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod faults;
 mod launch;
 mod memory;
 mod open;
+mod status;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
 mod timer;
@@ -17,12 +17,12 @@ use std::rc::Rc;
 use bytemuck::Pod;
 use commands::Dispatch;
 use context::Context;
-pub use counts::GpuCounts;
 use hopscotch_shaders::Kernel;
 pub(crate) use launch::most_step_tokens;
 use launch::{Launch, PARTIALS_WORDS, Splits};
 pub(crate) use memory::MAX_BINDING_BYTES;
 use memory::{Buffer, Matrix};
+pub use status::GpuCounts;
 
 use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, SHORTLIST_GROUP};
 use crate::batch::DeviceBatch;
@@ -53,10 +53,6 @@ impl Gpu {
         Ok((Self { context, shape, absent, partials }, info))
     }
 
-    pub fn counts(&self) -> GpuCounts {
-        self.context.memory.counts.get()
-    }
-
     pub fn start_timing(&self) -> Result<()> {
         self.context.flush();
         self.context.commands.borrow_mut().timer = Some(timer::Timer::start(&self.context.memory)?);
@@ -67,22 +63,6 @@ impl Gpu {
         self.context.flush();
         let timer = self.context.commands.borrow_mut().timer.take();
         timer.map(timer::Timer::stop).unwrap_or_default()
-    }
-
-    pub async fn has_room(&self, bytes: u64) -> bool {
-        self.context.memory.has_room(bytes).await
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.context.check().is_err()
-    }
-
-    pub fn close(&self) {
-        self.context.memory.device.destroy();
-    }
-
-    pub fn peak_bytes(&self) -> u64 {
-        self.context.memory.usage.peak.get()
     }
 
     /// Splits matrices as if a binding held only `bytes`.
@@ -124,15 +104,11 @@ impl Backend for Gpu {
     }
 
     fn lookup(&self, table: &Matrix, how: Lookup, batch: &DeviceBatch<Self>, output: &mut Buffer) {
+        let adds = usize::from(how == Lookup::AddByPosition);
         for part in &table.parts {
             self.context.dispatch(Dispatch {
                 kernel: Kernel::Lookup(table.layout),
-                params: &[
-                    part.rows,
-                    table.blocks,
-                    part.first_row,
-                    (how == Lookup::AddByPosition).into(),
-                ],
+                params: &[part.rows, table.blocks, part.first_row, adds],
                 reads: &[&part.quants, &part.scales, &batch.tokens],
                 writes: &[output],
                 groups: [table.blocks.div_ceil(32), batch.token_count, 1],
@@ -167,25 +143,16 @@ impl Backend for Gpu {
             ];
             let run = |kernel, input: &Buffer, output: &Buffer, groups| {
                 let reads = &[&part.quants, &part.scales, input, gain, bias, expand, reduced];
-                self.context.dispatch(Dispatch {
-                    kernel,
-                    params,
-                    reads,
-                    writes: &[output],
-                    groups,
-                });
+                let writes = &[output];
+                self.context.dispatch(Dispatch { kernel, params, reads, writes, groups });
             };
             self.context.make_room((part.rows * weights.blocks) as u64 * (BLOCK * tokens) as u64);
             if groups[2] == 1 {
                 run(kernel, input, output, groups);
             } else {
                 run(kernel, input, &self.partials, groups);
-                run(
-                    Kernel::MatMulMerge,
-                    &self.partials,
-                    output,
-                    [part.rows.div_ceil(256), tokens, 1],
-                );
+                let merging = [part.rows.div_ceil(256), tokens, 1];
+                run(Kernel::MatMulMerge, &self.partials, output, merging);
             }
         }
     }
@@ -275,17 +242,10 @@ impl Backend for Gpu {
         });
     }
 
-    fn sample(
-        &self,
-        draws: &DeviceDraws<Self>,
-        logits: &mut Buffer,
-        vocab: usize,
-        stride: usize,
-        picks: &mut Buffer,
-    ) {
+    fn sample(&self, draws: &DeviceDraws<Self>, logits: &mut Buffer, picks: &mut Buffer) {
         self.context.dispatch(Dispatch {
             kernel: Kernel::Sample,
-            params: &[vocab, stride, draws.first_pick],
+            params: &[draws.vocab, draws.stride, draws.first_pick],
             reads: &[&draws.draws, &draws.seen],
             writes: &[logits, picks],
             groups: [draws.count, 1, 1],

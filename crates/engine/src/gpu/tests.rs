@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use hopscotch_model::{Checkpoint, Config, DecoderConfig, Preset};
+use hopscotch_model::{Checkpoint, DecoderConfig, Preset};
 use hopscotch_shaders::Layout;
 use pollster::block_on;
 
@@ -11,8 +11,7 @@ use super::launch::{FULL_GPU, MAX_SUBMIT_WORK};
 use super::*;
 use crate::backend::Epilogue;
 use crate::batch::PAGE;
-use crate::device::AnyBackend;
-use crate::{Decoder, DecoderOptions, Device, DeviceChoice, DeviceOptions, Request};
+use crate::{Decoder, DecoderOptions, Request};
 
 const THREADS: usize = 128;
 const WARP: usize = 32;
@@ -80,10 +79,7 @@ fn a_tile_of_32_tokens_dequantises_each_block_once() {
 }
 
 fn presets() -> impl Iterator<Item = DecoderConfig> {
-    Preset::all().iter().filter_map(|preset| match preset.config() {
-        Config::Decoder(config) => Some(config),
-        Config::Encoder(_) => None,
-    })
+    Preset::all().iter().filter_map(Preset::shape)
 }
 
 #[test]
@@ -126,10 +122,8 @@ fn a_long_prefill_is_cut_into_submits_within_the_budget_and_writes_the_same() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/qwen2");
     let checkpoint = block_on(Checkpoint::open_path(&folder)).unwrap();
     let run = |budget| {
-        let options = DeviceOptions { choice: DeviceChoice::Gpu, ..Default::default() };
-        let device = block_on(Device::open(&options)).unwrap();
-        let AnyBackend::Gpu(gpu) = &device.backend else { unreachable!() };
-        gpu.context.budget.set(budget);
+        let device = faults::open();
+        device.gpu().unwrap().budget.set(budget);
         let mut decoder =
             block_on(Decoder::load(&device, &checkpoint, &Default::default(), |_, _| {})).unwrap();
         let completion = block_on(decoder.generate(Request::new((0..90).collect(), 2), |_| {}));

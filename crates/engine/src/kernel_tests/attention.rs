@@ -63,23 +63,18 @@ impl AttentionCase {
         }
 
         let table = backend.constant(&rotations(frequencies, longest))?;
+        let table = self.rope.then_some(&table);
         // Slots that no token has written may hold anything.
         let mut cache = backend.constant(&vec![[f16::NAN; 2]; cache_words])?;
-        let mut on_device = DeviceBatch::new(backend, tokens, longest)?;
+        let mut batch = DeviceBatch::new(backend, tokens, longest)?;
         let (mut qkv, mut output) =
             (backend.zeros(tokens * width)?, backend.zeros(expected.len())?);
-        for (batch, rows) in &steps {
-            on_device.fill(backend, batch);
+        for (step, rows) in &steps {
+            batch.fill(backend, step);
             backend.write::<f32>(&mut qkv, rows);
-            backend.rope_store(
-                heads,
-                self.rope.then_some(&table),
-                &on_device,
-                &mut qkv,
-                &mut cache,
-            );
+            backend.rope_store(heads, table, &batch, &mut qkv, &mut cache);
         }
-        backend.attend(heads, &on_device, &qkv, &cache, &mut output);
+        backend.attend(heads, &batch, &qkv, &cache, &mut output);
         Ok(relative_error(&backend.read(&output, expected.len()).await?, &expected))
     }
 

@@ -68,10 +68,8 @@ impl LinearCase {
                 x.iter_mut().zip(&gain).for_each(|(x, gain)| *x *= gain);
             }
             if B::ROUNDS_ACTIVATIONS && layout != Layout::F16 {
-                reference::round_to_bytes(
-                    &mut x,
-                    if coarse && layout == Layout::Q8 { 63.0 } else { 127.0 },
-                );
+                let top = if coarse && layout == Layout::Q8 { 63.0 } else { 127.0 };
+                reference::round_to_bytes(&mut x, top);
             }
             let reduced = &reduced[token * rank..][..rank];
             let row = |row: usize| {

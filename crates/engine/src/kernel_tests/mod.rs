@@ -24,7 +24,6 @@ const TOLERANCE: f32 = 1e-4;
 
 /// One kernel's result in a self-test.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct KernelCheck {
     /// The operation and its shape.
     pub name: String,

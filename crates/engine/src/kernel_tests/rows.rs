@@ -86,12 +86,12 @@ pub(super) async fn sample<B: Backend>(
     });
     let expected: Vec<_> = expected.collect();
 
-    let mut on_device = DeviceDraws::new(backend, 300)?;
+    let mut on_device = DeviceDraws::new(backend, 300, vocab, stride)?;
     on_device.fill(backend, &draws);
     let logits = backend.constant(&logits)?;
     let (mut gathered, mut picks) = (backend.zeros(count * stride)?, backend.zeros(2 * count)?);
     backend.gather(&on_device, &logits, stride, &mut gathered);
-    backend.sample(&on_device, &mut gathered, vocab, stride, &mut picks);
+    backend.sample(&on_device, &mut gathered, &mut picks);
     Ok(pick_error(&backend.read(&picks, count).await?, &expected))
 }
 
@@ -120,7 +120,7 @@ pub(super) async fn feed<B: Backend>(
     }
 
     let mut tokens = DeviceBatch::new(backend, count, PAGE)?;
-    let mut draws = DeviceDraws::new(backend, history.len())?;
+    let mut draws = DeviceDraws::new(backend, history.len(), 0, 0)?;
     tokens.fill(backend, &batch);
     draws.fill(backend, &first);
     draws.fill(backend, &second);

@@ -2,7 +2,7 @@
 
 use pollster::block_on;
 
-use super::sweep::{Sweep, random_linear};
+use super::sweep::{self, Checks, random_linear};
 use super::*;
 use crate::backend::Pick;
 use crate::cpu::Cpu;
@@ -15,19 +15,17 @@ fn all_pass(checks: &[KernelCheck]) {
     assert!(!checks.is_empty() && failed.is_empty(), "{failed:#?}");
 }
 
-fn sweeps<B: Backend>(backend: &B, seed: u64, part: impl AsyncFn(&mut Sweep<B>) -> Result<()>) {
-    let mut sweep = Sweep::new(backend, seed);
-    block_on(part(&mut sweep)).unwrap();
-    all_pass(&sweep.checks);
+fn sweeps<B>(backend: &B, seed: u64, part: impl AsyncFn(&B, &mut Rng) -> Checks) {
+    all_pass(&block_on(part(backend, &mut Rng::with_seed(seed))).unwrap());
 }
 
 fn picks(backend: &impl Backend, logits: &[f32], draws: &Draws) -> Vec<Pick> {
-    let mut on_device = DeviceDraws::new(backend, 1).unwrap();
+    let mut on_device = DeviceDraws::new(backend, 1, logits.len(), logits.len()).unwrap();
     on_device.fill(backend, draws);
     let count = on_device.count;
     let mut rows = backend.constant(&logits.repeat(count)).unwrap();
     let mut picks = backend.zeros(2 * count).unwrap();
-    backend.sample(&on_device, &mut rows, logits.len(), logits.len(), &mut picks);
+    backend.sample(&on_device, &mut rows, &mut picks);
     block_on(backend.read(&picks, count)).unwrap()
 }
 
@@ -99,10 +97,10 @@ macro_rules! on_every_backend {
 }
 
 on_every_backend! {
-    linear_layers_match_the_reference: |b| sweeps(b, 1, async |s| s.linear_layers().await),
-    lookups_match_the_reference: |b| sweeps(b, 2, async |s| s.lookups().await),
-    attention_matches_the_reference: |b| sweeps(b, 3, async |s| s.attention().await),
-    row_operations_match_the_reference: |b| sweeps(b, 4, async |s| s.row_operations().await),
+    linear_layers_match_the_reference: |b| sweeps(b, 1, sweep::linear_layers),
+    lookups_match_the_reference: |b| sweeps(b, 2, sweep::lookups),
+    attention_matches_the_reference: |b| sweeps(b, 3, sweep::attention),
+    row_operations_match_the_reference: |b| sweeps(b, 4, sweep::row_operations),
     draws_follow_the_nucleus_distribution: |b| draw_frequencies(b),
     a_logit_that_is_not_finite_gives_no_token: |b| broken_logits(b),
     queries_and_keys_near_300_do_not_overflow: |b| huge_queries_and_keys(b),
@@ -125,7 +123,7 @@ fn avx_512_gives_the_bits_of_avx2() {
 
 #[test]
 fn software_linear_layers_on_gpu_match_the_reference() {
-    sweeps(&gpu(KernelShape::Software), 5, async |sweep| sweep.linear_layers().await);
+    sweeps(&gpu(KernelShape::Software), 5, sweep::linear_layers);
 }
 
 #[test]
@@ -134,7 +132,7 @@ fn matrices_split_over_bindings_on_gpu_match_the_reference() {
     for shape in [KernelShape::Hardware, KernelShape::Software] {
         let gpu = gpu(shape);
         gpu.split_at(1);
-        sweeps(&gpu, 7, async |sweep| sweep.lookups().await);
+        sweeps(&gpu, 7, sweep::lookups);
         for (&layout, tokens) in Layout::ALL.iter().flat_map(|layout| [(layout, 1), (layout, 9)]) {
             let case = LinearCase { rows: 160, tokens, rank: 0, ..random_linear(rng, layout) };
             assert!(block_on(case.run(&gpu, rng)).unwrap() <= TOLERANCE, "{case:?}");
@@ -148,5 +146,5 @@ fn a_refused_gpu_command_is_an_error_and_not_a_result() {
     let mut short = gpu.zeros(16).unwrap();
     gpu.write(&mut short, &[0u32; 64]);
     assert!(matches!(block_on(gpu.read::<u32>(&short, 1)), Err(crate::Error::Gpu(_))));
-    assert!(gpu.has_failed());
+    assert!(block_on(gpu.wait()).is_err(), "it stays failed");
 }

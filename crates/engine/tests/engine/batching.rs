@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use hopscotch_engine::{Decoder, DecoderOptions, Finish, SequenceId, Update};
+use hopscotch_engine::{Decoder, DecoderOptions, Finish, Request, SequenceId, Update};
 use hopscotch_model::{Adapter, Dtype};
 use pollster::block_on;
 
@@ -58,10 +58,7 @@ fn crowd_matches_solitude(decoder: &mut Decoder, rng: &mut Rng, count: usize, to
 }
 
 fn tight(step_tokens: usize, pages: usize) -> DecoderOptions {
-    let mut options = DecoderOptions::default();
-    (options.context, options.step_tokens) = (Some(96), step_tokens);
-    options.cache_bytes = pages * 8192;
-    options
+    DecoderOptions { context: Some(96), step_tokens, cache_bytes: pages * 8192 }
 }
 
 #[test]
@@ -122,8 +119,7 @@ fn stops_before_the_string(mut decoder: Decoder) {
     let free = block_on(decoder.generate(request(vec![5, 6, 7], 40), |_| {})).unwrap();
     assert_eq!((free.finish, free.ids.len()), (Finish::Length, 40));
     let stop: String = free.text.chars().skip(5).take(3).collect();
-    let mut stopping = request(vec![5, 6, 7], 40);
-    stopping.stop = vec![stop.clone()];
+    let stopping = Request { stop: vec![stop.clone()], ..request(vec![5, 6, 7], 40) };
     let mut streamed = String::new();
     let stopped = block_on(decoder.generate(stopping, |update| streamed += &update.text)).unwrap();
     assert_eq!(stopped.finish, Finish::Stop);

@@ -1,6 +1,6 @@
 //! What decoding asks of a GPU, counted with the hardware kernels.
 
-use hopscotch_engine::{DeviceChoice, GpuCounts, KernelShape};
+use hopscotch_engine::{DeviceChoice, GpuCounts, KernelShape, Request};
 use hopscotch_model::Adapter;
 use pollster::block_on;
 
@@ -49,8 +49,7 @@ fn decoding_creates_nothing_and_reads_back_once_in_four_tokens() {
 fn timing_names_each_kernel_and_counts_its_calls() {
     for device in [cpu(), open(DeviceChoice::Gpu, None)] {
         let mut decoder = qwen2(&device);
-        let mut request = request(vec![5, 6, 7], 6);
-        request.drafting = false;
+        let request = Request { drafting: false, ..request(vec![5, 6, 7], 6) };
         device.start_timing().unwrap();
         block_on(decoder.generate(request, |_| {})).unwrap();
         let times = device.stop_timing();

@@ -8,14 +8,12 @@ use crate::{checkpoint, cpu, devices, fixture, load, qwen2};
 
 #[test]
 fn a_prompt_may_fill_all_but_one_place_of_the_context() {
-    let mut options = DecoderOptions::default();
-    (options.context, options.cache_bytes) = (Some(33), 0);
+    let options = DecoderOptions { context: Some(33), cache_bytes: 0, ..Default::default() };
     for device in devices() {
         let mut decoder = load(&device, &checkpoint("qwen2", Dtype::F16), &options);
         let error = decoder.submit(Request::new(vec![1; 33], 5)).unwrap_err();
         assert!(matches!(error, Error::PromptTooLong { tokens: 33, context: 33 }));
-        let mut request = Request::new(vec![1; 32], usize::MAX);
-        request.ignore_end = true;
+        let request = crate::request(vec![1; 32], usize::MAX);
         let completion = block_on(decoder.generate(request, |_| {})).unwrap();
         assert_eq!((completion.ids.len(), completion.finish), (1, Finish::Length));
         assert_eq!(block_on(decoder.score(&[1; 33], 1, None)).unwrap().len(), 32);

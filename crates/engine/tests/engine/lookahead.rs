@@ -9,9 +9,7 @@ use crate::{checkpoint, cpu, devices, largest_gap, load, qwen2, request};
 
 /// The ids and log-probabilities written, and the steps that they took.
 fn write(decoder: &mut Decoder, request: &Request, drafting: bool) -> (Vec<(u32, f32)>, usize) {
-    let mut request = request.clone();
-    request.drafting = drafting;
-    decoder.submit(request).unwrap();
+    decoder.submit(Request { drafting, ..request.clone() }).unwrap();
     let (mut written, mut steps) = (Vec::new(), 0);
     while !decoder.is_idle() {
         written.extend(block_on(decoder.step()).unwrap().iter().map(|u| (u.token, u.logprob)));

@@ -20,8 +20,7 @@ use hopscotch_model::{Checkpoint, Dtype};
 use pollster::block_on;
 
 fn open(choice: DeviceChoice, kernels: Option<KernelShape>) -> Device {
-    let mut options = DeviceOptions::default();
-    (options.choice, options.kernels, options.threads) = (choice, kernels, Some(2));
+    let options = DeviceOptions { choice, kernels, threads: Some(2) };
     block_on(Device::open(&options)).expect("scripts/test provides an adapter")
 }
 
@@ -51,9 +50,7 @@ fn qwen2(device: &Device) -> Decoder {
 }
 
 fn request(prompt: Vec<u32>, max_tokens: usize) -> Request {
-    let mut request = Request::new(prompt, max_tokens);
-    request.ignore_end = true;
-    request
+    Request { ignore_end: true, ..Request::new(prompt, max_tokens) }
 }
 
 fn largest_gap(a: &[f32], b: &[f32]) -> f32 {

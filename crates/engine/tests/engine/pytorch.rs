@@ -5,7 +5,7 @@ use hopscotch_model::{Adapter, Dtype};
 use pollster::block_on;
 use serde::Deserialize;
 
-use crate::{checkpoint, devices, fixture, largest_gap, load};
+use crate::{checkpoint, devices, fixture, largest_gap, load, request};
 
 #[derive(Deserialize)]
 struct Outputs {
@@ -38,8 +38,7 @@ fn check(decoder: &mut Decoder, prompt: &[u32], adapter: Option<AdapterId>, expe
     let logprobs = block_on(decoder.score(prompt, 1, adapter)).unwrap();
     assert!(largest_gap(&logprobs, &expected.logprobs) < 0.05);
 
-    let mut request = Request::new(prompt.to_vec(), expected.greedy_ids.len());
-    (request.adapter, request.ignore_end) = (adapter, true);
+    let request = Request { adapter, ..request(prompt.to_vec(), expected.greedy_ids.len()) };
     let completion = block_on(decoder.generate(request, |_| {})).unwrap();
     assert_eq!(completion.ids, expected.greedy_ids);
     assert!(largest_gap(&completion.logprobs, &expected.greedy_logprobs) < 0.05);

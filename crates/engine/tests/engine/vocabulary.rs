@@ -1,15 +1,14 @@
 //! Embeddings of a real size, and with more rows than the tokenizer has tokens.
 
 use hopscotch_engine::DeviceChoice;
-use hopscotch_model::{Checkpoint, Config, DecoderConfig, Dtype, HubFiles, MemorySource, Tensor};
+use hopscotch_model::{Checkpoint, DecoderConfig, Dtype, HubFiles, MemorySource, Tensor};
 use pollster::block_on;
 
 use crate::{cpu, devices, fixture, largest_gap, load, open, request};
 
 #[test]
 fn an_embedding_of_qwens_rows_and_over_a_bindings_size_runs_at_default_limits() {
-    let mut config = DecoderConfig::default();
-    (config.vocab, config.width, config.layers) = (151_936, 448, 1);
+    let config = DecoderConfig { vocab: 151_936, width: 448, layers: 1, ..Default::default() };
     let model = Checkpoint::synthetic(config, Dtype::F16, 0).unwrap();
     assert!(model.weight_bytes() > 128 << 20);
     let [expected, found] = [cpu(), open(DeviceChoice::Gpu, None)].map(|device| {
@@ -28,7 +27,7 @@ fn a_padding_row_with_the_top_logit_is_never_sampled() {
     let files = HubFiles::new("padded", read("config.json"), tokenizer.to_string().into_bytes());
     let shard = Box::new(MemorySource::new("model.safetensors", read("model.safetensors")));
     let model = block_on(Checkpoint::open_safetensors(files, vec![shard])).unwrap();
-    let Config::Decoder(config) = model.config().clone() else { unreachable!() };
+    let config = model.config().decoder().unwrap().clone();
     let tokens = model.tokenizer().vocab_size();
     let mut values = block_on(model.tensor("token_embd.weight")).unwrap().to_f32();
     // One of a row and its negation must come out on top.

@@ -25,8 +25,7 @@ fn gap(
     adapter: Option<&Adapter>,
 ) -> f32 {
     let Example::Sft { prompt, reply } = example() else { unreachable!() };
-    let mut options = DeviceOptions::default();
-    options.choice = choice;
+    let options = DeviceOptions { choice, ..Default::default() };
     let device = block_on(Device::open(&options)).unwrap();
     let mut decoder =
         block_on(Decoder::load(&device, model, &Default::default(), |_, _| {})).unwrap();

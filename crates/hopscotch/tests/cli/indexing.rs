@@ -126,8 +126,7 @@ fn hybrid_and_hnsw_search_reach_their_recall_on_the_whole_corpus() {
     assert!(!built.succeeds().stderr.contains("Skipped"), "the vectors were used");
     sandbox.run(&["export", "--model", "e5-small", "--out", "e5.gguf"]).succeeds();
 
-    let mut options = DeviceOptions::default();
-    options.choice = DeviceChoice::Cpu;
+    let options = DeviceOptions { choice: DeviceChoice::Cpu, ..Default::default() };
     let device = block_on(Device::open(&options)).unwrap();
     let checkpoint = block_on(Checkpoint::open_path(&sandbox.path("e5.gguf"))).unwrap();
     let encoder = block_on(Encoder::load(&device, &checkpoint, |_, _| {})).unwrap();

@@ -124,8 +124,7 @@ fn another_base_is_refused_and_another_quantisation_only_warns() {
     assert!(warned.contains("trained on f32 weights and these are q8_0"), "{warned}");
     assert!(!generate(&sandbox, "--adapter lora").succeeds().stderr.contains("Warning"));
 
-    let mut provenance = Provenance::default();
-    provenance.base = "qwen2.5-1.5b".into();
+    let provenance = Provenance { base: "qwen2.5-1.5b".into(), ..Default::default() };
     sandbox.write("other.adapter", synthetic(&sandbox, provenance));
     generate(&sandbox, "--adapter other.adapter --model acesearcher-1.5b")
         .fails_with(&["use --model qwen2.5-1.5b"]);

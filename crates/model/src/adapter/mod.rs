@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::config::DecoderConfig;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::layout::Projection;
 use crate::synthetic::RandomTensor;
 use crate::tensor::{Dtype, Tensor};
@@ -18,7 +18,6 @@ const MAX_RANK: usize = 1024;
 
 /// The update to one projection: `y += scale * b * (a * x)`. Both matrices are F32.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct LowRank {
     /// Rank by inputs.
     pub a: Tensor,
@@ -31,21 +30,20 @@ pub struct LowRank {
 impl LowRank {
     /// Checks that `a` and `b` share a rank and hold only finite numbers, and widens them to F32.
     pub fn new(a: Tensor, b: Tensor, scale: f32) -> Result<Self> {
-        if a.rows() != b.cols() || !(1..=MAX_RANK).contains(&a.rows()) {
-            return Err(Error::Invalid(format!(
-                "A has {} rows and B has {} columns; both must be the rank, from 1 to {MAX_RANK}",
-                a.rows(),
-                b.cols()
-            )));
-        }
-        if a.cols() == 0 || b.rows() == 0 {
-            return Err(Error::Invalid("a low-rank update needs inputs and outputs".into()));
-        }
+        let (rows, cols) = (a.rows(), b.cols());
+        require(rows == cols && (1..=MAX_RANK).contains(&rows), || {
+            format!(
+                "A has {rows} rows and B has {cols} columns; both must be the rank, from 1 to {MAX_RANK}"
+            )
+        })?;
+        require(a.cols() > 0 && b.rows() > 0, || {
+            "a low-rank update needs inputs and outputs".into()
+        })?;
         let (a, b) = (a.convert(Dtype::F32)?, b.convert(Dtype::F32)?);
         let is_finite = |tensor: &Tensor| tensor.to_f32().iter().all(|weight| weight.is_finite());
-        if !(scale.is_finite() && is_finite(&a) && is_finite(&b)) {
-            return Err(Error::Invalid("a low-rank update holds NaN or infinity".into()));
-        }
+        require(scale.is_finite() && is_finite(&a) && is_finite(&b), || {
+            "a low-rank update holds NaN or infinity".into()
+        })?;
         Ok(Self { a, b, scale })
     }
 }
@@ -53,7 +51,6 @@ impl LowRank {
 /// What an adapter was trained on, and for. It is made public with the adapter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Provenance {
     /// A preset's name, a hub repository or a bare file name, and never a path. Empty if unknown.
     pub base: String,
@@ -72,6 +69,9 @@ pub struct Provenance {
     pub labelled: Option<Vec<String>>,
 }
 
+/// By layer and projection.
+type Updates = BTreeMap<(usize, Projection), LowRank>;
+
 /// Low-rank updates to some of a decoder's projections.
 #[derive(Clone, Debug)]
 pub struct Adapter {
@@ -79,7 +79,7 @@ pub struct Adapter {
     /// Apart from the provenance, because PEFT may give a path here.
     base: Option<String>,
     provenance: Provenance,
-    updates: BTreeMap<(usize, Projection), LowRank>,
+    updates: Updates,
 }
 
 impl Adapter {
@@ -101,7 +101,7 @@ impl Adapter {
     /// Opens a compact file, a PEFT folder, or a safetensors file with `adapter_config.json` beside it.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn open_path(path: &std::path::Path) -> Result<Self> {
-        use crate::source::read_small_file;
+        use crate::disk::read_small_file;
         let path = if path.is_dir() { path.join(peft::WEIGHTS_FILE) } else { path.to_owned() };
         let (name, bytes) = (path.display().to_string(), read_small_file(&path, 2 << 30)?);
         if compact::is_compact(&bytes) || path.extension().is_none_or(|end| end != "safetensors") {
@@ -115,9 +115,9 @@ impl Adapter {
     /// A random adapter on every projection, strong enough to change what the model writes.
     pub fn synthetic(config: &DecoderConfig, rank: usize, seed: u64) -> Result<Self> {
         config.validate()?;
-        if !(1..=MAX_RANK).contains(&rank) {
-            return Err(Error::Invalid(format!("a rank must be from 1 to {MAX_RANK}, not {rank}")));
-        }
+        require((1..=MAX_RANK).contains(&rank), || {
+            format!("a rank must be from 1 to {MAX_RANK}, not {rank}")
+        })?;
         let mut seeds = fastrand::Rng::with_seed(seed);
         let mut matrix = |rows: usize, cols: usize| {
             let random = RandomTensor::centred(seeds.u64(..), 1.0 / (cols as f32).sqrt());
@@ -163,15 +163,11 @@ impl Adapter {
     pub fn check(&self, config: &DecoderConfig) -> Result<()> {
         for (&(layer, projection), update) in &self.updates {
             let (outputs, inputs) = projection.shape(config);
-            let found = (update.b.rows(), update.a.cols());
+            let (name, rows, cols) = (projection.hub_name(), update.b.rows(), update.a.cols());
             let problem = if layer >= config.layers {
                 format!("it adapts layer {layer}, and the model has {} layers", config.layers)
-            } else if found != (outputs, inputs) {
-                let name = projection.hub_name();
-                format!(
-                    "its {name} is {} x {}, and the model's is {outputs} x {inputs}",
-                    found.0, found.1
-                )
+            } else if (rows, cols) != (outputs, inputs) {
+                format!("its {name} is {rows} x {cols}, and the model's is {outputs} x {inputs}")
             } else {
                 continue;
             };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Adapter, LowRank, MAX_RANK, Provenance};
+use super::{Adapter, LowRank, MAX_RANK, Provenance, Updates};
 use crate::error::{Fault, InFile, Parsed, Result, damaged, unsupported};
 use crate::foreign::parse_json;
 use crate::hub::safetensors;
@@ -30,7 +30,7 @@ const VARIANTS: [&str; 7] = [
 /// Each argument is a file's name and its bytes.
 pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Adapter> {
     let json = parse_json(config.1).in_file(config.0)?;
-    let scaling = Scaling::new(&json).in_file(config.0)?;
+    let scaling = read_scaling(&json).in_file(config.0)?;
     let base = json["base_model_name_or_path"].as_str().filter(|base| !base.is_empty());
     let updates = read_updates(weights.1, scaling).in_file(weights.0)?;
     let provenance = match safetensors::metadata(weights.1)[PROVENANCE_KEY].as_str() {
@@ -41,40 +41,30 @@ pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Ada
     Ok(Adapter { base: adapter.base.clone().or(base.map(str::to_owned)), ..adapter })
 }
 
-#[derive(Clone, Copy)]
-struct Scaling {
-    alpha: f32,
-    /// Rank-stabilised LoRA divides by the square root of the rank.
-    stabilised: bool,
+/// The multiplier that the config gives an update of each rank.
+fn read_scaling(config: &Value) -> Parsed<impl Fn(usize) -> f32> {
+    let kind = config["peft_type"].as_str().ok_or_else(|| damaged("`peft_type` is missing"))?;
+    if kind != "LORA" {
+        return Err(not_plain_lora(format!("an adapter of type {kind}")));
+    }
+    let is_set = |value: &Value| match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Array(list) => !list.is_empty(),
+        Value::Object(map) => !map.is_empty(),
+        _ => true,
+    };
+    if let Some(key) = VARIANTS.into_iter().find(|&key| is_set(&config[key])) {
+        return Err(not_plain_lora(format!("`{key}`")));
+    }
+    let alpha = config["lora_alpha"].as_f64().map(|alpha| alpha as f32);
+    let alpha = alpha.filter(|alpha| alpha.is_finite());
+    let alpha = alpha.ok_or_else(|| damaged("`lora_alpha` should be a number"))?;
+    // Rank-stabilised LoRA divides by the square root of the rank.
+    let stabilised = config["use_rslora"] == true;
+    Ok(move |rank| alpha / if stabilised { (rank as f32).sqrt() } else { rank as f32 })
 }
 
-impl Scaling {
-    fn new(config: &Value) -> Parsed<Self> {
-        let kind = config["peft_type"].as_str().ok_or_else(|| damaged("`peft_type` is missing"))?;
-        if kind != "LORA" {
-            return Err(not_plain_lora(format!("an adapter of type {kind}")));
-        }
-        let is_set = |value: &Value| match value {
-            Value::Null | Value::Bool(false) => false,
-            Value::Array(list) => !list.is_empty(),
-            Value::Object(map) => !map.is_empty(),
-            _ => true,
-        };
-        if let Some(key) = VARIANTS.into_iter().find(|&key| is_set(&config[key])) {
-            return Err(not_plain_lora(format!("`{key}`")));
-        }
-        let alpha = config["lora_alpha"].as_f64().map(|alpha| alpha as f32);
-        let alpha = alpha.filter(|alpha| alpha.is_finite());
-        let alpha = alpha.ok_or_else(|| damaged("`lora_alpha` should be a number"))?;
-        Ok(Self { alpha, stabilised: config["use_rslora"] == true })
-    }
-
-    fn at_rank(self, rank: usize) -> f32 {
-        self.alpha / if self.stabilised { (rank as f32).sqrt() } else { rank as f32 }
-    }
-}
-
-fn read_updates(file: &[u8], scaling: Scaling) -> Parsed<BTreeMap<(usize, Projection), LowRank>> {
+fn read_updates(file: &[u8], scaling: impl Fn(usize) -> f32) -> Parsed<Updates> {
     let mut pairs = BTreeMap::<_, [Option<Tensor>; 2]>::new();
     for (name, listed) in safetensors::parse_header(file, file.len() as u64)? {
         let (target, side) =
@@ -97,7 +87,7 @@ fn read_updates(file: &[u8], scaling: Scaling) -> Parsed<BTreeMap<(usize, Projec
     let update =
         |((layer, projection), pair): ((usize, Projection), [Option<Tensor>; 2])| match pair {
             [Some(a), Some(b)] if a.rows() == b.cols() && a.rows() <= MAX_RANK => {
-                Ok(((layer, projection), LowRank { scale: scaling.at_rank(a.rows()), a, b }))
+                Ok(((layer, projection), LowRank { scale: scaling(a.rows()), a, b }))
             }
             _ => Err(damaged(format!(
                 "layer {layer}'s {} needs a lora_A and a lora_B of one rank, at most {MAX_RANK}",

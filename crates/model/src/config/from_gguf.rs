@@ -11,7 +11,7 @@ use crate::gguf::{Header, MEAN_POOLING, Metadata};
 pub(crate) fn from_gguf(header: &Header, rope_factors: Vec<f32>) -> Parsed<Config> {
     let name = header.metadata.required("general.architecture", Metadata::text)?;
     let keys = Keys { metadata: &header.metadata, prefix: name };
-    match Architecture::from_name(name) {
+    match name.parse().ok() {
         Some(architecture) => Config::Decoder(decoder(header, &keys, architecture, rope_factors)?),
         None if name == "bert" => Config::Encoder(encoder(header, &keys)?),
         None => return Err(unknown_architecture(name)),
@@ -43,7 +43,7 @@ fn decoder(
         rope_base: keys.optional_number("rope.freq_base")?.unwrap_or(1e4),
         rope_divisors: rope_factors,
     };
-    config.check().map_err(damaged)?;
+    config.validate().map_err(damaged)?;
     refuse_variants(keys, &config)?;
     if let Some(factor) = linear_rope_factor(keys)? {
         config.rope_divisors.resize(head_dim / 2, 1.0);

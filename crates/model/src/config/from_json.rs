@@ -11,7 +11,7 @@ use crate::error::{Fault, Parsed, damaged, unsupported};
 pub(crate) fn from_json(json: &Value) -> Parsed<Config> {
     let json = Fields(json);
     let model_type = json.text("model_type")?.ok_or_else(|| missing("model_type"))?;
-    let config = match Architecture::from_name(model_type) {
+    let config = match model_type.parse().ok() {
         Some(architecture) => Config::Decoder(decoder(json, architecture)?),
         None if model_type == "bert" => Config::Encoder(encoder(json)?),
         None => return Err(unknown_architecture(model_type)),
@@ -57,7 +57,7 @@ fn decoder(json: Fields, architecture: Architecture) -> Parsed<DecoderConfig> {
         rope_base: json.number("rope_theta")?.unwrap_or(rope_base),
         rope_divisors: Vec::new(),
     };
-    config.check().map_err(damaged)?;
+    config.validate().map_err(damaged)?;
     refuse_sliding_window(json, &config)?;
     if architecture == Architecture::SmolLm3 {
         check_no_rope_layers(json, &config)?;

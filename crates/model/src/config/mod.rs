@@ -6,13 +6,14 @@ mod to_json;
 
 pub(crate) use from_gguf::from_gguf;
 pub(crate) use from_json::from_json;
+use strum::{Display, EnumString, VariantArray};
 pub(crate) use to_json::to_json;
 
-use crate::error::{Error, Fault, Result, unsupported};
+use crate::error::{Fault, Parsed, Result, damaged, require, unsupported};
 
-/// A family of decoders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+/// A family of decoders. It prints as the name that both `config.json` and GGUF use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Architecture {
     /// Llama, and SmolLM2.
     Llama,
@@ -24,31 +25,11 @@ pub enum Architecture {
     Qwen3,
 }
 
-impl Architecture {
-    /// Every family.
-    pub const ALL: [Self; 4] = [Self::Llama, Self::Qwen2, Self::SmolLm3, Self::Qwen3];
-
-    /// The name that both `config.json` and GGUF use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Llama => "llama",
-            Self::Qwen2 => "qwen2",
-            Self::SmolLm3 => "smollm3",
-            Self::Qwen3 => "qwen3",
-        }
-    }
-
-    fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|known| known.name() == name)
-    }
-}
-
 /// SmolLM3's distance between layers without RoPE. GGUF has no key for it, so no other is read.
 const NO_ROPE_INTERVAL: usize = 4;
 
 /// A model that writes text. The default is a tiny Qwen2, to be altered for synthetic weights.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct DecoderConfig {
     /// The family.
     pub architecture: Architecture,
@@ -125,32 +106,28 @@ impl DecoderConfig {
 
     /// Checks that the fields describe a possible model. Those of an opened checkpoint do.
     pub fn validate(&self) -> Result<()> {
-        self.check().map_err(Error::Invalid)
-    }
-
-    fn check(&self) -> Checked {
         check_common(self.layers, self.width, self.mlp_width, self.heads, self.vocab)?;
         check_size("context length", self.context, MAX_LENGTH)?;
         check_size("number of KV heads", self.kv_heads, self.heads)?;
         check_size("head size", self.head_dim, 1024)?;
         check_positive("norm epsilon", self.norm_eps)?;
         check_positive("RoPE base", self.rope_base)?;
-        if !self.heads.is_multiple_of(self.kv_heads) {
-            return Err(format!("{} KV heads do not divide {} heads", self.kv_heads, self.heads));
-        }
-        if !self.head_dim.is_multiple_of(2) {
-            return Err(format!("RoPE needs an even head size, not {}", self.head_dim));
-        }
-        if ![0, self.head_dim / 2].contains(&self.rope_divisors.len()) {
-            return Err(format!("RoPE scaling needs {} factors", self.head_dim / 2));
-        }
+        let Self { heads, kv_heads, head_dim, .. } = *self;
+        require(heads.is_multiple_of(kv_heads), || {
+            format!("{kv_heads} KV heads do not divide {heads} heads")
+        })?;
+        require(head_dim.is_multiple_of(2), || {
+            format!("RoPE needs an even head size, not {head_dim}")
+        })?;
+        require([0, head_dim / 2].contains(&self.rope_divisors.len()), || {
+            format!("RoPE scaling needs {} factors", head_dim / 2)
+        })?;
         self.rope_divisors.iter().try_for_each(|&factor| check_positive("RoPE factor", factor))
     }
 }
 
 /// A BERT that turns text into a vector.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct EncoderConfig {
     /// Transformer blocks.
     pub layers: usize,
@@ -171,15 +148,14 @@ pub struct EncoderConfig {
 }
 
 impl EncoderConfig {
-    fn check(&self) -> Checked {
+    fn validate(&self) -> Result<()> {
         check_common(self.layers, self.width, self.mlp_width, self.heads, self.vocab)?;
         check_size("context length", self.context, MAX_LENGTH)?;
         check_size("number of token types", self.token_types, 1024)?;
         check_positive("norm epsilon", self.norm_eps)?;
-        if !self.width.is_multiple_of(self.heads) {
-            return Err(format!("{} heads do not divide a width of {}", self.heads, self.width));
-        }
-        Ok(())
+        require(self.width.is_multiple_of(self.heads), || {
+            format!("{} heads do not divide a width of {}", self.heads, self.width)
+        })
     }
 }
 
@@ -193,6 +169,14 @@ pub enum Config {
 }
 
 impl Config {
+    /// The shape of a model that writes text; `None` for an encoder.
+    pub fn decoder(&self) -> Option<&DecoderConfig> {
+        match self {
+            Self::Decoder(config) => Some(config),
+            Self::Encoder(_) => None,
+        }
+    }
+
     pub(crate) fn vocab(&self) -> usize {
         match self {
             Self::Decoder(config) => config.vocab,
@@ -200,22 +184,20 @@ impl Config {
         }
     }
 
-    fn checked(self) -> std::result::Result<Self, Fault> {
+    fn checked(self) -> Parsed<Self> {
         match &self {
-            Self::Decoder(config) => config.check(),
-            Self::Encoder(config) => config.check(),
+            Self::Decoder(config) => config.validate(),
+            Self::Encoder(config) => config.validate(),
         }
-        .map_err(crate::error::damaged)?;
+        .map_err(damaged)?;
         Ok(self)
     }
 }
 
-type Checked = std::result::Result<(), String>;
-
 /// Far above any real vocabulary or context, and small enough that no product of sizes overflows.
 const MAX_LENGTH: usize = 1 << 24;
 
-fn check_common(layers: usize, width: usize, mlp: usize, heads: usize, vocab: usize) -> Checked {
+fn check_common(layers: usize, width: usize, mlp: usize, heads: usize, vocab: usize) -> Result<()> {
     check_size("number of layers", layers, 1024)?;
     check_size("width", width, 1 << 16)?;
     check_size("MLP width", mlp, 1 << 18)?;
@@ -223,18 +205,16 @@ fn check_common(layers: usize, width: usize, mlp: usize, heads: usize, vocab: us
     check_size("vocabulary size", vocab, MAX_LENGTH)
 }
 
-fn check_size(what: &str, value: usize, most: usize) -> Checked {
-    if (1..=most).contains(&value) {
-        return Ok(());
-    }
-    Err(format!("the {what} is {value}, and must be from 1 to {most}"))
+fn check_size(what: &str, value: usize, most: usize) -> Result<()> {
+    require((1..=most).contains(&value), || {
+        format!("the {what} is {value}, and must be from 1 to {most}")
+    })
 }
 
-fn check_positive(what: &str, value: f32) -> Checked {
-    if value.is_finite() && value > 0.0 {
-        return Ok(());
-    }
-    Err(format!("the {what} is {value}, and must be a positive number"))
+fn check_positive(what: &str, value: f32) -> Result<()> {
+    require(value.is_finite() && value > 0.0, || {
+        format!("the {what} is {value}, and must be a positive number")
+    })
 }
 
 fn unknown_architecture(name: &str) -> Fault {

@@ -13,7 +13,7 @@ pub(crate) fn to_json(config: &DecoderConfig) -> Parsed<Value> {
         Architecture::Qwen3 => "Qwen3ForCausalLM",
     };
     let mut json = json!({
-        "architectures": [class], "model_type": config.architecture.name(), "hidden_act": "silu",
+        "architectures": [class], "model_type": config.architecture.to_string(), "hidden_act": "silu",
         "num_hidden_layers": config.layers, "hidden_size": config.width,
         "intermediate_size": config.mlp_width, "num_attention_heads": config.heads,
         "num_key_value_heads": config.kv_heads, "head_dim": config.head_dim,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::metadata::{Metadata, Value, tag};
-use super::{DEFAULT_ALIGNMENT, MAGIC, type_id};
+use super::{DEFAULT_ALIGNMENT, MAGIC, type_ids};
 use crate::checkpoint::Stored;
 use crate::error::{Fault, InFile, Parsed, Result, damaged, truncated, unsupported};
 use crate::foreign::not_a;
@@ -120,7 +120,7 @@ impl<'a> Cursor<'a> {
             rows = rows.saturating_mul(self.u64()?);
         }
         let id = self.u32()?;
-        let dtype = Dtype::ALL.iter().copied().find(|&dtype| type_id(dtype) == id);
+        let dtype = Dtype::ALL.iter().copied().find(|&dtype| type_ids(dtype).0 == id);
         let dtype = dtype.ok_or_else(|| unknown_type(name, id))?;
         Ok(Stored { dtype, rows, cols, offset: self.u64()? })
     }

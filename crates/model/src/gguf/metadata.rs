@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::error::{Fault, Parsed, damaged};
 
 /// A value, with the format's many number types widened to two.
-#[derive(Debug)]
+#[derive(Debug, strum::EnumTryAs)]
 pub(crate) enum Value {
     Integer(i64),
     Float(f32),
@@ -34,10 +34,7 @@ impl Metadata {
     }
 
     pub fn size(&self, key: &str) -> Parsed<Option<usize>> {
-        self.get(key, "a whole number", |value| match *value {
-            Value::Integer(number) => number.try_into().ok(),
-            _ => None,
-        })
+        self.get(key, "a whole number", |value| (*value.try_as_integer_ref()?).try_into().ok())
     }
 
     pub fn number(&self, key: &str) -> Parsed<Option<f32>> {
@@ -49,24 +46,15 @@ impl Metadata {
     }
 
     pub fn flag(&self, key: &str) -> Parsed<Option<bool>> {
-        self.get(key, "true or false", |value| match *value {
-            Value::Flag(flag) => Some(flag),
-            _ => None,
-        })
+        self.get(key, "true or false", |value| value.try_as_flag_ref().copied())
     }
 
     pub fn text(&self, key: &str) -> Parsed<Option<&str>> {
-        self.get(key, "a string", |value| match value {
-            Value::Text(text) => Some(text.as_str()),
-            _ => None,
-        })
+        self.get(key, "a string", |value| value.try_as_text_ref().map(String::as_str))
     }
 
     pub fn integers(&self, key: &str) -> Parsed<Option<&[i64]>> {
-        self.get(key, "a list of whole numbers", |value| match value {
-            Value::Integers(numbers) => Some(numbers.as_slice()),
-            _ => None,
-        })
+        self.get(key, "a list of whole numbers", |value| Some(&value.try_as_integers_ref()?[..]))
     }
 
     /// Moves a list of strings out, as a vocabulary is too large to copy for nothing.

@@ -2,14 +2,13 @@
 
 mod header;
 mod metadata;
-mod rotary;
+pub(crate) mod rotary;
 mod write;
 
 use std::rc::Rc;
 
 pub(crate) use header::Header;
 pub(crate) use metadata::{Metadata, Value};
-pub(crate) use rotary::RotaryOrder;
 pub use write::write_gguf;
 
 use crate::checkpoint::{Checkpoint, Entry, Origin};
@@ -26,20 +25,20 @@ const DEFAULT_ALIGNMENT: u64 = 32;
 const ROPE_FACTORS: &str = "rope_freqs.weight";
 pub(crate) const MEAN_POOLING: usize = 1;
 
-/// The number that GGUF gives a tensor's type.
-fn type_id(dtype: Dtype) -> u32 {
+/// GGUF's numbers for a type: as a tensor's, and as the label of a file that is mostly of it.
+fn type_ids(dtype: Dtype) -> (u32, i64) {
     match dtype {
-        Dtype::F32 => 0,
-        Dtype::F16 => 1,
-        Dtype::Q4_0 => 2,
-        Dtype::Q4_1 => 3,
-        Dtype::Q5_0 => 6,
-        Dtype::Q5_1 => 7,
-        Dtype::Q8_0 => 8,
-        Dtype::Q4K => 12,
-        Dtype::Q5K => 13,
-        Dtype::Q6K => 14,
-        Dtype::Bf16 => 30,
+        Dtype::F32 => (0, 0),
+        Dtype::F16 => (1, 1),
+        Dtype::Q4_0 => (2, 2),
+        Dtype::Q4_1 => (3, 3),
+        Dtype::Q5_0 => (6, 8),
+        Dtype::Q5_1 => (7, 9),
+        Dtype::Q8_0 => (8, 7),
+        Dtype::Q4K => (12, 15),
+        Dtype::Q5K => (13, 17),
+        Dtype::Q6K => (14, 18),
+        Dtype::Bf16 => (30, 32),
     }
 }
 
@@ -56,9 +55,7 @@ impl Checkpoint {
         let tokenizer = Vocabulary::from_gguf(header.metadata)
             .and_then(|vocabulary| Tokenizer::new(name, vocabulary, &config))
             .in_file(name)?;
-        let mut checkpoint = Self::new(name.to_owned(), config, tokenizer, entries);
-        checkpoint.merged = merged;
-        Ok(checkpoint)
+        Ok(Self { name: name.to_owned(), config, tokenizer: tokenizer.into(), entries, merged })
     }
 }
 
@@ -77,14 +74,13 @@ fn take_entries(
     config: &Config,
     source: &Rc<dyn ByteSource>,
 ) -> Parsed<Vec<Entry>> {
-    let order = RotaryOrder::of_gguf(config);
     let mut entries = Vec::new();
     for spec in tensor_specs(config) {
         let stored = header.tensors.remove(&spec.name);
         let stored =
             stored.ok_or_else(|| damaged(format!("the tensor `{}` is missing", spec.name)))?;
         stored.check_shape(&spec.name, &spec)?;
-        let origin = Origin::File { source: source.clone(), offset: stored.offset, order };
+        let origin = Origin::File { source: source.clone(), offset: stored.offset, is_gguf: true };
         entries.push(Entry::new(spec, stored.dtype, origin));
     }
     // BERT's classifier plays no part in its vectors. Anything else left over would.

@@ -3,12 +3,14 @@
 use std::io::Write;
 
 use super::metadata::{Metadata, Value, tag};
-use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, ROPE_FACTORS, RotaryOrder, type_id};
+use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, ROPE_FACTORS, rotary, type_ids};
 use crate::checkpoint::Checkpoint;
 use crate::config::{Architecture, Config, DecoderConfig, EncoderConfig};
 use crate::edit::MERGED_KEY;
-use crate::error::{Error, InFile, Parsed, Result, unsupported};
+use crate::error::{InFile, Parsed, Result, unsupported, unwritable};
 use crate::tensor::Dtype;
+
+const OUTPUT: &str = "the GGUF output";
 
 /// Writes `checkpoint`, in its present quantisation, as a file that llama.cpp also runs.
 ///
@@ -22,41 +24,27 @@ pub async fn write_gguf(
     let rope_factors = uneven_rope_factors(checkpoint.config());
     write_padded(out, &header(checkpoint, rope_factors).in_file(checkpoint.name())?)?;
     write_padded(out, bytemuck::cast_slice(rope_factors))?;
-    let order = RotaryOrder::of_gguf(checkpoint.config());
     let (mut done, total) = (0, checkpoint.weight_bytes());
-    for entry in checkpoint.entries() {
+    for entry in &checkpoint.entries {
         let mut data = entry.read().await?.into_data();
-        order.to_file(&entry.spec, &mut data);
+        rotary::to_gguf(&entry.spec, &mut data);
         write_padded(out, &data)?;
         done += data.len() as u64;
         progress(done, total);
     }
-    out.flush().map_err(unwritable)
+    out.flush().map_err(unwritable(OUTPUT))
 }
 
 fn write_padded(out: &mut impl Write, bytes: &[u8]) -> Result<()> {
     const ZEROS: [u8; DEFAULT_ALIGNMENT as usize] = [0; _];
     let padding = bytes.len().next_multiple_of(ZEROS.len()) - bytes.len();
-    out.write_all(bytes).and_then(|()| out.write_all(&ZEROS[..padding])).map_err(unwritable)
-}
-
-fn unwritable(error: std::io::Error) -> Error {
-    Error::Source {
-        name: "the GGUF output".into(),
-        message: format!("cannot be written ({error})"),
-    }
+    out.write_all(bytes).and_then(|()| out.write_all(&ZEROS[..padding])).map_err(unwritable(OUTPUT))
 }
 
 /// The RoPE divisors if they need a tensor; equal ones are linear scaling, which is a key.
 fn uneven_rope_factors(config: &Config) -> &[f32] {
-    match config {
-        Config::Decoder(DecoderConfig { rope_divisors, .. })
-            if rope_divisors.windows(2).any(|pair| pair[0] != pair[1]) =>
-        {
-            rope_divisors
-        }
-        _ => &[],
-    }
+    let divisors = config.decoder().map_or(&[][..], |config| &config.rope_divisors);
+    if divisors.windows(2).any(|pair| pair[0] != pair[1]) { divisors } else { &[] }
 }
 
 fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
@@ -64,7 +52,7 @@ fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
         Config::Decoder(config) => decoder_metadata(config, !rope_factors.is_empty())?,
         Config::Encoder(config) => encoder_metadata(config),
     };
-    metadata.set("general.file_type", Value::Integer(file_type(checkpoint.quant())));
+    metadata.set("general.file_type", Value::Integer(type_ids(checkpoint.quant()).1));
     metadata.set("general.quantization_version", Value::Integer(2));
     if let Some(merged) = &checkpoint.merged {
         metadata.set(MERGED_KEY, Value::Text(merged.clone()));
@@ -73,7 +61,7 @@ fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
 
     let mut out = Encoder { bytes: MAGIC.to_vec(), data_len: 0 };
     out.u32(3);
-    out.len(checkpoint.entries().len() + usize::from(!rope_factors.is_empty()));
+    out.len(checkpoint.entries.len() + usize::from(!rope_factors.is_empty()));
     out.len(metadata.0.len());
     for (key, value) in &metadata.0 {
         out.text(key);
@@ -82,7 +70,7 @@ fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
     if !rope_factors.is_empty() {
         out.tensor(ROPE_FACTORS, &[rope_factors.len()], Dtype::F32, 4 * rope_factors.len() as u64);
     }
-    for entry in checkpoint.entries() {
+    for entry in &checkpoint.entries {
         let spec = &entry.spec;
         let dimensions = &[spec.cols, spec.rows][..if spec.is_vector() { 1 } else { 2 }];
         out.tensor(&spec.name, dimensions, entry.dtype, spec.bytes(entry.dtype));
@@ -100,7 +88,7 @@ fn shape_metadata(architecture: &str, sizes: &[(&str, usize)]) -> Metadata {
 }
 
 fn decoder_metadata(config: &DecoderConfig, uneven_rope: bool) -> Parsed<Metadata> {
-    let name = config.architecture.name();
+    let name = &config.architecture.to_string();
     let mut metadata = shape_metadata(
         name,
         &[
@@ -148,23 +136,6 @@ fn encoder_metadata(config: &EncoderConfig) -> Metadata {
     metadata
 }
 
-/// llama.cpp's label for a file that is mostly of one type.
-fn file_type(quant: Dtype) -> i64 {
-    match quant {
-        Dtype::F32 => 0,
-        Dtype::F16 => 1,
-        Dtype::Q4_0 => 2,
-        Dtype::Q4_1 => 3,
-        Dtype::Q8_0 => 7,
-        Dtype::Q5_0 => 8,
-        Dtype::Q5_1 => 9,
-        Dtype::Q4K => 15,
-        Dtype::Q5K => 17,
-        Dtype::Q6K => 18,
-        Dtype::Bf16 => 32,
-    }
-}
-
 struct Encoder {
     bytes: Vec<u8>,
     /// The padded size of the tensors listed so far.
@@ -176,7 +147,7 @@ impl Encoder {
         self.text(name);
         self.u32(dimensions.len() as u32);
         dimensions.iter().for_each(|&dimension| self.len(dimension));
-        self.u32(type_id(dtype));
+        self.u32(type_ids(dtype).0);
         self.bytes.extend(self.data_len.to_le_bytes());
         self.data_len += size.next_multiple_of(DEFAULT_ALIGNMENT);
     }

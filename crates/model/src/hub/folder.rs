@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::{HubFiles, shard_names};
 use crate::checkpoint::Checkpoint;
+use crate::disk::{FileSource, read_small_file};
 use crate::error::{Fault, InFile, Result, unsupported};
 use crate::foreign::parse_json;
-use crate::source::{ByteSource, FileSource, read_small_file};
+use crate::source::ByteSource;
 
 const MAX_SETTINGS_BYTES: u64 = 256 << 20;
 const INDEX: &str = "model.safetensors.index.json";

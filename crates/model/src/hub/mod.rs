@@ -17,14 +17,12 @@ use crate::config::{self, Config};
 use crate::edit::MERGED_KEY;
 use crate::error::{Fault, InFile, Result, damaged, unsupported};
 use crate::foreign::parse_json;
-use crate::gguf::RotaryOrder;
 use crate::layout::tensor_specs;
 use crate::source::ByteSource;
 use crate::tokenizer::{Tokenizer, Vocabulary};
 
 /// The small files of a hub repository.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct HubFiles {
     /// The repository or folder, for messages.
     pub name: String,
@@ -91,9 +89,8 @@ impl Checkpoint {
         let tokenizer = Tokenizer::new(&files.name, Vocabulary::from_hub(&files)?, &config)
             .in_file(&files.path("tokenizer.json"))?;
         let json: serde_json::Value = parse_json(&files.config).in_file(&files.name)?;
-        let mut checkpoint = Self::new(files.name, config, tokenizer, entries);
-        checkpoint.merged = json[MERGED_KEY].as_str().map(str::to_owned);
-        Ok(checkpoint)
+        let merged = json[MERGED_KEY].as_str().map(str::to_owned);
+        Ok(Self { name: files.name, config, tokenizer: tokenizer.into(), entries, merged })
     }
 }
 
@@ -124,7 +121,7 @@ async fn find_entries(
         };
         let stored = tensor.stored(name).in_file(source.name())?;
         stored.check_shape(name, &spec).in_file(source.name())?;
-        let origin = Origin::File { source, offset: stored.offset, order: RotaryOrder::Hub };
+        let origin = Origin::File { source, offset: stored.offset, is_gguf: false };
         entries.push(Entry::new(spec, stored.dtype, origin));
     }
     match listed.iter().find(|(name, _)| !is_unused(name)) {

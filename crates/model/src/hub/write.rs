@@ -4,9 +4,9 @@ use std::io::Write;
 
 use super::safetensors;
 use crate::checkpoint::Checkpoint;
-use crate::config::{self, Config, DecoderConfig};
+use crate::config::{self, DecoderConfig};
 use crate::edit::MERGED_KEY;
-use crate::error::{Error, InFile, Result, unsupported};
+use crate::error::{InFile, Result, unsupported, unwritable};
 use crate::tensor::Dtype;
 
 /// The names and bytes of the files that belong beside a decoder's `model.safetensors`.
@@ -44,8 +44,9 @@ pub async fn write_safetensors(
     mut progress: impl FnMut(u64, u64),
 ) -> Result<()> {
     decoder(checkpoint)?;
+    let unwritable = unwritable("the safetensors output");
     // Wider types first, so that every tensor is aligned.
-    let mut entries: Vec<_> = checkpoint.entries().iter().collect();
+    let mut entries: Vec<_> = checkpoint.entries.iter().collect();
     entries.sort_by_key(|entry| entry.dtype != Dtype::F32);
     let listed = entries.iter().map(|entry| {
         let spec = &entry.spec;
@@ -64,18 +65,10 @@ pub async fn write_safetensors(
 }
 
 fn decoder(checkpoint: &Checkpoint) -> Result<&DecoderConfig> {
-    match checkpoint.config() {
-        Config::Decoder(config) => Ok(config),
-        Config::Encoder(_) => Err(unsupported("writing an encoder as safetensors", "export GGUF")
-            .in_file(checkpoint.name())),
-    }
+    let refusal = || unsupported("writing an encoder as safetensors", "export GGUF");
+    checkpoint.config.decoder().ok_or_else(refusal).in_file(&checkpoint.name)
 }
 
 fn as_float(dtype: Dtype) -> Dtype {
     if dtype.is_quantised() { Dtype::F16 } else { dtype }
-}
-
-fn unwritable(error: std::io::Error) -> Error {
-    let message = format!("cannot be written ({error})");
-    Error::Source { name: "the safetensors output".into(), message }
 }

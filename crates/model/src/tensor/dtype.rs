@@ -1,16 +1,19 @@
 //! The number formats of weights.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
+
+const WRITABLE: &str = "q4_0, q8_0, f16, bf16 or f32";
 
 /// How weights are stored: plain floats, or one of ggml's block formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+// Its names, as flags and files spell them.
+#[derive(Display, EnumString, IntoStaticStr, VariantArray)]
 #[serde(into = "&str", try_from = "String")]
-#[non_exhaustive]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = unknown_dtype)]
 pub enum Dtype {
     /// IEEE single precision.
     F32,
@@ -29,28 +32,19 @@ pub enum Dtype {
     /// 32 five-bit numbers, a scale and an offset.
     Q5_1,
     /// 256 nibbles, with a scale and an offset for each 32.
+    #[strum(serialize = "q4_k")]
     Q4K,
     /// 256 five-bit numbers, with a scale and an offset for each 32.
+    #[strum(serialize = "q5_k")]
     Q5K,
     /// 256 six-bit numbers, with a scale for each 16.
+    #[strum(serialize = "q6_k")]
     Q6K,
 }
 
 impl Dtype {
     /// Every type that can be read.
-    pub const ALL: &[Self] = &[
-        Self::F32,
-        Self::F16,
-        Self::Bf16,
-        Self::Q8_0,
-        Self::Q4_0,
-        Self::Q4_1,
-        Self::Q5_0,
-        Self::Q5_1,
-        Self::Q4K,
-        Self::Q5K,
-        Self::Q6K,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// The number of weights in a block.
     pub const fn block_len(self) -> usize {
@@ -83,13 +77,12 @@ impl Dtype {
     }
 
     pub(crate) fn check_writable(self) -> Result<()> {
-        if self.is_writable() {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "weights cannot be converted to {self}, which is only read from GGUF files; \
-             choose q4_0, q8_0, f16, bf16 or f32"
-        )))
+        require(self.is_writable(), || {
+            format!(
+                "weights cannot be converted to {self}, which is only read from GGUF files; \
+                 choose {WRITABLE}"
+            )
+        })
     }
 
     pub(crate) const fn is_quantised(self) -> bool {
@@ -103,12 +96,11 @@ impl Dtype {
 
     /// The size of a matrix, if rows are whole blocks and it fits in this machine's memory space.
     pub(crate) fn matrix_bytes(self, rows: usize, cols: usize) -> Result<usize> {
-        if !cols.is_multiple_of(self.block_len()) {
-            let block = self.block_len();
-            let message = format!("a {self} row must be a multiple of {block} long, not {cols}");
-            return Err(Error::Invalid(message));
-        }
-        (cols / self.block_len())
+        let block = self.block_len();
+        require(cols.is_multiple_of(block), || {
+            format!("a {self} row must be a multiple of {block} long, not {cols}")
+        })?;
+        (cols / block)
             .checked_mul(self.block_bytes())
             .and_then(|row| row.checked_mul(rows))
             .filter(|&bytes| isize::try_from(bytes).is_ok())
@@ -116,41 +108,8 @@ impl Dtype {
     }
 }
 
-impl From<Dtype> for &'static str {
-    fn from(dtype: Dtype) -> Self {
-        match dtype {
-            Dtype::F32 => "f32",
-            Dtype::F16 => "f16",
-            Dtype::Bf16 => "bf16",
-            Dtype::Q8_0 => "q8_0",
-            Dtype::Q4_0 => "q4_0",
-            Dtype::Q4_1 => "q4_1",
-            Dtype::Q5_0 => "q5_0",
-            Dtype::Q5_1 => "q5_1",
-            Dtype::Q4K => "q4_k",
-            Dtype::Q5K => "q5_k",
-            Dtype::Q6K => "q6_k",
-        }
-    }
-}
-
-impl fmt::Display for Dtype {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad((*self).into())
-    }
-}
-
-impl FromStr for Dtype {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.iter().find(|&&dtype| name.eq_ignore_ascii_case(dtype.into()));
-        found.copied().ok_or_else(|| {
-            Error::Invalid(format!(
-                "unknown quantisation `{name}`; choose q4_0, q8_0, f16, bf16 or f32"
-            ))
-        })
-    }
+fn unknown_dtype(name: &str) -> Error {
+    Error::Invalid(format!("unknown quantisation `{name}`; choose {WRITABLE}"))
 }
 
 impl TryFrom<String> for Dtype {

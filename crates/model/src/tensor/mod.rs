@@ -8,7 +8,7 @@ pub use decode::OffsetBlock;
 pub use dtype::Dtype;
 pub(crate) use encode::encode;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, require};
 
 /// A row-major matrix in ggml's block formats. A vector has one row.
 #[derive(Clone, PartialEq, Eq)]
@@ -22,23 +22,19 @@ pub struct Tensor {
 impl Tensor {
     /// Wraps bytes that are already in `dtype`.
     pub fn new(dtype: Dtype, rows: usize, cols: usize, data: Vec<u8>) -> Result<Self> {
-        let expected = dtype.matrix_bytes(rows, cols)?;
-        if data.len() != expected {
-            return Err(Error::Invalid(format!(
-                "a {rows} x {cols} {dtype} tensor takes {expected} bytes, not {}",
-                data.len()
-            )));
-        }
+        let (expected, len) = (dtype.matrix_bytes(rows, cols)?, data.len());
+        require(len == expected, || {
+            format!("a {rows} x {cols} {dtype} tensor takes {expected} bytes, not {len}")
+        })?;
         Ok(Self { dtype, rows, cols, data })
     }
 
     /// Rounds `values` to `dtype`, which must be [writable](Dtype::is_writable).
     pub fn from_f32(dtype: Dtype, rows: usize, cols: usize, values: &[f32]) -> Result<Self> {
         dtype.check_writable()?;
-        if rows.checked_mul(cols) != Some(values.len()) {
-            let message = format!("{} values do not fill a {rows} x {cols} tensor", values.len());
-            return Err(Error::Invalid(message));
-        }
+        require(rows.checked_mul(cols) == Some(values.len()), || {
+            format!("{} values do not fill a {rows} x {cols} tensor", values.len())
+        })?;
         let mut data = vec![0; dtype.matrix_bytes(rows, cols)?];
         encode(dtype, values, &mut data);
         Ok(Self { dtype, rows, cols, data })

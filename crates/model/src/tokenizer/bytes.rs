@@ -5,20 +5,12 @@ const fn prints(byte: u8) -> bool {
 }
 
 /// The 68 bytes that do not print, in order.
-const HIDDEN: [u8; 68] = {
-    let (mut hidden, mut found, mut byte) = ([0; 68], 0, 0);
-    while found < hidden.len() {
-        if !prints(byte) {
-            hidden[found] = byte;
-            found += 1;
-        }
-        byte += 1;
-    }
-    hidden
-};
+fn hidden() -> impl Iterator<Item = u8> {
+    (0..0x21).chain(0x7f..0xa1).chain([0xad])
+}
 
 pub(super) fn byte_to_letter(byte: u8) -> char {
-    let shifted = HIDDEN.iter().position(|&hidden| hidden == byte);
+    let shifted = hidden().position(|hidden| hidden == byte);
     shifted.and_then(|index| char::from_u32(256 + index as u32)).unwrap_or(char::from(byte))
 }
 
@@ -26,7 +18,7 @@ pub(super) fn byte_to_letter(byte: u8) -> char {
 pub(super) fn token_to_bytes(token: &str) -> Vec<u8> {
     let to_byte = |letter: char| match u8::try_from(letter) {
         Ok(byte) => prints(byte).then_some(byte),
-        Err(_) => HIDDEN.get(letter as usize - 256).copied(),
+        Err(_) => hidden().nth(letter as usize - 256),
     };
     token.chars().map(to_byte).collect::<Option<_>>().unwrap_or_else(|| token.into())
 }

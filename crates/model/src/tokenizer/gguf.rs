@@ -64,10 +64,8 @@ impl Vocabulary {
                 metadata.set(MODEL, Value::Text("gpt2".into()));
                 metadata.set(SCHEME, Value::Text(scheme.ok_or_else(nameless)?.into()));
                 metadata.set(MERGES, Value::Texts(merges.clone()));
-                metadata.set(
-                    ALL_ENDS,
-                    Value::Integers(self.ends.iter().map(|&id| id.into()).collect()),
-                );
+                let ends = self.ends.iter().map(|&id| id.into());
+                metadata.set(ALL_ENDS, Value::Integers(ends.collect()));
             }
             Family::WordPiece { unknown } if self.scheme.same_as(&Scheme::bert(true, None)) => {
                 metadata.set(MODEL, Value::Text("bert".into()));

@@ -1,7 +1,7 @@
 use hopscotch_model::{Adapter, Projection, Result};
 use serde_json::json;
 
-use crate::support::{Scratch, assert_says, decoder_config, fixture, open, replace};
+use crate::support::{Scratch, assert_fails, decoder_config, fixture, open, replace};
 
 const CONFIG: &str = "adapter_config.json";
 const WEIGHTS: &str = "adapter_model.safetensors";
@@ -34,11 +34,11 @@ fn rank_stabilised_scaling_is_applied() {
 #[test]
 fn an_adapter_for_another_model_is_refused() {
     let adapter = Adapter::open_path(&fixture("qwen2/adapter")).unwrap();
-    let error = adapter.check(&decoder_config(&open("llama"))).unwrap_err();
-    assert_says(error, &[WEIGHTS, "another model", "64 x 64", "96 x 96"]);
+    let refused = adapter.check(&decoder_config(&open("llama")));
+    assert_fails(refused, &[WEIGHTS, "another model", "64 x 64", "96 x 96"]);
     let mut shallow = decoder_config(&open("qwen2"));
     shallow.layers = 1;
-    assert_says(adapter.check(&shallow).unwrap_err(), &["layer 1"]);
+    assert_fails(adapter.check(&shallow), &["layer 1"]);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn variants_of_lora_are_refused_by_name() {
         (json!({"alpha_pattern": {"q_proj": 1}}), "alpha_pattern"),
         (json!({"peft_type": "IA3"}), "IA3"),
     ] {
-        assert_says(altered(|folder| folder.set(CONFIG, keys)).unwrap_err(), &[CONFIG, name]);
+        assert_fails(altered(|folder| folder.set(CONFIG, keys)), &[CONFIG, name]);
     }
 }
 
@@ -62,6 +62,6 @@ fn damaged_adapters_are_refused() {
         (|bytes| *bytes.last_chunk_mut().unwrap() = f32::NAN.to_le_bytes(), "NaN"),
     ];
     for (edit, phrase) in edits {
-        assert_says(altered(|folder| folder.edit(WEIGHTS, edit)).unwrap_err(), &[WEIGHTS, phrase]);
+        assert_fails(altered(|folder| folder.edit(WEIGHTS, edit)), &[WEIGHTS, phrase]);
     }
 }

@@ -2,7 +2,7 @@ use hopscotch_model::{Checkpoint, Dtype, Segment, shard_names};
 use pollster::block_on;
 use serde_json::json;
 
-use crate::support::{Scratch, assert_says, find, fixture, gguf_bytes, open, open_gguf, replace};
+use crate::support::{Scratch, assert_fails, find, fixture, gguf_bytes, open, open_gguf, replace};
 
 const WEIGHTS: &str = "model.safetensors";
 
@@ -10,11 +10,11 @@ const WEIGHTS: &str = "model.safetensors";
 fn a_truncated_file_is_called_that() {
     let gguf = gguf_bytes(&open("qwen2"));
     for len in [4, 10, 100, 5000, gguf.len() / 2, gguf.len() - 1] {
-        assert_says(open_gguf(gguf[..len].to_vec()).unwrap_err(), &["test.gguf", "truncated"]);
+        assert_fails(open_gguf(gguf[..len].to_vec()), &["test.gguf", "truncated"]);
     }
     for len in [8, 100, 5000, 425_000] {
         let scratch = Scratch::of("qwen2").edit(WEIGHTS, |bytes| bytes.truncate(len));
-        assert_says(scratch.open().unwrap_err(), &[WEIGHTS, "truncated"]);
+        assert_fails(scratch.open(), &[WEIGHTS, "truncated"]);
     }
 }
 
@@ -27,30 +27,30 @@ fn a_foreign_file_is_named_for_what_it_is() {
         (b"", "empty"),
         (b"Just some notes.", "right file"),
     ] {
-        assert_says(open_gguf(content.to_vec()).unwrap_err(), &["test.gguf", "not a GGUF", phrase]);
+        assert_fails(open_gguf(content.to_vec()), &["test.gguf", "not a GGUF", phrase]);
         for file in [WEIGHTS, "config.json", "tokenizer.json"] {
             let scratch = Scratch::of("qwen2").edit(file, |bytes| *bytes = content.to_vec());
-            assert_says(scratch.open().unwrap_err(), &[file, phrase]);
+            assert_fails(scratch.open(), &[file, phrase]);
         }
     }
 }
 
 #[test]
 fn a_wrong_path_says_what_to_give_instead() {
-    let failure = |path| block_on(Checkpoint::open_path(&fixture(path))).unwrap_err();
-    assert_says(failure("qwen2/model.safetensors"), &["give the folder"]);
-    assert_says(failure("qwen2/adapter"), &["no config.json"]);
-    assert_says(failure("nowhere.gguf"), &["nowhere.gguf", "no such file"]);
+    let failure = |path| block_on(Checkpoint::open_path(&fixture(path)));
+    assert_fails(failure("qwen2/model.safetensors"), &["give the folder"]);
+    assert_fails(failure("qwen2/adapter"), &["no config.json"]);
+    assert_fails(failure("nowhere.gguf"), &["nowhere.gguf", "no such file"]);
 }
 
 #[test]
 fn a_missing_part_is_named() {
     let shard = "model-00002-of-00003.safetensors";
-    assert_says(Scratch::of("llama").without(shard).open().unwrap_err(), &[shard, "no such file"]);
+    assert_fails(Scratch::of("llama").without(shard).open(), &[shard, "no such file"]);
     let no_weights = Scratch::of("qwen2").without(WEIGHTS);
-    assert_says(no_weights.open().unwrap_err(), &["no model.safetensors"]);
+    assert_fails(no_weights.open(), &["no model.safetensors"]);
     let pickled = no_weights.edit("pytorch_model.bin", |_| {});
-    assert_says(pickled.open().unwrap_err(), &["pytorch_model.bin", "pickle"]);
+    assert_fails(pickled.open(), &["pytorch_model.bin", "pickle"]);
 }
 
 #[test]
@@ -61,10 +61,10 @@ fn weights_that_do_not_fit_the_config_are_refused() {
         (json!({"num_hidden_layers": 1}), "does not call for"),
         (json!({"tie_word_embeddings": false}), "`lm_head.weight` is missing"),
     ] {
-        assert_says(Scratch::of("qwen2").set("config.json", keys).open().unwrap_err(), &[phrase]);
+        assert_fails(Scratch::of("qwen2").set("config.json", keys).open(), &[phrase]);
     }
     let integers = Scratch::of("qwen2").edit(WEIGHTS, |bytes| replace(bytes, "F32", "I32"));
-    assert_says(integers.open().unwrap_err(), &["I32", "not supported"]);
+    assert_fails(integers.open(), &["I32", "not supported"]);
 }
 
 #[test]
@@ -73,13 +73,13 @@ fn an_encoder_that_is_not_mean_pooled_is_refused() {
     std::fs::create_dir(scratch.path().join("1_Pooling")).unwrap();
     let settings = br#"{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}"#;
     let scratch = scratch.edit("1_Pooling/config.json", |bytes| bytes.extend(settings));
-    assert_says(scratch.open().unwrap_err(), &["pooling"]);
+    assert_fails(scratch.open(), &["pooling"]);
 }
 
 #[test]
 fn an_index_cannot_name_a_file_outside_its_folder() {
     let index = json!({"weight_map": {"a": "../other.safetensors"}}).to_string();
-    assert_says(shard_names("index.json", index.as_bytes()).unwrap_err(), &["not a shard's name"]);
+    assert_fails(shard_names("index.json", index.as_bytes()), &["not a shard's name"]);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn absurd_counts_are_refused_before_anything_is_allocated() {
     for at in places {
         let mut bytes = gguf.clone();
         bytes[at..at + 8].fill(0xff);
-        assert_says(open_gguf(bytes).unwrap_err(), &["test.gguf", "damaged"]);
+        assert_fails(open_gguf(bytes), &["test.gguf", "damaged"]);
     }
 }
 
@@ -112,8 +112,8 @@ fn a_damaged_header_gives_an_error_or_a_model_that_works() {
                         block_on(checkpoint.tensor(name)).unwrap();
                     }
                 }
-                Err(error) => {
-                    assert_says(error, &["test.gguf"]);
+                failure => {
+                    assert_fails(failure, &["test.gguf"]);
                     refused += 1;
                 }
             }

@@ -1,7 +1,7 @@
 use hopscotch_model::{Dtype, Tensor};
 use serde_json::Value;
 
-use crate::support::{assert_says, fixture, read_json};
+use crate::support::{assert_fails, read_json};
 
 fn unhex(text: &Value) -> Vec<u8> {
     let text = text.as_str().unwrap();
@@ -17,7 +17,7 @@ fn floats(text: &Value) -> Vec<f32> {
 
 /// Random blocks of one type, and the `gguf` package's expansion of them.
 fn sample(dtype: Dtype) -> (Tensor, Vec<f32>) {
-    let case = &read_json(&fixture("blocks.json"))[dtype.to_string()];
+    let case = &read_json("blocks.json")[dtype.to_string()];
     let expanded = floats(&case["expanded"]);
     (Tensor::new(dtype, 2, expanded.len() / 2, unhex(&case["bytes"])).unwrap(), expanded)
 }
@@ -35,7 +35,7 @@ fn every_type_expands_as_in_llama_cpp() {
 
 #[test]
 fn every_writable_type_rounds_to_the_bytes_of_llama_cpp() {
-    let cases = read_json(&fixture("blocks.json"));
+    let cases = read_json("blocks.json");
     let weights = floats(&cases["weights"]);
     for &dtype in Dtype::ALL.iter().filter(|dtype| dtype.is_writable()) {
         let ours = Tensor::from_f32(dtype, weights.len() / 32, 32, &weights).unwrap();
@@ -88,10 +88,10 @@ fn quantising_does_not_hide_a_nan() {
 
 #[test]
 fn impossible_tensors_are_refused() {
-    assert_says(Tensor::new(Dtype::Q4_0, 1, 33, vec![]).unwrap_err(), &["multiple of 32"]);
-    assert_says(Tensor::new(Dtype::F16, 2, 2, vec![0; 7]).unwrap_err(), &["8 bytes, not 7"]);
-    assert_says(Tensor::new(Dtype::F32, usize::MAX, 2, vec![]).unwrap_err(), &["too large"]);
-    assert_says(Tensor::from_f32(Dtype::Q6K, 1, 256, &[0.0; 256]).unwrap_err(), &["only read"]);
+    assert_fails(Tensor::new(Dtype::Q4_0, 1, 33, vec![]), &["multiple of 32"]);
+    assert_fails(Tensor::new(Dtype::F16, 2, 2, vec![0; 7]), &["8 bytes, not 7"]);
+    assert_fails(Tensor::new(Dtype::F32, usize::MAX, 2, vec![]), &["too large"]);
+    assert_fails(Tensor::from_f32(Dtype::Q6K, 1, 256, &[0.0; 256]), &["only read"]);
 }
 
 #[test]
@@ -100,5 +100,5 @@ fn type_names_read_back() {
         assert_eq!(dtype.to_string().to_uppercase().parse::<Dtype>().unwrap(), dtype);
         assert_eq!(serde_json::from_value::<Dtype>(serde_json::json!(dtype)).unwrap(), dtype);
     }
-    assert_says("q3".parse::<Dtype>().unwrap_err(), &["`q3`", "q4_0"]);
+    assert_fails("q3".parse::<Dtype>(), &["`q3`", "q4_0"]);
 }

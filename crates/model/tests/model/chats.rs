@@ -5,7 +5,7 @@ use hopscotch_model::Segment::{Ids, Template, Text};
 use hopscotch_model::{Checkpoint, Role, Turn};
 use serde_json::{Value, json};
 
-use crate::support::{DECODERS, Scratch, assert_says, fixture, open, read_json, turns};
+use crate::support::{DECODERS, Scratch, assert_fails, open, read_json, turns};
 use crate::tokenizers::{FIRST_ADDED, random_text};
 
 const ROLES: [(Role, &str); 3] =
@@ -104,7 +104,7 @@ fn a_reply_is_begun_with_the_given_ids() {
     let turns = [Turn::text(Role::User, "Why?")];
     let encode = |start: &[_]| checkpoint.tokenizer().encode_chat(&turns, start);
     assert_eq!(encode(&[Ids(vec![7, 8])]).unwrap(), [encode(&[]).unwrap(), vec![7, 8]].concat());
-    assert_says(encode(&[Ids(vec![300])]).unwrap_err(), &["no token 300"]);
+    assert_fails(encode(&[Ids(vec![300])]), &["no token 300"]);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_template_finds_no_tools_however_it_asks() {
 #[test]
 fn a_llama_with_no_template_takes_the_format_of_its_tokens() {
     let checkpoint = Scratch::of("llama").without("chat_template.jinja").open().unwrap();
-    let chats = read_json(&fixture("llama/chats.json"));
+    let chats = read_json("llama/chats.json");
     assert_eq!(
         chat_text(&checkpoint, &turns(&chats[1])),
         "<|begin_of_text|><|start_header_id|>system<|end_header_id|>\n\nBe exact.<|eot_id|>\
@@ -156,9 +156,9 @@ fn a_template_that_fails_says_why_and_leaves_raw_prompts_working() {
     ] {
         let checkpoint = with_template(template).open().unwrap();
         let chat = checkpoint.tokenizer().encode_chat(&[Turn::text(Role::User, "Hi")], &[]);
-        assert_says(chat.unwrap_err(), &["chat template", cause, "raw prompt"]);
+        assert_fails(chat, &["chat template", cause, "raw prompt"]);
         assert!(!checkpoint.tokenizer().encode_raw(&[Text("Hi".into())]).unwrap().is_empty());
     }
     let encoder = open("bert").tokenizer().encode_chat(&[], &[]);
-    assert_says(encoder.unwrap_err(), &["no chat template"]);
+    assert_fails(encoder, &["no chat template"]);
 }

@@ -5,7 +5,7 @@ use futures::future::LocalBoxFuture;
 use hopscotch_model::{ByteSource, Checkpoint, DecoderConfig, Dtype, MemorySource, Result};
 use pollster::block_on;
 
-use crate::support::{Scratch, assert_same_weights, assert_says, gguf_bytes, open, tensor};
+use crate::support::{Scratch, assert_fails, assert_same_weights, gguf_bytes, open, tensor};
 
 #[test]
 fn the_stated_size_is_that_of_the_tensors() {
@@ -39,8 +39,7 @@ fn q4_0_spares_the_head_and_the_small_tensors() {
 
 #[test]
 fn rows_that_are_not_whole_blocks_stay_f16() {
-    let mut config = DecoderConfig::default();
-    config.mlp_width = 100;
+    let config = DecoderConfig { mlp_width: 100, ..Default::default() };
     let checkpoint = Checkpoint::synthetic(config, Dtype::F32, 0).unwrap();
     let checkpoint = checkpoint.with_quant(Dtype::Q4_0).unwrap();
     assert_eq!(tensor(&checkpoint, "blk.0.ffn_down.weight").dtype(), Dtype::F16);
@@ -49,7 +48,7 @@ fn rows_that_are_not_whole_blocks_stay_f16() {
 
 #[test]
 fn types_that_are_only_read_cannot_be_asked_for() {
-    assert_says(open("qwen2").with_quant(Dtype::Q4K).unwrap_err(), &["q4_k", "q4_0"]);
+    assert_fails(open("qwen2").with_quant(Dtype::Q4K), &["q4_k", "q4_0"]);
 }
 
 #[test]
@@ -85,8 +84,7 @@ impl ByteSource for Watched {
 
 #[test]
 fn a_large_header_takes_two_reads_and_conversion_goes_in_chunks() {
-    let mut config = DecoderConfig::default();
-    config.vocab = 151_936;
+    let config = DecoderConfig { vocab: 151_936, ..Default::default() };
     let original = Checkpoint::synthetic(config, Dtype::F16, 0).unwrap();
     let reads = Rc::new(RefCell::new(Vec::new()));
     let source = Watched(MemorySource::new("large.gguf", gguf_bytes(&original)), reads.clone());

@@ -5,7 +5,7 @@ use hopscotch_model::{Adapter, DecoderConfig, Dtype, LowRank, Projection, Proven
 use pollster::block_on;
 use sha2::{Digest, Sha256};
 
-use crate::support::{assert_says, fixture, open};
+use crate::support::{assert_fails, fixture, open};
 
 const VERSION_1: &str = "qwen2.v1.adapter";
 
@@ -29,9 +29,12 @@ pub fn random_adapter(rng: &mut Rng) -> (Adapter, Vec<(usize, Projection)>) {
         );
         updates.insert((shapes.usize(..3), Projection::ALL[shapes.usize(..7)]), update.unwrap());
     }
-    let mut provenance = Provenance::default();
-    (provenance.base, provenance.quant) = ("smollm2-135m".into(), Some(Dtype::Q8_0));
-    provenance.pack_text = Some("name = \"ü\"\r\n".into());
+    let provenance = Provenance {
+        base: "smollm2-135m".into(),
+        quant: Some(Dtype::Q8_0),
+        pack_text: Some("name = \"ü\"\r\n".into()),
+        ..Default::default()
+    };
     let targets = updates.keys().copied().collect();
     (Adapter::new("random", updates, provenance), targets)
 }
@@ -96,7 +99,7 @@ fn every_cut_and_every_changed_byte_is_noticed() {
         let mut changed = bytes.clone();
         changed[at] ^= 1 << (at % 8);
         for bad in [&bytes[..at], &changed] {
-            assert_says(Adapter::from_compact("x.adapter", bad).unwrap_err(), &["x.adapter"]);
+            assert_fails(Adapter::from_compact("x.adapter", bad), &["x.adapter"]);
         }
     }
 }
@@ -120,12 +123,9 @@ fn nonsense_with_a_right_checksum_never_panics() {
 fn a_later_version_and_other_files_are_named() {
     let mut later = std::fs::read(fixture(VERSION_1)).unwrap();
     later[8] = 2;
-    assert_says(
-        Adapter::from_compact("x", &later).unwrap_err(),
-        &["version 2", "update Hopscotch"],
-    );
-    let page = Adapter::from_compact("x", b"<!doctype html>").unwrap_err();
-    assert_says(page, &["not a Hopscotch adapter", "HTML page"]);
+    assert_fails(Adapter::from_compact("x", &later), &["version 2", "update Hopscotch"]);
+    let page = Adapter::from_compact("x", b"<!doctype html>");
+    assert_fails(page, &["not a Hopscotch adapter", "HTML page"]);
 }
 
 #[test]
@@ -133,9 +133,6 @@ fn an_update_needs_one_rank_and_finite_weights() {
     let matrix = |rows, cols, value| {
         Tensor::from_f32(Dtype::F32, rows, cols, &vec![value; rows * cols]).unwrap()
     };
-    assert_says(LowRank::new(matrix(2, 8, 1.0), matrix(8, 3, 1.0), 1.0).unwrap_err(), &["rank"]);
-    assert_says(
-        LowRank::new(matrix(2, 8, f32::NAN), matrix(8, 2, 1.0), 1.0).unwrap_err(),
-        &["NaN"],
-    );
+    assert_fails(LowRank::new(matrix(2, 8, 1.0), matrix(8, 3, 1.0), 1.0), &["rank"]);
+    assert_fails(LowRank::new(matrix(2, 8, f32::NAN), matrix(8, 2, 1.0), 1.0), &["NaN"]);
 }

@@ -1,9 +1,7 @@
 use hopscotch_model::Preset;
 use serde_json::{Value, json};
 
-use crate::support::{
-    Scratch, assert_says, decoder_config, fixture, open, read_json, through_gguf,
-};
+use crate::support::{Scratch, assert_fails, decoder_config, open, read_json, through_gguf};
 
 fn with_config(model: &str, keys: Value) -> Scratch {
     Scratch::of(model).set("config.json", keys)
@@ -11,7 +9,7 @@ fn with_config(model: &str, keys: Value) -> Scratch {
 
 #[test]
 fn llama3_scaling_gives_the_frequencies_of_transformers() {
-    let expected = read_json(&fixture("llama/expected.json"))["rope_frequencies"].take();
+    let expected = read_json("llama/expected.json")["rope_frequencies"].take();
     let expected: Vec<f32> = serde_json::from_value(expected).unwrap();
     for model in ["llama", "llama.q8_0.gguf"] {
         let ours = decoder_config(&open(model)).rope_frequencies();
@@ -73,8 +71,8 @@ fn settings_that_would_be_ignored_are_refused_by_name() {
         ("bert", json!({"hidden_act": "gelu_new"}), "`gelu_new`"),
         ("bert", json!({"position_embedding_type": "relative_key"}), "`relative_key`"),
     ] {
-        let error = with_config(model, keys).open().unwrap_err();
-        assert_says(error, &["config.json", name, "not supported"]);
+        let refused = with_config(model, keys).open();
+        assert_fails(refused, &["config.json", name, "not supported"]);
     }
 }
 
@@ -91,7 +89,7 @@ fn impossible_shapes_are_refused() {
         (json!({"rope_scaling": {"type": "linear", "factor": 0}}), "RoPE factor"),
         (json!({"rope_scaling": "linear"}), "RoPE settings"),
     ] {
-        assert_says(with_config("qwen2", keys).open().unwrap_err(), &["config.json", phrase]);
+        assert_fails(with_config("qwen2", keys).open(), &["config.json", phrase]);
     }
 }
 

@@ -9,8 +9,8 @@ use pollster::block_on;
 
 use crate::compact::random_adapter;
 use crate::support::{
-    DECODERS, assert_same_weights, assert_says, decoder_config, fixture, ids, open, read_json,
-    tensor, through_gguf, turns,
+    DECODERS, assert_chat_ids, assert_fails, assert_same_weights, decoder_config, open, read_json,
+    tensor, through_gguf,
 };
 
 fn fingerprint(checkpoint: &Checkpoint) -> String {
@@ -38,7 +38,7 @@ fn a_fingerprint_survives_quantising_and_converting_and_tells_models_apart() {
     assert_eq!(fingerprint(&through_gguf(&open("llama").with_quant(Dtype::Q4_0).unwrap())), llama);
     assert_ne!(fingerprint(&open("qwen2")), llama);
     for name in ["smollm3", "qwen3"] {
-        assert_eq!(fingerprint(&open(&format!("{name}.q8_0.gguf"))), fingerprint(&open(name)));
+        assert_eq!(fingerprint(&open(format!("{name}.q8_0.gguf"))), fingerprint(&open(name)));
     }
 }
 
@@ -46,7 +46,8 @@ fn a_fingerprint_survives_quantising_and_converting_and_tells_models_apart() {
 fn replaced_tensors_are_written_and_quantised_like_any_others() {
     let base = open("llama.q8_0.gguf");
     let ramp = |name: &str, dtype| {
-        let (rows, cols) = base.tensor_shape(name).unwrap();
+        let old = tensor(&base, name);
+        let (rows, cols) = (old.rows(), old.cols());
         let values: Vec<f32> = (0..rows * cols).map(|n| (n % 251) as f32 / 64.0).collect();
         (name.to_owned(), Tensor::from_f32(dtype, rows, cols, &values).unwrap())
     };
@@ -60,10 +61,9 @@ fn replaced_tensors_are_written_and_quantised_like_any_others() {
     let rounded = tuned.with_quant(Dtype::Q4_0).unwrap();
     assert_eq!(tensor(&rounded, name), values.convert(Dtype::Q4_0).unwrap());
 
-    let misplaced =
-        |name: &str| base.clone().with_tensors([(name.into(), values.clone())]).unwrap_err();
-    assert_says(misplaced("blk.1.attn_k.weight"), &["attn_k", "32 x 96"]);
-    assert_says(misplaced("blk.9.attn_q.weight"), &["no tensor"]);
+    let misplaced = |name: &str| base.clone().with_tensors([(name.into(), values.clone())]);
+    assert_fails(misplaced("blk.1.attn_k.weight"), &["attn_k", "32 x 96"]);
+    assert_fails(misplaced("blk.9.attn_q.weight"), &["no tensor"]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn merging_adds_the_update_to_the_base_as_it_was_rounded() {
         assert_eq!(embedding(&merged), embedding(&base));
         assert_ne!(fingerprint(&merged), fingerprint(&base));
         assert_eq!(fingerprint(&through_hub(&merged)), fingerprint(&merged));
-        assert_says(base.merged(&adapter, Dtype::Q4_0).unwrap_err(), &["f16 or q8_0"]);
+        assert_fails(base.merged(&adapter, Dtype::Q4_0), &["f16 or q8_0"]);
     }
 }
 
@@ -99,18 +99,13 @@ fn a_hub_folder_written_from_gguf_has_the_same_config_weights_and_ids() {
         let written = through_hub(&through_gguf(&original));
         assert_eq!(written.config(), original.config());
         assert_same_weights(&written, &original);
-        for chat in read_json(&fixture(&format!("{name}/chats.json"))).as_array().unwrap() {
-            assert_eq!(
-                written.tokenizer().encode_chat(&turns(chat), &[]).unwrap(),
-                ids(&chat["ids"])
-            );
-        }
+        assert_chat_ids(&written, &read_json(format!("{name}/chats.json")));
         let text = [Segment::Text("Café no. 1234, then\n\nmore".into())];
         let raw = |model: &Checkpoint| model.tokenizer().encode_raw(&text).unwrap();
         assert_eq!(raw(&written), raw(&original));
     }
     assert_eq!(through_hub(&open("llama.q8_0.gguf")).quant(), Dtype::F16);
-    assert_says(hub_settings(&open("bert")).unwrap_err(), &["encoder", "GGUF"]);
+    assert_fails(hub_settings(&open("bert")), &["encoder", "GGUF"]);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 use hopscotch_model::{Architecture, Checkpoint, DecoderConfig, Dtype, write_gguf};
 use pollster::block_on;
+use strum::VariantArray;
 
 use crate::support::{
-    assert_same_weights, assert_says, find, gguf_bytes, open, open_gguf, replace, through_gguf,
+    assert_fails, assert_same_weights, find, gguf_bytes, open, open_gguf, replace, through_gguf,
 };
 
 /// This pins the names, each family's order of Q and K rows, and the rounding.
@@ -10,7 +11,7 @@ use crate::support::{
 fn llama_cpps_conversion_holds_the_same_weights_as_ours() {
     for model in ["llama", "smollm3", "qwen3", "bert"] {
         let ours = open(model).with_quant(Dtype::Q8_0).unwrap();
-        assert_same_weights(&ours, &open(&format!("{model}.q8_0.gguf")));
+        assert_same_weights(&ours, &open(format!("{model}.q8_0.gguf")));
     }
 }
 
@@ -31,8 +32,8 @@ fn a_written_model_reads_back_and_writes_the_same_bytes() {
 fn models_of_random_shapes_read_back() {
     let mut rng = fastrand::Rng::with_seed(2);
     for seed in 0..30 {
-        let mut config = DecoderConfig::default();
-        config.architecture = rng.choice(Architecture::ALL).unwrap();
+        let architecture = *rng.choice(Architecture::VARIANTS).unwrap();
+        let mut config = DecoderConfig { architecture, ..Default::default() };
         (config.layers, config.vocab) = (rng.usize(1..3), rng.usize(3..400));
         (config.width, config.mlp_width) = (8 * rng.usize(1..13), rng.usize(1..100));
         (config.kv_heads, config.head_dim) = (rng.usize(1..4), 2 * rng.usize(1..17));
@@ -59,7 +60,7 @@ fn progress_rises_to_the_size_of_the_weights() {
 fn a_full_disk_is_an_error() {
     let mut room = [0u8; 20_000];
     let written = block_on(write_gguf(&open("qwen2"), &mut &mut room[..], |_, _| {}));
-    assert_says(written.unwrap_err(), &["cannot be written"]);
+    assert_fails(written, &["cannot be written"]);
 }
 
 fn text(value: &str) -> Vec<u8> {
@@ -103,6 +104,6 @@ fn what_would_be_ignored_is_refused_by_name() {
         (with_key("qwen2.expert_count", 4, &8u32.to_le_bytes()), "experts"),
         (with_key("split.count", 2, &3u16.to_le_bytes()), "split into 3 files"),
     ] {
-        assert_says(open_gguf(bytes).unwrap_err(), &["test.gguf", name, "not supported"]);
+        assert_fails(open_gguf(bytes), &["test.gguf", name, "not supported"]);
     }
 }

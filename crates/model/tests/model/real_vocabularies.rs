@@ -1,23 +1,20 @@
 //! Checks on vocabularies too large to commit. `scripts/oracles/check-vocabulary` runs them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hopscotch_model::{Checkpoint, Config, Dtype, Preset, Segment};
-use pollster::block_on;
 
-use crate::support::{assert_same_weights, gguf_bytes, ids, open_gguf, read_json, turns};
+use crate::support::{
+    assert_chat_ids, assert_same_weights, gguf_bytes, ids, open, open_gguf, read_json,
+};
 
 fn folder(name: &str) -> PathBuf {
     let root = std::env::var_os("HOPSCOTCH_VOCABULARIES");
-    PathBuf::from(root.expect("run scripts/oracles/check-vocabulary")).join(name)
-}
-
-fn open(path: &Path) -> Checkpoint {
-    block_on(Checkpoint::open_path(path)).unwrap()
+    std::path::absolute(root.expect("run scripts/oracles/check-vocabulary")).unwrap().join(name)
 }
 
 fn assert_makers_ids(name: &str, checkpoint: &Checkpoint) {
-    let expected = read_json(&folder(name).join("expected.json"));
+    let expected = read_json(folder(name).join("expected.json"));
     let (tokenizer, cases) = (checkpoint.tokenizer(), expected["cases"].as_array().unwrap());
     assert_eq!(expected["vocab_size"], tokenizer.vocab_size(), "{}", checkpoint.name());
     assert!(cases.len() > 40);
@@ -29,19 +26,16 @@ fn assert_makers_ids(name: &str, checkpoint: &Checkpoint) {
         };
         assert_eq!(found.unwrap(), ids(&case["ids"]), "{}: {text:?}", checkpoint.name());
     }
-    for chat in expected["chats"].as_array().unwrap() {
-        let ours = tokenizer.encode_chat(&turns(chat), &[]).unwrap();
-        assert_eq!(ours, ids(&chat["ids"]), "{}: {:?}", checkpoint.name(), tokenizer.decode(&ours));
-    }
+    assert_chat_ids(checkpoint, &expected["chats"]);
 }
 
 /// Checks the model's folder and both GGUFs, leaves ours for llama.cpp, and returns the GGUFs.
 fn check_every_form(name: &str) -> [Checkpoint; 2] {
-    let from_json = open(&folder(name)).with_quant(Dtype::Q8_0).unwrap();
+    let from_json = open(folder(name)).with_quant(Dtype::Q8_0).unwrap();
     assert_makers_ids(name, &from_json);
     let ours = gguf_bytes(&from_json);
     std::fs::write(folder(name).join("ours.gguf"), &ours).unwrap();
-    let files = [open_gguf(ours).unwrap(), open(&folder(name).join("theirs.gguf"))];
+    let files = [open_gguf(ours).unwrap(), open(folder(name).join("theirs.gguf"))];
     files.iter().for_each(|file| assert_makers_ids(name, file));
     files
 }
@@ -69,6 +63,6 @@ fn smollm2_and_e5_have_the_ids_and_weights_of_llama_cpps_conversion() {
 #[ignore = "needs the files that scripts/oracles/check-vocabulary prepares"]
 fn llama_3_and_gpt_2_give_their_makers_ids_from_gguf() {
     for name in ["llama-bpe", "gpt-2"] {
-        assert_makers_ids(name, &open(&folder(name).join("theirs.gguf")));
+        assert_makers_ids(name, &open(folder(name).join("theirs.gguf")));
     }
 }

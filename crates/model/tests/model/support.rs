@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use hopscotch_model::{
-    Checkpoint, Config, DecoderConfig, Error, MemorySource, Result, Role, Tensor, Turn, write_gguf,
+    Checkpoint, DecoderConfig, MemorySource, Result, Role, Tensor, Turn, write_gguf,
 };
 use pollster::block_on;
 use serde_json::Value;
@@ -9,12 +9,13 @@ use tempfile::TempDir;
 
 pub const DECODERS: [&str; 4] = ["qwen2", "llama", "smollm3", "qwen3"];
 
-pub fn fixture(path: &str) -> PathBuf {
+/// An absolute path stays as it is.
+pub fn fixture(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(path)
 }
 
-pub fn read_json(path: &Path) -> Value {
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+pub fn read_json(path: impl AsRef<Path>) -> Value {
+    serde_json::from_slice(&std::fs::read(fixture(path)).unwrap()).unwrap()
 }
 
 pub fn ids(list: &Value) -> Vec<u32> {
@@ -33,7 +34,17 @@ pub fn turns(chat: &Value) -> Vec<Turn> {
     chat["turns"].as_array().unwrap().iter().map(turn).collect()
 }
 
-pub fn open(path: &str) -> Checkpoint {
+/// Checks a tokenizer against a list of chats and their ids.
+#[track_caller]
+pub fn assert_chat_ids(checkpoint: &Checkpoint, chats: &Value) {
+    for chat in chats.as_array().unwrap() {
+        let ours = checkpoint.tokenizer().encode_chat(&turns(chat), &[]).unwrap();
+        let text = checkpoint.tokenizer().decode(&ours);
+        assert_eq!(ours, ids(&chat["ids"]), "{}: {text:?}", checkpoint.name());
+    }
+}
+
+pub fn open(path: impl AsRef<Path>) -> Checkpoint {
     block_on(Checkpoint::open_path(&fixture(path))).unwrap()
 }
 
@@ -56,10 +67,7 @@ pub fn tensor(checkpoint: &Checkpoint, name: &str) -> Tensor {
 }
 
 pub fn decoder_config(checkpoint: &Checkpoint) -> DecoderConfig {
-    match checkpoint.config() {
-        Config::Decoder(config) => config.clone(),
-        Config::Encoder(_) => panic!("{} is an encoder", checkpoint.name()),
-    }
+    checkpoint.config().decoder().expect("a decoder").clone()
 }
 
 #[track_caller]
@@ -71,8 +79,8 @@ pub fn assert_same_weights(ours: &Checkpoint, theirs: &Checkpoint) {
 }
 
 #[track_caller]
-pub fn assert_says(error: Error, phrases: &[&str]) {
-    let message = error.to_string();
+pub fn assert_fails(result: Result<impl std::fmt::Debug>, phrases: &[&str]) {
+    let message = result.unwrap_err().to_string();
     for phrase in phrases {
         assert!(message.contains(phrase), "expected `{phrase}` in: {message}");
     }
@@ -105,7 +113,7 @@ impl Scratch {
     }
 
     pub fn edit_json(self, file: &str, change: impl FnOnce(&mut Value)) -> Self {
-        let mut json = read_json(&self.path().join(file));
+        let mut json = read_json(self.path().join(file));
         change(&mut json);
         self.edit(file, |bytes| *bytes = json.to_string().into_bytes())
     }

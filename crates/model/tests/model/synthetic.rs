@@ -1,6 +1,6 @@
 use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Dtype, Preset, Projection, Role, Turn};
 
-use crate::support::{assert_says, gguf_bytes, tensor};
+use crate::support::{assert_fails, gguf_bytes, tensor};
 
 fn tiny(dtype: Dtype, seed: u64) -> Checkpoint {
     Checkpoint::synthetic(DecoderConfig::default(), dtype, seed).unwrap()
@@ -52,12 +52,11 @@ fn a_synthetic_adapter_fits_its_model() {
     let adapter = Adapter::synthetic(&config, 3, 0).unwrap();
     adapter.check(&config).unwrap();
     assert!(adapter.get(1, Projection::Down).unwrap().b.to_f32().iter().all(|&w| w != 0.0));
-    assert_says(Adapter::synthetic(&config, 0, 0).unwrap_err(), &["rank"]);
+    assert_fails(Adapter::synthetic(&config, 0, 0), &["rank"]);
 }
 
 #[test]
 fn an_impossible_shape_is_refused() {
-    let mut config = DecoderConfig::default();
-    config.kv_heads = 0;
-    assert_says(Checkpoint::synthetic(config, Dtype::F16, 0).unwrap_err(), &["KV heads is 0"]);
+    let config = DecoderConfig { kv_heads: 0, ..Default::default() };
+    assert_fails(Checkpoint::synthetic(config, Dtype::F16, 0), &["KV heads is 0"]);
 }

@@ -4,7 +4,7 @@ use pollster::block_on;
 use serde_json::{Value, json};
 
 use crate::support::{
-    DECODERS, Scratch, assert_says, fixture, ids, open, read_json, through_gguf, turns,
+    DECODERS, Scratch, assert_chat_ids, assert_fails, ids, open, read_json, through_gguf,
 };
 
 /// The first id of the tiny byte-level vocabularies that is an added token.
@@ -14,7 +14,7 @@ pub const FIRST_ADDED: u32 = 296;
 fn every_form(model: &str) -> Vec<Checkpoint> {
     let mut forms = vec![open(model), through_gguf(&open(model))];
     if model != "qwen2" {
-        forms.push(open(&format!("{model}.q8_0.gguf")));
+        forms.push(open(format!("{model}.q8_0.gguf")));
     }
     forms
 }
@@ -51,27 +51,20 @@ pub fn random_text(rng: &mut fastrand::Rng) -> String {
 #[test]
 fn raw_prompts_and_chats_give_the_ids_of_transformers() {
     for model in DECODERS {
-        let expected = read_json(&fixture(&format!("{model}/expected.json")));
-        let chats = read_json(&fixture(&format!("{model}/chats.json")));
+        let expected = read_json(format!("{model}/expected.json"));
+        let chats = read_json(format!("{model}/chats.json"));
         for checkpoint in every_form(model) {
             let tokenizer = checkpoint.tokenizer();
             let prompt = Text(expected["prompt"].as_str().unwrap().into());
             assert_eq!(tokenizer.encode_raw(&[prompt]).unwrap(), ids(&expected["prompt_ids"]));
-            for chat in chats.as_array().unwrap() {
-                let turns = turns(chat);
-                assert_eq!(
-                    tokenizer.encode_chat(&turns, &[]).unwrap(),
-                    ids(&chat["ids"]),
-                    "{chat}"
-                );
-            }
+            assert_chat_ids(&checkpoint, &chats);
         }
     }
 }
 
 #[test]
 fn embedding_inputs_give_the_ids_of_transformers_and_are_cut_to_fit() {
-    let expected = read_json(&fixture("bert/expected.json"));
+    let expected = read_json("bert/expected.json");
     for checkpoint in every_form("bert") {
         for case in expected["cases"].as_array().unwrap() {
             let (text, whole) = (case["text"].as_str().unwrap(), ids(&case["ids"]));
@@ -165,7 +158,7 @@ fn a_way_of_splitting_that_gguf_cannot_name_runs_but_is_not_written() {
     let ids = checkpoint.tokenizer().encode(&[Text("the".into())]).unwrap();
     assert_eq!(checkpoint.tokenizer().decode(&ids), " the");
     let written = block_on(write_gguf(&checkpoint, &mut std::io::sink(), |_, _| {}));
-    assert_says(written.unwrap_err(), &["no name for"]);
+    assert_fails(written, &["no name for"]);
 }
 
 #[test]
@@ -179,6 +172,6 @@ fn unusable_tokenizers_are_refused() {
     ];
     for (edit, phrase) in edits {
         let scratch = Scratch::of("qwen2").edit_json("tokenizer.json", edit);
-        assert_says(scratch.open().unwrap_err(), &["tokenizer.json", phrase]);
+        assert_fails(scratch.open(), &["tokenizer.json", phrase]);
     }
 }

@@ -13,8 +13,8 @@ pub fn fixture(name: &str) -> PathBuf {
 }
 
 pub fn cpu() -> Device {
-    let mut options = DeviceOptions::default();
-    (options.choice, options.threads) = (DeviceChoice::Cpu, Some(1));
+    let options =
+        DeviceOptions { choice: DeviceChoice::Cpu, threads: Some(1), ..Default::default() };
     block_on(Device::open(&options)).unwrap()
 }
 

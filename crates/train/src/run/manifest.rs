@@ -18,18 +18,18 @@ use crate::recipe::without_folders;
 /// pack may be reworded.
 pub(super) fn provenance(setup: &Setup) -> Result<Provenance> {
     let Setup { recipe, checkpoint, pack, .. } = setup;
-    let mut provenance = Provenance::default();
-    provenance.base = without_folders(&recipe.model);
-    provenance.fingerprint = Some(block_on(checkpoint.fingerprint())?);
-    provenance.quant = Some(match recipe.tuning {
-        Tuning::Lora => checkpoint.quant(),
-        Tuning::Full => recipe.quant.unwrap_or(Dtype::F16),
-    });
-    provenance.method = Some(setup.data.method().to_string());
-    provenance.prompts = Some(pack.name().to_owned());
-    provenance.pack_text = Some(pack.toml().to_owned());
-    provenance.labelled = Some(setup.labelled());
-    Ok(provenance)
+    Ok(Provenance {
+        base: without_folders(&recipe.model),
+        fingerprint: Some(block_on(checkpoint.fingerprint())?),
+        quant: Some(match recipe.tuning {
+            Tuning::Lora => checkpoint.quant(),
+            Tuning::Full => recipe.quant.unwrap_or(Dtype::F16),
+        }),
+        method: Some(setup.data.method().to_string()),
+        prompts: Some(pack.name().to_owned()),
+        pack_text: Some(pack.toml().to_owned()),
+        labelled: Some(setup.labelled()),
+    })
 }
 
 /// Writes the folder's description, unless an input is no longer what `earlier` says.

@@ -17,8 +17,8 @@ pub fn checkpoint(family: &str) -> Checkpoint {
 
 /// The engine, on one thread of the CPU.
 pub fn engine() -> Device {
-    let mut options = DeviceOptions::default();
-    (options.choice, options.threads) = (DeviceChoice::Cpu, Some(1));
+    let options =
+        DeviceOptions { choice: DeviceChoice::Cpu, threads: Some(1), ..Default::default() };
     pollster::block_on(Device::open(&options)).unwrap()
 }
 

@@ -60,7 +60,7 @@ impl ByteSource for LocalFile {
             let bytes = Uint8Array::new(&buffer).to_vec();
             if bytes.len() == len { Ok(bytes) } else { Err("it is truncated".to_owned()) }
         };
-        let failed = |message| hopscotch_model::Error::Source { name: self.name.clone(), message };
+        let failed = |message| hopscotch_model::Fault::Io(message).in_file(self.name());
         Box::pin(async move { read.await.map_err(failed) })
     }
 }

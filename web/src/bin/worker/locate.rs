@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::future::join_all;
 use hopscotch_agent::Pack;
 use hopscotch_formats::Site;
-use hopscotch_model::{Adapter, ByteSource, Checkpoint, Dtype, HubFiles, Preset};
+use hopscotch_model::{Adapter, ByteSource, Checkpoint, Dtype, Fault, HubFiles, Preset};
 use hopscotch_web::{
     choice::CHECKPOINT,
     choice::policies,
@@ -120,7 +120,7 @@ impl Package {
     pub async fn open(&self, sender: Sender) -> Result<(Checkpoint, Rc<Meter>)> {
         let meter = meter_for(self.describe(), sender);
         let checkpoint = self.read_headers(&meter).await;
-        if let Err(hopscotch_model::Error::Malformed { .. }) = checkpoint {
+        if let Err(hopscotch_model::Error::File { fault: Fault::Malformed(_), .. }) = checkpoint {
             self.discard().await;
         }
         Ok((checkpoint?, meter))

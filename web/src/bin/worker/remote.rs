@@ -293,7 +293,7 @@ impl ByteSource for Reader {
         offset: u64,
         len: usize,
     ) -> LocalBoxFuture<'_, hopscotch_model::Result<Vec<u8>>> {
-        let failed = |message| hopscotch_model::Error::Source { name: self.name().into(), message };
+        let failed = |message| hopscotch_model::Fault::Io(message).in_file(self.name());
         self.read_span(offset, len).map(move |bytes| bytes.map_err(failed)).boxed_local()
     }
 }

@@ -100,9 +100,11 @@ impl State {
 
     async fn start(&mut self, choice: Option<String>, kernels: Option<String>) -> Result<Reply> {
         *self = Self::default();
-        let mut options = DeviceOptions::default();
-        options.choice = choice.map(|choice| choice.parse()).transpose()?.unwrap_or_default();
-        options.kernels = kernels.map(|kernels| kernels.parse()).transpose()?;
+        let options = DeviceOptions {
+            choice: choice.map(|choice| choice.parse()).transpose()?.unwrap_or_default(),
+            kernels: kernels.map(|kernels| kernels.parse()).transpose()?,
+            ..Default::default()
+        };
         let info = self.device.insert(Device::open(&options).await?).info();
         let (hardware_gpu, limits) = (info.hardware_gpu, info.limits.clone());
         Ok(Reply::Started(Backend { description: info.to_string(), hardware_gpu, limits }))

@@ -149,10 +149,7 @@ pub(super) trait Simd: Copy + Sync {
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy)]
-pub(crate) struct Isa(pub(super) Variant);
-
-#[derive(Clone, Copy)]
-pub(super) enum Variant {
+pub(super) enum Isa {
     #[cfg(target_arch = "x86_64")]
     Avx512(avx2::Avx2<true>),
     #[cfg(target_arch = "x86_64")]
@@ -171,36 +168,36 @@ impl Isa {
     pub fn available() -> Vec<(Self, &'static str)> {
         let found = [
             #[cfg(target_arch = "x86_64")]
-            (avx2::Avx2::detect().map(Variant::Avx512), "AVX-512 VNNI"),
+            (avx2::Avx2::detect().map(Isa::Avx512), "AVX-512 VNNI"),
             #[cfg(target_arch = "x86_64")]
-            (avx2::Avx2::detect().map(Variant::Avx2), "AVX2"),
+            (avx2::Avx2::detect().map(Isa::Avx2), "AVX2"),
             #[cfg(target_arch = "aarch64")]
-            (neon::Neon::detect().map(Variant::NeonDot), "NEON with dot products"),
+            (neon::Neon::detect().map(Isa::NeonDot), "NEON with dot products"),
             #[cfg(target_arch = "aarch64")]
-            (neon::Neon::detect().map(Variant::Neon), "NEON"),
+            (neon::Neon::detect().map(Isa::Neon), "NEON"),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            (Some(Variant::Wasm(wasm::Wasm)), "WebAssembly SIMD"),
-            (Some(Variant::Portable(portable::Portable)), "no SIMD"),
+            (Some(Isa::Wasm(wasm::Wasm)), "WebAssembly SIMD"),
+            (Some(Isa::Portable(portable::Portable)), "no SIMD"),
         ];
-        found.into_iter().filter_map(|(variant, name)| Some((Self(variant?), name))).collect()
+        found.into_iter().filter_map(|(isa, name)| Some((isa?, name))).collect()
     }
 }
 
 /// Evaluates `$body` with `$simd` bound to the [`Simd`] value inside `$isa`.
 macro_rules! with_simd {
     ($isa:expr, |$simd:ident| $body:expr) => {
-        match $isa.0 {
+        match $isa {
             #[cfg(target_arch = "x86_64")]
-            $crate::cpu::simd::Variant::Avx512($simd) => $body,
+            $crate::cpu::simd::Isa::Avx512($simd) => $body,
             #[cfg(target_arch = "x86_64")]
-            $crate::cpu::simd::Variant::Avx2($simd) => $body,
+            $crate::cpu::simd::Isa::Avx2($simd) => $body,
             #[cfg(target_arch = "aarch64")]
-            $crate::cpu::simd::Variant::NeonDot($simd) => $body,
+            $crate::cpu::simd::Isa::NeonDot($simd) => $body,
             #[cfg(target_arch = "aarch64")]
-            $crate::cpu::simd::Variant::Neon($simd) => $body,
+            $crate::cpu::simd::Isa::Neon($simd) => $body,
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            $crate::cpu::simd::Variant::Wasm($simd) => $body,
-            $crate::cpu::simd::Variant::Portable($simd) => $body,
+            $crate::cpu::simd::Isa::Wasm($simd) => $body,
+            $crate::cpu::simd::Isa::Portable($simd) => $body,
         }
     };
 }
