@@ -17,6 +17,7 @@ mod eval;
 mod library;
 mod limits;
 mod number;
+mod scan;
 mod syntax;
 mod text;
 mod value;

@@ -1,8 +1,9 @@
 //! What a program may use, and the count of what it has.
 
 use std::cell::Cell;
+use std::fmt::Display;
 
-use crate::error::{Error, Result, refusal};
+use crate::error::{Result, refusal};
 
 /// The bytes counted for one value. Fixed, so that a program stops at the same place on every platform.
 pub(crate) const VALUE_BYTES: u64 = 24;
@@ -43,13 +44,24 @@ impl Default for Limits {
     }
 }
 
+/// Stops a program whose use is past a limit. The message has the limit between its two parts.
+#[inline]
+pub(crate) fn within<T: PartialOrd + Display>(
+    used: T,
+    limit: T,
+    [excess, unit]: [&str; 2],
+) -> Result<()> {
+    if used > limit { Err(refusal!(Limit, "{excess} {limit} {unit}")) } else { Ok(()) }
+}
+
 impl Limits {
-    pub(crate) fn integer_too_large(&self) -> Error {
-        refusal!(Limit, "it needs an integer of more than {} bits", self.integer_bits)
+    pub(crate) fn check_integer(&self, bits: u64) -> Result<()> {
+        within(bits, self.integer_bits, ["it needs an integer of more than", "bits"])
     }
 }
 
 /// Counts a run's use against its limits. Work that can far exceed the size of its inputs is paid for first.
+#[derive(Default)]
 pub(crate) struct Meter {
     pub limits: Limits,
     steps: Cell<u64>,
@@ -59,20 +71,12 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub fn new(limits: &Limits) -> Self {
-        Self {
-            limits: limits.clone(),
-            steps: Cell::new(0),
-            bytes: Cell::new(0),
-            depth: Cell::new(0),
-        }
+        Self { limits: limits.clone(), ..Self::default() }
     }
 
     pub fn step(&self, count: u64) -> Result<()> {
         self.steps.set(self.steps.get().saturating_add(count));
-        if self.steps.get() > self.limits.steps {
-            return Err(refusal!(Limit, "it took more than {} steps", self.limits.steps));
-        }
-        Ok(())
+        within(self.steps.get(), self.limits.steps, ["it took more than", "steps"])
     }
 
     /// Pays for one pass over a text.
@@ -82,14 +86,7 @@ impl Meter {
 
     pub fn allocate(&self, bytes: u64) -> Result<()> {
         self.bytes.set(self.bytes.get().saturating_add(bytes));
-        if self.bytes.get() > self.limits.memory_bytes {
-            return Err(refusal!(
-                Limit,
-                "it used more than {} bytes of memory",
-                self.limits.memory_bytes
-            ));
-        }
-        Ok(())
+        within(self.bytes.get(), self.limits.memory_bytes, ["it used more than", "bytes of memory"])
     }
 
     pub fn allocate_values(&self, count: usize) -> Result<()> {
@@ -108,31 +105,19 @@ impl Meter {
     }
 
     pub fn check_integer(&self, bits: u64) -> Result<()> {
-        if bits > self.limits.integer_bits { Err(self.limits.integer_too_large()) } else { Ok(()) }
+        self.limits.check_integer(bits)
     }
 
     pub fn check_output(&self, bytes: usize) -> Result<()> {
-        if bytes > self.limits.output_bytes {
-            return Err(refusal!(
-                Limit,
-                "its output is longer than {} bytes",
-                self.limits.output_bytes
-            ));
-        }
-        Ok(())
+        within(bytes, self.limits.output_bytes, ["its output is longer than", "bytes"])
     }
 
     /// Takes a step and goes a level down. Every recursion passes here. A limit ends the run, so only a
     /// success needs its `leave`.
     pub fn enter(&self) -> Result<()> {
         self.depth.set(self.depth.get() + 1);
-        if self.depth.get() > self.limits.depth {
-            return Err(refusal!(
-                Limit,
-                "its calls or values are more than {} levels deep",
-                self.limits.depth
-            ));
-        }
+        let words = ["its calls or values are more than", "levels deep"];
+        within(self.depth.get(), self.limits.depth, words)?;
         self.step(1)
     }
 

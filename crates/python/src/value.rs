@@ -93,6 +93,11 @@ impl Value {
         }
     }
 
+    /// The `TypeError` for a use that its type does not allow.
+    pub fn type_error(&self, complaint: &str) -> Error {
+        exception!(TypeError, "'{}' object {complaint}", self.type_name())
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::Big(_))
     }
@@ -121,13 +126,7 @@ impl Value {
     pub fn index(&self) -> Result<i64> {
         match self {
             Self::Big(value) => Ok(if value.is_negative() { -i64::MAX } else { i64::MAX }),
-            _ => self.small().ok_or_else(|| {
-                exception!(
-                    TypeError,
-                    "'{}' object cannot be interpreted as an integer",
-                    self.type_name()
-                )
-            }),
+            _ => self.small().ok_or_else(|| self.type_error("cannot be interpreted as an integer")),
         }
     }
 

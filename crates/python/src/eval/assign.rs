@@ -2,6 +2,7 @@
 
 use super::Machine;
 use crate::error::{Result, exception, refusal};
+use crate::library;
 use crate::syntax::{Expr, Operator};
 use crate::value::Value;
 
@@ -91,11 +92,7 @@ impl<'a> Machine<'a> {
         self.nested(|machine| match target {
             Expr::Name(name) => match machine.scopes.slot(*name).0.take() {
                 Some(_) => Ok(()),
-                None => Err(exception!(
-                    NameError,
-                    "name '{}' is not defined",
-                    machine.program.names[*name]
-                )),
+                None => Err(library::undefined(&machine.program.names[*name])),
             },
             Expr::Index(parts) => {
                 let [container, index] = machine.operands(parts)?;

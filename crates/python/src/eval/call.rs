@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::scope::ScopeId;
 use super::statement::Flow;
 use super::{Machine, Table};
-use crate::error::{Result, exception};
+use crate::error::{Error, Result, exception};
 use crate::syntax::{Argument, Expr, Function};
 use crate::value::Value;
 
@@ -39,11 +39,7 @@ impl Arguments {
     /// The positional arguments, once every keyword has been taken.
     pub fn rest(self) -> Result<Vec<Value>> {
         match self.keywords.first() {
-            Some((name, _)) => Err(exception!(
-                TypeError,
-                "{}() got an unexpected keyword argument '{name}'",
-                self.callee
-            )),
+            Some((word, _)) => Err(unexpected_keyword(self.callee, word)),
             None => Ok(self.positional),
         }
     }
@@ -56,11 +52,7 @@ impl Arguments {
         let given = self.positional.len();
         if !(R..=R + O).contains(&given) {
             let wanted = if O == 0 { R.to_string() } else { format!("{R} to {}", R + O) };
-            return Err(exception!(
-                TypeError,
-                "{}() takes {wanted} argument(s) ({given} given)",
-                self.callee
-            ));
+            return Err(takes(self.callee, &wanted, given));
         }
         let mut values = std::mem::take(&mut self.positional).into_iter();
         let required = std::array::from_fn(|_| values.next().unwrap_or(Value::None));
@@ -79,6 +71,14 @@ impl Arguments {
     pub fn optional(self, name: &str) -> Result<Option<Value>> {
         self.take([name]).map(|([], [value])| value)
     }
+}
+
+fn takes(function: &str, wanted: &str, given: usize) -> Error {
+    exception!(TypeError, "{function}() takes {wanted} argument(s) ({given} given)")
+}
+
+fn unexpected_keyword(function: &str, word: &str) -> Error {
+    exception!(TypeError, "{function}() got an unexpected keyword argument '{word}'")
 }
 
 impl<'a> Machine<'a> {
@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
                 Value::MathFunction(_) => machine.call_math(arguments),
                 Value::Class(_) => machine.construct(arguments),
                 Value::Method(method) => machine.call_method(&method.0, arguments),
-                _ => Err(exception!(TypeError, "'{}' object is not callable", callee.type_name())),
+                _ => Err(callee.type_error("is not callable")),
             }
         })
     }
@@ -168,11 +168,7 @@ impl<'a> Machine<'a> {
             let extra = self.tuple(extra)?;
             self.store(name, extra);
         } else if !extra.is_empty() {
-            let wanted = code.positional;
-            return Err(exception!(
-                TypeError,
-                "{function}() takes {wanted} positional argument(s) ({given} given)"
-            ));
+            return Err(takes(function, &format!("{} positional", code.positional), given));
         }
         let mut positional = std::mem::take(&mut arguments.positional).into_iter();
         for (at, (name, _)) in code.parameters.iter().enumerate() {
@@ -194,10 +190,7 @@ impl<'a> Machine<'a> {
             self.insert_keywords(table, arguments.keywords)?;
             self.store(name, Value::Dict(table));
         } else if let Some((word, _)) = arguments.keywords.first() {
-            return Err(exception!(
-                TypeError,
-                "{function}() got an unexpected keyword argument '{word}'"
-            ));
+            return Err(unexpected_keyword(function, word));
         }
         Ok(())
     }

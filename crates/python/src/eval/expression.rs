@@ -1,7 +1,7 @@
 //! Evaluates expressions. Each kind has a function of its own, which keeps the recursion's frames small.
 
 use super::{Machine, Table};
-use crate::error::{Result, exception, refusal};
+use crate::error::{Result, refusal};
 use crate::number;
 use crate::syntax::{Collection, Comparison, Expr, Operator, Piece};
 use crate::value::Value;
@@ -135,13 +135,7 @@ impl<'a> Machine<'a> {
             match (key, self.evaluate(value)?) {
                 (Some(key), value) => self.insert(id, key, value)?,
                 (None, mapping @ Value::Dict(_)) => self.update(id, &mapping)?,
-                (None, other) => {
-                    return Err(exception!(
-                        TypeError,
-                        "'{}' object is not a mapping",
-                        other.type_name()
-                    ));
-                }
+                (None, other) => return Err(other.type_error("is not a mapping")),
             }
         }
         Ok(Value::Dict(id))
@@ -157,9 +151,8 @@ impl<'a> Machine<'a> {
                     Piece::Text(more) => machine.meter.push(&mut text, more)?,
                     Piece::Field { value, conversion, spec } => {
                         let (value, spec) = (machine.evaluate(value)?, machine.formatted(spec)?);
-                        machine
-                            .meter
-                            .push(&mut text, &machine.field(&value, *conversion, &spec)?)?;
+                        let field = machine.field(&value, *conversion, &spec)?;
+                        machine.meter.push(&mut text, &field)?;
                     }
                 }
             }

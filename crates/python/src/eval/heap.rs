@@ -50,6 +50,15 @@ impl Machine<'_> {
         self.sequence(items).map(Value::Tuple)
     }
 
+    /// A tuple's elements, or any other value alone.
+    pub fn one_or_tuple<'v>(&'v self, value: &'v Value) -> &'v [Value] {
+        if let Value::Tuple(id) = value {
+            &self.sequences[*id]
+        } else {
+            std::slice::from_ref(value)
+        }
+    }
+
     pub fn table(&mut self, table: Table) -> Result<usize> {
         self.meter.step(table.len() as u64)?;
         self.meter.allocate_values((table.len() + 1) * ENTRY_VALUES)?;
@@ -160,11 +169,8 @@ impl Machine<'_> {
             Value::List(id) | Value::Tuple(id) => self.sequences[*id].len() as i128,
             Value::Dict(id) | Value::Set(id) | Value::View(_, id) => self.tables[*id].len() as i128,
             _ => {
-                return Err(exception!(
-                    TypeError,
-                    "object of type '{}' has no len()",
-                    value.type_name()
-                ));
+                let kind = value.type_name();
+                return Err(exception!(TypeError, "object of type '{kind}' has no len()"));
             }
         })
     }

@@ -62,13 +62,7 @@ impl<'a> Machine<'a> {
             Value::Str(text) => Cursor::Text { text: text.clone(), at: 0 },
             Value::Range(range) => Cursor::Range(Box::new(**range)),
             Value::Iterator(id) => Cursor::Shared(*id),
-            _ => {
-                return Err(exception!(
-                    TypeError,
-                    "'{}' object is not iterable",
-                    value.type_name()
-                ));
-            }
+            _ => return Err(value.type_error("is not iterable")),
         })
     }
 
@@ -109,14 +103,9 @@ impl<'a> Machine<'a> {
                 machine.string(next.encode_utf8(&mut [0; 4])).map(Some)
             }
             Cursor::Range(range) => {
-                let more = if range.step > 0 {
-                    range.start < range.stop
-                } else {
-                    range.start > range.stop
-                };
-                Ok(more
-                    .then_some(Value::Int(range.start as i64))
-                    .inspect(|_| range.start += range.step))
+                let Range { start, stop, step } = **range;
+                let more = if step > 0 { start < stop } else { start > stop };
+                Ok(more.then_some(Value::Int(start as i64)).inspect(|_| range.start += step))
             }
             Cursor::Items(items) => Ok(items.next()),
             Cursor::Shared(id) => machine.next_shared(*id),
@@ -210,10 +199,8 @@ impl<'a> Machine<'a> {
 
     /// Calls a key or filter function, where none stands for the identity.
     pub fn apply(&mut self, function: Option<&Value>, item: &Value) -> Result<Value> {
-        function.map_or_else(
-            || Ok(item.clone()),
-            |function| self.call(function, Arguments::of([item.clone()])),
-        )
+        let Some(function) = function else { return Ok(item.clone()) };
+        self.call(function, Arguments::of([item.clone()]))
     }
 
     #[inline(never)]

@@ -16,7 +16,7 @@ use call::Closure;
 pub(crate) use heap::Table;
 pub(crate) use iterate::Cursor;
 use scope::Scopes;
-pub(crate) use subscript::slice_bounds;
+pub(crate) use subscript::search_bounds;
 
 use crate::Outcome;
 use crate::error::{Error, Result};
@@ -58,11 +58,8 @@ impl<'a> Machine<'a> {
 
     pub fn run(mut self) -> Result<Outcome> {
         self.block(&self.program.body)?;
-        let ans = self
-            .program
-            .names
-            .get_index_of("ans")
-            .and_then(|name| self.scopes.slot(name).0.clone());
+        let name = self.program.names.get_index_of("ans");
+        let ans = name.and_then(|name| self.scopes.slot(name).0.clone());
         let ans = ans.map(|ans| self.str(&ans)).transpose()?;
         self.meter.check_output(ans.as_ref().map_or(0, String::len))?;
         Ok(Outcome { ans, printed: self.printed })

@@ -62,14 +62,10 @@ impl Machine<'_> {
     }
 
     fn repeat(&mut self, sequence: &Value, count: &Value) -> Result<Value> {
-        let Ok(count) = count.index() else {
-            return Err(exception!(
-                TypeError,
-                "can't multiply sequence by non-int of type '{}'",
-                count.type_name()
-            ));
-        };
-        let count = count.max(0) as u64;
+        let kind = count.type_name();
+        let refuse =
+            |_| exception!(TypeError, "can't multiply sequence by non-int of type '{kind}'");
+        let count = count.index().map_err(refuse)?.max(0) as u64;
         let (Value::List(id) | Value::Tuple(id)) = sequence else {
             let text = sequence.text()?;
             self.meter
@@ -82,11 +78,8 @@ impl Machine<'_> {
         let mut items = Vec::with_capacity(total as usize);
         items.extend(self.sequences[*id].iter().cycle().take(total as usize).cloned());
         self.sequences[repeated] = items;
-        Ok(if matches!(sequence, Value::List(_)) {
-            Value::List(repeated)
-        } else {
-            Value::Tuple(repeated)
-        })
+        let kind = if matches!(sequence, Value::List(_)) { Value::List } else { Value::Tuple };
+        Ok(kind(repeated))
     }
 
     pub fn combine_sets(&mut self, operator: Operator, a: usize, b: usize) -> Result<usize> {

@@ -9,13 +9,10 @@ use crate::value::{Range, Value};
 /// Where an index falls in a sequence of that length, counting a negative one from the end.
 fn position(container: &Value, len: i128, index: &Value) -> Result<i128> {
     let name = container.type_name();
-    let Ok(index) = index.index() else {
-        return Err(exception!(
-            TypeError,
-            "{name} indices must be integers or slices, not {}",
-            index.type_name()
-        ));
-    };
+    let kind = index.type_name();
+    let not_an_index =
+        |_| exception!(TypeError, "{name} indices must be integers or slices, not {kind}");
+    let index = index.index().map_err(not_an_index)?;
     let at = i128::from(index) + if index < 0 { len } else { 0 };
     if (0..len).contains(&at) {
         Ok(at)
@@ -25,7 +22,7 @@ fn position(container: &Value, len: i128, index: &Value) -> Result<i128> {
 }
 
 /// The positions that a slice picks from a sequence of that length.
-pub(crate) fn slice_bounds(len: i128, [start, stop, step]: &[Value; 3]) -> Result<Range> {
+fn slice_bounds(len: i128, [start, stop, step]: &[Value; 3]) -> Result<Range> {
     let read = |bound: &Value| {
         bound.clone().unless_none().map(|bound| bound.index().map(i128::from)).transpose()
     };
@@ -36,11 +33,15 @@ pub(crate) fn slice_bounds(len: i128, [start, stop, step]: &[Value; 3]) -> Resul
     let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
     let clamp = |at: i128| (if at < 0 { at + len } else { at }).clamp(low, high);
     let (first, last) = if step > 0 { (low, high) } else { (high, low) };
-    Ok(Range {
-        start: read(start)?.map_or(first, clamp),
-        stop: read(stop)?.map_or(last, clamp),
-        step,
-    })
+    let (start, stop) = (read(start)?.map_or(first, clamp), read(stop)?.map_or(last, clamp));
+    Ok(Range { start, stop, step })
+}
+
+/// The positions that the optional `start` and `stop` of a search leave.
+pub(crate) fn search_bounds(len: usize, bounds: [Option<Value>; 2]) -> Result<(usize, usize)> {
+    let [start, stop] = bounds.map(|bound| bound.unwrap_or(Value::None));
+    let within = slice_bounds(len as i128, &[start, stop, Value::None])?;
+    Ok((within.start as usize, within.stop as usize))
 }
 
 fn positions(range: Range) -> impl Iterator<Item = usize> {
@@ -48,11 +49,11 @@ fn positions(range: Range) -> impl Iterator<Item = usize> {
 }
 
 fn not_subscriptable(container: &Value) -> Error {
-    exception!(TypeError, "'{}' object is not subscriptable", container.type_name())
+    container.type_error("is not subscriptable")
 }
 
 fn immutable(container: &Value) -> Error {
-    exception!(TypeError, "'{}' object does not support item assignment", container.type_name())
+    container.type_error("does not support item assignment")
 }
 
 impl Machine<'_> {
@@ -129,12 +130,8 @@ impl Machine<'_> {
                 let lowest = picked.start.min(picked.get(picked.len() - 1)).max(0) as usize;
                 let characters =
                     text.chars().skip(lowest).step_by(stride).take(picked.len() as usize);
-                let forward: String = characters.collect();
-                self.string(&if picked.step > 0 {
-                    forward
-                } else {
-                    forward.chars().rev().collect()
-                })
+                let text: String = characters.collect();
+                self.string(&if picked.step > 0 { text } else { text.chars().rev().collect() })
             }
             Value::Range(range) => {
                 let parts =

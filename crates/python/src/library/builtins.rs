@@ -3,43 +3,20 @@
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
 
-use super::unknown;
+use super::{Names, unknown};
 use crate::error::{Result, exception, refusal};
 use crate::eval::{Arguments, Cursor, Machine};
 use crate::number;
 use crate::syntax::{Comparison, Operator};
 use crate::value::Value;
 
-pub(super) const FUNCTIONS: &[&str] = &[
-    "abs",
-    "all",
-    "any",
-    "bin",
-    "callable",
-    "chr",
-    "divmod",
-    "enumerate",
-    "filter",
-    "format",
-    "hex",
-    "isinstance",
-    "iter",
-    "len",
-    "map",
-    "max",
-    "min",
-    "next",
-    "oct",
-    "ord",
-    "pow",
-    "print",
-    "repr",
-    "reversed",
-    "round",
-    "sorted",
-    "sum",
-    "zip",
+pub(super) const FUNCTIONS: Names = &[
+    &["all", "any", "max", "min", "next", "sorted", "sum"],
+    LAZY,
+    &["abs", "bin", "chr", "divmod", "hex", "oct", "ord", "pow", "round"],
+    &["callable", "format", "isinstance", "len", "print", "repr"],
 ];
+const LAZY: &[&str] = &["enumerate", "filter", "iter", "map", "reversed", "zip"];
 
 impl<'a> Machine<'a> {
     /// Those that can run the program's own code are apart from the rest, to keep the recursion's frames small.
@@ -53,7 +30,7 @@ impl<'a> Machine<'a> {
             "next" => self.advance(arguments),
             "sorted" => self.sorted(arguments),
             "sum" => self.sum(arguments),
-            "enumerate" | "filter" | "iter" | "map" | "reversed" | "zip" => {
+            name if LAZY.contains(&name) => {
                 self.lazy(arguments).and_then(|cursor| self.iterator(cursor))
             }
             _ => self.plain_builtin(arguments),
@@ -66,11 +43,7 @@ impl<'a> Machine<'a> {
             "abs" => match arguments.one()? {
                 Value::Float(x) => Ok(Value::Float(x.abs())),
                 value if value.is_integer() => number::checked(&self.meter, value.big()?.abs()),
-                value => Err(exception!(
-                    TypeError,
-                    "bad operand type for abs(): '{}'",
-                    value.type_name()
-                )),
+                value => Err(number::bad_operand("abs()", &value)),
             },
             name @ ("bin" | "oct" | "hex") => {
                 let spec = if name == "hex" { "#x".to_owned() } else { format!("#{}", &name[..1]) };
@@ -82,11 +55,8 @@ impl<'a> Machine<'a> {
             ))),
             "chr" => {
                 let character = arguments.one()?.index()?.try_into().ok().and_then(char::from_u32);
-                self.string(
-                    &character
-                        .ok_or_else(|| exception!(ValueError, "chr() arg is not a character"))?
-                        .to_string(),
-                )
+                let invalid = || exception!(ValueError, "chr() arg is not a character");
+                self.string(&character.ok_or_else(invalid)?.to_string())
             }
             "ord" => match arguments.one()?.text()?.chars().take(2).collect::<Vec<_>>()[..] {
                 [character] => Ok(Value::Int(u32::from(character).into())),
@@ -100,11 +70,8 @@ impl<'a> Machine<'a> {
             }
             "format" => {
                 let ([value], [spec]) = arguments.take([""])?;
-                self.string(&self.field(
-                    &value,
-                    None,
-                    spec.as_ref().map_or(Ok(""), Value::text)?,
-                )?)
+                let spec = spec.as_ref().map_or(Ok(""), Value::text)?;
+                self.string(&self.field(&value, None, spec)?)
             }
             "isinstance" => {
                 let [value, class] = arguments.exactly()?;
@@ -131,10 +98,8 @@ impl<'a> Machine<'a> {
         if exponent.is_negative() {
             return Err(refusal!(Unsupported, "a modular inverse"));
         }
-        self.meter.step(
-            (64 + exponent.bits())
-                .saturating_mul((1 + modulus.bits().max(base.bits()) / 256).pow(2)),
-        )?;
+        let product = (1 + modulus.bits().max(base.bits()) / 256).pow(2);
+        self.meter.step((64 + exponent.bits()).saturating_mul(product))?;
         number::checked(&self.meter, base.mod_floor(&modulus).modpow(&exponent, &modulus))
     }
 
@@ -148,19 +113,15 @@ impl<'a> Machine<'a> {
             }
             (Value::Float(x), Some(digits)) => {
                 // Every digit is written out.
-                self.meter.step(
-                    4 + digits.unsigned_abs().min(400)
-                        + u64::from(libm::frexp(*x).1.unsigned_abs()) / 3,
-                )?;
+                let whole = u64::from(libm::frexp(*x).1.unsigned_abs()) / 3;
+                self.meter.step(4 + whole + digits.unsigned_abs().min(400))?;
                 number::round_float(*x, digits).map(Value::Float)
             }
             _ if value.is_integer() => {
                 let value = value.big()?;
                 self.meter.step((value.bits() / 512).pow(2))?;
-                number::checked(
-                    &self.meter,
-                    number::round_integer(&value, digits.unwrap_or(0).min(0).unsigned_abs()),
-                )
+                let places = digits.unwrap_or(0).min(0).unsigned_abs();
+                number::checked(&self.meter, number::round_integer(&value, places))
             }
             _ => Err(exception!(
                 TypeError,
@@ -203,11 +164,7 @@ impl<'a> Machine<'a> {
     fn advance(&mut self, arguments: Arguments) -> Result<Value> {
         let ([iterator], [default]) = arguments.take([""])?;
         let Value::Iterator(id) = iterator else {
-            return Err(exception!(
-                TypeError,
-                "'{}' object is not an iterator",
-                iterator.type_name()
-            ));
+            return Err(iterator.type_error("is not an iterator"));
         };
         self.next(&mut Cursor::Shared(id))?.or(default).ok_or_else(|| exception!(StopIteration, ""))
     }
@@ -245,10 +202,8 @@ impl<'a> Machine<'a> {
             }
             "filter" => {
                 let [function, items] = arguments.exactly()?;
-                Cursor::Filter {
-                    function: function.unless_none(),
-                    source: Box::new(self.cursor(&items)?),
-                }
+                let source = Box::new(self.cursor(&items)?);
+                Cursor::Filter { function: function.unless_none(), source }
             }
             "reversed" => match arguments.one()? {
                 range @ Value::Range(_) => {
@@ -257,11 +212,7 @@ impl<'a> Machine<'a> {
                     self.cursor(&backwards)?
                 }
                 other @ (Value::Set(_) | Value::Iterator(_)) => {
-                    return Err(exception!(
-                        TypeError,
-                        "'{}' object is not reversible",
-                        other.type_name()
-                    ));
+                    return Err(other.type_error("is not reversible"));
                 }
                 items => Cursor::Items(
                     self.collect(&items)?.into_iter().rev().collect::<Vec<_>>().into_iter(),
@@ -276,10 +227,8 @@ impl<'a> Machine<'a> {
                     return Err(exception!(TypeError, "map() must have at least two arguments."));
                 }
                 let function = if name == "map" { values.next() } else { None };
-                Cursor::Parallel {
-                    function,
-                    sources: values.map(|items| self.cursor(&items)).collect::<Result<_>>()?,
-                }
+                let sources = values.map(|items| self.cursor(&items)).collect::<Result<_>>()?;
+                Cursor::Parallel { function, sources }
             }
         })
     }

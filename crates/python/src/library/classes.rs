@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{find, unknown};
+use super::{Names, find, unknown};
 use crate::error::{Error, ErrorKind, Result, exception};
 use crate::eval::{Arguments, Machine, Table};
 use crate::limits::VALUE_BYTES;
@@ -10,8 +10,8 @@ use crate::number;
 use crate::syntax::Collection;
 use crate::value::Value;
 
-const TYPES: &[&str] =
-    &["bool", "dict", "float", "int", "list", "range", "set", "str", "tuple", "type"];
+const TYPES: Names =
+    &[&["bool", "float", "int", "range", "str", "type"], &["dict", "list", "set", "tuple"]];
 
 /// Each exception, and the class that it derives from.
 const EXCEPTIONS: &[(&str, &str)] = &[
@@ -47,11 +47,8 @@ pub(crate) fn is_exception(class: &str) -> bool {
 }
 
 fn parent(class: &str) -> Option<&'static str> {
-    EXCEPTIONS
-        .iter()
-        .chain(&[("bool", "int")])
-        .find(|(name, _)| *name == class)
-        .map(|(_, parent)| *parent)
+    let mut derived = EXCEPTIONS.iter().chain(&[("bool", "int")]);
+    derived.find(|(name, _)| *name == class).map(|(_, parent)| *parent)
 }
 
 impl Machine<'_> {
@@ -112,23 +109,16 @@ impl Machine<'_> {
             "bool" => {
                 Ok(Value::Bool(arguments.optional("")?.is_some_and(|value| self.is_true(&value))))
             }
-            "str" => self.string(
-                &arguments
-                    .optional("object")?
-                    .map_or(Ok(String::new()), |value| self.str(&value))?,
-            ),
+            "str" => match arguments.optional("object")? {
+                Some(value) => self.string(&self.str(&value)?),
+                None => self.string(""),
+            },
             "type" => Ok(Value::Class(arguments.one()?.type_name())),
             "float" => match arguments.optional("")?.unwrap_or(Value::Int(0)) {
                 ref value @ Value::Str(ref text) => {
                     self.meter.scan(text)?;
-                    match number::parse_float(text) {
-                        Some(parsed) => Ok(Value::Float(parsed)),
-                        None => Err(exception!(
-                            ValueError,
-                            "could not convert string to float: {}",
-                            self.repr(value)?
-                        )),
-                    }
+                    let invalid = || self.invalid("could not convert string to float", value);
+                    number::parse_float(text).map(Value::Float).ok_or_else(invalid)
                 }
                 value => value.float().map(Value::Float),
             },
@@ -173,11 +163,14 @@ impl Machine<'_> {
         self.meter.step((text.len() as u64 / 64).saturating_pow(2))?;
         match number::parse_int(text, base as u32) {
             Some(parsed) => number::checked(&self.meter, parsed),
-            None => Err(exception!(
-                ValueError,
-                "invalid literal for int() with base {base}: {}",
-                self.repr(value)?
-            )),
+            None => {
+                Err(self.invalid(&format!("invalid literal for int() with base {base}"), value))
+            }
         }
+    }
+
+    fn invalid(&self, complaint: &str, value: &Value) -> Error {
+        self.repr(value)
+            .map_or_else(|limit| limit, |text| exception!(ValueError, "{complaint}: {text}"))
     }
 }

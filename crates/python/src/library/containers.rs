@@ -2,44 +2,23 @@
 
 use std::mem;
 
-use super::unknown;
+use super::{Names, unknown};
 use crate::error::{Result, exception};
-use crate::eval::{Arguments, Machine, Table, slice_bounds};
+use crate::eval::{Arguments, Machine, Table, search_bounds};
 use crate::syntax::Operator;
 use crate::value::{Value, View};
 
-pub(super) const LIST_METHODS: &[&str] = &[
-    "append", "clear", "copy", "count", "extend", "index", "insert", "pop", "remove", "reverse",
-    "sort",
+pub(super) const LIST_METHODS: Names = &[
+    &["extend", "sort"],
+    &["append", "clear", "copy", "count", "index", "insert", "pop", "remove", "reverse"],
 ];
-pub(super) const DICT_METHODS: &[&str] = &[
-    "clear",
-    "copy",
-    "fromkeys",
-    "get",
-    "items",
-    "keys",
-    "pop",
-    "popitem",
-    "setdefault",
-    "update",
-    "values",
-];
-pub(super) const SET_METHODS: &[&str] = &[
-    "add",
-    "clear",
-    "copy",
-    "difference",
-    "discard",
-    "intersection",
-    "isdisjoint",
-    "issubset",
-    "issuperset",
-    "pop",
-    "remove",
-    "symmetric_difference",
-    "union",
-    "update",
+pub(super) const DICT_METHODS: Names =
+    &[&["fromkeys", "update"], LOOKUPS, &["clear", "copy", "items", "keys", "popitem", "values"]];
+const LOOKUPS: &[&str] = &["get", "pop", "setdefault"];
+pub(super) const SET_METHODS: Names = &[
+    &["copy", "difference", "intersection", "symmetric_difference", "union"],
+    &["add", "clear", "discard", "pop", "remove", "update"],
+    &["isdisjoint", "issubset", "issuperset"],
 ];
 
 impl Machine<'_> {
@@ -90,20 +69,13 @@ impl Machine<'_> {
             }
             "index" => {
                 let ([wanted], bounds) = arguments.take(["", ""])?;
-                let [start, stop] = bounds.map(|bound| bound.unwrap_or(Value::None));
-                let within = slice_bounds(len as i128, &[start, stop, Value::None])?;
-                return self
-                    .index_of(id, &wanted, within.start as usize..within.stop as usize)
-                    .map(Value::from);
+                let (start, stop) = search_bounds(len, bounds)?;
+                return self.index_of(id, &wanted, start..stop).map(Value::from);
             }
             "insert" => {
                 let [index, item] = arguments.exactly()?;
-                let at = slice_bounds(
-                    len as i128,
-                    &[Value::Int(index.index()?), Value::None, Value::None],
-                )?
-                .start;
-                self.splice(id, at as usize, 0, vec![item])?;
+                let (at, _) = search_bounds(len, [Some(Value::Int(index.index()?)), None])?;
+                self.splice(id, at, 0, vec![item])?;
             }
             "pop" => {
                 let index = arguments.optional("")?.unwrap_or(Value::Int(-1));
@@ -151,13 +123,11 @@ impl Machine<'_> {
                 }
                 self.insert_keywords(id, keywords).map(|()| Value::None)
             }
-            name @ ("get" | "pop" | "setdefault") => {
+            name if LOOKUPS.contains(&name) => {
                 let ([key], [default]) = arguments.take([""])?;
                 if name == "pop" {
-                    return self
-                        .remove(id, &key)?
-                        .or(default)
-                        .ok_or_else(|| self.missing_key(&key));
+                    let value = self.remove(id, &key)?.or(default);
+                    return value.ok_or_else(|| self.missing_key(&key));
                 }
                 let value = self.get(id, &key)?.or(default).unwrap_or(Value::None);
                 if name == "setdefault" {

@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};
 
-use super::{find, unknown};
+use super::{Names, unknown};
 use crate::error::{Error, Result, exception, refusal};
 use crate::eval::{Arguments, Machine};
 use crate::number::{self, precise};
@@ -43,44 +43,26 @@ const OF_ONE_FLOAT: [(&str, OfFloat); 17] = [
     ("tanh", libm::tanh),
 ];
 
-const OTHERS: &[&str] = &[
-    "atan2",
-    "ceil",
-    "comb",
-    "copysign",
-    "factorial",
-    "floor",
-    "fmod",
-    "fsum",
-    "gcd",
-    "hypot",
-    "isclose",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "isqrt",
-    "lcm",
-    "log",
-    "log10",
-    "log2",
-    "modf",
-    "perm",
-    "pow",
-    "prod",
-    "trunc",
+const OF_INTEGERS: &[&str] = &["comb", "factorial", "gcd", "isqrt", "lcm", "perm"];
+const OTHERS: Names = &[
+    OF_INTEGERS,
+    &["fsum", "prod"],
+    &["atan2", "copysign", "fmod", "hypot", "pow"],
+    &["isclose", "isfinite", "isinf", "isnan"],
+    &["ceil", "floor", "log", "log10", "log2", "modf", "trunc"],
 ];
 
 pub(crate) fn members() -> impl Iterator<Item = &'static str> {
     let named =
         CONSTANTS.map(|(name, _)| name).into_iter().chain(OF_ONE_FLOAT.map(|(name, _)| name));
-    named.chain(OTHERS.iter().copied())
+    named.chain(OTHERS.iter().copied().flatten().copied())
 }
 
 pub(crate) fn member(word: &str) -> Result<Value> {
     if let Some((_, value)) = CONSTANTS.iter().find(|(name, _)| *name == word) {
         return Ok(Value::Float(*value));
     }
-    let name = find(OTHERS, word).or_else(|| find(&OF_ONE_FLOAT.map(|(name, _)| name), word));
+    let name = members().find(|name| *name == word);
     name.map(Value::MathFunction).ok_or_else(|| refusal!(Unsupported, "`math.{word}`"))
 }
 
@@ -120,7 +102,7 @@ impl Machine<'_> {
                 self.reduce(Operator::Multiply, start, &arguments.one()?)
             }
             "fsum" => self.collect(&arguments.one()?).and_then(|items| self.exact_sum(&items)),
-            "comb" | "perm" | "factorial" | "gcd" | "lcm" | "isqrt" => {
+            name if OF_INTEGERS.contains(&name) => {
                 self.integer_math(arguments).and_then(|result| number::checked(&self.meter, result))
             }
             _ => self.float_math(arguments),
@@ -154,16 +136,9 @@ impl Machine<'_> {
             "log10" => return logarithm(&arguments.one()?, libm::log10).map(Value::Float),
             "log" => {
                 let ([x], [base]) = arguments.take([""])?;
-                let (x, base) = (
-                    logarithm(&x, precise::ln)?,
-                    base.map_or(Ok(1.0), |base| logarithm(&base, precise::ln))?,
-                );
-                return number::binary(
-                    &self.meter,
-                    Operator::Divide,
-                    &Value::Float(x),
-                    &Value::Float(base),
-                );
+                let x = Value::Float(logarithm(&x, precise::ln)?);
+                let base = base.map_or(Ok(1.0), |base| logarithm(&base, precise::ln))?;
+                return number::binary(&self.meter, Operator::Divide, &x, &Value::Float(base));
             }
             "modf" => {
                 let (fraction, whole) = libm::modf(arguments.one()?.float()?);
@@ -179,10 +154,9 @@ impl Machine<'_> {
                 return number::checked(&self.meter, whole?);
             }
             "isclose" => {
-                let relative =
-                    arguments.keyword("rel_tol").map_or(Ok(1e-9), |tolerance| tolerance.float())?;
-                let absolute =
-                    arguments.keyword("abs_tol").map_or(Ok(0.0), |tolerance| tolerance.float())?;
+                let mut named =
+                    |name, usual| arguments.keyword(name).map_or(Ok(usual), |it| it.float());
+                let (relative, absolute) = (named("rel_tol", 1e-9)?, named("abs_tol", 0.0)?);
                 let [a, b] = arguments.exactly()?;
                 let (a, b) = (a.float()?, b.float()?);
                 let tolerance = absolute.max(relative * a.abs().max(b.abs()));
@@ -212,12 +186,8 @@ impl Machine<'_> {
             total +=
                 (BigInt::from(libm::scalbn(fraction, 53) as i64) << (exponent + SMALLEST)) >> 53;
         }
-        number::binary(
-            &self.meter,
-            Operator::Divide,
-            &total.into(),
-            &(BigInt::from(1) << SMALLEST).into(),
-        )
+        let one = BigInt::from(1) << SMALLEST;
+        number::binary(&self.meter, Operator::Divide, &total.into(), &one.into())
     }
 
     #[inline(never)]

@@ -16,45 +16,24 @@ use crate::error::{Result, exception, refusal};
 use crate::eval::{Arguments, Machine};
 use crate::value::Value;
 
-const ABSENT_BUILTINS: &[&str] = &[
-    "aiter",
-    "anext",
-    "ascii",
-    "breakpoint",
-    "bytearray",
-    "bytes",
-    "classmethod",
-    "compile",
-    "complex",
-    "delattr",
-    "dir",
-    "eval",
-    "exec",
-    "exit",
-    "frozenset",
-    "getattr",
-    "globals",
-    "hasattr",
-    "hash",
-    "help",
-    "id",
-    "input",
-    "issubclass",
-    "locals",
-    "memoryview",
-    "object",
-    "open",
-    "property",
-    "quit",
-    "setattr",
-    "slice",
-    "staticmethod",
-    "super",
-    "vars",
-];
+const ABSENT_BUILTINS: &str = "aiter anext ascii breakpoint bytearray bytes classmethod compile \
+    complex delattr dir eval exec exit frozenset getattr globals hasattr hash help id input \
+    issubclass locals memoryview object open property quit setattr slice staticmethod super vars";
 
-fn find(names: &[&'static str], word: &str) -> Option<&'static str> {
-    names.iter().copied().find(|name| *name == word)
+/// Names in groups, so that a group which one function serves is listed once.
+type Names = &'static [&'static [&'static str]];
+
+fn find(names: Names, word: &str) -> Option<&'static str> {
+    names.iter().copied().flatten().copied().find(|name| *name == word)
+}
+
+/// Whether Python has it and the subset does not.
+fn is_absent(absent: &str, word: &str) -> bool {
+    word.starts_with("__") || absent.split(' ').any(|name| name == word)
+}
+
+pub(crate) fn undefined(word: &str) -> crate::Error {
+    exception!(NameError, "name '{word}' is not defined")
 }
 
 /// What a name means when the program has not bound it.
@@ -65,28 +44,28 @@ pub(crate) fn builtin(word: &str) -> Result<Value> {
         Ok(Value::Class(name))
     } else if word == "__name__" {
         Ok(Value::Str("__main__".into()))
-    } else if word.starts_with("__") || ABSENT_BUILTINS.contains(&word) {
+    } else if is_absent(ABSENT_BUILTINS, word) {
         Err(refusal!(Unsupported, "`{word}`"))
     } else {
-        Err(exception!(NameError, "name '{word}' is not defined"))
+        Err(undefined(word))
     }
 }
 
 /// A type's methods, and the attributes that it has only in Python.
-fn attributes(class: &str) -> (&'static [&'static str], &'static str) {
+fn attributes(class: &str) -> (Names, &'static str) {
     match class {
         "str" => (
             strings::METHODS,
             "casefold encode expandtabs format_map isidentifier isprintable istitle maketrans translate",
         ),
         "list" => (containers::LIST_METHODS, ""),
-        "tuple" => (&["count", "index"], ""),
+        "tuple" => (&[&["count", "index"]], ""),
         "dict" => (containers::DICT_METHODS, ""),
         "set" => (
             containers::SET_METHODS,
             "difference_update intersection_update symmetric_difference_update",
         ),
-        "float" => (&["is_integer"], "as_integer_ratio conjugate fromhex hex imag real"),
+        "float" => (&[&["is_integer"]], "as_integer_ratio conjugate fromhex hex imag real"),
         "int" | "bool" => (
             &[],
             "as_integer_ratio bit_count bit_length conjugate denominator from_bytes imag numerator real to_bytes",
@@ -109,7 +88,7 @@ impl Machine<'_> {
         if let Some(name) = find(methods, word) {
             self.meter.allocate_values(2)?;
             Ok(Value::Method(Rc::new((value, name))))
-        } else if word.starts_with("__") || absent.split(' ').any(|name| name == word) {
+        } else if is_absent(absent, word) {
             Err(refusal!(Unsupported, "`{class}.{word}`"))
         } else {
             Err(exception!(AttributeError, "'{class}' object has no attribute '{word}'"))
@@ -119,16 +98,10 @@ impl Machine<'_> {
     #[inline(never)]
     pub fn call_method(&mut self, receiver: &Value, mut arguments: Arguments) -> Result<Value> {
         let name = arguments.callee;
+        let first = arguments.positional.first().map(Value::type_name);
         let receiver = match receiver {
             _ if name == "fromkeys" => return self.dict_of_keys(arguments),
-            Value::Class(class)
-                if arguments
-                    .positional
-                    .first()
-                    .is_some_and(|first| first.type_name() == *class) =>
-            {
-                &arguments.positional.remove(0)
-            }
+            Value::Class(class) if first == Some(class) => &arguments.positional.remove(0),
             _ => receiver,
         };
         match receiver {

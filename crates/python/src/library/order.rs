@@ -55,11 +55,8 @@ impl Machine<'_> {
             for pair in order.chunks(2 * run) {
                 let (mut left, mut right) = pair.split_at(run.min(pair.len()));
                 while let (Some(&a), Some(&b)) = (left.first(), right.first()) {
-                    let side = if self.compare(before, &keys[b], &keys[a])? {
-                        &mut right
-                    } else {
-                        &mut left
-                    };
+                    let is_before = self.compare(before, &keys[b], &keys[a])?;
+                    let side = if is_before { &mut right } else { &mut left };
                     merged.extend(side.split_off_first());
                 }
                 merged.extend(left.iter().chain(right));

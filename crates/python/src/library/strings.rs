@@ -1,50 +1,20 @@
 //! The methods of strings. Positions count characters.
 
-use super::unknown;
+use super::{Names, unknown};
 use crate::error::{Result, exception};
-use crate::eval::{Arguments, Machine, slice_bounds};
+use crate::eval::{Arguments, Machine, search_bounds};
 use crate::value::Value;
 
-pub(super) const METHODS: &[&str] = &[
-    "capitalize",
-    "center",
-    "count",
-    "endswith",
-    "find",
-    "format",
-    "index",
-    "isalnum",
-    "isalpha",
-    "isascii",
-    "isdecimal",
-    "isdigit",
-    "islower",
-    "isnumeric",
-    "isspace",
-    "isupper",
-    "join",
-    "ljust",
-    "lower",
-    "lstrip",
-    "partition",
-    "removeprefix",
-    "removesuffix",
-    "replace",
-    "rfind",
-    "rindex",
-    "rjust",
-    "rpartition",
-    "rsplit",
-    "rstrip",
-    "split",
-    "splitlines",
-    "startswith",
-    "strip",
-    "swapcase",
-    "title",
-    "upper",
-    "zfill",
-];
+pub(super) const METHODS: Names =
+    &[&["format", "join", "replace"], SPLITS, SEARCHES, PADS, STRIPS, TESTS, CASE_TESTS, CASES];
+const SPLITS: &[&str] = &["split", "rsplit", "splitlines", "partition", "rpartition"];
+const SEARCHES: &[&str] = &["count", "find", "rfind", "index", "rindex", "startswith", "endswith"];
+const PADS: &[&str] = &["center", "ljust", "rjust", "zfill"];
+const STRIPS: &[&str] = &["strip", "lstrip", "rstrip", "removeprefix", "removesuffix"];
+const TESTS: &[&str] =
+    &["isalnum", "isalpha", "isascii", "isdecimal", "isdigit", "isnumeric", "isspace"];
+const CASE_TESTS: &[&str] = &["islower", "isupper"];
+const CASES: &[&str] = &["capitalize", "lower", "swapcase", "title", "upper"];
 
 impl Machine<'_> {
     #[inline(never)]
@@ -56,16 +26,10 @@ impl Machine<'_> {
         match arguments.callee {
             "join" => self.join(text, &arguments.one()?),
             "format" => self.string(&self.fill(text, &arguments, &mut 0)?),
-            "split" | "rsplit" | "splitlines" | "partition" | "rpartition" => {
-                self.split(text, arguments)
-            }
-            "count" | "find" | "rfind" | "index" | "rindex" | "startswith" | "endswith" => {
-                self.search(text, arguments)
-            }
-            "center" | "ljust" | "rjust" | "zfill" => self.justify(text, arguments),
-            "strip" | "lstrip" | "rstrip" | "removeprefix" | "removesuffix" => {
-                self.strip(text, arguments)
-            }
+            name if SPLITS.contains(&name) => self.split(text, arguments),
+            name if SEARCHES.contains(&name) => self.search(text, arguments),
+            name if PADS.contains(&name) => self.justify(text, arguments),
+            name if STRIPS.contains(&name) => self.strip(text, arguments),
             "replace" => self.replace(text, arguments),
             name => {
                 let [] = arguments.exactly()?;
@@ -102,11 +66,8 @@ impl Machine<'_> {
         let name = arguments.callee;
         if name.starts_with("remove") {
             let affix = arguments.one()?;
-            let rest = if name == "removeprefix" {
-                text.strip_prefix(affix.text()?)
-            } else {
-                text.strip_suffix(affix.text()?)
-            };
+            let (affix, is_prefix) = (affix.text()?, name == "removeprefix");
+            let rest = if is_prefix { text.strip_prefix(affix) } else { text.strip_suffix(affix) };
             return self.string(rest.unwrap_or(text));
         }
         let characters = arguments.optional("")?.and_then(Value::unless_none);
@@ -166,26 +127,15 @@ impl Machine<'_> {
     fn search(&self, text: &str, arguments: Arguments) -> Result<Value> {
         let name = arguments.callee;
         let ([wanted], bounds) = arguments.take(["", ""])?;
-        let [start, stop] = bounds.map(|bound| bound.unwrap_or(Value::None));
-        let within = slice_bounds(text.chars().count() as i128, &[start, stop, Value::None])?;
-        let offset = |at: i128| {
-            text.char_indices().nth(at as usize).map_or(text.len(), |(offset, _)| offset)
-        };
-        let part = &text[offset(within.start)..offset(within.stop.max(within.start))];
+        let (start, stop) = search_bounds(text.chars().count(), bounds)?;
+        let offset = |at| text.char_indices().nth(at).map_or(text.len(), |(offset, _)| offset);
+        let part = &text[offset(start)..offset(stop.max(start))];
         if name.ends_with("with") {
-            let affixes = if let Value::Tuple(id) = wanted {
-                &self.sequences[id][..]
-            } else {
-                std::slice::from_ref(&wanted)
-            };
-            for affix in affixes {
+            let is_prefix = name == "startswith";
+            for affix in self.one_or_tuple(&wanted) {
                 let affix = affix.text()?;
                 self.meter.step(1 + affix.len() as u64 / 16)?;
-                if if name == "startswith" {
-                    part.starts_with(affix)
-                } else {
-                    part.ends_with(affix)
-                } {
+                if if is_prefix { part.starts_with(affix) } else { part.ends_with(affix) } {
                     return Ok(Value::Bool(true));
                 }
             }
@@ -196,7 +146,7 @@ impl Machine<'_> {
             return Ok(part.matches(wanted).count().into());
         }
         match if name.starts_with('r') { part.rfind(wanted) } else { part.find(wanted) } {
-            Some(at) => Ok((within.start as usize + part[..at].chars().count()).into()),
+            Some(at) => Ok((start + part[..at].chars().count()).into()),
             None if name.ends_with("find") => Ok(Value::Int(-1)),
             None => Err(exception!(ValueError, "substring not found")),
         }
@@ -225,10 +175,8 @@ impl Machine<'_> {
         };
         let (sign, text) =
             text.split_at(usize::from(name == "zfill" && text.starts_with(['+', '-'])));
-        self.string(
-            &[sign, &fill.repeat(before as usize), text, &fill.repeat((missing - before) as usize)]
-                .concat(),
-        )
+        let [before, after] = [before, missing - before].map(|count| fill.repeat(count as usize));
+        self.string(&[sign, &before, text, &after].concat())
     }
 }
 

@@ -10,17 +10,14 @@ use crate::syntax::Operator;
 
 /// `None` if floats lack the operator.
 pub(super) fn binary(meter: &Meter, operator: Operator, a: f64, b: f64) -> Result<Option<f64>> {
+    let by_zero = |message| Err(exception!(ZeroDivisionError, "{message}"));
     Ok(Some(match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,
         Operator::Multiply => a * b,
-        Operator::Divide if b == 0.0 => {
-            return Err(exception!(ZeroDivisionError, "float division by zero"));
-        }
-        Operator::FloorDivide if b == 0.0 => {
-            return Err(exception!(ZeroDivisionError, "float floor division by zero"));
-        }
-        Operator::Modulo if b == 0.0 => return Err(exception!(ZeroDivisionError, "float modulo")),
+        Operator::Divide if b == 0.0 => return by_zero("float division by zero"),
+        Operator::FloorDivide if b == 0.0 => return by_zero("float floor division by zero"),
+        Operator::Modulo if b == 0.0 => return by_zero("float modulo"),
         Operator::Divide => a / b,
         Operator::FloorDivide => floor_and_remainder(a, b).0,
         Operator::Modulo => floor_and_remainder(a, b).1,

@@ -33,12 +33,12 @@ pub(crate) fn binary(
     {
         return Ok(Value::Float(result));
     }
-    Err(mismatch(operator, left, right))
+    let (symbol, left, right) = (operator.symbol(), left.type_name(), right.type_name());
+    Err(exception!(TypeError, "unsupported operand type(s) for {symbol}: '{left}' and '{right}'"))
 }
 
-fn mismatch(operator: Operator, left: &Value, right: &Value) -> Error {
-    let (symbol, left, right) = (operator.symbol(), left.type_name(), right.type_name());
-    exception!(TypeError, "unsupported operand type(s) for {symbol}: '{left}' and '{right}'")
+pub(crate) fn bad_operand(operation: impl std::fmt::Display, value: &Value) -> Error {
+    exception!(TypeError, "bad operand type for {operation}: '{}'", value.type_name())
 }
 
 pub(crate) fn unary(meter: &Meter, sign: Sign, value: &Value) -> Result<Value> {
@@ -50,11 +50,7 @@ pub(crate) fn unary(meter: &Meter, sign: Sign, value: &Value) -> Result<Value> {
         (Sign::Invert, _) => ('~', Operator::Subtract, -1),
     };
     if !value.is_integer() {
-        return Err(exception!(
-            TypeError,
-            "bad operand type for unary {symbol}: '{}'",
-            value.type_name()
-        ));
+        return Err(bad_operand(format_args!("unary {symbol}"), value));
     }
     integer::binary(meter, operator, &Value::Int(left), value)
 }

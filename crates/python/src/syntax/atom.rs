@@ -36,11 +36,10 @@ impl Parser<'_> {
             return Ok(Argument::Keyword(word, self.expression()?));
         }
         let value = self.element()?;
-        Ok(Argument::Positional(if self.symbol() == "for" {
-            self.comprehension(Makes::Generator, value)?
-        } else {
-            value
-        }))
+        if self.symbol() != "for" {
+            return Ok(Argument::Positional(value));
+        }
+        self.comprehension(Makes::Generator, value).map(Argument::Positional)
     }
 
     fn subscript(&mut self, container: Expr) -> Result<Expr> {
@@ -65,8 +64,8 @@ impl Parser<'_> {
             Token::Symbol("(") => return self.bracketed(Collection::Tuple, ")"),
             Token::Symbol("[") => return self.bracketed(Collection::List, "]"),
             Token::Symbol("{") => return self.bracketed(Collection::Set, "}"),
-            Token::Number(Value::Big(number)) if number.bits() > self.limits.integer_bits => {
-                return Err(self.limits.integer_too_large());
+            Token::Number(number @ Value::Big(big)) => {
+                self.limits.check_integer(big.bits()).map(|()| number.clone())?
             }
             Token::Number(number) => number.clone(),
             Token::Symbol("None") => Value::None,
@@ -107,10 +106,8 @@ impl Parser<'_> {
     fn dict(&mut self, key: Expr) -> Result<Expr> {
         let value = self.expression()?;
         if self.symbol() == "for" {
-            let comprehension = self.comprehension(
-                Makes::Dict,
-                Expr::Collection(Collection::Tuple, vec![key, value]),
-            )?;
+            let pair = Expr::Collection(Collection::Tuple, vec![key, value]);
+            let comprehension = self.comprehension(Makes::Dict, pair)?;
             return self.expect("}").map(|()| comprehension);
         }
         self.after((Some(key), value), "}", Self::entry).map(Expr::Dict)

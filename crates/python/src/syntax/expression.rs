@@ -65,20 +65,11 @@ impl Parser<'_> {
     }
 
     pub fn disjunction(&mut self) -> Result<Expr> {
-        self.joined("or", Expr::Or, |parser| parser.joined("and", Expr::And, Self::negation))
-    }
-
-    fn joined(
-        &mut self,
-        word: &str,
-        join: fn(Vec<Expr>) -> Expr,
-        item: fn(&mut Self) -> Result<Expr>,
-    ) -> Result<Expr> {
-        let mut items = vec![item(self)?];
-        while self.eat(word) {
-            items.push(item(self)?);
+        fn joined(mut items: Vec<Expr>, join: fn(Vec<Expr>) -> Expr) -> Expr {
+            if items.len() == 1 { items.remove(0) } else { join(items) }
         }
-        Ok(if items.len() == 1 { items.remove(0) } else { join(items) })
+        let all = |it: &mut Self| Ok(joined(it.separated("and", Self::negation)?, Expr::And));
+        Ok(joined(self.separated("or", all)?, Expr::Or))
     }
 
     fn negation(&mut self) -> Result<Expr> {
@@ -102,10 +93,8 @@ impl Parser<'_> {
         } else if self.eat("is") {
             Some(if self.eat("not") { Comparison::IsNot } else { Comparison::Is })
         } else {
-            Comparison::SYMBOLS
-                .into_iter()
-                .find(|(_, symbol)| self.eat(symbol))
-                .map(|(comparison, _)| comparison)
+            let found = Comparison::SYMBOLS.into_iter().find(|(_, symbol)| self.eat(symbol));
+            found.map(|(comparison, _)| comparison)
         })
     }
 
@@ -129,10 +118,8 @@ impl Parser<'_> {
         }
         let base = self.primary()?;
         if self.eat("**") {
-            return Ok(Expr::Binary(
-                Box::new(base),
-                vec![(Operator::Power, self.nested(Self::unary)?)],
-            ));
+            let exponent = self.nested(Self::unary)?;
+            return Ok(Expr::Binary(Box::new(base), vec![(Operator::Power, exponent)]));
         }
         Ok(base)
     }

@@ -14,9 +14,7 @@ impl Parser<'_> {
         self.expect("(")?;
         let mut function = self.parameters(")")?;
         function.name = word;
-        if self.eat("->") {
-            self.expression()?;
-        }
+        self.optional("->", Self::expression)?;
         Ok(Action::Assign(vec![Expr::Name(name)], self.function_body(function, Self::block)?))
     }
 
@@ -24,10 +22,8 @@ impl Parser<'_> {
         let mut function = self.parameters(":")?;
         function.name = "<lambda>".into();
         self.function_body(function, |parser| {
-            Ok(vec![Statement {
-                line: parser.line(),
-                action: Action::Return(parser.expression()?),
-            }])
+            let (line, value) = (parser.line(), parser.expression()?);
+            Ok(vec![Statement { line, action: Action::Return(value) }])
         })
     }
 
@@ -52,11 +48,9 @@ impl Parser<'_> {
             } else if rest {
                 function.rest = Some(name);
             } else {
-                let default = if parser.eat("=") { Some(parser.expression()?) } else { None };
-                if by_position
-                    && default.is_none()
-                    && matches!(function.parameters.last(), Some((_, Some(_))))
-                {
+                let default = parser.optional("=", Self::expression)?;
+                let follows_default = matches!(function.parameters.last(), Some((_, Some(_))));
+                if by_position && default.is_none() && follows_default {
                     return Err(refusal!(
                         Syntax,
                         "a parameter without a default follows one with a default"
@@ -75,12 +69,8 @@ impl Parser<'_> {
         mut function: Box<Function>,
         body: fn(&mut Self) -> Result<Block>,
     ) -> Result<Expr> {
-        let bound = function
-            .parameters
-            .iter()
-            .map(|(name, _)| *name)
-            .chain(function.rest)
-            .chain(function.keywords);
+        let named = function.parameters.iter().map(|(name, _)| *name);
+        let bound = named.chain(function.rest).chain(function.keywords);
         let inner = Context { in_function: true, bound: bound.collect(), ..Context::default() };
         let outer = mem::replace(&mut self.context, inner);
         function.body = body(self)?;
@@ -104,11 +94,7 @@ impl Parser<'_> {
             clauses.push(Clause { target, source, conditions });
         }
         self.nesting -= 1;
-        Ok(Expr::Comprehension(Box::new(Comprehension {
-            makes,
-            element,
-            clauses,
-            variables: context.into_variables(),
-        })))
+        let variables = context.into_variables();
+        Ok(Expr::Comprehension(Box::new(Comprehension { makes, element, clauses, variables })))
     }
 }

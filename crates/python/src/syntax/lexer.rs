@@ -48,17 +48,12 @@ impl fmt::Display for Token {
 
 /// Each token with its line. The last is `End`.
 pub(super) fn tokens(source: &str, first_line: u32) -> Result<Vec<(Token, u32)>> {
-    let mut lexer = Lexer {
-        rest: source,
-        line: first_line,
-        tokens: Vec::new(),
-        indents: Vec::new(),
-        open: Vec::new(),
-    };
+    let mut lexer = Lexer { rest: source, line: first_line, ..Lexer::default() };
     lexer.lines().map_err(|error| error.at(lexer.line))?;
     Ok(lexer.tokens)
 }
 
+#[derive(Default)]
 struct Lexer<'a> {
     rest: &'a str,
     line: u32,
@@ -89,11 +84,8 @@ impl<'a> Lexer<'a> {
             if self.rest.is_empty() || self.rest.starts_with(['#', '\n']) {
                 self.take_while(|c| c != '\n');
             } else {
-                self.indent(
-                    margin
-                        .chars()
-                        .fold(0, |width, c| if c == '\t' { width / 8 * 8 + 8 } else { width + 1 }),
-                )?;
+                let widen = |width, c| if c == '\t' { width / 8 * 8 + 8 } else { width + 1 };
+                self.indent(margin.chars().fold(0, widen))?;
                 self.logical_line()?;
                 self.push(Token::Newline);
             }
@@ -184,10 +176,8 @@ impl<'a> Lexer<'a> {
                 self.take_while(digit);
                 is_float = true;
             }
-            let exponent = self
-                .rest
-                .strip_prefix(['e', 'E'])
-                .map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
+            let exponent = self.rest.strip_prefix(['e', 'E']);
+            let exponent = exponent.map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
             if let Some(exponent) = exponent.filter(|rest| rest.starts_with(digit)) {
                 self.rest = exponent;
                 self.take_while(digit);
@@ -203,9 +193,8 @@ impl<'a> Lexer<'a> {
         } else {
             number::parse_int(text, 0).map(Value::from)
         };
-        self.push(Token::Number(
-            value.ok_or_else(|| refusal!(Syntax, "`{text}` is not a valid number"))?,
-        ));
+        let value = value.ok_or_else(|| refusal!(Syntax, "`{text}` is not a valid number"))?;
+        self.push(Token::Number(value));
         Ok(())
     }
 
@@ -223,11 +212,8 @@ impl<'a> Lexer<'a> {
         };
         let body = self.take(length);
         self.take(quote.len());
-        self.push(Token::String {
-            body: body.into(),
-            raw: prefix.contains('r'),
-            formatted: prefix.contains('f'),
-        });
+        let (raw, formatted) = (prefix.contains('r'), prefix.contains('f'));
+        self.push(Token::String { body: body.into(), raw, formatted });
         self.line += body.matches('\n').count() as u32;
         Ok(())
     }

@@ -7,12 +7,10 @@ use indexmap::IndexSet;
 use super::lexer::{Token, tokens};
 use super::{Collection, Expr, Name, Program, Variables};
 use crate::error::{Error, Result, refusal};
-use crate::limits::Limits;
+use crate::limits::{Limits, within};
 
 pub(crate) fn parse(source: &str, limits: &Limits) -> Result<Program> {
-    if source.len() > limits.source_bytes {
-        return Err(refusal!(Limit, "it is longer than {} bytes", limits.source_bytes));
-    }
+    within(source.len(), limits.source_bytes, ["it is longer than", "bytes"])?;
     let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let mut parser = Parser {
         tokens: tokens(&source, 1)?,
@@ -123,14 +121,7 @@ impl Parser<'_> {
     /// Goes a level down. An error ends the parse, so the caller restores `nesting` only on success.
     pub fn descend(&mut self) -> Result<()> {
         self.nesting += 1;
-        if self.nesting > self.limits.nesting {
-            return Err(refusal!(
-                Limit,
-                "its text is nested more than {} levels deep",
-                self.limits.nesting
-            ));
-        }
-        Ok(())
+        within(self.nesting, self.limits.nesting, ["its text is nested more than", "levels deep"])
     }
 
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -138,6 +129,24 @@ impl Parser<'_> {
         let result = read(self)?;
         self.nesting -= 1;
         Ok(result)
+    }
+
+    /// Reads an item if this symbol announces it.
+    pub fn optional<T>(
+        &mut self,
+        symbol: &str,
+        item: fn(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.eat(symbol).then(|| item(self)).transpose()
+    }
+
+    /// Reads one or more items that this symbol separates.
+    pub fn separated<T>(&mut self, by: &str, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(by) {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     /// Reads items that commas separate, and then the closing symbol.

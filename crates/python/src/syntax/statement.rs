@@ -1,10 +1,11 @@
 //! Parses statements.
 
 use std::mem;
+use std::rc::Rc;
 
 use super::lexer::Token;
-use super::parser::{Parser, bind_target};
-use super::{Action, Block, Branch, Expr, For, Handler, Operator, Statement, Try};
+use super::parser::{Context, Parser, bind_target};
+use super::{Action, Block, Branch, Expr, For, Handler, Name, Operator, Statement, Try};
 use crate::error::{Result, refusal};
 use crate::library::math;
 
@@ -92,12 +93,8 @@ impl Parser<'_> {
         let target = self.loop_target()?;
         bind_target(&target, &mut self.context.bound)?;
         let (source, body) = (self.expressions()?, self.loop_body()?);
-        Ok(Action::For(Box::new(For {
-            target,
-            source,
-            body,
-            otherwise: self.optional_block("else")?,
-        })))
+        let otherwise = self.optional_block("else")?;
+        Ok(Action::For(Box::new(For { target, source, body, otherwise })))
     }
 
     fn try_statement(&mut self) -> Result<Action> {
@@ -109,7 +106,7 @@ impl Parser<'_> {
         let mut handlers = Vec::new();
         while self.eat("except") {
             let class = if self.symbol() == ":" { None } else { Some(self.expression()?) };
-            let name = if self.eat("as") { Some(self.bound_name()?) } else { None };
+            let name = self.optional("as", Self::bound_name)?;
             handlers.push(Handler { class, name, body: self.block()? });
         }
         let (otherwise, finally) = (self.optional_block("else")?, self.optional_block("finally")?);
@@ -152,35 +149,24 @@ impl Parser<'_> {
             "raise" if self.at_statement_end() => Action::Raise(None),
             "raise" => {
                 let raised = self.expression()?;
-                if self.eat("from") {
-                    self.expression()?;
-                }
+                self.optional("from", Self::expression)?;
                 Action::Raise(Some(raised))
             }
             "assert" => {
                 let condition = self.expression()?;
-                Action::Assert(
-                    condition,
-                    if self.eat(",") { Some(Box::new(self.expression()?)) } else { None },
-                )
+                Action::Assert(condition, self.optional(",", Self::expression)?.map(Box::new))
             }
             "del" => {
                 let target = self.expressions()?;
                 bind_target(&target, &mut self.context.bound)?;
                 Action::Delete(target)
             }
-            "global" | "nonlocal" => loop {
-                let name = self.name()?;
-                if keyword == "global" {
-                    &mut self.context.globals
-                } else {
-                    &mut self.context.nonlocals
-                }
-                .push(name);
-                if !self.eat(",") {
-                    break Action::Pass;
-                }
-            },
+            "global" | "nonlocal" => {
+                let names = self.separated(",", Self::name)?;
+                let Context { globals, nonlocals, .. } = &mut self.context;
+                if keyword == "global" { globals } else { nonlocals }.extend(names);
+                Action::Pass
+            }
             "import" => self.import()?,
             "from" => self.import_members()?,
             _ => {
@@ -197,16 +183,17 @@ impl Parser<'_> {
         }
     }
 
+    /// Binds the name after any `as`, or else the word that was imported.
+    fn alias(&mut self, word: Rc<str>) -> Result<Name> {
+        if self.eat("as") { self.bound_name() } else { Ok(self.bind_word(word)) }
+    }
+
     fn import(&mut self) -> Result<Action> {
-        let mut names = Vec::new();
-        while names.is_empty() || self.eat(",") {
-            self.math_module()?;
-            names.push((
-                if self.eat("as") { self.bound_name()? } else { self.bind_word("math".into()) },
-                None,
-            ));
-        }
-        Ok(Action::Import(names))
+        let module = |parser: &mut Self| {
+            parser.math_module()?;
+            Ok((parser.alias("math".into())?, None))
+        };
+        self.separated(",", module).map(Action::Import)
     }
 
     fn import_members(&mut self) -> Result<Action> {
@@ -219,23 +206,11 @@ impl Parser<'_> {
         }
         let member = |parser: &mut Self| {
             let word = parser.word()?;
-            Ok((
-                if parser.eat("as") {
-                    parser.bound_name()?
-                } else {
-                    parser.bind_word(word.clone())
-                },
-                Some(word),
-            ))
+            Ok((parser.alias(word.clone())?, Some(word)))
         };
-        if self.eat("(") {
-            return self.until(")", member).map(Action::Import);
-        }
-        let mut names = vec![member(self)?];
-        while self.eat(",") {
-            names.push(member(self)?);
-        }
-        Ok(Action::Import(names))
+        let names =
+            if self.eat("(") { self.until(")", member) } else { self.separated(",", member) };
+        names.map(Action::Import)
     }
 
     /// An assignment of any kind, or a bare expression.

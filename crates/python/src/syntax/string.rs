@@ -6,6 +6,7 @@ use super::lexer::{Token, tokens};
 use super::parser::Parser;
 use super::{Expr, Piece};
 use crate::error::{Result, refusal};
+use crate::scan::{take, take_any};
 use crate::value::Value;
 
 impl Parser<'_> {
@@ -13,12 +14,8 @@ impl Parser<'_> {
     pub fn strings(&mut self) -> Result<Expr> {
         let mut pieces = Vec::new();
         while let Token::String { body, raw, formatted } = self.peek().clone() {
-            let mut rest = &*body;
-            pieces.extend(self.pieces(
-                &mut rest,
-                raw,
-                if formatted { Fields::Outer } else { Fields::None },
-            )?);
+            let fields = if formatted { Fields::Outer } else { Fields::None };
+            pieces.extend(self.pieces(&mut &*body, raw, fields)?);
             self.position += 1;
         }
         Ok(match &pieces[..] {
@@ -58,17 +55,10 @@ impl Parser<'_> {
         *rest = after;
         let labelled = source.trim_end().strip_suffix('=');
         let value = self.embedded(labelled.unwrap_or(source))?;
-        let mut conversion = None;
-        if let Some(after) = rest.strip_prefix('!') {
-            *rest = after;
-            conversion = take(rest);
-        }
-        let mut spec = Vec::new();
-        if let Some(after) = rest.strip_prefix(':') {
-            *rest = after;
-            spec = self.pieces(rest, raw, Fields::Spec)?;
-        }
-        *rest = rest.strip_prefix('}').ok_or_else(unclosed)?;
+        let mut conversion = take_any(rest, "!").and_then(|_| take(rest));
+        let spec = take_any(rest, ":").map(|_| self.pieces(rest, raw, Fields::Spec));
+        let spec = spec.transpose()?.unwrap_or_default();
+        take_any(rest, "}").ok_or_else(unclosed)?;
         if labelled.is_some() {
             pieces.push(Piece::Text(source.to_owned()));
             conversion = conversion.or(spec.is_empty().then_some('r'));
@@ -96,12 +86,6 @@ enum Fields {
     Outer,
     /// After a field's colon, where `}` ends the field.
     Spec,
-}
-
-fn take(rest: &mut &str) -> Option<char> {
-    let next = rest.chars().next()?;
-    *rest = &rest[next.len_utf8()..];
-    Some(next)
 }
 
 /// The bytes before the `}`, `!` or `:` that ends a field's expression.
@@ -141,10 +125,8 @@ fn escape(rest: &mut &str, text: &mut String) -> Result<()> {
     };
     let code =
         rest.get(skip..skip + digits).and_then(|digits| u32::from_str_radix(digits, radix).ok());
-    text.push(
-        code.and_then(char::from_u32)
-            .ok_or_else(|| refusal!(Syntax, "an escape names no character"))?,
-    );
+    let named = code.and_then(char::from_u32);
+    text.push(named.ok_or_else(|| refusal!(Syntax, "an escape names no character"))?);
     *rest = &rest[skip + digits..];
     Ok(())
 }

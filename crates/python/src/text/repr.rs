@@ -117,11 +117,9 @@ impl Writer<'_, '_> {
             Value::Big(value) => {
                 format!("{}{}", minus(**value < BigInt::ZERO), self.machine.digits(value, 10)?)
             }
-            Value::Float(x) => format!(
-                "{}{}",
-                minus(float::is_negative(*x)),
-                float::write(x.abs(), None, None, false)
-            ),
+            Value::Float(x) => {
+                minus(float::is_negative(*x)).to_owned() + &float::write(x.abs(), None, None, false)
+            }
             Value::Str(text) => return self.quoted(text),
             Value::Range(range) if range.step == 1 => {
                 format!("range({}, {})", range.start, range.stop)

@@ -5,6 +5,7 @@ use num_traits::Signed;
 use super::float;
 use crate::error::{Error, Result, exception, refusal};
 use crate::eval::Machine;
+use crate::scan::{split_digits, take_any, take_count};
 use crate::value::Value;
 
 /// The most digits that a float is written with.
@@ -21,20 +22,6 @@ pub(super) struct Spec {
     pub grouping: Option<char>,
     pub precision: Option<u64>,
     pub kind: Option<char>,
-}
-
-/// Takes the next character if it is one of these.
-pub(super) fn take_any(rest: &mut &str, wanted: &str) -> Option<char> {
-    let next = rest.chars().next().filter(|next| wanted.contains(*next))?;
-    *rest = &rest[next.len_utf8()..];
-    Some(next)
-}
-
-pub(super) fn take_count(rest: &mut &str) -> Option<u64> {
-    let (digits, after) =
-        rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
-    *rest = after;
-    (!digits.is_empty()).then(|| digits.parse().unwrap_or(u64::MAX))
 }
 
 impl Spec {
@@ -65,12 +52,8 @@ impl Spec {
     }
 
     fn unknown_kind(&self, value: &Value) -> Error {
-        let kind = self.kind.unwrap_or('s');
-        exception!(
-            ValueError,
-            "Unknown format code '{kind}' for object of type '{}'",
-            value.type_name()
-        )
+        let (kind, class) = (self.kind.unwrap_or('s'), value.type_name());
+        exception!(ValueError, "Unknown format code '{kind}' for object of type '{class}'")
     }
 
     /// Pads to the width. With `=`, the padding goes between the prefix and the body.
@@ -95,11 +78,8 @@ impl Spec {
         if let Some(separator) = self.grouping.filter(|_| !whole.is_empty()) {
             // Zeros that pad a number are grouped with it.
             let zeros = self.fill() == '0' && self.align.unwrap_or(default_align) == '=';
-            let least = if zeros {
-                (self.width as usize).saturating_sub(prefix.len() + tail.len())
-            } else {
-                0
-            };
+            let room = (self.width as usize).saturating_sub(prefix.len() + tail.len());
+            let least = if zeros { room } else { 0 };
             let mut backwards = String::new();
             for (at, digit) in whole.chars().rev().chain(std::iter::repeat('0')).enumerate() {
                 if at >= whole.len() && backwards.len() >= least {
@@ -133,11 +113,8 @@ impl Machine<'_> {
             return self.str(value);
         }
         self.meter.scan(spec)?;
-        self.format(
-            value,
-            &Spec::parse(spec)
-                .ok_or_else(|| exception!(ValueError, "Invalid format specifier '{spec}'"))?,
-        )
+        let invalid = || exception!(ValueError, "Invalid format specifier '{spec}'");
+        self.format(value, &Spec::parse(spec).ok_or_else(invalid)?)
     }
 
     pub(super) fn format(&self, value: &Value, spec: &Spec) -> Result<String> {
@@ -182,13 +159,8 @@ impl Machine<'_> {
         let value = value.big()?;
         let digits =
             format!("{:0>1$}", self.digits(&value, radix)?, checked_precision(spec)?.unwrap_or(0));
-        Ok(spec.number(
-            value.is_negative(),
-            if spec.alternate { base } else { "" },
-            &digits,
-            "",
-            group,
-        ))
+        let base = if spec.alternate { base } else { "" };
+        Ok(spec.number(value.is_negative(), base, &digits, "", group))
     }
 
     fn format_float(&self, value: f64, spec: &Spec) -> Result<String> {
@@ -200,8 +172,7 @@ impl Machine<'_> {
         };
         let text = float::write(size, kind, precision, spec.alternate) + unit;
         self.meter.step(text.len() as u64)?;
-        let (whole, tail) =
-            text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let (whole, tail) = split_digits(&text);
         Ok(spec.number(float::is_negative(value), "", whole, tail, 3))
     }
 }

@@ -1,18 +1,18 @@
 //! Templates that are read as the program runs: `"%d" % x` and `"{}".format(x)`.
 
-use super::spec::{Spec, take_any, take_count};
+use std::mem;
+
+use super::spec::Spec;
 use crate::error::{Result, exception, refusal};
 use crate::eval::{Arguments, Machine};
 use crate::number;
+use crate::scan::{take_any, take_count};
 use crate::value::Value;
 
 impl Machine<'_> {
     pub fn percent(&self, template: &str, operand: &Value) -> Result<String> {
         self.meter.scan(template)?;
-        let mut values = match operand {
-            Value::Tuple(id) => self.sequences[*id].iter(),
-            _ => std::slice::from_ref(operand).iter(),
-        };
+        let mut values = self.one_or_tuple(operand).iter();
         let (mut text, mut rest) = (String::new(), template);
         while let Some((before, after)) = rest.split_once('%') {
             self.meter.step(1)?;
@@ -48,10 +48,8 @@ impl Machine<'_> {
             Some(kind @ ('s' | 'r')) => {
                 let text = if kind == 's' { self.str(value)? } else { self.repr(value)? };
                 let Spec { align, width, precision, .. } = spec;
-                self.format(
-                    &self.string(&text)?,
-                    &Spec { align: align.or(Some('>')), width, precision, ..Spec::default() },
-                )
+                let spec = Spec { align: align.or(Some('>')), width, precision, ..Spec::default() };
+                self.format(&self.string(&text)?, &spec)
             }
             Some('e' | 'E' | 'f' | 'F' | 'g' | 'G') => {
                 self.format(&Value::Float(value.float()?), &spec)
@@ -98,12 +96,8 @@ impl Machine<'_> {
         if name.contains(['.', '[']) {
             return Err(refusal!(Unsupported, "an attribute or index in a field of `format`"));
         }
-        let index = if name.is_empty() {
-            Some(std::mem::replace(next, *next + 1))
-        } else {
-            name.parse().ok()
-        };
-        let value = if let Some(index) = index {
+        let index = name.is_empty().then(|| mem::replace(next, *next + 1));
+        let value = if let Some(index) = index.or_else(|| name.parse().ok()) {
             let found =
                 usize::try_from(index).ok().and_then(|index| arguments.positional.get(index));
             found.ok_or_else(|| {
@@ -150,9 +144,6 @@ fn percent_spec(rest: &mut &str) -> Result<Spec> {
     if let Some(other) = take_any(rest, "*cahlL") {
         return Err(refusal!(Unsupported, "`{other}` in a `%` format"));
     }
-    spec.kind = Some(
-        take_any(rest, "diuoxXeEfFgGsr")
-            .ok_or_else(|| exception!(ValueError, "incomplete format"))?,
-    );
-    Ok(spec)
+    spec.kind = take_any(rest, "diuoxXeEfFgGsr");
+    spec.kind.map(|_| spec).ok_or_else(|| exception!(ValueError, "incomplete format"))
 }

@@ -1,7 +1,7 @@
 use hopscotch_python::{ErrorKind, Limits, run};
 use serde_json::json;
 
-use crate::recorded;
+use crate::{ans, recorded};
 
 #[test]
 fn programs_give_cpythons_values_output_and_exceptions() {
@@ -39,11 +39,9 @@ fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
 #[test]
 fn any_float_reads_back_from_its_repr() {
     let mut random = fastrand::Rng::with_seed(1);
-    for value in std::iter::repeat_with(|| f64::from_bits(random.u64(..)))
-        .filter(|x| x.is_finite())
-        .take(2000)
-    {
-        let ans = run(&format!("ans = {value:e}"), &Limits::default()).unwrap().ans.unwrap();
+    let floats = std::iter::repeat_with(|| f64::from_bits(random.u64(..)));
+    for value in floats.filter(|x| x.is_finite()).take(2000) {
+        let ans = ans(&format!("ans = {value:e}"));
         assert_eq!(ans.parse::<f64>().unwrap().to_bits(), value.to_bits(), "{ans}");
     }
 }

@@ -1,6 +1,6 @@
 use hopscotch_python::{ErrorKind, Limits, run};
 
-use crate::failure;
+use crate::{ans, failure};
 
 fn assert_stopped(reason: &str, sources: &[&str]) {
     for source in sources {
@@ -10,6 +10,10 @@ fn assert_stopped(reason: &str, sources: &[&str]) {
             "{source:.200}\n{error}"
         );
     }
+}
+
+fn assert_too_deep(source: &str) {
+    assert_stopped("600 levels deep", &[source]);
 }
 
 /// Runs on the stack that `Limits::depth` promises to stay within. An overflow aborts the tests.
@@ -116,14 +120,11 @@ fn deep_recursion_is_stopped_by_every_route() {
             "[0][f(x):]",
             "1 in map(f, [x])",
         ] {
-            assert_stopped("600 levels deep", &[&format!("def f(x): return {body}\nf(0)")]);
+            assert_too_deep(&format!("def f(x): return {body}\nf(0)"));
         }
         // Built-ins that call one another, with none of the program's frames between them.
         for wrap in ["map(abs, a)", "zip(a)", "enumerate(a)", "iter(a)", "(x for x in a)"] {
-            assert_stopped(
-                "600 levels deep",
-                &[&format!("a = [1]\nfor _ in range(9999): a = {wrap}\nlist(a)")],
-            );
+            assert_too_deep(&format!("a = [1]\nfor _ in range(9999): a = {wrap}\nlist(a)"));
         }
         for consume in [
             "sorted",
@@ -139,7 +140,7 @@ fn deep_recursion_is_stopped_by_every_route() {
             let source = format!(
                 "import math\na = []\nfor _ in range(9999): a = map({consume}, [a])\nlist(a)"
             );
-            assert_stopped("600 levels deep", &[&source]);
+            assert_too_deep(&source);
         }
     });
 }
@@ -149,14 +150,11 @@ fn deep_and_cyclic_values_are_stopped_when_walked_and_dropped_safely() {
     on_a_small_stack(|| {
         let deep = "a = b = ()\nd = {}\nfor _ in range(50000): a, b, d = (a,), (b,), {0: d}\n";
         for walk in ["ans = a", "print(d)", "a == b", "a < b", "{a}", "isinstance(1, a)"] {
-            assert_stopped("600 levels deep", &[&format!("{deep}{walk}")]);
+            assert_too_deep(&format!("{deep}{walk}"));
         }
-        assert_stopped("600 levels deep", &["a, b = [], []\na.append(a); b.append(b)\na == b"]);
-        assert_stopped("600 levels deep", &["('{0:' * 1000 + '}' * 1000).format(1)"]);
-        assert_eq!(
-            run(&format!("{deep}ans = len(a)"), &Limits::default()).unwrap().ans.unwrap(),
-            "1"
-        );
+        assert_too_deep("a, b = [], []\na.append(a); b.append(b)\na == b");
+        assert_too_deep("('{0:' * 1000 + '}' * 1000).format(1)");
+        assert_eq!(ans(&format!("{deep}ans = len(a)")), "1");
     });
 }
 
@@ -189,7 +187,7 @@ fn deeply_nested_text_is_stopped_and_long_chains_are_not() {
             "elif 0: pass\n".repeat(2000),
             "+1".repeat(10_000)
         );
-        assert_eq!(run(&chains, &Limits::default()).unwrap().ans.unwrap(), "10000");
+        assert_eq!(ans(&chains), "10000");
     });
 }
 

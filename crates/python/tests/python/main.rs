@@ -16,6 +16,11 @@ fn recorded() -> Vec<Value> {
         .collect()
 }
 
+/// `str(ans)` of a program that must run to its end.
+fn ans(source: &str) -> String {
+    run(source, &Limits::default()).unwrap().ans.unwrap()
+}
+
 fn failure(source: &str) -> Error {
     run(source, &Limits::default()).expect_err(source)
 }

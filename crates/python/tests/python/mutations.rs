@@ -65,6 +65,7 @@ fn word<'a>(random: &mut Rng, words: &'a str) -> &'a str {
 fn mutated_programs_never_panic_and_repeat_their_result() {
     let sources: Vec<Vec<char>> =
         recorded().iter().map(|case| case["source"].as_str().unwrap().chars().collect()).collect();
+    let marks: Vec<char> = "\\'\"{}()[]:,.*-_ \t\n\0é€09".chars().collect();
     let mut random = Rng::with_seed(2);
     let mut ran = 0;
     for _ in 0..10_000 {
@@ -73,10 +74,7 @@ fn mutated_programs_never_panic_and_repeat_their_result() {
             let other = random.choice(&sources).unwrap();
             let inserted: Vec<char> = match random.u8(..4) {
                 0 => Vec::new(),
-                1 => random
-                    .choice("\\'\"{}()[]:,.*-_ \t\n\0é€09".chars().collect::<Vec<_>>())
-                    .into_iter()
-                    .collect(),
+                1 => Vec::from_iter(random.choice(&marks).copied()),
                 2 => random.choice(VALUES).unwrap().chars().collect(),
                 _ => other
                     .iter()
