@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
-    Retriever, Task, Trace, metrics,
+    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, Result, Retriever, Task,
+    Trace, metrics,
 };
 use hopscotch_python::Limits;
 use pollster::block_on;
@@ -25,10 +25,6 @@ struct Script<'a> {
 }
 
 impl Policy for Script<'_> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
     fn reply<'a>(
         &'a self,
         call: Call,
@@ -67,8 +63,7 @@ pub fn episode(bytes: &[u8]) -> bool {
     let agent = Agent::new(pack, &script, Some(&script));
     let played = match Method::ALL.get(*method as usize % (Method::ALL.len() + 1)) {
         Some(&method) => {
-            let mut task = Task::new(method, question);
-            task.document = Some(document);
+            let task = Task::new(method, question).with_document(document);
             block_on(hopscotch_agent::run(task, agent, |_| {})).inspect(|trace| {
                 assert!(matches!(trace.events.last(), Some(Event::Answer { .. })));
             })
@@ -76,11 +71,7 @@ pub fn episode(bytes: &[u8]) -> bool {
         None => block_on(hopscotch_agent::propose(&script.passage, 2, agent, |_| {})),
     };
     let Ok(trace) = played else { return false };
-    _ = (
-        trace.steps(),
-        trace.answers(),
-        metrics::is_correct(trace.answer(), &[question.to_owned()]),
-    );
+    _ = (trace.steps(), trace.answers(), metrics::is_correct(trace.answer(), &[question]));
     let stored = serde_json::to_string(&trace).unwrap();
     assert_eq!(serde_json::from_str::<Trace>(&stored).unwrap(), trace);
     true

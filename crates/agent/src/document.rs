@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::words::words;
+use crate::words::{Word, words};
 
 /// No context holds this much, so more is never tried.
 const MOST_BYTES: usize = 1 << 20;
@@ -24,11 +24,8 @@ impl<'a> Document<'a> {
             if is_row(line) { pieces.push(line) } else { pieces.extend(line.split_inclusive(". ")) }
         }
         let content = |text: &str| -> HashSet<String> {
-            words(text)
-                .into_iter()
-                .filter(|word| word.is_content())
-                .map(|word| word.lower)
-                .collect()
+            let content = words(text).into_iter().filter(Word::is_content);
+            content.map(|word| word.lower).collect()
         };
         let asked = content(question);
         let mut ranking: Vec<usize> = (0..pieces.len()).collect();

@@ -161,10 +161,8 @@ impl<'a> Episode<'a> {
         let fitted = self.window.within_context(passages.clone(), call);
         if fitted != passages {
             let (kept, of) = (fitted.len(), passages.len());
-            self.notice(
-                Limit::Cut,
-                format!("The passages were cut to fit the context; {kept} of {of} remain."),
-            );
+            let text = format!("The passages were cut to fit the context; {kept} of {of} remain.");
+            self.notice(Limit::Cut, text);
         }
         fitted
     }

@@ -61,16 +61,10 @@ pub(crate) enum Pool {
 impl Budget {
     pub fn check(&self, key: &str) -> Checked {
         require((1..=256).contains(&self.count), key, "count must be from 1 to 256")?;
-        require(
-            self.candidates.is_none_or(|candidates| (self.count..=256).contains(&candidates)),
-            key,
-            "candidates must be from count to 256",
-        )?;
-        require(
-            self.words != Some(0),
-            key,
-            "words must be at least 1; leave it out to read passages whole",
-        )?;
+        let are_enough = self.candidates.is_none_or(|it| (self.count..=256).contains(&it));
+        require(are_enough, key, "candidates must be from count to 256")?;
+        let cure = "words must be at least 1; leave it out to read passages whole";
+        require(self.words != Some(0), key, cure)?;
         require(self.tokens != Some(0), key, "tokens must be at least 1")?;
         self.format.check(&format!("{key}.format"), &["text"], &["title", "number"])
     }
@@ -111,16 +105,18 @@ impl Budget {
     /// Lays out one search's results in the pack's order.
     pub fn lay_out_hits(&self, ranked: &[Passage]) -> Vec<Segment> {
         let all = ranked.iter();
-        self.lay_out(&match self.order {
-            Order::Ranked => all.collect::<Vec<_>>(),
-            Order::Reversed => all.rev().collect(),
-            Order::Folded => all.clone().step_by(2).chain(all.skip(1).step_by(2).rev()).collect(),
-        })
+        match self.order {
+            Order::Ranked => self.lay_out(all),
+            Order::Reversed => self.lay_out(all.rev()),
+            Order::Folded => {
+                self.lay_out(all.clone().step_by(2).chain(all.skip(1).step_by(2).rev()))
+            }
+        }
     }
 
-    pub fn lay_out(&self, passages: &[&Passage]) -> Vec<Segment> {
-        let filled = passages.iter().zip(1..).map(|(passage, number): (_, u32)| {
-            let values = Values::new().text("number", &number.to_string());
+    pub fn lay_out<'a>(&self, passages: impl Iterator<Item = &'a Passage>) -> Vec<Segment> {
+        let filled = passages.zip(1..).map(|(passage, number): (_, u32)| {
+            let values = Values::default().text("number", &number.to_string());
             self.format.fill(&values.text("title", &passage.title).text("text", &passage.text))
         });
         template::join(filled, &self.separator)

@@ -31,12 +31,10 @@ impl Repair {
         if self.drop_repeats && drop_repeats(steps) {
             changes.push("The plan repeats itself; the repeats were dropped.".to_owned());
         }
-        let enough = (self.drop_surplus && !compares(question))
-            .then(|| steps_to_cover(&asked, steps))
-            .flatten();
-        if let Some(limit) =
-            enough.into_iter().chain(self.max_steps).min().filter(|&limit| limit < steps.len())
-        {
+        let may_drop = self.drop_surplus && !compares(question);
+        let enough = if may_drop { steps_to_cover(&asked, steps) } else { None };
+        let limit = enough.into_iter().chain(self.max_steps).min();
+        if let Some(limit) = limit.filter(|&limit| limit < steps.len()) {
             steps.truncate(limit);
             changes.push(format!("The plan runs on; it was cut after step {limit}."));
         }
@@ -74,10 +72,8 @@ fn drop_repeats(steps: &mut Vec<String>) -> bool {
     for step in std::mem::take(steps) {
         let step =
             rewrite(&step, |k| numbers.get(k.checked_sub(1)?).map(|number| format!("#{number}")));
-        let place = steps
-            .iter()
-            .position(|kept| normalize(kept) == normalize(&step))
-            .unwrap_or(steps.len());
+        let is_same = |kept: &String| normalize(kept) == normalize(&step);
+        let place = steps.iter().position(is_same).unwrap_or(steps.len());
         numbers.push(place + 1);
         if place == steps.len() {
             steps.push(step);

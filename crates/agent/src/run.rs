@@ -23,6 +23,11 @@ impl<'a> Task<'a> {
     pub fn new(method: Method, question: &'a str) -> Self {
         Self { method, question, document: None }
     }
+
+    /// The same task, about `document` if there is one.
+    pub fn with_document(self, document: impl Into<Option<&'a str>>) -> Self {
+        Self { document: document.into(), ..self }
+    }
 }
 
 /// Who plays an episode, and in what words.

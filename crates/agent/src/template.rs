@@ -7,12 +7,10 @@ use crate::Segment;
 /// Text with `{placeholders}`. Braces round anything but a lower-case word are literal.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "String")]
-pub(crate) struct Template(Vec<Part>);
-
-#[derive(Clone, Debug)]
-enum Part {
-    Literal(String),
-    Placeholder(String),
+pub(crate) struct Template {
+    /// Each placeholder, after the text that leads to it.
+    parts: Vec<(String, String)>,
+    end: String,
 }
 
 impl From<String> for Template {
@@ -26,34 +24,25 @@ impl From<String> for Template {
             if let Some((name, _)) =
                 source[open + 1..].split_once('}').filter(|(name, _)| is_name(name))
             {
-                parts.extend([
-                    Part::Literal(source[from..open].into()),
-                    Part::Placeholder(name.into()),
-                ]);
+                parts.push((source[from..open].into(), name.into()));
                 from = open + name.len() + 2;
             }
         }
-        parts.push(Part::Literal(source[from..].into()));
-        Self(parts)
+        Self { parts, end: source[from..].into() }
     }
 }
 
 impl Template {
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|part| match part {
-            Part::Placeholder(name) => Some(name.as_str()),
-            Part::Literal(_) => None,
-        })
+        self.parts.iter().map(|(_, name)| name.as_str())
     }
 
     /// Checks that it uses all of `required`, and otherwise only `optional`.
     pub fn check(&self, key: &str, required: &[&str], optional: &[&str]) -> Result<(), String> {
         let known = [required, optional].concat();
         if let Some(name) = self.placeholders().find(|name| !known.contains(name)) {
-            return Err(format!(
-                "{key} has an unknown placeholder {{{name}}}; use {{{}}}",
-                known.join("}, {")
-            ));
+            let known = known.join("}, {");
+            return Err(format!("{key} has an unknown placeholder {{{name}}}; use {{{known}}}"));
         }
         match required.iter().find(|&&name| self.placeholders().all(|used| used != name)) {
             Some(name) => Err(format!("{key} lacks {{{name}}}; add it")),
@@ -63,15 +52,17 @@ impl Template {
 
     pub fn fill(&self, values: &Values) -> Vec<Segment> {
         let mut segments = Vec::new();
-        for part in &self.0 {
-            match part {
-                Part::Literal(text) if text.is_empty() => {}
-                Part::Literal(text) => segments.push(Segment::Template(text.clone())),
-                Part::Placeholder(name) => segments.extend_from_slice(values.get(name)),
-            }
+        for (text, name) in &self.parts {
+            segments.extend(literal(text).chain(values.get(name).iter().cloned()));
         }
+        segments.extend(literal(&self.end));
         segments
     }
+}
+
+/// The pack's own words as a segment, unless there are none.
+pub(crate) fn literal(text: &str) -> impl Iterator<Item = Segment> + use<> {
+    (!text.is_empty()).then(|| Segment::Template(text.to_owned())).into_iter()
 }
 
 /// What placeholders stand for.
@@ -79,8 +70,9 @@ impl Template {
 pub(crate) struct Values(Vec<(String, Vec<Segment>)>);
 
 impl Values {
-    pub fn new() -> Self {
-        Self::default()
+    /// Those of most calls begin with the question.
+    pub fn asking(question: &str) -> Self {
+        Self::default().text("question", question)
     }
 
     pub fn with(mut self, name: &str, segments: Vec<Segment>) -> Self {
@@ -93,18 +85,18 @@ impl Values {
         self.with(name, vec![Segment::Text(text.to_owned())])
     }
 
-    /// A value's text, without its segments.
-    pub fn plain(&self, name: &str) -> String {
-        let texts = self.get(name).iter().filter_map(|segment| match segment {
-            Segment::Template(text) | Segment::Text(text) => Some(text.as_str()),
-            Segment::Ids(_) => None,
-        });
-        texts.collect()
-    }
-
     fn get(&self, name: &str) -> &[Segment] {
         self.0.iter().find(|(known, _)| known == name).map_or(&[], |(_, segments)| segments)
     }
+}
+
+/// The text of some segments.
+pub(crate) fn plain(segments: &[Segment]) -> String {
+    let texts = segments.iter().filter_map(|segment| match segment {
+        Segment::Template(text) | Segment::Text(text) => Some(text.as_str()),
+        Segment::Ids(_) => None,
+    });
+    texts.collect()
 }
 
 /// Joins filled templates with the pack's separator.

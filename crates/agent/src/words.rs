@@ -70,11 +70,8 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
         if !word.is_empty() {
             let start = end - rest.len();
             let capitalised = word.starts_with(char::is_uppercase);
-            words.push(Word {
-                span: start..start + word.len(),
-                lower: word.to_lowercase(),
-                capitalised,
-            });
+            let span = start..start + word.len();
+            words.push(Word { span, lower: word.to_lowercase(), capitalised });
         }
     }
     words

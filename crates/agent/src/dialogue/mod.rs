@@ -148,28 +148,23 @@ async fn consult(
     let (question, steps) = (episode.question, transcript.steps());
     let call = |from: usize| {
         let trajectory = template::join(steps[from..].iter().cloned(), "\n");
-        pack.call.call(&Values::new().text("question", question).with("trajectory", trajectory))
+        pack.call.call(&Values::asking(question).with("trajectory", trajectory))
     };
     let window = ContextWindow::of(critic);
     let from = (0..steps.len()).find(|&from| window.holds(&call(from))).unwrap_or(steps.len());
     if from > 0 {
-        episode.notice(
-            Limit::Cut,
-            format!("The critic's context has no room for the first {from} turns."),
-        );
+        let text = format!("The critic's context has no room for the first {from} turns.");
+        episode.notice(Limit::Cut, text);
     }
     let generation = episode.call_on(critic, CallKind::Feedback, call(from)).await?;
     let stop = generation.stop.as_deref().unwrap_or_default();
     let reply = format!("{}{}{stop}", pack.call.reply_start, generation.text);
     let text = last_block(&reply, "feedback").map(str::to_owned).unwrap_or_else(|| {
-        episode.malformed(
-            CallKind::Feedback,
-            Fault::Form,
-            "The feedback is not in its tags; it is taken as written.",
-        );
+        let problem = "The feedback is not in its tags; it is taken as written.";
+        episode.malformed(CallKind::Feedback, Fault::Form, problem);
         generation.text.trim().to_owned()
     });
-    let response = pack.response.fill(&Values::new().text("feedback", &text));
+    let response = pack.response.fill(&Values::default().text("feedback", &text));
     episode.record(Event::Feedback { text, generation });
     Ok(response)
 }

@@ -65,13 +65,13 @@ impl Dialogue {
 
     /// One response from each query's passages.
     pub fn lay_out_results(&self, results: Vec<Vec<Segment>>) -> Vec<Segment> {
-        let passages = template::trim(template::join(results.into_iter(), &self.between_queries));
-        let mut values = Values::new().with("passages", passages);
+        let mut passages =
+            template::trim(template::join(results.into_iter(), &self.between_queries));
         if self.json {
-            let quoted = serde_json::Value::from(values.plain("passages")).to_string();
-            values = Values::new().text("passages", &quoted[1..quoted.len() - 1]);
+            let quoted = serde_json::Value::from(template::plain(&passages)).to_string();
+            passages = vec![Segment::Text(quoted[1..quoted.len() - 1].into())];
         }
-        self.results.fill(&values)
+        self.results.fill(&Values::default().with("passages", passages))
     }
 }
 
@@ -85,10 +85,9 @@ impl PackSection for Dialogue {
             (method.info().has_critic, method.info().input == Input::Passage);
         let (section, key) = (method.name(), |name: &str| format!("{method}.{name}"));
         match proposes {
-            true => self.turn.check(&key("turn"), &["passage"], &["hops", "searches"]),
-            false => self.turn.check(&key("turn"), &["question"], &[]),
+            true => self.turn.check_unextracted(&key("turn"), &["passage"], &["hops", "searches"]),
+            false => self.turn.check_unextracted(&key("turn"), &["question"], &[]),
         }?;
-        self.turn.check_unextracted(&key("turn"))?;
         require((1..=256).contains(&self.max_turns), section, "max_turns must be from 1 to 256")?;
         require(self.context.is_none_or(|n| n >= 64), section, "context must be at least 64")?;
         self.passages.check(&key("passages"))?;
@@ -102,8 +101,7 @@ impl PackSection for Dialogue {
             require(!given || needed, section, &format!("{name} is only for {owner}"))?;
         }
         if let Some(critic) = &self.critic {
-            critic.call.check(&key("critic.call"), &["question", "trajectory"], &[])?;
-            critic.call.check_unextracted(&key("critic.call"))?;
+            critic.call.check_unextracted(&key("critic.call"), &["question", "trajectory"], &[])?;
             critic.response.check(&key("critic.response"), &["feedback"], &[])?;
         }
         self.source.as_ref().map_or(Ok(()), |source| source.check(&key("source")))

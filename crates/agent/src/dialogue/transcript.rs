@@ -1,7 +1,7 @@
 //! A dialogue so far. Sampled ids are appended as they are, so each prompt extends the last.
 
 use super::section::Protocol;
-use crate::template;
+use crate::template::{self, literal};
 use crate::{Call, Finish, Generation, Role, Segment, Turn};
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ impl Transcript {
     /// The call for the next turn, whose reply is begun with `start`.
     pub fn next(&self, start: &str) -> Call {
         let mut call = self.call.clone();
-        call.prompt.reply_start.extend(begun(start));
+        call.prompt.reply_start.extend(literal(start));
         call
     }
 
@@ -41,7 +41,7 @@ impl Transcript {
         // A server gives no ids.
         let own =
             if reply.ids.is_empty() { Segment::Text(written) } else { Segment::Ids(ids.to_vec()) };
-        self.add(Role::Assistant, begun(start).chain([own]).collect());
+        self.add(Role::Assistant, literal(start).chain([own]).collect());
         self.steps.push(vec![Segment::Text(text.clone())]);
         text
     }
@@ -65,8 +65,4 @@ impl Transcript {
     pub fn steps(&self) -> &[Vec<Segment>] {
         &self.steps
     }
-}
-
-fn begun(start: &str) -> impl Iterator<Item = Segment> + use<> {
-    (!start.is_empty()).then(|| Segment::Template(start.to_owned())).into_iter()
 }

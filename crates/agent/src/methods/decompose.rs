@@ -88,8 +88,7 @@ impl PackSection for Section {
         let section = method.name();
         let key = |name: &str| format!("{section}.{name}");
         let check_ends = |table: &str, plan: &CallTemplate, answer: &CallTemplate| {
-            plan.check(&format!("{table}.plan"), &["question"], &[])?;
-            plan.check_unextracted(&format!("{table}.plan"))?;
+            plan.check_unextracted(&format!("{table}.plan"), &["question"], &[])?;
             answer.check(&format!("{table}.answer"), &["question"], &["steps", "passages"])
         };
         check_ends(section, &self.plan, &self.answer)?;
@@ -97,11 +96,8 @@ impl PackSection for Section {
             check_ends(&key("comparison"), plan, answer)?;
         }
         require(self.repair.max_steps != Some(0), &key("repair"), "max_steps must be at least 1")?;
-        require(
-            method.info().input != Input::Claim || self.last_hop == LastHop::Never,
-            section,
-            "last_hop does not apply to claims; remove it",
-        )?;
+        let applies = method.info().input != Input::Claim || self.last_hop == LastHop::Never;
+        require(applies, section, "last_hop does not apply to claims; remove it")?;
         self.passages.check(&key("passages"))?;
         self.hop.check(&key("hop"), &["question", "passages"], &["steps", "original_question"])?;
         self.step.check(&key("step"), &["answer"], &["question", "number"])
@@ -128,8 +124,7 @@ pub async fn solve(
         let answers: Vec<&str> = done.iter().map(|step| step.answer.as_str()).collect();
         let question = plan::substitute(step, &answers);
         let call = |passages: &[Passage]| {
-            let values = Values::new()
-                .text("question", &question)
+            let values = Values::asking(&question)
                 .text("original_question", original)
                 .with("passages", pack.passages.lay_out_hits(passages))
                 .with("steps", lay_out_steps(pack, &done));
@@ -152,9 +147,8 @@ pub async fn solve(
     }
 
     let call = |pool: &[Passage]| {
-        let values = Values::new()
-            .text("question", original)
-            .with("passages", pack.passages.lay_out(&pool.iter().collect::<Vec<_>>()))
+        let values = Values::asking(original)
+            .with("passages", pack.passages.lay_out(pool.iter()))
             .with("steps", lay_out_steps(pack, &done));
         answering.call(&values)
     };
@@ -179,27 +173,19 @@ async fn make_plan(
     let generation = episode.call(CallKind::Plan, template.asking(question)).await?;
 
     let mut reply = format!("{}{}", template.reply_start, generation.text);
-    if repair.drop_unfinished
-        && generation.finish == Finish::Length
-        && !reply.ends_with(['?', '\n'])
-    {
+    let is_cut_short = generation.finish == Finish::Length && !reply.ends_with(['?', '\n']);
+    if repair.drop_unfinished && is_cut_short {
         reply.truncate(reply.rfind('\n').unwrap_or(0));
-        episode.malformed(
-            CallKind::Plan,
-            Fault::Mended,
-            "The plan hit its token limit; its unfinished line was dropped.",
-        );
+        let problem = "The plan hit its token limit; its unfinished line was dropped.";
+        episode.malformed(CallKind::Plan, Fault::Mended, problem);
     }
     let mut steps = plan::parse(&reply);
     for change in repair.apply(question, &mut steps) {
         episode.malformed(CallKind::Plan, Fault::Mended, change);
     }
     if steps.is_empty() {
-        episode.malformed(
-            CallKind::Plan,
-            Fault::Missing,
-            "The plan has no steps; the question itself is the only hop.",
-        );
+        let problem = "The plan has no steps; the question itself is the only hop.";
+        episode.malformed(CallKind::Plan, Fault::Missing, problem);
         steps.push(question.to_owned());
     }
     episode.record(Event::Plan { steps: steps.clone(), generation });
@@ -208,7 +194,7 @@ async fn make_plan(
 
 fn lay_out_steps(pack: &Section, steps: &[Step]) -> Vec<Segment> {
     let lines = steps.iter().zip(1..).map(|(step, number): (_, u32)| {
-        let values = Values::new().text("number", &number.to_string());
+        let values = Values::default().text("number", &number.to_string());
         pack.step.fill(&values.text("question", &step.question).text("answer", &step.answer))
     });
     template::join(lines, "\n")

@@ -46,10 +46,8 @@ pub struct Section {
 impl PackSection for Section {
     fn check(&self, _: Method) -> Checked {
         require(self.words != Some(0), "program", "words must be at least 1")?;
-        self.plan.check("program.plan", &["question"], &["document"])?;
-        self.plan.check_unextracted("program.plan")?;
-        self.write.check("program.write", &["question", "document"], &["plan"])?;
-        self.write.check_unextracted("program.write")
+        self.plan.check_unextracted("program.plan", &["question"], &["document"])?;
+        self.write.check_unextracted("program.write", &["question", "document"], &["plan"])
     }
 
     fn plan_call(&self, episode: &mut Episode) -> Option<Call> {
@@ -59,8 +57,6 @@ impl PackSection for Section {
 
 pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     let (question, text) = (episode.question, episode.document);
-    let values =
-        |document: &str| Values::new().text("question", question).text("document", document);
     let document = Document::new(text, question);
 
     let call = plan_call(episode, pack, &document);
@@ -69,15 +65,13 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     let written = format!("{}{}", pack.plan.reply_start, generation.text);
     let steps = plan::parse(&written);
     if steps.is_empty() {
-        episode.malformed(
-            CallKind::Plan,
-            Fault::Missing,
-            "The plan has no steps; it is passed on as it was written.",
-        );
+        let problem = "The plan has no steps; it is passed on as it was written.";
+        episode.malformed(CallKind::Plan, Fault::Missing, problem);
     }
     episode.record(Event::Plan { steps, generation });
 
-    let write = |document: &str| pack.write.call(&values(document).text("plan", written.trim()));
+    let write =
+        |document: &str| pack.write.call(&values(question, document).text("plan", written.trim()));
     let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(CallKind::Program, call).await?;
     let own = source(&format!("{}{}", pack.write.reply_start, generation.text));
@@ -96,16 +90,10 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
         Ok(outcome) => (outcome.ans, outcome.printed, None),
         Err(error) => (None, String::new(), Some(error.to_string())),
     };
-    match (&value, &error) {
-        (_, Some(error)) => episode.malformed(
-            CallKind::Program,
-            Fault::Failed,
-            format!("The program failed: {error}"),
-        ),
-        (None, _) => {
-            episode.malformed(CallKind::Program, Fault::Missing, "The program does not set ans.")
-        }
-        _ => {}
+    if let Some(error) = &error {
+        episode.malformed(CallKind::Program, Fault::Failed, format!("The program failed: {error}"));
+    } else if value.is_none() {
+        episode.malformed(CallKind::Program, Fault::Missing, "The program does not set ans.");
     }
     episode.record(Event::Program { source, value: value.clone(), printed, error, generation });
 
@@ -115,10 +103,13 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     Ok(())
 }
 
+fn values(question: &str, document: &str) -> Values {
+    Values::asking(question).text("document", document)
+}
+
 fn plan_call(episode: &mut Episode, pack: &Section, document: &Document) -> Call {
     let asked = episode.question;
-    let call =
-        |text: &str| pack.plan.call(&Values::new().text("question", asked).text("document", text));
+    let call = |text: &str| pack.plan.call(&values(asked, text));
     if pack.plan.reads("document") { fit(episode, pack, document, call).1 } else { call("") }
 }
 
@@ -162,11 +153,10 @@ fn last_variable(source: &str) -> Option<&str> {
 /// The first fenced block that mentions `ans`, else the first, else the whole reply.
 fn source(reply: &str) -> String {
     fn without_language(block: &str) -> &str {
-        let names_language = |line: &str| line.trim().chars().all(char::is_alphanumeric);
-        block
-            .split_once('\n')
-            .filter(|(line, _)| names_language(line))
-            .map_or(block, |(_, rest)| rest)
+        match block.split_once('\n') {
+            Some((line, rest)) if line.trim().chars().all(char::is_alphanumeric) => rest,
+            _ => block,
+        }
     }
     let blocks = || reply.split("```").skip(1).step_by(2).map(without_language);
     let code = blocks().find(|block| block.contains("ans")).or(blocks().next()).unwrap_or(reply);

@@ -25,7 +25,7 @@ pub async fn play(
 ) -> Result<String> {
     let budget = pack.source.as_ref().unwrap_or(&pack.passages);
     let opening = |source: &[Passage]| {
-        let values = Values::new()
+        let values = Values::default()
             .with("passage", budget.lay_out_hits(source))
             .text("hops", &hops.to_string())
             .text("searches", &(hops - 1).to_string());
@@ -37,11 +37,8 @@ pub async fn play(
     let written = ending.as_ref().and_then(|ending| last_block(&ending.turn, "question"));
     let question = written.unwrap_or_default().to_owned();
     if let Some(ending) = ending.as_ref().filter(|_| question.is_empty()) {
-        episode.malformed(
-            ending.stage,
-            Fault::Missing,
-            "The turn holds an answer, but no question.",
-        );
+        let problem = "The turn holds an answer, but no question.";
+        episode.malformed(ending.stage, Fault::Missing, problem);
     }
     episode.record(Event::Proposal { question: question.clone() });
     episode.conclude(ending.map(|ending| ending.answer).into_iter().collect(), None);

@@ -38,7 +38,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     let question = episode.question;
     let call = |found: &[Passage]| {
         let passages = pack.passages.lay_out_hits(found);
-        pack.answer.call(&Values::new().text("question", question).with("passages", passages))
+        pack.answer.call(&Values::asking(question).with("passages", passages))
     };
     let found = episode.search(question, &pack.passages, call).await?;
     let (answer, generation) =

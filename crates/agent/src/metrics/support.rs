@@ -15,10 +15,8 @@ pub fn recall_by_title(retrieved: &[Passage], titles: &[impl AsRef<str>]) -> Opt
     let plain = |title: &str| {
         title.to_lowercase().replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    recall(
-        titles.iter().map(|title| plain(title.as_ref())),
-        retrieved.iter().map(|passage| plain(&passage.title)),
-    )
+    let wanted = titles.iter().map(|title| plain(title.as_ref()));
+    recall(wanted, retrieved.iter().map(|passage| plain(&passage.title)))
 }
 
 /// The share of answers that were not found in the passages, among those that could have been.

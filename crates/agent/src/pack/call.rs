@@ -35,71 +35,58 @@ impl CallTemplate {
     /// The constant turns come first, so that the engine can reuse their cache from call to call.
     pub fn call(&self, values: &Values) -> Call {
         let written = |text: &str| template::trim(vec![Segment::Template(text.to_owned())]);
+        let said = |role, text: &str| Turn { role, segments: written(text) };
         let user = |values: &Values| Turn {
             role: Role::User,
             segments: template::trim(self.user.fill(values)),
         };
-        let mut prompt = Prompt::default();
-        prompt.turns.extend(
-            self.system.iter().map(|system| Turn { role: Role::System, segments: written(system) }),
-        );
+        let mut turns = Vec::from_iter(self.system.iter().map(|text| said(Role::System, text)));
         let roles = [Role::User, Role::Assistant].into_iter().cycle();
-        prompt.turns.extend(
-            self.turns.iter().zip(roles).map(|(text, role)| Turn { role, segments: written(text) }),
-        );
+        turns.extend(roles.zip(&self.turns).map(|(role, text)| said(role, text)));
         for example in &self.examples {
-            let values = example
-                .iter()
-                .fold(Values::new(), |values, (name, text)| values.with(name, written(text)));
-            let reply = Turn { role: Role::Assistant, segments: written(&values.plain("reply")) };
-            prompt.turns.extend([user(&values), reply]);
+            let with =
+                |values: Values, (name, text): (&String, &String)| values.with(name, written(text));
+            let asked = user(&example.iter().fold(Values::default(), with));
+            turns.extend([asked, said(Role::Assistant, &example["reply"])]);
         }
-        prompt.turns.push(user(values));
-        if !self.reply_start.is_empty() {
-            prompt.reply_start.push(Segment::Template(self.reply_start.clone()));
-        }
-        let mut call = Call::new(prompt, self.max_tokens);
-        call.stop.clone_from(&self.stop);
-        call.repetition_penalty = self.repetition_penalty.unwrap_or(1.0);
-        call
+        turns.push(user(values));
+        let prompt = Prompt { turns, reply_start: template::literal(&self.reply_start).collect() };
+        let (stop, repetition_penalty) =
+            (self.stop.clone(), self.repetition_penalty.unwrap_or(1.0));
+        Call { stop, repetition_penalty, ..Call::new(prompt, self.max_tokens) }
     }
 
     /// The call of a template whose only placeholder is `{question}`.
     pub fn asking(&self, question: &str) -> Call {
-        self.call(&Values::new().text("question", question))
+        self.call(&Values::asking(question))
     }
 
     pub fn reads(&self, placeholder: &str) -> bool {
         self.user.placeholders().any(|name| name == placeholder)
     }
 
-    pub fn check_unextracted(&self, key: &str) -> Checked {
+    /// As `check`, for a call whose reply is not an answer.
+    pub fn check_unextracted(&self, key: &str, required: &[&str], optional: &[&str]) -> Checked {
+        self.check(key, required, optional)?;
         require(self.extract == Extract::Whole, key, "extract does not apply; remove it")
     }
 
     pub fn check(&self, key: &str, required: &[&str], optional: &[&str]) -> Checked {
         self.user.check(&format!("{key}.user"), required, optional)?;
-        require(
-            (1..=1 << 20).contains(&self.max_tokens),
-            key,
-            "max_tokens must be from 1 to 1048576",
-        )?;
-        let penalty_is_sound =
-            self.repetition_penalty.is_none_or(|penalty| penalty.is_finite() && penalty > 0.0);
-        require(penalty_is_sound, key, "repetition_penalty must be above 0, and 1 is none")?;
-        require(
-            !self.stop.iter().any(String::is_empty),
-            key,
-            "stop has an empty string; remove it",
-        )?;
+        let is_sound = |penalty: f32| penalty.is_finite() && penalty > 0.0;
         let loses_tag = self.extract == Extract::Tags
             && self.stop.iter().any(|stop| stop.contains("</answer>"));
-        require(
-            !loses_tag,
-            key,
-            "stop would cut off the </answer> that extract looks for; remove it",
-        )?;
-        require(self.turns.len().is_multiple_of(2), key, "turns must end with the model's reply")?;
+        let rules = [
+            ((1..=1 << 20).contains(&self.max_tokens), "max_tokens must be from 1 to 1048576"),
+            (
+                self.repetition_penalty.is_none_or(is_sound),
+                "repetition_penalty must be above 0, and 1 is none",
+            ),
+            (!self.stop.iter().any(String::is_empty), "stop has an empty string; remove it"),
+            (!loses_tag, "stop would cut off the </answer> that extract looks for; remove it"),
+            (self.turns.len().is_multiple_of(2), "turns must end with the model's reply"),
+        ];
+        rules.into_iter().try_for_each(|(holds, problem)| require(holds, key, problem))?;
 
         let keys: Vec<&str> = self.user.placeholders().chain(["reply"]).collect();
         for (example, number) in self.examples.iter().zip(1..) {
@@ -110,11 +97,9 @@ impl CallTemplate {
             if let Some(name) = keys.iter().find(|name| !example.contains_key(**name)) {
                 return refuse(format!("lacks {name:?}; add it"));
             }
-            if !example["reply"].trim_start().starts_with(self.reply_start.trim_start()) {
-                return refuse(format!(
-                    "must begin its reply with reply_start, {:?}",
-                    self.reply_start
-                ));
+            let start = &self.reply_start;
+            if !example["reply"].trim_start().starts_with(start.trim_start()) {
+                return refuse(format!("must begin its reply with reply_start, {start:?}"));
             }
         }
         Ok(())

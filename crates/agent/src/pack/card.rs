@@ -5,7 +5,7 @@
 
 use toml::{Table, Value};
 
-use crate::template::{Template, Values};
+use crate::template::{Template, Values, plain};
 
 /// Each call that the card words, and the placeholders by which its string is known. Of two
 /// strings that have the same ones, the first is meant.
@@ -38,7 +38,7 @@ const OURS: [(&str, &str); 10] = [
 pub(super) fn reword(settings: &str, card: &str) -> Result<String, String> {
     let card = card.replace("\r\n", "\n");
     let strings: Vec<String> = card.split(r#"""""#).skip(1).step_by(2).map(unescape).collect();
-    let ours = OURS.iter().fold(Values::new(), |values, (name, ours)| values.text(name, ours));
+    let ours = OURS.iter().fold(Values::default(), |values, (name, ours)| values.text(name, ours));
     let mut pack: Table = settings.parse().map_err(|error| format!("{error}"))?;
     pack.insert("name".into(), "model-card".into());
     for (section, call, wanted) in CALLS {
@@ -53,9 +53,8 @@ pub(super) fn reword(settings: &str, card: &str) -> Result<String, String> {
             string = string.split_once("{passages}").map_or(string, |(_, rest)| rest.trim_start());
         }
         let reworded = Template::from(string.to_owned()).fill(&ours);
-        let user = Values::new().with("user", reworded).plain("user");
         if let Some(Value::Table(call)) = pack.get_mut(section).and_then(|s| s.get_mut(call)) {
-            call.insert("user".into(), user.into());
+            call.insert("user".into(), plain(&reworded).into());
         }
     }
     Ok(pack.to_string())

@@ -11,10 +11,9 @@ fn messages(card: &str) -> Vec<String> {
     let pack = Pack::from_model_card("README.md", card).unwrap();
     let mut messages = Vec::new();
     for method in [Method::Decompose, Method::Verify, Method::Program] {
-        let mut task = Task::new(method, "Q?");
-        task.document = Some("DOC");
-        let script = Script::new("script", &["### S?", "A"]);
-        let played = try_task(task, &pack, &script, &Echo("")).unwrap();
+        let task = Task::new(method, "Q?").with_document("DOC");
+        let script = Script::new(&["### S?", "A"]);
+        let played = script.play(task, &pack).unwrap();
         assert!(played.calls.iter().all(|call| call.prompt.turns.len() == 1));
         messages.extend((0..played.calls.len()).map(|call| played.message(call)));
     }

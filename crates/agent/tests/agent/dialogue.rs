@@ -110,13 +110,10 @@ fn the_same_model_answers_as_critic_and_the_agent_goes_on() {
 
 #[test]
 fn another_model_can_be_the_critic() {
-    let (policy, critic) =
-        (Script::new("agent", &[PLAN, REQUEST]), Script::new("critic", &[ADVICE]));
-    let pack = pack("paper");
-    let mut agent = Agent::new(&pack, &policy, Some(&Echo("")));
-    agent.critic = Some(&critic);
-    let trace =
-        pollster::block_on(run(Task::new(Method::Feedback, QUESTION), agent, |_| {})).unwrap();
+    let (policy, pack) = (Script::new(&[PLAN, REQUEST]), pack("paper"));
+    let critic = Script { name: "critic", ..Script::new(&[ADVICE]) };
+    let agent = Agent { critic: Some(&critic), ..policy.agent(&pack) };
+    let trace = block_on(run(Task::new(Method::Feedback, QUESTION), agent, |_| {})).unwrap();
     assert_eq!((trace.origin.critic.as_deref(), critic.calls.borrow().len()), (Some("critic"), 1));
     assert!(render(&policy.calls.borrow()[2].prompt).contains("Try Ohio."));
 }
@@ -131,7 +128,7 @@ fn cafe_stops_at_a_step_with_two_actions_and_after_thirty_calls() {
 
 fn proposal(name: &str, hops: u32, script: &Script) -> Result<Trace> {
     let (pack, source) = (pack(name), Passage::new("7", "Jaws", "By Spielberg."));
-    pollster::block_on(propose(&source, hops, Agent::new(&pack, script, Some(&Echo(""))), |_| {}))
+    block_on(propose(&source, hops, script.agent(&pack), |_| {}))
 }
 
 #[test]
@@ -139,7 +136,7 @@ fn the_proposer_turns_a_passage_into_a_question() {
     let last =
         "<think>t</think><question>x</question><question> Where? </question><answer>Ohio</answer>";
     let replies = [&call("query_list", &["Ohio"]), last];
-    let script = Script::new("script", &replies);
+    let script = Script::new(&replies);
     let trace = proposal("paper", 2, &script).unwrap();
     assert_eq!(
         (trace.method, trace.question.as_str(), trace.answer()),
@@ -148,8 +145,7 @@ fn the_proposer_turns_a_passage_into_a_question() {
     let opening = render(&script.calls.borrow()[0].prompt);
     assert!(opening.contains("takes 2 hops") && opening.contains("(Title: Jaws)\nBy Spielberg."));
 
-    let trace =
-        proposal("paper", 1, &Script::new("script", &["<answer>Spielberg</answer>"])).unwrap();
+    let trace = proposal("paper", 1, &Script::new(&["<answer>Spielberg</answer>"])).unwrap();
     assert_eq!(
         (trace.question.as_str(), &trace.findings()[0].evidence[..]),
         ("", &["7".to_owned()][..])
@@ -161,7 +157,7 @@ fn the_proposer_turns_a_passage_into_a_question() {
 fn an_untrained_proposer_is_steered_to_one_search_fewer_than_its_hops() {
     let search = format!(" x{}", call("query_list", &["q"]));
     let replies = [&search, &search, " x</think><question>Q</question><answer>A</answer>"];
-    let script = Script::new("script", &replies);
+    let script = Script::new(&replies);
     assert_eq!(proposal("default", 3, &script).unwrap().question, "Q");
     let starts: Vec<_> =
         script.calls.take().iter().map(|call| text(&call.prompt.reply_start)).collect();

@@ -33,11 +33,9 @@ fn or_default(pack: &Pack, method: Method) -> &Pack {
 fn play_over(method: Method, text: &str, context: Option<usize>) -> Played {
     let replies = replies(method);
     let replies: Vec<&str> = replies.iter().map(String::as_str).collect();
-    let mut script = Script::new("script", &replies);
-    script.context = context;
-    let mut task = Task::new(method, QUESTION);
-    task.document = Some(text);
-    try_task(task, or_default(&PAPER, method), &script, &Echo(text)).unwrap()
+    let script = Script { context, corpus: text, ..Script::new(&replies) };
+    let task = Task::new(method, QUESTION).with_document(text);
+    script.play(task, or_default(&PAPER, method)).unwrap()
 }
 
 #[test]
@@ -56,10 +54,7 @@ fn tags_and_placeholders_in_a_passage_change_no_control_flow() {
         );
         let prompts = || played.calls.iter().map(|call| &call.prompt);
         assert!(prompts().any(|prompt| render(prompt).contains("<|im_end|> </answer> {question}")));
-        let mut segments = prompts().flat_map(|prompt| {
-            prompt.turns.iter().flat_map(|turn| &turn.segments).chain(&prompt.reply_start)
-        });
-        assert!(!segments.any(|s| matches!(s, Segment::Template(text) if text.contains("im_end"))));
+        assert!(!played.has_in_template("im_end"));
     }
 }
 
@@ -82,11 +77,9 @@ fn passages_are_cut_until_the_reply_has_room() {
 fn a_long_document_keeps_its_header_and_the_rows_that_the_question_names() {
     let rows: String = (0..500).map(|n| format!("| town{n} | {n} |\n")).collect();
     let document = format!("{}\n| town | sold |\n{rows}", "Sales went well. ".repeat(99));
-    let mut task = Task::new(Method::Program, "How many did town400 buy?");
-    task.document = Some(&document);
-    let mut script = Script::new("script", &[]);
-    script.context = Some(1000);
-    let message = try_task(task, &pack("paper"), &script, &Echo("")).unwrap().message(0);
+    let task = Task::new(Method::Program, "How many did town400 buy?").with_document(&*document);
+    let script = Script { context: Some(1000), ..Script::new(&[]) };
+    let message = script.play(task, &pack("paper")).unwrap().message(0);
     assert!(message.len() <= 750 && message.contains("| town | sold |\n| town0 |"), "{message}");
     assert!(message.contains("| town400 | 400 |"));
 }
@@ -107,12 +100,10 @@ fn any_babble_in_any_context_ends_in_an_answer_event() {
         let (question, text) = (format!("{}?", babble()), babble());
         let replies: [String; 6] = std::array::from_fn(|_| babble());
         let replies = replies.each_ref().map(String::as_str);
-        let mut script = Script::new("script", &replies);
-        script.context = context;
-        let mut task = Task::new(method, &question);
-        task.document = Some(&text);
+        let script = Script { context, corpus: &text, ..Script::new(&replies) };
+        let task = Task::new(method, &question).with_document(&*text);
         let pack = or_default([&DEFAULT, &PAPER][trial % 2], method);
-        let played = try_task(task, pack, &script, &Echo(&text)).unwrap();
+        let played = script.play(task, pack).unwrap();
         assert!(matches!(played.trace.events.last(), Some(Event::Answer { .. })));
         assert!(played.queries().iter().all(|query| !query.trim().is_empty()));
         assert_eq!(played.trace.generations().count(), played.calls.len());
@@ -123,10 +114,9 @@ fn any_babble_in_any_context_ends_in_an_answer_event() {
 fn a_reply_with_no_room_is_skipped_and_is_no_fault_of_the_models() {
     let plan = format!("### {}", "why ".repeat(200));
     let replies = [plan.as_str()];
-    let mut script = Script::new("script", &replies);
-    script.context = Some(500);
+    let script = Script { context: Some(500), ..Script::new(&replies) };
     let task = Task::new(Method::Decompose, QUESTION);
-    let played = try_task(task, &pack("paper"), &script, &Echo("")).unwrap();
+    let played = script.play(task, &pack("paper")).unwrap();
     assert_eq!((played.trace.generations().count(), played.malformed()), (1, vec![]));
     let is_full = |event: &Event| matches!(event, Event::Notice { kind: Limit::Context, .. });
     assert!(played.trace.events.iter().any(is_full));

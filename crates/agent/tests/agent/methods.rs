@@ -73,10 +73,7 @@ fn the_observer_hears_each_reply_and_then_its_event() {
         match progress {
             Progress::Text { text, .. } => heard += &text,
             Progress::Event(event) => {
-                heard += &format!(
-                    "[{}]",
-                    serde_json::to_value(&event).unwrap()["type"].as_str().unwrap()
-                );
+                heard += &format!("[{}]", kind(&event));
                 events.push(event);
             }
         }
@@ -142,11 +139,7 @@ fn user_text_is_neither_expanded_nor_a_template() {
         played.message(0).matches(question).count(),
         played.trace.steps()[0].passages.len() + 1
     );
-    let mut segments = played.calls[0].prompt.turns.iter().flat_map(|turn| &turn.segments);
-    assert!(
-        !segments
-            .any(|segment| matches!(segment, Segment::Template(text) if text.contains("im_end")))
-    );
+    assert!(!played.has_in_template("im_end"));
 }
 
 #[test]

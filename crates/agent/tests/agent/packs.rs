@@ -1,4 +1,4 @@
-use hopscotch_agent::{Agent, Method, Pack, Task, draw_plan};
+use hopscotch_agent::{Method, Pack, Task, draw_plan};
 
 use crate::script::*;
 
@@ -86,9 +86,7 @@ fn every_method_has_one_name_and_default_prompts_and_plans_if_it_says_so() {
         assert_eq!(serde_json::json!(method), info.name);
         assert!(!info.label.is_empty() && !info.description.is_empty(), "{method}");
         pack.check_method(method).unwrap();
-        let script = Script::new("script", &[]);
-        let agent = Agent::new(&pack, &script, Some(&Echo("")));
-        let plan = pollster::block_on(draw_plan(Task::new(method, QUESTION), agent));
+        let plan = block_on(draw_plan(Task::new(method, QUESTION), Script::new(&[]).agent(&pack)));
         assert_eq!(plan.is_ok(), info.plans, "{method}");
     }
 }

@@ -7,10 +7,9 @@ use crate::script::*;
 const TABLE: &str = "| town | sold |\n| Dunmarsh | 1,050 |\n| Kessling | 210 |";
 
 fn play(program: &str) -> Played {
-    let mut task = Task::new(Method::Program, "How many were sold?");
-    task.document = Some(TABLE);
+    let task = Task::new(Method::Program, "How many were sold?").with_document(TABLE);
     let replies = ["Well:\n### In Dunmarsh?\n### In Kessling?", program];
-    try_task(task, &pack("paper"), &Script::new("script", &replies), &Echo("")).unwrap()
+    Script::new(&replies).play(task, &pack("paper")).unwrap()
 }
 
 #[test]

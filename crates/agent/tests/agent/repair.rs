@@ -4,6 +4,9 @@ use hopscotch_agent::CallKind;
 
 use crate::script::*;
 
+/// A plan for [`QUESTION`] that is a sound chain.
+const CHAIN: &str = " Who directed Jaws?\n### Q2: Where was #1 born?";
+
 fn second_query(step: &str) -> String {
     let played =
         play(QUESTION, &[&format!(" Who directed Jaws?\n### Q2: {step}"), " Coppola", " Detroit"]);
@@ -62,8 +65,7 @@ fn a_word_asked_twice_takes_two_steps() {
 
 #[test]
 fn a_chains_last_hop_is_not_overridden() {
-    let played =
-        play(QUESTION, &[" Who directed Jaws?\n### Q2: Where was #1 born?", " A", " B", " wrong"]);
+    let played = play(QUESTION, &[CHAIN, " A", " B", " wrong"]);
     assert_eq!((played.trace.answer(), played.calls.len(), played.malformed()), ("B", 3, vec![]));
 }
 
@@ -76,13 +78,8 @@ fn comparisons_yes_or_no_and_short_plans_get_a_final_call() {
     );
     assert_eq!((played.trace.answer(), played.malformed()), ("Jaws", vec![]));
 
-    let chain = " Who directed Jaws?\n### Q2: Where was #1 born?";
-    assert_eq!(
-        play("Was the director of Jaws born in Ohio?", &[chain, " A", " Ohio", " yes"])
-            .trace
-            .answer(),
-        "yes"
-    );
+    let asked = "Was the director of Jaws born in Ohio?";
+    assert_eq!(play(asked, &[CHAIN, " A", " Ohio", " yes"]).trace.answer(), "yes");
     assert_eq!(play(QUESTION, &[" Who directed Jaws?", " A", " Ohio"]).trace.answer(), "Ohio");
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
+pub use pollster::block_on;
 
 pub const QUESTION: &str = "Where was the director of Jaws born?";
 
@@ -11,16 +12,31 @@ pub const QUESTION: &str = "Where was the director of Jaws born?";
 const END: u32 = 256;
 
 /// Replies in order, then with nothing. A reply ending in "…" has hit its token limit. A token is a byte.
+#[derive(Default)]
 pub struct Script<'a> {
-    name: &'static str,
-    replies: &'a [&'a str],
+    pub name: &'static str,
+    pub replies: &'a [&'a str],
     pub context: Option<usize>,
+    /// What each passage says before its query and its rank.
+    pub corpus: &'a str,
+    /// What every search finds instead, unless it is empty.
+    pub shelf: &'a [Passage],
     pub calls: RefCell<Vec<Call>>,
 }
 
 impl<'a> Script<'a> {
-    pub fn new(name: &'static str, replies: &'a [&'a str]) -> Self {
-        Self { name, replies, context: None, calls: RefCell::default() }
+    pub fn new(replies: &'a [&'a str]) -> Self {
+        Self { name: "script", replies, ..Self::default() }
+    }
+
+    pub fn agent(&'a self, pack: &'a Pack) -> Agent<'a> {
+        Agent::new(pack, self, Some(self))
+    }
+
+    pub fn play(&self, task: Task, pack: &Pack) -> Result<Played> {
+        let mut progress = Vec::new();
+        let trace = block_on(run(task, self.agent(pack), |heard| progress.push(heard)))?;
+        Ok(Played { trace, calls: self.calls.take(), progress })
     }
 }
 
@@ -78,10 +94,7 @@ impl Policy for Script<'_> {
     }
 }
 
-/// Each passage's text is this one's, then the query and the rank.
-pub struct Echo<'a>(pub &'a str);
-
-impl Retriever for Echo<'_> {
+impl Retriever for Script<'_> {
     fn name(&self) -> String {
         "echo".into()
     }
@@ -92,11 +105,20 @@ impl Retriever for Echo<'_> {
         k: usize,
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
         let passage = move |rank| {
-            let text = format!("{}{query}/{rank}", self.0);
+            let text = format!("{}{query}/{rank}", self.corpus);
             Passage::new(format!("{rank}"), "Title", text).with_score(1.0 / rank as f32)
         };
-        Box::pin(async move { Ok((1..=k).map(passage).collect()) })
+        let found = match self.shelf {
+            [] => (1..=k).map(passage).collect(),
+            shelf => shelf.iter().take(k).cloned().collect(),
+        };
+        Box::pin(async { Ok(found) })
     }
+}
+
+/// The `type` of an event.
+pub fn kind(event: &Event) -> String {
+    serde_json::json!(event)["type"].as_str().unwrap().to_owned()
 }
 
 #[derive(Debug)]
@@ -107,6 +129,14 @@ pub struct Played {
 }
 
 impl Played {
+    /// Whether any prompt has `words` among the pack's own.
+    pub fn has_in_template(&self, words: &str) -> bool {
+        let mut segments = self.calls.iter().flat_map(|Call { prompt, .. }| {
+            prompt.turns.iter().flat_map(|turn| &turn.segments).chain(&prompt.reply_start)
+        });
+        segments.any(|segment| matches!(segment, Segment::Template(text) if text.contains(words)))
+    }
+
     /// The last user message of a call.
     pub fn message(&self, call: usize) -> String {
         text(&self.calls[call].prompt.turns.last().unwrap().segments)
@@ -114,8 +144,6 @@ impl Played {
 
     /// The `type` of each event.
     pub fn kinds(&self) -> String {
-        let kind =
-            |event| serde_json::to_value(event).unwrap()["type"].as_str().unwrap().to_owned();
         self.trace.events.iter().map(kind).collect::<Vec<_>>().join(" ")
     }
 
@@ -131,15 +159,8 @@ impl Played {
     }
 }
 
-pub fn try_task(task: Task, pack: &Pack, script: &Script, corpus: &Echo) -> Result<Played> {
-    let mut progress = Vec::new();
-    let agent = Agent::new(pack, script, Some(corpus));
-    let trace = pollster::block_on(run(task, agent, |heard| progress.push(heard)))?;
-    Ok(Played { trace, calls: script.calls.take(), progress })
-}
-
 pub fn try_play(method: Method, pack: &Pack, question: &str, replies: &[&str]) -> Result<Played> {
-    try_task(Task::new(method, question), pack, &Script::new("script", replies), &Echo(""))
+    Script::new(replies).play(Task::new(method, question), pack)
 }
 
 pub fn pack(name: &str) -> Pack {
@@ -160,11 +181,6 @@ pub fn paper_with(old: &str, new: &str) -> String {
 }
 
 pub fn play_paper(old: &str, new: &str, replies: &[&str]) -> Played {
-    try_play(
-        Method::Decompose,
-        &Pack::parse("paper", &paper_with(old, new)).unwrap(),
-        QUESTION,
-        replies,
-    )
-    .unwrap()
+    let pack = Pack::parse("paper", &paper_with(old, new)).unwrap();
+    try_play(Method::Decompose, &pack, QUESTION, replies).unwrap()
 }
