@@ -37,9 +37,8 @@ impl Corpus {
             for id in document.pieces.iter_mut().filter_map(|piece| piece.id.as_mut()) {
                 *id = format!("{name}#{id}");
             }
-            document
-                .warnings
-                .push(format!("Another file has the same ids, so {name}'s became {name}#ID"));
+            let warning = format!("Another file has the same ids, so {name}'s became {name}#ID");
+            document.warnings.push(warning);
         }
 
         let mut passages = Vec::with_capacity(document.pieces.len());

@@ -5,6 +5,7 @@
 //! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
 //! ```
 
+use bytemuck::{Pod, Zeroable, from_bytes, from_bytes_mut};
 use half::f16;
 
 use crate::bm25::Bm25;
@@ -14,7 +15,17 @@ use crate::{Error, Index, Mode, Passage, Result, Vectors};
 
 const MAGIC: &[u8; 8] = b"HOPINDEX";
 const VERSION: u32 = 2;
-const HEADER_BYTES: usize = 24;
+const HEADER_BYTES: usize = size_of::<Header>();
+
+/// Every target that Hopscotch builds for is little-endian, so numbers are stored as they lie.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Header {
+    magic: [u8; 8],
+    version: u32,
+    length: u64,
+    checksum: u32,
+}
 
 /// A passage's id, title, text and source.
 type StoredPassage<'a> = [&'a str; 4];
@@ -32,22 +43,16 @@ impl Index {
         let graph = graph.map(Graph::to_bytes).transpose().map_err(failed)?;
         let dense: Option<StoredDense> =
             self.dense.as_ref().map(|Dense { embedder, vectors, .. }| {
-                // Every target that Hopscotch builds for is little-endian.
-                (
-                    embedder.as_str(),
-                    vectors.width(),
-                    bytemuck::cast_slice(vectors.values()),
-                    graph.as_deref(),
-                )
+                let halves = bytemuck::cast_slice(vectors.values());
+                (embedder.as_str(), vectors.width(), halves, graph.as_deref())
             });
         let passages: Vec<StoredPassage> =
             self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
         let body = (passages, &self.bm25, self.mode, dense);
         let mut file = postcard::to_extend(&body, vec![0; HEADER_BYTES]).map_err(failed)?;
         let (header, body) = file.split_at_mut(HEADER_BYTES);
-        let (length, checksum) =
-            ((body.len() as u64).to_le_bytes(), crc32fast::hash(body).to_le_bytes());
-        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum].concat());
+        let (length, checksum) = (body.len() as u64, crc32fast::hash(body));
+        *from_bytes_mut(header) = Header { magic: *MAGIC, version: VERSION, length, checksum };
         Ok(file)
     }
 
@@ -55,20 +60,19 @@ impl Index {
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let refuse =
             |cause: &str| Error::file(name, format!("{cause}; build one with `hopscotch index`"));
-        let rest =
-            bytes.strip_prefix(MAGIC).ok_or_else(|| refuse("this is not a Hopscotch index"))?;
-        let (version, length, checksum, body) =
-            header(rest).ok_or_else(|| refuse("the index is truncated"))?;
+        if !bytes.starts_with(MAGIC) {
+            return Err(refuse("this is not a Hopscotch index"));
+        }
+        let (header, body) =
+            bytes.split_at_checked(HEADER_BYTES).ok_or_else(|| refuse("the index is truncated"))?;
+        let Header { version, length, checksum, .. } = *from_bytes(header);
         if version != VERSION {
             return Err(refuse(&format!(
                 "the index has version {version} and this Hopscotch reads version {VERSION}"
             )));
         }
-        if (body.len() as u64) < length {
-            return Err(refuse(&format!(
-                "the index is truncated, {} bytes short",
-                length - body.len() as u64
-            )));
+        if let short @ 1.. = length.saturating_sub(body.len() as u64) {
+            return Err(refuse(&format!("the index is truncated, {short} bytes short")));
         }
         if body.len() as u64 != length || crc32fast::hash(body) != checksum {
             return Err(refuse("the index is damaged (its checksum is wrong)"));
@@ -88,26 +92,10 @@ impl Index {
             file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
             if bytes == MAGIC { file.read_to_end(&mut bytes) } else { Ok(0) }
         });
-        read.map_err(|error| {
-            Error::file(
-                &name,
-                format!("cannot read it: {error}; give a file made by `hopscotch index`"),
-            )
-        })?;
+        let cure = "give a file made by `hopscotch index`";
+        read.map_err(|error| Error::file(&name, format!("cannot read it: {error}; {cure}")))?;
         Self::from_bytes(&name, &bytes)
     }
-}
-
-fn header(bytes: &[u8]) -> Option<(u32, u64, u32, &[u8])> {
-    let (version, bytes) = bytes.split_first_chunk()?;
-    let (length, bytes) = bytes.split_first_chunk()?;
-    let (checksum, body) = bytes.split_first_chunk()?;
-    Some((
-        u32::from_le_bytes(*version),
-        u64::from_le_bytes(*length),
-        u32::from_le_bytes(*checksum),
-        body,
-    ))
 }
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.

@@ -44,11 +44,8 @@ impl Files {
                 files.walk(path, short.trim_end_matches('/'))?;
             } else {
                 Format::of(&name)?;
-                files.readable.push(Readable {
-                    path: path.into(),
-                    name: short.into(),
-                    is_named: true,
-                });
+                let (path, name) = (path.into(), short.into());
+                files.readable.push(Readable { path, name, is_named: true });
             }
             if files.readable.len() == before {
                 let problem = format!("this folder has no file to index; give it some {FORMATS}");

@@ -44,14 +44,9 @@ impl FromStr for Mode {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let known = [Self::Hybrid, Self::Dense, Self::Bm25]
-            .into_iter()
-            .find(|mode| mode.to_string() == name);
-        known.ok_or_else(|| {
-            Error::Invalid(format!(
-                "there is no retriever called {name:?}; use hybrid, dense or bm25"
-            ))
-        })
+        let problem = format!("there is no retriever called {name:?}; use hybrid, dense or bm25");
+        let mut all = [Self::Hybrid, Self::Dense, Self::Bm25].into_iter();
+        all.find(|mode| mode.to_string() == name).ok_or(Error::Invalid(problem))
     }
 }
 

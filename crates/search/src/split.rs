@@ -67,11 +67,8 @@ impl Splitter {
             if self.open.as_ref().is_some_and(overflows) {
                 self.close();
             }
-            let fresh = || Piece {
-                line: self.paragraph_line,
-                title: self.title.clone(),
-                ..Piece::default()
-            };
+            let (line, title) = (self.paragraph_line, &self.title);
+            let fresh = || Piece { line, title: title.clone(), ..Piece::default() };
             self.open.get_or_insert_with(fresh).text.push_str(sentence);
             rest = after;
         }

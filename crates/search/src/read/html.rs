@@ -87,11 +87,8 @@ impl Page<'_> {
         }
         let title = self.title.as_deref().unwrap_or(self.stem);
         let repeats = title == heading || (element == b"h1" && title.contains(heading));
-        self.splitter.section(if repeats {
-            title.to_owned()
-        } else {
-            format!("{title}: {heading}")
-        });
+        let title = if repeats { title.to_owned() } else { format!("{title}: {heading}") };
+        self.splitter.section(title);
     }
 
     fn edge(&mut self, element: &[u8]) {

@@ -36,9 +36,8 @@ pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Document> {
     let unread: Vec<&str> = unread.map(|(_, column)| column.as_str()).collect();
     if !unread.is_empty() {
         let unread = unread.join(", ");
-        document
-            .warnings
-            .push(format!("{name} has a column of text, so these are not indexed: {unread}"));
+        let warning = format!("{name} has a column of text, so these are not indexed: {unread}");
+        document.warnings.push(warning);
     }
     Ok(document)
 }

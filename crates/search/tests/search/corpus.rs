@@ -12,6 +12,13 @@ pub fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Passage>, String>
     Ok(corpus.into_passages())
 }
 
+/// Reading the file must fail with a message that begins with `place` and holds `complaint`.
+#[track_caller]
+pub fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, place: &str, complaint: &str) {
+    let message = read(name, bytes).unwrap_err();
+    assert!(message.starts_with(place) && message.contains(complaint), "{message}");
+}
+
 pub fn titles_and_texts(passages: &[Passage]) -> Vec<(&str, &str)> {
     passages.iter().map(|passage| (passage.title.as_str(), passage.text.as_str())).collect()
 }
@@ -46,11 +53,8 @@ fn a_bad_line_is_named() {
         (br#"{"id": "7", "contents": "again"}"#, "taken by c.jsonl, line 3"),
         (b"caf\xe9", "not UTF-8"),
     ] {
-        let message = read("c.jsonl", [JSON_LINES.as_bytes(), line].concat()).unwrap_err();
-        assert!(
-            message.starts_with("c.jsonl, line 5: ") && message.contains(complaint),
-            "{message}"
-        );
+        let bytes = [JSON_LINES.as_bytes(), line].concat();
+        assert_refused("c.jsonl", bytes, "c.jsonl, line 5: ", complaint);
     }
 }
 
@@ -71,12 +75,8 @@ fn a_file_that_reuses_an_id_adds_nothing() {
 
 #[test]
 fn other_formats_are_refused() {
-    assert!(
-        read("paper.docx", "PK")
-            .unwrap_err()
-            .contains("paper.docx: this kind of file is not supported")
-    );
-    assert!(read("zip.txt", b"PK\x03\x04\0\0").unwrap_err().contains("binary"));
+    assert_refused("paper.docx", "PK", "paper.docx: this kind of file is not supported", "");
+    assert_refused("zip.txt", b"PK\x03\x04\0\0", "zip.txt", "binary");
 }
 
 #[test]

@@ -12,16 +12,15 @@ fn random_vector(rng: &mut fastrand::Rng) -> Vec<f32> {
 
 fn linked_index(size: usize) -> Index {
     let mut rng = fastrand::Rng::with_seed(3);
+    let all: Vec<_> = (0..size).map(|_| random_vector(&mut rng)).collect();
+    link(&all, |n| Passage::new(n.to_string(), "Title", format!("w{} w{}", n % 7, n % 11)))
+}
+
+fn link(all: &[Vec<f32>], passage: fn(usize) -> Passage) -> Index {
     let mut vectors = Vectors::new(WIDTH).unwrap();
-    (0..size).for_each(|_| vectors.push(&random_vector(&mut rng)).unwrap());
-    let passages =
-        (0..size).map(|n| Passage::new(n.to_string(), "Title", format!("w{} w{}", n % 7, n % 11)));
-    Index::new(passages.collect())
-        .unwrap()
-        .with_vectors("random", vectors)
-        .unwrap()
-        .with_hnsw(0)
-        .unwrap()
+    all.iter().for_each(|vector| vectors.push(vector).unwrap());
+    let index = Index::new((0..all.len()).map(passage).collect()).unwrap();
+    index.with_vectors("random", vectors).unwrap().with_hnsw(0).unwrap()
 }
 
 /// The `k` rows with the highest inner product, by brute force.
@@ -131,11 +130,7 @@ fn hnsw_finds_each_passage_among_many_copies_of_another() {
     let copied = random_vector(&mut rng);
     let own = |n: usize| if n.is_multiple_of(2) { random_vector(&mut rng) } else { copied.clone() };
     let all: Vec<_> = (0..1200).map(own).collect();
-    let mut vectors = Vectors::new(WIDTH).unwrap();
-    all.iter().for_each(|vector| vectors.push(vector).unwrap());
-    let passages = (0..all.len()).map(|n| Passage::new(n.to_string(), "", "text")).collect();
-    let index = Index::new(passages).unwrap().with_vectors("random", vectors).unwrap();
-    let index = index.with_hnsw(0).unwrap();
+    let index = link(&all, |n| Passage::new(n.to_string(), "", "text"));
     let is_found = |&row: &usize| rows(&index.approximate(&all[row], 1).unwrap()) == [row as u32];
     let found = (0..all.len()).step_by(2).filter(is_found).count();
     assert!(found >= 582, "{found} of 600");

@@ -1,6 +1,6 @@
 use hopscotch_search::Corpus;
 
-use crate::corpus::{read, titles_and_texts};
+use crate::corpus::{assert_refused, read, titles_and_texts};
 use crate::html::{FERRIES, LIGHTHOUSE, TITLE};
 
 const HARBOUR: &[u8] = include_bytes!("documents/harbour.pdf");
@@ -78,8 +78,7 @@ fn a_pdf_that_cannot_be_read_is_refused_with_the_reason() {
         (page(r"BT (\004\004) Tj ET", "").as_bytes(), "which letters"),
         (page("/X Do", "/X Do /X Do").as_bytes(), "damaged"),
     ] {
-        let message = read("a.pdf", bytes).unwrap_err();
-        assert!(message.starts_with("a.pdf: ") && message.contains(complaint), "{message}");
+        assert_refused("a.pdf", bytes, "a.pdf: ", complaint);
     }
 }
 

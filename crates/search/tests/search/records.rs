@@ -3,7 +3,7 @@
 use hopscotch_search::{Corpus, Passage};
 use serde_json::json;
 
-use crate::corpus::{read, titles_and_texts};
+use crate::corpus::{assert_refused, read, titles_and_texts};
 
 #[test]
 fn a_record_with_an_id_stays_whole_and_one_without_is_split() {
@@ -73,11 +73,7 @@ fn the_paragraphs_of_question_sets_are_taken_once() {
     assert_eq!(all.into_passages().len(), 2);
 
     let bare = r#"{"id": "1", "question": "Q?", "golden_answers": ["a"]}"#;
-    assert!(
-        read("q.jsonl", bare)
-            .unwrap_err()
-            .contains("q.jsonl: it holds questions but no paragraphs")
-    );
+    assert_refused("q.jsonl", bare, "q.jsonl: it holds questions but no paragraphs", "");
 }
 
 #[test]
@@ -109,7 +105,6 @@ fn a_table_without_a_text_column_labels_each_cell() {
 #[test]
 fn a_bad_row_is_named() {
     for (row, complaint) in [("b,\"open", "not closed"), ("a,again", "taken by t.csv, line 2")] {
-        let message = read("t.csv", format!("id,text\na,one\n{row}\n")).unwrap_err();
-        assert!(message.starts_with("t.csv, line 3: ") && message.contains(complaint), "{message}");
+        assert_refused("t.csv", format!("id,text\na,one\n{row}\n"), "t.csv, line 3: ", complaint);
     }
 }
