@@ -1,6 +1,6 @@
 //! A trace with what the page needs to explain it. Saved, it is still a trace that the CLI reads.
 
-use hopscotch_agent::{Generation, Trace};
+use hopscotch_agent::{Generation, Passage, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::map::Point;
@@ -69,6 +69,12 @@ pub struct Ranked {
 /// The bytes of some tokens, sorted by id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Glossary(Vec<(u32, Vec<u8>)>);
+
+impl From<&Passage> for Ranked {
+    fn from(Passage { id, title, score, .. }: &Passage) -> Self {
+        Self { id: id.clone(), title: title.clone(), score: *score, at: None }
+    }
+}
 
 impl Notes {
     /// The first subject on which a search found nothing.

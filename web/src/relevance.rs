@@ -16,11 +16,8 @@ const STEM: usize = 5;
 /// or else its content words, when no one passage has half of them.
 pub fn missing(query: &str, found: &[Passage]) -> Option<String> {
     let stems = |passage: &Passage| -> Vec<_> {
-        [&passage.title, &passage.text]
-            .into_iter()
-            .flat_map(|it| words(it))
-            .map(|it| stem(it.1))
-            .collect()
+        let all = [words(&passage.title), words(&passage.text)].concat();
+        all.into_iter().map(|it| stem(it.1)).collect()
     };
     let passages: Vec<_> = found.iter().map(stems).collect();
     let has = |passage: &[Vec<char>], word: &str| passage.contains(&stem(word));

@@ -11,7 +11,7 @@ pub type Setting = RwSignal<String>;
 macro_rules! settings {
     ($($name:ident)*) => {
         /// `docs/page.md` describes each.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Default)]
         pub struct Settings {
             $(pub $name: Setting,)*
         }

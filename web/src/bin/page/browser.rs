@@ -22,11 +22,8 @@ pub fn machine(hardware_gpu: bool) -> Machine {
 }
 
 pub fn wants_stillness() -> bool {
-    window()
-        .match_media("(prefers-reduced-motion: reduce)")
-        .ok()
-        .flatten()
-        .is_some_and(|it| it.matches())
+    let query = window().match_media("(prefers-reduced-motion: reduce)");
+    query.ok().flatten().is_some_and(|it| it.matches())
 }
 
 /// It waits a little for what a recording has yet to draw.

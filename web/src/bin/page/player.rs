@@ -19,8 +19,9 @@ use crate::address::{Setting, number};
 /// Between events. It is no measure of the model's speed.
 const PACE: Duration = Duration::from_millis(650);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Source {
+    #[default]
     Live,
     Recording,
     /// A trace that the visitor opened.
@@ -28,7 +29,7 @@ pub enum Source {
 }
 
 /// All that has happened in an episode.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct EventLog {
     pub source: Source,
     pub question: String,
@@ -44,22 +45,14 @@ pub struct EventLog {
 impl EventLog {
     pub fn live(Request { question, method, document, edits, .. }: Request) -> Self {
         let notes = Notes { document, edits, ..Notes::default() };
-        let (events, drafts) = Default::default();
-        Self { source: Source::Live, question, method, events, notes, finished: None, drafts }
+        Self { question, method, notes, ..Self::default() }
     }
 
     pub fn of(finished: AnnotatedTrace, source: Source) -> Self {
         let AnnotatedTrace { trace, notes } = finished.clone();
         let (question, method, events) = (trace.question, trace.method, trace.events);
-        Self {
-            source,
-            question,
-            method,
-            events,
-            notes,
-            finished: Some(finished),
-            drafts: Vec::new(),
-        }
+        let finished = Some(finished);
+        Self { source, question, method, events, notes, finished, drafts: Vec::new() }
     }
 
     pub fn record(&mut self, progress: Progress, notes: Notes) {
@@ -73,6 +66,11 @@ impl EventLog {
         }
     }
 
+    /// The index that it searched, once it is over.
+    pub fn index(&self) -> Option<&str> {
+        self.finished.as_ref()?.trace.origin.index.as_deref()
+    }
+
     /// The episode after its first `shown` events, or as it stands.
     pub fn episode(&self, shown: Option<usize>) -> Episode {
         let count = shown.unwrap_or(usize::MAX).min(self.events.len());
@@ -84,7 +82,7 @@ impl EventLog {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Player {
     pub log: RwSignal<Option<EventLog>>,
     /// Where it is paused, if it is. A live model works on meanwhile.
@@ -96,12 +94,7 @@ pub struct Player {
 
 impl Player {
     pub fn new(step: Setting) -> Self {
-        Self {
-            log: RwSignal::default(),
-            step,
-            cursor: RwSignal::default(),
-            task: StoredValue::default(),
-        }
+        Self { step, ..Self::default() }
     }
 
     pub fn len(self) -> usize {

@@ -45,8 +45,9 @@ pub enum Job {
     Store,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Phase {
+    #[default]
     Locating,
     /// Waiting for the visitor to agree to a download.
     Offered(Offer),
@@ -80,7 +81,7 @@ pub struct Problem {
     pub retry: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct App {
     /// The site's own checkpoint, if it was exported for one.
     pub site: Option<&'static Published>,
@@ -127,30 +128,10 @@ impl App {
         let app = Self {
             site,
             settings,
-            phase: RwSignal::new(Phase::Locating),
-            backend: RwSignal::default(),
-            pace: RwSignal::default(),
             model: RwSignal::new(given(settings.model).or(site.map(|_| CHECKPOINT.into()))),
-            waiting: RwSignal::default(),
-            activity: RwSignal::default(),
-            problem: RwSignal::default(),
-            notices: RwSignal::default(),
-            stored: RwSignal::default(),
-            is_offline_ready: RwSignal::default(),
-            speed_report: RwSignal::default(),
-            documents: RwSignal::default(),
-            map: RwSignal::default(),
-            sample_map: RwSignal::default(),
-            searched: RwSignal::default(),
             typed: RwSignal::new(settings.q.get()),
             player: Player::new(settings.step),
-            columns: RwSignal::default(),
-            lesson: RwSignal::default(),
-            training: RwSignal::default(),
-            link: StoredValue::new_local(None),
-            is_model_loaded: StoredValue::default(),
-            gpu: StoredValue::default(),
-            task: StoredValue::default(),
+            ..Self::default()
         };
         app.restart();
         app.fill(app.view());
@@ -213,14 +194,14 @@ impl App {
         given(self.settings.corpus).unwrap_or(SAMPLE.into())
     }
 
+    pub fn adapter(self) -> String {
+        given(self.settings.adapter).unwrap_or("best".into())
+    }
+
     /// The shipped checkpoint for the chosen model and method. An exported site has only its own.
     pub fn checkpoint(self) -> Outcome<Option<&'static Shipped>> {
         let Some(model) = self.model.get().filter(|_| self.site.is_none()) else { return Ok(None) };
-        choice::checkpoint(
-            &given(self.settings.adapter).unwrap_or("best".into()),
-            &model,
-            self.method(),
-        )
+        choice::checkpoint(&self.adapter(), &model, self.method())
     }
 
     pub fn is_doing(self, job: Job) -> bool {

@@ -54,11 +54,8 @@ impl App {
                 None => None,
             };
             if file() == Some(wanted) && !self.training.read().is_own {
-                self.training.set(Training {
-                    history,
-                    progress: progress.unwrap_or_default(),
-                    is_own: false,
-                });
+                let progress = progress.unwrap_or_default();
+                self.training.set(Training { history, progress, is_own: false });
             }
         });
     }

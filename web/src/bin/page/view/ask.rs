@@ -11,6 +11,8 @@ use crate::{
     player::{EventLog, Source},
 };
 
+const SAMPLED: &str = ", sampled until it asked the critic and was right. Live, it seldom asks";
+
 pub fn ask(app: App) -> AnyView {
     let is_asking = Memo::new(move |_| app.is_doing(Job::Ask));
     let episode = move || {
@@ -53,39 +55,31 @@ pub fn author(origin: &Origin) -> String {
 
 fn controls(app: App) -> AnyView {
     let (player, log) = (app.player, app.player.log.read());
-    let open = picker("open-trace", "Open a trace", ".json,.jsonl", move |mut files| {
-        app.open_trace(files.swap_remove(0))
-    });
+    let open = move |mut files: Vec<_>| app.open_trace(files.swap_remove(0));
+    let open = picker("open-trace", "Open a trace", ".json,.jsonl", Box::new(open));
     let Some(log) = log.as_ref() else { return div("player", [open]) };
     let (position, len) = (player.position(), player.len());
     let moving = !player.is_paused() && (player.is_playing_back() || app.is_doing(Job::Ask));
     let is_at_end = position == len && !app.is_doing(Job::Ask);
-    let words = match (moving, is_at_end) {
-        (true, _) => "Pause",
-        (_, true) => "Replay",
-        _ => "Play",
+    let (words, from) = match (moving, is_at_end) {
+        (true, _) => ("Pause", None),
+        (_, true) => ("Replay", Some(1)),
+        _ => ("Play", Some(position)),
     };
-    let toggle = move || match (moving, is_at_end) {
-        (true, _) => player.pause_at(player.position()),
-        (_, true) => player.play_from(1),
-        _ => player.play_from(position),
+    let toggle = move || match from {
+        Some(from) => player.play_from(from),
+        None => player.pause_at(player.position()),
     };
+    let step = move || player.pause_at(position + 1);
+    let slide = Box::new(move |to| player.pause_at(to));
     let save = move || {
         player.log.get().and_then(|log| files::save("hopscotch-trace.json", &log.finished?));
     };
     let reading = format!("event {position} of {len}");
     let bar = [
         button("small#play", words, toggle),
-        stateful_button("small#step", State::Unavailable(position == len), "Step", move || {
-            player.pause_at(position + 1)
-        }),
-        slider(
-            "position",
-            "Position",
-            [position, len],
-            reading,
-            Box::new(move |to| player.pause_at(to)),
-        ),
+        stateful_button("small#step", State::Unavailable(position == len), "Step", step),
+        slider("position", "Position", [position, len], reading, slide),
         stateful_button("small#save", State::Unavailable(log.finished.is_none()), "Save", save),
         open,
     ];
@@ -97,14 +91,9 @@ fn provenance(app: App, log: &EventLog) -> AnyView {
         log.finished.as_ref().map(|finished| author(&finished.trace.origin)).unwrap_or_default();
     let unedited = move || app.ask_again(|edits, _| *edits = Edits::default());
     let (id, opening, rest) = match log.source {
-        Source::Recording if log.notes.seed.is_some() => {
-            let rest = format!(
-                " of a real run of {by}, sampled until it asked the critic and was right. Live, it seldom asks."
-            );
-            ("#recording", "This is a recording", rest)
-        }
         Source::Recording => {
-            ("#recording", "This is a recording", format!(" of a real run of {by}."))
+            let luck = log.notes.seed.map_or("", |_| SAMPLED);
+            ("#recording", "This is a recording", format!(" of a real run of {by}{luck}."))
         }
         Source::File => {
             ("#opened", "This is a saved trace", format!(", which says that it is of {by}."))

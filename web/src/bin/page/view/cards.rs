@@ -30,6 +30,11 @@ pub fn step<'a>(step: &str, answer: impl Fn(usize) -> Option<&'a str>) -> AnyVie
     all(plan::pieces(step).into_iter().map(piece))
 }
 
+/// A plan whose references are not yet filled.
+pub fn steps(steps: &[String]) -> AnyView {
+    ol("steps", steps.iter().map(|it| li("", [step(it, |_| None)])))
+}
+
 impl EpisodeView<'_> {
     pub fn card(self, card: Card) -> AnyView {
         let (class, heading, body) = match card {
@@ -65,9 +70,7 @@ impl EpisodeView<'_> {
     }
 
     fn plan(self) -> Option<AnyView> {
-        let steps =
-            |steps: &Vec<String>| ol("steps", steps.iter().map(|it| li("", [step(it, |_| None)])));
-        Some(self.written(self.episode.plan.as_ref()?, steps))
+        Some(self.written(self.episode.plan.as_ref()?, |it| steps(it)))
     }
 
     fn hop(self, number: usize) -> Option<AnyView> {
@@ -145,10 +148,8 @@ impl EpisodeView<'_> {
                 Some(Action::Answer { .. }) => "It answers.".into(),
                 None => reply.draft.clone(),
             };
-            p(
-                "draft",
-                [maybe(thought.as_ref().map(|it| span("thought", [text(it)]))), text(action)],
-            )
+            let thought = thought.as_ref().map(|it| span("thought", [text(it)]));
+            p("draft", [maybe(thought), text(action)])
         }))
     }
 
@@ -159,11 +160,8 @@ impl EpisodeView<'_> {
 
     fn program(self) -> Option<AnyView> {
         Some(self.written(self.episode.program.as_ref()?, |program| {
-            let value = program
-                .value
-                .as_ref()
-                .map(|value| p("sub-answer", [text(format!("ans = {value}"))]));
-            all([pre("source", [text(&program.source)]), maybe(value)])
+            let answer = |value| p("sub-answer", [text(format!("ans = {value}"))]);
+            all([pre("source", [text(&program.source)]), maybe(program.value.as_ref().map(answer))])
         }))
     }
 
@@ -172,14 +170,10 @@ impl EpisodeView<'_> {
         Some(self.written(self.episode.answer.as_ref()?, |answer| {
             let missing = self.missing();
             let name = if self.app.is_some() { "#answer" } else { "answer" };
-            let first = [
-                p(name, [text(or_nothing(answer))]),
-                maybe(findings.first().map(|it| self.evidence(it))),
-            ];
-            let others = findings
-                .iter()
-                .skip(1)
-                .flat_map(|it| [p("answer", [text(&it.text)]), self.evidence(it)]);
+            let first = p(name, [text(or_nothing(answer))]);
+            let first = [first, maybe(findings.first().map(|it| self.evidence(it)))];
+            let other = |it: &Finding| [p("answer", [text(&it.text)]), self.evidence(it)];
+            let others = findings.iter().skip(1).flat_map(other);
             let class = if missing.is_some() { "answers doubted" } else { "answers" };
             all([maybe(missing), div(class, first.into_iter().chain(others))])
         }))
@@ -198,20 +192,16 @@ impl EpisodeView<'_> {
             (None, _) => nothing(),
             (Some(true), Input::Document) => p("found", [text("Found in the table.")]),
             (Some(true), _) => p("found", [text(format!("Found in: {}", titles.join("; ")))]),
-            (Some(false), _) => p(
-                "flag",
-                [text("No passage that it read holds this answer, so it may be a guess.")],
-            ),
+            (Some(false), _) => {
+                flag("No passage that it read holds this answer, so it may be a guess.")
+            }
         }
     }
 
     /// Says so if a search found nothing on its subject, and offers a larger corpus.
     fn missing(self) -> Option<AnyView> {
         let subject = self.log.notes.missing()?;
-        let finished = self.log.finished.as_ref();
-        let was_wikipedia = finished
-            .and_then(|finished| finished.trace.origin.index.as_ref())
-            .is_some_and(|it| it.starts_with(WIKIPEDIA));
+        let was_wikipedia = self.log.index().is_some_and(|it| it.starts_with(WIKIPEDIA));
         let has_struck = !self.log.notes.edits.struck.is_empty();
         let app = self.app.filter(|app| app.site.is_none() && !was_wikipedia && !has_struck);
         let offer = app.map(|app| {

@@ -15,12 +15,8 @@ pub fn compare(app: App) -> AnyView {
             .map_or_else(|| app.settings.compare.get(), |place| COMPARED[place].0.into())
     });
     let asker = move || {
-        entry(
-            "asker",
-            ["Question", "Compare live"],
-            question.get(),
-            Box::new(move |it| app.compare_live(&it)),
-        )
+        let compare = Box::new(move |it: String| app.compare_live(&it));
+        entry("asker", ["Question", "Compare live"], question.get(), compare)
     };
     let controls = [
         div("form", [changing(asker), status::stop(app)]),
@@ -89,21 +85,13 @@ fn columns(app: App, question: String) -> AnyView {
         let episode = log
             .as_ref()
             .map(|log| EpisodeView { app: None, log, episode: &log.episode(None), running }.draw());
-        div(
-            "contender",
-            [div("contender-head", [h3("", [text(name)]), note(by)]), outcome, maybe(episode)],
-        )
+        let head = div("contender-head", [h3("", [text(name)]), note(by)]);
+        div("contender", [head, outcome, maybe(episode)])
     };
     let recording =
         is_recorded.then(|| div("#recording", [credit("These are recordings", " of real runs.")]));
     let alone = (columns.len() == 1).then(|| note("No checkpoint of this model is shipped, so there is nothing to set beside it. Compare methods instead."));
-    all([
-        maybe(recording),
-        div(
-            "asked",
-            [heading(question), maybe(gold.map(|it| note(format!("The right answer: {it}"))))],
-        ),
-        maybe(alone),
-        div("versus", columns.iter().map(column)),
-    ])
+    let versus = div("versus", columns.iter().map(column));
+    let gold = maybe(gold.map(|it| note(format!("The right answer: {it}"))));
+    all([maybe(recording), div("asked", [heading(question), gold]), maybe(alone), versus])
 }

@@ -38,18 +38,11 @@ impl EpisodeView<'_> {
         let table = self.log.notes.document.as_ref().map(|table| pre("document", [text(table)]));
         let reading =
             (self.running && is_alone).then(|| p("note writing", [text("Reading the question")]));
-        match self.app {
-            Some(_) => div(
-                "asked",
-                [
-                    heading(&self.log.question),
-                    maybe(table),
-                    prose(format!("{name}. {how}")),
-                    maybe(reading),
-                ],
-            ),
-            None => maybe(reading),
+        if self.app.is_none() {
+            return maybe(reading);
         }
+        let about = prose(format!("{name}. {how}"));
+        div("asked", [heading(&self.log.question), maybe(table), about, maybe(reading)])
     }
 
     fn lines(self, above: &[Card], below: &[Card]) -> AnyView {

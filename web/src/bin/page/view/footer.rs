@@ -71,20 +71,11 @@ fn offline(app: App) -> AnyView {
     };
     let kept = app.is_offline_ready.get().then(|| {
         let words = span("#offline-ready", [text("Stored: this page now opens without its host.")]);
-        all([
-            words,
-            button("small#offline-remove", "Remove the offline copy", move || {
-                app.remove_offline_copy()
-            }),
-        ])
+        let remove = move || app.remove_offline_copy();
+        all([words, button("small#offline-remove", "Remove the offline copy", remove)])
     });
-    div(
-        "chips",
-        [
-            button("small#offline", "Store the lessons for offline use", store),
-            kept.unwrap_or_else(|| note(about)),
-        ],
-    )
+    let store = button("small#offline", "Store the lessons for offline use", store);
+    div("chips", [store, kept.unwrap_or_else(|| note(about))])
 }
 
 fn stored(app: App) -> AnyView {
@@ -100,9 +91,6 @@ fn stored(app: App) -> AnyView {
         let remove = view! { <button class="small" aria-label=label on:click=move |_| app.remove(name.clone())>"Remove"</button> };
         li("", [text(words), remove.into_any()])
     };
-    disclosure(
-        "stored",
-        text(format!("Stored in this browser: {total}")),
-        ul("", models.into_iter().map(row)),
-    )
+    let summary = text(format!("Stored in this browser: {total}"));
+    disclosure("stored", summary, ul("", models.into_iter().map(row)))
 }

@@ -29,15 +29,9 @@ pub fn form(app: App) -> AnyView {
         </label>
     };
     let actions = [button("primary#ask", "Ask", move || app.ask()), status::stop(app)];
-    div(
-        "form",
-        [
-            question.into_any(),
-            changing(move || method_choice(app, method.get())),
-            div("actions", actions),
-            changing(move || maybe((input() == Input::Document).then(|| table_field(app)))),
-        ],
-    )
+    let choice = changing(move || method_choice(app, method.get()));
+    let table = changing(move || maybe((input() == Input::Document).then(|| table_field(app))));
+    div("form", [question.into_any(), choice, div("actions", actions), table])
 }
 
 fn table_field(app: App) -> AnyView {

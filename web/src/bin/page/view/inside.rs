@@ -62,28 +62,15 @@ impl<'a> EpisodeView<'a> {
         let hop = self.episode.hops.get(number - 1);
         let ranking = hop.and_then(|hop| {
             let read = hop.passages.as_ref()?;
-            let of_read = |it: &hopscotch_agent::Passage| Ranked {
-                id: it.id.clone(),
-                title: it.title.clone(),
-                score: it.score,
-                at: None,
-            };
             let noted = self.log.notes.searches.get(number - 1).map(|search| search.ranked.clone());
-            let ranked = noted.unwrap_or_else(|| read.iter().map(of_read).collect());
+            let ranked = noted.unwrap_or_else(|| read.iter().map(Ranked::from).collect());
             let best = ranked.first().map_or(1.0, |best| best.score).max(f32::MIN_POSITIVE);
             let row = |(Ranked { id, title, score, .. }, rank): (Ranked, u32)| {
                 let was_read = if read.iter().any(|it| it.id == id) { "read" } else { "" };
-                let score = measured(
-                    "bar evidence",
-                    [(score / best).clamp(0.0, 1.0), 0.0],
-                    decimal(score, 4),
-                );
-                vec![
-                    text(rank.to_string()),
-                    text(if title.is_empty() { id } else { title }),
-                    score,
-                    text(was_read),
-                ]
+                let share = (score / best).clamp(0.0, 1.0);
+                let score = measured("bar evidence", [share, 0.0], decimal(score, 4));
+                let name = if title.is_empty() { id } else { title };
+                vec![text(rank.to_string()), text(name), score, text(was_read)]
             };
             let rows = ranked.into_iter().zip(1..).map(row).collect();
             Some(all([
@@ -109,10 +96,8 @@ impl<'a> EpisodeView<'a> {
         };
         let token = |(words, logprob): (String, &f32)| {
             let percent = format!("{}%", (100.0 * logprob.exp()).round() as u32);
-            span(
-                "token",
-                [text(words.replace('\n', "↵")), measured("bar", [logprob.exp(), 0.0], percent)],
-            )
+            let bar = measured("bar", [logprob.exp(), 0.0], percent);
+            span("token", [text(words.replace('\n', "↵")), bar])
         };
         all([
             label("The reply, and the model's confidence in each token"),

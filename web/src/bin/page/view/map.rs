@@ -43,41 +43,29 @@ pub fn map(app: App) -> AnyView {
         FILES => "Your own files. They stay in this browser.",
         _ => "A prebuilt index.",
     };
-    let is_elsewhere = log.as_ref().is_some_and(|log| match (log.source, &log.finished) {
-        (Source::File, Some(finished)) => {
-            corpus != SAMPLE
-                || finished.trace.origin.index.as_ref().is_some_and(|it| !it.starts_with(SAMPLE))
-        }
-        (Source::Recording, _) => corpus != SAMPLE,
-        (Source::Live, _) => !log.events.is_empty() && *app.searched.read() != corpus,
-        _ => false,
+    let is_elsewhere = log.as_ref().is_some_and(|log| match log.source {
+        Source::File => corpus != SAMPLE || log.index().is_some_and(|it| !it.starts_with(SAMPLE)),
+        Source::Recording => corpus != SAMPLE,
+        Source::Live => !log.events.is_empty() && *app.searched.read() != corpus,
     });
     let elsewhere = is_elsewhere
         .then(|| note("The episode on show searched another corpus, so its hops are not drawn."));
     let drawn = map.as_ref().filter(|map| map.passages > 0).map(|map| {
-        let landings = log
-            .as_ref()
-            .filter(|_| !is_elsewhere)
-            .map(|log| landings(map, log, app.player.shown()));
+        let log = log.as_ref().filter(|_| !is_elsewhere);
+        let landings = log.map(|log| landings(map, log, app.player.shown()));
         let has_places = map.dots.iter().any(|dot| dot.at.is_some());
         all([maybe(has_places.then(|| draw(map, landings.unwrap_or_default()))), contents(map)])
     });
-    div(
-        "#map",
-        [h2("label", [text("What it searches")]), note(about), maybe(elsewhere), maybe(drawn)],
-    )
+    let heading = h2("label", [text("What it searches")]);
+    div("#map", [heading, note(about), maybe(elsewhere), maybe(drawn)])
 }
 
 fn landings(map: &Map, log: &EventLog, shown: Option<usize>) -> Vec<Option<Landing>> {
     let landing = |(place, hop): (usize, hopscotch_web::episode::Hop)| {
         let ranked = log.notes.searches.get(place).map_or(&[][..], |search| &search.ranked);
         let find = |id: &str| {
-            ranked
-                .iter()
-                .find(|it| it.id == id)
-                .and_then(|it| it.at)
-                .filter(|at| at.iter().all(|it| (0.0..=1.0).contains(it)))
-                .or_else(|| map.find(id))
+            let noted = ranked.iter().find(|it| it.id == id).and_then(|it| it.at);
+            noted.filter(|at| at.iter().all(|it| (0.0..=1.0).contains(it))).or_else(|| map.find(id))
         };
         let passages = hop.passages?;
         let read: Vec<_> =
@@ -133,13 +121,9 @@ fn draw(map: &Map, landings: Vec<Option<Landing>>) -> AnyView {
     let says = numbered.filter_map(|(number, hop)| {
         Some(format!(" Hop {number} lands near {}.", hop.read.first()?.1))
     });
+    let description = format!("A map of the passages.{}", says.collect::<String>());
     all([
-        plot(
-            "map",
-            Some(format!("A map of the passages.{}", says.collect::<String>())),
-            paths,
-            pins,
-        ),
+        plot("map", Some(description), paths, pins),
         prose(
             "Each dot is a passage, and those alike in meaning lie close. A numbered square is a hop's query, set among its best results.",
         ),

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use web_sys::File;
 
 use super::widgets::*;
-use crate::{address::given, app::App, files::address_of};
+use crate::{app::App, files::address_of};
 
 const DOCUMENTS: &str = ".txt,.text,.md,.markdown,.html,.htm,.xhtml,.pdf,.csv,.tsv,.json,.jsonl";
 
@@ -22,35 +22,20 @@ pub fn sources(app: App) -> AnyView {
         "" => app.complain("give the address of a .gguf or .index file".into()),
         model => app.choose_model(model.into()),
     };
+    let pick = |id, words, accept| picker(id, words, accept, Box::new(move |it| take(app, it)));
+    let words = ["Or a .gguf or .index on the hub or this site", "Open"];
     let own = [
-        picker(
-            "local",
-            "Choose or drop a .gguf, .adapter or .index file",
-            ".gguf,.adapter,.index",
-            move |files| take(app, files),
-        ),
-        entry(
-            "address",
-            ["Or a .gguf or .index on the hub or this site", "Open"],
-            String::new(),
-            Box::new(from_address),
-        ),
+        pick("local", "Choose or drop a .gguf, .adapter or .index file", ".gguf,.adapter,.index"),
+        entry("address", words, String::new(), Box::new(from_address)),
     ];
-    div(
-        "#sources",
-        [
-            changing(move || corpus_choice(app)),
-            picker(
-                "documents",
-                "Add or drop your files: text, Markdown, HTML, PDF, CSV",
-                DOCUMENTS,
-                move |files| take(app, files),
-            ),
-            changing(move || documents(app)),
-            div("pair", [model, changing(move || checkpoint_choice(app))]),
-            disclosure("own", text("Your own model or index"), div("stack", own)),
-        ],
-    )
+    let parts = [
+        changing(move || corpus_choice(app)),
+        pick("documents", "Add or drop your files: text, Markdown, HTML, PDF, CSV", DOCUMENTS),
+        changing(move || documents(app)),
+        div("pair", [model, changing(move || checkpoint_choice(app))]),
+        disclosure("own", text("Your own model or index"), div("stack", own)),
+    ];
+    div("#sources", parts)
 }
 
 /// Each file goes where its ending says. A model goes first, since choosing one drops the adapter.
@@ -105,7 +90,7 @@ fn checkpoint_choice(app: App) -> AnyView {
     let mut options = options([("best", "The best"), ("none", "Untrained")]);
     let own = Shipped::all().iter().filter(|it| app.model.get().as_deref() == Some(it.base));
     options.extend(own.map(|it| (it.name.into(), it.name.into())));
-    let chosen = given(app.settings.adapter).unwrap_or("best".into());
+    let chosen = app.adapter();
     select("adapter", "Checkpoint", options, chosen, Box::new(move |it| app.choose_checkpoint(it)))
 }
 

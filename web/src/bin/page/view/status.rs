@@ -39,14 +39,8 @@ pub fn status(app: App) -> AnyView {
             {changing(move || text(describe(app)))}
         </p>
     };
-    div(
-        "status",
-        [
-            div("status-line", [words.into_any(), changing(agreement)]),
-            changing(progress),
-            changing(move || details(app)),
-        ],
-    )
+    let line = div("status-line", [words.into_any(), changing(agreement)]);
+    div("status", [line, changing(progress), changing(move || details(app))])
 }
 
 pub fn stop(app: App) -> AnyView {
@@ -75,12 +69,11 @@ fn details(app: App) -> AnyView {
     let is_lesson = app.view() == View::SelfPlay;
     let group = if is_lesson { ", and many times that for a group" } else { "" };
     let wait = |seconds| format!("Expect {} a question here{group}.", in_words(seconds));
+    let fact = |id, words: Option<String>| maybe(words.map(|it| span(id, [text(it)])));
     let facts = [
-        seconds.map(|it| span("#wait", [text(wait(it))])),
-        backend
-            .as_ref()
-            .map(|it| span("#backend", [text(format!("Back end: {}.", it.description))])),
-        checkpoint.map(|it| span("#checkpoint", [text(format!("Checkpoint: {it}."))])),
+        fact("#wait", seconds.map(wait)),
+        fact("#backend", backend.as_ref().map(|it| format!("Back end: {}.", it.description))),
+        fact("#checkpoint", checkpoint.map(|it| format!("Checkpoint: {it}."))),
     ];
     let is_deciding = matches!(*app.phase.read(), Phase::Offered(_)) && !is_lesson;
     let mut notices = match is_deciding {
@@ -101,7 +94,7 @@ fn details(app: App) -> AnyView {
     });
     notices.extend(app.notices.get());
     let notices = notices.into_iter().map(|notice| span("notice", [text(notice)]));
-    p("note facts", facts.into_iter().map(maybe).chain(notices))
+    p("note facts", facts.into_iter().chain(notices))
 }
 
 fn name(phase: &Phase) -> &'static str {

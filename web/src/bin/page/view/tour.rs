@@ -71,17 +71,14 @@ pub fn tour(app: App) -> AnyView {
         document().document_element()?.set_attribute("data-tour", part).ok()
     });
     let card = move |stop: usize| {
+        let step = |name, words, to: usize| {
+            let state = State::Unavailable(!(1..=STOPS.len()).contains(&to));
+            stateful_button(name, state, words, move || go(app, to))
+        };
         let buttons = [
             label(format!("Tour, {stop} of {}", STOPS.len())),
-            stateful_button("small", State::Unavailable(stop == 1), "Back", move || {
-                go(app, stop - 1)
-            }),
-            stateful_button(
-                "small#tour-next",
-                State::Unavailable(stop == STOPS.len()),
-                "Next",
-                move || go(app, stop + 1),
-            ),
+            step("small", "Back", stop - 1),
+            step("small#tour-next", "Next", stop + 1),
             button("small#tour-close", "Close", move || clear(&[app.settings.tour])),
         ];
         div("#tour", [p("", [text(STOPS[stop - 1].2)]), div("chips", buttons)])

@@ -23,26 +23,21 @@ pub fn training(app: App) -> AnyView {
         "own-run",
         "Choose or drop a run of yours: metrics.jsonl, and any of dev/step-N.jsonl",
         ".json,.jsonl",
-        move |files| app.open_run(files),
+        Box::new(move |files| app.open_run(files)),
     );
     let is_busy = Memo::new(move |_| {
         app.waiting.read().is_some() || matches!(*app.phase.read(), Phase::Working(_))
     });
+    let form = div("form", [changing(move || run_choice(app)), own]);
     all([
         prose(
             "Training nudges the weights, step by step. Loss is how surprised the model is by what it should have written; where it learns from rewards alone, watch the reward instead. Exact match is how often it then answers unseen questions right.",
         ),
-        div(
-            "panel",
-            [
-                div("form", [changing(move || run_choice(app)), own]),
-                changing(move || maybe(is_busy.get().then(|| status::status(app)))),
-            ],
-        ),
+        div("panel", [form, changing(move || maybe(is_busy.get().then(|| status::status(app))))]),
         status::problem(app),
         changing(move || {
             let is_shipped = app.shipped_run().is_some() && !app.training.read().is_own;
-            maybe(is_shipped.then(|| div("#no-gain", [p("flag", [text(NO_GAIN)])])))
+            maybe(is_shipped.then(|| div("#no-gain", [flag(NO_GAIN)])))
         }),
         changing(move || maybe(app.training.read().history.as_ref().map(history))),
         changing(move || maybe(progress(app, &app.training.read()))),
@@ -122,25 +117,19 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
     let (count, checkpoint) = (changes.len(), &progress.checkpoints[at]);
     let attempt = checkpoint.attempts.get(about)?;
 
-    let questions = first
-        .attempts
-        .iter()
-        .enumerate()
-        .map(|(place, it)| (place.to_string(), it.question.clone()));
+    let questions = first.attempts.iter().enumerate();
+    let questions = questions.map(|(place, it)| (place.to_string(), it.question.clone()));
     let marks =
         checkpoint.attempts.iter().map(|it| span(if it.right { "cell right" } else { "cell" }, []));
     let source = app.paper_of_run().filter(|_| !training.is_own).map(recorded);
     let source = source.unwrap_or("Your run's dev questions.".into());
     let (name, right) = (&checkpoint.name, checkpoint.right());
+    let self_play = progress.of_self_play();
     let tally = [
         label(format!("{name}: {right} of {count} right")),
         div("cells", marks),
         gain("#gain", "From", progress),
-        maybe(
-            progress
-                .of_self_play()
-                .map(|it| gain("#self-play-gain", "By self-play alone, from", &it)),
-        ),
+        maybe(self_play.map(|it| gain("#self-play-gain", "By self-play alone, from", &it))),
     ];
     let range = format!("Checkpoint, from {} to {}", first.name, progress.checkpoints[last].name);
     let choose = Box::new(move |it| settings.about.set(it));
@@ -176,27 +165,18 @@ fn answered(by: &str, attempt: &Attempt) -> AnyView {
     let verdict = if *right {
         p("passed", [text("Right.")])
     } else if attempt.is_close() {
-        p("flag", [text(format!("Close, but only an exact match for “{gold}” counts."))])
+        flag(format!("Close, but only an exact match for “{gold}” counts."))
     } else {
-        p("flag", [text(format!("Wrong: it is {gold}."))])
+        flag(format!("Wrong: it is {gold}."))
     };
-    div(
-        "card attempt",
-        [
-            label(by),
-            ol("steps", hops.iter().map(hop)),
-            p(if *right { "outcome" } else { "outcome wrong" }, [text(or_nothing(answer))]),
-            verdict,
-        ],
-    )
+    let outcome = p(if *right { "outcome" } else { "outcome wrong" }, [text(or_nothing(answer))]);
+    div("card attempt", [label(by), ol("steps", hops.iter().map(hop)), outcome, verdict])
 }
 
 fn gain(id: &'static str, opening: &str, progress: &AnswerHistory) -> AnyView {
     maybe(progress.gain().map(|(mean, interval)| {
-        let (first, last) = (
-            &progress.checkpoints[0].name,
-            &progress.checkpoints[progress.checkpoints.len() - 1].name,
-        );
+        let [first, last] =
+            [0, progress.checkpoints.len() - 1].map(|at| &progress.checkpoints[at].name);
         let meaning = if progress.changes().iter().all(|&change| change == 0.0) {
             "No question's score changed."
         } else if interval[0] > 0.0 || interval[1] < 0.0 {

@@ -48,6 +48,11 @@ pub fn note(words: impl Into<String>) -> AnyView {
     p("note", [text(words)])
 }
 
+/// A warning about an answer or a score.
+pub fn flag(words: impl Into<String>) -> AnyView {
+    p("flag", [text(words)])
+}
+
 /// A paragraph that teaches, and that a teacher may hide.
 pub fn prose(words: impl Into<String>) -> AnyView {
     p("prose", [text(words)])
@@ -94,11 +99,8 @@ pub fn stateful_button(
 ) -> AnyView {
     fn draw(name: &'static str, state: State, words: String, press: Handler) -> AnyView {
         let (class, id) = name.split_once('#').unwrap_or((name, ""));
-        let flag = |of: fn(bool) -> State| {
-            [(true, "true"), (false, "false")]
-                .into_iter()
-                .find(|it| state == of(it.0))
-                .map(|it| it.1)
+        let aria = |of: fn(bool) -> State| {
+            [true, false].into_iter().find(|&it| state == of(it)).map(|it| it.to_string())
         };
         let click = move |_| {
             if state != State::Unavailable(true) {
@@ -106,8 +108,8 @@ pub fn stateful_button(
             }
         };
         view! {
-            <button type="button" id=named(id) class=class on:click=click aria-disabled=flag(State::Unavailable)
-                aria-pressed=flag(State::Pressed) aria-expanded=flag(State::Expanded)>{words}</button>
+            <button type="button" id=named(id) class=class on:click=click aria-disabled=aria(State::Unavailable)
+                aria-pressed=aria(State::Pressed) aria-expanded=aria(State::Expanded)>{words}</button>
         }
         .into_any()
     }
@@ -173,42 +175,32 @@ pub fn picker(
     id: &'static str,
     words: &'static str,
     accept: &'static str,
-    take: impl Fn(Vec<File>) + 'static,
+    take: Handler<Vec<File>>,
 ) -> AnyView {
-    fn draw(
-        id: &'static str,
-        words: &'static str,
-        accept: &'static str,
-        take: std::rc::Rc<dyn Fn(Vec<File>)>,
-    ) -> AnyView {
-        let take = move |list: Option<FileList>| {
-            let files: Vec<_> = list
-                .iter()
-                .flat_map(|list| (0..list.length()).filter_map(|at| list.item(at)))
-                .collect();
-            if !files.is_empty() {
-                take(files);
-            }
-        };
-        let take_dropped = take.clone();
-        let drop = move |event: DragEvent| {
-            event.prevent_default();
-            take_dropped(event.data_transfer().and_then(|dropped| dropped.files()));
-        };
-        let change = move |event| {
-            let input: HtmlInputElement = event_target(&event);
-            take(input.files());
-            // Or the same file could not be chosen twice.
-            input.set_value("");
-        };
-        view! {
-            <label class="picker" on:drop=drop on:dragover=|event: DragEvent| event.prevent_default()>
-                {words}<input id=id type="file" multiple accept=accept on:change=change />
-            </label>
+    let take = std::rc::Rc::new(move |list: Option<FileList>| {
+        let items = |list: FileList| (0..list.length()).filter_map(move |at| list.item(at));
+        let files: Vec<_> = list.into_iter().flat_map(items).collect();
+        if !files.is_empty() {
+            take(files);
         }
-        .into_any()
+    });
+    let take_dropped = take.clone();
+    let drop = move |event: DragEvent| {
+        event.prevent_default();
+        take_dropped(event.data_transfer().and_then(|dropped| dropped.files()));
+    };
+    let change = move |event| {
+        let input: HtmlInputElement = event_target(&event);
+        take(input.files());
+        // Or the same file could not be chosen twice.
+        input.set_value("");
+    };
+    view! {
+        <label class="picker" on:drop=drop on:dragover=|event: DragEvent| event.prevent_default()>
+            {words}<input id=id type="file" multiple accept=accept on:change=change />
+        </label>
     }
-    draw(id, words, accept, std::rc::Rc::new(take))
+    .into_any()
 }
 
 pub fn table(class: &'static str, headings: &[&str], rows: Vec<Vec<AnyView>>) -> AnyView {

@@ -33,7 +33,7 @@ pub fn draw(app: App, group: &Group) -> AnyView {
             text(u8::from(exact_match(rollout.trace.answer(), &labelled)).to_string()),
             text(decimal(Hits::new(&answers, references).ans_f1() as f32, 2)),
             reward(rollout.reward),
-            advantage(rollout.advantages.first().copied().unwrap_or_default()),
+            advantage(rollout),
         ]
     };
     let imagined = |words: &str, answers: &[&str]| {
@@ -49,6 +49,7 @@ pub fn draw(app: App, group: &Group) -> AnyView {
     ];
     let slide = move |step: usize| setting.set(decimal(step as f32 / STEPS as f32, 2));
     let position = [(alpha * STEPS as f32).round() as usize, STEPS];
+    let reading = decimal(alpha, 2);
     all([
         heading("When there is more than one right answer"),
         prose(format!(
@@ -56,13 +57,7 @@ pub fn draw(app: App, group: &Group) -> AnyView {
             accepted.first().unwrap_or(&"")
         )),
         asked(&group.question, accepted.join("; ")),
-        slider(
-            "alpha",
-            &format!("Alpha: {}", decimal(alpha, 2)),
-            position,
-            decimal(alpha, 2),
-            Box::new(slide),
-        ),
+        slider("alpha", &format!("Alpha: {reading}"), position, reading, Box::new(slide)),
         table(
             "lists",
             &["The rollout's answers", "Exact match", "AnsF1", "Reward", "Advantage"],

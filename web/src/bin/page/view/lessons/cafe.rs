@@ -75,13 +75,7 @@ fn rollout(rollout: &Rollout, glossary: &Glossary) -> AnyView {
             _ => {}
         }
     }
-    let name = format!(
-        "{}, {}",
-        if asks { "Asked" } else { "Did not ask" },
-        if rollout.right { "right" } else { "wrong" }
-    );
-    div(
-        "card rewarded",
-        [div("card-head", [label(name), reward(rollout.reward)]), ul("turns", lines)],
-    )
+    let asking = if asks { "Asked" } else { "Did not ask" };
+    let name = label(format!("{asking}, {}", if rollout.right { "right" } else { "wrong" }));
+    div("card rewarded", [div("card-head", [name, reward(rollout.reward)]), ul("turns", lines)])
 }

@@ -5,7 +5,7 @@ use hopscotch_selfplay::dr_zero::{FORMAT_WEIGHT, Proposal, difficulty};
 use hopscotch_web::lesson::ATTEMPTS;
 use leptos::prelude::*;
 
-use super::{advantage, reward};
+use super::{advantage, leaf, reward};
 use crate::{
     address::number,
     app::App,
@@ -46,34 +46,23 @@ fn right(proposal: &Proposal) -> usize {
 }
 
 fn question(proposal: &Proposal) -> &str {
-    Some(proposal.rollout.trace.question.as_str())
-        .filter(|it| !it.is_empty())
-        .unwrap_or("It wrote no question.")
+    let question = &proposal.rollout.trace.question;
+    if question.is_empty() { "It wrote no question." } else { question }
 }
 
 fn proposed(proposal: &Proposal) -> AnyView {
     let trace = &proposal.rollout.trace;
     let passage = |passage| div("passage", [marked(passage, &[trace.answer()]).0]);
     let source = trace.events.iter().flat_map(Event::passages).next().map(passage);
-    div(
-        "card plan",
-        [
-            label("1. The proposer writes"),
-            maybe(source),
-            h3("", [text(question(proposal))]),
-            p("sub-answer", [text(or_nothing(trace.answer()))]),
-        ],
-    )
+    let question = h3("", [text(question(proposal))]);
+    let answer = p("sub-answer", [text(or_nothing(trace.answer()))]);
+    div("card plan", [label("1. The proposer writes"), maybe(source), question, answer])
 }
 
 fn attempts(proposal: &Proposal) -> AnyView {
     let leaves = proposal.attempts.iter().map(|attempt| {
-        let (class, verdict) =
-            if attempt.right { ("leaf right", "same") } else { ("leaf", "differs") };
-        li(
-            class,
-            [span("", [text(or_nothing(attempt.trace.answer()))]), span("note", [text(verdict)])],
-        )
+        let verdict = span("note", [text(if attempt.right { "same" } else { "differs" })]);
+        leaf(attempt.right, or_nothing(attempt.trace.answer()), verdict)
     });
     let untried = proposal.attempts.is_empty().then(|| note("The question is missing or gives its answer away, so it is not tried, and earns nothing."));
     div("card final", [label("2. The solver tries"), ul("leaves", leaves), maybe(untried)])
@@ -91,18 +80,11 @@ fn curve(proposal: &Proposal) -> AnyView {
         (0..=tries).map(|it| measured("tick under", [point(it)[0], 1.0], it.to_string())).collect();
     pins.extend([0.0, 1.0].map(|it| measured("tick left", [0.0, 1.0 - it], decimal(it, 0))));
     let words = format!("{} of {tries} tries agree, which earns ", right(proposal));
-    let description = format!(
-        "Reward by the number of tries that agree. {words}{}",
-        decimal(proposal.difficulty, 2)
-    );
-    div(
-        "card rewarded",
-        [
-            label("3. The difficulty curve"),
-            plot("chart reward", Some(description), paths, pins),
-            p("", [text(words), reward(proposal.difficulty)]),
-        ],
-    )
+    let earned = decimal(proposal.difficulty, 2);
+    let description = format!("Reward by the number of tries that agree. {words}{earned}");
+    let chart = plot("chart reward", Some(description), paths, pins);
+    let caption = p("", [text(words), reward(proposal.difficulty)]);
+    div("card rewarded", [label("3. The difficulty curve"), chart, caption])
 }
 
 fn hop_group(group: &[Proposal]) -> AnyView {
@@ -116,16 +98,13 @@ fn hop_group(group: &[Proposal]) -> AnyView {
             text(agreed),
             text(decimal(it.rollout.reward - it.difficulty, 2)),
             reward(it.rollout.reward),
-            advantage(it.rollout.advantages.first().copied().unwrap_or_default()),
+            advantage(&it.rollout),
         ]
     };
     let name = match group.first().map_or(1, |it| it.hops) {
         1 => "Asked for one hop".into(),
         hops => format!("Asked for {hops} hops"),
     };
-    table(
-        "hop-group",
-        &[&name, "Agree", "Format", "Reward", "Advantage"],
-        group.iter().map(row).collect(),
-    )
+    let headings = [&name, "Agree", "Format", "Reward", "Advantage"];
+    table("hop-group", &headings, group.iter().map(row).collect())
 }

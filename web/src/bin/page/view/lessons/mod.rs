@@ -6,6 +6,7 @@ mod cafe;
 mod dr_zero;
 mod update;
 
+use hopscotch_selfplay::grpo::Rollout;
 use hopscotch_web::{
     lesson::{Group, Lesson, Paper},
     lesson_stage::LessonStage,
@@ -81,6 +82,11 @@ fn asked(question: &str, accepted: String) -> AnyView {
     div("asked", [h3("", [text(question)]), note(format!("Right: {accepted}"))])
 }
 
+/// One try among several: what it answered, and how that was judged.
+fn leaf(is_right: bool, answer: impl Into<String>, judgement: AnyView) -> AnyView {
+    li(if is_right { "leaf right" } else { "leaf" }, [span("", [text(answer)]), judgement])
+}
+
 fn reward(value: f32) -> AnyView {
     span("reward", [text(decimal(value, 2))])
 }
@@ -94,6 +100,7 @@ fn strength(advantage: f32) -> [f32; 2] {
     [(advantage.abs() / 2.5).min(1.0), 0.0]
 }
 
-fn advantage(value: f32) -> AnyView {
+fn advantage(rollout: &Rollout) -> AnyView {
+    let value = rollout.advantages.first().copied().unwrap_or_default();
     measured(if value > 0.0 { "bar up" } else { "bar down" }, strength(value), signed(value))
 }

@@ -8,6 +8,10 @@ use hopscotch_web::{
 
 use crate::view::widgets::*;
 
+const TIE: &str = "A tie: no rollout did better than one that it can be compared with. Learning \
+    needs a difference, so this group would change nothing. That is why questions that are always \
+    or never solved are wasted. Roll out another.";
+
 /// The text of a reply, less the control token that ends it and the marks that its prompt opened.
 pub fn written(glossary: &Glossary, ids: &[u32]) -> String {
     let mut tokens = glossary.spell(ids).unwrap_or_default();
@@ -18,12 +22,7 @@ pub fn written(glossary: &Glossary, ids: &[u32]) -> String {
 pub fn draw(lesson: &Lesson) -> AnyView {
     let body = match &lesson.update {
         Some(update) => likelihoods(update, &lesson.glossary),
-        None => p(
-            "#tie",
-            [text(
-                "A tie: no rollout did better than one that it can be compared with. Learning needs a difference, so this group would change nothing. That is why questions that are always or never solved are wasted. Roll out another.",
-            )],
-        ),
+        None => p("#tie", [text(TIE)]),
     };
     div("#update", [heading("The update"), body])
 }
@@ -46,20 +45,19 @@ fn likelihoods(Update { checkpoints, rollouts }: &Update, glossary: &Glossary) -
             it.summary
         ),
     });
+    let rows = vec![
+        row("chosen", "Better", better),
+        row("rejected", "Worse", worse),
+        vec![label("Odds, better to worse"), text(odds(0)), text(odds(1))],
+    ];
+    let about = format!(
+        "An update from this group would raise the better rollout's odds against the worse. Below are their chances under two real checkpoints. {}",
+        how.unwrap_or_default()
+    );
+    let headings = ["Rollout", &format!("Before: {before}"), &format!("After: {after}")];
     all([
-        prose(format!(
-            "An update from this group would raise the better rollout's odds against the worse. Below are their chances under two real checkpoints. {}",
-            how.unwrap_or_default()
-        )),
-        table(
-            "chances",
-            &["Rollout", &format!("Before: {before}"), &format!("After: {after}")],
-            vec![
-                row("chosen", "Better", better),
-                row("rejected", "Worse", worse),
-                vec![label("Odds, better to worse"), text(odds(0)), text(odds(1))],
-            ],
-        ),
+        prose(about),
+        table("chances", &headings, rows),
         maybe(has_fallen.then(|| {
             note("Here the odds fell. Training never saw this group, and what it learnt elsewhere does not help on every question.")
         })),
