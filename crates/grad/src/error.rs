@@ -2,7 +2,6 @@
 
 /// A failure, worded for the user.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A model or an example cannot be used as it is.
     #[error("{0}")]

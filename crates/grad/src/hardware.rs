@@ -100,6 +100,10 @@ impl Hardware {
         tensor
     }
 
+    pub(crate) fn upload_matrix(&self, matrix: &hopscotch_model::Tensor) -> Tensor<2> {
+        self.upload_now(matrix.to_f32(), [matrix.rows(), matrix.cols()])
+    }
+
     pub(crate) fn indices(&self, rows: impl IntoIterator<Item = usize>) -> Tensor<1, Int> {
         let rows: Vec<i32> = rows.into_iter().map(|row| row as i32).collect();
         let shape = [rows.len()];

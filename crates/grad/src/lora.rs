@@ -57,10 +57,8 @@ impl Trainer {
                 [(format!("{name}.lora_a"), &it.a), (format!("{name}.lora_b"), &it.b)]
             }));
         }
-        let upload = |half: &&Tensor| {
-            self.network.hardware.upload_now(half.to_f32(), [half.rows(), half.cols()])
-        };
-        let trained = self.network.weights.trained();
+        let upload = |half: &&Tensor| self.network.hardware.upload_matrix(half);
+        let trained = self.network.trained.iter();
         Ok(Snapshot(trained.filter_map(|it| halves.get(&it.name)).map(upload).collect()))
     }
 }

@@ -1,9 +1,11 @@
 //! AdamW, Adafactor, and the learning rate's schedule.
 
+use std::sync::Arc;
+
 use burn_tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::network::Parameters;
+use crate::network::Parameter;
 use crate::tasks::each;
 
 const MEAN_DECAY: f32 = 0.9;
@@ -13,7 +15,6 @@ const EPSILON: f32 = 1e-8;
 /// How gradients become steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Optimiser {
     /// Two further numbers a weight.
     AdamW,
@@ -65,7 +66,7 @@ pub(crate) struct Moments {
 }
 
 impl Moments {
-    pub fn new(kind: Optimiser, weights: &Parameters) -> Self {
+    pub fn new(kind: Optimiser, trained: &[Arc<Parameter>]) -> Self {
         let zeros = |value: Tensor<2>| {
             let [rows, cols] = value.dims();
             let shapes = match kind {
@@ -74,20 +75,20 @@ impl Moments {
             };
             shapes.map(|shape| Tensor::zeros(shape, &value.device()))
         };
-        Self { kind, steps: 0, tensors: weights.trained().map(|one| zeros(one.value())).collect() }
+        Self { kind, steps: 0, tensors: trained.iter().map(|one| zeros(one.value())).collect() }
     }
 
     /// Steps against `gradients` times `scale`.
     pub fn step(
         &mut self,
-        weights: &mut Parameters,
+        trained: &[Arc<Parameter>],
         gradients: Vec<Tensor<2>>,
         scale: f32,
         rates: Rates,
     ) {
         self.steps += 1;
         let before = std::mem::take(&mut self.tensors);
-        let all = weights.trained_mut().zip(gradients).zip(before);
+        let all = trained.iter().zip(gradients).zip(before);
         self.tensors = each(all, |((parameter, gradient), moments)| {
             let (direction, moments) = match self.kind {
                 Optimiser::AdamW => self.adam(gradient * scale, moments),

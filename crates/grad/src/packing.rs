@@ -3,6 +3,9 @@
 
 use std::collections::HashMap;
 
+/// Finite, since WGSL need not have infinities.
+const HIDDEN: f32 = -1e30;
+
 /// A prompt and a reply. Only the reply's tokens are scored.
 #[derive(Clone, Copy)]
 pub struct Sequence<'a> {
@@ -44,10 +47,12 @@ pub(crate) struct Packed {
 
 /// Some queries, and the rows that any of them sees.
 pub(crate) struct Block {
+    /// Its first query's place among them all.
+    pub first: usize,
     pub queries: usize,
     pub keys: Vec<usize>,
-    /// Queries by keys.
-    pub visible: Vec<bool>,
+    /// Queries by keys: what is added to each score.
+    pub mask: Vec<f32>,
 }
 
 impl Packed {
@@ -83,24 +88,24 @@ impl Packed {
             let branches = || self.parents[queries[end]] != Some(queries[end - 1]);
             let length = end - start;
             if end == queries.len() || length == size || (length >= size / 4 && branches()) {
-                blocks.push(self.block(&queries[start..end]));
+                blocks.push(self.block(start, &queries[start..end]));
                 start = end;
             }
         }
         blocks
     }
 
-    fn block(&self, queries: &[usize]) -> Block {
+    fn block(&self, first: usize, queries: &[usize]) -> Block {
         let mut seen = vec![false; self.tokens.len()];
         queries.iter().flat_map(|&query| self.ancestry(query)).for_each(|row| seen[row] = true);
         let keys: Vec<usize> = (0..seen.len()).filter(|&row| seen[row]).collect();
         let mut columns = vec![0; seen.len()];
         keys.iter().enumerate().for_each(|(column, &row)| columns[row] = column);
-        let mut visible = vec![false; queries.len() * keys.len()];
-        for (line, &query) in visible.chunks_mut(keys.len()).zip(queries) {
-            self.ancestry(query).for_each(|row| line[columns[row]] = true);
+        let mut mask = vec![HIDDEN; queries.len() * keys.len()];
+        for (line, &query) in mask.chunks_mut(keys.len()).zip(queries) {
+            self.ancestry(query).for_each(|row| line[columns[row]] = 0.0);
         }
-        Block { queries: queries.len(), keys, visible }
+        Block { first, queries: queries.len(), keys, mask }
     }
 
     fn ancestry(&self, row: usize) -> impl Iterator<Item = usize> {
@@ -124,8 +129,8 @@ mod tests {
             let packed = Packed::new(&sequences);
             let mut seen = Vec::new();
             for block in packed.blocks(&packed.scored_rows, random.usize(1..9)) {
-                for line in block.visible.chunks(block.keys.len()) {
-                    let rows = block.keys.iter().zip(line).filter(|(_, visible)| **visible);
+                for line in block.mask.chunks(block.keys.len()) {
+                    let rows = block.keys.iter().zip(line).filter(|(_, added)| **added == 0.0);
                     seen.push(rows.map(|(&row, _)| packed.tokens[row]).collect::<Vec<_>>());
                 }
             }

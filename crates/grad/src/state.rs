@@ -12,13 +12,13 @@ pub struct Snapshot(pub(crate) Vec<Tensor<2>>);
 impl Trainer {
     /// Shares the weights' memory, until a step changes them.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot(self.network.weights.trained().map(|one| one.value()).collect())
+        Snapshot(self.network.trained.iter().map(|one| one.value()).collect())
     }
 
     /// Exchanges the trained weights with `other`'s, and leaves the optimiser alone.
     pub fn swap(&mut self, other: &mut Snapshot) {
-        assert_eq!(other.0.len(), self.network.weights.trained().count());
-        for (own, other) in self.network.weights.trained_mut().zip(&mut other.0) {
+        assert_eq!(other.0.len(), self.network.trained.len());
+        for (own, other) in self.network.trained.iter().zip(&mut other.0) {
             own.update(|value| std::mem::replace(other, value));
         }
     }
@@ -49,12 +49,12 @@ impl Trainer {
         snapshots: usize,
         mut fill: impl FnMut(&mut [f32]) -> std::result::Result<(), E>,
     ) -> std::result::Result<Vec<Snapshot>, E> {
-        let (hardware, weights) = (&self.network.hardware, &mut self.network.weights);
+        let (hardware, trained) = (&self.network.hardware, &self.network.trained);
         let mut next = |shape: [usize; 2]| {
             let mut values = vec![0.0; shape[0] * shape[1]];
             fill(&mut values).map(|()| hardware.upload_now(values, shape))
         };
-        for parameter in weights.trained_mut() {
+        for parameter in trained {
             let value = next(parameter.value().dims())?;
             parameter.update(|_| value);
         }
@@ -63,14 +63,13 @@ impl Trainer {
         }
         self.moments.steps = optimiser_steps;
         let snapshot = |_| {
-            let tensors = weights.trained().map(|like| next(like.value().dims()));
+            let tensors = trained.iter().map(|like| next(like.value().dims()));
             tensors.collect::<std::result::Result<_, E>>().map(Snapshot)
         };
         (0..snapshots).map(snapshot).collect()
     }
 
     fn state_tensors(&self) -> impl Iterator<Item = Tensor<2>> {
-        let weights = self.network.weights.trained().map(|parameter| parameter.value());
-        weights.chain(self.moments.tensors.iter().flatten().cloned())
+        self.snapshot().0.into_iter().chain(self.moments.tensors.iter().flatten().cloned())
     }
 }

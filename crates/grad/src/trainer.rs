@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::hardware::download;
 use crate::loss::Objective;
-use crate::network::{Keep, Network, Scoring, Slopes};
+use crate::network::{Network, Outputs, Scoring};
 use crate::optimiser::Moments;
 use crate::packing::{Packed, Prefixes};
 use crate::tasks::each;
@@ -63,7 +63,7 @@ impl Trainer {
         let config = decoder_config(checkpoint)?;
         adapter.map(|adapter| adapter.check(config)).transpose()?;
         let network = Network::load(hardware, checkpoint, config, adapter)?;
-        let moments = Moments::new(optimiser, &network.weights);
+        let moments = Moments::new(optimiser, &network.trained);
         Ok(Self { network, moments, passes: Passes::default() })
     }
 
@@ -75,7 +75,7 @@ impl Trainer {
     /// Forgets the optimiser's history.
     pub fn restart_optimiser(&mut self, optimiser: Optimiser) {
         self.moments.tensors.clear();
-        self.moments = Moments::new(optimiser, &self.network.weights);
+        self.moments = Moments::new(optimiser, &self.network.trained);
     }
 
     /// One optimiser step on `batch`. One with no replies changes nothing.
@@ -97,7 +97,7 @@ impl Trainer {
             // Even with no gradient, momentum and decay would move the weights.
             if !skipped && !has_no_replies(batch) {
                 let scale = (rates.clip / (gradient_norm + 1e-6)).min(1.0);
-                self.moments.step(&mut self.network.weights, gradients, scale, rates);
+                self.moments.step(&self.network.trained, gradients, scale, rates);
             }
             let tokens = batch.iter().map(|example| example.tokens()).sum();
             Ok(Step { loss, gradient_norm, tokens, skipped })
@@ -116,8 +116,7 @@ impl Trainer {
                     continue;
                 }
                 let scoring = Scoring { entropy: false, ..scoring(examples) };
-                let logprobs =
-                    self.network.forward(&pack(examples), scoring, Keep::Nothing)?.logprobs;
+                let logprobs = self.network.forward(&pack(examples), scoring)?.logprobs;
                 all.extend(by_example(examples, &logprobs).map(|(_, own)| own.to_vec()));
             }
             Ok(all)
@@ -133,7 +132,10 @@ impl Trainer {
     }
 
     /// The loss on `batch`, and its gradient by the names of [`weights`](Self::weights).
-    pub fn gradients(&self, batch: &[&Example]) -> Result<(Loss, BTreeMap<String, model::Tensor>)> {
+    pub fn gradients(
+        &mut self,
+        batch: &[&Example],
+    ) -> Result<(Loss, BTreeMap<String, model::Tensor>)> {
         let (loss, gradients) = self.differentiate(&ProcessGroup::default(), batch)?;
         Ok((loss, self.by_name(gradients, Dtype::F32)?))
     }
@@ -145,14 +147,18 @@ impl Trainer {
     }
 
     fn differentiate(
-        &self,
+        &mut self,
         group: &ProcessGroup,
         batch: &[&Example],
     ) -> Result<(Loss, Vec<Tensor<2>>)> {
         self.check(batch)?;
         let (hardware, mut objective) = (&self.network.hardware, Objective::new(batch));
         let share = group.shard(batch, |example| example.tokens());
-        let mut gradients = hardware.run(|| self.accumulate(share, &mut objective))?;
+        let accumulated = hardware.run(|| self.accumulate(share, &mut objective));
+        // Taken even after a failure, so that none is left over for the next batch.
+        let mut gradients: Vec<_> =
+            self.network.trained.iter().map(|it| it.take_gradient()).collect();
+        accumulated?;
         if group.world_size() > 1 {
             objective.pool(|sums| group.all_reduce(sums));
             for gradient in &mut gradients {
@@ -164,24 +170,27 @@ impl Trainer {
         Ok((objective.total, gradients))
     }
 
-    /// Adds `batch` to `objective`, and gives its part of the gradient.
-    fn accumulate(&self, batch: &[&Example], objective: &mut Objective) -> Result<Vec<Tensor<2>>> {
-        let keep = if self.passes.recompute { Keep::Inputs } else { Keep::Everything };
-        let gradients = self.network.weights.no_gradients();
+    /// Adds `batch` to `objective`, and to the parameters' gradients.
+    fn accumulate(&self, batch: &[&Example], objective: &mut Objective) -> Result<()> {
         for examples in self.split(batch).filter(|examples| !has_no_replies(examples)) {
-            let packed = pack(examples);
-            let pass = self.network.forward(&packed, scoring(examples), keep)?;
-            let logprobs = by_example(examples, &pass.logprobs)
-                .flat_map(|(example, logprobs)| objective.add(example, logprobs))
-                .collect();
-            let entropies = pass.entropies.as_ref().map(|entropies| {
-                by_example(examples, entropies)
-                    .flat_map(|(example, entropies)| objective.add_entropies(example, entropies))
-                    .collect()
-            });
-            self.network.backward(pass, Slopes { logprobs, entropies }, &gradients);
+            let mut slopes =
+                |outputs: Vec<f32>, add: fn(&mut Objective, &Example, &[f32]) -> Vec<f32>| {
+                    by_example(examples, &outputs)
+                        .flat_map(|(it, own)| add(objective, it, own))
+                        .collect()
+                };
+            let slopes = |outputs: Outputs| Outputs {
+                logprobs: slopes(outputs.logprobs, Objective::add),
+                entropies: outputs.entropies.map(|it| slopes(it, Objective::add_entropies)),
+            };
+            self.network.differentiate(
+                &pack(examples),
+                scoring(examples),
+                self.passes.recompute,
+                slopes,
+            )?;
         }
-        Ok(gradients.finish(&self.network.weights))
+        Ok(())
     }
 
     fn split<'a>(&self, mut batch: &'a [&'a Example]) -> impl Iterator<Item = &'a [&'a Example]> {
@@ -212,7 +221,7 @@ impl Trainer {
         dtype: Dtype,
     ) -> Result<BTreeMap<String, model::Tensor>> {
         let mut named = BTreeMap::<String, model::Tensor>::new();
-        for (parameter, tensor) in self.network.weights.trained().zip(tensors) {
+        for (parameter, tensor) in self.network.trained.iter().zip(tensors) {
             let [rows, cols] = tensor.dims();
             let earlier = named.remove(&parameter.name);
             let dtype = if rows == 1 && earlier.is_none() { Dtype::F32 } else { dtype };

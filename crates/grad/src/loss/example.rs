@@ -10,7 +10,6 @@ use crate::packing::{Prefixes, Sequence};
 /// Token ids to learn from. Loss falls on replies only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "loss", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Example {
     /// A reply to imitate. A batch's loss is the mean over all its replies' tokens.
     Sft {

@@ -1,19 +1,20 @@
 //! Rotary, grouped-query attention over a tree of tokens, a block of queries at a time.
 
-use burn_tensor::{Int, Tensor};
+use burn_tensor::{IndexingUpdateOp::Add, Int, Tensor};
 use hopscotch_model::DecoderConfig;
 
-use super::{blocks, cpu};
+use super::{Backward, blocks, cpu};
 use crate::Hardware;
 use crate::packing::Packed;
 
-/// Finite, since WGSL need not have infinities.
-pub(super) const HIDDEN: f32 = -1e30;
+/// The output, and the way back to the gradients of the queries, keys and values.
+pub(super) type Attended<'a> = (Tensor<2>, Backward<'a, [Tensor<2>; 3]>);
 
 /// Which rows ask, and what each sees. Every row has a key and a value.
 pub(super) struct Attention {
+    rows: usize,
     /// `None` if every row asks.
-    pub queries: Option<Tensor<1, Int>>,
+    queries: Option<Tensor<1, Int>>,
     /// Of the scores. Where there is RoPE, it is part of `query_turns`.
     scale: f32,
     query_turns: Rotation,
@@ -24,11 +25,6 @@ pub(super) struct Attention {
 enum Blocks {
     Cpu(cpu::attention::Blocks),
     Gpu(blocks::Blocks),
-}
-
-pub(super) enum AttentionKept {
-    Cpu(Box<cpu::attention::Kept>),
-    Gpu(Box<blocks::Kept>),
 }
 
 impl Attention {
@@ -47,44 +43,39 @@ impl Attention {
         };
         let scale = (config.head_dim as f32).sqrt().recip();
         Self {
+            rows: all.len(),
             queries: queries.map(|rows| hardware.indices(rows.iter().copied())),
             scale,
             query_turns: turns(rows, scale),
             key_turns: turns(&all, 1.0),
             blocks: match hardware.is_cpu() {
-                true => Blocks::Cpu(cpu::attention::Blocks::new(blocks, config.head_dim)),
+                true => Blocks::Cpu(cpu::attention::Blocks { blocks, head_dim: config.head_dim }),
                 false => Blocks::Gpu(blocks::Blocks::new(hardware, config, blocks)),
             },
         }
     }
 
-    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3], has_rope: bool) -> (Tensor<2>, AttentionKept) {
-        let turned = match has_rope {
-            true => [self.query_turns.forward(q), self.key_turns.forward(k), v],
-            false => [q * self.scale, k, v],
-        };
-        match &self.blocks {
-            Blocks::Cpu(blocks) => {
-                let (output, kept) = blocks.forward(turned);
-                (output, AttentionKept::Cpu(Box::new(kept)))
-            }
-            Blocks::Gpu(blocks) => {
-                let (output, kept) = blocks.forward(turned);
-                (output, AttentionKept::Gpu(Box::new(kept)))
-            }
-        }
+    /// The rows of `x` that ask.
+    pub fn asking(&self, x: Tensor<2>) -> Tensor<2> {
+        self.queries.iter().fold(x, |x, queries| x.select(0, queries.clone()))
     }
 
-    pub fn backward(&self, kept: AttentionKept, dy: Tensor<2>, has_rope: bool) -> [Tensor<2>; 3] {
-        let [dq, dk, dv] = match (&self.blocks, kept) {
-            (Blocks::Cpu(blocks), AttentionKept::Cpu(kept)) => blocks.backward(*kept, dy),
-            (Blocks::Gpu(blocks), AttentionKept::Gpu(kept)) => blocks.backward(*kept, dy),
-            _ => unreachable!("a pass stays on one device"),
+    /// The backward pass of [`asking`](Self::asking).
+    pub fn to_all_rows(&self, dx: Tensor<2>) -> Tensor<2> {
+        let Some(queries) = self.queries.clone() else { return dx };
+        Tensor::zeros([self.rows, dx.dims()[1]], &dx.device()).select_assign(0, queries, dx, Add)
+    }
+
+    pub fn forward(&self, qkv: [Tensor<2>; 3], has_rope: bool) -> Attended<'_> {
+        let turn = move |[q, k, v]: [Tensor<2>; 3], direction| match has_rope {
+            true => [self.query_turns.turn(q, direction), self.key_turns.turn(k, direction), v],
+            false => [q * self.scale, k, v],
         };
-        match has_rope {
-            true => [self.query_turns.backward(dq), self.key_turns.backward(dk), dv],
-            false => [dq * self.scale, dk, dv],
-        }
+        let (output, backward) = match &self.blocks {
+            Blocks::Cpu(blocks) => blocks.forward(turn(qkv, 1.0)),
+            Blocks::Gpu(blocks) => blocks.forward(turn(qkv, 1.0)),
+        };
+        (output, Box::new(move |dy| turn(backward(dy), -1.0)))
     }
 }
 
@@ -111,14 +102,7 @@ impl Rotation {
         Self { cos: table(f32::cos, [1.0, 1.0]), sin: table(f32::sin, [-1.0, 1.0]) }
     }
 
-    fn forward(&self, x: Tensor<2>) -> Tensor<2> {
-        self.turn(x, 1.0)
-    }
-
-    fn backward(&self, dy: Tensor<2>) -> Tensor<2> {
-        self.turn(dy, -1.0)
-    }
-
+    /// `direction` is 1, or -1 for the backward pass.
     fn turn(&self, x: Tensor<2>, direction: f32) -> Tensor<2> {
         if cpu::holds(&x) {
             return cpu::rotate(x, [self.cos.clone(), self.sin.clone()], direction);

@@ -4,7 +4,7 @@ use burn_tensor::activation::softmax;
 use burn_tensor::{IndexingUpdateOp, Int, Tensor};
 use hopscotch_model::DecoderConfig;
 
-use super::attention::HIDDEN;
+use super::attention::Attended;
 use crate::{Hardware, packing};
 
 pub(super) struct Blocks {
@@ -21,63 +21,56 @@ struct Block {
     mask: Tensor<3>,
 }
 
-/// Those of three axes are KV heads by queries by a head's length, or by keys.
-pub(super) struct Kept {
-    q: Tensor<3>,
-    k: Tensor<2>,
-    v: Tensor<2>,
-    output: Tensor<3>,
-    shares: Vec<Tensor<3>>,
-}
-
 impl Blocks {
     pub fn new(hardware: &Hardware, config: &DecoderConfig, blocks: Vec<packing::Block>) -> Self {
         let group = config.heads / config.kv_heads;
-        let mut start = 0;
-        let block = |packing::Block { queries, keys, visible }| {
-            let lines = visible.chunks(keys.len()).flat_map(|line| line.repeat(group));
-            let mask = lines.map(|visible| if visible { 0.0 } else { HIDDEN }).collect();
-            let length = queries * group;
-            start += length;
-            let mask = hardware.upload(mask, [1, length, keys.len()]);
-            Block { start: start - length, length, keys: hardware.indices(keys), mask }
+        let block = |packing::Block { first, queries, keys, mask }| {
+            let lines = mask.chunks(keys.len()).flat_map(|line| line.repeat(group));
+            let mask = hardware.upload(lines.collect(), [1, queries * group, keys.len()]);
+            Block {
+                start: first * group,
+                length: queries * group,
+                keys: hardware.indices(keys),
+                mask,
+            }
         };
         let blocks = blocks.into_iter().map(block).collect();
         Self { blocks, kv_heads: config.kv_heads, head_dim: config.head_dim }
     }
 
-    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3]) -> (Tensor<2>, Kept) {
+    /// Tensors of three axes are KV heads by queries by a head's length, or by keys.
+    pub fn forward(&self, [q, k, v]: [Tensor<2>; 3]) -> Attended<'_> {
         let (rows, q) = (q.dims()[0], self.by_head(q));
         let attend = |block: &Block| {
             let scores = block.own(&q).matmul(self.seen(block, &k).t()) + block.mask.clone();
             let shares = softmax(scores, 2);
             (shares.clone().matmul(self.seen(block, &v)), shares)
         };
-        let (outputs, shares) = self.blocks.iter().map(attend).unzip();
+        let (outputs, shares): (_, Vec<_>) = self.blocks.iter().map(attend).unzip();
         let output = Tensor::cat(outputs, 1);
-        (self.by_row(output.clone(), rows), Kept { q, k, v, output, shares })
-    }
+        let y = self.by_row(output.clone(), rows);
 
-    pub fn backward(&self, kept: Kept, dy: Tensor<2>) -> [Tensor<2>; 3] {
-        let Kept { q, k, v, output, shares } = kept;
-        let rows = dy.dims()[0];
-        let dy = self.by_head(dy);
-        let expected = (output * dy.clone()).sum_dim(2);
-        let of_block = |(block, shares): (&Block, Tensor<3>)| {
-            let (dy, keys) = (block.own(&dy), shares.dims()[2]);
-            let dv = self.by_row(shares.clone().t().matmul(dy.clone()), keys);
-            let d_scores = (dy.matmul(self.seen(block, &v).t()) - block.own(&expected)) * shares;
-            let dk = self.by_row(d_scores.clone().t().matmul(block.own(&q)), keys);
-            (d_scores.matmul(self.seen(block, &k)), (dk, dv))
+        let backward = move |dy| {
+            let dy = self.by_head(dy);
+            let expected = (output * dy.clone()).sum_dim(2);
+            let of_block = |(block, shares): (&Block, Tensor<3>)| {
+                let (dy, keys) = (block.own(&dy), shares.dims()[2]);
+                let dv = self.by_row(shares.clone().t().matmul(dy.clone()), keys);
+                let d_scores =
+                    (dy.matmul(self.seen(block, &v).t()) - block.own(&expected)) * shares;
+                let dk = self.by_row(d_scores.clone().t().matmul(block.own(&q)), keys);
+                (d_scores.matmul(self.seen(block, &k)), (dk, dv))
+            };
+            let (dq, (dk, dv)): (Vec<_>, (Vec<_>, Vec<_>)) =
+                self.blocks.iter().zip(shares).map(of_block).unzip();
+            let gather = |parts: Vec<Tensor<2>>| {
+                parts.into_iter().zip(&self.blocks).fold(k.zeros_like(), |sum, (part, block)| {
+                    sum.select_assign(0, block.keys.clone(), part, IndexingUpdateOp::Add)
+                })
+            };
+            [self.by_row(Tensor::cat(dq, 1), rows), gather(dk), gather(dv)]
         };
-        let (dq, (dk, dv)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            self.blocks.iter().zip(shares).map(of_block).unzip();
-        let gather = |parts: Vec<Tensor<2>>| {
-            parts.into_iter().zip(&self.blocks).fold(k.zeros_like(), |sum, (part, block)| {
-                sum.select_assign(0, block.keys.clone(), part, IndexingUpdateOp::Add)
-            })
-        };
-        [self.by_row(Tensor::cat(dq, 1), rows), gather(dk), gather(dv)]
+        (y, Box::new(backward))
     }
 
     /// The keys or values that `block` sees, by head.
@@ -96,9 +89,8 @@ impl Blocks {
 
     fn by_row(&self, x: Tensor<3>, rows: usize) -> Tensor<2> {
         let length = x.dims()[1] * self.head_dim / rows;
-        x.reshape([self.kv_heads, rows, length])
-            .swap_dims(0, 1)
-            .reshape([rows, self.kv_heads * length])
+        let heads = x.reshape([self.kv_heads, rows, length]).swap_dims(0, 1);
+        heads.reshape([rows, self.kv_heads * length])
     }
 }
 

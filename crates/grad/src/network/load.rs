@@ -1,16 +1,16 @@
 //! Building the network from a checkpoint. Its weights are taken as the checkpoint gives them, so an
 //! adapter learns against the very rounding that it will run on.
 
-use burn_tensor::Tensor;
-use hopscotch_model::{self as model, Adapter, Checkpoint, DecoderConfig, Projection};
+use std::sync::Arc;
+
+use hopscotch_model::{Adapter, Checkpoint, DecoderConfig, Projection, Tensor};
 use pollster::block_on;
 
-use super::Network;
 use super::frozen::{BLOCK, Frozen};
 use super::layer::Layer;
-use super::ops::{HeadNorm, Linear, RmsNorm, Update};
-use super::parameters::{Parameters, Slot};
+use super::ops::{Linear, RmsNorm, Update};
 use super::table::Table;
+use super::{Network, Parameter};
 use crate::{Hardware, Result};
 
 /// A table's rows in one shard: at most 32 MiB, and at least two shards.
@@ -24,7 +24,7 @@ struct Loader<'a> {
     config: &'a DecoderConfig,
     /// With one, only it is trained.
     adapter: Option<&'a Adapter>,
-    weights: Parameters,
+    trained: Vec<Arc<Parameter>>,
 }
 
 impl Network {
@@ -35,15 +35,14 @@ impl Network {
         config: &DecoderConfig,
         adapter: Option<&Adapter>,
     ) -> Result<Self> {
-        let weights = Parameters::default();
-        let mut loader = Loader { hardware, checkpoint, config, adapter, weights };
+        let mut loader = Loader { hardware, checkpoint, config, adapter, trained: Vec::new() };
         let embedding = loader.table("token_embd.weight")?;
         let layers = (0..config.layers).map(|layer| loader.layer(layer)).collect::<Result<_>>()?;
         let norm = loader.norm("output_norm.weight")?;
         let head =
             if config.tied_head { embedding.clone() } else { loader.table("output.weight")? };
-        let (hardware, config, weights) = (hardware.clone(), config.clone(), loader.weights);
-        Ok(Self { hardware, config, weights, embedding, layers, norm, head })
+        let (hardware, config, trained) = (hardware.clone(), config.clone(), loader.trained);
+        Ok(Self { hardware, config, trained, embedding, layers, norm, head })
     }
 }
 
@@ -51,13 +50,13 @@ impl Loader<'_> {
     fn layer(&mut self, layer: usize) -> Result<Layer> {
         let [q, k, v, output, gate, up, down] =
             Projection::ALL.map(|projection| self.linear(layer, projection));
+        let has_qk_norm = self.config.has_qk_norm();
+        let mut norm = |name| self.norm(&format!("blk.{layer}.{name}_norm.weight"));
         Ok(Layer {
-            attention_norm: self.norm(&format!("blk.{layer}.attn_norm.weight"))?,
-            mlp_norm: self.norm(&format!("blk.{layer}.ffn_norm.weight"))?,
-            qk_norms: match self.config.has_qk_norm() {
-                true => Some([self.head_norm(layer, "q")?, self.head_norm(layer, "k")?]),
-                false => None,
-            },
+            attention_norm: norm("attn")?,
+            mlp_norm: norm("ffn")?,
+            q_norm: has_qk_norm.then(|| norm("attn_q")).transpose()?,
+            k_norm: has_qk_norm.then(|| norm("attn_k")).transpose()?,
             has_rope: self.config.has_rope(layer),
             linears: [q?, k?, v?, output?, gate?, up?, down?],
         })
@@ -68,11 +67,11 @@ impl Loader<'_> {
         let has_bias = self.config.qkv_bias && projection <= Projection::V;
         let update = self.adapter.and_then(|adapter| adapter.get(layer, projection));
         Ok(Linear {
-            weight: self.projection(format!("{name}.weight"))?,
+            weight: self.projection(&format!("{name}.weight"))?,
             bias: has_bias.then(|| self.base(&format!("{name}.bias"))).transpose()?,
             update: update.map(|update| Update {
-                a: self.add(format!("{name}.lora_a"), &update.a, true),
-                b: self.add(format!("{name}.lora_b"), &update.b, true),
+                a: self.add(&format!("{name}.lora_a"), &update.a, true),
+                b: self.add(&format!("{name}.lora_b"), &update.b, true),
                 scale: update.scale,
             }),
         })
@@ -82,56 +81,44 @@ impl Loader<'_> {
         Ok(RmsNorm { gain: self.base(name)?, epsilon: self.config.norm_eps })
     }
 
-    fn head_norm(&mut self, layer: usize, side: &str) -> Result<HeadNorm> {
-        let norm = self.norm(&format!("blk.{layer}.attn_{side}_norm.weight"))?;
-        Ok(HeadNorm { norm, head_dim: self.config.head_dim })
-    }
-
     fn table(&mut self, name: &str) -> Result<Table> {
         let whole = block_on(self.checkpoint.tensor(name))?;
         let (shard_rows, width) = (shard_rows(self.config), whole.cols());
         let shard = |first: usize| {
             let rows = first..whole.rows().min(first + shard_rows);
             let data = rows.clone().map(|row| whole.row(row)).collect::<Vec<_>>().concat();
-            let shard = model::Tensor::new(whole.dtype(), rows.len(), width, data)?;
-            Ok(match self.freeze(&shard)? {
-                Some(frozen) => {
-                    let value = self.upload(&shard);
-                    self.weights.add_frozen(name.to_owned(), frozen, Some(value))
-                }
-                None => self.add(name.to_owned(), &shard, self.adapter.is_none()),
-            })
+            let shard = Tensor::new(whole.dtype(), rows.len(), width, data)?;
+            self.matrix(name, &shard, true)
         };
         let shards = (0..whole.rows()).step_by(shard_rows).map(shard).collect::<Result<_>>()?;
-        Ok(Table { shards, shard_rows, width })
+        Ok(Table { hardware: self.hardware.clone(), shards, shard_rows, width })
     }
 
-    fn base(&mut self, name: &str) -> Result<Slot> {
+    fn base(&mut self, name: &str) -> Result<Arc<Parameter>> {
         let tensor = block_on(self.checkpoint.tensor(name))?;
-        Ok(self.add(name.to_owned(), &tensor, self.adapter.is_none()))
+        Ok(self.add(name, &tensor, self.adapter.is_none()))
     }
 
-    fn projection(&mut self, name: String) -> Result<Slot> {
-        let tensor = block_on(self.checkpoint.tensor(&name))?;
-        Ok(match self.freeze(&tensor)? {
-            Some(frozen) => self.weights.add_frozen(name, frozen, None),
-            None => self.add(name, &tensor, self.adapter.is_none()),
-        })
+    fn projection(&mut self, name: &str) -> Result<Arc<Parameter>> {
+        self.matrix(name, &block_on(self.checkpoint.tensor(name))?, false)
     }
 
-    fn freeze(&self, tensor: &model::Tensor) -> Result<Option<Frozen>> {
-        if self.hardware.is_cpu() && self.adapter.is_some() {
-            Frozen::new(tensor)
-        } else {
-            Ok(None)
+    /// Under an adapter the CPU keeps it quantised, and as floats too only if its rows are looked up.
+    fn matrix(&mut self, name: &str, tensor: &Tensor, is_table: bool) -> Result<Arc<Parameter>> {
+        if self.hardware.is_cpu()
+            && self.adapter.is_some()
+            && let Some(frozen) = Frozen::new(tensor)?
+        {
+            let value = is_table.then(|| self.hardware.upload_matrix(tensor));
+            return Ok(Arc::new(Parameter::new(name, value, Some(frozen), false)));
         }
+        Ok(self.add(name, tensor, self.adapter.is_none()))
     }
 
-    fn add(&mut self, name: String, tensor: &model::Tensor, trained: bool) -> Slot {
-        self.weights.add(name, self.upload(tensor), trained)
-    }
-
-    fn upload(&self, tensor: &model::Tensor) -> Tensor<2> {
-        self.hardware.upload_now(tensor.to_f32(), [tensor.rows(), tensor.cols()])
+    fn add(&mut self, name: &str, tensor: &Tensor, trained: bool) -> Arc<Parameter> {
+        let value = self.hardware.upload_matrix(tensor);
+        let parameter = Arc::new(Parameter::new(name, Some(value), None, trained));
+        self.trained.extend(trained.then(|| parameter.clone()));
+        parameter
     }
 }

@@ -10,20 +10,23 @@ mod frozen;
 mod layer;
 mod load;
 mod ops;
-mod parameters;
+mod parameter;
 mod table;
+
+use std::iter::repeat_n;
+use std::sync::Arc;
 
 use burn_tensor::Tensor;
 use hopscotch_model::DecoderConfig;
 
 use attention::Attention;
 pub(crate) use attention::block_rows;
-use layer::{Layer, LayerKept};
+use layer::Layer;
 pub(crate) use load::shard_rows;
 use ops::RmsNorm;
-pub(crate) use parameters::{Gradients, Parameters};
+pub(crate) use parameter::Parameter;
 pub(crate) use table::HEAD_CHUNK;
-use table::{Entropy, Table};
+use table::Table;
 
 use crate::hardware::download;
 use crate::packing::Packed;
@@ -32,27 +35,17 @@ use crate::{Hardware, Result};
 pub(crate) struct Network {
     pub hardware: Hardware,
     pub config: DecoderConfig,
-    pub weights: Parameters,
+    /// In the order in which they are saved.
+    pub trained: Vec<Arc<Parameter>>,
     embedding: Table,
     layers: Vec<Layer>,
     norm: RmsNorm,
     head: Table,
 }
 
-/// What a forward pass keeps of each layer.
-#[derive(Clone, Copy)]
-pub(crate) enum Keep {
-    /// There will be no backward pass.
-    Nothing,
-    /// Its input, from which the backward pass computes the rest again.
-    Inputs,
-    Everything,
-}
-
-enum Kept {
-    Input(Box<Tensor<2>>),
-    Everything(Box<LayerKept>),
-}
+/// Takes the gradient of an operation's output to that of its input, and adds to its parameters'.
+/// It owns what the forward pass kept.
+type Backward<'a, T = Tensor<2>> = Box<dyn FnOnce(Tensor<2>) -> T + 'a>;
 
 /// What is asked of the head, beyond plain log-probabilities.
 pub(crate) struct Scoring {
@@ -61,132 +54,96 @@ pub(crate) struct Scoring {
     pub entropy: bool,
 }
 
-/// The loss's derivatives by a pass's log-probabilities, and by its entropies if it has them.
-pub(crate) struct Slopes {
+/// A number for each of a pack's targets: the network's outputs, or the loss's slopes by them.
+pub(crate) struct Outputs {
     pub logprobs: Vec<f32>,
+    /// If they were asked for.
     pub entropies: Option<Vec<f32>>,
-}
-
-/// A finished forward pass.
-pub(crate) struct Pass<'a> {
-    /// One for each of the pack's targets.
-    pub logprobs: Vec<f32>,
-    /// Likewise, if they were asked for.
-    pub entropies: Option<Vec<f32>>,
-    packed: &'a Packed,
-    attention: Attentions,
-    layers: Vec<Kept>,
-    /// The last norm's input.
-    norm: Tensor<2>,
-    /// `None` if all are 1.
-    temperatures: Option<Tensor<2>>,
-    /// Divided by them.
-    output: Tensor<2>,
-    log_total: Tensor<2>,
-    entropy: Option<Tensor<2>>,
-}
-
-/// In the last layer only the scored rows ask, since nothing reads the others' outputs.
-struct Attentions {
-    all: Attention,
-    scored: Attention,
-    last: usize,
-}
-
-impl Attentions {
-    fn of(&self, layer: usize) -> &Attention {
-        if layer == self.last { &self.scored } else { &self.all }
-    }
 }
 
 impl Network {
-    pub fn forward<'a>(
+    pub fn forward(&self, packed: &Packed, scoring: Scoring) -> Result<Outputs> {
+        let mut x = self.embedding.look_up(&packed.tokens);
+        for (layer, attention) in self.layers_with(&self.attentions(packed)) {
+            x = layer.forward(attention, x).0;
+        }
+        Ok(self.score(packed, x, scoring)?.0)
+    }
+
+    /// Adds to each trained parameter's gradient, for a loss with these `slopes`. To `recompute` is
+    /// to keep only each layer's input, from which the backward pass computes the rest again.
+    pub fn differentiate(
         &self,
-        packed: &'a Packed,
+        packed: &Packed,
         scoring: Scoring,
-        keep: Keep,
-    ) -> Result<Pass<'a>> {
-        let Self { hardware, config, weights, .. } = self;
-        let attention = Attentions {
-            all: Attention::new(hardware, config, packed, None),
-            scored: Attention::new(hardware, config, packed, Some(&packed.scored_rows)),
-            last: self.layers.len() - 1,
-        };
-        let mut x = self.embedding.look_up(hardware, weights, &packed.tokens);
-        let mut layers = Vec::new();
-        for (number, layer) in self.layers.iter().enumerate() {
-            let (y, kept) = layer.forward(weights, attention.of(number), x.clone());
-            match keep {
-                Keep::Nothing => {}
-                Keep::Inputs => layers.push(Kept::Input(Box::new(x))),
-                Keep::Everything => layers.push(Kept::Everything(Box::new(kept))),
+        recompute: bool,
+        slopes: impl FnOnce(Outputs) -> Outputs,
+    ) -> Result<()> {
+        let attentions = self.attentions(packed);
+        let (mut x, mut layers) = (self.embedding.look_up(&packed.tokens), Vec::new());
+        for (layer, attention) in self.layers_with(&attentions) {
+            let (y, mut backward) = layer.forward(attention, x.clone());
+            if recompute {
+                backward = Box::new(move |dy| {
+                    let (_, backward) = layer.forward(attention, x);
+                    backward(dy)
+                });
             }
+            layers.push(backward);
             x = y;
         }
-        let (output, norm) = (self.norm.forward(weights, x.clone()), x);
-        let column = |values| hardware.upload(values, [packed.targets.len(), 1]);
+        let (outputs, backward) = self.score(packed, x, scoring)?;
+        let dx = layers.into_iter().rfold(backward(slopes(outputs)), |dy, backward| backward(dy));
+        self.embedding.look_up_backward(&packed.tokens, dx);
+        Ok(())
+    }
+
+    /// One in which every row asks, and one in which only the scored rows do.
+    fn attentions(&self, packed: &Packed) -> [Attention; 2] {
+        let queries = [None, Some(packed.scored_rows.as_slice())];
+        queries.map(|queries| Attention::new(&self.hardware, &self.config, packed, queries))
+    }
+
+    /// In the last layer only the scored rows ask, since nothing reads the others' outputs.
+    fn layers_with<'a>(
+        &'a self,
+        [all, scored]: &'a [Attention; 2],
+    ) -> Vec<(&'a Layer, &'a Attention)> {
+        self.layers.iter().zip(repeat_n(all, self.layers.len() - 1).chain([scored])).collect()
+    }
+
+    /// From the last layer's output to the pack's targets, and the way back.
+    fn score(
+        &self,
+        packed: &Packed,
+        x: Tensor<2>,
+        scoring: Scoring,
+    ) -> Result<(Outputs, impl FnOnce(Outputs) -> Tensor<2>)> {
+        let (head, targets) = (&self.head, &packed.targets);
+        let column = |values| self.hardware.upload(values, [targets.len(), 1]);
+        let (x, back_norm) = self.norm.forward(x);
         let tempered = scoring.temperatures.iter().any(|&temperature| temperature != 1.0);
         let temperatures = tempered.then(|| column(scoring.temperatures));
         // The head is linear, so dividing its input divides the logits.
-        let output = divide(output, temperatures.clone());
-        let wanted = self.head.look_up(hardware, weights, &packed.targets);
+        let x = temperatures.iter().cloned().fold(x, Tensor::div);
         let (log_total, entropy) = if scoring.entropy {
-            let [log_total, entropy] = self.head.log_total_and_entropy(weights, &output);
+            let [log_total, entropy] = head.log_total_and_entropy(&x);
             (log_total, Some(entropy))
         } else {
-            (self.head.log_total(weights, &output), None)
+            (head.log_total(&x), None)
         };
-        let logprobs = download((wanted * output.clone()).sum_dim(1) - log_total.clone())?;
+        let logprobs =
+            download((head.look_up(targets) * x.clone()).sum_dim(1) - log_total.clone())?;
         let entropies = entropy.clone().map(download).transpose()?;
-        Ok(Pass {
-            logprobs,
-            entropies,
-            packed,
-            attention,
-            layers,
-            norm,
-            temperatures,
-            output,
-            log_total,
-            entropy,
-        })
-    }
 
-    pub fn backward(&self, pass: Pass, slopes: Slopes, gradients: &Gradients) {
-        let Self { hardware, weights, head, .. } = self;
-        let Pass {
-            packed, attention, layers, norm, temperatures, output, log_total, entropy, ..
-        } = pass;
-        let column = |values| hardware.upload(values, [packed.targets.len(), 1]);
-        let entropy = entropy.zip(slopes.entropies.map(column));
-        let entropy = entropy.map(|(value, slope)| Entropy { value, slope });
-        let slopes = column(slopes.logprobs);
-        let d_output = head.log_total_backward(
-            weights,
-            &output,
-            &log_total,
-            &-slopes.clone(),
-            entropy.as_ref(),
-            gradients,
-        ) + head.look_up(hardware, weights, &packed.targets) * slopes.clone();
-        head.look_up_backward(hardware, weights, &packed.targets, output * slopes, gradients);
-
-        let mut dx = self.norm.backward(weights, norm, divide(d_output, temperatures), gradients);
-        for (number, (layer, kept)) in self.layers.iter().zip(layers).enumerate().rev() {
-            let attention = attention.of(number);
-            let kept = match kept {
-                Kept::Input(x) => layer.forward(weights, attention, *x).1,
-                Kept::Everything(kept) => *kept,
-            };
-            dx = layer.backward(weights, attention, kept, dx, gradients);
-        }
-        self.embedding.look_up_backward(hardware, weights, &packed.tokens, dx, gradients);
-    }
-}
-
-fn divide(x: Tensor<2>, temperatures: Option<Tensor<2>>) -> Tensor<2> {
-    match temperatures {
-        Some(temperatures) => x / temperatures,
-        None => x,
+        let backward = move |slopes: Outputs| {
+            let entropy = entropy.zip(slopes.entropies.map(column)).map(Into::into);
+            let slopes = column(slopes.logprobs);
+            let dx = head.log_total_backward(&x, &log_total, &-slopes.clone(), entropy)
+                + head.look_up(targets) * slopes.clone();
+            head.look_up_backward(targets, x * slopes);
+            back_norm(temperatures.into_iter().fold(dx, Tensor::div))
+        };
+        Ok((Outputs { logprobs, entropies }, backward))
     }
 }

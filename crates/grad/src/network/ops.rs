@@ -1,70 +1,55 @@
 //! A layer's small operations and their derivatives, in burn or by the CPU's fused kernels.
 
+use std::sync::Arc;
+
 use burn_tensor::Tensor;
 use burn_tensor::activation::sigmoid;
 
-use super::cpu;
-use super::parameters::{Gradients, Parameters, Slot};
+use super::{Backward, Parameter, cpu};
 use crate::tasks::both;
 
 /// `x Wᵀ + bias + scale (x Aᵀ) Bᵀ`. The update is never formed as a dense matrix.
 pub(super) struct Linear {
-    pub weight: Slot,
-    pub bias: Option<Slot>,
+    pub weight: Arc<Parameter>,
+    pub bias: Option<Arc<Parameter>>,
     pub update: Option<Update>,
 }
 
-#[derive(Clone, Copy)]
 pub(super) struct Update {
-    pub a: Slot,
-    pub b: Slot,
+    pub a: Arc<Parameter>,
+    pub b: Arc<Parameter>,
     pub scale: f32,
 }
 
-pub(super) struct LinearKept {
-    x: Tensor<2>,
-    reduced: Option<Tensor<2>>,
-}
-
-/// Each adds its result to `onto`, which spares a pass over memory.
 impl Linear {
+    /// It and its backward pass each add their result to `onto`, which spares a pass over memory.
     pub fn forward(
         &self,
-        weights: &Parameters,
         x: Tensor<2>,
         mut onto: Option<Tensor<2>>,
-    ) -> (Tensor<2>, LinearKept) {
-        let reduced = self.update.map(|Update { a, b, scale }| {
-            let reduced = add_thin(x.clone(), weights.get(a).t(), scale, None);
-            onto = Some(add_thin(reduced.clone(), weights.get(b).t(), 1.0, onto.take()));
+    ) -> (Tensor<2>, impl FnOnce(Tensor<2>, Option<Tensor<2>>) -> Tensor<2>) {
+        let reduced = self.update.as_ref().map(|Update { a, b, scale }| {
+            let reduced = add_thin(x.clone(), a.value().t(), *scale, None);
+            onto = Some(add_thin(reduced.clone(), b.value().t(), 1.0, onto.take()));
             reduced
         });
-        let y = weights.forward(self.weight, x.clone(), onto);
-        let bias = self.bias.map(|bias| weights.get(bias));
-        (bias.into_iter().fold(y, Tensor::add), LinearKept { x, reduced })
-    }
-
-    pub fn backward(
-        &self,
-        weights: &Parameters,
-        LinearKept { x, reduced }: LinearKept,
-        dy: Tensor<2>,
-        mut onto: Option<Tensor<2>>,
-        gradients: &Gradients,
-    ) -> Tensor<2> {
-        gradients.add(self.weight, || dy.clone().t().matmul(x.clone()));
-        if let Some(bias) = self.bias {
-            gradients.add(bias, || dy.clone().sum_dim(0));
-        }
-        if let Some((Update { a, b, scale }, reduced)) = self.update.zip(reduced) {
-            let d_reduced = add_thin(dy.clone(), weights.get(b), scale, None);
-            both(
-                || gradients.add(b, || reduced.t().matmul(dy.clone()).t()),
-                || gradients.add(a, || d_reduced.clone().t().matmul(x)),
-            );
-            onto = Some(add_thin(d_reduced, weights.get(a), 1.0, onto));
-        }
-        weights.backward(self.weight, dy, onto)
+        let y = self.weight.forward(x.clone(), onto);
+        let backward = move |dy: Tensor<2>, mut onto: Option<Tensor<2>>| {
+            self.weight.add_gradient(|| dy.clone().t().matmul(x.clone()));
+            if let Some(bias) = &self.bias {
+                bias.add_gradient(|| dy.clone().sum_dim(0));
+            }
+            if let Some((Update { a, b, scale }, reduced)) = self.update.as_ref().zip(reduced) {
+                let d_reduced = add_thin(dy.clone(), b.value(), *scale, None);
+                both(
+                    || b.add_gradient(|| reduced.t().matmul(dy.clone()).t()),
+                    || a.add_gradient(|| d_reduced.clone().t().matmul(x)),
+                );
+                onto = Some(add_thin(d_reduced, a.value(), 1.0, onto));
+            }
+            self.weight.backward(dy, onto)
+        };
+        (self.bias.iter().fold(y, |y, bias| y + bias.value()), backward)
     }
 }
 
@@ -77,28 +62,26 @@ fn add_thin(x: Tensor<2>, w: Tensor<2>, scale: f32, onto: Option<Tensor<2>>) -> 
 }
 
 pub(super) struct RmsNorm {
-    pub gain: Slot,
+    pub gain: Arc<Parameter>,
     pub epsilon: f32,
 }
 
 impl RmsNorm {
-    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> Tensor<2> {
-        let gain = weights.get(self.gain);
-        if cpu::holds(&x) {
-            return cpu::rms_norm(x, gain, self.epsilon);
-        }
-        self.inverse_rms(&x) * x * gain
+    /// A gain that is narrower than a row norms each of the row's heads.
+    pub fn forward(&self, x: Tensor<2>) -> (Tensor<2>, Backward<'_>) {
+        let (shape, gain) = (x.dims(), self.gain.value());
+        let by_head = [shape[0] * shape[1] / gain.dims()[1], gain.dims()[1]];
+        let x = x.reshape(by_head);
+        let y = match cpu::holds(&x) {
+            true => cpu::rms_norm(x.clone(), gain, self.epsilon),
+            false => self.inverse_rms(&x) * x.clone() * gain,
+        };
+        (y.reshape(shape), Box::new(move |dy| self.backward(x, dy.reshape(by_head)).reshape(shape)))
     }
 
-    pub fn backward(
-        &self,
-        weights: &Parameters,
-        x: Tensor<2>,
-        dy: Tensor<2>,
-        gradients: &Gradients,
-    ) -> Tensor<2> {
-        let gain = weights.get(self.gain);
-        gradients.add(self.gain, || (dy.clone() * x.clone() * self.inverse_rms(&x)).sum_dim(0));
+    fn backward(&self, x: Tensor<2>, dy: Tensor<2>) -> Tensor<2> {
+        let gain = self.gain.value();
+        self.gain.add_gradient(|| (dy.clone() * x.clone() * self.inverse_rms(&x)).sum_dim(0));
         if cpu::holds(&x) {
             return cpu::rms_norm_backward(x, gain, self.epsilon, dy);
         }
@@ -110,35 +93,6 @@ impl RmsNorm {
 
     fn inverse_rms(&self, x: &Tensor<2>) -> Tensor<2> {
         ((x.clone() * x.clone()).mean_dim(1) + self.epsilon).sqrt().recip()
-    }
-}
-
-/// An RMS norm on each head of a row.
-pub(super) struct HeadNorm {
-    pub norm: RmsNorm,
-    pub head_dim: usize,
-}
-
-impl HeadNorm {
-    pub fn forward(&self, weights: &Parameters, x: Tensor<2>) -> Tensor<2> {
-        let shape = x.dims();
-        self.norm.forward(weights, self.by_head(x)).reshape(shape)
-    }
-
-    pub fn backward(
-        &self,
-        weights: &Parameters,
-        x: Tensor<2>,
-        dy: Tensor<2>,
-        gradients: &Gradients,
-    ) -> Tensor<2> {
-        let shape = x.dims();
-        self.norm.backward(weights, self.by_head(x), self.by_head(dy), gradients).reshape(shape)
-    }
-
-    fn by_head(&self, x: Tensor<2>) -> Tensor<2> {
-        let [rows, width] = x.dims();
-        x.reshape([rows * width / self.head_dim, self.head_dim])
     }
 }
 

@@ -75,7 +75,7 @@ fn rollouts_among_other_examples_give_the_same_however_they_are_split() {
 
 #[test]
 fn a_rollouts_own_logprobs_stand_for_unchanged_weights() {
-    let trainer = trainer(&cpu(), "llama", "lora", Optimiser::AdamW);
+    let mut trainer = trainer(&cpu(), "llama", "lora", Optimiser::AdamW);
     let fresh = rollout(1, |_, terms| terms.temperature = 0.5);
     let logprobs = trainer.logprobs(&[&fresh]).unwrap().concat();
     let scored = rollout(1, |turn, terms| {

@@ -14,7 +14,7 @@ fn shuffling_rollouts_across_groups_changes_no_gradient() {
             rollouts.push(Example::Grpo { replies, terms: Terms::default() });
         }
     }
-    let trainer = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW);
+    let mut trainer = trainer(&cpu(), "qwen2", "lora", Optimiser::AdamW);
     let expected = flatten(&trainer.gradients(&refs(&rollouts)).unwrap().1);
     for seed in 0..3 {
         fastrand::Rng::with_seed(seed).shuffle(&mut rollouts);
@@ -60,7 +60,7 @@ fn a_batch_of_128_by_512_tokens_is_within_a_gpus_dispatch_limits() {
     let mut ids = || (0..256).map(|_| random.u32(..200)).collect();
     let examples: Vec<_> = (0..128).map(|_| Example::Sft { prompt: ids(), reply: ids() }).collect();
     let [expected, found] = [cpu(), gpu()].map(|hardware| {
-        let trainer = trainer(&hardware, "qwen2", "lora", Optimiser::AdamW);
+        let mut trainer = trainer(&hardware, "qwen2", "lora", Optimiser::AdamW);
         flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
     });
     assert!(relative_error(&found, &expected) < 1e-3);

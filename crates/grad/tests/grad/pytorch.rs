@@ -25,7 +25,7 @@ fn check_gradients(hardware: &Hardware) {
     for ((family, losses), tuning) in
         FAMILIES.into_iter().flat_map(|it| [(it, "full"), (it, "lora")])
     {
-        let (recorded, trainer) =
+        let (recorded, mut trainer) =
             (recorded(family), trainer(hardware, family, tuning, Optimiser::AdamW));
         for &(kind, stride) in losses {
             let case = format!("{tuning} {kind}");

@@ -5,27 +5,13 @@ use hopscotch_engine::training as kernels;
 
 use super::Floats;
 use super::view::View;
-use crate::network::attention::HIDDEN;
-use crate::packing;
+use crate::network::attention::Attended;
+use crate::packing::Block;
 use crate::tasks::each;
 
 pub(in crate::network) struct Blocks {
-    blocks: Vec<Block>,
-    head_dim: usize,
-}
-
-struct Block {
-    first: usize,
-    queries: usize,
-    keys: Vec<usize>,
-    /// Queries by keys.
-    mask: Vec<f32>,
-}
-
-pub(in crate::network) struct Kept {
-    inputs: Inputs,
-    /// For each block, heads by queries by keys.
-    shares: Vec<Vec<f32>>,
+    pub blocks: Vec<Block>,
+    pub head_dim: usize,
 }
 
 struct Inputs {
@@ -35,17 +21,7 @@ struct Inputs {
 }
 
 impl Blocks {
-    pub fn new(blocks: Vec<packing::Block>, head_dim: usize) -> Self {
-        let mut end = 0;
-        let block = |packing::Block { queries, keys, visible }| {
-            end += queries;
-            let mask = visible.into_iter().map(|visible| if visible { 0.0 } else { HIDDEN });
-            Block { first: end - queries, queries, keys, mask: mask.collect() }
-        };
-        Self { blocks: blocks.into_iter().map(block).collect(), head_dim }
-    }
-
-    pub fn forward(&self, qkv: [Tensor<2>; 3]) -> (Tensor<2>, Kept) {
+    pub fn forward(&self, qkv: [Tensor<2>; 3]) -> Attended<'_> {
         let ([rows, q_width], kv_width) = (qkv[0].dims(), qkv[1].dims()[1]);
         let inputs = Inputs { qkv: qkv.map(Floats::of), q_width, kv_width };
         let mut output = Floats::zeros([rows, q_width]);
@@ -56,19 +32,16 @@ impl Blocks {
                 let at = Head { block, inputs: &inputs, head, length: self.head_dim };
                 at.query(&inputs.qkv[0]).add_product(at.key(&k).transposed(), 1.0, shares, keys);
                 kernels::softmax(shares, &block.mask, keys);
-                block.grid(shares).add_product(
-                    at.key(&v),
-                    1.0,
-                    &mut output[at.column()..],
-                    q_width,
-                );
+                let output = &mut output[at.column()..];
+                block.grid(shares).add_product(at.key(&v), 1.0, output, q_width);
             }
             shares
         });
-        (output.tensor(), Kept { inputs, shares })
+        (output.tensor(), Box::new(move |dy| self.backward(inputs, shares, dy)))
     }
 
-    pub fn backward(&self, Kept { inputs, shares }: Kept, dy: Tensor<2>) -> [Tensor<2>; 3] {
+    /// Each block's `shares` are heads by queries by keys.
+    fn backward(&self, inputs: Inputs, shares: Vec<Vec<f32>>, dy: Tensor<2>) -> [Tensor<2>; 3] {
         let Inputs { q_width, kv_width, .. } = inputs;
         let (mut dq, dy) = (Floats::zeros(dy.dims()), Floats::of(dy));
         let parts = each(self.with_rows(&mut dq, q_width).zip(shares), |((block, dq), shares)| {
