@@ -1,9 +1,9 @@
 //! A self-play lesson: one group of rollouts, as the trainer would make and reward it.
 
 use hopscotch_agent::{Generation, Method, Trace};
+use hopscotch_selfplay::acesearcher;
 use hopscotch_selfplay::dr_zero::Proposal;
-use hopscotch_selfplay::grpo::{self, Rollout, Spread};
-use hopscotch_selfplay::{a2search, acesearcher};
+use hopscotch_selfplay::grpo::{self, Rollout};
 use serde::{Deserialize, Serialize};
 
 use crate::annotated::Glossary;
@@ -92,14 +92,6 @@ pub struct Likelihood {
 
 /// What a model read, and what it then wrote.
 pub type Exchange = (Vec<u32>, Vec<u32>);
-
-/// Rewards `group` as A2Search does at this `alpha`.
-pub fn reward_lists(group: &mut grpo::Group, alpha: f32) {
-    for rollout in &mut group.rollouts {
-        rollout.reward = a2search::reward(&rollout.trace, &group.answer_groups, alpha);
-    }
-    group.compare(Spread::Sample);
-}
 
 impl Group {
     /// Every episode in it, those that are rewarded first.

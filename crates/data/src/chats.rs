@@ -21,7 +21,6 @@ pub enum Speaker {
 
 /// One message of a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Message {
     /// Who says it.
     pub speaker: Speaker,

@@ -2,7 +2,6 @@
 
 /// A refusal, worded for the user.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file is unusable as a whole.
     #[error("{name}: {problem}")]

@@ -13,7 +13,6 @@ const SAMPLED_ROWS: usize = 50;
 
 /// A header and the rows below it. Cells are trimmed.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Table {
     /// The columns' names, as written.
     pub header: Vec<String>,

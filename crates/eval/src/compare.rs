@@ -10,7 +10,6 @@ use crate::{Item, Metric, Scored, interval};
 
 /// How run B differs from run A on the questions that both have.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// Over every such question.
     #[serde(flatten)]
@@ -27,7 +26,6 @@ pub struct Comparison {
 
 /// The differences on some questions.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Paired {
     /// How many questions.
     pub n: usize,
@@ -38,7 +36,6 @@ pub struct Paired {
 
 /// One metric in two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Difference {
     /// How many questions it applies to in both.
     pub n: usize,

@@ -7,7 +7,6 @@ use crate::Item;
 
 /// One try at a question, as a run stores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Episode {
     /// The question's id, for whoever reads the file.
     pub id: String,
@@ -25,7 +24,6 @@ pub struct Episode {
 /// What came of an [`Episode`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Outcome {
     /// A method was played to its end.
     Trace(Box<Trace>),

@@ -31,7 +31,6 @@ pub struct Case {
 
 /// A judge's decision, as a run stores it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Verdict {
     /// A hash of the judge's name and of its whole prompt.
     pub key: String,

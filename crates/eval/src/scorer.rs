@@ -12,7 +12,6 @@ pub type Settings = BTreeMap<String, serde_json::Value>;
 
 /// What a run is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Manifest {
     /// The version of this, and of the episodes and verdicts stored with it.
     pub version: u32,

@@ -5,8 +5,9 @@
 use hopscotch_agent::metrics::Hits;
 use hopscotch_agent::{Event, Trace};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
-use crate::grpo::is_well_formed;
+use crate::grpo::{Group, Spread, is_well_formed};
 
 /// What a valid rollout earns with no hit.
 const FOR_TRYING: f32 = 0.1;
@@ -21,6 +22,14 @@ pub fn is_valid(trace: &Trace) -> bool {
     searched && blocks.sum::<usize>() == 1 && is_well_formed(trace)
 }
 
+/// Sets the rewards and the advantages of a group.
+pub fn score(group: &mut Group, alpha: f32) {
+    for rollout in &mut group.rollouts {
+        rollout.reward = reward(&rollout.trace, &group.answer_groups, alpha);
+    }
+    group.compare(Spread::Sample);
+}
+
 /// 0 if it is not valid, and otherwise [`reward_for`] its answers.
 pub fn reward(trace: &Trace, references: &[Vec<String>], alpha: f32) -> f32 {
     if is_valid(trace) { reward_for(&Hits::new(&trace.answers(), references), alpha) } else { 0.0 }
@@ -32,21 +41,18 @@ pub fn reward_for(hits: &Hits, alpha: f32) -> f32 {
 }
 
 /// Raises the entropy bonus while entropy is under its target, and lowers it otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct EntropyControl {
     /// In nats a token.
+    #[default(0.25)]
     pub entropy_target: f64,
     /// How far the bonus moves after each batch.
+    #[default(0.002)]
     pub entropy_step: f64,
     /// The largest bonus; 0 switches it off.
+    #[default(0.01)]
     pub entropy_most: f64,
-}
-
-impl Default for EntropyControl {
-    fn default() -> Self {
-        Self { entropy_target: 0.25, entropy_step: 0.002, entropy_most: 0.01 }
-    }
 }
 
 impl EntropyControl {

@@ -16,11 +16,14 @@ pub struct Link<'a> {
 
 /// With no `links`, the question has an answer and no other gold.
 pub fn chain_question(id: String, asked: &str, answer: &str, links: &[Link]) -> Question {
-    let mut question = Question::default();
-    question.id = id;
-    question.question = asked.to_owned();
-    question.golden_answers = vec![answer.to_owned()];
-    question.answer_groups = vec![question.golden_answers.clone()];
+    let (golden_answers, answer_groups) = (vec![answer.into()], vec![vec![answer.into()]]);
+    let mut question = Question {
+        id,
+        question: asked.into(),
+        golden_answers,
+        answer_groups,
+        ..Question::default()
+    };
     if links.is_empty() {
         return question;
     }

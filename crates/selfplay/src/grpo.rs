@@ -9,6 +9,7 @@ use hopscotch_agent::{
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 
+use crate::Version;
 use crate::cached::CachedRetriever;
 use crate::is_right;
 
@@ -17,9 +18,7 @@ const EPSILON: f32 = 1e-6;
 /// One question's rollouts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
-    /// The format's version; reading any other than [`Group::VERSION`] fails.
-    #[serde(deserialize_with = "crate::version::known::<{ Group::VERSION }, _>")]
-    pub version: u32,
+    version: Version,
     /// The question.
     pub question: String,
     /// The aliases of each distinct answer.
@@ -56,11 +55,6 @@ impl Rollout {
         Self { right, reward: right.into(), advantages: Vec::new(), trace }
     }
 
-    /// Gives every reply the same advantage.
-    pub fn set_advantage(&mut self, advantage: f32) {
-        self.advantages = vec![advantage; own_replies(&self.trace).count()];
-    }
-
     /// Whether learning from it would push the model either way.
     pub fn has_signal(&self) -> bool {
         self.advantages.iter().any(|&advantage| advantage != 0.0)
@@ -68,9 +62,6 @@ impl Rollout {
 }
 
 impl Group {
-    /// The version that this build writes and reads.
-    pub const VERSION: u32 = 1;
-
     /// The group of these episodes, each rewarded by whether any of its answers is right.
     pub fn new(question: &Question, traces: Vec<Trace>) -> Self {
         let golds = &question.golden_answers;
@@ -83,20 +74,13 @@ impl Group {
             answer_groups.push(golds.clone());
         }
         let rollouts = traces.into_iter().map(judged).collect();
-        Self {
-            version: Self::VERSION,
-            question: question.question.clone(),
-            answer_groups,
-            rollouts,
-        }
+        let question = question.question.clone();
+        Self { version: Version, question, answer_groups, rollouts }
     }
 
     /// Sets each rollout's advantage from the group's rewards.
     pub fn compare(&mut self, spread: Spread) {
-        let rewards: Vec<f32> = self.rollouts.iter().map(|rollout| rollout.reward).collect();
-        for (rollout, advantage) in self.rollouts.iter_mut().zip(advantages(&rewards, spread)) {
-            rollout.set_advantage(advantage);
-        }
+        compare(&mut self.rollouts, spread);
     }
 }
 
@@ -121,6 +105,13 @@ pub async fn roll_out<P: Policy>(
         run(task, agent, |_| {}).await
     };
     try_join_all((0..count as u64).map(episode)).await
+}
+
+pub(crate) fn compare<'a>(group: impl IntoIterator<Item = &'a mut Rollout>, spread: Spread) {
+    let (rewards, group): (Vec<f32>, Vec<_>) = group.into_iter().map(|it| (it.reward, it)).unzip();
+    for (rollout, advantage) in group.into_iter().zip(advantages(&rewards, spread)) {
+        rollout.advantages = vec![advantage; own_replies(&rollout.trace).count()];
+    }
 }
 
 /// (r − mean) / (std + 1e-6). A group of one keeps its reward, and equal rewards give zeros.

@@ -29,3 +29,4 @@ pub use cached::CachedRetriever;
 pub use chain::{Link, chain_question};
 pub use outcome::{is_right, method_for};
 pub use proposed::proposed_question;
+pub use version::Version;

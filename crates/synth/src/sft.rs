@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// A part of the supervised mixture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Part {
     /// Answering a question, or checking a claim, from passages.
     ContextQa,

@@ -4,7 +4,6 @@ use hopscotch_data::Storage;
 
 /// A failure, worded for the user.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A recipe, a data set or a run folder cannot be used as it is.
     #[error("{0}")]
@@ -38,7 +37,7 @@ pub enum Error {
 }
 
 /// A value, or an [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Error::Invalid(message.into())
@@ -53,7 +52,7 @@ pub(crate) trait AtFile<T> {
     fn at(self, files: &dyn Storage, name: &str) -> Result<T>;
 }
 
-impl<T, E: Into<std::io::Error>> AtFile<T> for std::result::Result<T, E> {
+impl<T, E: Into<std::io::Error>> AtFile<T> for Result<T, E> {
     fn at(self, files: &dyn Storage, name: &str) -> Result<T> {
         self.map_err(|cause| Error::File { path: files.describe(name), cause: cause.into() })
     }

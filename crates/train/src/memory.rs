@@ -13,18 +13,16 @@ pub fn workload(recipe: &Recipe, config: &DecoderConfig, adapter: Option<&Adapte
     let rank = (recipe.tuning == Tuning::Lora).then(|| own.unwrap_or(recipe.lora.rank));
     let is_quantised = rank.is_some() && recipe.quant.is_none_or(|quant| quant.block_len() > 1);
     let weight_bytes = base_weights(config) * if is_quantised { 9 } else { 16 } / 8;
-    let refers =
-        recipe.has(|kind| kind.online().is_some_and(|it| it.settings().kl > 0.0 || rank.is_some()));
+    let mut online = recipe.running().filter(|stage| stage.kind.info().online.is_some());
+    let refers = online.any(|stage| stage.online.kl > 0.0 || rank.is_some());
+    let copies = [recipe.proposes(), recipe.frozen.is_some(), refers];
     Workload {
         rank,
         is_quantised: is_quantised && recipe.quant.is_some(),
         optimiser: recipe.optimiser,
         passes: Passes { pack_tokens: recipe.pack_tokens, recompute: recipe.recompute },
         longest: recipe.max_tokens,
-        copies: [recipe.proposes(), recipe.frozen.is_some(), refers]
-            .into_iter()
-            .map(usize::from)
-            .sum(),
+        copies: copies.into_iter().map(usize::from).sum(),
         engine_bytes: (weight_bytes + cache_bytes(recipe, config)) as u64,
     }
 }
@@ -41,13 +39,11 @@ pub fn fit_memory(
     if fits(workload) {
         return Ok(workload);
     }
-    let short = Passes { pack_tokens: 512, recompute: true };
+    let passes = Passes { pack_tokens: 512, recompute: true };
+    let short = Workload { passes, longest: 512, ..workload };
     let cures = [
         (Workload { optimiser: Optimiser::Adafactor, ..workload }, "--set optimiser=adafactor"),
-        (
-            Workload { passes: short, longest: 512, ..workload },
-            "--set pack_tokens=512 --set max_tokens=512",
-        ),
+        (short, "--set pack_tokens=512 --set max_tokens=512"),
         (Workload { rank: Some(16), ..workload }, "--set tuning=lora --set lora.rank=16"),
     ];
     let cure = cures.into_iter().find(|&(workload, _)| fits(workload));

@@ -5,13 +5,11 @@ use hopscotch_data::{Question, read_questions};
 use hopscotch_runtime::{Session, sample};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal};
 use hopscotch_selfplay::grpo;
-use hopscotch_selfplay::{acesearcher, cafe};
+use hopscotch_selfplay::{a2search, acesearcher, cafe};
 
 use super::{Loaded, Result, Source};
 use crate::annotated::Glossary;
-use crate::lesson::{
-    ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update, reward_lists,
-};
+use crate::lesson::{ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update};
 use crate::lesson_stage::LessonStage;
 
 /// Fewer than in training, so that a browser's CPU is done in minutes.
@@ -107,7 +105,7 @@ impl Sampler {
         let traces = grpo::roll_out(task, pack, retriever, &policy, None, ROLLOUTS).await?;
         let mut group = grpo::Group::new(question, traces);
         if paper == Paper::A2Search {
-            reward_lists(&mut group, ALPHA);
+            a2search::score(&mut group, ALPHA);
             return Ok(Group::A2Search(group));
         }
         cafe::score(std::slice::from_mut(&mut group), &cafe::Settings::default());

@@ -7,7 +7,6 @@ use super::{Paragraph, Question};
 
 /// A question's worked solution. What the set lacks, or has in an unknown form, is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Gold {
     /// How many hops the set says that it takes.
     pub hops: Option<u64>,
@@ -29,7 +28,6 @@ pub struct Gold {
 
 /// One step of a decomposition.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct GoldStep {
     /// A question, or MuSiQue's `subject >> relation`.
     pub question: String,

@@ -20,7 +20,6 @@ use crate::{Error, Result, decode_text};
 
 /// A question or a claim, with what its set says about it.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Question {
     /// Unique in its file: the set's own id, or else the question's position from 1. An id that
     /// comes again gets `#2`, `#3` and so on.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
-use hopscotch_agent::{self as agent, Pack, Policy, Retriever};
+use hopscotch_agent::{self as agent, Pack, Retriever};
 use hopscotch_data::Question;
 use hopscotch_eval::Item;
 use hopscotch_runtime::Session;
@@ -60,23 +60,16 @@ impl<'a> Panel<'a> {
         // Draws are keyed by the question, so that a resumed run gives what an unbroken one would.
         let mut item = Item::default();
         item.question.clone_from(&question.question);
-        let draws = |name: &'a String| {
-            let item = &item;
-            move |number: u64| {
-                let options = self.args.sampling.for_policy(self.args.seed);
-                let episode = item.episode_number(number as u32);
-                self.members[name].session.model.policy(&options.for_episode(episode))
-            }
+        let (item, options) = (&item, self.args.sampling.for_policy(self.args.seed));
+        let sampler = |name: &'a String| {
+            let draws = move |number| options.for_episode(item.episode_number(number as u32));
+            let policy = move |number: u64| self.members[name].session.model.policy(&draws(number));
+            Sampler { pack: self.pack(name), method: self.args.method, policy }
         };
-        let draws: Vec<_> = self.args.models.iter().map(draws).collect();
-        let sampler =
-            |(name, policy)| Sampler { pack: self.pack(name), method: self.args.method, policy };
-        let policies = draws.iter().map(|draw| draw as &dyn Fn(u64) -> Box<dyn Policy>);
-        let samplers: Vec<_> = self.args.models.iter().zip(policies).map(sampler).collect();
+        let samplers: Vec<_> = self.args.models.iter().map(sampler).collect();
 
         let greedy = |name| self.members[name].session.policy(0);
         let judges: Vec<_> = self.args.judges.iter().map(greedy).collect();
-        let judges: Vec<_> = judges.iter().map(Box::as_ref).collect();
         mine(question, &samplers, &judges, &*self.retriever, &self.settings).await
     }
 

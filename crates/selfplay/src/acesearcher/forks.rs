@@ -35,9 +35,9 @@ impl Branch<'_> {
 ///
 /// A solution with a reply whose log-probability is below `floor` counts for none of its replies,
 /// win or lose. The exception is a right answer that was its only stray, which has most to teach.
-pub fn forks(group: &Group, floor: Option<f32>) -> Vec<Pair> {
+pub fn forks(group: &Group, floor: Option<f64>) -> Vec<Pair> {
     let mut prompts: BTreeMap<(PairKind, &[u32]), Vec<Branch>> = BTreeMap::new();
-    for solution in group.plans.iter().flat_map(|plan| &plan.solutions) {
+    for solution in group.solutions() {
         let replies: Vec<_> = solution.trace.events.iter().filter_map(reply).collect();
         let is_last = |at: usize| at + 1 == replies.len();
         let first_counted = match replies.iter().position(|it| is_stray(it.1, floor)) {

@@ -15,12 +15,12 @@ pub use pairs::{Pair, PairKind, pairs};
 pub use play::{Settings, play, reward};
 pub use winner::winner;
 
+use crate::Version;
+
 /// One question's plans, and their solutions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
-    /// The format's version; reading any other than [`Group::VERSION`] fails.
-    #[serde(deserialize_with = "crate::version::known::<{ Group::VERSION }, _>")]
-    pub version: u32,
+    version: Version,
     /// The question or claim.
     pub question: String,
     /// Every accepted answer.
@@ -48,12 +48,14 @@ pub struct Solution {
 }
 
 impl Group {
-    /// The version that this build writes and reads.
-    pub const VERSION: u32 = 1;
+    /// Those of every plan.
+    pub fn solutions(&self) -> impl Iterator<Item = &Solution> {
+        self.plans.iter().flat_map(|plan| &plan.solutions)
+    }
 
     /// The reward of every solution.
     pub fn rewards(&self) -> impl Iterator<Item = f32> {
-        self.plans.iter().flat_map(|plan| &plan.solutions).map(|solution| solution.reward)
+        self.solutions().map(|solution| solution.reward)
     }
 }
 
@@ -63,6 +65,6 @@ fn logprob(reply: &Generation) -> f32 {
 }
 
 /// Whether it is so unlikely that greedy decoding would not give it.
-fn is_stray(reply: &Generation, floor: Option<f32>) -> bool {
-    floor.is_some_and(|floor| logprob(reply) < floor)
+fn is_stray(reply: &Generation, floor: Option<f64>) -> bool {
+    floor.is_some_and(|floor| logprob(reply) < floor as f32)
 }

@@ -15,7 +15,6 @@ const MOST_STEPS: usize = 6;
 /// Which reply a pair is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum PairKind {
     /// The plan.
     Plan,
@@ -25,13 +24,8 @@ pub enum PairKind {
     FinalAnswer,
 }
 
-impl PairKind {
-    /// Every kind.
-    pub const ALL: &[Self] = &[Self::Plan, Self::SubAnswer, Self::FinalAnswer];
-}
-
 /// A better and a worse reply, in the tokens that were sampled.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pair {
     /// Which reply it is about.
     pub kind: PairKind,

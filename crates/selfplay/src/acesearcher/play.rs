@@ -5,28 +5,29 @@ use hopscotch_agent::{
     Agent, Call, Event, Fault, Generation, Pack, Policy, PolicyInfo, Prompt, Result, Retriever,
     Task, Trace, check_question, draw_plan, run,
 };
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use super::{Group, Plan, Solution, is_stray};
 use crate::cached::CachedRetriever;
-use crate::is_right;
+use crate::{Version, is_right};
 
 /// How much to sample for one question.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
     /// The distinct plans wanted: the paper's m.
+    #[default(3)]
     pub plans: usize,
     /// The solutions of each: the paper's m′.
+    #[default(4)]
     pub solutions: usize,
     /// The most plans to draw in search of distinct ones.
+    #[default(8)]
     pub draws: usize,
     /// A plan whose log-probability is lower is a stray draw, and is not solved.
-    pub floor: Option<f32>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { plans: 3, solutions: 4, draws: 8, floor: None }
-    }
+    /// [`forks`](super::forks) and [`winner`](super::winner) take it too.
+    pub floor: Option<f64>,
 }
 
 /// Samples a question's plans and their solutions, all at once so that an engine can batch them.
@@ -76,7 +77,7 @@ pub async fn play<P: Policy>(
         Plan { reward: total / solutions.len().max(1) as f32, solutions }
     };
     let plans = try_join_all(solved).await?.into_iter().map(scored).collect();
-    Ok(Group { version: Group::VERSION, question, golden_answers: golds.to_vec(), plans })
+    Ok(Group { version: Version, question, golden_answers: golds.to_vec(), plans })
 }
 
 /// 1 if the final answer is right, the plan has a step and every reply has an answer; else 0.

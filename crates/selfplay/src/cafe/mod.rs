@@ -5,28 +5,35 @@
 mod pairs;
 
 use hopscotch_agent::{Action, Event, Trace};
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub use pairs::{Matching, Pair, pairs, similarity};
 
 use crate::grpo::{Group, Rollout, Spread};
 
-/// The weights of CAFE's two changes to GRPO. With `beta`, `gamma` and `lambda` at 0, it is GRPO.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// CAFE's two changes to GRPO. With neither `estimate` nor `shaping`, it is GRPO.
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
-    /// The weight of the feedback's worth, in the reward of a rollout that asked.
-    pub beta: f32,
-    /// The cost of each request after the first.
-    pub gamma: f32,
-    /// How much advantage moves from before the request to after it.
-    pub lambda: f32,
-    /// The most worth that counts in that: the paper's b.
-    pub cap: f32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { beta: 0.5, gamma: 0.05, lambda: 0.5, cap: 0.5 }
-    }
+    /// Whether the reward has the comparative feedback estimate.
+    #[default(true)]
+    pub estimate: bool,
+    /// Its weight, in the reward of a rollout that asked.
+    #[default(0.5)]
+    pub beta: f64,
+    /// With it, the cost of each request after the first.
+    #[default(0.05)]
+    pub gamma: f64,
+    /// Whether advantage moves from before the first request to after it.
+    #[default(true)]
+    pub shaping: bool,
+    /// How much does.
+    #[default(0.5)]
+    pub lambda: f64,
+    /// The most of the estimate that counts in that: the paper's b.
+    #[default(0.5)]
+    pub cap: f64,
 }
 
 /// How many times it asked for feedback.
@@ -66,34 +73,27 @@ pub fn score(batch: &mut [Group], settings: &Settings) {
 impl Settings {
     /// r + β·C·u − γ·max(n − 1, 0).
     pub fn reward(&self, right: bool, requests: usize, worth: f32) -> f32 {
-        let asked = f32::from(requests > 0);
-        f32::from(right) + self.beta * asked * worth
-            - self.gamma * requests.saturating_sub(1) as f32
+        let [beta, gamma] = [self.beta, self.gamma].map(|it| if self.estimate { it } else { 0.0 });
+        let (asked, further) = (f32::from(requests > 0), requests.saturating_sub(1) as f32);
+        f32::from(right) + beta as f32 * asked * worth - gamma as f32 * further
     }
 
     /// The advantage before a rollout's first request, of that turn, and after it.
     pub fn shape(&self, advantage: f32, worth: f32) -> [f32; 3] {
-        let moved = self.lambda * worth.min(self.cap).max(0.0);
-        if advantage <= 0.0 {
+        let moved = self.lambda as f32 * worth.min(self.cap as f32).max(0.0);
+        if !self.shaping || advantage <= 0.0 {
             return [advantage; 3];
         }
         [(advantage - moved).max(0.0), advantage, advantage + moved]
     }
 
     fn shape_rollout(&self, rollout: &mut Rollout, worth: f32) {
-        let mut turns = rollout
-            .trace
-            .events
-            .iter()
-            .filter(|it| matches!(it, Event::Turn { .. }) && it.generation().is_some());
+        let is_turn = |it: &&Event| matches!(it, Event::Turn { .. }) && it.generation().is_some();
+        let mut turns = rollout.trace.events.iter().filter(is_turn);
         let Some(request) = turns.position(is_request) else { return };
         for (turn, advantage) in rollout.advantages.iter_mut().enumerate() {
-            let [before, during, after] = self.shape(*advantage, worth);
-            *advantage = match turn.cmp(&request) {
-                std::cmp::Ordering::Less => before,
-                std::cmp::Ordering::Equal => during,
-                std::cmp::Ordering::Greater => after,
-            };
+            let part = usize::from(turn >= request) + usize::from(turn > request);
+            *advantage = self.shape(*advantage, worth)[part];
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use hopscotch_agent::{Event, Finish, Generation, Policy, Result, Trace};
 use hopscotch_eval::ask_judge;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::grpo::{Group, Rollout};
 
@@ -13,19 +14,15 @@ const INSTRUCTION: &str = "Two coaches advised someone who was searching for an 
     Otherwise say No.";
 
 /// How alike two rollouts must be for their feedback to be compared.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Matching {
     /// The least [`similarity`] of their histories.
+    #[default(0.7)]
     pub similarity: f64,
     /// The most times that one feedback may be longer than the other.
+    #[default(2.0)]
     pub length_ratio: f64,
-}
-
-impl Default for Matching {
-    fn default() -> Self {
-        Self { similarity: 0.7, length_ratio: 2.0 }
-    }
 }
 
 /// Two replies of the critic. Both are learned after the prompt of `chosen`.
@@ -81,10 +78,8 @@ pub fn pairs<'a>(group: &'a Group, matching: &Matching) -> Vec<Pair<'a>> {
             continue;
         };
         let (chosen, rejected) = (success.feedback, failure.feedback);
-        if !pairs
-            .iter()
-            .any(|it| (&it.chosen.ids, &it.rejected.ids) == (&chosen.ids, &rejected.ids))
-        {
+        let is_same = |it: &Pair| it.chosen.ids == chosen.ids && it.rejected.ids == rejected.ids;
+        if !pairs.iter().any(is_same) {
             pairs.push(Pair { success: &success.rollout.trace, chosen, rejected });
         }
     }

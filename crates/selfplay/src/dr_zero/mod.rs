@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use diversity::Diversity;
 pub use reward::{Format, difficulty, passes_gate};
 
-use crate::grpo::{Rollout, Spread, advantages, roll_out};
+use crate::Version;
+use crate::grpo::{self, Rollout, Spread, roll_out};
 
 /// The weight of the format in a proposal's reward.
 pub const FORMAT_WEIGHT: f32 = 0.5;
@@ -23,9 +24,7 @@ const MOST_WORDS: usize = 50;
 /// One question that the proposer wrote, and how the solver fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
-    /// The format's version; reading any other than [`Proposal::VERSION`] fails.
-    #[serde(deserialize_with = "crate::version::known::<{ Proposal::VERSION }, _>")]
-    pub version: u32,
+    version: Version,
     /// The hops that were asked for.
     pub hops: u32,
     /// The paper's F; 0 if it fails the gate.
@@ -39,9 +38,6 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// The version that this build writes and reads.
-    pub const VERSION: u32 = 1;
-
     /// Rewards the proposer's `trace` with D + `format_weight`·F.
     pub fn new(trace: Trace, attempts: Vec<Trace>, format_weight: f32) -> Self {
         let judged = |attempt: Trace| {
@@ -53,7 +49,7 @@ impl Proposal {
         let (hops, format) = (reward::hops(&trace), Format::of(&trace).map_or(0.0, Format::score));
         let mut rollout = Rollout::new(trace, difficulty > 0.0);
         rollout.reward = difficulty + format_weight * format;
-        Self { version: Self::VERSION, hops, format, difficulty, rollout, attempts }
+        Self { version: Version, hops, format, difficulty, rollout, attempts }
     }
 }
 
@@ -87,10 +83,7 @@ pub fn by_hops(mut proposals: Vec<Proposal>) -> Vec<Vec<Proposal>> {
 
 /// Sets each proposal's advantage from its group's rewards.
 pub fn compare(group: &mut [Proposal]) {
-    let rewards: Vec<f32> = group.iter().map(|proposal| proposal.rollout.reward).collect();
-    for (proposal, advantage) in group.iter_mut().zip(advantages(&rewards, Spread::Sample)) {
-        proposal.rollout.set_advantage(advantage);
-    }
+    grpo::compare(group.iter_mut().map(|proposal| &mut proposal.rollout), Spread::Sample);
 }
 
 /// Of one passage's proposals, the first with the best format, and with its question cut to 50

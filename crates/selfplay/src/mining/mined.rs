@@ -8,12 +8,12 @@ use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::Version;
+
 /// What mining one question found.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mined {
-    /// The format's version; reading any other than [`Mined::VERSION`] fails.
-    #[serde(deserialize_with = "crate::version::known::<{ Mined::VERSION }, _>")]
-    pub version: u32,
+    pub(super) version: Version,
     /// The aliases of each new answer, the one sampled most often first.
     pub alternatives: Vec<Vec<String>>,
     /// How much each step left.
@@ -48,17 +48,7 @@ pub struct Funnel {
     pub grouped: usize,
 }
 
-impl Default for Mined {
-    fn default() -> Self {
-        let (alternatives, funnel, candidates) = Default::default();
-        Self { version: Self::VERSION, alternatives, funnel, candidates }
-    }
-}
-
 impl Mined {
-    /// The version that this build writes and reads.
-    pub const VERSION: u32 = 1;
-
     /// `question` with the new answers accepted too.
     ///
     /// Its `metadata.mined` lists them as model-labelled, after those of any earlier mining, so

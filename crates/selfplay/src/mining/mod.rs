@@ -15,6 +15,7 @@ use futures::future::try_join_all;
 use hopscotch_agent::{Error, Input, Method, MethodInfo, Pack, Policy, Result, Retriever, Task};
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub use mined::{Candidate, Funnel, Mined};
 
@@ -22,29 +23,24 @@ use crate::cached::CachedRetriever;
 use crate::grpo::roll_out;
 
 /// A model whose answers are drawn.
-pub struct Sampler<'a> {
+pub struct Sampler<'a, F> {
     /// Its prompts.
     pub pack: &'a Pack,
     /// A method that searches.
     pub method: Method,
     /// A policy with its own draws for each number. The numbers start from 0 for every question.
-    pub policy: &'a dyn Fn(u64) -> Box<dyn Policy>,
+    pub policy: F,
 }
 
 /// How much is sampled, and how much agreement keeps an answer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     /// Episodes from each sampler.
+    #[default(16)]
     pub samples: usize,
     /// The yes votes that keep an answer. Absent: three quarters of the judges, rounded up.
     pub votes: Option<usize>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { samples: 16, votes: None }
-    }
 }
 
 impl Settings {
@@ -80,10 +76,10 @@ pub fn check(method: Method, judges: &[String]) -> Result<()> {
 /// Finds answers to `question` other than those that it has. One that has none gains none.
 ///
 /// The first judge also decides whether two answers mean the same.
-pub async fn mine(
+pub async fn mine<P: Policy>(
     question: &Question,
-    samplers: &[Sampler<'_>],
-    judges: &[&dyn Policy],
+    samplers: &[Sampler<'_, impl Fn(u64) -> P>],
+    judges: &[impl Policy],
     retriever: &dyn Retriever,
     settings: &Settings,
 ) -> Result<Mined> {
@@ -100,9 +96,9 @@ pub async fn mine(
     });
     let traces = try_join_all(draws).await?;
 
-    let mut candidates = filter::candidates(question, &traces, judges[0]).await?;
+    let mut candidates = filter::candidates(question, &traces, &judges[0]).await?;
     let polls = candidates.iter_mut().map(async |candidate| {
-        let votes = judges.iter().map(|&judge| vote::vote(judge, asked, candidate));
+        let votes = judges.iter().map(|judge| vote::vote(judge, asked, candidate));
         candidate.votes = try_join_all(votes).await?;
         Ok(())
     });
@@ -110,7 +106,7 @@ pub async fn mine(
 
     let verified = candidates.iter().filter(|candidate| candidate.yes_votes() >= needed);
     let verified: Vec<&str> = verified.map(|candidate| candidate.answer.as_str()).collect();
-    let alternatives = same::group(judges[0], asked, &verified).await?;
+    let alternatives = same::group(&judges[0], asked, &verified).await?;
     let funnel = Funnel {
         sampled: samplers.len() * settings.samples,
         filtered: candidates.len(),

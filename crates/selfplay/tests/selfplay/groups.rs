@@ -162,5 +162,6 @@ fn random_groups_give_sound_pairs_whatever_finishes_first() {
             }
         }
     }
-    assert!(PairKind::ALL.iter().all(|kind| kinds[0].contains(kind)) && !kinds[1].is_empty());
+    let all = [PairKind::Plan, PairKind::SubAnswer, PairKind::FinalAnswer];
+    assert!(all.iter().all(|kind| kinds[0].contains(kind)) && !kinds[1].is_empty());
 }

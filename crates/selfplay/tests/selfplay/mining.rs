@@ -70,7 +70,6 @@ fn play(
         })
     };
     let judges: Vec<_> = votes.iter().map(judge).collect();
-    let judges: Vec<_> = judges.iter().map(|judge| judge as &dyn Policy).collect();
     let mined = pollster::block_on(mine(&asked(), &samplers, &judges, &World::whole(), &settings));
     (mined.unwrap(), heard.take())
 }

@@ -13,7 +13,7 @@ pub const WRONG: &str = "<answer>Kessling</answer>";
 pub const CHAIN: &str = "### Who?\n### When #1?";
 pub const ONE_STEP: &str = "### Q1: A?";
 /// A reply with four "~" is below it.
-pub const FLOOR: Option<f32> = Some(-3.0);
+pub const FLOOR: Option<f64> = Some(-3.0);
 
 /// Its replies by the call's number; one that ends in "…" was cut off. A token is a byte, and each
 /// "~" before a reply takes one from its log-probability.

@@ -90,7 +90,7 @@ impl Figures {
             "{}, batch {batch}/{}: reward {reward:.3}{parts} | entropy {entropy:.2} | KL {kl} | format \
              failures {:.0}% | groups with no signal {:.0}% | {} left",
             training.name(),
-            stage.settings().batches,
+            training.stage().online.batches,
             100.0 * format_failures,
             100.0 * no_signal,
             clock(seconds_left),

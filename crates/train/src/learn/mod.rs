@@ -3,7 +3,7 @@
 
 mod figures;
 mod offline;
-mod online;
+pub(crate) mod online;
 mod update;
 
 use std::time::Instant;
@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub(crate) use figures::Tally;
 pub(crate) use offline::learn_from;
-pub(crate) use online::{Batch, Online, OnlineStage, reinforce};
+pub(crate) use online::{Batch, OnlineStage};
 pub use update::sampled_reply;
 
 use crate::Result;
@@ -38,8 +38,8 @@ struct Logged {
 fn step(training: &mut Training, weights: Weights, batch: &[&Example], share: f64) -> Result<Step> {
     let (setup, learning) = (training.setup, &training.stage().learning);
     let learning_rate = share * learning.learning_rate;
-    let mut rates = Rates::new(learning_rate as f32);
-    (rates.weight_decay, rates.clip) = (learning.weight_decay as f32, learning.clip as f32);
+    let (weight_decay, clip) = (learning.weight_decay as f32, learning.clip as f32);
+    let rates = Rates { learning_rate: learning_rate as f32, weight_decay, clip };
     let began = Instant::now();
     let step = training.model.with(weights, |it| it.step_in(&setup.ranks, batch, rates))?;
     let seconds = began.elapsed().as_secs_f64();

@@ -5,20 +5,20 @@ use hopscotch_grad::{Example, Sampled, Terms, constant_schedule};
 use hopscotch_selfplay::grpo::{Rollout, own_replies};
 
 use super::figures::Figures;
-use super::{Batch, Online, step};
+use super::{Batch, step};
 use crate::Result;
 use crate::error::require;
+use crate::recipe::StageConfig;
 use crate::run::{Training, Weights};
 
 pub(super) fn update(
     training: &mut Training,
     weights: Weights,
-    online: &Online,
     batch: &Batch,
     figures: &mut Figures,
 ) -> Result<()> {
-    let learning = &training.stage().learning;
-    let mut groups = examples(training, online, batch, figures)?;
+    let StageConfig { learning, online, .. } = training.stage();
+    let mut groups = examples(training, batch, figures)?;
     let each = groups.len().div_ceil(online.minibatches).max(1);
     let steps = groups.len().div_ceil(each) * learning.epochs;
     training.watch.begin("learning", 0, steps);
@@ -51,10 +51,10 @@ pub(super) fn update(
 /// An example for each rollout of the groups that are learned from.
 fn examples(
     training: &Training,
-    online: &Online,
     batch: &Batch,
     figures: &mut Figures,
 ) -> Result<Vec<Vec<Example>>> {
+    let online = &training.stage().online;
     let terms = Terms {
         temperature: online.temperature as f32,
         clip: online.clip_ratio as f32,
@@ -70,8 +70,8 @@ fn examples(
         Ok((!replies.is_empty()).then_some(Example::Grpo { replies, terms }))
     };
     let mut groups = Vec::new();
-    for group in batch.groups.iter().filter(|it| online.ties || it.iter().any(Rollout::has_signal))
-    {
+    let teaches = |group: &&Vec<Rollout>| online.ties || group.iter().any(Rollout::has_signal);
+    for group in batch.groups.iter().filter(teaches) {
         let examples = group.iter().filter_map(|it| example(it).transpose());
         let mut examples = examples.collect::<Result<Vec<_>>>()?;
         figures.too_long += training.drop_too_long(&mut examples);

@@ -1,5 +1,6 @@
 //! Whether a run can go on under another recipe.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Recipe, public_name, without_folders};
@@ -48,11 +49,9 @@ impl Recipe {
 
     fn forget_folders(&mut self) {
         (self.data, self.corpus) = (None, None);
-        let optional =
-            [&mut self.adapter, &mut self.proposer_adapter, &mut self.prompts, &mut self.index];
-        for name in
-            optional.into_iter().flatten().chain([&mut self.model]).chain(&mut self.dev.sets)
-        {
+        let adapters = self.adapter.iter_mut().chain(&mut self.proposer_adapter);
+        let files = self.prompts.iter_mut().chain(&mut self.index).chain(&mut self.dev.sets);
+        for name in adapters.chain(files).chain([&mut self.model]) {
             *name = public_name(name);
         }
         for stage in &mut self.stages {
@@ -76,8 +75,7 @@ fn compare(key: &str, was: &Value, is: &Value, found: &mut Vec<String>) {
     let shown = |value: &Value| if value.is_null() { "unset".into() } else { value.to_string() };
     match was.as_object().zip(is.as_object()) {
         Some((before, after)) => {
-            for inner in before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)))
-            {
+            for inner in before.keys().chain(after.keys()).unique() {
                 let path = if key.is_empty() { inner.clone() } else { format!("{key}.{inner}") };
                 compare(&path, &was[inner], &is[inner], found);
             }

@@ -55,7 +55,7 @@ impl StageConfig {
             within(&format!("types.{name}"), share, 0.0..=1.0)?;
         }
         within("questions", self.draw.questions.unwrap_or(1), COUNT)?;
-        if self.kind.input() == Input::Sets && self.draw.sets.is_empty() && !self.timing.skip {
+        if self.kind.info().input == Input::Sets && self.draw.sets.is_empty() && !self.timing.skip {
             return Err("it has no questions; give it `sets`".into());
         }
         self.kind.check(self)

@@ -2,6 +2,7 @@
 
 mod changes;
 mod limits;
+mod online;
 pub(crate) mod read;
 mod rounds;
 mod stage;
@@ -11,16 +12,17 @@ use std::path::{Path, PathBuf};
 
 use hopscotch_agent::Method;
 use hopscotch_formats::Tuning;
+use hopscotch_grad::Optimiser;
 use hopscotch_model::Dtype;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub(crate) use limits::{
     COUNT, Checked, USUAL_HOPS, answers, hops, key_of, mix, positive, preference, sampling, within,
 };
+pub(crate) use online::Online;
 pub(crate) use rounds::Round;
 pub use stage::{Draw, Learning, Sets, StageConfig, Timing};
-
-use hopscotch_grad::Optimiser;
 
 /// What the logs call the model before any stage.
 pub(crate) const START: &str = "start";
@@ -44,10 +46,11 @@ const BUILT_IN: &[(&str, &str)] = built_in![
 ];
 
 /// Everything that decides a run. `docs/recipes.md` explains each key.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
     /// The format's version.
+    #[default(Recipe::VERSION)]
     pub version: u32,
     /// The base, as `--model` names it. Left empty, the command line takes the adapter's, or the small one.
     pub model: String,
@@ -70,22 +73,29 @@ pub struct Recipe {
     /// Seeds every random draw.
     pub seed: u64,
     /// What is trained.
+    #[default(Tuning::Lora)]
     pub tuning: Tuning,
     /// How.
+    #[default(Optimiser::AdamW)]
     pub optimiser: Optimiser,
     /// Longer examples are left out.
+    #[default(1024)]
     pub max_tokens: usize,
     /// The most tokens in one pass.
+    #[default(1024)]
     pub pack_tokens: usize,
     /// Recompute each layer even when memory would allow keeping it.
     pub recompute: bool,
     /// The memory to fit in. By default, what is free.
     pub memory_gb: Option<f64>,
     /// The most training that a kill can lose.
+    #[default(60)]
     pub save_seconds: u64,
     /// Times through the stages that `repeat`.
+    #[default(1)]
     pub iterations: usize,
     /// The first one's number, for a run that carries on from another's checkpoint.
+    #[default(1)]
     pub first_iteration: usize,
     /// The role of CAFE that stays as it was before the first `cafe` round.
     pub frozen: Option<Frozen>,
@@ -101,7 +111,6 @@ pub struct Recipe {
 /// One of CAFE's two roles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Frozen {
     /// Only the agent learns.
     Critic,
@@ -110,17 +119,19 @@ pub enum Frozen {
 }
 
 /// A new adapter's shape.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lora {
     /// Of each projection's update.
+    #[default(16)]
     pub rank: usize,
     /// An update is scaled by this over the rank.
+    #[default(32.0)]
     pub alpha: f64,
 }
 
 /// What checkpoints are scored on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Dev {
     /// With none and no `held_out`, nothing is scored.
@@ -132,50 +143,8 @@ pub struct Dev {
     /// The first this many of each set. By default, all.
     pub questions: Option<usize>,
     /// Whether the starting model is scored too.
+    #[default(true)]
     pub before: bool,
-}
-
-impl Default for Recipe {
-    fn default() -> Self {
-        Self {
-            version: Self::VERSION,
-            model: String::new(),
-            quant: None,
-            adapter: None,
-            proposer_adapter: None,
-            prompts: None,
-            data: None,
-            index: None,
-            corpus: None,
-            retriever: None,
-            seed: 0,
-            tuning: Tuning::Lora,
-            optimiser: Optimiser::AdamW,
-            max_tokens: 1024,
-            pack_tokens: 1024,
-            recompute: false,
-            memory_gb: None,
-            save_seconds: 60,
-            iterations: 1,
-            first_iteration: 1,
-            frozen: None,
-            lora: Lora::default(),
-            dev: Dev::default(),
-            stages: Vec::new(),
-        }
-    }
-}
-
-impl Default for Lora {
-    fn default() -> Self {
-        Self { rank: 16, alpha: 32.0 }
-    }
-}
-
-impl Default for Dev {
-    fn default() -> Self {
-        Self { sets: Vec::new(), held_out: 0.0, method: None, questions: None, before: true }
-    }
 }
 
 impl Recipe {

@@ -1,21 +1,15 @@
 //! From TOML and `--set` to a checked recipe, with errors that name the key.
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Draw, Learning, Recipe, StageConfig, Timing};
+use super::{Draw, Learning, Online, Recipe, StageConfig, Timing};
 use crate::stages::StageKind;
 use crate::{Error, Result};
 
 type Read<T> = std::result::Result<T, String>;
-
-/// A kind's own keys, its defaults, and what a stage's table makes of them.
-pub(crate) struct OwnKeys {
-    known: Vec<String>,
-    blank: StageKind,
-    read: Read<StageKind>,
-}
 
 impl Recipe {
     /// Reads `toml`, then applies each `KEY=VALUE` of `settings`. A stage's key is `STAGE.KEY`,
@@ -73,14 +67,11 @@ fn apply(table: &Table, recipe: &Recipe, setting: &str) -> Read<(Table, Recipe)>
 }
 
 fn hint(problem: String, recipe: &Recipe) -> String {
-    match recipe.stages.first().filter(|_| problem.starts_with("unknown key")) {
-        Some(first) => {
-            let names: Vec<_> = recipe.stages.iter().map(|stage| stage.name.as_str()).collect();
-            let (names, first) = (names.join(", "), &first.name);
-            format!("{problem}. A stage's key follows its name ({names}), as in {first}.batch")
-        }
-        None => problem,
-    }
+    let (Some(first), true) = (recipe.stages.first(), problem.starts_with("unknown key")) else {
+        return problem;
+    };
+    let (names, first) = (recipe.stages.iter().map(|stage| &stage.name).join(", "), &first.name);
+    format!("{problem}. A stage's key follows its name ({names}), as in {first}.batch")
 }
 
 fn put(place: &mut Value, path: &[&str], value: Option<Value>) -> Read<()> {
@@ -123,27 +114,29 @@ fn read_recipe(table: &Table) -> Read<Recipe> {
 fn read_stage(stage: &Value) -> Read<StageConfig> {
     let table = stage.as_table().ok_or("it should be a table, under [[stage]]")?;
     let kind = table.get("kind").and_then(Value::as_str).unwrap_or_default();
-    let own = StageKind::read(kind, table).ok_or_else(|| format!("`kind` must be {}", kinds()))?;
-    let OwnKeys { mut known, blank, read } = own;
-    known.extend(["kind".into(), "name".into()].into_iter().chain(keys::<Timing>()));
+    StageKind::read(kind, table).ok_or_else(|| format!("`kind` must be {}", kinds()))?
+}
+
+/// A stage whose own keys are those of `T`.
+pub(crate) fn stage<T>(table: &Table, kind: fn(T) -> StageKind) -> Read<StageConfig>
+where
+    T: Default + Serialize + DeserializeOwned,
+{
+    let blank = kind(T::default());
+    let mut known = [keys::<T>(), keys::<Timing>(), vec!["kind".into(), "name".into()]].concat();
+    known.extend(blank.info().online.map(|_| keys::<Online>()).unwrap_or_default());
     known.extend(blank.takes_sets().then(keys::<Draw>).unwrap_or_default());
-    known.extend(blank.trains().map(|_| keys::<Learning>()).unwrap_or_default());
+    known.extend(blank.info().trains.map(|_| keys::<Learning>()).unwrap_or_default());
     refuse_unknown(table, known)?;
-    let name = table.get("name").map_or(Some(kind), Value::as_str);
+    let name = table.get("name").unwrap_or(&table["kind"]).as_str();
     Ok(StageConfig {
         name: name.ok_or("`name` should be text")?.to_owned(),
-        kind: read?,
+        kind: kind(read_own(table)?), // Other kinds have keys of the same names, such as `temperature`.
+        online: if blank.info().online.is_some() { read_own(table)? } else { Online::default() },
         timing: read_own(table)?,
         draw: read_own(table)?,
         learning: read_own(table)?,
     })
-}
-
-pub(crate) fn own_keys<T: Default + Serialize + DeserializeOwned>(
-    table: &Table,
-    kind: fn(T) -> StageKind,
-) -> OwnKeys {
-    OwnKeys { known: keys::<T>(), blank: kind(T::default()), read: read_own(table).map(kind) }
 }
 
 fn kinds() -> String {

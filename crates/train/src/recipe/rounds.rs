@@ -1,6 +1,7 @@
 //! From stages and the loop to the rounds of a run, in order.
 
 use hopscotch_agent::Method;
+use itertools::Itertools;
 
 use super::{Recipe, StageConfig};
 use crate::stages::{Input, StageKind};
@@ -76,13 +77,9 @@ impl Recipe {
 
     /// The other models that it calls on, as `--model` names them, each once.
     pub fn other_models(&self) -> Vec<String> {
-        let mut names = Vec::new();
-        for stage in self.running() {
-            names.extend(stage.kind.clone().other_models().into_iter().map(std::mem::take));
-        }
-        names.sort();
-        names.dedup();
-        names
+        let mut stages: Vec<_> = self.running().cloned().collect();
+        let names = stages.iter_mut().flat_map(StageConfig::other_models);
+        names.map(std::mem::take).sorted().dedup().collect()
     }
 
     pub(crate) fn has(&self, is_wanted: impl Fn(&StageKind) -> bool) -> bool {
@@ -99,13 +96,18 @@ impl Recipe {
     pub(crate) fn method(&self) -> Option<Method> {
         let mut training = self.stages.iter().filter(|stage| stage.kind.trains_solver());
         let last = training.clone().rfind(|stage| self.runs(stage)).or(training.next_back());
-        let methods = last.map(|stage| stage.kind.methods()).unwrap_or_default();
+        let methods = last.map(|stage| stage.kind.info().methods).unwrap_or_default();
         self.dev.method.or(methods.into_iter().find(|method| Method::ALL.contains(method)))
     }
 
     /// Whether it makes questions of its own from the corpus.
     pub(crate) fn makes_questions(&self) -> bool {
         self.holds_out() || self.running().any(|stage| stage.kind.makes_questions(stage))
+    }
+
+    /// Whether it names something to search.
+    pub(crate) fn has_index(&self) -> bool {
+        self.index.is_some() || self.corpus.is_some()
     }
 
     /// Whether its `index` is the address of a retrieval server.
@@ -115,6 +117,6 @@ impl Recipe {
 
     /// Whether it has a proposer beside the solver.
     pub(crate) fn proposes(&self) -> bool {
-        self.has(|kind| kind.input() == Input::Passages)
+        self.has(|kind| kind.info().input == Input::Passages)
     }
 }

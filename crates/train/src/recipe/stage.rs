@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
+use smart_default::SmartDefault;
 
-use crate::stages::StageKind;
+use super::Online;
+use crate::stages::{StageInfo, StageKind};
 
 /// One kind of work, and how the model learns from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +14,8 @@ pub struct StageConfig {
     /// What `--set`, later stages and the logs call it. By default, its kind.
     pub name: String,
     pub(crate) kind: StageKind,
+    /// Its batches, if it learns online.
+    pub(crate) online: Online,
     /// When it does it.
     pub timing: Timing,
     /// Its questions, if it takes any.
@@ -43,24 +47,30 @@ pub struct Draw {
 }
 
 /// A stage's steps. Each round of a stage has its own schedule.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Learning {
     /// At its peak.
+    #[default(1e-4)]
     pub learning_rate: f64,
     /// The share of the steps over which it rises.
+    #[default(0.05)]
     pub warmup: f64,
     /// Examples a step. In a stage that learns online, questions or passages a batch.
+    #[default(4)]
     pub batch: usize,
     /// Times through the examples, or through each batch's rollouts.
+    #[default(1)]
     pub epochs: usize,
     /// Decoupled.
     pub weight_decay: f64,
     /// The longest gradient.
+    #[default(1.0)]
     pub clip: f64,
     /// Steps between scores, besides the one at the end.
     pub eval_every: Option<usize>,
     /// Whether each round ends in a score. The run's last always does.
+    #[default(true)]
     pub score: bool,
 }
 
@@ -123,29 +133,18 @@ impl Serialize for StageConfig {
             #[serde(flatten)]
             kind: &'a StageKind,
             #[serde(flatten)]
+            online: Option<&'a Online>,
+            #[serde(flatten)]
             timing: &'a Timing,
             #[serde(flatten)]
             draw: Option<&'a Draw>,
             #[serde(flatten)]
             learning: Option<&'a Learning>,
         }
-        let Self { name, kind, timing, draw, learning } = self;
-        let (draw, learning) = (kind.takes_sets().then_some(draw), kind.trains().map(|_| learning));
-        Keys { name, kind, timing, draw, learning }.serialize(serializer)
-    }
-}
-
-impl Default for Learning {
-    fn default() -> Self {
-        Self {
-            learning_rate: 1e-4,
-            warmup: 0.05,
-            batch: 4,
-            epochs: 1,
-            weight_decay: 0.0,
-            clip: 1.0,
-            eval_every: None,
-            score: true,
-        }
+        let Self { name, kind, online, timing, draw, learning } = self;
+        let StageInfo { online: stage, trains, .. } = kind.info();
+        let (online, learning) = (stage.map(|_| online), trains.map(|_| learning));
+        let draw = kind.takes_sets().then_some(draw);
+        Keys { name, kind, online, timing, draw, learning }.serialize(serializer)
     }
 }

@@ -6,15 +6,18 @@ use hopscotch_agent::{Method, Pack, metrics::normalize};
 use hopscotch_data::{Question, Storage};
 use hopscotch_selfplay::method_for;
 use hopscotch_synth::{SftExample, read_chats};
+use itertools::Itertools;
 
 use super::questions::UNTYPED;
-use super::sets::{self, SAMPLE, Split};
+use super::sets::{SetReader, Split};
 use super::{digest, random};
 use crate::error::{AtFile, require};
 use crate::recipe::{StageConfig, without_folders};
+use crate::stages::StageInfo;
 use crate::{Error, Recipe, Result};
 
 /// What a recipe trains on, and is scored on.
+#[derive(Default)]
 pub struct Data {
     train: BTreeMap<String, Vec<Question>>,
     /// Each with its set's name.
@@ -30,28 +33,24 @@ pub struct Data {
 impl Data {
     /// Reads them from `files`, and checks that `pack` and the recipe's index can serve the questions.
     pub fn read(files: &dyn Storage, recipe: &Recipe, pack: &Pack) -> Result<Self> {
-        let (train, dev, chats) = Default::default();
-        let (searches, method) = (recipe.makes_questions(), recipe.method());
-        let mut data = Self { train, dev, chats, leaked: 0, searches, method };
-        require(
-            !recipe.makes_questions() || recipe.index.is_some() || recipe.corpus.is_some(),
-            || {
-                "this recipe makes its questions from documents; give --set corpus=FOLDER, --index \
+        let (sets, method) = (SetReader { files, recipe, pack }, recipe.method());
+        let mut data = Self { searches: recipe.makes_questions(), method, ..Self::default() };
+        require(!data.searches || recipe.has_index(), || {
+            "this recipe makes its questions from documents; give --set corpus=FOLDER, --index \
              INDEX, or --index sample to try it on the built-in sample"
-                    .into()
-            },
-        )?;
+                .into()
+        })?;
         if recipe.holds_out() {
             pack.check_method(method.unwrap_or_default())?;
         }
         for name in &recipe.dev.sets {
-            let mut questions = answered(files, recipe, name, Split::Dev)?;
-            data.searches |= check_set(recipe, pack, name, &questions, method.as_slice())?;
+            let mut questions = sets.answered(name, Split::Dev)?;
+            data.searches |= sets.check(name, &questions, method.as_slice())?;
             questions.truncate(recipe.dev.questions.unwrap_or(usize::MAX));
             data.dev.extend(questions.into_iter().map(|it| (without_folders(name), it)));
         }
         for stage in recipe.running() {
-            data.read_stage(files, recipe, pack, stage).map_err(|error| match error {
+            data.read_stage(&sets, stage).map_err(|error| match error {
                 Error::Invalid(why) => Error::Invalid(format!("stage {}: {why}", stage.name)),
                 other => other,
             })?;
@@ -59,22 +58,17 @@ impl Data {
         Ok(data)
     }
 
-    fn read_stage(
-        &mut self,
-        files: &dyn Storage,
-        recipe: &Recipe,
-        pack: &Pack,
-        stage: &StageConfig,
-    ) -> Result<()> {
-        let methods = stage.kind.methods();
+    fn read_stage(&mut self, sets: &SetReader, stage: &StageConfig) -> Result<()> {
+        let SetReader { files, recipe, pack } = *sets;
+        let StageInfo { methods, hops, .. } = stage.kind.info();
         methods.iter().try_for_each(|&method| pack.check_method(method))?;
-        stage.kind.check_pack(pack)?;
+        hops.map(|hops| pack.check_hops(hops)).transpose()?;
         self.searches |= methods.iter().any(|method| method.searches());
         for name in recipe.origins(stage) {
             if !self.train.contains_key(name) {
-                self.read_training_set(files, recipe, name)?;
+                self.read_training_set(sets, name)?;
             }
-            self.searches |= check_set(recipe, pack, name, self.set(name), &methods)?;
+            self.searches |= sets.check(name, self.set(name), &methods)?;
         }
         if !recipe.is_handed_questions(stage) {
             self.check_types(stage)?;
@@ -87,20 +81,15 @@ impl Data {
         Ok(())
     }
 
-    fn read_training_set(
-        &mut self,
-        files: &dyn Storage,
-        recipe: &Recipe,
-        name: &str,
-    ) -> Result<()> {
+    fn read_training_set(&mut self, sets: &SetReader, name: &str) -> Result<()> {
         let identity = |one: &Question| (normalize(&one.question), one.document.clone());
         let held_out: HashSet<_> = self.dev.iter().map(|(_, it)| identity(it)).collect();
-        let mut questions = answered(files, recipe, name, Split::Train)?;
+        let mut questions = sets.answered(name, Split::Train)?;
         self.leaked += questions.extract_if(.., |it| held_out.contains(&identity(it))).count();
         require(!questions.is_empty(), || {
             format!("every question of {name} is in dev too; score on others than it trains on")
         })?;
-        random(recipe.seed, &without_folders(name)).shuffle(&mut questions);
+        random(sets.recipe.seed, &without_folders(name)).shuffle(&mut questions);
         self.train.insert(name.to_owned(), questions);
         Ok(())
     }
@@ -113,10 +102,8 @@ impl Data {
     /// A sentence for each set: how many questions it has, and the methods that they call for.
     pub fn describe(&self) -> impl Iterator<Item = String> {
         let counted = |questions: &mut dyn Iterator<Item = &Question>| {
-            let mut counts = BTreeMap::<_, usize>::new();
-            questions.for_each(|it| *counts.entry(self.method_for(it).name()).or_default() += 1);
-            let each = counts.iter().map(|(method, count)| format!("{count} for {method}"));
-            each.collect::<Vec<_>>().join(", ")
+            let counts = questions.counts_by(|it| self.method_for(it).name()).into_iter().sorted();
+            counts.map(|(method, count)| format!("{count} for {method}")).join(", ")
         };
         let train = self.train.iter().map(move |(name, set)| {
             format!("Training questions in {}: {}", without_folders(name), counted(&mut set.iter()))
@@ -173,48 +160,8 @@ impl Data {
             let parts = questions.map(|it| (&it.question, &it.golden_answers, &it.document));
             digest(&serde_json::json!(parts.collect::<Vec<_>>()).to_string())
         }
-        let sets = self
-            .train
-            .iter()
-            .map(|(name, set)| (format!("set {}", without_folders(name)), of(set.iter())));
+        let sets = self.train.iter().map(|(name, set)| (without_folders(name), of(set.iter())));
+        let sets = sets.map(|(name, digest)| (format!("set {name}"), digest));
         sets.chain([("dev questions".into(), of(self.dev.iter().map(|(_, question)| question)))])
     }
-}
-
-fn answered(
-    files: &dyn Storage,
-    recipe: &Recipe,
-    name: &str,
-    split: Split,
-) -> Result<Vec<Question>> {
-    let mut questions = sets::read(files, recipe, name, split)?;
-    questions.retain(|question| !question.golden_answers.is_empty());
-    require(!questions.is_empty(), || format!("no question of {name} has an answer"))?;
-    Ok(questions)
-}
-
-/// Whether the set needs the index. With no `methods`, each question's gold decides.
-fn check_set(
-    recipe: &Recipe,
-    pack: &Pack,
-    name: &str,
-    questions: &[Question],
-    methods: &[Method],
-) -> Result<bool> {
-    let methods: HashSet<Method> = match methods {
-        [] => questions.iter().map(method_for).collect(),
-        given => given.iter().copied().collect(),
-    };
-    methods.iter().try_for_each(|&method| pack.check_method(method))?;
-    let searches = methods.iter().any(|method| method.searches());
-    require(
-        !searches || name == SAMPLE || recipe.index.is_some() || recipe.corpus.is_some(),
-        || {
-            format!(
-                "the questions of {name} need something to search; give --index INDEX (from \
-             `hopscotch index YOUR_CORPUS --out INDEX`), or --set corpus=FOLDER"
-            )
-        },
-    )?;
-    Ok(searches)
 }

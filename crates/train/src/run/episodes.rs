@@ -32,7 +32,7 @@ pub(super) enum Outcome<T> {
 
 /// By hand, since an untagged enum would hide why a result cannot be read, such as its version.
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Outcome<T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let line = Value::deserialize(from)?;
         match line["question"].as_str().zip(line["error"].as_str()) {
             Some((question, error)) => {
@@ -201,15 +201,12 @@ pub(crate) fn play_groups(
         let traces = grpo::roll_out(task, &agent.pack, retriever, &policy, Some(&critic), rollouts);
         Ok(Group::new(&questions[place], traces.await?))
     };
-    Episodes::on(questions, "rolling out", rollouts).play(
-        training,
-        play,
-        |place, group: Group, _| {
-            let count = group.rollouts.iter().map(|it| tokens(&it.trace)).sum();
-            take(place, group);
-            count
-        },
-    )
+    let episodes = Episodes::on(questions, "rolling out", rollouts);
+    episodes.play(training, play, |place, group: Group, _| {
+        let count = group.rollouts.iter().map(|it| tokens(&it.trace)).sum();
+        take(place, group);
+        count
+    })
 }
 
 /// What keys the draws of one subject's `number`th episode.

@@ -99,16 +99,10 @@ impl DevSet {
             let trace = session.play(task(setup.data.method_for(question), question), 0, |_| {});
             let trace = trace.await?;
             let scored = Scored::of(item, eval::Outcome::Trace(trace.clone().into()));
-            let ans_f1 =
-                scored.scores.get(&Metric::AnsF1).filter(|_| self.accuracy == Metric::AnsF1);
+            let ans_f1 = scored.scores.get(&Metric::AnsF1).copied();
+            let ans_f1 = ans_f1.filter(|_| self.accuracy == Metric::AnsF1);
             let (id, golden_answers) = (item.id.clone(), item.golden_answers.clone());
-            Ok(Answered {
-                id,
-                golden_answers,
-                right: scored.is_right(),
-                ans_f1: ans_f1.copied(),
-                trace,
-            })
+            Ok(Answered { id, golden_answers, right: scored.is_right(), ans_f1, trace })
         };
         let mut episodes = Episodes::on(&questions, "scoring", 1);
         episodes.journal = Some(answers_file(step));

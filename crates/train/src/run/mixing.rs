@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-/// Takes things of each kind as often as the kind's weight says.
-pub(crate) struct Thinning<K>(BTreeMap<K, f64>);
+use smart_default::SmartDefault;
 
-impl<K> Default for Thinning<K> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
+/// Takes things of each kind as often as the kind's weight says.
+#[derive(SmartDefault)]
+pub(crate) struct Thinning<K>(BTreeMap<K, f64>);
 
 impl<K: Ord> Thinning<K> {
     /// How many times to take the next of this kind. Fractions are owed until they add up.

@@ -95,7 +95,7 @@ fn end_round(training: &mut Training) -> Result<()> {
     if stage.kind.trains_solver() && (stage.learning.score || is_last) {
         evaluate(training)?;
     }
-    if let Some(weights) = stage.kind.trains() {
+    if let Some(weights) = stage.kind.info().trains {
         // A whole model is too large to keep for every round.
         if recipe.tuning == Tuning::Lora {
             training.model.write(weights, training.files, &format!("rounds/{name}"))?;

@@ -31,9 +31,8 @@ impl<'a> Passages<'a> {
                  questions with --set dev=FILE"
                     .into()
             })?;
-            hidden.extend(
-                keep_back(all, recipe.dev.held_out, recipe.seed).iter().map(|it| it.id.clone()),
-            );
+            let kept = keep_back(all, recipe.dev.held_out, recipe.seed);
+            hidden.extend(kept.iter().map(|it| it.id.clone()));
         }
         let (held_out, train) = all.iter().partition(|it| hidden.contains(&it.id));
         let hide = |whole: Rc<dyn Retriever>| {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hopscotch_formats::Evaluation;
+use hopscotch_formats::{Evaluation, Scores};
 
 use super::evaluate::DevSet;
 use super::{Setup, Training, dev, folder};
@@ -65,11 +65,9 @@ pub(super) fn write(training: &mut Training) -> Result<()> {
     if let Some(last) = scores.last() {
         text += "\n| After | Step | Questions | EM | F1 | Accuracy |\n|---|---|---|---|---|---|\n";
         for Evaluation { stage, step, scores: it, .. } in scores {
-            let _ = writeln!(
-                text,
-                "| {stage} | {step} | {} | {:.3} | {:.3} | {:.3} |",
-                it.n, it.em, it.f1, it.accuracy
-            );
+            let Scores { n, em, f1, accuracy } = it;
+            let _ =
+                writeln!(text, "| {stage} | {step} | {n} | {em:.3} | {f1:.3} | {accuracy:.3} |");
         }
         let since = last.difference.as_ref().map(|it| it.since.as_str());
         let earlier = scores.iter().rfind(|it| it.step < last.step && Some(&*it.stage) == since);

@@ -16,7 +16,6 @@ use crate::recipe::without_folders;
 use crate::{Error, Recipe, Result};
 
 /// A recipe, with what it names opened.
-#[non_exhaustive]
 pub struct Setup {
     /// What the run folder calls the recipe.
     pub name: String,
@@ -103,13 +102,9 @@ impl Setup {
     /// is free of labels.
     pub fn labelled(&self) -> Vec<String> {
         let mut names: BTreeSet<String> = self.data.labelled().collect();
-        let starts = [
-            (&self.adapter, &self.recipe.adapter),
-            (&self.proposer, &self.recipe.proposer_adapter),
-        ];
-        for (adapter, name) in
-            starts.into_iter().filter_map(|(it, name)| Some((it.as_ref()?, name)))
-        {
+        let names_given = [&self.recipe.adapter, &self.recipe.proposer_adapter];
+        for (adapter, name) in [&self.adapter, &self.proposer].into_iter().zip(names_given) {
+            let Some(adapter) = adapter else { continue };
             let name = name.as_deref().map_or("the starting adapter".into(), without_folders);
             let unknown = || vec![format!("whatever trained {name}")];
             names.extend(adapter.provenance().labelled.clone().unwrap_or_else(unknown));

@@ -63,13 +63,8 @@ struct Header {
 
 pub(super) fn save(files: &dyn Storage, cursor: &Cursor, model: &Model) -> Result<()> {
     let (trainer, parked) = (&model.trainer, model.parked.keys().copied().collect());
-    let shapes = trainer.state_shapes();
-    let header = Header {
-        cursor: cursor.clone(),
-        optimiser_steps: trainer.optimiser_steps(),
-        shapes,
-        parked,
-    };
+    let (optimiser_steps, shapes) = (trainer.optimiser_steps(), trainer.state_shapes());
+    let header = Header { cursor: cursor.clone(), optimiser_steps, shapes, parked };
     let written = files.write(FILE, &mut |file| {
         let mut digest = CRC.digest();
         let mut put = |bytes: &[u8]| {

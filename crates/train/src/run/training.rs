@@ -89,7 +89,7 @@ impl<'a> Training<'a> {
 
     /// Where its episodes, or those of its present batch, are kept as they finish.
     pub fn journal(&self) -> String {
-        match self.stage().kind.online() {
+        match self.stage().kind.info().online {
             Some(_) => folder::batch_file("playing", self.name(), self.cursor.round_step),
             None => format!("groups/{}.jsonl", self.name()),
         }
@@ -151,12 +151,10 @@ impl<'a> Training<'a> {
 
     /// A sentence to follow another, if any examples were `too_long`.
     pub fn left_out(&self, too_long: usize) -> String {
+        let longest = self.longest();
         match too_long {
             0 => String::new(),
-            _ => format!(
-                " {too_long} of over {} tokens were left out; see max_tokens.",
-                self.longest()
-            ),
+            _ => format!(" {too_long} of over {longest} tokens were left out; see max_tokens."),
         }
     }
 

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 /// News from a run.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Report<'a> {
     /// A sentence worth keeping on the screen.
     Note(&'a str),
@@ -14,7 +13,6 @@ pub enum Report<'a> {
 
 /// Where a run is.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Status {
     /// The stage or its round, such as `self-play-1`.
     pub stage: String,
@@ -46,13 +44,8 @@ pub(crate) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(observer: &'a mut dyn FnMut(Report)) -> Self {
-        Self {
-            observer,
-            status: Status::default(),
-            began: Instant::now(),
-            done_before: 0,
-            tokens: 0,
-        }
+        let (status, began) = (Status::default(), Instant::now());
+        Self { observer, status, began, done_before: 0, tokens: 0 }
     }
 
     pub fn note(&mut self, text: impl AsRef<str>) {

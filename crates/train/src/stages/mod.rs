@@ -9,8 +9,9 @@ mod search_r1;
 
 use std::ops::{Deref, DerefMut, Range};
 
-use hopscotch_agent::{Method, Pack};
+use hopscotch_agent::Method;
 use serde::Serialize;
+use smart_default::SmartDefault;
 
 use crate::learn::OnlineStage;
 use crate::recipe::{Checked, StageConfig, read};
@@ -20,10 +21,13 @@ use crate::{Recipe, Result, Setup};
 /// What a recipe calls the model in training, where it could name another.
 const ITSELF: &str = "self";
 
-/// What a kind of stage does. The defaults suit one that trains the solver on its `sets`.
+/// What a kind of stage does.
 pub(crate) trait Stage {
     /// Does a round's work. After a kill it is called again, and the run's journals skip what is done.
     fn run(&self, training: &mut Training) -> Result<()>;
+
+    /// What it takes, plays and trains.
+    fn info(&self) -> StageInfo<'_>;
 
     /// Refuses values that its own keys may not take.
     fn check(&self, stage: &StageConfig) -> Checked;
@@ -33,24 +37,9 @@ pub(crate) trait Stage {
         Ok(())
     }
 
-    /// Refuses prompts that cannot serve it, beyond lacking its [`methods`](Self::methods).
-    fn check_pack(&self, _: &Pack) -> Result<()> {
-        Ok(())
-    }
-
     /// Refuses [`other_models`](Self::other_models) that cannot serve it, once they are loaded.
     fn check_models(&self, _: &Setup) -> Result<()> {
         Ok(())
-    }
-
-    /// The methods that it plays; none if each question's gold decides.
-    fn methods(&self) -> Vec<Method> {
-        Vec::new()
-    }
-
-    /// The weights that it changes. With none, it has no keys for learning.
-    fn trains(&self) -> Option<Weights> {
-        Some(Weights::Solver)
     }
 
     /// Whether `recipe` has it play without learning.
@@ -58,29 +47,19 @@ pub(crate) trait Stage {
         false
     }
 
-    /// Itself, if it learns from each batch of rollouts before it draws the next.
-    fn online(&self) -> Option<&dyn OnlineStage> {
-        None
-    }
-
     /// The numbers of its rounds, from 0, if it has any other than a single one.
     fn rounds(&self, _: &Recipe) -> Option<Range<usize>> {
         None
     }
 
-    /// What it works from.
-    fn input(&self) -> Input {
-        Input::Sets
-    }
-
     /// Whether a later stage may name it as a set.
     fn gives_questions(&self) -> bool {
-        self.trains().is_none()
+        self.info().trains.is_none()
     }
 
     /// Whether it makes questions of its own from the corpus.
     fn makes_questions(&self, _: &StageConfig) -> bool {
-        self.input() == Input::Passages
+        self.info().input == Input::Passages
     }
 
     /// Whether the stages before it left it nothing, so that it is passed over.
@@ -96,6 +75,28 @@ pub(crate) trait Stage {
     /// The files of chats that it learns from.
     fn chats(&mut self) -> &mut [String] {
         &mut []
+    }
+}
+
+/// What the run must know of a stage. The default is one that trains the solver on its `sets`.
+#[derive(SmartDefault)]
+pub(crate) struct StageInfo<'a> {
+    #[default(Input::Sets)]
+    pub input: Input,
+    /// The methods that it plays; none if each question's gold decides.
+    pub methods: Vec<Method>,
+    /// The most hops that it asks a proposer for.
+    pub hops: Option<u32>,
+    /// The weights that it changes. With none, it has no keys for learning.
+    #[default(Some(Weights::Solver))]
+    pub trains: Option<Weights>,
+    /// Itself, if it learns from each batch of rollouts before it draws the next.
+    pub online: Option<&'a dyn OnlineStage>,
+}
+
+impl StageInfo<'_> {
+    pub fn playing(method: Method) -> Self {
+        Self { methods: vec![method], ..Self::default() }
     }
 }
 
@@ -125,9 +126,9 @@ macro_rules! kinds {
         impl StageKind {
             pub const NAMES: &[&str] = &[$($name),+];
 
-            pub fn read(name: &str, table: &toml::Table) -> Option<read::OwnKeys> {
+            pub fn read(name: &str, table: &toml::Table) -> Option<Result<StageConfig, String>> {
                 match name {
-                    $($name => Some(read::own_keys(table, Self::$variant)),)+
+                    $($name => Some(read::stage(table, Self::$variant)),)+
                     _ => None,
                 }
             }
@@ -166,11 +167,11 @@ kinds! {
 
 impl StageKind {
     pub fn takes_sets(&self) -> bool {
-        matches!(self.input(), Input::Sets | Input::OptionalSets)
+        matches!(self.info().input, Input::Sets | Input::OptionalSets)
     }
 
     /// Whether it changes the model that answers.
     pub fn trains_solver(&self) -> bool {
-        self.trains() == Some(Weights::Solver)
+        self.info().trains == Some(Weights::Solver)
     }
 }

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::support::{InMemory, checkpoint, engine};
-use crate::learn::{Batch, Online, OnlineStage, reinforce};
+use crate::learn::online::{Batch, OnlineStage, reinforce};
 use crate::run::{Training, train_by};
 use crate::{Data, Recipe, Setup};
 
@@ -100,7 +100,7 @@ impl World {
         setup.search(std::rc::Rc::new(self.shelf), self.shelf.0.iter().map(stored).collect());
         setup.adapter = Some(start.clone());
         let work = |training: &mut Training| match &training.stage().kind {
-            kind if flipped => reinforce(training, &Flipped(kind.online().unwrap())),
+            kind if flipped => reinforce(training, &Flipped(kind.info().online.unwrap())),
             kind => kind.run(training),
         };
         train_by(&setup, &out, &mut |_| {}, &work).unwrap();
@@ -120,10 +120,6 @@ impl World {
 struct Flipped<'a>(&'a dyn OnlineStage);
 
 impl OnlineStage for Flipped<'_> {
-    fn settings(&self) -> &Online {
-        self.0.settings()
-    }
-
     fn roll_out(&self, training: &mut Training, questions: &[Question]) -> crate::Result<Batch> {
         let mut batch = self.0.roll_out(training, questions)?;
         let advantages = batch.groups.iter_mut().flatten().flat_map(|it| &mut it.advantages);

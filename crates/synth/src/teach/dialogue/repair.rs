@@ -12,7 +12,6 @@ use crate::teach::evidence::{Evidence, is_yes_or_no};
 
 /// Who mends a rollout.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Teacher<'a> {
     /// The question's gold steps.
     Gold,

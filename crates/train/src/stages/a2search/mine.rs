@@ -1,43 +1,36 @@
 //! A2Search's mining as a stage: its questions are handed on with the other answers that it finds.
 
-use hopscotch_agent::{Method, Policy};
+use hopscotch_agent::Method;
 use hopscotch_runtime::{PolicyOptions, Session};
 use hopscotch_selfplay::mining::{self, Funnel, Mined, Sampler, Settings};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use crate::recipe::{Checked, StageConfig, public_name, sampling, within};
 use crate::run::episodes::{Episodes, episode};
 use crate::run::{Training, Weights, questions};
-use crate::stages::{ITSELF, Stage};
+use crate::stages::{ITSELF, Stage, StageInfo};
 use crate::{Result, Setup};
 
 /// A2Search's search for other valid answers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Mine {
     /// Those that are sampled: `self`, or models as `--model` names them.
+    #[default(vec![ITSELF.into()])]
     models: Vec<String>,
     /// Those that vote.
     judges: Vec<String>,
     /// How the sampled ones answer.
+    #[default(Method::Search)]
     method: Method,
     /// Of the sampled ones.
+    #[default(1.0)]
     temperature: f64,
     #[serde(flatten)]
     settings: Settings,
-}
-
-impl Default for Mine {
-    fn default() -> Self {
-        Self {
-            models: vec![ITSELF.into()],
-            judges: Vec::new(),
-            method: Method::Search,
-            temperature: 1.0,
-            settings: Settings::default(),
-        }
-    }
 }
 
 impl Stage for Mine {
@@ -52,17 +45,15 @@ impl Stage for Mine {
         };
         let greedy = |judge: &Session| judge.model.policy(&PolicyOptions::default());
         let judges: Vec<_> = named(&self.judges)?.into_iter().map(greedy).collect();
-        let judges: Vec<&dyn Policy> = judges.iter().map(AsRef::as_ref).collect();
         let (models, settings) = (named(&self.models)?, &self.settings);
         let play = async |place: usize| {
             let options = |number| sampling.for_episode(episode(place, number));
-            let policies: Vec<_> =
-                models.iter().map(|it| move |number| it.model.policy(&options(number))).collect();
-            let samplers = models.iter().zip(&policies);
-            let samplers: Vec<_> = samplers
-                .map(|(it, policy)| Sampler { pack: &it.pack, method: self.method, policy })
-                .collect();
-            mining::mine(&questions[place], &samplers, &judges, retriever, settings).await
+            let samplers = models.iter().map(|it| {
+                let policy = move |number| it.model.policy(&options(number));
+                Sampler { pack: &it.pack, method: self.method, policy }
+            });
+            mining::mine(&questions[place], &samplers.collect_vec(), &judges, retriever, settings)
+                .await
         };
         let mut found = Vec::new();
         let episodes = Episodes::on(&questions, "mining answers", self.settings.samples);
@@ -71,7 +62,7 @@ impl Stage for Mine {
             0
         })?;
 
-        let public = |names: &[String]| names.iter().map(|it| public_name(it)).collect::<Vec<_>>();
+        let public = |names: &[String]| names.iter().map(|it| public_name(it)).collect_vec();
         let credit = json!({
             "models": public(&self.models), "judges": public(&self.judges), "method": self.method,
             "samples": self.settings.samples, "votes": settings.votes_needed(judges.len())?,
@@ -93,6 +84,10 @@ impl Stage for Mine {
         questions::hand_on(training, &questions)
     }
 
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo { trains: None, ..StageInfo::playing(self.method) }
+    }
+
     fn check(&self, _: &StageConfig) -> Checked {
         if self.models.is_empty() || self.judges.is_empty() {
             return Err(
@@ -107,14 +102,6 @@ impl Stage for Mine {
     fn check_models(&self, setup: &Setup) -> Result<()> {
         let mut others = self.models.iter().filter(|name| *name != ITSELF);
         others.try_for_each(|name| Ok(setup.model(name)?.pack.check_method(self.method)?))
-    }
-
-    fn methods(&self) -> Vec<Method> {
-        vec![self.method]
-    }
-
-    fn trains(&self) -> Option<Weights> {
-        None
     }
 
     fn other_models(&mut self) -> Vec<&mut String> {

@@ -8,65 +8,47 @@ use hopscotch_grad::Example;
 use hopscotch_selfplay::acesearcher::{self, Group, Pair, PairKind, Settings};
 use hopscotch_selfplay::{is_right, method_for};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::learn::learn_from;
 use crate::recipe::{Checked, StageConfig, mix, positive, preference, within};
 use crate::run::episodes::{Episodes, episode, task, tokens};
 use crate::run::mixing::Thinning;
 use crate::run::{Training, Weights, questions};
-use crate::stages::Stage;
+use crate::stages::{Stage, StageInfo};
 use crate::{Recipe, Result};
 
 /// AceSearcher's second stage: rollouts, then DPO.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SelfPlay {
     /// Times that it samples and then learns.
+    #[default(1)]
     rounds: usize,
     /// The first round's number, for a run that carries on from another's checkpoint.
+    #[default(1)]
     first_round: usize,
-    /// The paper's m.
-    plans: usize,
-    /// The paper's m′.
-    solutions: usize,
-    /// The most plans drawn in search of distinct ones.
-    draws: usize,
+    #[serde(flatten)]
+    settings: Settings,
     /// Of the rollouts.
+    #[default(0.7)]
     temperature: f64,
     /// Of the rollouts.
+    #[default(0.99)]
     top_p: f64,
-    /// The least log-probability of a plan that is solved, and of a reply that `forks` compares.
-    floor: Option<f64>,
     /// Which replies are paired.
+    #[default(Pairing::Extremes)]
     pairing: Pairing,
     /// How often each kind of pair is taken: 0 leaves it out, and one not named has 1.
     mix: BTreeMap<PairKind, f64>,
     /// The kinds of reply that are also imitated, in each group's likeliest right solution.
     imitate: Vec<PairKind>,
     /// DPO's β.
+    #[default(0.1)]
     beta: f64,
     /// The weight of the chosen reply's likelihood.
+    #[default(0.2)]
     nll: f64,
-}
-
-impl Default for SelfPlay {
-    fn default() -> Self {
-        Self {
-            rounds: 1,
-            first_round: 1,
-            plans: 3,
-            solutions: 4,
-            draws: 8,
-            temperature: 0.7,
-            top_p: 0.99,
-            floor: None,
-            pairing: Pairing::Extremes,
-            mix: BTreeMap::new(),
-            imitate: Vec::new(),
-            beta: 0.1,
-            nll: 0.2,
-        }
-    }
 }
 
 /// Which of a group's replies are paired.
@@ -113,20 +95,25 @@ impl Stage for SelfPlay {
         })
     }
 
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo::default()
+    }
+
     fn check(&self, _: &StageConfig) -> Checked {
-        if self.plans == 1 && self.solutions == 1 {
+        let Settings { plans, solutions, draws, floor } = self.settings;
+        if plans == 1 && solutions == 1 {
             return Err(
                 "one plan with one solution gives no pair; raise `plans` or `solutions`".into()
             );
         }
         within("rounds", self.rounds, 0..=100)?;
         within("first_round", self.first_round, 1..=1000)?;
-        within("plans", self.plans, 1..=32)?;
-        within("solutions", self.solutions, 1..=32)?;
-        within("draws", self.draws, self.plans..=128)?;
+        within("plans", plans, 1..=32)?;
+        within("solutions", solutions, 1..=32)?;
+        within("draws", draws, plans..=128)?;
         positive("temperature", self.temperature, 10.0)?;
         positive("top_p", self.top_p, 1.0)?;
-        within("floor", self.floor.unwrap_or(-1.0), -1000.0..=-1.0)?;
+        within("floor", floor.unwrap_or(-1.0), -1000.0..=-1.0)?;
         mix(&self.mix)?;
         preference(self.beta, self.nll)
     }
@@ -150,8 +137,7 @@ impl SelfPlay {
         figures: &mut Rollouts,
     ) -> Result<(Vec<Pair>, Vec<Example>)> {
         let questions = questions::of_round(training)?;
-        let (Self { plans, solutions, draws, .. }, floor) = (self, self.floor.map(|it| it as f32));
-        let settings = Settings { plans: *plans, solutions: *solutions, draws: *draws, floor };
+        let Settings { plans, solutions, floor, .. } = self.settings;
         let mut sampling = training.sampling("", self.temperature, self.top_p);
         // Runs of version 1 key these draws by the round alone.
         sampling.seed = training.random(training.name()).u64(..);
@@ -160,11 +146,11 @@ impl SelfPlay {
             let (question, retriever) = (&questions[place], solver.retriever.as_deref());
             let (task, golds) = (task(method_for(question), question), &question.golden_answers);
             let policy = |number| solver.policy(episode(place, number));
-            acesearcher::play(task, golds, &solver.pack, retriever, policy, &settings).await
+            acesearcher::play(task, golds, &solver.pack, retriever, policy, &self.settings).await
         };
 
         let (mut pairs, mut imitated, mut failed) = (Vec::new(), Vec::new(), Vec::new());
-        let episodes = Episodes::on(&questions, "rolling out", self.plans * self.solutions);
+        let episodes = Episodes::on(&questions, "rolling out", plans * solutions);
         episodes.play(training, play, |place, group: Group, status| {
             pairs.extend(match self.pairing {
                 Pairing::Extremes => acesearcher::pairs(&group),
@@ -181,7 +167,7 @@ impl SelfPlay {
             }
             figures.add(&group);
             status.reward = Some(figures.reward);
-            group.plans.iter().flat_map(|plan| &plan.solutions).map(|it| tokens(&it.trace)).sum()
+            group.solutions().map(|it| tokens(&it.trace)).sum()
         })?;
         questions::hand_on(training, &failed)?;
         Ok((pairs, imitated))
@@ -225,7 +211,7 @@ impl Rollouts {
         self.mixed_groups += usize::from(rewards.windows(2).any(|two| two[0] != two[1]));
         self.earned += f64::from(rewards.iter().sum::<f32>());
         self.reward = self.earned / self.solutions.max(1) as f64;
-        for solution in group.plans.iter().flat_map(|plan| &plan.solutions) {
+        for solution in group.solutions() {
             let (trace, golds) = (&solution.trace, &group.golden_answers);
             let was_right = is_right(trace.method, trace.answer(), golds);
             self.malformed += usize::from(was_right && solution.reward == 0.0);

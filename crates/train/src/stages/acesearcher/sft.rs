@@ -11,6 +11,7 @@ use hopscotch_selfplay::method_for;
 use hopscotch_synth::{
     Drill, Drills, Part, SftExample, Student, as_typed, may_teach, sft_examples,
 };
+use itertools::Itertools;
 use pollster::block_on;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,7 @@ use crate::learn::learn_from;
 use crate::recipe::{COUNT, Checked, StageConfig, key_of, mix, within};
 use crate::run::mixing::{Thinning, interleave};
 use crate::run::{Training, hash, questions};
-use crate::stages::{Input, Stage};
+use crate::stages::{Input, Stage, StageInfo};
 
 /// Supervised fine-tuning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +77,10 @@ impl Stage for Sft {
         learn_from(training, |training| training.setup.ranks.on_main(|| self.examples(training)))
     }
 
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo { input: Input::OptionalSets, ..StageInfo::default() }
+    }
+
     fn check(&self, stage: &StageConfig) -> Checked {
         if self.has_only_sets() && stage.draw.sets.is_empty() && !stage.timing.skip {
             return Err("it has nothing to learn from; give it `sets`, `chats` or `drills`".into());
@@ -89,10 +94,6 @@ impl Stage for Sft {
         within("drills.claims", self.drills.claims, counts.clone())?;
         within("drills.tables", self.drills.tables, counts)?;
         mix(&self.mix)
-    }
-
-    fn input(&self) -> Input {
-        Input::OptionalSets
     }
 
     fn makes_questions(&self, _: &StageConfig) -> bool {
@@ -238,8 +239,7 @@ impl Mixture {
             "" => format!("stage {name} has no examples; check its `mix`, `types` and `tokens`"),
             why => format!("stage {name} has no examples.{why}"),
         })?;
-        let parts = examples.iter().map(|(part, count)| format!("{count} {}", key_of(part)));
-        let parts = parts.collect::<Vec<_>>().join(", ");
+        let parts = examples.iter().map(|(part, n)| format!("{n} {}", key_of(part))).join(", ");
         training.note(format!("{name}: {tokens} tokens of examples ({parts}).{left_out}"));
         training.record("lessons", self)
     }

@@ -6,33 +6,31 @@ use hopscotch_selfplay::grpo::{self, Group};
 use hopscotch_synth::{Teacher, repair};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use crate::Result;
 use crate::learn::learn_from;
 use crate::recipe::{Checked, StageConfig, public_name, sampling};
 use crate::run::episodes::{Episodes, episode, task, tokens};
 use crate::run::{Training, Weights, questions};
-use crate::stages::Stage;
+use crate::stages::{Stage, StageInfo};
 
 /// What a recipe calls the teacher that reads out a set's gold steps.
 const GOLD: &str = "gold";
 
 /// CAFE's first stage.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Bootstrap {
     /// `gold`, or a model as `--model` names it.
+    #[default(GOLD.into())]
     teacher: String,
     /// Tries at each question.
+    #[default(1)]
     rollouts: usize,
     /// Of those.
+    #[default(1.0)]
     temperature: f64,
-}
-
-impl Default for Bootstrap {
-    fn default() -> Self {
-        Self { teacher: GOLD.into(), rollouts: 1, temperature: 1.0 }
-    }
 }
 
 /// A wrong rollout, and what its repair teaches: nothing, unless it came to a right answer.
@@ -47,12 +45,12 @@ impl Stage for Bootstrap {
         learn_from(training, |training| self.repair_failures(training))
     }
 
-    fn check(&self, _: &StageConfig) -> Checked {
-        sampling("rollouts", self.rollouts, self.temperature)
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo::playing(Method::Feedback)
     }
 
-    fn methods(&self) -> Vec<Method> {
-        vec![Method::Feedback]
+    fn check(&self, _: &StageConfig) -> Checked {
+        sampling("rollouts", self.rollouts, self.temperature)
     }
 
     fn other_models(&mut self) -> Vec<&mut String> {
@@ -74,8 +72,8 @@ impl Bootstrap {
             let traces =
                 grpo::roll_out(task, student.pack, retriever, &policy, None, self.rollouts).await?;
             let mut failures = Vec::new();
-            for rollout in Group::new(question, traces).rollouts.into_iter().filter(|it| !it.right)
-            {
+            let group = Group::new(question, traces);
+            for rollout in group.rollouts.into_iter().filter(|it| !it.right) {
                 let shown = repair(&rollout.trace, question, teacher, student).await?.into_iter();
                 let examples = shown.map(|it| Example::Turns { turns: it.turns }).collect();
                 failures.push(Failure { trace: rollout.trace, examples });
@@ -85,17 +83,14 @@ impl Bootstrap {
 
         let (mut examples, mut failed, mut repaired) = (Vec::new(), 0, 0);
         let episodes = Episodes::on(&questions, "repairing failures", self.rollouts);
-        episodes.with_other_model(model.is_some()).play(
-            training,
-            play,
-            |_, all: Vec<Failure>, _| {
-                let count = all.iter().map(|failure| tokens(&failure.trace)).sum();
-                failed += all.len();
-                repaired += all.iter().filter(|failure| !failure.examples.is_empty()).count();
-                examples.extend(all.into_iter().flat_map(|failure| failure.examples));
-                count
-            },
-        )?;
+        let episodes = episodes.with_other_model(model.is_some());
+        episodes.play(training, play, |_, all: Vec<Failure>, _| {
+            let count = all.iter().map(|failure| tokens(&failure.trace)).sum();
+            failed += all.len();
+            repaired += all.iter().filter(|failure| !failure.examples.is_empty()).count();
+            examples.extend(all.into_iter().flat_map(|failure| failure.examples));
+            count
+        })?;
         let too_long = training.drop_too_long(&mut examples);
 
         let teacher = match self.teacher.as_str() {

@@ -4,27 +4,24 @@ use hopscotch_agent::Method;
 use hopscotch_selfplay::cafe::shows_feedback_helping;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use crate::Result;
 use crate::recipe::{Checked, StageConfig, positive, within};
 use crate::run::episodes::play_groups;
-use crate::run::{Training, Weights, questions};
-use crate::stages::Stage;
+use crate::run::{Training, questions};
+use crate::stages::{Stage, StageInfo};
 
 /// CAFE's choice of questions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Filter {
     /// Tries at each question.
+    #[default(8)]
     rollouts: usize,
     /// Of those.
+    #[default(1.0)]
     temperature: f64,
-}
-
-impl Default for Filter {
-    fn default() -> Self {
-        Self { rollouts: 8, temperature: 1.0 }
-    }
 }
 
 impl Stage for Filter {
@@ -47,16 +44,12 @@ impl Stage for Filter {
         questions::hand_on(training, if helped.is_empty() { &all } else { &helped })
     }
 
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo { trains: None, ..StageInfo::playing(Method::Feedback) }
+    }
+
     fn check(&self, _: &StageConfig) -> Checked {
         within("rollouts", self.rollouts, 2..=64)?;
         positive("temperature", self.temperature, 10.0)
-    }
-
-    fn methods(&self) -> Vec<Method> {
-        vec![Method::Feedback]
-    }
-
-    fn trains(&self) -> Option<Weights> {
-        None
     }
 }

@@ -9,17 +9,18 @@ use hopscotch_selfplay::cafe::{self, Matching, Pair};
 use hopscotch_selfplay::grpo::Group;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use crate::learn::learn_from;
 use crate::recipe::{Checked, Frozen, Round, StageConfig, preference, within};
 use crate::run::episodes::Episodes;
 use crate::run::folder::batch_file;
 use crate::run::{Precision, Training, Weights};
-use crate::stages::{ITSELF, Input, Stage, StageKind};
+use crate::stages::{ITSELF, Input, Stage, StageInfo, StageKind};
 use crate::{Recipe, Result};
 
 /// CAFE's update of the critic, from the rollouts of the latest `cafe` round.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Rdpo {
     #[serde(flatten)]
@@ -27,6 +28,7 @@ pub(crate) struct Rdpo {
     /// A model that removes unsound pairs.
     judge: Option<String>,
     /// DPO's β.
+    #[default(0.1)]
     beta: f64,
     /// The weight of the chosen reply's likelihood.
     nll: f64,
@@ -34,15 +36,13 @@ pub(crate) struct Rdpo {
     imitate: bool,
 }
 
-impl Default for Rdpo {
-    fn default() -> Self {
-        Self { matching: Matching::default(), judge: None, beta: 0.1, nll: 0.0, imitate: false }
-    }
-}
-
 impl Stage for Rdpo {
     fn run(&self, training: &mut Training) -> Result<()> {
         learn_from(training, |training| self.pair_feedback(training))
+    }
+
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo { input: Input::Rollouts, ..StageInfo::playing(Method::Feedback) }
     }
 
     fn check(&self, _: &StageConfig) -> Checked {
@@ -60,16 +60,8 @@ impl Stage for Rdpo {
             .into())
     }
 
-    fn methods(&self) -> Vec<Method> {
-        vec![Method::Feedback]
-    }
-
     fn rounds(&self, recipe: &Recipe) -> Option<Range<usize>> {
         (recipe.frozen == Some(Frozen::Critic)).then_some(0..0)
-    }
-
-    fn input(&self) -> Input {
-        Input::Rollouts
     }
 
     fn is_starved(&self, training: &Training, _: &StageConfig) -> Result<bool> {
@@ -84,12 +76,12 @@ impl Stage for Rdpo {
 
 impl Rdpo {
     fn pair_feedback(&self, training: &mut Training) -> Result<Vec<Example>> {
+        let pairs_up = |group: &Group| !cafe::pairs(group, &self.matching).is_empty();
         let mut groups = Vec::new();
         for file in training.latest(is_agent).into_iter().flat_map(files_of_groups) {
             if training.files.is_file(&file) {
-                Journal::read(training.files, &file, |group: Group| {
-                    groups
-                        .extend((!cafe::pairs(&group, &self.matching).is_empty()).then_some(group));
+                Journal::read(training.files, &file, |it| {
+                    groups.extend(Some(it).filter(pairs_up))
                 })?;
             }
         }
@@ -133,8 +125,7 @@ fn is_agent(stage: &StageConfig) -> bool {
 }
 
 fn files_of_groups(round: &Round) -> impl Iterator<Item = String> {
-    let batches = round.stage.kind.online().map_or(0, |stage| stage.settings().batches);
-    (0..batches).map(|done| batch_file("groups", &round.name, done))
+    (0..round.stage.online.batches).map(|done| batch_file("groups", &round.name, done))
 }
 
 fn keep_sound<'p>(

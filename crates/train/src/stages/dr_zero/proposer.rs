@@ -1,49 +1,40 @@
 //! Teaches a second adapter to write questions of middling difficulty.
 
 use futures::future::try_join_all;
-use hopscotch_agent::{Method, Pack};
+use hopscotch_agent::Method;
 use hopscotch_data::Question;
 use hopscotch_selfplay::dr_zero::{self, Diversity, FORMAT_WEIGHT, Proposal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use super::sources::Sources;
 use crate::Result;
-use crate::learn::{Batch, Online, OnlineStage, Tally, reinforce};
+use crate::learn::Tally;
+use crate::learn::online::{self, Batch, OnlineStage, reinforce};
 use crate::recipe::{Checked, StageConfig, answers, hops, within};
 use crate::run::episodes::{Episodes, episode, tokens};
 use crate::run::{Training, Weights};
-use crate::stages::{Input, Stage};
+use crate::stages::{Input, Stage, StageInfo};
 
 /// Dr. Zero's proposer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Proposer {
     /// What a question's reward is compared with.
+    #[default(Advantage::Hrpo)]
     advantage: Advantage,
     /// How the solver answers.
+    #[default(Method::Search)]
     method: Method,
     /// The solver's tries at each question.
+    #[default(5)]
     attempts: usize,
     /// Whether the reward has its part for the format.
+    #[default(true)]
     format_reward: bool,
     #[serde(flatten)]
     sources: Sources,
-    #[serde(flatten)]
-    online: Online,
-}
-
-impl Default for Proposer {
-    fn default() -> Self {
-        Self {
-            advantage: Advantage::Hrpo,
-            method: Method::Search,
-            attempts: 5,
-            format_reward: true,
-            sources: Sources::default(),
-            online: Online::default(),
-        }
-    }
 }
 
 /// What a proposed question's reward is compared with.
@@ -61,39 +52,25 @@ impl Stage for Proposer {
         reinforce(training, self)
     }
 
-    fn check(&self, _: &StageConfig) -> Checked {
-        self.online.check(if self.advantage == Advantage::Hrpo { 1 } else { 2 })?;
+    fn info(&self) -> StageInfo<'_> {
+        StageInfo {
+            input: Input::Passages,
+            methods: vec![Method::Propose, self.method],
+            hops: Some(self.sources.most_hops()),
+            trains: Some(Weights::Proposer),
+            online: Some(self),
+        }
+    }
+
+    fn check(&self, stage: &StageConfig) -> Checked {
+        stage.online.check(if self.advantage == Advantage::Hrpo { 1 } else { 2 })?;
         answers("method", self.method)?;
         within("attempts", self.attempts, 2..=64)?;
         hops(&self.sources.hops)
     }
-
-    fn check_pack(&self, pack: &Pack) -> Result<()> {
-        self.sources.check_pack(pack)
-    }
-
-    fn methods(&self) -> Vec<Method> {
-        vec![Method::Propose, self.method]
-    }
-
-    fn trains(&self) -> Option<Weights> {
-        Some(Weights::Proposer)
-    }
-
-    fn online(&self) -> Option<&dyn OnlineStage> {
-        Some(self)
-    }
-
-    fn input(&self) -> Input {
-        Input::Passages
-    }
 }
 
 impl OnlineStage for Proposer {
-    fn settings(&self) -> &Online {
-        &self.online
-    }
-
     fn roll_out(&self, training: &mut Training, _: &[Question]) -> Result<Batch> {
         let by_passage = self.propose_and_solve(training)?;
         let mut groups = match self.advantage {
@@ -101,7 +78,7 @@ impl OnlineStage for Proposer {
             Advantage::Grpo => by_passage,
         };
         groups.iter_mut().for_each(|group| dr_zero::compare(group));
-        self.online.keep(training, &groups)?;
+        online::keep(training, &groups)?;
 
         let all = || groups.iter().flatten();
         let mean = |of: fn(&Proposal) -> f32| all().map(of).sum::<f32>() / all().count() as f32;
@@ -137,9 +114,10 @@ impl OnlineStage for Proposer {
 impl Proposer {
     /// The proposals on each of a batch's passages, with the solver's attempts at them.
     fn propose_and_solve(&self, training: &mut Training) -> Result<Vec<Vec<Proposal>>> {
-        let sampling = self.online.sampling(training);
+        let sampling = online::sampling(training);
         let sources = self.sources.draw(training, training.stage().learning.batch, sampling.seed);
-        let each = if self.advantage == Advantage::Hrpo { 1 } else { self.online.rollouts };
+        let each =
+            if self.advantage == Advantage::Hrpo { 1 } else { training.stage().online.rollouts };
         let weight = if self.format_reward { FORMAT_WEIGHT } else { 0.0 };
         let proposer = training.session(Weights::Proposer, sampling)?;
         let solver = training.session(Weights::Solver, sampling)?;

@@ -1,9 +1,9 @@
 //! What the proposer writes from.
 
-use hopscotch_agent::{Pack, Passage};
+use hopscotch_agent::Passage;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
-use crate::Result;
 use crate::recipe::USUAL_HOPS;
 use crate::run::mixing::hop_counts;
 use crate::run::{Training, random};
@@ -12,25 +12,20 @@ use crate::run::{Training, random};
 const FEWEST_WORDS: usize = 12;
 
 /// What the proposer writes from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Sources {
     /// The shares of one hop, two and so on.
+    #[default(USUAL_HOPS.into())]
     pub hops: Vec<f64>,
     /// Whether it is shown a passage to start from.
+    #[default(true)]
     pub seed_passage: bool,
 }
 
-impl Default for Sources {
-    fn default() -> Self {
-        Self { hops: USUAL_HOPS.into(), seed_passage: true }
-    }
-}
-
 impl Sources {
-    pub fn check_pack(&self, pack: &Pack) -> Result<()> {
-        let most = self.hops.iter().rposition(|&share| share > 0.0).unwrap_or(0) + 1;
-        Ok(pack.check_hops(most as u32)?)
+    pub fn most_hops(&self) -> u32 {
+        self.hops.iter().rposition(|&share| share > 0.0).unwrap_or(0) as u32 + 1
     }
 
     /// A passage and a number of hops for each of `count` questions.

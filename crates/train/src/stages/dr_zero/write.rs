@@ -4,38 +4,37 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use hopscotch_agent::metrics::normalize;
-use hopscotch_agent::{Method, Pack, Trace};
+use hopscotch_agent::{Method, Trace};
 use hopscotch_data::Question;
 use hopscotch_selfplay::dr_zero::{self, Diversity};
 use hopscotch_selfplay::proposed_question;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use super::sources::Sources;
 use crate::Result;
 use crate::recipe::{Checked, StageConfig, hops, sampling, within};
 use crate::run::episodes::{Episodes, episode, tokens};
 use crate::run::{Training, Weights, questions};
-use crate::stages::{Input, Stage};
+use crate::stages::{Input, Stage, StageInfo};
 
 /// The proposer writes a question on each of some passages.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Write {
     /// How many passages.
+    #[default(100)]
     passages: usize,
     /// Tries at each, of which the best formed is kept.
+    #[default(5)]
     proposals: usize,
     /// Of those.
+    #[default(1.0)]
     temperature: f64,
     #[serde(flatten)]
     sources: Sources,
-}
-
-impl Default for Write {
-    fn default() -> Self {
-        Self { passages: 100, proposals: 5, temperature: 1.0, sources: Sources::default() }
-    }
 }
 
 impl Stage for Write {
@@ -63,30 +62,19 @@ impl Stage for Write {
             question.id = format!("{}-{number}", training.name());
             question.metadata.insert("written_by".into(), "model".into());
         }
-        self.report(training, &written, &diversity)?;
+        self.report(training, &written, diversity)?;
         questions::hand_on(training, &written)
+    }
+
+    fn info(&self) -> StageInfo<'_> {
+        let (hops, plays) = (Some(self.sources.most_hops()), StageInfo::playing(Method::Propose));
+        StageInfo { input: Input::Passages, hops, trains: None, ..plays }
     }
 
     fn check(&self, _: &StageConfig) -> Checked {
         within("passages", self.passages, 1..=10_000_000)?;
         sampling("proposals", self.proposals, self.temperature)?;
         hops(&self.sources.hops)
-    }
-
-    fn check_pack(&self, pack: &Pack) -> Result<()> {
-        self.sources.check_pack(pack)
-    }
-
-    fn methods(&self) -> Vec<Method> {
-        vec![Method::Propose]
-    }
-
-    fn trains(&self) -> Option<Weights> {
-        None
-    }
-
-    fn input(&self) -> Input {
-        Input::Passages
     }
 }
 
@@ -95,23 +83,19 @@ impl Write {
         &self,
         training: &mut Training,
         written: &[Question],
-        diversity: &Diversity,
+        diversity: Diversity,
     ) -> Result<()> {
         let (name, passages, kept) = (training.name(), self.passages, written.len());
-        let mut types = BTreeMap::new();
-        for question in written {
-            *types.entry(questions::type_of(question)).or_insert(0) += 1;
-        }
-        let each: Vec<_> = types.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+        let types = BTreeMap::from_iter(written.iter().counts_by(questions::type_of));
+        let each = types.iter().map(|(kind, count)| format!("{count} {kind}")).join(", ");
         training.note(match kept {
             0 => format!(
                 "{name}: no usable question from {passages} passages. Every proposal lacked a \
                  question or an answer, gave its answer away, or was in dev; warm up for longer."
             ),
             _ => format!(
-                "{name}: {kept} model-written questions from {passages} passages ({}); distinct \
+                "{name}: {kept} model-written questions from {passages} passages ({each}); distinct \
                  word pairs {:.0}%, openings {:.0}%, answers {:.0}%",
-                each.join(", "),
                 100.0 * diversity.bigrams,
                 100.0 * diversity.openings,
                 100.0 * diversity.answers,

@@ -8,9 +8,11 @@ use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
 use hopscotch_grad::Example;
 use hopscotch_synth::demonstrate;
+use itertools::Itertools;
 use pollster::block_on;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use smart_default::SmartDefault;
 
 use crate::Result;
 use crate::error::require;
@@ -18,7 +20,7 @@ use crate::learn::learn_from;
 use crate::recipe::{COUNT, Checked, Sets, StageConfig, USUAL_HOPS, hops, within};
 use crate::run::mixing::{hop_counts, interleave};
 use crate::run::{Training, questions};
-use crate::stages::{Input, Stage};
+use crate::stages::{Input, Stage, StageInfo};
 
 /// The methods that a teacher can demonstrate.
 const METHODS: [Method; 5] =
@@ -27,24 +29,21 @@ const METHODS: [Method; 5] =
 const MOST_BARREN: usize = 200;
 
 /// Whole episodes to imitate. With no sets, its questions are built by rule from the corpus.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct WarmUp {
     /// The methods, each with its share of the tokens.
+    #[default(Sets([(Method::Search.to_string(), 1.0)].into()))]
     methods: Sets,
     /// The most tokens, prompts included.
+    #[default(60_000)]
     tokens: usize,
     /// The shares of one hop, two and so on, among questions built by rule.
+    #[default(USUAL_HOPS.into())]
     hops: Vec<f64>,
     /// For `ambiguous`, the share of the questions that have several answers, while those last.
+    #[default(0.5)]
     several: f64,
-}
-
-impl Default for WarmUp {
-    fn default() -> Self {
-        let methods = Sets([(Method::Search.name().to_owned(), 1.0)].into());
-        Self { methods, tokens: 60_000, hops: USUAL_HOPS.into(), several: 0.5 }
-    }
 }
 
 /// One method's share of the tokens.
@@ -62,6 +61,11 @@ impl Stage for WarmUp {
         learn_from(training, |training| training.setup.ranks.on_main(|| self.examples(training)))
     }
 
+    fn info(&self) -> StageInfo<'_> {
+        let methods = self.quotas().map(|quota| quota.method).collect();
+        StageInfo { input: Input::OptionalSets, methods, ..StageInfo::default() }
+    }
+
     fn check(&self, _: &StageConfig) -> Checked {
         let known = METHODS.map(Method::name);
         if self.methods.is_empty() || self.methods.0.keys().any(|it| !known.contains(&it.as_str()))
@@ -74,14 +78,6 @@ impl Stage for WarmUp {
         within("tokens", self.tokens, COUNT)?;
         within("several", self.several, 0.0..=1.0)?;
         hops(&self.hops)
-    }
-
-    fn methods(&self) -> Vec<Method> {
-        self.quotas().map(|quota| quota.method).collect()
-    }
-
-    fn input(&self) -> Input {
-        Input::OptionalSets
     }
 
     fn makes_questions(&self, stage: &StageConfig) -> bool {
@@ -101,7 +97,7 @@ impl WarmUp {
         let (stage, name, longest) = (training.stage(), training.name(), training.longest());
         let most = stage.draw.questions.unwrap_or(usize::MAX);
         let mut gold = questions::draw(training, stage, false)?;
-        if self.methods().contains(&Method::Ambiguous) {
+        if self.info().methods.contains(&Method::Ambiguous) {
             // Questions with several answers are few, and only they teach a list.
             let (several, one) = gold.into_iter().partition(|it| it.answer_groups.len() > 1);
             gold = interleave([(several, self.several), (one, 1.0 - self.several)]);
@@ -158,14 +154,11 @@ impl WarmUp {
                  check `tokens` too.{left_out}"
             )
         })?;
-        let parts: Vec<_> = roles.iter().map(|(role, count)| format!("{count} {role}")).collect();
-        training.note(format!(
-            "{name}: {tokens} tokens of demonstrations from {origin} ({}).{left_out}",
-            parts.join(", ")
-        ));
-        for quota in quotas.iter().filter(|quota| quota.tokens == 0) {
-            training
-                .note(format!("None could be made for {}, which stays untaught.", quota.method));
+        let parts = roles.iter().map(|(role, count)| format!("{count} {role}")).join(", ");
+        let made = format!("{tokens} tokens of demonstrations from {origin} ({parts})");
+        training.note(format!("{name}: {made}.{left_out}"));
+        for Quota { method, .. } in quotas.iter().filter(|quota| quota.tokens == 0) {
+            training.note(format!("None could be made for {method}, which stays untaught."));
         }
         let figures = json!({"examples": roles, "tokens": tokens, "too_long": too_long});
         training.record("lessons", figures)?;

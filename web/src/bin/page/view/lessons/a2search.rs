@@ -2,10 +2,10 @@
 
 use hopscotch_agent::metrics::{Hits, exact_match};
 use hopscotch_selfplay::{
-    a2search::{is_valid, reward_for},
+    a2search::{self, is_valid, reward_for},
     grpo::{Group, Rollout},
 };
-use hopscotch_web::lesson::{ALPHA, reward_lists};
+use hopscotch_web::lesson::ALPHA;
 use leptos::prelude::*;
 
 use super::{advantage, asked, reward};
@@ -19,7 +19,7 @@ pub fn draw(app: App, group: &Group) -> AnyView {
     let alpha =
         setting.read().parse().ok().filter(|alpha| (0.0..=1.0).contains(alpha)).unwrap_or(ALPHA);
     let mut group = group.clone();
-    reward_lists(&mut group, alpha);
+    a2search::score(&mut group, alpha);
     let references = &group.answer_groups;
     let accepted: Vec<&str> =
         references.iter().filter_map(|aliases| Some(aliases.first()?.as_str())).collect();
