@@ -1,6 +1,6 @@
 //! Asking a model whether an answer means the same as a gold one.
 
-use hopscotch_agent::{Call, Policy, Prompt, Result, Role, Segment, Turn, metrics};
+use hopscotch_agent::{Call, Policy, Prompt, Result, Role, Turn, metrics};
 use serde::{Deserialize, Serialize};
 
 use crate::Item;
@@ -88,8 +88,7 @@ pub async fn ask_judge(
     case: &str,
 ) -> Result<(bool, String)> {
     // All of it goes as plain text, so that an answer or a passage cannot end its turn.
-    let turn = |role, text: &str| Turn { role, segments: vec![Segment::Text(text.to_owned())] };
-    let mut prompt = Prompt::default();
+    let (turn, mut prompt) = (|role, text: &str| Turn::text(role, text), Prompt::default());
     prompt.turns.push(turn(Role::System, instruction));
     for (case, reply) in examples {
         prompt.turns.extend([turn(Role::User, case), turn(Role::Assistant, reply)]);

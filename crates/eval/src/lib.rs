@@ -33,7 +33,7 @@ pub use compare::{Comparison, Difference, Paired};
 pub use episode::{Episode, Outcome};
 pub use item::Item;
 pub use judge::{Case, Verdict, ask_judge};
-pub use metric::{Metric, Scores};
+pub use metric::{ByMetric, Metric};
 pub use score::{Scored, ScoresAtK};
 pub use scorer::{Manifest, Scorer, Settings};
 pub use summary::{Group, Summary};

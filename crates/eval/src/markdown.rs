@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Comparison, Difference, Group, Metric, Paired, Summary};
+use crate::{Comparison, Difference, Group, Metric, Paired, ScoresAtK, Summary};
 
 /// What is shown for each type and file. The JSON has the rest.
 const HEADLINES: [Metric; 6] =
@@ -26,12 +26,8 @@ impl Summary {
         let header = ["Metric", "n", "Mean", "95% interval"];
         let mut tables = vec![table(&header, Metric::ALL.iter().filter_map(score))];
         if overall.at_k.len() > 1 {
-            let rows = overall.at_k.iter().map(|at| {
-                vec![
-                    at.k.to_string(),
-                    format!("{:.3}", at.ans_f1),
-                    format!("{:.3}", at.answer_recall),
-                ]
+            let rows = overall.at_k.iter().map(|&ScoresAtK { k, ans_f1, answer_recall }| {
+                vec![k.to_string(), format!("{ans_f1:.3}"), format!("{answer_recall:.3}")]
             });
             tables.push(table(&["k", "AnsF1@k", "Recall@k"], rows));
         }
@@ -111,9 +107,7 @@ fn table(header: &[&str], rows: impl IntoIterator<Item = Row>) -> String {
     let widths: Vec<usize> = (0..header.len()).filter_map(width).collect();
     lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
     let line = |row: &Row| {
-        let pad = |(cell, width): (&String, &usize)| {
-            format!("| {cell}{} ", " ".repeat(width - cell.chars().count()))
-        };
+        let pad = |(cell, &width): (&String, &usize)| format!("| {cell:width$} ");
         row.iter().zip(&widths).map(pad).collect::<String>() + "|\n"
     };
     lines.iter().map(line).collect()

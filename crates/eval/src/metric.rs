@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 /// A value for each metric that applies.
-pub type Scores = BTreeMap<Metric, f64>;
+pub type ByMetric = BTreeMap<Metric, f64>;
 
 /// Something measured of each question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

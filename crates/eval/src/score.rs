@@ -5,14 +5,13 @@ use serde::Serialize;
 
 use crate::episode::Attempt;
 use crate::metric::mean;
-use crate::{Case, Episode, Item, Metric, Outcome, Scores};
+use crate::{ByMetric, Case, Episode, Item, Metric, Outcome};
 
 /// Whether a judge took an answer to mean the same as the gold.
 type Same<'a> = &'a dyn Fn(&Case) -> bool;
 
 /// A question, what was answered, and its scores.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Scored<'a> {
     /// The question.
     #[serde(flatten)]
@@ -23,7 +22,7 @@ pub struct Scored<'a> {
     pub error: Option<String>,
     /// Each metric's mean over the samples.
     #[serde(flatten)]
-    pub scores: Scores,
+    pub scores: ByMetric,
     /// For each k up to the number of samples.
     pub at_k: Vec<ScoresAtK>,
     /// The time that all the samples took.
@@ -59,7 +58,7 @@ impl<'a> Scored<'a> {
         scores_answers: bool,
         same: Option<Same>,
     ) -> Self {
-        let mut samples: Vec<Scores> =
+        let mut samples: Vec<ByMetric> =
             attempts.iter().map(|attempt| evidence_and_cost(item, attempt)).collect();
         let mut rollouts = Vec::new();
         if scores_answers && !item.golden_answers.is_empty() {
@@ -89,12 +88,12 @@ impl<'a> Scored<'a> {
 }
 
 /// Only the first answer counts here, so that listing many gains nothing.
-fn first_answer(item: &Item, attempt: &Attempt, same: Option<Same>) -> Scores {
+fn first_answer(item: &Item, attempt: &Attempt, same: Option<Same>) -> ByMetric {
     let golds = respell(item, &item.golden_answers);
     let answer = respell(item, &attempt.answers).first().copied();
     let holds = |test: &dyn Fn(&str) -> bool| f64::from(answer.is_some_and(test));
     let correct = |answer: &str| metrics::is_correct(answer, &golds);
-    let mut scores = Scores::from([
+    let mut scores = ByMetric::from([
         (Metric::Em, holds(&|answer| metrics::exact_match(answer, &golds))),
         (Metric::F1, answer.map_or(0.0, |answer| metrics::f1(answer, &golds))),
         (Metric::CoverEm, holds(&|answer| metrics::cover_match(answer, &golds))),
@@ -127,7 +126,7 @@ fn respell<'a>(item: &Item, answers: &'a [String]) -> Vec<&'a str> {
     answers.iter().map(respell).collect()
 }
 
-fn evidence_and_cost(item: &Item, attempt: &Attempt) -> Scores {
+fn evidence_and_cost(item: &Item, attempt: &Attempt) -> ByMetric {
     let recall = metrics::recall_by_id(&attempt.passages, &item.supporting_ids)
         .or_else(|| metrics::recall_by_title(&attempt.passages, &item.supporting_titles));
     let (read, written) = attempt.tokens.unzip();

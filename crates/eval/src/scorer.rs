@@ -33,14 +33,8 @@ impl Manifest {
 
     /// One try at each question, with no judge.
     pub fn new(questions: Vec<Item>) -> Self {
-        Self {
-            version: Self::VERSION,
-            settings: Settings::new(),
-            scores_answers: true,
-            samples: 1,
-            judge: None,
-            questions,
-        }
+        let (version, settings) = (Self::VERSION, Settings::new());
+        Self { version, settings, scores_answers: true, samples: 1, judge: None, questions }
     }
 
     /// A phrase for each of `settings` that this run has otherwise.

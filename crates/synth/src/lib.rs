@@ -6,7 +6,9 @@
 
 #![warn(missing_docs)]
 
+mod countries;
 mod drills;
+mod english;
 mod questions;
 mod sft;
 mod teach;

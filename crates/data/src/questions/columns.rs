@@ -36,10 +36,8 @@ pub fn fields(header: &[String]) -> Vec<Field> {
     let mut fields: Vec<_> = header.iter().map(|heading| field(heading)).collect();
     // With no "B" beside it, "A" is short for "Answer".
     if !fields.contains(&Field::Choice(2)) {
-        fields
-            .iter_mut()
-            .filter(|field| **field == Field::Choice(1))
-            .for_each(|a| *a = Field::Answer);
+        let lone = fields.iter_mut().filter(|field| **field == Field::Choice(1));
+        lone.for_each(|field| *field = Field::Answer);
     }
     fields
 }

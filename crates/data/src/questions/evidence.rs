@@ -82,14 +82,8 @@ pub fn document(metadata: &Map<String, Value>) -> Result<Option<String>, Problem
         let table = table(at(metadata, "table"))
             .ok_or("\"table\" must be a string, or a list of rows that are lists of strings")?;
         let (before, after) = (prose("pre_text")?, prose("post_text")?);
-        parts.extend([
-            before,
-            prose("text")?,
-            prose("table_title")?,
-            table,
-            prose("paragraphs")?,
-            after,
-        ]);
+        let (text, title) = (prose("text")?, prose("table_title")?);
+        parts.extend([before, text, title, table, prose("paragraphs")?, after]);
     }
     let plain = ["document", "passage", "context", "evidence"].map(|key| at(metadata, key));
     parts.extend(plain.into_iter().filter(|value| value.is_string()).filter_map(text));

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::values::{at, items, text, texts};
-use super::{Problem, Question, Record, answers, evidence};
+use super::{Problem, Question, answers, evidence};
 use crate::Result;
 use crate::json::{self, Node};
 
@@ -89,9 +89,7 @@ fn fields(node: Node) -> Result<Fields> {
 }
 
 fn question(node: Node, fields: Fields) -> Result<Question> {
-    record(fields)
-        .and_then(|record| record.into_question(node.line))
-        .map_err(|problem| node.error(problem))
+    record(fields).and_then(|it| it.complete(node.line)).map_err(|problem| node.error(problem))
 }
 
 /// An article, whose paragraphs each have questions.
@@ -138,7 +136,7 @@ fn tatqa(node: Node, document: &Fields, questions: &mut Vec<Question>) -> Result
 }
 
 /// One question in any flat layout. What is not its id, text or answers becomes metadata.
-fn record(mut fields: Fields) -> std::result::Result<Record, Problem> {
+fn record(mut fields: Fields) -> std::result::Result<Question, Problem> {
     let own_metadata = match fields.remove("metadata") {
         None | Some(Value::Null) => Map::new(),
         Some(Value::Object(metadata)) => metadata,
@@ -151,7 +149,7 @@ fn record(mut fields: Fields) -> std::result::Result<Record, Problem> {
     let Some(Value::String(question)) = take(&QUESTION_KEYS) else {
         return Err(format!("there is no \"question\" string; each record must be like {EXAMPLE}"));
     };
-    let answers = answers::take(&mut fields)?;
+    let golden_answers = answers::take(&mut fields)?;
     if let Some(list) = at(&fields, "evidence").as_str().and_then(evidence::tabbed_sentences) {
         fields.insert("evidence".into(), list);
     }
@@ -168,7 +166,7 @@ fn record(mut fields: Fields) -> std::result::Result<Record, Problem> {
         }
     }
     fields.extend(own_metadata);
-    Ok(Record { id, question, answers, metadata: fields })
+    Ok(Question { id, question, golden_answers, metadata: fields, ..Question::default() })
 }
 
 /// FinQA keeps the question under `qa`, where `answer` is rounded and `exe_ans` is exact.

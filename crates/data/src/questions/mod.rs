@@ -70,11 +70,8 @@ impl Question {
         put("answer_groups", json!(self.answer_groups), self.answer_groups.len() > 1);
         put("supporting_ids", json!(self.supporting_ids), !self.supporting_ids.is_empty());
         let paragraph = |it: &Paragraph| json!({"title": it.title, "paragraph_text": it.text, "is_supporting": it.supporting});
-        put(
-            "paragraphs",
-            self.paragraphs.iter().map(paragraph).collect(),
-            !self.paragraphs.is_empty(),
-        );
+        let paragraphs = self.paragraphs.iter().map(paragraph).collect();
+        put("paragraphs", paragraphs, !self.paragraphs.is_empty());
         let Self { id, question, golden_answers, .. } = self;
         json!({"id": id, "question": question, "golden_answers": golden_answers, "metadata": metadata})
     }
@@ -145,21 +142,14 @@ fn assign_ids(questions: &mut [Question]) {
     }
 }
 
-/// A record in FlashRAG's form.
-struct Record {
-    id: String,
-    question: String,
-    answers: Vec<String>,
-    metadata: Map<String, Value>,
-}
-
-impl Record {
-    fn into_question(self, line: usize) -> std::result::Result<Question, Problem> {
-        let Self { id, question, answers, mut metadata } = self;
+impl Question {
+    /// Checks one that has only FlashRAG's fields, and reads the others from its metadata.
+    fn complete(self, line: usize) -> std::result::Result<Self, Problem> {
+        let Self { id, question, golden_answers, mut metadata, .. } = self;
         if trim(&question).is_empty() {
             return Err("the question is empty; write it, or remove the record".into());
         }
-        let mut golden_answers = values::distinct(answers);
+        let mut golden_answers = values::distinct(golden_answers);
         let mut answer_groups = answers::groups(metadata.get("answer_groups"))?;
         if golden_answers.is_empty() {
             golden_answers = values::distinct(answer_groups.concat());
@@ -167,7 +157,7 @@ impl Record {
             answer_groups.push(golden_answers.clone());
         }
         let (paragraphs, supporting_titles) = evidence::take_paragraphs(&mut metadata, line)?;
-        Ok(Question {
+        Ok(Self {
             id,
             question: trim(&question).to_owned(),
             golden_answers,

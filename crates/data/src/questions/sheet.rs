@@ -2,9 +2,9 @@
 
 use serde_json::Map;
 
+use super::Question;
 use super::answers::split_cell;
 use super::columns::{Field, fields, ordinal};
-use super::{Question, Record};
 use crate::table::{Row, Table, find_table};
 use crate::{Error, Result};
 
@@ -15,19 +15,16 @@ pub fn read(name: &str, text: &str) -> Result<Vec<Question>> {
     for row in &table.rows {
         let record = sheet.record(row);
         // A row that is only numbered, or only names a section.
-        if record.question.is_empty() && record.answers.is_empty() {
+        if record.question.is_empty() && record.golden_answers.is_empty() {
             continue;
         }
-        let question = record.into_question(row.line);
+        let question = record.complete(row.line);
         questions.push(question.map_err(|problem| Error::line(name, row.line, problem))?);
     }
     let is_answered = |question: &Question| !question.golden_answers.is_empty();
+    let problem = "this question has no answer; add one, or remove the row";
     match questions.iter().find(|question| !is_answered(question)) {
-        Some(gap) if questions.iter().any(is_answered) => Err(Error::line(
-            name,
-            gap.line,
-            "this question has no answer; add one, or remove the row",
-        )),
+        Some(gap) if questions.iter().any(is_answered) => Err(Error::line(name, gap.line, problem)),
         _ => Ok(questions),
     }
 }
@@ -106,10 +103,9 @@ impl<'a> Sheet<'a> {
         }
         let mut sheet = Self { header: &table.header, fields, is_keyed: false };
         // Decided for the whole sheet, because "2" can be a choice's number or its text.
-        sheet.is_keyed = table
-            .rows
-            .iter()
-            .all(|row| sheet.cells(row, Field::Answer).all(|key| sheet.chosen(row, key).is_some()));
+        let is_keyed =
+            |row| sheet.cells(row, Field::Answer).all(|key| sheet.chosen(row, key).is_some());
+        sheet.is_keyed = table.rows.iter().all(is_keyed);
         sheet
     }
 
@@ -125,7 +121,7 @@ impl<'a> Sheet<'a> {
         key.split([',', ';']).map(|label| choice(label).map(str::to_owned)).collect()
     }
 
-    fn record(&self, row: &'a Row) -> Record {
+    fn record(&self, row: &'a Row) -> Question {
         let first = |field| self.cells(row, field).next().unwrap_or_default().to_owned();
         let answers = self.cells(row, Field::Answer).flat_map(|cell| {
             self.chosen(row, cell).filter(|_| self.is_keyed).unwrap_or_else(|| split_cell(cell))
@@ -150,6 +146,6 @@ impl<'a> Sheet<'a> {
             metadata.entry(key).or_insert(value);
         }
         let (id, question) = (first(Field::Id), first(Field::Question));
-        Record { id, question, answers: answers.collect(), metadata }
+        Question { id, question, golden_answers: answers.collect(), metadata, ..Default::default() }
     }
 }

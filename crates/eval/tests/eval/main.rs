@@ -2,5 +2,7 @@
 
 mod intervals;
 mod judging;
+#[path = "../../../selfplay/tests/selfplay/model.rs"]
+mod model;
 mod runs;
 mod support;

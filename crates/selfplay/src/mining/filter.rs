@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use futures::future::try_join_all;
 use hopscotch_agent::metrics::is_correct;
 use hopscotch_agent::{Policy, Result, Trace};
-use hopscotch_data::Question;
+use hopscotch_data::{Question, has_words};
 
 use super::{Candidate, evidence, same};
 
@@ -19,7 +19,7 @@ pub(super) async fn candidates(
     let (asked, reference) = (question.question.as_str(), &question.golden_answers);
     // A small model that is lost repeats a name from the question.
     let is_hopeful =
-        |given: &Candidate| !given.evidence.is_empty() && !same::holds(asked, &given.answer);
+        |given: &Candidate| !given.evidence.is_empty() && !has_words(asked, &given.answer);
     let mut samplers = Vec::new();
     for traces in traces {
         let mut answers = merged(traces.iter().flat_map(answers));

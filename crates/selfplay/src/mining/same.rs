@@ -1,7 +1,8 @@
 //! Whether two answers are one: by rule where a rule can say, and else by `eval`'s judge.
 
 use hopscotch_agent::metrics::{is_correct, parse_number};
-use hopscotch_agent::{Passage, Policy, Result};
+use hopscotch_agent::{Policy, Result};
+use hopscotch_data::has_words;
 use hopscotch_eval::{Case, Item};
 
 /// Whether `answer` matches an alias, or is a longer or a shorter form of one, as a surname is.
@@ -9,13 +10,9 @@ pub(super) fn by_rule(answer: &str, aliases: &[String]) -> bool {
     let overlaps = |alias: &String| {
         // The words of 5 are in those of -5.
         let are_numbers = parse_number(answer).and(parse_number(alias)).is_some();
-        !are_numbers && (holds(answer, alias) || holds(alias, answer))
+        !are_numbers && (has_words(answer, alias) || has_words(alias, answer))
     };
     is_correct(answer, aliases) || aliases.iter().any(overlaps)
-}
-
-pub(super) fn holds(text: &str, words: &str) -> bool {
-    Passage::new("", "", text).holds(words)
 }
 
 pub(super) async fn by_judge(

@@ -49,7 +49,7 @@ fn the_reward_follows_the_worked_examples() {
 #[test]
 fn a_question_that_gives_its_answer_away_earns_nothing_and_is_not_tried() {
     let (pack, world) = (unaided(), World::whole());
-    let policy = |_| Script(vec![answer("Renn")]);
+    let policy = |_| script(&[&answer("Renn")]);
     for (turn, tries) in [
         (asks("Who?", "Renn"), 5),
         (asks("Is it the Renn?", "renn"), 0),

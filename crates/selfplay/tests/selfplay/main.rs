@@ -6,6 +6,7 @@ mod forks;
 mod groups;
 mod grpo;
 mod mining;
+mod model;
 mod player;
 mod scripted;
 mod winner;

@@ -2,33 +2,23 @@
 
 use std::cell::RefCell;
 
-use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
 use hopscotch_data::Question;
 use hopscotch_selfplay::mining::{Mined, Sampler, Settings, mine};
 use serde_json::json;
 
+use crate::model::Model;
 use crate::world::*;
 
 const GOLD: &str = "Tomas Renn";
 const OTHER: &str = "Lia Corvane";
 
 /// Its reply is a function of its prompt's last turn.
-struct Model<F>(F);
-
-impl<F: Fn(&str, u32) -> String> Policy for Model<F> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let reply = self.0(render(&call.prompt).rsplit('¶').nth(1).unwrap(), call.number);
-        Box::pin(async { Ok(Generation::new(reply, Finish::End)) })
-    }
+fn model(reply: impl Fn(&str, u32) -> String) -> impl Policy {
+    Model(async move |call: Call| {
+        let text = reply(render(&call.prompt).rsplit('¶').nth(1).unwrap(), call.number);
+        Generation::new(text, Finish::End)
+    })
 }
 
 fn asked() -> Question {
@@ -45,28 +35,23 @@ fn play(
 ) -> (Mined, Vec<String>) {
     let settings = Settings { samples: samplers[0].len(), votes: None };
     let episodes = samplers.concat();
-    let policy = |number: u64| -> Box<dyn Policy> {
+    let policy = |number: u64| {
         let replies = episodes[number as usize].split('|');
-        Box::new(Model(move |_: &str, call| replies.clone().nth(call as usize).unwrap().into()))
+        model(move |_, call| replies.clone().nth(call as usize).unwrap().into())
     };
     let text = "version = 1\nname = \"all\"\n[rag.passages]\ncount = 6\nformat = \"{text}\"\nseparator = \" \"\n\
                 [rag.answer]\nuser = \"{passages} {question}\"\nmax_tokens = 9\nextract = \"short\"";
     let pack =
         if method == Method::Rag { Pack::parse("all", text).unwrap() } else { Pack::default() };
     let samplers: Vec<_> =
-        samplers.iter().map(|_| Sampler { pack: &pack, method, policy: &policy }).collect();
+        samplers.iter().map(|_| Sampler { pack: &pack, method, policy }).collect();
     let heard = RefCell::new(Vec::new());
     let judge = |&vote: &&str| {
         let (heard, vote) = (&heard, vote.to_owned());
-        Model(move |asked: &str, _| {
+        model(move |asked, _| {
             heard.borrow_mut().push(asked.to_owned());
-            match asked.contains("mean the same") {
-                true => same
-                    .iter()
-                    .any(|pair| asked.contains(&pair.join("\nPupil's answer: ")))
-                    .to_string(),
-                false => vote.clone(),
-            }
+            let is_same = same.iter().any(|it| asked.contains(&it.join("\nPupil's answer: ")));
+            if asked.contains("mean the same") { is_same.to_string() } else { vote.clone() }
         })
     };
     let judges: Vec<_> = votes.iter().map(judge).collect();

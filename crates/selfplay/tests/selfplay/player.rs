@@ -1,9 +1,9 @@
 //! Groups played by a model whose replies are written out.
 
-use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
 use hopscotch_selfplay::acesearcher::{Group, Settings, play};
 
+use crate::model::Model;
 use crate::world::*;
 
 /// It compares, and so every plan of several steps ends in a final call.
@@ -15,24 +15,11 @@ pub const ONE_STEP: &str = "### Q1: A?";
 /// A reply with four "~" is below it.
 pub const FLOOR: Option<f64> = Some(-3.0);
 
-/// Its replies by the call's number; one that ends in "…" was cut off. A token is a byte, and each
+/// Its replies are parted by "|"; one that ends in "…" was cut off. A token is a byte, and each
 /// "~" before a reply takes one from its log-probability.
-struct Model {
-    replies: Vec<String>,
-    delay: u32,
-}
-
-impl Policy for Model {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let marked = self.replies.get(call.number as usize).map_or("", String::as_str);
+fn model(replies: String, delay: u32) -> impl Policy {
+    Model(async move |call: Call| {
+        let marked = replies.split('|').nth(call.number as usize).unwrap_or("");
         let reply = marked.trim_start_matches('~');
         let cut = reply.strip_suffix('…');
         let mut generation =
@@ -40,11 +27,9 @@ impl Policy for Model {
         generation.prompt_ids = render(&call.prompt).bytes().map(u32::from).collect();
         generation.ids = format!("{reply}¶").bytes().map(u32::from).collect();
         generation.logprobs = vec![reply.len() as f32 - marked.len() as f32];
-        Box::pin(async {
-            pause(self.delay).await;
-            Ok(generation)
-        })
-    }
+        pause(delay).await;
+        generation
+    })
 }
 
 /// The draws give `plans`, and then each of `solutions`, whose replies are parted by "|".
@@ -63,7 +48,7 @@ pub fn sample(
             None => plans[draw as usize].to_owned(),
             Some(solution) => format!("|{}", solutions[solution]),
         };
-        Model { replies: script.split('|').map(Into::into).collect(), delay: delay(draw) }
+        model(script, delay(draw))
     };
     let (world, golds, pack) = (World::whole(), [gold.to_owned()], pack("brief"));
     let group = pollster::block_on(play(task, &golds, &pack, Some(&world), model, &settings));

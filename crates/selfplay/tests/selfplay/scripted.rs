@@ -1,45 +1,32 @@
 //! Episodes of the multi-turn methods, played through the real agent by a model that reads a script.
 
-use futures::future::LocalBoxFuture;
 use hopscotch_agent::*;
 use hopscotch_selfplay::grpo::Group;
 use pollster::block_on;
 use serde_json::json;
 
+use crate::model::Model;
 use crate::world::{World, corpus, pack, question};
 
 pub const SEARCH: &str = "<think>a</think><search>Salt Harbour</search>";
 
 /// Its replies by the call's number. A token is a byte, and each is as likely as not.
-pub struct Script(pub Vec<String>);
-
-impl Policy for Script {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let text = self.0.get(call.number as usize).map_or("", String::as_str);
+pub fn script(turns: &[&str]) -> impl Policy + use<> {
+    let turns: Vec<String> = turns.iter().map(|&turn| turn.into()).collect();
+    Model(async move |call: Call| {
+        let text = turns.get(call.number as usize).map_or("", String::as_str);
         let mut reply = Generation::new(text, Finish::Stop);
         reply.prompt_ids = vec![call.number];
         reply.ids = text.bytes().map(u32::from).collect();
         reply.logprobs = vec![0.5_f32.ln(); text.len()];
-        Box::pin(async { Ok(reply) })
-    }
+        reply
+    })
 }
 
 /// The `brief` pack, with no reply begun for the model.
 pub fn unaided() -> Pack {
     let toml = pack("brief").toml().replace("reply_start = \"<think>\"", "");
     Pack::parse("unaided", &toml.replace("max_turns = 4", "max_turns = 6")).unwrap()
-}
-
-fn script(turns: &[&str]) -> Script {
-    Script(turns.iter().map(|&turn| turn.to_owned()).collect())
 }
 
 pub fn answer(text: &str) -> String {

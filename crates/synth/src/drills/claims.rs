@@ -1,13 +1,13 @@
 //! Claims, each split into questions whose made-up answers bear it out or do not.
 
 use fastrand::Rng;
+use hopscotch_data::Question;
 
-use super::Worked;
-use super::comparisons::{date, years};
+use super::comparisons::{country, date, years};
 use super::phrases::Sort::{self, Group, Person, Place, Work};
 use super::plans::describe;
-use super::slots::{capitalised, fill, pick};
-use crate::teach::countries::COUNTRIES;
+use super::slots::{fill, pick};
+use super::worked;
 
 #[derive(Clone, Copy)]
 enum Value {
@@ -89,8 +89,10 @@ impl Check {
     }
 }
 
-/// `name` gives a new name each time.
-pub(super) fn draw(name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> Worked {
+/// Gives a new name each time.
+type NewName<'a> = &'a mut dyn FnMut(&mut Rng) -> String;
+
+pub(super) fn draw(name: NewName, rng: &mut Rng) -> Question {
     let holds = rng.bool();
     let (claim, steps, reasoning) = match rng.u32(..100) {
         0..12 => order(holds, name, rng),
@@ -101,17 +103,14 @@ pub(super) fn draw(name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> W
     let steps = steps.into_iter().map(|(step, answer)| (step, Some(answer))).collect();
     let stop = if rng.u32(..8) == 0 { "" } else { "." };
     let answer = if holds { "supported" } else { "refuted" };
-    Worked { reasoning: Some(reasoning), ..Worked::new(capitalised(&claim) + stop, steps, answer) }
+    let mut claim = worked(&(claim + stop), steps, answer);
+    claim.metadata.insert("facts".into(), [reasoning].into());
+    claim
 }
 
 type Parts = (String, Vec<(String, String)>, String);
 
-fn one_fact(
-    holds: bool,
-    is_bridged: bool,
-    name: &mut dyn FnMut(&mut Rng) -> String,
-    rng: &mut Rng,
-) -> Parts {
+fn one_fact(holds: bool, is_bridged: bool, name: NewName, rng: &mut Rng) -> Parts {
     let (mut sort, mut steps) = (pick(STATEMENTS, rng).0, Vec::new());
     let mut described = name(rng);
     let mut named = described.clone();
@@ -126,7 +125,7 @@ fn one_fact(
 }
 
 /// It holds if what is found is something else.
-fn denial(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> Parts {
+fn denial(holds: bool, name: NewName, rng: &mut Rng) -> Parts {
     let has_copula =
         |it: &Statement| [" is ", " was ", " {is} "].iter().any(|&verb| it.2.contains(verb));
     let (statement, step, check) = fact(has_copula, !holds, name, rng);
@@ -139,7 +138,7 @@ fn denial(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) 
 }
 
 /// A false one errs in either half.
-fn two_facts(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> Parts {
+fn two_facts(holds: bool, name: NewName, rng: &mut Rng) -> Parts {
     let (subject, sort, errs_first) = (name(rng), pick(STATEMENTS, rng).0, rng.bool());
     let fits = |it: &Statement| it.0 == sort && it.2.starts_with("_ ");
     let first = fact(fits, holds || !errs_first, name, rng);
@@ -155,7 +154,7 @@ fn two_facts(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rn
     (claim, steps.into(), reasoning)
 }
 
-fn order(holds: bool, name: &mut dyn FnMut(&mut Rng) -> String, rng: &mut Rng) -> Parts {
+fn order(holds: bool, name: NewName, rng: &mut Rng) -> Parts {
     let (names, years) = ([name(rng), name(rng)], years(rng));
     let says_later = (years[0] > years[1]) == holds;
     let phrases = pick(ORDERS, rng);
@@ -177,7 +176,7 @@ type Statement = (Sort, Value, &'static str, &'static str);
 fn fact(
     fits: impl Fn(&Statement) -> bool,
     agrees: bool,
-    name: &mut dyn FnMut(&mut Rng) -> String,
+    name: NewName,
     rng: &mut Rng,
 ) -> (String, String, Check) {
     let fitting: Vec<_> = STATEMENTS.iter().filter(|it| fits(it)).collect();
@@ -188,12 +187,7 @@ fn fact(
 }
 
 /// What is claimed and what is found. Two that agree are often worded differently.
-fn values(
-    value: Value,
-    agrees: bool,
-    name: &mut dyn FnMut(&mut Rng) -> String,
-    rng: &mut Rng,
-) -> [String; 2] {
+fn values(value: Value, agrees: bool, name: NewName, rng: &mut Rng) -> [String; 2] {
     let second = usize::from(!agrees);
     match value {
         Name => {
@@ -237,10 +231,4 @@ fn differing<T: PartialEq>(draw: &mut dyn FnMut(&mut Rng) -> T, rng: &mut Rng) -
             return [first, second];
         }
     }
-}
-
-/// Its adjective, and then its names. The list begins with those that passages name most.
-fn country(rng: &mut Rng) -> Vec<&'static str> {
-    let count = COUNTRIES.len() as u64;
-    COUNTRIES[rng.u64(..count).min(rng.u64(..count)) as usize].split('/').collect()
 }

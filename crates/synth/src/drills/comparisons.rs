@@ -1,11 +1,12 @@
 //! Questions that set two things side by side, with made-up dates, counts and countries.
 
 use fastrand::Rng;
+use hopscotch_data::Question;
 
-use super::Worked;
-use super::slots::{capitalised, fill, pick};
+use super::slots::{fill, pick, with_words};
+use super::worked;
+use crate::countries::COUNTRIES;
 use crate::questions::lexicon::MONTHS;
-use crate::teach::countries::COUNTRIES;
 
 #[derive(Clone, Copy)]
 enum Measure {
@@ -57,7 +58,7 @@ const BRIDGED: &[(Measure, &str, &str)] = &[
     (Measure::Country, "Do the {maker} of A and the {maker} of B {have,share} the same nationality?", "What nationality is _?"),
 ];
 
-pub(super) fn draw(names: [&str; 2], bridges: [&str; 2], rng: &mut Rng) -> Worked {
+pub(super) fn draw(names: [&str; 2], bridges: [&str; 2], rng: &mut Rng) -> Question {
     let is_bridged = rng.u32(..10) < 3;
     let &(measure, question, step) = pick(if is_bridged { BRIDGED } else { DIRECT }, rng);
     let wants_greater = rng.bool();
@@ -84,16 +85,7 @@ pub(super) fn draw(names: [&str; 2], bridges: [&str; 2], rng: &mut Rng) -> Worke
         true => [ask(&first, names, bridges), ask(&step, ["#1", "#2"], values)].concat(),
         false => ask(&step, names, values).to_vec(),
     };
-    Worked::new(capitalised(&with_names(&question, names)), steps, answer)
-}
-
-fn with_names(question: &str, [a, b]: [&str; 2]) -> String {
-    let named = question.split(' ').map(|word| match word.trim_end_matches([',', '?']) {
-        "A" => word.replacen('A', a, 1),
-        "B" => word.replacen('B', b, 1),
-        _ => word.to_owned(),
-    });
-    named.collect::<Vec<_>>().join(" ")
+    worked(&with_words(&question, ["A", "B"], names), steps, answer)
 }
 
 /// Near years are as common as far ones, so that every digit comes to decide some.
@@ -113,12 +105,8 @@ fn in_any_order([a, b]: [u32; 2], rng: &mut Rng) -> [u32; 2] {
     if rng.bool() { [a, b] } else { [b, a] }
 }
 
-fn month(rng: &mut Rng) -> &'static str {
-    pick::<&str>(&MONTHS.split(' ').collect::<Vec<_>>(), rng)
-}
-
 pub(super) fn date(year: u32, rng: &mut Rng) -> String {
-    let (day, month) = (rng.u32(1..29), month(rng));
+    let (day, month) = (rng.u32(1..29), *pick(&MONTHS.split(' ').collect::<Vec<_>>(), rng));
     match rng.u32(..3) {
         0 => year.to_string(),
         1 => format!("{day} {month} {year}"),
@@ -126,15 +114,15 @@ pub(super) fn date(year: u32, rng: &mut Rng) -> String {
     }
 }
 
+/// Its adjective, and then its names. The list begins with those that passages name most.
+pub(super) fn country(rng: &mut Rng) -> Vec<&'static str> {
+    let count = COUNTRIES.len() as u64;
+    COUNTRIES[rng.u64(..count).min(rng.u64(..count)) as usize].split('/').collect()
+}
+
 /// Two countries under any of their names, and whether they are one.
 fn countries(rng: &mut Rng) -> ([String; 2], bool) {
-    // The list begins with those that passages name most.
-    let mut country = || {
-        COUNTRIES[rng.u64(..COUNTRIES.len() as u64).min(rng.u64(..COUNTRIES.len() as u64)) as usize]
-    };
-    let (first, other) = (country(), country());
-    let second = if rng.bool() { first } else { other };
-    let names =
-        [first, second].map(|names| (*pick(&names.split('/').collect::<Vec<_>>(), rng)).to_owned());
-    (names, first == second)
+    let (first, other) = (country(rng), country(rng));
+    let second = if rng.bool() { &first } else { &other };
+    ([&first, second].map(|names| pick(names, rng).to_string()), first == *second)
 }

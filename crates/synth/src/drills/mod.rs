@@ -12,14 +12,15 @@ mod tables;
 mod typing;
 
 use fastrand::Rng;
-use hopscotch_agent::{Pack, Passage, Result, with_table};
+use hopscotch_agent::{Pack, Result};
 use hopscotch_data::Question;
-use hopscotch_python::Limits;
+use hopscotch_selfplay::chain_question;
+use itertools::Itertools;
 use serde_json::json;
 
 pub use self::typing::as_typed;
+use crate::english::{capitalised, without_brackets};
 use crate::{Part, PassageLookup, SftExample, sft_examples};
-use hopscotch_selfplay::chain_question;
 
 /// A longer title is a heading or a sentence, and no name.
 const MOST_NAME_WORDS: usize = 6;
@@ -27,21 +28,6 @@ const MOST_NAME_WORDS: usize = 6;
 const PLANNED_COMPARISONS: u64 = 3;
 /// The same for tables, whose plan is only their question.
 const PLANNED_TABLES: u64 = 8;
-
-/// A question, and its steps with any answers.
-struct Worked {
-    question: String,
-    steps: Vec<(String, Option<String>)>,
-    answer: String,
-    /// What the final call says before its answer.
-    reasoning: Option<String>,
-}
-
-impl Worked {
-    fn new(question: String, steps: Vec<(String, Option<String>)>, answer: &str) -> Self {
-        Self { question, steps, answer: answer.to_owned(), reasoning: None }
-    }
-}
 
 /// One made-up question.
 pub struct Drill {
@@ -63,9 +49,7 @@ impl Drills {
                 && title.split_whitespace().count() <= MOST_NAME_WORDS
                 && !title.contains(['#', '_', '@', '{', '?', '\n'])
         };
-        let mut names: Vec<_> = titles.into_iter().filter(is_name).map(str::to_owned).collect();
-        names.sort_unstable();
-        names.dedup();
+        let names = titles.into_iter().filter(is_name).sorted().dedup().map_into().collect_vec();
         (names.len() > 1).then_some(Self { names })
     }
 
@@ -73,15 +57,15 @@ impl Drills {
     pub fn plan(&self, seed: u64) -> Drill {
         let mut rng = Rng::with_seed(seed);
         let [name, _] = self.two_names(&mut rng);
-        Drill::new(plans::draw(name, &mut rng), true)
+        Drill { question: plans::draw(name, &mut rng), teaches_plan: true }
     }
 
     /// A question about two things, to be settled from its steps' answers.
     pub fn comparison(&self, seed: u64) -> Drill {
         let mut rng = Rng::with_seed(seed);
         let (names, bridges) = (self.two_names(&mut rng), self.two_names(&mut rng));
-        let worked = comparisons::draw(names, bridges, &mut rng);
-        Drill::new(worked, rng.u64(..PLANNED_COMPARISONS) == 0)
+        let question = comparisons::draw(names, bridges, &mut rng);
+        Drill { question, teaches_plan: rng.u64(..PLANNED_COMPARISONS) == 0 }
     }
 
     /// A claim, to be split into questions and judged from their answers.
@@ -90,19 +74,17 @@ impl Drills {
         let mut name = |rng: &mut Rng| {
             let names = self.two_names(rng);
             // Nobody claims a title's brackets, but they may be all that tells two names apart.
-            let bare = names.map(|name| name.split_once(" (").map_or(name, |(name, _)| name));
+            let bare = names.map(without_brackets);
             last = bare.into_iter().chain(names).find(|&name| name != last).unwrap_or(last);
             last.to_owned()
         };
-        Drill::new(claims::draw(&mut name, &mut Rng::with_seed(seed)), true)
+        Drill { question: claims::draw(&mut name, &mut Rng::with_seed(seed)), teaches_plan: true }
     }
 
     /// Visitors leave out a title's brackets, and most sets keep them.
     fn two_names(&self, rng: &mut Rng) -> [&str; 2] {
-        let count = self.names.len() as u64;
-        let first = rng.u64(..count);
-        [first, (first + rng.u64(1..count)) % count].map(|at| {
-            let title = self.names[at as usize].as_str();
+        slots::two_places(self.names.len(), rng).map(|at| {
+            let title = self.names[at].as_str();
             title.split_once(" (").filter(|_| rng.bool()).map_or(title, |(name, _)| name)
         })
     }
@@ -112,35 +94,22 @@ impl Drill {
     /// A question about a table, to be answered by a program. It needs no corpus.
     pub fn table(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let tables::Sum { table, question, program } = tables::draw(&mut rng);
-        let outcome = hopscotch_python::run(&with_table(&program, &table), &Limits::default());
-        let answer = outcome.ok().and_then(|outcome| outcome.ans).unwrap_or_default();
-        let mut question = chain_question("drill".into(), &question, &answer, &[]);
-        question.document = Some(table);
-        question.metadata.insert("program".into(), program.into());
-        Self { question, teaches_plan: rng.u64(..PLANNED_TABLES) == 0 }
-    }
-
-    fn new(Worked { question, steps, answer, reasoning }: Worked, teaches_plan: bool) -> Self {
-        let mut question = chain_question("drill".into(), &question, &answer, &[]);
-        let step = |(question, answer)| json!({"question": question, "answer": answer});
-        question.metadata.insert("decomposition".into(), steps.into_iter().map(step).collect());
-        question.metadata.extend(reasoning.map(|it| ("facts".into(), json!([it]))));
-        Self { question, teaches_plan }
+        Self { question: tables::draw(&mut rng), teaches_plan: rng.u64(..PLANNED_TABLES) == 0 }
     }
 
     /// What it teaches, in the words of `pack`.
     pub async fn sft_examples(&self, pack: &Pack) -> Result<Vec<SftExample>> {
-        let mut taught = sft_examples(&self.question, pack, None, &NoPassages).await?;
+        let mut taught =
+            sft_examples(&self.question, pack, None, &PassageLookup::default()).await?;
         taught.retain(|example| self.teaches_plan || example.part != Part::Decomposition);
         Ok(taught)
     }
 }
 
-struct NoPassages;
-
-impl PassageLookup for NoPassages {
-    fn passage(&self, _: &str) -> Option<Passage> {
-        None
-    }
+/// A question, and its steps with any answers.
+fn worked(asked: &str, steps: Vec<(String, Option<String>)>, answer: &str) -> Question {
+    let mut question = chain_question("drill".into(), &capitalised(asked), answer, &[]);
+    let step = |(question, answer)| json!({"question": question, "answer": answer});
+    question.metadata.insert("decomposition".into(), steps.into_iter().map(step).collect());
+    question
 }

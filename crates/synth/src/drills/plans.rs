@@ -1,22 +1,24 @@
 //! Questions that describe a thing instead of naming it, with the steps that unwrap them.
 
 use fastrand::Rng;
+use hopscotch_data::Question;
 
-use super::Worked;
 use super::phrases::{ANY_ENDS, CLOSINGS, DESCRIPTIONS, ENDS, OPENINGS, RELATIVES, Sort};
-use super::slots::{capitalised, fill, pick};
+use super::slots::{fill, pick};
+use super::worked;
+use crate::english::capitalised;
 
 /// How many descriptions a question wraps round its name. With none, it is its own only step.
 const DEPTHS: [usize; 10] = [0, 0, 1, 1, 1, 1, 1, 1, 1, 2];
 
-pub(super) fn draw(name: &str, rng: &mut Rng) -> Worked {
+pub(super) fn draw(name: &str, rng: &mut Rng) -> Question {
     let (question, steps) = match rng.u32(..100) {
         0..5 => relative(name, rng),
         5..15 => statement(name, rng),
         _ => nested(name, *pick(&DEPTHS, rng), rng),
     };
     let steps = steps.iter().map(|step| (capitalised(step), None)).collect();
-    Worked::new(capitalised(&question), steps, name)
+    worked(&question, steps, name)
 }
 
 fn nested(name: &str, depth: usize, rng: &mut Rng) -> (String, Vec<String>) {
@@ -83,8 +85,6 @@ fn relative(name: &str, rng: &mut Rng) -> (String, Vec<String>) {
         true => format!("Who is {name}'s {relative}?"),
         false => format!("Who is the {relative} of {name}?"),
     };
-    (
-        question,
-        vec![format!("Who is the {first} of {name}?"), format!("Who is the {second} of #1?")],
-    )
+    let steps = [format!("Who is the {first} of {name}?"), format!("Who is the {second} of #1?")];
+    (question, steps.into())
 }

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
+use itertools::Itertools;
 
 /// Commas part a slot's choices, and slashes a choice's forms: `{made:1}` is the second form.
 const SLOTS: &[(&str, &str)] = &[
@@ -154,7 +155,22 @@ pub(super) fn pick<'a, T>(choices: &'a [T], rng: &mut Rng) -> &'a T {
     &choices[rng.u64(..choices.len() as u64) as usize]
 }
 
-pub(super) fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+/// `text` with each word that is one of `letters` replaced, before any comma or question mark.
+pub(super) fn with_words<const N: usize>(
+    text: &str,
+    letters: [&str; N],
+    words: [&str; N],
+) -> String {
+    let mut filled = text.split(' ').map(|word| {
+        let at = letters.iter().position(|&letter| letter == word.trim_end_matches([',', '?']));
+        at.map_or(word.to_owned(), |at| word.replacen(letters[at], words[at], 1))
+    });
+    filled.join(" ")
+}
+
+/// They differ if there are two to be had.
+pub(super) fn two_places(count: usize, rng: &mut Rng) -> [usize; 2] {
+    let count = count as u64;
+    let first = rng.u64(..count);
+    [first, (first + rng.u64(1..count.max(2))) % count].map(|place| place as usize)
 }

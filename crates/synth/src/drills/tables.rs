@@ -1,8 +1,13 @@
 //! Small tables of made-up figures, each with a question and the program that answers it.
 
 use fastrand::Rng;
+use hopscotch_agent::with_table;
+use hopscotch_data::Question;
+use hopscotch_python::Limits;
+use hopscotch_selfplay::chain_question;
 
-use super::slots::{capitalised, fill, pick};
+use super::slots::{fill, pick, two_places, with_words};
+use crate::english::capitalised;
 use crate::questions::lexicon::MONTHS;
 
 const MEASURES: &str = "revenue,sales,costs,profit,net income,gross profit,operating expenses,\
@@ -56,13 +61,8 @@ const QUESTIONS: &[(&str, &[&str])] = &[
     ("min( M* , key= M* .get)", &["Which K {had,has} the {lowest,least,fewest} M?", "In which K was M {lowest,smallest}?"]),
 ];
 
-pub(super) struct Sum {
-    pub table: String,
-    pub question: String,
-    pub program: String,
-}
-
-pub(super) fn draw(rng: &mut Rng) -> Sum {
+/// A question with its table, and the program that answers it.
+pub(super) fn draw(rng: &mut Rng) -> Question {
     let &(formula, wordings) = pick(QUESTIONS, rng);
     let [wording] = fill([*pick(wordings, rng)], rng);
     let (corner, keys) = keys(rng);
@@ -72,7 +72,8 @@ pub(super) fn draw(rng: &mut Rng) -> Sum {
     let [a, b] = if wording.contains("from A") { [a.min(b), a.max(b)] } else { [a, b] };
 
     let kind = corner.to_lowercase();
-    let question = with_words(&wording, [&measures[m], &measures[n], &keys[a], &keys[b], &kind]);
+    let words: [&str; 5] = [&measures[m], &measures[n], &keys[a], &keys[b], &kind];
+    let question = with_words(&wording, ["M", "N", "A", "B", "K"], words);
     let measures: Vec<_> = measures.iter().map(|measure| capitalised(measure)).collect();
     let name = |letter| match letter {
         b'M' => &measures[m],
@@ -88,7 +89,12 @@ pub(super) fn draw(rng: &mut Rng) -> Sum {
         _ => piece.into(),
     });
     let program = format!("ans = {}", written.collect::<String>());
-    Sum { table: table(corner, keys, &measures, rng), question, program }
+    let table = table(corner, keys, &measures, rng);
+    let outcome = hopscotch_python::run(&with_table(&program, &table), &Limits::default());
+    let answer = outcome.ok().and_then(|outcome| outcome.ans).unwrap_or_default();
+    let mut question = chain_question("drill".into(), &question, &answer, &[]);
+    question.metadata.insert("program".into(), program.into());
+    Question { document: Some(table), ..question }
 }
 
 /// Either way round, and in one of the forms that people paste.
@@ -151,22 +157,4 @@ fn figures(count: usize, rng: &mut Rng) -> Vec<String> {
         _ => format!("{}.{}", rng.u32(1..99), rng.u32(..10)),
     };
     (0..count).map(|_| format!("{sign}{}", figure())).collect()
-}
-
-/// They differ if there are two to be had.
-fn two_places(count: usize, rng: &mut Rng) -> [usize; 2] {
-    let count = count as u64;
-    let first = rng.u64(..count);
-    [first, (first + rng.u64(1..count.max(2))) % count].map(|place| place as usize)
-}
-
-fn with_words(wording: &str, words: [&String; 5]) -> String {
-    let filled = wording.split(' ').map(|word| {
-        let letter = word.trim_end_matches('?');
-        match ["M", "N", "A", "B", "K"].iter().position(|&own| own == letter) {
-            Some(at) => word.replacen(letter, words[at], 1),
-            None => word.to_owned(),
-        }
-    });
-    filled.collect::<Vec<_>>().join(" ")
 }

@@ -64,9 +64,8 @@ fn count(subject: &str, before: &[Word], answer: &Span, rest: &[Word]) -> Option
     let ask = match (before, unit(answer, rest)) {
         ([has, a, noun, of], None) if has.is("has had") && a.is("a an") && of.is("of") => {
             let be = if has.is("has") { "is" } else { "was" };
-            answer
-                .stands_alone(rest)
-                .then(|| format!("What {be} the {} of {subject}?", noun.text))?
+            let ask = || format!("What {be} the {} of {subject}?", noun.text);
+            answer.stands_alone(rest).then(ask)?
         }
         (_, Some(unit)) if can_hang(before) && !before.iter().any(|word| word.is("a an one")) => {
             format!("How many {} {}?", join(unit), turn(subject, before)?)

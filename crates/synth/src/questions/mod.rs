@@ -20,6 +20,7 @@ use hopscotch_agent::Passage;
 use hopscotch_agent::metrics::cover_match;
 use hopscotch_data::Question;
 use hopscotch_selfplay::{Link, chain_question};
+use itertools::Itertools;
 
 use self::facts::{Fact, Form, KIND, Reading, SUBJECT};
 
@@ -127,11 +128,9 @@ fn wraps(fact: &Fact, has_clause: bool) -> bool {
 }
 
 fn by_name(passages: &[Passage]) -> HashMap<String, Vec<usize>> {
-    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-    for (at, passage) in passages.iter().enumerate() {
-        by_name.entry(subject::split_title(&passage.title).0.to_owned()).or_default().push(at);
-    }
-    by_name.retain(|_, own| own.iter().all(|&at| passages[at].title == passages[own[0]].title));
+    let name = |&at: &usize| subject::split_title(&passages[at].title).0.to_owned();
+    let mut by_name = (0..passages.len()).into_group_map_by(name);
+    by_name.retain(|_, own| own.iter().map(|&at| &passages[at].title).all_equal());
     by_name
 }
 

@@ -142,10 +142,8 @@ pub(super) fn credits(words: &[Word]) -> Option<Fact> {
         }
         _ => return None,
     };
-    Some(
-        Fact::new(format!("Who {past} {made}?"), &who.text)
-            .with_role(format!("the {doer} of {made}")),
-    )
+    let fact = Fact::new(format!("Who {past} {made}?"), &who.text);
+    Some(fact.with_role(format!("the {doer} of {made}")))
 }
 
 /// The whole name that `words` begins with, after any "the".

@@ -42,9 +42,8 @@ impl Word {
 
     /// Whether a noun phrase ends before it.
     pub fn ends_phrase(&self) -> bool {
-        [PREPOSITIONS, JOINTS, ARTICLES, COPULAS, "written known born"]
-            .iter()
-            .any(|list| self.is(list))
+        let lists = [PREPOSITIONS, JOINTS, ARTICLES, COPULAS, "written known born"];
+        lists.iter().any(|list| self.is(list))
             || (!self.is_capital() && (self.text.ends_with("ed") || self.text == "starring"))
     }
 }
@@ -87,10 +86,8 @@ fn ends_sentence(piece: &str, next: &str) -> bool {
     // A citation may follow the full stop.
     let piece = piece.split('[').next().unwrap_or_default();
     let Some(last) = piece.strip_suffix(['.', '!', '?', '。']) else { return false };
-    let is_initial = last
-        .rsplit('.')
-        .next()
-        .is_some_and(|end| end.chars().count() == 1 && end.starts_with(char::is_alphabetic));
+    let end = last.rsplit('.').next().unwrap_or_default();
+    let is_initial = end.chars().count() == 1 && end.starts_with(char::is_alphabetic);
     !is_initial && !lexicon::has(ABBREVIATIONS, last) && !next.starts_with(char::is_lowercase)
 }
 

@@ -7,10 +7,12 @@ use std::collections::HashSet;
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::{f1, normalize};
 use hopscotch_agent::{Passage, Result, Retriever, Step};
-use hopscotch_data::Question;
+use hopscotch_data::{Question, has_words};
+use hopscotch_selfplay::CachedRetriever;
 
 use super::PassageLookup;
 use super::script::{Hop, Source};
+use crate::english::without_brackets;
 
 /// A longer answer is a sentence, and would teach rambling.
 pub(super) const MOST_ANSWER_WORDS: usize = 12;
@@ -23,7 +25,7 @@ pub(super) struct Evidence<'a> {
 }
 
 /// A question's supporting passages, from the index or else from its own record.
-pub(super) fn supporting(question: &Question, lookup: &dyn PassageLookup) -> Vec<Passage> {
+pub(super) fn supporting(question: &Question, lookup: &PassageLookup) -> Vec<Passage> {
     let indexed = question.supporting_ids.iter().map(|id| lookup.passage(id));
     if let Some(passages) = indexed.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) {
         return passages;
@@ -43,7 +45,7 @@ pub(super) fn is_yes_or_no(answer: &str) -> bool {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(hop: &'a Hop, supporting: &[Passage], lookup: &dyn PassageLookup) -> Self {
+    pub fn new(hop: &'a Hop, supporting: &[Passage], lookup: &PassageLookup) -> Self {
         let holds = |passage: &&Passage| {
             hop.answers.iter().any(|answer| is_yes_or_no(answer) || passage.holds(answer))
         };
@@ -116,24 +118,44 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Where the gold passages go when `step` is played again: at some rank among those read, and if
-/// the pack passed them over at rank `tried`, first.
-pub(super) fn next_rank(tried: Option<usize>, step: &Step) -> usize {
-    let spread = step.question.bytes().map(usize::from).sum::<usize>();
-    if tried.is_some() { 0 } else { spread % step.passages.len().max(2) }
+/// A teacher's retriever. Its n-th search has the n-th hop's gold passages put in, once that hop has
+/// missed them.
+pub(super) struct WithGold<'a> {
+    retriever: Option<CachedRetriever<'a>>,
+    evidence: &'a [Evidence<'a>],
+    /// Where each hop's go.
+    ranks: Vec<Option<usize>>,
+    searches: Cell<usize>,
 }
 
-/// One episode's retriever. Its n-th search has the n-th hop's gold passages put in, if that hop has a rank.
-pub(super) struct WithGold<'a> {
-    pub retriever: Option<&'a dyn Retriever>,
-    pub evidence: &'a [Evidence<'a>],
-    pub ranks: &'a [Option<usize>],
-    pub searches: Cell<usize>,
+impl<'a> WithGold<'a> {
+    pub fn new(retriever: Option<&'a dyn Retriever>, evidence: &'a [Evidence<'a>]) -> Self {
+        let (retriever, ranks) = (retriever.map(CachedRetriever::new), vec![None; evidence.len()]);
+        Self { retriever, evidence, ranks, searches: Cell::new(0) }
+    }
+
+    /// Whether to play the episode again. A step that `misses` gets its gold passages at some rank
+    /// among those read, and if the pack passes them over there, first.
+    pub fn retry(&mut self, steps: &[Step], misses: impl Fn(&Evidence, &Step) -> bool) -> bool {
+        let before = self.ranks.clone();
+        for ((step, evidence), rank) in steps.iter().zip(self.evidence).zip(&mut self.ranks) {
+            if !evidence.gold.is_empty() && misses(evidence, step) {
+                let spread = step.question.bytes().map(usize::from).sum::<usize>();
+                *rank = Some(if rank.is_some() { 0 } else { spread % step.passages.len().max(2) });
+            }
+        }
+        self.searches.set(0);
+        self.ranks != before
+    }
+
+    pub fn has_aided(&self) -> bool {
+        self.ranks.iter().any(Option::is_some)
+    }
 }
 
 impl Retriever for WithGold<'_> {
     fn name(&self) -> String {
-        self.retriever.map(Retriever::name).unwrap_or_default()
+        self.retriever.as_ref().map(Retriever::name).unwrap_or_default()
     }
 
     fn retrieve<'a>(
@@ -145,18 +167,15 @@ impl Retriever for WithGold<'_> {
         Box::pin(async move {
             let evidence = self.evidence.get(hop).filter(|own| !own.hop.answers.is_empty());
             let Some(Evidence { gold, .. }) = evidence else { return Ok(Vec::new()) };
-            let mut found = match self.retriever {
+            let mut found = match &self.retriever {
                 Some(retriever) => retriever.retrieve(query, k).await?,
                 None => Vec::new(),
             };
             if let Some(&Some(rank)) = self.ranks.get(hop) {
                 found.retain(|hit| gold.iter().all(|own| own.id != hit.id));
                 // A pack that focuses reads a passage that the query does not name only if it is first.
-                let asked = Passage::new("", "", query);
                 let mut gold = gold.clone();
-                gold.sort_by_key(|own| {
-                    asked.holds(own.title.split(" (").next().unwrap_or_default())
-                });
+                gold.sort_by_key(|it| has_words(query, without_brackets(&it.title)));
                 let rank = rank.min(found.len());
                 found.splice(rank..rank, gold);
                 found.truncate(k);

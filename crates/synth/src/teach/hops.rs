@@ -1,12 +1,13 @@
 //! Scripts for the methods that search: questions and claims.
 
+use hopscotch_agent::Method;
 use hopscotch_agent::metrics::{exact_match, verdict};
-use hopscotch_agent::{Method, Passage};
-use hopscotch_data::{Gold, GoldStep, Question};
+use hopscotch_data::{Gold, GoldStep, Question, has_words};
 
 use super::evidence::is_yes_or_no;
 use super::script::{Hop, Script, Source};
 use super::{compare, relations, triples};
+use crate::english::capitalised;
 
 pub(super) fn question(question: &Question, gold: &Gold) -> Script {
     let golds = &question.golden_answers;
@@ -21,8 +22,8 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
         let is_one_hop = is_ambiguous || gold.hops.unwrap_or(sources as u64) == 1;
         let source = if is_one_hop { Source::Any } else { Source::All };
         // A comparison settled in one word, with no steps to lean on, can only be learnt as a guess.
-        let asked = Passage::new("", "", &question.question);
-        let is_choice = golds.iter().any(|gold| is_yes_or_no(gold) || asked.holds(gold));
+        let is_choice =
+            golds.iter().any(|gold| is_yes_or_no(gold) || has_words(&question.question, gold));
         let answers = if is_choice && !is_one_hop { Vec::new() } else { golds.clone() };
         // HotpotQA has no gold steps, but often says enough for one search to find both passages.
         let is_bridge = question.kind.as_deref() == Some("bridge") && sources > 1;
@@ -42,15 +43,10 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
     let is_answered = hops.iter().all(|hop| !hop.answers.is_empty());
     let answer = golds.first().filter(|_| is_answered).cloned();
     let found: Vec<_> = hops.iter().filter_map(|hop| hop.answers.first().cloned()).collect();
-    Script {
-        teaches_plan: hops.iter().all(|hop| !invents(&hop.question, &question.question)),
-        reasoning: answer
-            .as_ref()
-            .and_then(|a| compare::reason(&question.question, &hops, &found, a)),
-        answer,
-        hops,
-        ..Script::new(Method::Decompose)
-    }
+    let reason = |answer| compare::reason(&question.question, &hops, &found, answer);
+    let reasoning = answer.as_deref().and_then(reason);
+    let teaches_plan = hops.iter().all(|hop| !invents(&hop.question, &question.question));
+    Script { teaches_plan, reasoning, answer, hops, ..Script::new(Method::Decompose) }
 }
 
 /// With no gold steps a claim is checked whole, since its label does not say which part is false.
@@ -86,21 +82,17 @@ fn bare(answer: &str) -> String {
 /// Gives a step one capital and one question mark, as the other sets' steps have.
 fn tidy(step: &str) -> String {
     let step = step.replace(" 's", "'s").replace(" ,", ",");
-    let mut letters = step.trim_end_matches(['?', ' ']).chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    let end = (!step.ends_with('.')).then_some('?');
-    first.chain(letters).chain(end).collect()
+    capitalised(step.trim_end_matches(['?', ' '])) + if step.ends_with('.') { "" } else { "?" }
 }
 
 /// Whether a step has a name or a number that the question lacks. Such a plan teaches guessing.
 fn invents(step: &str, question: &str) -> bool {
-    let asked = Passage::new("", "", question);
     let lower = question.to_lowercase();
     let words = step.split_whitespace().skip(1).filter(|word| !word.contains('#'));
     words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).any(|word| {
         let stem: String = word.to_lowercase().chars().take(4).collect();
         word.starts_with(|c: char| c.is_uppercase() || c.is_numeric())
             && !lower.contains(&stem)
-            && !asked.holds(word.trim_end_matches("'s"))
+            && !has_words(question, word.trim_end_matches("'s"))
     })
 }

@@ -2,28 +2,23 @@
 //! episode, so that each prompt is the one that the model will meet.
 
 mod compare;
-pub(crate) mod countries;
 pub(crate) mod dialogue;
 mod evidence;
 mod hops;
+mod lookup;
 mod programs;
 mod relations;
 mod script;
 mod teacher;
 mod triples;
 
-use hopscotch_agent::{Method, Pack, Passage, Result, Retriever};
+use hopscotch_agent::{Method, Pack, Result, Retriever};
 use hopscotch_data::Question;
 use hopscotch_selfplay::method_for;
 
+pub use self::lookup::PassageLookup;
 use self::script::Script;
 use crate::{Part, SftExample};
-
-/// An index's passages, by id.
-pub trait PassageLookup {
-    /// The passage, if the index has one with this id.
-    fn passage(&self, id: &str) -> Option<Passage>;
-}
 
 /// What a question's gold teaches, in the words of `pack`. With no retriever, only the gold
 /// passages are read.
@@ -31,7 +26,7 @@ pub async fn sft_examples(
     question: &Question,
     pack: &Pack,
     retriever: Option<&dyn Retriever>,
-    lookup: &dyn PassageLookup,
+    lookup: &PassageLookup,
 ) -> Result<Vec<SftExample>> {
     let mut examples = Vec::new();
     for script in scripts(question) {

@@ -1,8 +1,8 @@
 //! Scripts for the `program` method: Python from GSM8K's sums, TAT-QA's derivations and FinQA's programs.
 
 use hopscotch_agent::metrics::parse_number;
-use hopscotch_agent::{Method, Passage, with_table};
-use hopscotch_data::{Gold, Question};
+use hopscotch_agent::{Method, with_table};
+use hopscotch_data::{Gold, Question, has_words};
 use hopscotch_python::Limits;
 use hopscotch_selfplay::is_right;
 
@@ -55,8 +55,7 @@ pub(super) fn working(gold: &Gold) -> Option<String> {
 /// Whether each of a program's numbers, or its one string, is in what the model read.
 pub(super) fn is_grounded(source: &str, read: &str) -> bool {
     if let Some(span) = source.strip_prefix("ans = \"") {
-        let read = Passage::new("", "", read);
-        return span.split(", ").all(|piece| read.holds(piece));
+        return span.split(", ").all(|piece| has_words(read, piece));
     }
     let known = numbers(&read.replace(',', ""));
     let is_near = |a: f64, b: f64| (a - b).abs() < 1e-9;

@@ -1,6 +1,7 @@
 //! What a teacher says in one episode.
 
 use hopscotch_agent::Method;
+use itertools::Itertools;
 
 use crate::Part;
 
@@ -47,11 +48,8 @@ impl Script {
     }
 
     pub fn plan(&self) -> String {
-        let line = |(hop, number): (&Hop, u32)| {
-            let words: Vec<_> = hop.question.split_whitespace().collect();
-            format!("### Q{number}: {}", words.join(" "))
-        };
-        self.hops.iter().zip(1..).map(line).collect::<Vec<_>>().join("\n")
+        let steps = self.hops.iter().map(|hop| hop.question.split_whitespace().join(" "));
+        steps.zip(1..).map(|(step, number)| format!("### Q{number}: {step}")).join("\n")
     }
 
     pub fn may_teach(&self, part: Part) -> bool {

@@ -1,6 +1,6 @@
 //! Playing a script through the real agent, and keeping the calls that are sound to learn from.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::exact_match;
@@ -8,8 +8,8 @@ use hopscotch_agent::{
     Agent, Call, CallKind, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy,
     PolicyInfo, Progress, Result, Retriever, Segment, Task, Trace, run,
 };
-use hopscotch_data::Question;
-use hopscotch_selfplay::{CachedRetriever, is_right};
+use hopscotch_data::{Question, has_words};
+use hopscotch_selfplay::is_right;
 
 use super::evidence::{self, Evidence, WithGold, is_yes_or_no};
 use super::script::Script;
@@ -24,42 +24,31 @@ pub(super) async fn teach(
     question: &Question,
     pack: &Pack,
     retriever: Option<&dyn Retriever>,
-    lookup: &dyn PassageLookup,
+    lookup: &PassageLookup,
 ) -> Result<Vec<SftExample>> {
     let supporting = evidence::supporting(question, lookup);
     let evidence: Vec<_> =
         script.hops.iter().map(|hop| Evidence::new(hop, &supporting, lookup)).collect();
-    let cached = retriever.map(CachedRetriever::new);
-    let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let mut task = Task::new(script.method, &question.question);
     task.document = question.document.as_deref();
 
     // A hop whose search misses is played again with its gold passages put in.
-    let mut ranks = vec![None; evidence.len()];
+    let mut with_gold = WithGold::new(retriever, &evidence);
     loop {
         let (read, found, said) = Default::default();
         let teacher = ScriptPolicy { script, task, pack, evidence: &evidence, read, found, said };
-        let with_gold =
-            WithGold { retriever, evidence: &evidence, ranks: &ranks, searches: Cell::new(0) };
         let observer = |progress| {
             if let Progress::Event(Event::Passages { hop, passages, .. }) = progress {
                 teacher.read.replace(Some((hop, passages)));
             }
         };
         let trace = run(task, Agent::new(pack, &teacher, Some(&with_gold)), observer).await?;
-        let before = ranks.clone();
-        for ((step, evidence), rank) in trace.steps().iter().zip(&evidence).zip(&mut ranks) {
-            if !evidence.gold.is_empty() && evidence.answer(&step.passages).is_none() {
-                *rank = Some(evidence::next_rank(*rank, step));
-            }
-        }
-        if ranks == before {
+        if !with_gold.retry(&trace.steps(), |hop, step| hop.answer(&step.passages).is_none()) {
             let said = teacher.said.into_inner().into_iter();
             // With no gold passage, a search has found the evidence if it found the answer.
             let is_answered = said.as_slice().iter().any(|(stage, _)| *stage != CallKind::Plan);
             let is_found = is_answered || !supporting.is_empty();
-            let teaches_plan =
-                !script.is_plan_on_trial || (is_found && ranks.iter().all(Option::is_none));
+            let teaches_plan = !script.is_plan_on_trial || (is_found && !with_gold.has_aided());
             let said = said.filter(|(stage, _)| teaches_plan || *stage != CallKind::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
             return Ok(kept.map(|(_, example)| example).collect());
@@ -104,11 +93,8 @@ impl ScriptPolicy<'_> {
         let tagged = |stage| self.pack.reads_tags(script.method, stage, self.task.question);
         let asked = call.prompt.turns.last().map(|turn| text(&turn.segments)).unwrap_or_default();
         if call.number == 0 && script.method != Method::ClosedBook {
-            return (
-                CallKind::Plan,
-                script.plan(),
-                script.teaches_plan.then_some(Part::Decomposition),
-            );
+            let part = script.teaches_plan.then_some(Part::Decomposition);
+            return (CallKind::Plan, script.plan(), part);
         }
         if let Some((hop, passages)) = self.read.take() {
             let at = (hop as usize).saturating_sub(1);
@@ -128,7 +114,7 @@ impl ScriptPolicy<'_> {
             return (CallKind::Program, source, is_sound.then_some(Part::ProgramOfThought));
         }
         let answer = script.answer.as_deref().unwrap_or_default();
-        let is_read = is_yes_or_no(answer) || Passage::new("", "", asked).holds(answer);
+        let is_read = is_yes_or_no(answer) || has_words(&asked, answer);
         let from_memory = script.method == Method::ClosedBook;
         let compared =
             compare::reason(self.task.question, &script.hops, &self.found.borrow(), answer);

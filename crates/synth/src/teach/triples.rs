@@ -2,9 +2,12 @@
 
 use hopscotch_agent::metrics::f1;
 use hopscotch_data::Question;
+use itertools::Itertools;
 
+use super::relations;
 use super::script::{Hop, Source};
-use super::{countries, relations};
+use crate::countries;
+use crate::english::without_brackets;
 
 type Triple = [String; 3];
 
@@ -36,8 +39,7 @@ pub(super) fn hops(question: &Question, triples: &[Triple]) -> Option<Vec<Hop>> 
         let next = (0..leaves.len()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         hops.extend(next.map(|at| hop(&format!("#{number}"), leaves.remove(at))));
     }
-    let repeats = |at: usize| hops[..at].iter().any(|hop| hop.question == hops[at].question);
-    (!(0..hops.len()).any(repeats)).then_some(hops)
+    hops.iter().map(|hop| &hop.question).all_unique().then_some(hops)
 }
 
 /// Where and how the question spells `subject`, so that a plan only ever copies a name.
@@ -48,7 +50,7 @@ fn mention<'a>(question: &'a Question, subject: &str) -> Option<(usize, &'a str)
     let likeness = |title: &&String| f1(title, &[subject]);
     let title = titles.filter(|title| find(title).is_some() && likeness(title) > 0.0);
     let title = title.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let bare = subject.split_once(" (").map_or(subject, |(name, _)| name);
+    let bare = without_brackets(subject);
     title.and_then(|title| find(title)).or_else(|| find(subject)).or_else(|| find(bare))
 }
 

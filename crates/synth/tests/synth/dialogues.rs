@@ -3,12 +3,12 @@
 use hopscotch_agent::{Agent, Method, Task, propose, run};
 use hopscotch_data::Question;
 use hopscotch_selfplay::proposed_question;
-use hopscotch_synth::{PassageLookup, demonstrate};
+use hopscotch_synth::demonstrate;
 use pollster::block_on;
 use serde_json::json;
 
-use crate::student::{Pieces, Reciter, bridge, student};
-use crate::world::{World, pack, question};
+use crate::student::{Pieces, bridge, reciter, student};
+use crate::world::{LOOKUP, World, pack, question};
 
 const SOLVERS: [Method; 3] = [Method::Search, Method::Ambiguous, Method::Feedback];
 
@@ -50,7 +50,7 @@ fn a_model_that_writes_the_replies_meets_the_same_prompts_in_every_pack() {
             let last = all[0].turns.len() - 1;
             turns[last..].rotate_left(1);
             let replies: Vec<_> = turns.iter().map(|(_, reply)| tokens.decode(reply)).collect();
-            let model = Reciter::new(&tokens, &replies);
+            let model = reciter(&tokens, &replies);
             let agent = Agent::new(&pack, &model, Some(&world));
             let trace = block_on(run(Task::new(method, &asked.question), agent, |_| {})).unwrap();
             let met = trace.generations().map(|own| tokens.decode(&own.prompt_ids));
@@ -124,9 +124,10 @@ fn each_example_of_decompose_is_a_demonstration_that_ends_its_turn() {
 fn a_proposal_keeps_the_steps_that_its_searches_bear_out() {
     let (world, pack, tokens) = (World::whole(), pack("brief"), Pieces::default());
     let proposed = |ending: &str| {
-        let model = Reciter::new(&tokens, &["</think><search>Tomas Renn</search>", ending]);
+        let replies = ["</think><search>Tomas Renn</search>", ending];
+        let model = reciter(&tokens, &replies);
         let (agent, source) =
-            (Agent::new(&pack, &model, Some(&world)), world.passage("salt").unwrap());
+            (Agent::new(&pack, &model, Some(&world)), LOOKUP.passage("salt").unwrap());
         proposed_question(&block_on(propose(&source, 2, agent, |_| {})).unwrap())
     };
     let ending = |answer| {

@@ -3,6 +3,8 @@
 mod chats;
 mod dialogues;
 mod drills;
+#[path = "../../../selfplay/tests/selfplay/model.rs"]
+mod model;
 mod programs;
 mod public_sets;
 mod questions;

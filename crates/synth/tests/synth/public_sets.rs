@@ -35,18 +35,6 @@ fn data(path: &str) -> Vec<u8> {
 
 struct Wiki(Index);
 
-impl Wiki {
-    fn row(&self, row: usize) -> Option<Passage> {
-        self.0.passages().get(row).map(|own| Passage::new(&own.id, &own.title, &own.text))
-    }
-}
-
-impl PassageLookup for Wiki {
-    fn passage(&self, id: &str) -> Option<Passage> {
-        self.row(id.parse().ok()?).filter(|passage| passage.id == id)
-    }
-}
-
 impl Retriever for Wiki {
     fn name(&self) -> String {
         "wiki".into()
@@ -58,7 +46,9 @@ impl Retriever for Wiki {
         k: usize,
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
         let hits = self.0.bm25(query, k).into_iter();
-        Box::pin(async { Ok(hits.filter_map(|hit| self.row(hit.row as usize)).collect()) })
+        Box::pin(async {
+            Ok(hits.map(|hit| self.0.passages()[hit.row as usize].clone()).collect())
+        })
     }
 }
 
@@ -70,6 +60,7 @@ fn every_training_set_yields_its_examples() {
         corpus.add(name, &data(name)).unwrap();
     }
     let (wiki, pack) = (Wiki(Index::new(corpus.into_passages()).unwrap()), pack("brief"));
+    let lookup = PassageLookup::new(wiki.0.passages().to_vec());
     for (set, method, fewest) in YIELDS {
         let questions =
             hopscotch_data::read_questions(set, &data(&format!("qa/{set}.train.jsonl"))).unwrap();
@@ -78,9 +69,8 @@ fn every_training_set_yields_its_examples() {
         }
         let mut made = Vec::new();
         for question in &questions[..80] {
-            for example in
-                pollster::block_on(sft_examples(question, &pack, Some(&wiki), &wiki)).unwrap()
-            {
+            let examples = sft_examples(question, &pack, Some(&wiki), &lookup);
+            for example in pollster::block_on(examples).unwrap() {
                 assert!(may_teach(question, example.part), "{}", question.id);
                 if example.part == Part::ContextQa && !matches!(&*example.reply, "yes" | "no") {
                     let read = Passage::new("", "", render(&example.prompt));

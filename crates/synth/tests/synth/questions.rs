@@ -17,26 +17,13 @@ const DIRECTOR: (&str, &str) = (
 );
 const TOWN: (&str, &str) = ("Kessling", "Kessling is a town. It has a population of 5,200.");
 
-struct Shelf(Vec<Passage>);
-
-impl Shelf {
-    fn of(passages: &[(&str, &str)]) -> Self {
-        let passage = |(at, (title, text)): (usize, &(&str, &str))| {
-            Passage::new(at.to_string(), *title, *text)
-        };
-        Self(passages.iter().enumerate().map(passage).collect())
-    }
-}
-
-impl PassageLookup for Shelf {
-    fn passage(&self, id: &str) -> Option<Passage> {
-        self.0.iter().find(|passage| passage.id == id).cloned()
-    }
+fn shelf(passages: &[(&str, &str)]) -> Vec<Passage> {
+    passages.iter().zip(0..).map(|(it, id)| Passage::new(id.to_string(), it.0, it.1)).collect()
 }
 
 /// Every question that comes up, with its answer.
 fn asked(passages: &[(&str, &str)], hops: u32) -> Vec<String> {
-    let generator = QuestionGenerator::new(Shelf::of(passages).0);
+    let generator = QuestionGenerator::new(shelf(passages));
     let all = (0..200).filter_map(|seed| generator.question(hops, seed));
     let all = all.map(|own| format!("{} {}", own.question, own.golden_answers[0]));
     all.collect::<BTreeSet<_>>().into_iter().collect()
@@ -63,7 +50,7 @@ fn a_chain_follows_titles_and_names_only_its_start() {
         "What is the population of the birthplace of the director of the film Salt Harbour? 5,200",
     ];
     assert_eq!(asked(&[FILM, DIRECTOR, TOWN], 3), longest);
-    let generator = QuestionGenerator::new(Shelf::of(&[FILM, DIRECTOR, TOWN]).0);
+    let generator = QuestionGenerator::new(shelf(&[FILM, DIRECTOR, TOWN]));
     let question = generator.question(4, 7).unwrap();
     assert_eq!(question.kind.as_deref(), Some("3-hop"));
     assert_eq!(question.supporting_ids, ["0", "1", "2"]);
@@ -115,12 +102,9 @@ fn any_text_gives_a_fair_question_or_none_and_can_be_demonstrated() {
         let (title, loose) = (text(3), text(40));
         let (first, second) =
             (format!("Renn ({}) was {}", text(6), text(20)), format!("Kessling is a {}", text(20)));
-        let shelf = Shelf::of(&[(&title, &loose), ("Renn", &first), ("Kessling", &second)]);
-        let Some(question) =
-            QuestionGenerator::new(shelf.0.clone()).question(seed as u32 % 3, seed)
-        else {
-            continue;
-        };
+        let all = shelf(&[(&title, &loose), ("Renn", &first), ("Kessling", &second)]);
+        let (generator, shelf) = (QuestionGenerator::new(all.clone()), PassageLookup::new(all));
+        let Some(question) = generator.question(seed as u32 % 3, seed) else { continue };
         let holder = shelf.passage(question.supporting_ids.last().unwrap()).unwrap();
         assert!(holder.holds(&question.golden_answers[0]), "{question:?}");
         assert!(!cover_match(&question.question, &question.golden_answers), "{question:?}");

@@ -1,10 +1,11 @@
 //! Mending failed `feedback` rollouts.
 
-use hopscotch_agent::{Agent, Method, Segment, Task, run};
+use hopscotch_agent::{Agent, Call, Method, Policy, Segment, Task, run};
 use hopscotch_synth::{Teacher, repair};
 use pollster::block_on;
 
-use crate::student::{Pieces, Reciter, bridge, student};
+use crate::model::Model;
+use crate::student::{Pieces, bridge, reciter, student};
 use crate::world::{World, pack};
 
 const PLAN: &str = "Hm.</think><plan>Look.</plan>";
@@ -17,7 +18,7 @@ const REQUEST: &str = "</think><request_feedback></request_feedback>";
 fn mended(rollout: &[&str], teacher: Teacher) -> Option<(usize, Vec<String>)> {
     let (world, pack, tokens, asked) =
         (World::whole(), pack("brief"), Pieces::default(), bridge(""));
-    let model = Reciter::new(&tokens, rollout);
+    let model = reciter(&tokens, rollout);
     let (task, agent) =
         (Task::new(Method::Feedback, &asked.question), Agent::new(&pack, &model, Some(&world)));
     let failed = block_on(run(task, agent, |_| {})).unwrap();
@@ -76,14 +77,17 @@ fn a_model_teachers_in_text_and_only_a_fair_and_right_ending_is_kept() {
         ("It is Kessling.", "Kessling", false),
     ] {
         let ending = format!("<answer>{answer}</answer>");
-        let teacher = Reciter::new(&others, &["Turn 3.", advice, search, &ending]);
+        let replies = ["Turn 3.", advice, search, &ending];
+        let model = reciter(&others, &replies);
+        let teacher = Model(async |call: Call| {
+            let mut sent = call.prompt.turns.iter().flat_map(|turn| &turn.segments);
+            assert!(!sent.any(|segment| matches!(segment, Segment::Ids(_))));
+            model.reply(call, &mut |_| {}).await.unwrap()
+        });
         let made = mended(&[PLAN, FIRST_HOP, ASTRAY, ASTRAY, WRONG], Teacher::Model(&teacher));
         assert_eq!(made.is_some(), is_kept, "{advice} {answer}");
         if let Some((kept, replies)) = made {
             assert_eq!((kept, &*replies[1]), (3, "Renn.</think><search>Tomas Renn</search>"));
         }
-        let prompts = teacher.prompts.borrow();
-        let mut sent = prompts.iter().flat_map(|own| &own.turns).flat_map(|turn| &turn.segments);
-        assert!(!sent.any(|segment| matches!(segment, Segment::Ids(_))));
     }
 }

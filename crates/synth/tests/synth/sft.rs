@@ -143,8 +143,7 @@ fn a_records_own_paragraph_needs_no_index() {
         "Anna Brindle",
         json!({"title": "Mill", "context": "Anna Brindle built it."}),
     );
-    let made =
-        pollster::block_on(sft_examples(&asked, &pack("brief"), None, &World::whole())).unwrap();
+    let made = pollster::block_on(sft_examples(&asked, &pack("brief"), None, &LOOKUP)).unwrap();
     assert_eq!(render(&made[1].prompt), "Read¶Mill: Anna Brindle built it.\n\nWho built it?¶");
 }
 
@@ -162,31 +161,11 @@ fn a_claim_is_checked_whole_against_its_evidence() {
 
 #[test]
 fn odd_gold_is_never_a_panic() {
-    let texts = [
-        "",
-        " ",
-        "#1",
-        "#9 >> ",
-        ">>",
-        "İß é?",
-        "yes",
-        "1871",
-        "<<=>>",
-        "add(#4294967295,",
-        "((",
-        "\n",
-    ];
+    let texts = "| |#1|#9 >> |>>|İß é?|yes|1871|<<=>>|add(#4294967295,|((|\n";
+    let texts: Vec<_> = texts.split('|').collect();
     let kinds = ["comparison", "bridge_comparison", "compositional", "span", "bridge"];
-    let keys = [
-        "decomposition",
-        "evidences",
-        "facts",
-        "evidence",
-        "solution",
-        "derivation",
-        "program",
-        "hops",
-    ];
+    let keys = "decomposition evidences facts evidence solution derivation program hops";
+    let keys: Vec<_> = keys.split(' ').collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..150 {
         let (length, kind) = (random.usize(..5), kinds[random.usize(..5)]);

@@ -1,16 +1,14 @@
 //! A tokenizer whose tokens are words, and a model that recites.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use futures::future::LocalBoxFuture;
-use hopscotch_agent::{
-    Call, Finish, Generation, Pack, Policy, PolicyInfo, Prompt, Result, Segment,
-};
+use hopscotch_agent::{Call, Finish, Generation, Pack, Policy, Prompt, Result, Segment};
 use hopscotch_data::Question;
 use hopscotch_synth::{Demonstration, Student, Tokens};
 use serde_json::json;
 
-use crate::world::{World, question};
+use crate::model::Model;
+use crate::world::{LOOKUP, World, question};
 
 const END: &str = "¶";
 
@@ -69,43 +67,22 @@ impl Tokens for Pieces {
 }
 
 /// Gives its replies in turn, ended as the engine would end them.
-pub struct Reciter<'a> {
-    tokens: &'a Pieces,
-    replies: Vec<String>,
-    pub prompts: RefCell<Vec<Prompt>>,
-}
-
-impl<'a> Reciter<'a> {
-    pub fn new(tokens: &'a Pieces, replies: &[impl AsRef<str>]) -> Self {
-        let replies = replies.iter().map(|reply| reply.as_ref().to_owned()).collect();
-        Self { tokens, replies, prompts: RefCell::default() }
-    }
-}
-
-impl Policy for Reciter<'_> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let whole = &self.replies[self.prompts.borrow().len()];
+pub fn reciter(tokens: &Pieces, replies: &[impl AsRef<str>]) -> impl Policy {
+    let place = Cell::new(0);
+    Model(async move |call: Call| {
+        let whole = replies[place.replace(place.get() + 1)].as_ref();
         let stop = call.stop.iter().find(|stop| whole.ends_with(*stop));
         let text = whole.trim_end_matches(stop.map_or(END, String::as_str));
         let mut reply =
             Generation::new(text, if stop.is_some() { Finish::Stop } else { Finish::End });
-        reply.prompt_ids = self.tokens.prompt(&call.prompt).unwrap();
-        (reply.ids, reply.stop) = (self.tokens.encode(whole), stop.cloned());
-        self.prompts.borrow_mut().push(call.prompt);
-        Box::pin(async { Ok(reply) })
-    }
+        reply.prompt_ids = tokens.prompt(&call.prompt).unwrap();
+        (reply.ids, reply.stop) = (tokens.encode(whole), stop.cloned());
+        reply
+    })
 }
 
 pub fn student<'a>(pack: &'a Pack, world: &'a World, tokens: &'a Pieces) -> Student<'a> {
-    Student { pack, retriever: Some(world), lookup: world, tokens }
+    Student { pack, retriever: Some(world), lookup: &LOOKUP, tokens }
 }
 
 /// A question of two hops, with `more` before its question mark.

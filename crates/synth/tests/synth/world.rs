@@ -3,21 +3,20 @@
 #[path = "../../../selfplay/tests/selfplay/world.rs"]
 mod shared;
 
-use hopscotch_agent::Passage;
+use std::sync::LazyLock;
+
 use hopscotch_data::Question;
 use hopscotch_synth::{Part, PassageLookup, may_teach, sft_examples};
 
 pub use shared::*;
 
-impl PassageLookup for World {
-    fn passage(&self, id: &str) -> Option<Passage> {
-        corpus().find(|passage| passage.id == id)
-    }
-}
+pub static LOOKUP: LazyLock<PassageLookup> =
+    LazyLock::new(|| PassageLookup::new(corpus().collect()));
 
 /// The prompt and reply of each example of one part.
 pub fn taught(question: &Question, name: &str, world: &World, part: Part) -> Vec<(String, String)> {
-    let all = pollster::block_on(sft_examples(question, &pack(name), Some(world), world)).unwrap();
+    let all =
+        pollster::block_on(sft_examples(question, &pack(name), Some(world), &LOOKUP)).unwrap();
     assert!(all.iter().all(|example| may_teach(question, example.part)));
     let own = all.into_iter().filter(|example| example.part == part);
     own.map(|example| (render(&example.prompt), example.reply)).collect()

@@ -1,6 +1,6 @@
 //! What a run is given.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hopscotch_agent::{Pack, Passage, Retriever};
@@ -42,22 +42,7 @@ pub struct Setup {
     /// The processes that share the work. Each must be given the same setup.
     pub ranks: ProcessGroup,
     pub(super) retriever: Option<Rc<dyn Retriever>>,
-    pub(super) indexed: Indexed,
-}
-
-/// The index's passages.
-#[derive(Default)]
-pub(super) struct Indexed {
-    pub all: Vec<Passage>,
-    places: HashMap<String, usize>,
-    /// Changes if a passage does, and not if their order does.
-    digest: u64,
-}
-
-impl PassageLookup for Indexed {
-    fn passage(&self, id: &str) -> Option<Passage> {
-        self.places.get(id).map(|&place| self.all[place].clone())
-    }
+    pub(super) indexed: PassageLookup,
 }
 
 impl Setup {
@@ -84,7 +69,7 @@ impl Setup {
             hardware,
             ranks: ProcessGroup::default(),
             retriever: None,
-            indexed: Indexed::default(),
+            indexed: PassageLookup::default(),
         }
     }
 
@@ -92,10 +77,7 @@ impl Setup {
     /// them. A retrieval server may come with none.
     pub fn search(&mut self, retriever: Rc<dyn Retriever>, passages: Vec<Passage>) {
         self.retriever = Some(retriever);
-        let each = passages.iter().map(|it| hash(&format!("{} {}", it.id, it.contents())));
-        let digest = each.fold(0, u64::wrapping_add);
-        let places = passages.iter().map(|it| it.id.clone()).zip(0..).collect();
-        self.indexed = Indexed { all: passages, places, digest };
+        self.indexed = PassageLookup::new(passages);
     }
 
     /// The labelled sets and chats that the checkpoint learns from, here or before. With none, it
@@ -129,6 +111,8 @@ impl Setup {
         let name = self.retriever.as_ref()?.name();
         // The name is a path, which may change, and then the kind in brackets.
         let kind = name.rsplit('(').next().unwrap_or_default();
-        Some(format!("{:016x}", hash(kind).wrapping_add(self.indexed.digest)))
+        // A sum, so that their order does not count.
+        let each = self.indexed.all.iter().map(|it| hash(&format!("{} {}", it.id, it.contents())));
+        Some(format!("{:016x}", each.fold(hash(kind), u64::wrapping_add)))
     }
 }

@@ -8,6 +8,8 @@ mod ans_f1;
 mod cafe;
 mod grpo;
 mod hrpo;
+#[path = "../../../selfplay/tests/selfplay/model.rs"]
+mod model;
 #[path = "../train/support.rs"]
 mod support;
 mod world;

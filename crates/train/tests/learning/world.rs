@@ -2,8 +2,8 @@
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, PolicyInfo, Result,
-    Retriever, Segment, Task, Trace, propose, run,
+    Agent, Call, Event, Finish, Generation, Method, Pack, Passage, Policy, Result, Retriever,
+    Segment, Task, Trace, propose, run,
 };
 use hopscotch_data::{Journal, Question, Storage};
 use hopscotch_grad::{Example, Hardware, Optimiser, Rates, Trainer, fresh_adapter};
@@ -13,6 +13,7 @@ use pollster::block_on;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::model::Model;
 use super::support::{InMemory, checkpoint, engine};
 use crate::learn::online::{Batch, OnlineStage, reinforce};
 use crate::run::{Training, train_by};
@@ -41,19 +42,19 @@ impl World {
 
     /// The episode in which the model, or its critic, gives each of `replies` in turn.
     pub fn solving(&self, method: Method, question: &str, replies: &[&str]) -> Trace {
-        let script = Script { tokenizer: self.checkpoint.tokenizer(), replies };
+        let script = script(self.checkpoint.tokenizer(), replies);
         block_on(run(Task::new(method, question), self.agent(&script), |_| {})).unwrap()
     }
 
     /// The same for a proposer, which starts from the first passage.
     pub fn proposing(&self, hops: u32, replies: &[&str]) -> Trace {
-        let script = Script { tokenizer: self.checkpoint.tokenizer(), replies };
+        let script = script(self.checkpoint.tokenizer(), replies);
         let (title, text) = self.shelf.0[0];
         let source = Passage::new(title, title, text);
         block_on(propose(&source, hops, self.agent(&script), |_| {})).unwrap()
     }
 
-    fn agent<'a>(&'a self, script: &'a Script) -> Agent<'a> {
+    fn agent<'a>(&'a self, script: &'a dyn Policy) -> Agent<'a> {
         Agent::new(&self.pack, script, Some(&self.shelf))
     }
 
@@ -176,28 +177,15 @@ impl Retriever for Shelf {
 }
 
 /// Gives set replies, each ending in a stop string, in the tokens that the engine would record.
-struct Script<'a> {
-    tokenizer: &'a Tokenizer,
-    replies: &'a [&'a str],
-}
-
-impl Policy for Script<'_> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
-    fn reply<'a>(
-        &'a self,
-        call: Call,
-        _: &'a mut dyn FnMut(&str),
-    ) -> LocalBoxFuture<'a, Result<Generation>> {
-        let whole = self.replies[call.number as usize];
+fn script(tokenizer: &Tokenizer, replies: &[&str]) -> impl Policy {
+    Model(async move |call: Call| {
+        let whole = replies[call.number as usize];
         let stop = call.stop.into_iter().find(|stop| whole.ends_with(stop)).unwrap();
         let mut reply = Generation::new(&whole[..whole.len() - stop.len()], Finish::Stop);
         reply.stop = Some(stop);
-        reply.prompt_ids = encode_prompt(self.tokenizer, call.prompt).unwrap();
-        reply.ids = self.tokenizer.encode(&[Segment::Text(whole.into())]).unwrap();
+        reply.prompt_ids = encode_prompt(tokenizer, call.prompt).unwrap();
+        reply.ids = tokenizer.encode(&[Segment::Text(whole.into())]).unwrap();
         assert!(reply.ids.len() <= call.max_tokens, "the pack has no room for {whole}");
-        Box::pin(async { Ok(reply) })
-    }
+        reply
+    })
 }

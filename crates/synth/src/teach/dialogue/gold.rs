@@ -1,11 +1,9 @@
 //! Playing a question's gold as a dialogue, again and again until its searches find the evidence.
 
-use std::cell::Cell;
-
 use hopscotch_agent::metrics::normalize;
-use hopscotch_agent::{Error, Method, Passage, Result, Retriever, Step};
+use hopscotch_agent::{Error, Method, Passage, Result, Step};
 use hopscotch_data::Question;
-use hopscotch_selfplay::{CachedRetriever, is_right, method_for};
+use hopscotch_selfplay::{is_right, method_for};
 
 use super::forcing::{Prefix, Start, force};
 use super::gold_teacher::GoldTeacher;
@@ -49,26 +47,17 @@ pub(super) async fn teach(
     let teacher =
         GoldTeacher { question, method, script: &script, evidence: &evidence, searches, is_repair };
 
-    let cached = student.retriever.map(CachedRetriever::new);
-    let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
-    let mut ranks = vec![None; sought.len()];
+    let mut with_gold = WithGold::new(student.retriever, &sought);
     loop {
-        let with_gold =
-            WithGold { retriever, evidence: &sought, ranks: &ranks, searches: Cell::new(0) };
         let (trace, shown) = match force(start, &teacher, &prefix, Some(&with_gold), student).await
         {
             Err(Error::Hops { .. }) => return Ok(Vec::new()),
             played => played?,
         };
-        let (steps, before) = (trace.steps(), ranks.clone());
-        let own = steps.iter().skip(prefix.read.len());
-        for ((step, evidence), rank) in own.zip(&sought).zip(&mut ranks) {
-            if !evidence.gold.is_empty() && misses(&step.passages, evidence, question, method) {
-                *rank = Some(evidence::next_rank(*rank, step));
-            }
-        }
-        if ranks == before {
-            let is_aided = retriever.is_some() && ranks.iter().any(Option::is_some);
+        let steps = trace.steps();
+        let own = steps.get(prefix.read.len()..).unwrap_or_default();
+        if !with_gold.retry(own, |hop, step| misses(&step.passages, hop, question, method)) {
+            let is_aided = student.retriever.is_some() && with_gold.has_aided();
             let is_sound = is_right(method, trace.answer(), &question.golden_answers)
                 && !(script.is_plan_on_trial && is_aided)
                 && !repeats(&steps, prefix.read.len());

@@ -123,10 +123,8 @@ impl GoldTeacher<'_> {
             None => thought,
         };
         let is_list = self.method == Method::Ambiguous;
-        Some(Reply::Turn(
-            thought,
-            if is_list { Act::Answers(vec![answer]) } else { Act::Answer(answer) },
-        ))
+        let act = if is_list { Act::Answers(vec![answer]) } else { Act::Answer(answer) };
+        Some(Reply::Turn(thought, act))
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Student<'a> {
     /// With none, only gold passages are read.
     pub retriever: Option<&'a dyn Retriever>,
     /// Where gold passages are looked up.
-    pub lookup: &'a dyn PassageLookup,
+    pub lookup: &'a PassageLookup,
     /// The student's tokenizer.
     pub tokens: &'a dyn Tokens,
 }

@@ -2,7 +2,7 @@
 //! turns it into a right one.
 
 use hopscotch_agent::{Action, Event, Method, Passage, Policy, Result, Trace};
-use hopscotch_data::Question;
+use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::is_right;
 
 use super::forcing::{Prefix, Start, force};
@@ -48,9 +48,9 @@ pub async fn repair(
 
 /// Whether `advice` names an answer that the question does not, or says its yes or no.
 pub(super) fn gives_away(advice: &str, question: &Question) -> bool {
-    let [advice, asked] = [advice, &question.question].map(|text| Passage::new("", "", text));
-    let is_secret = |answer: &&String| is_yes_or_no(answer) || !asked.holds(answer);
-    question.golden_answers.iter().filter(is_secret).any(|answer| advice.holds(answer))
+    let is_secret =
+        |answer: &&String| is_yes_or_no(answer) || !has_words(&question.question, answer);
+    question.golden_answers.iter().filter(is_secret).any(|answer| has_words(advice, answer))
 }
 
 /// Each turn's event, with those that follow from it.

@@ -52,8 +52,8 @@ impl Stage for Mine {
                 let policy = move |number| it.model.policy(&options(number));
                 Sampler { pack: &it.pack, method: self.method, policy }
             });
-            mining::mine(&questions[place], &samplers.collect_vec(), &judges, retriever, settings)
-                .await
+            let samplers = samplers.collect_vec();
+            mining::mine(&questions[place], &samplers, &judges, retriever, settings).await
         };
         let mut found = Vec::new();
         let episodes = Episodes::on(&questions, "mining answers", self.settings.samples);

@@ -19,7 +19,7 @@ pub(crate) const COUNTRIES: &[&str] = &[
 ];
 
 /// Every name of the country that `name` is one of.
-pub(super) fn names_of(name: &str) -> impl Iterator<Item = &'static str> + use<> {
+pub(crate) fn names_of(name: &str) -> impl Iterator<Item = &'static str> + use<> {
     let country = COUNTRIES.iter().find(|names| names.split('/').any(|own| own == name));
     country.into_iter().flat_map(|names| names.split('/'))
 }
