@@ -3,74 +3,60 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
 /// A value for each metric that applies.
 pub type ByMetric = BTreeMap<Metric, f64>;
 
 /// Something measured of each question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Metric {
     /// Exact match.
+    #[strum(to_string = "EM")]
     Em,
     /// Token F1.
     F1,
     /// The answer contains a gold one.
+    #[strum(to_string = "Cover-EM")]
     CoverEm,
     /// Exact match, with a tolerance for numbers.
     Accuracy,
     /// Accurate, or the same in meaning according to the judge.
+    #[strum(to_string = "Judged right")]
     Judged,
     /// F1 over the set of answers.
     AnsF1,
     /// The share of the supporting passages that were retrieved.
+    #[strum(to_string = "Passage recall")]
     Recall,
     /// A retrieved passage contains a gold answer.
+    #[strum(to_string = "Gold answer retrieved")]
     GoldRetrieved,
     /// The share of the answers that are in no retrieved passage.
+    #[strum(to_string = "Unsupported answers")]
     Unsupported,
     /// Tokens that the model read, cached ones included.
+    #[strum(to_string = "Tokens read")]
     PromptTokens,
     /// Tokens that the model wrote.
+    #[strum(to_string = "Tokens written")]
     GeneratedTokens,
     /// Time.
+    #[strum(to_string = "Seconds")]
     SecondsPerQuestion,
 }
 
 impl Metric {
     /// Every metric, in the order shown.
-    pub const ALL: &[Self] = &[
-        Self::Em,
-        Self::F1,
-        Self::CoverEm,
-        Self::Accuracy,
-        Self::Judged,
-        Self::AnsF1,
-        Self::Recall,
-        Self::GoldRetrieved,
-        Self::Unsupported,
-        Self::PromptTokens,
-        Self::GeneratedTokens,
-        Self::SecondsPerQuestion,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// Its name in a table.
     pub fn label(self) -> &'static str {
-        match self {
-            Self::Em => "EM",
-            Self::F1 => "F1",
-            Self::CoverEm => "Cover-EM",
-            Self::Accuracy => "Accuracy",
-            Self::Judged => "Judged right",
-            Self::AnsF1 => "AnsF1",
-            Self::Recall => "Passage recall",
-            Self::GoldRetrieved => "Gold answer retrieved",
-            Self::Unsupported => "Unsupported answers",
-            Self::PromptTokens => "Tokens read",
-            Self::GeneratedTokens => "Tokens written",
-            Self::SecondsPerQuestion => "Seconds",
-        }
+        self.into()
     }
 }
 

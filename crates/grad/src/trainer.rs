@@ -14,6 +14,9 @@ use crate::packing::{Packed, Prefixes};
 use crate::tasks::each;
 use crate::{Error, Example, Hardware, Loss, Optimiser, ProcessGroup, Rates, Result};
 
+/// Tensors by their GGUF names.
+type ByName = BTreeMap<String, model::Tensor>;
+
 /// How a batch is split into passes. It changes memory and speed, and results only by rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Passes {
@@ -60,9 +63,7 @@ impl Trainer {
         adapter: Option<&Adapter>,
         optimiser: Optimiser,
     ) -> Result<Self> {
-        let config = decoder_config(checkpoint)?;
-        adapter.map(|adapter| adapter.check(config)).transpose()?;
-        let network = Network::load(hardware, checkpoint, config, adapter)?;
+        let network = Network::load(hardware, checkpoint, adapter)?;
         let moments = Moments::new(optimiser, &network.trained);
         Ok(Self { network, moments, passes: Passes::default() })
     }
@@ -108,19 +109,17 @@ impl Trainer {
     /// are at its temperature.
     pub fn logprobs(&self, batch: &[&Example]) -> Result<Vec<Vec<f32>>> {
         self.check(batch)?;
-        self.network.hardware.run(|| {
-            let mut all = Vec::new();
-            for examples in self.split(batch) {
-                if has_no_replies(examples) {
-                    all.extend(examples.iter().map(|_| Vec::new()));
-                    continue;
-                }
-                let scoring = Scoring { entropy: false, ..scoring(examples) };
-                let logprobs = self.network.forward(&pack(examples), scoring)?.logprobs;
-                all.extend(by_example(examples, &logprobs).map(|(_, own)| own.to_vec()));
-            }
-            Ok(all)
-        })
+        let mut all = Vec::new();
+        for examples in self.split(batch).filter(|examples| !has_no_replies(examples)) {
+            let scoring = Scoring { entropy: false, ..scoring(examples) };
+            all.extend(
+                self.network
+                    .hardware
+                    .run(|| self.network.forward(&pack(examples), scoring))?
+                    .logprobs,
+            );
+        }
+        Ok(by_example(batch, &all).map(|(_, own)| own.to_vec()).collect())
     }
 
     /// [`logprobs`](Self::logprobs), with each rank scoring its share.
@@ -132,17 +131,14 @@ impl Trainer {
     }
 
     /// The loss on `batch`, and its gradient by the names of [`weights`](Self::weights).
-    pub fn gradients(
-        &mut self,
-        batch: &[&Example],
-    ) -> Result<(Loss, BTreeMap<String, model::Tensor>)> {
+    pub fn gradients(&mut self, batch: &[&Example]) -> Result<(Loss, ByName)> {
         let (loss, gradients) = self.differentiate(&ProcessGroup::default(), batch)?;
         Ok((loss, self.by_name(gradients, Dtype::F32)?))
     }
 
     /// What is trained, by its GGUF name. An update's halves end in `.lora_a` and `.lora_b`.
     /// Matrices are rounded to `dtype`.
-    pub fn weights(&self, dtype: Dtype) -> Result<BTreeMap<String, model::Tensor>> {
+    pub fn weights(&self, dtype: Dtype) -> Result<ByName> {
         self.by_name(self.snapshot().0, dtype)
     }
 
@@ -215,12 +211,8 @@ impl Trainer {
     }
 
     /// Joins a table's shards.
-    fn by_name(
-        &self,
-        tensors: Vec<Tensor<2>>,
-        dtype: Dtype,
-    ) -> Result<BTreeMap<String, model::Tensor>> {
-        let mut named = BTreeMap::<String, model::Tensor>::new();
+    fn by_name(&self, tensors: Vec<Tensor<2>>, dtype: Dtype) -> Result<ByName> {
+        let mut named = ByName::new();
         for (parameter, tensor) in self.network.trained.iter().zip(tensors) {
             let [rows, cols] = tensor.dims();
             let earlier = named.remove(&parameter.name);

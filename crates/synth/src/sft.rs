@@ -1,11 +1,14 @@
 //! An example for supervised training, and the parts of the mixture.
 
-use hopscotch_agent::{Prompt, Role, Segment, Turn};
+use hopscotch_agent::{Prompt, Role, Turn};
 use hopscotch_data::Speaker;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 /// A part of the supervised mixture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     /// Answering a question, or checking a claim, from passages.
@@ -22,13 +25,7 @@ pub enum Part {
 
 impl Part {
     /// Every part.
-    pub const ALL: &[Self] = &[
-        Self::ContextQa,
-        Self::Decomposition,
-        Self::ChainOfThought,
-        Self::ProgramOfThought,
-        Self::Chat,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 }
 
 /// A prompt and the reply to learn.
@@ -57,7 +54,7 @@ pub fn read_chats(name: &str, bytes: &[u8]) -> Result<Vec<SftExample>, hopscotch
                 let (prompt, reply) = (prompt.clone(), message.text.clone());
                 examples.push(SftExample { part: Part::Chat, prompt, reply });
             }
-            prompt.turns.push(Turn { role, segments: vec![Segment::Text(message.text)] });
+            prompt.turns.push(Turn::text(role, message.text));
         }
     }
     Ok(examples)

@@ -11,7 +11,7 @@ use super::layer::Layer;
 use super::ops::{Linear, RmsNorm, Update};
 use super::table::Table;
 use super::{Network, Parameter};
-use crate::{Hardware, Result};
+use crate::{Hardware, Result, decoder_config};
 
 /// A table's rows in one shard: at most 32 MiB, and at least two shards.
 pub(crate) fn shard_rows(config: &DecoderConfig) -> usize {
@@ -32,9 +32,10 @@ impl Network {
     pub fn load(
         hardware: &Hardware,
         checkpoint: &Checkpoint,
-        config: &DecoderConfig,
         adapter: Option<&Adapter>,
     ) -> Result<Self> {
+        let config = decoder_config(checkpoint)?;
+        adapter.map(|adapter| adapter.check(config)).transpose()?;
         let mut loader = Loader { hardware, checkpoint, config, adapter, trained: Vec::new() };
         let embedding = loader.table("token_embd.weight")?;
         let layers = (0..config.layers).map(|layer| loader.layer(layer)).collect::<Result<_>>()?;

@@ -23,23 +23,16 @@ pub(super) struct Table {
     pub width: usize,
 }
 
-/// Those of some ids that lie in one shard: their places among the ids, and their rows in it.
-struct Hits<'a> {
-    shard: &'a Parameter,
-    places: Tensor<1, Int>,
-    rows: Tensor<1, Int>,
-}
-
 impl Table {
     pub fn look_up(&self, ids: &[u32]) -> Tensor<2> {
         let zeros = Tensor::zeros([ids.len(), self.width], &self.hardware.device);
-        self.hits(ids).fold(zeros, |found, Hits { shard, places, rows }| {
+        self.hits(ids).fold(zeros, |found, (shard, [places, rows])| {
             found.select_assign(0, places, shard.value().select(0, rows), Add)
         })
     }
 
     pub fn look_up_backward(&self, ids: &[u32], dy: Tensor<2>) {
-        for Hits { shard, places, rows } in self.hits(ids) {
+        for (shard, [places, rows]) in self.hits(ids) {
             shard.change_gradient(|sum| {
                 let sum = sum.unwrap_or_else(|| shard.value().zeros_like());
                 sum.select_assign(0, rows, dy.clone().select(0, places), Add)
@@ -100,17 +93,15 @@ impl Table {
         Tensor::cat(chunks(x).map(of_chunk).collect(), 0)
     }
 
-    fn hits(&self, ids: &[u32]) -> impl Iterator<Item = Hits<'_>> {
+    /// Each shard that holds some of `ids`, with their places among the ids and their rows in it.
+    fn hits(&self, ids: &[u32]) -> impl Iterator<Item = (&Parameter, [Tensor<1, Int>; 2])> {
         self.shards.iter().enumerate().filter_map(move |(number, shard)| {
             let inside = ids.iter().map(|&id| id as usize).enumerate();
             let inside = inside.filter(|(_, id)| id / self.shard_rows == number);
             let (places, rows): (Vec<_>, Vec<_>) =
                 inside.map(|(place, id)| (place, id % self.shard_rows)).unzip();
-            (!places.is_empty()).then(|| Hits {
-                shard,
-                places: self.hardware.indices(places),
-                rows: self.hardware.indices(rows),
-            })
+            (!places.is_empty())
+                .then(|| (&**shard, [places, rows].map(|it| self.hardware.indices(it))))
         })
     }
 }

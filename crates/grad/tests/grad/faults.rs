@@ -59,11 +59,7 @@ fn a_batch_of_128_by_512_tokens_is_within_a_gpus_dispatch_limits() {
     let mut random = fastrand::Rng::with_seed(0);
     let mut ids = || (0..256).map(|_| random.u32(..200)).collect();
     let examples: Vec<_> = (0..128).map(|_| Example::Sft { prompt: ids(), reply: ids() }).collect();
-    let [expected, found] = [cpu(), gpu()].map(|hardware| {
-        let mut trainer = trainer(&hardware, "qwen2", "lora", Optimiser::AdamW);
-        flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
-    });
-    assert!(relative_error(&found, &expected) < 1e-3);
+    assert_gpu_agrees("qwen2", "lora", 1024, &examples);
 }
 
 /// The norm on each head takes a row for every head of every token: here, over 65,535.
@@ -74,10 +70,14 @@ fn a_long_pass_of_qwen3_is_within_a_gpus_dispatch_limits() {
     let mut ids = |count| (0..count).map(|_| random.u32(..200)).collect();
     let examples: Vec<_> =
         (0..40).map(|_| Example::Sft { prompt: ids(420), reply: ids(4) }).collect();
+    assert_gpu_agrees("qwen3", "full", 20_000, &examples);
+}
+
+fn assert_gpu_agrees(family: &str, tuning: &str, pack_tokens: usize, examples: &[Example]) {
     let [expected, found] = [cpu(), gpu()].map(|hardware| {
-        let mut trainer = trainer(&hardware, "qwen3", "full", Optimiser::AdamW);
-        trainer.passes.pack_tokens = 20_000;
-        flatten(&trainer.gradients(&refs(&examples)).unwrap().1)
+        let mut trainer = trainer(&hardware, family, tuning, Optimiser::AdamW);
+        trainer.passes.pack_tokens = pack_tokens;
+        flatten(&trainer.gradients(&refs(examples)).unwrap().1)
     });
     assert!(relative_error(&found, &expected) < 1e-3);
 }

@@ -22,8 +22,7 @@ pub(super) async fn by_judge(
     aliases: &[String],
 ) -> Result<bool> {
     let mut item = Item::default();
-    item.question = question.to_owned();
-    item.golden_answers = aliases.to_vec();
+    (item.question, item.golden_answers) = (question.to_owned(), aliases.to_vec());
     match Case::new(&item, answer) {
         Some(case) => Ok(case.decide(&judge.info().model, judge).await?.same),
         None => Ok(is_correct(answer, aliases)),

@@ -12,18 +12,13 @@ fn advised(right: u8, plan: &str, feedback: &[&str]) -> Trace {
     let (plan, end) =
         (format!("<think>a</think><plan>{plan}</plan>"), answer(["Moray", "Renn"][right as usize]));
     let middle = feedback.iter().flat_map(|&feedback| [ASK, feedback]);
-    episode(
-        Method::Feedback,
-        &[&*plan].into_iter().chain(middle).chain([&*end]).collect::<Vec<_>>(),
-    )
+    let turns: Vec<_> = [&*plan].into_iter().chain(middle).chain([&*end]).collect();
+    episode(Method::Feedback, &turns)
 }
 
 /// Each rollout's outcome and requests.
 fn outcomes(each: &[(u8, usize)]) -> Group {
-    group(
-        each.iter()
-            .map(|&(right, requests)| advised(right, "look", &vec!["Go</feedback>"; requests])),
-    )
+    group(each.iter().map(|&(right, asks)| advised(right, "look", &vec!["Go</feedback>"; asks])))
 }
 
 fn unshaped() -> Settings {

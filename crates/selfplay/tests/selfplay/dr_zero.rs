@@ -26,19 +26,10 @@ fn difficulty_follows_the_worked_examples() {
 
 #[test]
 fn the_reward_follows_the_worked_examples() {
-    let unfounded = "a lake";
+    let (unfounded, long) = ("a lake", asks("What?", "Harbour is drama directed by Tomas Renn"));
     let all = [
         rewarded(proposal(3, &[SEARCH, SEARCH, &asks("Who?", "Tomas Renn")]), 1),
-        rewarded(
-            proposal(
-                4,
-                &[
-                    "<search>Salt Harbour</search>",
-                    &asks("What?", "Harbour is drama directed by Tomas Renn"),
-                ],
-            ),
-            3,
-        ),
+        rewarded(proposal(4, &["<search>Salt Harbour</search>", &long]), 3),
         rewarded(proposal(2, &[&asks("What?", unfounded)]), 5),
     ];
     assert_near(all.iter().map(|it| it.format), &[1.0, 0.625, 0.5]);

@@ -1,7 +1,7 @@
 //! Sampling, rewards and the paper's pairs.
 
 use hopscotch_agent::*;
-use hopscotch_selfplay::acesearcher::{Group, PairKind, forks, pairs};
+use hopscotch_selfplay::acesearcher::{Group, PairKind, Plan, forks, pairs};
 
 use crate::player::*;
 
@@ -23,9 +23,7 @@ fn a_plan_scores_the_mean_of_its_solutions_and_the_best_is_paired_with_the_worst
 #[test]
 fn the_first_three_distinct_plans_are_kept_and_fewer_will_do() {
     let kept = |plans: &[&str]| -> Vec<String> {
-        let first = |plan: &hopscotch_selfplay::acesearcher::Plan| {
-            plan.solutions[0].trace.steps().remove(0).question
-        };
+        let first = |plan: &Plan| plan.solutions[0].trace.steps().remove(0).question;
         group(plans, &[""; 3], 1).plans.iter().map(first).collect()
     };
     assert_eq!(kept(&["### A", "### A\n", "### B", "### A", "### C", "### D"]), ["A", "B", "C"]);
@@ -71,14 +69,7 @@ fn sub_answers_are_paired_at_the_first_real_difference_if_the_prompts_agree() {
 #[test]
 fn a_last_hop_that_stands_as_the_answer_is_paired_on_any_difference() {
     let task = Task::new(Method::Decompose, "When was he born?");
-    let group = sample(
-        task,
-        "4 May 1902",
-        &["### Who?\n### When #1?"],
-        &["x|4 May 1902", "x|1902"],
-        2,
-        |_| 0,
-    );
+    let group = sample(task, "4 May 1902", &[CHAIN], &["x|4 May 1902", "x|1902"], 2, |_| 0);
     assert_eq!(shown(&group, PairKind::SubAnswer), ["4 May 1902 > 1902"]);
 }
 
@@ -103,14 +94,8 @@ fn claims_and_programs_are_played_and_paired_too() {
     assert_eq!(shown(&group, PairKind::FinalAnswer), [format!("{yes} > {no}")]);
 
     let programs = ["ans = 2*3", "ans = 2+3", "ans = 1/0", "ans = ("];
-    let group = sample(
-        Task::new(Method::Program, "Two threes?"),
-        "6",
-        &["### A?", "### B?"],
-        &programs,
-        2,
-        |_| 0,
-    );
+    let task = Task::new(Method::Program, "Two threes?");
+    let group = sample(task, "6", &["### A?", "### B?"], &programs, 2, |_| 0);
     assert_eq!(shown(&group, PairKind::Plan), ["### A? > ### B?"]);
     assert_eq!(shown(&group, PairKind::FinalAnswer), ["ans = 2*3 > ans = 2+3"]);
 }

@@ -1,15 +1,11 @@
 //! A model that is a function. The tests of `eval`, `synth` and `train` use it too.
 
 use futures::future::LocalBoxFuture;
-use hopscotch_agent::{Call, Generation, Policy, PolicyInfo, Result};
+use hopscotch_agent::{Call, Generation, Policy, Result};
 
 pub struct Model<F>(pub F);
 
 impl<F: AsyncFn(Call) -> Generation> Policy for Model<F> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
     fn reply<'a>(
         &'a self,
         call: Call,

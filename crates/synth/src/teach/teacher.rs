@@ -6,7 +6,7 @@ use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::exact_match;
 use hopscotch_agent::{
     Agent, Call, CallKind, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy,
-    PolicyInfo, Progress, Result, Retriever, Segment, Task, Trace, run,
+    Progress, Result, Retriever, Segment, Task, Trace, run,
 };
 use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::is_right;
@@ -131,10 +131,6 @@ impl ScriptPolicy<'_> {
 }
 
 impl Policy for ScriptPolicy<'_> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
     fn reply<'a>(
         &'a self,
         call: Call,

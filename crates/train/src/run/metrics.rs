@@ -5,7 +5,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use hopscotch_data::Storage;
 use hopscotch_formats::MetricsLine;
-use serde::Serialize;
 use serde_json::Value;
 
 use super::tensorboard;
@@ -39,17 +38,10 @@ impl<'a> Metrics<'a> {
         Ok(Self { lines, events })
     }
 
-    /// `values` is a struct or a map.
-    pub fn record(
-        &mut self,
-        kind: &str,
-        stage: &str,
-        step: usize,
-        values: impl Serialize,
-    ) -> Result<()> {
-        let (line, mut scalars) = (MetricsLine::new(kind, stage, step, values), Vec::new());
-        gather(kind, &line.values.clone().into(), &mut scalars);
-        self.events.add(&tensorboard::scalars(now(), step, &scalars))?;
+    pub fn record(&mut self, line: MetricsLine) -> Result<()> {
+        let mut scalars = Vec::new();
+        gather(&line.kind, &line.values.clone().into(), &mut scalars);
+        self.events.add(&tensorboard::scalars(now(), line.step, &scalars))?;
         self.lines.add(line.to_json().as_bytes())
     }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_data::{Lock, Question, Storage};
+use hopscotch_formats::MetricsLine;
 use hopscotch_grad::Example;
 use hopscotch_runtime::{PolicyOptions, Session};
 use hopscotch_synth::Student;
@@ -162,9 +163,14 @@ impl<'a> Training<'a> {
         self.watch.note(text);
     }
 
-    /// Logs `values` under the present round and step.
+    /// Logs `values`, a struct or a map, under the present round and step.
     pub fn record(&mut self, kind: &str, values: impl serde::Serialize) -> Result<()> {
-        self.metrics.record(kind, &self.watch.status.stage, self.cursor.step, values)
+        self.metrics.record(MetricsLine::new(
+            kind,
+            &self.watch.status.stage,
+            self.cursor.step,
+            values,
+        ))
     }
 
     pub fn save(&mut self) -> Result<()> {

@@ -8,12 +8,8 @@ use hopscotch_train::fit_memory;
 fn what_cannot_fit_is_refused_with_a_setting_that_would() {
     let shape = |name| Preset::find(name).unwrap().shape().unwrap();
     let fit = |name, rank, optimiser, gigabytes: u64| {
-        fit_memory(
-            Workload::new(rank, optimiser, 1024),
-            &shape(name),
-            false,
-            gigabytes * 1_000_000_000,
-        )
+        let workload = Workload::new(rank, optimiser, 1024);
+        fit_memory(workload, &shape(name), false, gigabytes * 1_000_000_000)
     };
     assert!(!fit("qwen2.5-3b", Some(16), Optimiser::AdamW, 80).unwrap().passes.recompute);
     assert!(fit("qwen2.5-3b", Some(16), Optimiser::AdamW, 20).unwrap().passes.recompute);

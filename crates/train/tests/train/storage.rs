@@ -10,7 +10,7 @@ use hopscotch_grad::Hardware;
 use hopscotch_runtime::IndexRetriever;
 use hopscotch_search::{Index, Passage};
 use hopscotch_train::{Data, Recipe, Report, Setup, train};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{InMemory, checkpoint, engine};
 
@@ -32,17 +32,12 @@ fn setup() -> Setup {
         let question = format!("Hue of {thing}?");
         let step = json!({"question": question, "answer": colour, "passage_id": thing});
         let metadata = json!({"decomposition": [step], "supporting_ids": [thing]});
-        format!(
-            "{}\n",
-            json!({"question": question, "golden_answers": [colour], "metadata": metadata})
-        )
+        json!({"question": question, "golden_answers": [colour], "metadata": metadata})
     };
     let inputs = InMemory::default();
     for (name, own) in [("train", &facts[..12]), ("dev", &facts[12..])] {
-        inputs
-            .0
-            .borrow_mut()
-            .insert(name.into(), own.iter().map(question).collect::<String>().into());
+        let records = own.iter().map(question).collect::<Value>();
+        inputs.0.borrow_mut().insert(name.into(), records.to_string().into());
     }
     let (recipe, pack) =
         (Recipe::parse("toy", RECIPE, &[""; 0]).unwrap(), Pack::built_in("brief").unwrap());

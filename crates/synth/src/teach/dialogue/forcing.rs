@@ -5,19 +5,13 @@ use std::cell::{Cell, RefCell};
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{
-    Action, Agent, Call, Event, Finish, Generation, Method, Passage, Policy, PolicyInfo, Progress,
-    Prompt, Result, Retriever, Segment, Task, Trace, propose, run,
+    Action, Agent, Call, Event, Finish, Generation, Method, Passage, Policy, Progress, Prompt,
+    Result, Retriever, Segment, Task, Trace, propose, run,
 };
 
 use super::reply::Reply;
 use super::{Demonstration, Student};
 use crate::teach::teacher::text;
-
-/// Whoever chooses the turns.
-pub(super) trait ChoosesTurns {
-    /// `None` gives the episode up.
-    async fn say(&self, seen: &Observation<'_>) -> Result<Option<Reply>>;
-}
 
 /// What a teacher knows when its turn comes.
 pub(super) struct Observation<'a> {
@@ -65,10 +59,10 @@ pub(super) enum Start<'a> {
 }
 
 /// Plays an episode. Its demonstrations are empty unless the teacher's every turn could be written,
-/// and was read without fault, and the last was an answer.
+/// and was read without fault, and the last was an answer. A teacher gives up with `None`.
 pub(super) async fn force(
     start: Start<'_>,
-    teacher: &impl ChoosesTurns,
+    teacher: impl AsyncFn(&Observation) -> Result<Option<Reply>>,
     prefix: &Prefix,
     retriever: Option<&dyn Retriever>,
     student: Student<'_>,
@@ -113,7 +107,7 @@ fn demonstrations(method: Method, events: &[Event]) -> Vec<Demonstration> {
 }
 
 struct ForcedPolicy<'a, V> {
-    teacher: &'a V,
+    teacher: V,
     method: Method,
     prefix: &'a Prefix,
     student: Student<'a>,
@@ -122,7 +116,7 @@ struct ForcedPolicy<'a, V> {
     is_spoilt: Cell<bool>,
 }
 
-impl<V: ChoosesTurns> ForcedPolicy<'_, V> {
+impl<V: AsyncFn(&Observation) -> Result<Option<Reply>>> ForcedPolicy<'_, V> {
     async fn act(&self, call: &Call) -> Result<Option<Generation>> {
         let (events, begun) = (self.events.borrow().clone(), self.begun.take());
         if let Some(reply) = self.prefix.replies.get(call.number as usize) {
@@ -138,7 +132,7 @@ impl<V: ChoosesTurns> ForcedPolicy<'_, V> {
         let own = self.prefix.sequel(&events);
         let seen =
             Observation { events: &events, own, begun: &begun, is_critic, number: call.number };
-        let turn = self.teacher.say(&seen).await?;
+        let turn = (self.teacher)(&seen).await?;
         match turn.and_then(|turn| turn.after(&begun, self.student.pack, self.method)) {
             Some(reply) => self.write(call, &reply),
             None => Ok(None),
@@ -164,11 +158,7 @@ impl<V: ChoosesTurns> ForcedPolicy<'_, V> {
     }
 }
 
-impl<V: ChoosesTurns> Policy for ForcedPolicy<'_, V> {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
+impl<V: AsyncFn(&Observation) -> Result<Option<Reply>>> Policy for ForcedPolicy<'_, V> {
     fn count(&self, prompt: &Prompt) -> Option<usize> {
         self.student.tokens.prompt(prompt).ok().map(|ids| ids.len())
     }

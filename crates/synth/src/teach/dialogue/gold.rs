@@ -5,7 +5,7 @@ use hopscotch_agent::{Error, Method, Passage, Result, Step};
 use hopscotch_data::Question;
 use hopscotch_selfplay::{is_right, method_for};
 
-use super::forcing::{Prefix, Start, force};
+use super::forcing::{Observation, Prefix, Start, force};
 use super::gold_teacher::GoldTeacher;
 use super::{Demonstration, Student};
 use crate::teach::evidence::{self, Evidence, WithGold};
@@ -47,10 +47,10 @@ pub(super) async fn teach(
     let teacher =
         GoldTeacher { question, method, script: &script, evidence: &evidence, searches, is_repair };
 
+    let turn = async |seen: &Observation| Ok(teacher.turn(seen));
     let mut with_gold = WithGold::new(student.retriever, &sought);
     loop {
-        let (trace, shown) = match force(start, &teacher, &prefix, Some(&with_gold), student).await
-        {
+        let (trace, shown) = match force(start, turn, &prefix, Some(&with_gold), student).await {
             Err(Error::Hops { .. }) => return Ok(Vec::new()),
             played => played?,
         };

@@ -1,10 +1,10 @@
 //! What the gold says at each turn. It states only what the passages read so far bear out.
 
 use hopscotch_agent::metrics::{cover_match, exact_match};
-use hopscotch_agent::{Action, Event, Method, Passage, Result};
+use hopscotch_agent::{Action, Event, Method, Passage};
 use hopscotch_data::Question;
 
-use super::forcing::{ChoosesTurns, Observation};
+use super::forcing::Observation;
 use super::repair::gives_away;
 use super::reply::{Act, Reply};
 use crate::teach::evidence::{Evidence, is_yes_or_no};
@@ -24,14 +24,8 @@ pub(super) struct GoldTeacher<'a> {
     pub is_repair: bool,
 }
 
-impl ChoosesTurns for GoldTeacher<'_> {
-    async fn say(&self, seen: &Observation<'_>) -> Result<Option<Reply>> {
-        Ok(self.turn(seen))
-    }
-}
-
 impl GoldTeacher<'_> {
-    fn turn(&self, seen: &Observation) -> Option<Reply> {
+    pub fn turn(&self, seen: &Observation) -> Option<Reply> {
         let read: Vec<Passage> = seen.events.iter().flat_map(Event::passages).cloned().collect();
         let made = seen.own.iter().filter(|event| matches!(event, Event::Passages { .. })).count();
         let left = self.searches.get(made..)?;

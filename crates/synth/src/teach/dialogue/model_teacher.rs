@@ -3,7 +3,7 @@
 use hopscotch_agent::{Call, Event, Policy, Prompt, Result, Role, Segment, Turn};
 use hopscotch_data::Question;
 
-use super::forcing::{ChoosesTurns, Observation};
+use super::forcing::Observation;
 use super::repair::{gives_away, turns};
 use super::reply::{Act, Reply};
 
@@ -62,10 +62,8 @@ impl ModelTeacher<'_> {
         call.number = number;
         Ok(self.model.reply(call, &mut |_| {}).await?.text)
     }
-}
 
-impl ChoosesTurns for ModelTeacher<'_> {
-    async fn say(&self, seen: &Observation<'_>) -> Result<Option<Reply>> {
+    pub async fn turn(&self, seen: &Observation<'_>) -> Result<Option<Reply>> {
         if seen.own.is_empty() || seen.begun.contains("<request_feedback") {
             return Ok(Some(Reply::Turn("Unsure.".into(), Act::Request)));
         }

@@ -5,7 +5,7 @@ use hopscotch_agent::{Action, Event, Method, Passage, Policy, Result, Trace};
 use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::is_right;
 
-use super::forcing::{Prefix, Start, force};
+use super::forcing::{Observation, Prefix, Start, force};
 use super::model_teacher::ModelTeacher;
 use super::{Demonstration, Student, gold};
 use crate::teach::evidence::{Evidence, is_yes_or_no};
@@ -41,7 +41,8 @@ pub async fn repair(
     let teacher = ModelTeacher { model, question };
     let prefix = kept(&turns, teacher.first_mistake(&turns).await?);
     let start = Start::Solve(method, &question.question);
-    let (trace, shown) = force(start, &teacher, &prefix, student.retriever, student).await?;
+    let turn = async |seen: &Observation| teacher.turn(seen).await;
+    let (trace, shown) = force(start, turn, &prefix, student.retriever, student).await?;
     let is_read = trace.findings().iter().all(|finding| finding.found != Some(false));
     Ok(if is_read && is_right(method, trace.answer(), golds) { shown } else { Vec::new() })
 }
