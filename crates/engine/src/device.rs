@@ -7,7 +7,7 @@ use strum::{Display, EnumString};
 
 use crate::cpu::Cpu;
 use crate::error::require;
-use crate::gpu::Gpu;
+use crate::gpu::{self, Gpu};
 use crate::{Error, KernelCheck, KernelTime, Result, kernel_tests};
 
 const MAX_THREADS: usize = 256;
@@ -100,8 +100,8 @@ impl Device {
         })?;
         let gpu = match options.choice {
             DeviceChoice::Cpu => None,
-            DeviceChoice::Gpu => Some(Gpu::open(options.kernels, false).await?),
-            DeviceChoice::Auto => Gpu::open(options.kernels, true).await.ok(),
+            DeviceChoice::Gpu => Some(gpu::open(options.kernels, false).await?),
+            DeviceChoice::Auto => gpu::open(options.kernels, true).await.ok(),
         };
         Ok(match gpu {
             Some((gpu, info)) => Self { backend: AnyBackend::Gpu(gpu), info },

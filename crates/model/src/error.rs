@@ -67,6 +67,11 @@ pub(crate) fn unsupported(what: impl std::fmt::Display, cure: &str) -> Fault {
     Fault::Unsupported(format!("{what} is not supported; {cure}"))
 }
 
+/// Refuses a setting that would change the model's arithmetic if it were honoured.
+pub(crate) fn unknown_feature(what: impl std::fmt::Display) -> Fault {
+    unsupported(what, "use a model without it")
+}
+
 pub(crate) fn truncated(size: u64, needed: u64) -> Fault {
     Fault::Malformed(format!(
         "the file is truncated: it has {size} bytes and needs at least {needed}; \

@@ -29,26 +29,22 @@ impl Projection {
 
     /// The middle of the tensor's name: `attn_q` in `blk.0.attn_q.weight`.
     pub fn gguf_name(self) -> &'static str {
-        match self {
-            Self::Q => "attn_q",
-            Self::K => "attn_k",
-            Self::V => "attn_v",
-            Self::Output => "attn_output",
-            Self::Gate => "ffn_gate",
-            Self::Up => "ffn_up",
-            Self::Down => "ffn_down",
-        }
+        self.names().0
     }
 
     pub(crate) fn hub_name(self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::Q => "self_attn.q_proj",
-            Self::K => "self_attn.k_proj",
-            Self::V => "self_attn.v_proj",
-            Self::Output => "self_attn.o_proj",
-            Self::Gate => "mlp.gate_proj",
-            Self::Up => "mlp.up_proj",
-            Self::Down => "mlp.down_proj",
+            Self::Q => ("attn_q", "self_attn.q_proj"),
+            Self::K => ("attn_k", "self_attn.k_proj"),
+            Self::V => ("attn_v", "self_attn.v_proj"),
+            Self::Output => ("attn_output", "self_attn.o_proj"),
+            Self::Gate => ("ffn_gate", "mlp.gate_proj"),
+            Self::Up => ("ffn_up", "mlp.up_proj"),
+            Self::Down => ("ffn_down", "mlp.down_proj"),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Linear layers: round the activations once, then share strips of rows among the threads.
 
 use super::Cpu;
-use super::math::{gelu, silu, sum_of};
+use super::math::{gelu, inverse_rms, silu};
 use super::matrix::{HalfColumn, Matrix, PANEL};
 use super::panel::{STRIP, StripSums, TILE, add_halves, dot_quantised, rows, with_tile};
 use super::pool::{Disjoint, Pool};
@@ -62,7 +62,7 @@ pub(super) fn linear<S: Simd>(
     scratch.norm_scales.resize(tokens, 1.0);
     if let Some((_, eps)) = layer.norm {
         for (scale, x) in scratch.norm_scales.iter_mut().zip(input.chunks_exact(cols)) {
-            *scale = (sum_of(x, |x| x * x) / cols as f32 + eps).sqrt().recip();
+            *scale = inverse_rms(x, eps);
         }
     }
     let coarse = layer.coarse && layout == Layout::Q8;

@@ -6,7 +6,7 @@ use pollster::block_on;
 use super::*;
 use crate::{Decoder, Device, DeviceChoice, DeviceOptions, Error, Request};
 
-pub(super) fn open() -> Device {
+pub(super) fn open_gpu() -> Device {
     let options = DeviceOptions { choice: DeviceChoice::Gpu, ..Default::default() };
     block_on(Device::open(&options)).unwrap()
 }
@@ -23,19 +23,19 @@ fn write(device: &Device, fault: impl Fn(bool)) -> Result<Vec<u32>> {
 
 #[test]
 fn a_device_lost_in_mid_load_or_mid_answer_is_an_error_and_a_new_one_works() {
-    let expected = write(&open(), |_| {}).unwrap();
+    let expected = write(&open_gpu(), |_| {}).unwrap();
     for when in [false, true] {
-        let device = open();
+        let device = open_gpu();
         let result = write(&device, |now| _ = (now == when).then(|| device.close()));
         assert!(matches!(result, Err(Error::Gpu(_))) && device.has_failed(), "{result:?}");
-        assert_eq!(write(&open(), |_| {}).unwrap(), expected);
+        assert_eq!(write(&open_gpu(), |_| {}).unwrap(), expected);
     }
 }
 
 #[test]
 fn one_failed_allocation_is_an_error_and_not_nonsense() {
     for when in [false, true] {
-        let device = open();
+        let device = open_gpu();
         let allocate = || device.gpu().unwrap().memory.create(1 << 40, wgpu::BufferUsages::STORAGE);
         let result = write(&device, |now| _ = (now == when).then(allocate));
         assert!(matches!(result, Err(Error::Gpu(_))) && device.has_failed(), "{result:?}");
@@ -44,7 +44,7 @@ fn one_failed_allocation_is_an_error_and_not_nonsense() {
 
 #[test]
 fn the_self_test_notices_one_slightly_wrong_kernel() {
-    let device = open();
+    let device = open_gpu();
     let source = Kernel::LayerNorm.source().replace("+ bias[i]", "+ 0.99 * bias[i]");
     let gpu = device.gpu().unwrap();
     gpu.commands.borrow_mut().substitute(&gpu.memory, Kernel::LayerNorm, &source, (2, 1));

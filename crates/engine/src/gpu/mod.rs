@@ -19,16 +19,17 @@ use commands::Dispatch;
 use context::Context;
 use hopscotch_shaders::Kernel;
 pub(crate) use launch::most_step_tokens;
-use launch::{Launch, PARTIALS_WORDS, Splits};
+use launch::{Launch, Splits};
 pub(crate) use memory::MAX_BINDING_BYTES;
 use memory::{Buffer, Matrix};
+pub(crate) use open::open;
 pub use status::GpuCounts;
 
 use crate::backend::{Backend, Heads, LayerNorm, Linear, Lookup, SHORTLIST_GROUP};
 use crate::batch::DeviceBatch;
 use crate::sampling::DeviceDraws;
 use crate::weights::{BLOCK, Weights};
-use crate::{DeviceInfo, KernelShape, KernelTime, Result};
+use crate::{KernelShape, KernelTime, Result};
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
@@ -40,19 +41,6 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    pub async fn open(
-        kernels: Option<KernelShape>,
-        hardware_only: bool,
-    ) -> Result<(Self, DeviceInfo)> {
-        let (device, queue, info) = open::open(kernels, hardware_only).await?;
-        let context =
-            Rc::new(Context::new(device, queue, launch::submit_budget(info.hardware_gpu)));
-        let absent = Rc::new(context.memory.zeros(0)?);
-        let partials = Rc::new(context.memory.zeros(4 * PARTIALS_WORDS)?);
-        let shape = info.kernels.unwrap_or(KernelShape::Hardware);
-        Ok((Self { context, shape, absent, partials }, info))
-    }
-
     pub fn start_timing(&self) -> Result<()> {
         self.context.flush();
         self.context.commands.borrow_mut().timer = Some(timer::Timer::start(&self.context.memory)?);

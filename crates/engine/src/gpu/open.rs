@@ -1,11 +1,16 @@
 //! Finding an adapter, and opening it at WebGPU's default limits. No optional feature is needed.
 
+use std::rc::Rc;
+
+use super::Gpu;
+use super::context::Context;
+use super::launch::{PARTIALS_WORDS, submit_budget};
 use crate::{BackendKind, DeviceInfo, Error, KernelShape, Result};
 
-pub(super) async fn open(
+pub(crate) async fn open(
     kernels: Option<KernelShape>,
     hardware_only: bool,
-) -> Result<(wgpu::Device, wgpu::Queue, DeviceInfo)> {
+) -> Result<(Gpu, DeviceInfo)> {
     #[cfg(target_arch = "wasm32")]
     if !wgpu::util::is_browser_webgpu_supported().await {
         return Err(Error::NoGpu("this browser offers no WebGPU adapter".into()));
@@ -38,16 +43,20 @@ pub(super) async fn open(
     let (device, queue) =
         adapter.request_device(&descriptor).await.map_err(|e| Error::NoGpu(e.to_string()))?;
     let suited = if hardware_gpu { KernelShape::Hardware } else { KernelShape::Software };
+    let shape = kernels.unwrap_or(suited);
     let info = DeviceInfo {
         backend: BackendKind::Gpu,
         // Browsers keep the adapter's name to themselves.
         name: if about.name.is_empty() { "WebGPU".into() } else { about.name },
         hardware_gpu,
-        kernels: Some(kernels.unwrap_or(suited)),
+        kernels: Some(shape),
         threads: 0,
         limits: named_limits(&device.limits()),
     };
-    Ok((device, queue, info))
+    let context = Rc::new(Context::new(device, queue, submit_budget(hardware_gpu)));
+    let absent = Rc::new(context.memory.zeros(0)?);
+    let partials = Rc::new(context.memory.zeros(4 * PARTIALS_WORDS)?);
+    Ok((Gpu { context, shape, absent, partials }, info))
 }
 
 fn named_limits(limits: &wgpu::Limits) -> Vec<(String, u64)> {

@@ -21,7 +21,7 @@ const BLOCKS: usize = 64;
 
 /// Runs a linear layer whose kernel logs `value` on entering `function`. Gives each thread's log.
 fn probe(layout: Layout, rows: usize, tokens: usize, function: &str, value: &str) -> Vec<Vec<u32>> {
-    let gpu = block_on(Gpu::open(Some(KernelShape::Hardware), false)).unwrap().0;
+    let gpu = block_on(open(Some(KernelShape::Hardware), false)).unwrap().0;
     let Launch { kernel, groups: [across, down, splits], .. } =
         launch::linear(gpu.shape, layout, [rows, BLOCKS], tokens);
     let prefixed = |source: String, function: &str, code: String| {
@@ -122,7 +122,7 @@ fn a_long_prefill_is_cut_into_submits_within_the_budget_and_writes_the_same() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/qwen2");
     let checkpoint = block_on(Checkpoint::open_path(&folder)).unwrap();
     let run = |budget| {
-        let device = faults::open();
+        let device = faults::open_gpu();
         device.gpu().unwrap().budget.set(budget);
         let mut decoder =
             block_on(Decoder::load(&device, &checkpoint, &Default::default(), |_, _| {})).unwrap();

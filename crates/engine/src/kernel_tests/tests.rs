@@ -70,7 +70,7 @@ fn huge_residual_channel(backend: &impl Backend) {
 }
 
 fn gpu(shape: KernelShape) -> Gpu {
-    block_on(Gpu::open(Some(shape), false)).expect("scripts/test provides an adapter").0
+    block_on(crate::gpu::open(Some(shape), false)).expect("scripts/test provides an adapter").0
 }
 
 macro_rules! on_every_backend {

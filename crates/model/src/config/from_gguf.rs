@@ -1,10 +1,9 @@
 //! Reads a model's shape from a GGUF header.
 
 use super::{
-    Architecture, Config, DecoderConfig, EncoderConfig, unknown_architecture, unknown_feature,
-    unknown_rope_scaling,
+    Architecture, Config, DecoderConfig, EncoderConfig, unknown_architecture, unknown_rope_scaling,
 };
-use crate::error::{Parsed, damaged, unsupported};
+use crate::error::{Parsed, damaged, unknown_feature, unsupported};
 use crate::gguf::{Header, MEAN_POOLING, Metadata};
 
 /// `rope_factors` is the content of `rope_freqs.weight`, or empty.

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{
     Architecture, Config, DecoderConfig, EncoderConfig, NO_ROPE_INTERVAL, unknown_architecture,
-    unknown_feature, unknown_rope_scaling,
+    unknown_rope_scaling,
 };
-use crate::error::{Fault, Parsed, damaged, unsupported};
+use crate::error::{Fault, Parsed, damaged, unknown_feature, unsupported};
 
 pub(crate) fn from_json(json: &Value) -> Parsed<Config> {
     let json = Fields(json);

@@ -227,8 +227,3 @@ fn unknown_architecture(name: &str) -> Fault {
 fn unknown_rope_scaling(name: &str) -> Fault {
     unsupported(format!("RoPE scaling of type `{name}`"), "only linear and llama3 scaling are")
 }
-
-/// Refuses a setting that would change the model's arithmetic if it were honoured.
-fn unknown_feature(what: impl std::fmt::Display) -> Fault {
-    unsupported(what, "use a model without it")
-}

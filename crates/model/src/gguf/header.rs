@@ -203,10 +203,8 @@ fn refuse_partial_models(metadata: &Metadata) -> Parsed<()> {
         return Err(unsupported(format!("a GGUF split into {parts} files"), cure));
     }
     if metadata.text("general.type")? == Some("adapter") {
-        return Err(unsupported(
-            "a GGUF adapter",
-            "give a whole model, and adapters as PEFT folders",
-        ));
+        let cure = "give a whole model, and adapters as PEFT folders";
+        return Err(unsupported("a GGUF adapter", cure));
     }
     Ok(())
 }

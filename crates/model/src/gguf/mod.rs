@@ -13,7 +13,7 @@ pub use write::write_gguf;
 
 use crate::checkpoint::{Checkpoint, Entry, Origin};
 use crate::edit::MERGED_KEY;
-use crate::error::{InFile, Parsed, Result, damaged, unsupported};
+use crate::error::{InFile, Parsed, Result, damaged, unknown_feature};
 use crate::layout::tensor_specs;
 use crate::source::{ByteSource, read_exact};
 use crate::tensor::{Dtype, Tensor};
@@ -85,7 +85,7 @@ fn take_entries(
     }
     // BERT's classifier plays no part in its vectors. Anything else left over would.
     match header.tensors.keys().find(|name| !name.starts_with("cls.")) {
-        Some(name) => Err(unsupported(format!("the tensor `{name}`"), "use a model without it")),
+        Some(name) => Err(unknown_feature(format!("the tensor `{name}`"))),
         None => Ok(entries),
     }
 }

@@ -89,21 +89,19 @@ fn shape_metadata(architecture: &str, sizes: &[(&str, usize)]) -> Metadata {
 
 fn decoder_metadata(config: &DecoderConfig, uneven_rope: bool) -> Parsed<Metadata> {
     let name = &config.architecture.to_string();
-    let mut metadata = shape_metadata(
-        name,
-        &[
-            ("block_count", config.layers),
-            ("context_length", config.context),
-            ("embedding_length", config.width),
-            ("feed_forward_length", config.mlp_width),
-            ("vocab_size", config.vocab),
-            ("attention.head_count", config.heads),
-            ("attention.head_count_kv", config.kv_heads),
-            ("attention.key_length", config.head_dim),
-            ("attention.value_length", config.head_dim),
-            ("rope.dimension_count", config.head_dim),
-        ],
-    );
+    let sizes = [
+        ("block_count", config.layers),
+        ("context_length", config.context),
+        ("embedding_length", config.width),
+        ("feed_forward_length", config.mlp_width),
+        ("vocab_size", config.vocab),
+        ("attention.head_count", config.heads),
+        ("attention.head_count_kv", config.kv_heads),
+        ("attention.key_length", config.head_dim),
+        ("attention.value_length", config.head_dim),
+        ("rope.dimension_count", config.head_dim),
+    ];
+    let mut metadata = shape_metadata(name, &sizes);
     let mut set = |key: &str, value| metadata.set(format!("{name}.{key}"), value);
     set("attention.layer_norm_rms_epsilon", Value::Float(config.norm_eps));
     set("rope.freq_base", Value::Float(config.rope_base));
@@ -119,17 +117,15 @@ fn decoder_metadata(config: &DecoderConfig, uneven_rope: bool) -> Parsed<Metadat
 }
 
 fn encoder_metadata(config: &EncoderConfig) -> Metadata {
-    let mut metadata = shape_metadata(
-        "bert",
-        &[
-            ("block_count", config.layers),
-            ("context_length", config.context),
-            ("embedding_length", config.width),
-            ("feed_forward_length", config.mlp_width),
-            ("attention.head_count", config.heads),
-            ("pooling_type", MEAN_POOLING),
-        ],
-    );
+    let sizes = [
+        ("block_count", config.layers),
+        ("context_length", config.context),
+        ("embedding_length", config.width),
+        ("feed_forward_length", config.mlp_width),
+        ("attention.head_count", config.heads),
+        ("pooling_type", MEAN_POOLING),
+    ];
+    let mut metadata = shape_metadata("bert", &sizes);
     metadata.set("bert.attention.layer_norm_epsilon", Value::Float(config.norm_eps));
     metadata.set("bert.attention.causal", Value::Flag(false));
     metadata.set("tokenizer.ggml.token_type_count", Value::Integer(config.token_types as i64));

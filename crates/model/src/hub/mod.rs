@@ -15,7 +15,7 @@ pub use write::{hub_settings, write_safetensors};
 use crate::checkpoint::{Checkpoint, Entry, Origin};
 use crate::config::{self, Config};
 use crate::edit::MERGED_KEY;
-use crate::error::{Fault, InFile, Result, damaged, unsupported};
+use crate::error::{Fault, InFile, Result, damaged, unknown_feature};
 use crate::foreign::parse_json;
 use crate::layout::tensor_specs;
 use crate::source::ByteSource;
@@ -127,7 +127,7 @@ async fn find_entries(
     match listed.iter().find(|(name, _)| !is_unused(name)) {
         Some((name, (source, _))) => {
             let what = format!("the tensor `{name}`, which config.json does not call for,");
-            Err(unsupported(what, "use a model without it").in_file(source.name()))
+            Err(unknown_feature(what).in_file(source.name()))
         }
         None => Ok(entries),
     }

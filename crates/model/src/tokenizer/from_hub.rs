@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::scheme::Scheme;
 use super::vocabulary::{Family, Token, TokenKind, Vocabulary, find_token};
-use crate::error::{InFile, Parsed, Result, damaged, unsupported};
+use crate::error::{InFile, Parsed, Result, damaged, unknown_feature, unsupported};
 use crate::foreign::{parse_json, without_bom};
 use crate::hub::HubFiles;
 
@@ -120,7 +120,7 @@ fn tokens(model: &Value, added: Vec<AddedToken>, is_bpe: bool) -> Parsed<Vec<Tok
 fn byte_level(model: &Value) -> Parsed<Family> {
     for key in ["continuing_subword_prefix", "end_of_word_suffix"] {
         if model[key].as_str().is_some_and(|affix| !affix.is_empty()) {
-            return Err(unsupported(format!("BPE with `{key}`"), "use a model without it"));
+            return Err(unknown_feature(format!("BPE with `{key}`")));
         }
     }
     // Older files write a merge as one string, and newer ones as a pair.
