@@ -130,6 +130,18 @@ impl Browser {
         found.unwrap()
     }
 
+    /// Waits until the text of what matches holds `words`.
+    pub fn wait_for_words(&self, selector: &str, words: &str) {
+        self.wait_until(words, || self.texts(selector).concat().contains(words));
+    }
+
+    /// Makes the screen this many pixels wide and high.
+    pub fn resize(&self, width: u32, height: u32) {
+        let screen =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen);
+    }
+
     /// Waits until `what` has come about. An error on the page meanwhile fails the test.
     pub fn wait_until(&self, what: &str, mut is_so: impl FnMut() -> bool) {
         let start = Instant::now();

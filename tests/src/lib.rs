@@ -4,6 +4,7 @@
 
 mod browser;
 mod host;
+mod page;
 mod site;
 mod worker;
 
@@ -14,6 +15,7 @@ use std::{
 
 pub use browser::{Browser, INSECURE_HOST};
 pub use host::{Behaviour, Host};
+pub use page::Page;
 pub use site::{Server, Site};
 pub use worker::Worker;
 

@@ -27,11 +27,15 @@ impl Server {
     pub fn plain(folder: &Path) -> Self {
         let mut command = Command::new("python3");
         command.args(["-u", "-m", "http.server", "0", "--bind", "127.0.0.1"]).current_dir(folder);
+        Self::start(command, |line| line.split(['(', ')']).nth(1).expect(line).to_owned())
+    }
+
+    /// Runs a server whose first line tells its address.
+    fn start(mut command: Command, url: impl Fn(&str) -> String) -> Self {
         let mut process =
             Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next();
-        let line = line.expect("http.server printed no address").unwrap();
-        Self { url: line.split(['(', ')']).nth(1).expect(&line).to_owned(), _process: process }
+        Self { url: url(&line.expect("the server printed no address").unwrap()), _process: process }
     }
 }
 
@@ -93,14 +97,9 @@ impl Site {
     /// Adds a file made by `hopscotch export`.
     pub fn export(&self, name: &str, model: impl AsRef<OsStr>, options: &[&str]) -> PathBuf {
         let path = self.path(name);
-        output_of(
-            hopscotch()
-                .args(["export", "--model"])
-                .arg(model)
-                .args(options)
-                .arg("--out")
-                .arg(&path),
-        );
+        let mut export = hopscotch();
+        export.args(["export", "--model"]).arg(model).args(options);
+        output_of(export.arg("--out").arg(&path));
         path
     }
 
@@ -109,10 +108,6 @@ impl Site {
         fs::write(self.root().join("index.html"), "The page is further down.").unwrap();
         let mut command = hopscotch();
         command.arg("serve").arg(self.root()).args(["--port", "0"]);
-        let mut process =
-            Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next();
-        let address = line.expect("hopscotch serve printed no address").unwrap();
-        Server { url: format!("{address}{}", Self::FOLDER), _process: process }
+        Server::start(command, |address| format!("{address}{}", Self::FOLDER))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use hopscotch_tests::{Browser, Site};
+use hopscotch_tests::{Page, Site};
 use serde_json::json;
 
 use crate::OFFERED;
@@ -45,26 +45,20 @@ fn axe_finds_nothing_serious_nothing_overflows_a_phone_and_no_other_host_is_call
         std::env::var("HOPSCOTCH_NODE_TOOLS").expect("scripts/test sets HOPSCOTCH_NODE_TOOLS");
     let axe =
         fs::read_to_string(Path::new(&tools).join("node_modules/axe-core/axe.min.js")).unwrap();
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
-    let resize = |width: u32| {
-        let screen =
-            json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
-        browser.devtools("Emulation.setDeviceMetricsOverride", screen);
-    };
+    let page = Page::of(Site::complete());
     let mut faults = Vec::new();
     for (state, sign) in STATES {
-        browser.visit(&format!("{}#{state}", server.url));
-        browser.wait_for(sign);
-        browser.run(&axe, json!([]));
+        page.open(&format!("#{state}"));
+        page.wait_for(sign);
+        page.run(&axe, json!([]));
         for (theme, width) in [("light", 1200), ("dark", 360)] {
-            resize(width);
-            browser.run("document.documentElement.dataset.theme = arguments[0]", json!([theme]));
-            faults.push((state, browser.run(SERIOUS_FAULTS, json!([]))));
+            page.resize(width, 900);
+            page.run("document.documentElement.dataset.theme = arguments[0]", json!([theme]));
+            faults.push((state, page.run(SERIOUS_FAULTS, json!([]))));
         }
         let others = "return performance.getEntriesByType('resource').map(it => it.name).filter(it => !it.startsWith(arguments[0]))";
-        faults.push((state, browser.run(BEYOND_THE_EDGE, json!([]))));
-        faults.push((state, browser.run(others, json!([server.url]))));
+        faults.push((state, page.run(BEYOND_THE_EDGE, json!([]))));
+        faults.push((state, page.run(others, json!([page.url]))));
     }
     faults.retain(|(_, found)| *found != json!([]));
     assert!(faults.is_empty(), "{faults:#?}");
@@ -72,27 +66,26 @@ fn axe_finds_nothing_serious_nothing_overflows_a_phone_and_no_other_host_is_call
 
 #[test]
 fn tab_reaches_every_control_and_enter_works_one_without_losing_the_place() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
+    let page = Page::of(Site::complete());
     let unreached =
         "return [...document.querySelectorAll('button, input, select, textarea, summary')]
         .filter(it => it.checkVisibility() && !it.reached).map(it => it.outerHTML)";
     for (state, sign) in [0, 7, 9, 10, 11, 13].map(|place| STATES[place]) {
-        browser.visit(&format!("{}#{state}", server.url));
-        browser.wait_for(sign);
+        page.open(&format!("#{state}"));
+        page.wait_for(sign);
         // The offer brings a button of its own.
-        browser.wait_until("the offer", || browser.texts("[data-phase=locating]").is_empty());
-        browser.run("addEventListener('focusin', event => event.target.reached = true)", json!([]));
-        let controls = browser.run(unreached, json!([])).as_array().unwrap().len();
-        (0..2 * controls).for_each(|_| browser.press(TAB));
-        assert_eq!(browser.run(unreached, json!([])), json!([]), "{state}");
+        page.wait_until("the offer", || page.texts("[data-phase=locating]").is_empty());
+        page.run("addEventListener('focusin', event => event.target.reached = true)", json!([]));
+        let controls = page.run(unreached, json!([])).as_array().unwrap().len();
+        (0..2 * controls).for_each(|_| page.press(TAB));
+        assert_eq!(page.run(unreached, json!([])), json!([]), "{state}");
     }
 
-    browser.visit(&server.url);
-    browser.wait_for(OFFERED);
-    browser.run("document.querySelector('.hop .opener').focus()", json!([]));
-    browser.press(ENTER);
-    browser.wait_for(".prompt");
-    browser.press(ENTER);
-    assert_eq!(browser.texts(".prompt"), [""; 0]);
+    page.open("");
+    page.wait_for(OFFERED);
+    page.run("document.querySelector('.hop .opener').focus()", json!([]));
+    page.press(ENTER);
+    page.wait_for(".prompt");
+    page.press(ENTER);
+    assert_eq!(page.texts(".prompt"), [""; 0]);
 }

@@ -2,16 +2,10 @@
 
 use std::fs;
 
-use hopscotch_tests::{Browser, Host, Site, repository};
+use hopscotch_tests::{Browser, Host, Page, Site, repository};
 use serde_json::json;
 
-use crate::{READY, download, follow, live_answer};
-
-fn ask(browser: &Browser, question: &str) -> String {
-    browser.type_into("#question", question);
-    browser.click("#ask");
-    live_answer(browser)
-}
+use crate::{READY, ask, download, follow, live_answer};
 
 #[test]
 fn a_visitors_files_are_searched_kept_and_removed_and_nothing_of_them_reaches_the_host() {
@@ -75,20 +69,17 @@ fn a_question_beyond_the_sample_says_so_and_goes_to_wikipedia_only_on_a_click() 
 
 #[test]
 fn a_model_an_adapter_and_an_index_load_from_the_visitors_device() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
+    let page = Page::of(Site::complete());
     let files = [Site::MODEL, "checkpoints/small-sft/weights.adapter", Site::INDEX];
-    browser.visit(&format!("{}?method=rag", server.url));
-    browser.click("#own summary");
-    browser.choose_files("#local", &files.map(|file| site.path(file)));
-    browser.wait_until("only the embedder on offer", || {
-        browser.texts("#download") == ["Download 37 MB"]
-    });
-    browser.click("#download");
-    browser.wait_for(READY);
-    assert_eq!(ask(&browser, "Who directed Jaws?"), "Steven Spielberg");
-    assert!(browser.wait_for("#checkpoint").contains("weights.adapter"));
+    page.open("?method=rag");
+    page.click("#own summary");
+    page.choose_files("#local", &files.map(|file| page.site.path(file)));
+    page.wait_until("only the embedder on offer", || page.texts("#download") == ["Download 37 MB"]);
+    page.click("#download");
+    page.wait_for(READY);
+    assert_eq!(ask(&page, "Who directed Jaws?"), "Steven Spielberg");
+    assert!(page.wait_for("#checkpoint").contains("weights.adapter"));
 
-    browser.run("location.reload()", json!([]));
-    assert!(browser.wait_for("#error").contains("Choose it again"));
+    page.run("location.reload()", json!([]));
+    assert!(page.wait_for("#error").contains("Choose it again"));
 }

@@ -5,7 +5,9 @@ use std::{fs, path::PathBuf, time::Duration};
 use hopscotch_tests::{Browser, Server};
 use serde_json::json;
 
-use crate::runs::{TAUGHT, assert_agrees, export_site, native_trace, read_json, tiny_run};
+use crate::runs::{
+    TAUGHT, assert_agrees, export_site, final_text, native_trace, read_json, tiny_run,
+};
 use crate::{READY, follow};
 
 const QUESTION: &str = "Who built <b>the</b> bridge?";
@@ -34,7 +36,7 @@ fn a_lora_runs_site_and_a_fully_tuned_ones_agree_with_the_native_engine() {
     for tuning in ["lora", "full"] {
         let exported = exported(tuning, &[]);
         let native = native_trace(&exported.run, QUESTION);
-        let answer = &native["events"].as_array().unwrap().last().unwrap()["text"];
+        let answer = final_text(&native);
         assert_eq!(answer == TAUGHT, tuning == "full", "{answer}");
         for kernels in ["cpu", "software"] {
             assert!(assert_agrees(&browser, &exported.url, kernels, &native) > 0);
@@ -64,8 +66,7 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     let recorded = browser.wait_for("#answer");
     assert!(browser.wait_for("#recording").contains("This is a recording"));
     assert_eq!(browser.texts(".passage b"), ["bridge"]);
-    let phone = json!({ "width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false });
-    browser.devtools("Emulation.setDeviceMetricsOverride", phone);
+    browser.resize(360, 700);
     assert_eq!(browser.run("return document.documentElement.scrollWidth <= 360", json!([])), true);
 
     browser.click("#recording button");
@@ -124,14 +125,11 @@ fn a_trained_runs_site_agrees_with_the_native_engine() {
     export_site(&run, site.path(), &["--example", question]);
     let native = native_trace(&run, question);
     let recorded = read_json(&site.path().join("recordings/1.json"));
-    let answer = |trace: &serde_json::Value| {
-        trace["events"].as_array().unwrap().last().unwrap()["text"].clone()
-    };
-    assert_eq!(answer(&recorded), answer(&native));
+    assert_eq!(final_text(&recorded), final_text(&native));
 
     let (server, browser) =
         (Server::plain(site.path()), Browser::with_patience(Duration::from_secs(3600)));
     assert_agrees(&browser, &server.url, "cpu", &native);
     follow(&browser, &format!("{}?device=cpu&q={question}", server.url));
-    println!("The page: {}\nNatively: {}", browser.wait_for("#answer"), answer(&native));
+    println!("The page: {}\nNatively: {}", browser.wait_for("#answer"), final_text(&native));
 }

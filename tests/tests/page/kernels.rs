@@ -3,19 +3,19 @@
 use std::fs;
 
 use half::f16;
-use hopscotch_tests::{Browser, Site, Worker, repository};
+use hopscotch_tests::{Page, Site, Worker, repository};
 use serde_json::{Value, json};
 
 use crate::numbers;
+use crate::runs::read_json;
 
 const BACKENDS: [&str; 3] = ["hardware", "software", "cpu"];
 
 #[test]
 fn every_kernel_passes_its_self_test_at_default_limits() {
-    let (site, browser) = (Site::with(&[]), Browser::start());
-    let server = site.serve();
+    let page = Page::of(Site::with(&[]));
     for backend in BACKENDS {
-        let worker = Worker::start(&browser, &server.url, backend);
+        let worker = Worker::start(&page, &page.url, backend);
         if backend != "cpu" {
             assert_default_limits(&worker.backend["limits"]);
         }
@@ -43,19 +43,17 @@ fn small_decoders_match_pytorch_with_and_without_their_adapters() {
 }
 
 fn assert_matches_pytorch(family: &str) {
-    let (site, browser) = (Site::with(&[]), Browser::start());
+    let page = Page::of(Site::with(&[]));
     let fixture = repository("tests/fixtures").join(family);
-    site.export("tiny.gguf", &fixture, &["--quant", "f16"]);
+    page.site.export("tiny.gguf", &fixture, &["--quant", "f16"]);
     for name in ["adapter/adapter_config.json", "adapter/adapter_model.safetensors"] {
-        fs::copy(fixture.join(name), site.path(name)).expect(name);
+        fs::copy(fixture.join(name), page.site.path(name)).expect(name);
     }
-    let expected: Value =
-        serde_json::from_slice(&fs::read(fixture.join("expected.json")).unwrap()).unwrap();
+    let expected = read_json(&fixture.join("expected.json"));
     let ids = &expected["prompt_ids"];
-    let server = site.serve();
 
     for backend in BACKENDS {
-        let worker = Worker::start(&browser, &server.url, backend);
+        let worker = Worker::start(&page, &page.url, backend);
         worker.call(json!({ "type": "load_model", "model": "tiny.gguf" }));
         for (variant, adapter) in [("adapted", Some("adapter")), ("base", None)] {
             let expected = &expected[variant];
@@ -100,10 +98,9 @@ fn vector_search_matches_a_plain_sort() {
     let mut expected: Vec<(usize, f64)> = scores.enumerate().collect();
     expected.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-    let (site, browser) = (Site::with(&[]), Browser::start());
-    let server = site.serve();
+    let page = Page::of(Site::with(&[]));
     for backend in BACKENDS {
-        let worker = Worker::start(&browser, &server.url, backend);
+        let worker = Worker::start(&page, &page.url, backend);
         let mut reply =
             worker.call(json!({ "type": "nearest", "vectors": vectors, "query": query, "k": K }));
         let hits: Vec<(usize, f64)> = serde_json::from_value(reply["hits"].take()).unwrap();

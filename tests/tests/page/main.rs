@@ -44,6 +44,12 @@ fn live_answer(browser: &Browser) -> String {
     browser.wait_for(&format!("main:has({READY}):not(:has(#recording)) #answer"))
 }
 
+fn ask(browser: &Browser, question: &str) -> String {
+    browser.type_into("#question", question);
+    browser.click("#ask");
+    live_answer(browser)
+}
+
 /// Asks the loaded model something that it knows, which it cannot answer with damaged weights.
 fn assert_answers(browser: &Browser) {
     browser.click("#method option[value=closed-book]");

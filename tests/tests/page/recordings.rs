@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hopscotch_tests::{Browser, Host, Site, repository};
+use hopscotch_tests::{Browser, Host, Page, Site, repository};
 use serde_json::json;
 
 use crate::OFFERED;
@@ -27,45 +27,39 @@ fn the_page_opens_on_a_labelled_recording_and_downloads_no_weights_even_for_a_li
 
 #[test]
 fn a_recording_pauses_steps_and_plays_on() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
-    browser.visit(&format!("{}#step=1", server.url));
-    assert_eq!(browser.wait_for(".hop .reference"), "#1");
-    assert_eq!(browser.texts(".passage, #answer"), [""; 0]);
+    let page = Page::at("#step=1");
+    assert_eq!(page.wait_for(".hop .reference"), "#1");
+    assert_eq!(page.texts(".passage, #answer"), [""; 0]);
     // The offer moves what is below it, and a click under way would miss.
-    browser.wait_for(OFFERED);
-    (0..3).for_each(|_| browser.click("#step"));
-    assert_eq!([browser.texts(".sub-answer").len(), browser.texts(".hop .filled").len()], [1, 1]);
-    browser.click_button("Play");
-    browser.wait_for("#answer");
-    browser.click_button("Replay");
-    browser.click_button("Pause");
-    assert!(browser.address().contains("step="));
+    page.wait_for(OFFERED);
+    (0..3).for_each(|_| page.click("#step"));
+    assert_eq!([page.texts(".sub-answer").len(), page.texts(".hop .filled").len()], [1, 1]);
+    page.click_button("Play");
+    page.wait_for("#answer");
+    page.click_button("Replay");
+    page.click_button("Pause");
+    assert!(page.address().contains("step="));
 }
 
 #[test]
 fn a_hop_opens_to_its_ranking_its_exact_prompt_and_its_tokens() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
-    browser.visit(&server.url);
-    browser.wait_for(OFFERED);
-    browser.click(".hop .opener");
-    let (query, prompt) = (browser.wait_for(".inside .query"), browser.wait_for(".prompt"));
+    let page = Page::at("");
+    page.wait_for(OFFERED);
+    page.click(".hop .opener");
+    let (query, prompt) = (page.wait_for(".inside .query"), page.wait_for(".prompt"));
     assert!(prompt.starts_with("<|im_start|>system") && prompt.contains(&query), "{prompt}");
-    assert_eq!(browser.texts(".ranking tbody tr").len(), 8);
-    let events = &read_json(&site.path("recordings/ask-two-hops.json"))["events"];
+    assert_eq!(page.texts(".ranking tbody tr").len(), 8);
+    let events = &read_json(&page.site.path("recordings/ask-two-hops.json"))["events"];
     let reply = events.as_array().unwrap().iter().find(|it| it["type"] == "sub_answer").unwrap();
     let logprobs = crate::numbers(&reply["generation"]["logprobs"]).into_iter();
     let percents: Vec<_> = logprobs.map(|it| format!("{}%", (100.0 * it.exp()).round())).collect();
-    assert_eq!(browser.texts(".token .bar"), percents);
+    assert_eq!(page.texts(".token .bar"), percents);
 }
 
 #[test]
 fn every_method_has_its_own_view() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
-    browser.visit(&server.url);
-    browser.wait_for(OFFERED);
+    let page = Page::at("");
+    page.wait_for(OFFERED);
     for (example, sign, words) in [
         ("A comparison", ".row > .hop + .hop", "Pasteur"),
         ("A claim", ".final", "Verdict"),
@@ -74,25 +68,23 @@ fn every_method_has_its_own_view() {
         ("A critic", ".critic", "The critic interrupts"),
         ("Out of its depth", ".unknown:has(#wikipedia)", "Parasite"),
     ] {
-        browser.click_button(example);
-        browser.wait_until(example, || browser.texts(sign).concat().contains(words));
-        assert_eq!(browser.texts("#recording").len(), 1);
+        page.click_button(example);
+        page.wait_for_words(sign, words);
+        assert_eq!(page.texts("#recording").len(), 1);
     }
 }
 
 #[test]
 fn one_question_stands_across_checkpoints_and_across_methods() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let server = site.serve();
-    browser.visit(&server.url);
-    browser.click_button("Compare");
-    browser.wait_for(".outcome");
+    let page = Page::at("");
+    page.click_button("Compare");
+    page.wait_for(".outcome");
     let checkpoints = ["Untrained", "small-sft", "small-round-1", "small-round-2"];
-    browser.wait_until("every checkpoint", || browser.texts(".contender-head h3") == checkpoints);
-    browser.click("#across-methods");
-    browser.wait_until("three answers", || browser.texts(".outcome").len() == 3);
-    assert_eq!(browser.texts(".contender-head h3"), ["From memory", "One search", "Hop by hop"]);
-    assert!(browser.wait_for(".contender .flag").contains("may be a guess"));
+    page.wait_until("every checkpoint", || page.texts(".contender-head h3") == checkpoints);
+    page.click("#across-methods");
+    page.wait_until("three answers", || page.texts(".outcome").len() == 3);
+    assert_eq!(page.texts(".contender-head h3"), ["From memory", "One search", "Hop by hop"]);
+    assert!(page.wait_for(".contender .flag").contains("may be a guess"));
 }
 
 #[test]

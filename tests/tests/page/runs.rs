@@ -17,6 +17,11 @@ pub fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
+/// The text of a trace's last event, which is its answer.
+pub fn final_text(trace: &Value) -> &Value {
+    &trace["events"].as_array().unwrap().last().unwrap()["text"]
+}
+
 /// What the fully tuned model is taught to answer.
 pub const TAUGHT: &str = "Ada Stone";
 

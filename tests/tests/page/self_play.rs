@@ -8,7 +8,7 @@ use hopscotch_tests::{Browser, Server, hopscotch, output_of, repository};
 use serde_json::Value;
 
 use crate::follow;
-use crate::runs::{export_site, tiny_base};
+use crate::runs::{export_site, final_text, tiny_base};
 
 /// Asks in the page, and gives the answer and the titles of the passages that it read.
 fn ask(browser: &Browser, url: &str, question: &str) -> (String, Vec<String>) {
@@ -33,14 +33,8 @@ fn a_folder_of_markdown_and_pdf_becomes_a_page_that_answers_from_it() {
         warm-up.methods=decompose warm-up.hops=1 warm-up.tokens=5000 warm-up.epochs=50 \
         warm-up.learning_rate=0.007 lora.rank=32 proposer.batch=3 write.passages=4";
     let mut train = hopscotch();
-    train.current_dir(folder.path()).args([
-        "train",
-        "self-play",
-        "--device",
-        "cpu",
-        "--out",
-        "run",
-    ]);
+    train.current_dir(folder.path());
+    train.args(["train", "self-play", "--device", "cpu", "--out", "run"]);
     train.arg("--model").arg(tiny_base(folder.path()));
     output_of(train.args(settings.split(' ').flat_map(|setting| ["--set", setting])));
     fs::remove_dir_all(documents).unwrap();
@@ -82,7 +76,7 @@ fn a_real_self_play_run_answers_from_its_documents_in_the_page() {
     let mut right = 0;
     for trace in pdf.iter().take(2).chain(&markdown).take(4) {
         let question = trace["question"].as_str().unwrap();
-        let wanted = trace["events"].as_array().unwrap().last().unwrap()["text"].as_str().unwrap();
+        let wanted = final_text(trace).as_str().unwrap();
         let (answer, read) = ask(&browser, &server.url, question);
         println!("{question} {answer} (from {read:?})");
         right += usize::from(answer.contains(wanted) && !read.is_empty());

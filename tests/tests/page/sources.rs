@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use hopscotch_tests::{Browser, Host, Site, Worker, repository};
+use hopscotch_tests::{Browser, Host, Page, Site, Worker, repository};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -15,20 +15,19 @@ fn on_hub(site: &Site, repository: &str, file: &str) -> PathBuf {
 
 #[test]
 fn truncated_and_foreign_files_are_explained_and_not_kept() {
-    let (site, browser) = (Site::complete(), Browser::start());
-    let whole = fs::read(site.path(Site::MODEL)).unwrap();
-    fs::write(site.path("half.gguf"), &whole[..whole.len() / 2]).unwrap();
-    fs::write(site.path("foreign.gguf"), b"\x89PNG\r\n\x1a\n".repeat(100)).unwrap();
-    let server = site.serve();
+    let page = Page::of(Site::complete());
+    let whole = fs::read(page.site.path(Site::MODEL)).unwrap();
+    fs::write(page.site.path("half.gguf"), &whole[..whole.len() / 2]).unwrap();
+    fs::write(page.site.path("foreign.gguf"), b"\x89PNG\r\n\x1a\n".repeat(100)).unwrap();
     for (file, explanation) in
         [("half.gguf", "truncated"), ("foreign.gguf", "GGUF"), (Site::EMBEDDER, "embedder")]
     {
-        follow(&browser, &format!("{}?model={file}&q=Why?", server.url));
-        let error = browser.wait_for("#error");
+        follow(&page, &format!("{}?model={file}&q=Why?", page.url));
+        let error = page.wait_for("#error");
         assert!(error.contains(file) && error.contains(explanation), "{error}");
     }
-    browser.wait_for("#stored");
-    assert_eq!(browser.texts("#stored li").len(), 1, "only the sound file is kept");
+    page.wait_for("#stored");
+    assert_eq!(page.texts("#stored li").len(), 1, "only the sound file is kept");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the browser keeps, and what happens when it cannot.
 
-use hopscotch_tests::{Browser, Host, INSECURE_HOST, Site};
+use hopscotch_tests::{Browser, Host, INSECURE_HOST, Page, Site};
 use serde_json::{Value, json};
 
 use crate::{OFFERED, READY, assert_answers, download, follow};
@@ -144,19 +144,18 @@ fn an_insecure_host_without_ranges_still_runs() {
 
 #[test]
 fn an_index_is_built_in_the_page_and_kept() {
-    let (site, browser) = (Site::with(&[Site::MODEL, Site::EMBEDDER]), Browser::start());
-    let server = site.serve();
-    let url = format!("{}?method=rag&q=Which river flows through Prague?", server.url);
-    follow(&browser, &url);
-    browser.wait_for("#status[data-phase=indexing]");
-    browser.wait_for(".passage");
-    let found = browser.texts(".passage");
+    let page = Page::of(Site::with(&[Site::MODEL, Site::EMBEDDER]));
+    let url = format!("{}?method=rag&q=Which river flows through Prague?", page.url);
+    follow(&page, &url);
+    page.wait_for("#status[data-phase=indexing]");
+    page.wait_for(".passage");
+    let found = page.texts(".passage");
     assert!(found.iter().any(|passage| passage.contains("Vltava")), "{found:?}");
 
-    browser.visit(&url);
-    let first = browser.wait_for("#status[data-phase=indexing], .passage");
+    page.visit(&url);
+    let first = page.wait_for("#status[data-phase=indexing], .passage");
     assert_eq!(first, found[0]);
-    assert!(stored_layout(&browser).to_string().contains("hopscotch-v1 sample index, built here"));
+    assert!(stored_layout(&page).to_string().contains("hopscotch-v1 sample index, built here"));
 }
 
 #[test]
