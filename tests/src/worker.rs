@@ -52,9 +52,14 @@ impl<'a> Worker<'a> {
         self.browser.run("return events.splice(0)", json!([]))
     }
 
-    /// Posts a command that must succeed, and gives its last reply.
+    /// Posts a command, and gives its last reply.
+    pub fn post(&self, command: Value) -> Value {
+        self.browser.run("return post(arguments[0])", json!([command]))
+    }
+
+    /// As [`post`](Self::post), for a command that must succeed.
     pub fn call(&self, command: Value) -> Value {
-        let reply = self.browser.run("return post(arguments[0])", json!([command]));
+        let reply = self.post(command.clone());
         assert!(
             reply.get("message").is_none(),
             "{} on {}: {reply}",

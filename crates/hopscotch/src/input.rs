@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +17,17 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(hopscotch_search::decode_text(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+}
+
+/// Up to `length` bytes from a file's start; none if it is missing or a folder.
+pub(crate) fn first_bytes(path: &Path, length: usize) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let read =
+            File::open(path).and_then(|file| file.take(length as u64).read_to_end(&mut start));
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    Ok(start)
 }
 
 /// Tells an index, a model or an adapter from one made again under the same name. `None` for a name that is

@@ -117,7 +117,9 @@ fn cannot_write(path: &Path) -> String {
 /// Holds `path` as a lock between processes until the result is dropped.
 pub fn lock(path: &Path, waiting_for: &str) -> Result<File> {
     let file = fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
-        .and_then(|()| File::options().create(true).append(true).open(path))
+        .and_then(|()| {
+            File::options().read(true).write(true).create(true).truncate(false).open(path)
+        })
         .with_context(|| cannot_write(path))?;
     // Some network file systems have no locks; go on without one there.
     if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {

@@ -9,7 +9,6 @@ const BATCH: usize = 16;
 
 /// What to build. The default is a hybrid index, with HNSW from 100,000 passages.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct BuildOptions {
     /// The index's own mode. `Bm25` stores no vectors.
     pub mode: Mode,
@@ -29,7 +28,6 @@ impl Default for BuildOptions {
 
 /// How far [`build_index`] has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum BuildProgress {
     /// Passages are being embedded.
     Embedding {

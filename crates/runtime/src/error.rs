@@ -54,6 +54,9 @@ pub enum Error {
         /// The one given.
         embedder: String,
     },
+    /// A wiki could not be named or searched.
+    #[error("{0}")]
+    Wiki(String),
     /// A benchmark's sequences could not all run together.
     #[error("{0} sequences do not fit at once; use a smaller batch")]
     Crowded(usize),

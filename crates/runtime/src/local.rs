@@ -12,7 +12,6 @@ use crate::{Error, Result};
 
 /// How a [`LocalModel`] runs.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct LoadOptions {
     /// Its context and cache.
     pub decoder: DecoderOptions,

@@ -15,7 +15,6 @@ const FUSION_DEPTH: usize = 50;
 
 /// How to search. The default is the index's own mode, through its HNSW graph if it has one.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RetrieverOptions {
     /// Overrides the index's own mode.
     pub mode: Option<Mode>,

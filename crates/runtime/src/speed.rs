@@ -10,7 +10,6 @@ const SPARE_TOKENS: usize = 16;
 
 /// What is timed. No draft token is taken from the prompts, which are not text.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Workload {
     /// Tokens in each prompt.
     pub prompt: usize,
@@ -34,7 +33,6 @@ impl Workload {
 
 /// How fast decoding went. Every sequence's tokens count.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Decoding {
     /// Tokens a second.
     pub decode_tps: f64,

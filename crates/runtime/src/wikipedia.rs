@@ -4,7 +4,6 @@
 //! which BM25 ranks against the query. The caller supplies the HTTP, as a [`Fetch`].
 
 mod api;
-mod error;
 
 use std::collections::VecDeque;
 
@@ -15,9 +14,8 @@ use hopscotch_search::{Corpus, Index};
 
 use api::Page;
 pub use api::{Reply, Site};
-pub use error::Error;
 
-type Result<T, E = Error> = std::result::Result<T, E>;
+use crate::{Error, Result};
 
 /// Each costs a request, since the API gives one whole article at a time.
 const ARTICLES_A_SEARCH: usize = 3;
@@ -32,7 +30,7 @@ const GRAMMAR: &str = "a an the of in on at by to for from with as and or that i
 /// Something that can make an HTTP GET.
 pub trait Fetch {
     /// The reply, whatever its status, or else the reason why none came.
-    fn get<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Result<Reply, String>>;
+    fn get<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, std::result::Result<Reply, String>>;
 }
 
 /// Searches a wiki.
@@ -94,7 +92,12 @@ impl<F: Fetch> Wikipedia<F> {
     }
 
     async fn get(&self, url: &str) -> Result<Reply> {
-        let unreachable = |reason| Error::Unreachable { api: self.site.api().to_owned(), reason };
+        let api = self.site.api();
+        let unreachable = |reason| {
+            Error::Wiki(format!(
+                "cannot reach {api} ({reason}); check the connection and the address"
+            ))
+        };
         self.fetch.get(url).await.map_err(unreachable)
     }
 }

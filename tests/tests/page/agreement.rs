@@ -28,6 +28,23 @@ fn release_the_1_7b_agrees_with_the_native_engine() {
 }
 
 #[test]
+#[ignore = "downloads 6.2 GB"]
+fn release_the_3b_agrees_with_the_native_engine() {
+    assert_exported_agreement("smollm3-3b", &[]);
+}
+
+#[test]
+fn a_checkpoint_is_refused_by_other_weights_of_its_shape() {
+    let (site, browser) = (Site::with(&[]), Browser::start());
+    site.export("random.gguf", "smollm2-135m", &["--synthetic"]);
+    let server = site.serve();
+    let worker = Worker::start(&browser, &server.url, "cpu");
+    worker.call(json!({ "type": "load_model", "model": "random.gguf" }));
+    let reply = worker.post(json!({ "type": "use_checkpoint", "name": "small-sft" }));
+    assert!(reply["message"].as_str().unwrap().contains("trained on another base"), "{reply}");
+}
+
+#[test]
 #[ignore = "slow on a software adapter"]
 fn release_a_synthetic_qwen_1_5b_agrees_with_the_native_engine() {
     assert_exported_agreement("qwen2.5-1.5b", &["--synthetic"]);

@@ -27,7 +27,7 @@ fn site_whose_worker_first_runs(script: &str) -> Site {
 }
 
 #[test]
-fn a_quick_gpu_gets_the_large_model_if_it_can_be_found_and_a_phone_does_not() {
+fn a_quick_gpu_gets_the_largest_model_that_can_be_found_and_a_phone_does_not() {
     let site = site_whose_worker_first_runs(&[DISGUISE, IDLE, &clock(0.001)].concat());
     let browser = Browser::start();
     let server = site.serve();
@@ -39,6 +39,10 @@ fn a_quick_gpu_gets_the_large_model_if_it_can_be_found_and_a_phone_does_not() {
     browser.visit(&server.url);
     assert!(browser.wait_for(OFFERED).starts_with("smollm2-1.7b is"));
     assert!(browser.wait_for("#backend").contains("GPU (WebGPU, hardware kernels)"));
+
+    fs::hard_link(site.path(Site::MODEL), site.path("models/smollm3-3b.q4_0.gguf")).unwrap();
+    browser.visit(&server.url);
+    assert!(browser.wait_for(OFFERED).starts_with("smollm3-3b is"));
 
     browser.devtools("Emulation.setUserAgentOverride", json!({ "userAgent": "Mobile" }));
     browser.visit(&server.url);

@@ -190,7 +190,7 @@ impl Recorder {
 
     /// Every question that the paper's lesson may draw.
     async fn progress(&self, base: &Loaded, paper: Paper) -> Result<AnswerHistory> {
-        let (questions, mut checkpoints) = (studio::lesson_questions(paper)?, Vec::new());
+        let (questions, mut checkpoints) = (studio::lesson_questions(paper), Vec::new());
         for variant in Variant::stages(paper) {
             let mut attempts = Vec::new();
             for question in &questions {

@@ -1,7 +1,7 @@
 //! Rolling out a lesson's group with the trainer's own functions, and scoring its best and worst.
 
 use hopscotch_agent::{Method, Task};
-use hopscotch_data::{Question, read_questions};
+use hopscotch_data::Question;
 use hopscotch_runtime::{Session, sample};
 use hopscotch_selfplay::dr_zero::{self, FORMAT_WEIGHT, Proposal};
 use hopscotch_selfplay::grpo;
@@ -41,11 +41,11 @@ impl LessonModels {
 }
 
 /// The sample's questions that suit a paper.
-pub fn lesson_questions(paper: Paper) -> Result<Vec<Question>> {
-    let mut questions = read_questions("sample.jsonl", sample::QUESTIONS.as_bytes())?;
+pub fn lesson_questions(paper: Paper) -> Vec<Question> {
+    let mut questions = sample::questions();
     let kind = if paper == Paper::A2Search { "ambiguous" } else { "bridge" };
     questions.retain(|it| it.kind.as_deref() == Some(kind) && it.supporting_ids.len() <= 2);
-    Ok(questions)
+    questions
 }
 
 /// The lesson that `seed` draws: it chooses the question, or Dr. Zero's passages, and every token.
@@ -87,7 +87,7 @@ struct Sampler {
 impl Sampler {
     async fn roll_out(&self, report: &dyn Fn(String)) -> Result<Group> {
         let paper = self.paper;
-        let questions = lesson_questions(paper)?;
+        let questions = lesson_questions(paper);
         if paper == Paper::DrZero {
             return self.propose(&questions, report).await;
         }

@@ -1,11 +1,11 @@
 //! Where a one-file export goes. It replaces only a file of its own kind, and never a run's.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use super::inputs;
+use crate::input::first_bytes;
 use crate::models::{Choice, RunFolder};
 use crate::output::Output;
 
@@ -17,10 +17,7 @@ pub fn output(path: &Path, opening: &[u8], choice: &Choice) -> Result<Output> {
         !path.exists() || RunFolder::around(path).is_none(),
         "{shown} is a run's own checkpoint; give --out another name"
     );
-    let mut found = Vec::new();
-    if let Ok(file) = std::fs::File::open(path) {
-        file.take(opening.len() as u64).read_to_end(&mut found)?;
-    }
+    let found = first_bytes(path, opening.len())?;
     ensure!(
         found.is_empty() || found == opening,
         "{shown} is some other kind of file; delete it, or give --out another name"

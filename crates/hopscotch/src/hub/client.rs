@@ -200,7 +200,8 @@ impl<'a> Client<'a> {
                 "{host} answered {status}: the repository is misspelt, private or gated, or \
                  HF_TOKEN is wrong"
             ))),
-            _ => bail!(Refused(format!("{host} answered {status}"))),
+            451 => bail!(Refused(format!("{host} answered {status}"))),
+            _ => bail!("{host} answered {status}"),
         }
     }
 }

@@ -6,7 +6,7 @@
 //! ```
 
 use std::collections::HashMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use hopscotch_search::Passage;
 use sha2::{Digest, Sha256};
 
-use crate::report::note;
+use crate::output::lock;
 
 const MAGIC: &[u8; 8] = b"HOPRESUM";
 const VERSION: u32 = 1;
@@ -36,16 +36,8 @@ pub struct Journal {
 impl Journal {
     pub fn open(index: &Path) -> Result<Self> {
         let path = index.with_added_extension("resume");
-        let shown = path.display();
         loop {
-            let file =
-                File::options().read(true).write(true).create(true).truncate(false).open(&path);
-            let file = file.with_context(|| format!("cannot write {shown}"))?;
-            // Some network file systems have no locks; go on without one there.
-            if let Err(TryLockError::WouldBlock) = file.try_lock() {
-                note(format_args!("Waiting for another process to finish {}", index.display()));
-                file.lock().with_context(|| format!("cannot lock {shown}"))?;
-            }
+            let file = lock(&path, &index.display().to_string())?;
             // A run that we waited for deletes the file that we hold.
             if path.exists() {
                 return Ok(Self { file, path });

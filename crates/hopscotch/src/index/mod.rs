@@ -3,7 +3,6 @@
 mod embed;
 mod journal;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -12,7 +11,7 @@ use hopscotch_runtime::BuildOptions;
 use hopscotch_search::{FORMATS, Files, Index, Mode, Passage, Vectors};
 
 use self::journal::Journal;
-use crate::input::read_bytes;
+use crate::input::{first_bytes, read_bytes};
 use crate::models::ModelSpec;
 use crate::options::{DeviceArgs, quant};
 use crate::output::Output;
@@ -96,9 +95,7 @@ pub async fn run(args: &Args) -> Result<Built> {
     let (passages, warnings) = read(&files, args.vectors.as_deref())?;
     ensure!(!passages.is_empty(), "{} has no text to index", args.paths[0].display());
 
-    let mut options = BuildOptions::default();
-    options.mode = args.retriever;
-    options.seed = args.seed;
+    let mut options = BuildOptions { mode: args.retriever, seed: args.seed, ..Default::default() };
     if args.hnsw {
         options.hnsw_from = 0;
     }
@@ -122,12 +119,8 @@ pub async fn run(args: &Args) -> Result<Built> {
 
 /// `index --out notes/*.txt` would otherwise destroy the first note.
 fn check_replaceable(out: &Path) -> Result<()> {
-    let mut start = Vec::new();
-    if let Ok(file) = std::fs::File::open(out) {
-        file.take(Index::SIGNATURE.len() as u64).read_to_end(&mut start)?;
-    }
     ensure!(
-        Index::SIGNATURE.starts_with(&start),
+        Index::SIGNATURE.starts_with(&first_bytes(out, Index::SIGNATURE.len())?),
         "{} exists and is not an index; give --out another name, or delete it first",
         out.display()
     );

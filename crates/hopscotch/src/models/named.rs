@@ -1,7 +1,5 @@
 //! A critic, a judge, a teacher or a sampler, from one name: a model, an adapter, a run or a server.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +10,7 @@ use hopscotch_model::{Config, Preset};
 use hopscotch_runtime::Session;
 
 use super::{Choice, DecoderPlan, ModelSpec, RunFolder};
+use crate::input::first_bytes;
 use crate::options::{DeviceArgs, ModelArgs};
 use crate::report::note;
 use crate::server::{Address, Server};
@@ -67,11 +66,7 @@ fn model_or_adapter(name: &str) -> Result<(Option<&str>, Option<&str>)> {
         _ if Shipped::find(name).is_some() => true,
         Some(run) => run.manifest.tuning == Tuning::Lora,
         None if path.is_dir() => path.join("adapter_config.json").exists(),
-        None => {
-            let mut magic = [0; 4];
-            let read = File::open(path).and_then(|mut file| file.read_exact(&mut magic));
-            read.is_ok() && &magic != b"GGUF" && !crate::hub::is_gguf(name)
-        }
+        None => path.is_file() && first_bytes(path, 4)? != b"GGUF" && !crate::hub::is_gguf(name),
     };
     Ok(if is_adapter { (None, Some(name)) } else { (Some(name), None) })
 }

@@ -192,8 +192,7 @@ impl RetrievalPlan {
             Some(index) => index,
             None => sample_index(&embedder, quant).await?,
         };
-        let mut options = RetrieverOptions::default();
-        options.mode = Some(mode);
+        let options = RetrieverOptions { mode: Some(mode), exact: false };
         Ok(Rc::new(IndexRetriever::new(index, name, &device, Some(&embedder), &options)?))
     }
 }

@@ -274,3 +274,50 @@ fn a_cache_that_cannot_be_written_only_costs_time() {
     assert!(ran.stderr.contains("HOPSCOTCH_CACHE"), "{}", ran.stderr);
     assert_eq!(ran.json()["quant"], "q8_0");
 }
+
+const PRESET: &str = "smollm2-1.7b";
+const PUBLISHED: &str = "smollm2-1.7b-instruct-q4_k_m.gguf";
+
+/// A hub with one of the preset's two repositories, which holds the tiny Llama.
+fn publishing(suffix: &str) -> Scene {
+    let scene = Scene::serving("llama");
+    let mut state = scene.hub.state();
+    state.repository = Some(format!("HuggingFaceTB/SmolLM2-1.7B-Instruct{suffix}"));
+    state.files.insert(PUBLISHED.into(), std::fs::read(fixture("llama.q8_0.gguf")).unwrap());
+    drop(state);
+    scene
+}
+
+#[test]
+fn a_preset_takes_its_published_gguf_once_unless_a_type_is_asked_for() {
+    let scene = publishing("-GGUF");
+    let local = run(&mut scene.command(&fixture("llama.q8_0.gguf"))).json();
+    assert_eq!(run(&mut scene.command(PRESET)).json()["logprobs"], local["logprobs"]);
+    scene.heal();
+    assert_eq!(run(&mut scene.command(PRESET)).json()["logprobs"], local["logprobs"]);
+    assert!(scene.hub.state().seen.is_empty());
+    run(scene.command(PRESET).args(["--quant", "q4_0"])).fails_with(&["cannot download"]);
+}
+
+#[test]
+fn safetensors_stand_in_for_a_gguf_that_is_refused_and_then_cost_no_request() {
+    let scene = publishing("");
+    let ran = run(&mut scene.command(PRESET));
+    assert!(ran.stderr.contains("safetensors stand in"), "{}", ran.stderr);
+    assert_eq!(ran.json()["quant"], "q4_0");
+    scene.heal();
+    assert_eq!(run(&mut scene.command(PRESET)).json()["quant"], "q4_0");
+    assert!(scene.hub.state().seen.is_empty());
+
+    let gated = publishing("-GGUF");
+    gated.hub.state().fault = Fault::Status(403);
+    assert!(run(&mut gated.command(PRESET)).stderr.contains("safetensors stand in"));
+}
+
+#[test]
+fn a_broken_download_of_the_gguf_does_not_start_the_larger_one() {
+    let scene = publishing("-GGUF");
+    scene.hub.state().fault = Fault::Corrupt;
+    run(&mut scene.command(PRESET)).fails_with(&["SHA-256"]);
+    assert!(scene.hub.state().seen.iter().all(|seen| seen.path.contains("-GGUF/")));
+}

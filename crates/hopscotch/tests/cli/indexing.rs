@@ -131,8 +131,7 @@ fn hybrid_and_hnsw_search_reach_their_recall_on_the_whole_corpus() {
     let checkpoint = block_on(Checkpoint::open_path(&sandbox.path("e5.gguf"))).unwrap();
     let encoder = block_on(Encoder::load(&device, &checkpoint, |_, _| {})).unwrap();
     let embedder = Embedder::new(encoder, "e5-small");
-    let mut options = RetrieverOptions::default();
-    options.exact = true;
+    let options = RetrieverOptions { mode: None, exact: true };
     let index = Index::open(&sandbox.path("i")).unwrap();
     let vectors = index.vectors().unwrap();
     let mut table = VectorTable::new(&device, vectors.values(), vectors.width()).unwrap();

@@ -14,6 +14,7 @@ mod indexing;
 mod installing;
 #[cfg(unix)]
 mod interruptions;
+mod library;
 mod mine;
 mod mock_hub;
 mod mock_server;

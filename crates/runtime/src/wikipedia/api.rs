@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Error;
+use crate::{Error, Result};
 
 /// `origin=*` lets a page on any site read the reply.
 const COMMON: &str = "action=query&format=json&formatversion=2&origin=*";
@@ -16,7 +16,6 @@ pub struct Site {
 
 /// An HTTP response.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reply {
     /// Its status code.
     pub status: u16,
@@ -75,12 +74,12 @@ struct Listed {
 impl Site {
     /// Reads `wikipedia` (English), `wikipedia:LANGUAGE` or `wikipedia:URL`, where the URL is any
     /// MediaWiki's `api.php`. `None` if the name is none of these kinds.
-    pub fn parse(name: &str) -> Option<Result<Self, Error>> {
+    pub fn parse(name: &str) -> Option<Result<Self>> {
         let (prefix, which) = name.split_once(':').unwrap_or((name, "en"));
         prefix.eq_ignore_ascii_case("wikipedia").then(|| Self::new(which))
     }
 
-    fn new(which: &str) -> Result<Self, Error> {
+    fn new(which: &str) -> Result<Self> {
         let is_language = (2..=20).contains(&which.len())
             && which.split('-').all(|part| {
                 !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -93,7 +92,10 @@ impl Site {
         let address = which.strip_prefix("https://").or_else(|| which.strip_prefix("http://"));
         match address.filter(|rest| !rest.is_empty() && !rest.contains(['?', '#', ' '])) {
             Some(_) => Ok(Self { name: format!("wikipedia:{which}"), api: which.to_owned() }),
-            None => Err(Error::UnknownSite(which.to_owned())),
+            None => Err(Error::Wiki(format!(
+                "wikipedia:{which} names no wiki; use a language code, as in wikipedia:de, or the \
+                 address of an API, as in wikipedia:https://wiki.example.org/w/api.php"
+            ))),
         }
     }
 
@@ -118,39 +120,59 @@ impl Site {
     }
 
     /// The ids of the pages that a search found, best first.
-    pub(super) fn found(&self, reply: &Reply) -> Result<Vec<u64>, Error> {
+    pub(super) fn found(&self, reply: &Reply) -> Result<Vec<u64>> {
         let found = self.query(reply)?.search.ok_or_else(|| self.sent("other JSON"))?;
         Ok(found.into_iter().map(|page| page.pageid).collect())
     }
 
     /// `None` if the page was deleted after the wiki indexed it.
-    pub(super) fn page(&self, reply: &Reply) -> Result<Option<Page>, Error> {
+    pub(super) fn page(&self, reply: &Reply) -> Result<Option<Page>> {
         let pages = self.query(reply)?.pages.ok_or_else(|| self.sent("other JSON"))?;
         let Some(page) = pages.into_iter().find(|page| !page.missing) else { return Ok(None) };
-        let text = page.extract.ok_or_else(|| Error::NoExtracts { api: self.api.clone() })?;
+        let text = page.extract.ok_or_else(|| {
+            self.failed(
+                "gives no plain text of its pages; the wiki needs the TextExtracts extension",
+            )
+        })?;
         Ok(Some(Page { title: page.title, url: page.fullurl, text }))
     }
 
-    fn query(&self, reply: &Reply) -> Result<Query, Error> {
-        let (api, status) = (self.api.clone(), reply.status);
+    fn query(&self, reply: &Reply) -> Result<Query> {
         let json = reply.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&reply.body);
         // The API's own errors mostly come with status 200.
         let (error, query) = serde_json::from_slice(json)
             .map_or((None, None), |envelope: Envelope| (envelope.error, envelope.query));
+        let status = reply.status;
         if status == 429 || error.as_ref().is_some_and(|error| error.code == "ratelimited") {
-            return Err(Error::RateLimited { api, seconds: reply.retry_after });
+            let wait =
+                reply.retry_after.map_or("a few minutes".into(), |it| format!("{it} seconds"));
+            return Err(self
+                .failed(&format!("is limiting the rate of requests; wait {wait} and try again")));
         }
-        match (error, query) {
-            (Some(ApiError { code, info }), _) => Err(Error::Api { api, code, info }),
-            _ if !(200..300).contains(&status) => Err(Error::Status { api, status }),
-            (None, Some(query)) => Ok(query),
-            _ if json.trim_ascii_start().starts_with(b"<") => Err(self.sent("a web page")),
-            _ => Err(self.sent("something else")),
+        if let Some(ApiError { code, info }) = error {
+            return Err(self.failed(&format!("refused the request ({code}): {info}")));
         }
+        let cure = match status {
+            200..300 if json.trim_ascii_start().starts_with(b"<") => {
+                return Err(self.sent("a web page"));
+            }
+            200..300 => return query.ok_or_else(|| self.sent("something else")),
+            401 | 403 => "the wiki is private, or it wants contact details in the User-Agent",
+            500.. => "try again later",
+            _ => "check the address, which should end in api.php",
+        };
+        Err(self.failed(&format!("answered HTTP {status}; {cure}")))
     }
 
-    fn sent(&self, what: &'static str) -> Error {
-        Error::NotTheApi { api: self.api.clone(), what }
+    fn sent(&self, what: &str) -> Error {
+        self.failed(&format!(
+            "sent {what}, not the reply of MediaWiki's API; check the address, which should end in \
+             api.php, and any network login page"
+        ))
+    }
+
+    fn failed(&self, how: &str) -> Error {
+        Error::Wiki(format!("{} {how}", self.api))
     }
 }
 

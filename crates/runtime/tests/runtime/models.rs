@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, Encoder};
 use hopscotch_model::{Checkpoint, Config, Dtype};
-use hopscotch_runtime::{Embedder, LoadOptions, LocalModel};
+use hopscotch_runtime::{Embedder, LoadOptions, LocalModel, Pause};
 use pollster::block_on;
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -28,8 +28,8 @@ thread_local! {
 }
 
 fn load(checkpoint: &Checkpoint) -> LocalModel {
-    let mut options = LoadOptions::default();
-    options.pause = Some(|| Box::pin(async { PAUSES.set(PAUSES.get() + 1) }));
+    let count: Pause = || Box::pin(async { PAUSES.set(PAUSES.get() + 1) });
+    let options = LoadOptions { pause: Some(count), ..Default::default() };
     block_on(LocalModel::load("tiny", &cpu(), checkpoint, &options, |_, _| {})).unwrap()
 }
 

@@ -17,7 +17,7 @@ struct Hop {
     passage_id: String,
 }
 
-fn decompositions() -> impl Iterator<Item = (sample::Question, Vec<Hop>)> {
+fn decompositions() -> impl Iterator<Item = (hopscotch_data::Question, Vec<Hop>)> {
     let hops = include_str!("../../sample/questions.jsonl").lines().map(|line| {
         let mut row: serde_json::Value = serde_json::from_str(line).unwrap();
         serde_json::from_value(row["metadata"]["decomposition"].take()).unwrap()
@@ -43,10 +43,12 @@ fn the_sample_is_as_large_and_varied_as_promised() {
         questions.len()
     );
 
-    let count = |kind: &str, hops| {
+    let count = |kind: &str, hops: u32| {
         questions
             .iter()
-            .filter(|question| question.metadata.kind == kind && question.metadata.hops == hops)
+            .filter(|question| {
+                question.metadata["type"] == kind && question.metadata["hops"] == hops
+            })
             .count()
     };
     assert!(count("bridge", 2) >= 30);
@@ -61,7 +63,7 @@ fn the_sample_is_as_large_and_varied_as_promised() {
 fn every_hops_answer_stands_in_its_supporting_passage() {
     let contents = contents();
     for (question, hops) in decompositions() {
-        let supporting: HashSet<_> = question.metadata.supporting_ids.iter().collect();
+        let supporting: HashSet<_> = question.supporting_ids.iter().collect();
         assert_eq!(supporting, hops.iter().map(|hop| &hop.passage_id).collect(), "{}", question.id);
         for hop in &hops {
             assert!(
@@ -71,7 +73,7 @@ fn every_hops_answer_stands_in_its_supporting_passage() {
                 hop.answer
             );
         }
-        if question.metadata.kind != "comparison" {
+        if question.metadata["type"] != "comparison" {
             assert!(
                 exact_match(&hops.last().unwrap().answer, &question.golden_answers),
                 "{}",
@@ -140,13 +142,13 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
         (IndexRetriever::bm25(Index::new(sample::passages()).unwrap(), "sample"), Pack::default());
     let (mut found, mut wanted) = (0, 0);
     for (question, hops) in
-        decompositions().filter(|(question, _)| question.metadata.kind != "ambiguous")
+        decompositions().filter(|(question, _)| question.metadata["type"] != "ambiguous")
     {
         let plan =
             hops.iter().zip(1..).map(|(hop, n)| format!("\n### Q{n}: {}", hop.question)).collect();
         let answers = hops.iter().map(|hop| hop.answer.clone());
         let mut last = question.golden_answers[0].clone();
-        if question.metadata.kind == "comparison" {
+        if question.metadata["type"] == "comparison" {
             last = format!("<answer>{last}</answer>");
         }
         let policy = Recital([plan].into_iter().chain(answers).chain([last]).collect());

@@ -92,8 +92,8 @@ fn episodes_share_steps_and_draw_as_they_would_alone() {
 /// A browser runs nothing else while a future keeps waking itself, so its pause would never end.
 #[test]
 fn replies_sleep_while_the_engine_waits() {
-    let mut options = LoadOptions::default();
-    options.pause = Some(|| Box::pin(std::future::pending()));
+    let options =
+        LoadOptions { pause: Some(|| Box::pin(std::future::pending())), ..Default::default() };
     let model = block_on(LocalModel::load("tiny", &cpu(), &open("qwen2"), &options, |_, _| {}));
     let policy = greedy(&model.unwrap());
     let mut replies = pin!(join_all((0..3).map(|_| say(&policy, "Go", 0, 8))));

@@ -26,8 +26,7 @@ fn open(
     mode: Mode,
     exact: bool,
 ) -> Result<IndexRetriever> {
-    let mut options = RetrieverOptions::default();
-    (options.mode, options.exact) = (Some(mode), exact);
+    let options = RetrieverOptions { mode: Some(mode), exact };
     IndexRetriever::new(
         Index::from_bytes("i", &index.to_bytes()?)?,
         "i",
@@ -54,8 +53,7 @@ fn a_query_gets_e5s_prefix_and_pytorchs_vector() {
 #[test]
 fn exact_and_hnsw_search_both_rank_by_cosine() {
     let embedder = embedder("e");
-    let mut options = BuildOptions::default();
-    options.hnsw_from = PASSAGES;
+    let options = BuildOptions { hnsw_from: PASSAGES, ..Default::default() };
     let (index, progress) = build(Some(&embedder), options);
     let index = index.unwrap();
     assert!(progress.ends_with(&[
@@ -103,15 +101,14 @@ fn hybrid_search_fuses_the_two_rankings() {
 
 #[test]
 fn bm25_and_given_vectors_need_no_embedder() {
-    let mut options = BuildOptions::default();
-    options.mode = Mode::Bm25;
+    let options = BuildOptions { mode: Mode::Bm25, ..Default::default() };
     let retriever = open(&build(None, options).0.unwrap(), None, Mode::Bm25, false).unwrap();
     assert_eq!(block_on(retriever.search("Doubleday", 3)).unwrap()[0].id, "jaws-novel");
     assert!(matches!(block_on(retriever.search(" ", 3)), Err(Error::EmptyQuery)));
 
     let embedded = build(Some(&embedder("e")), BuildOptions::default()).0.unwrap();
-    let mut options = BuildOptions::default();
-    options.vectors = Some(("e".into(), embedded.vectors().unwrap().clone()));
+    let vectors = Some(("e".into(), embedded.vectors().unwrap().clone()));
+    let options = BuildOptions { vectors, ..Default::default() };
     assert!(build(None, options).0.unwrap().to_bytes().unwrap() == embedded.to_bytes().unwrap());
 }
 

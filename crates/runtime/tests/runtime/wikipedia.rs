@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::Passage;
-use hopscotch_runtime::wikipedia::{Error, Fetch, Reply, Site, Wikipedia};
+use hopscotch_runtime::Error;
+use hopscotch_runtime::wikipedia::{Fetch, Reply, Site, Wikipedia};
 use pollster::block_on;
 use serde_json::{Value, json};
 

@@ -51,7 +51,7 @@ pub fn questions(args: &SiteArgs, sample_suits: bool) -> Result<Vec<String>> {
         }
     }
     if questions.is_empty() && sample_suits {
-        let two_hops = sample::questions().into_iter().filter(|one| one.metadata.hops == 2);
+        let two_hops = sample::questions().into_iter().filter(|one| one.metadata["hops"] == 2);
         questions.extend(two_hops.take(OF_THE_SAMPLE).map(|one| one.question));
     } else if questions.is_empty() {
         note("The site will offer no questions to try; add some with --example.");
