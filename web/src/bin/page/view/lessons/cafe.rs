@@ -16,7 +16,7 @@ pub fn draw(group: &Group, glossary: &Glossary) -> AnyView {
         format!("{} of {}", side().filter(|it| it.right).count(), side().count())
     };
     let Settings { beta, gamma, .. } = Settings::default();
-    let [beta, gamma] = [beta, gamma].map(|it| decimal(it, 2));
+    let [beta, gamma] = [beta, gamma].map(|it| decimal(it as f32, 2));
     let all_asked = group.rollouts.iter().all(|it| requests(&it.trace) > 0);
     let worth = match worth(&group.rollouts) {
         Some(worth) => format!(
