@@ -42,8 +42,8 @@ impl Session {
         let play = move |(item, sample): &'a (Item, u32)| {
             let clock = Rc::clone(&clock);
             async move {
-                let mut task = Task::new(self.method, &item.question);
-                task.document = item.document.as_deref();
+                let task =
+                    Task::new(self.method, &item.question).with_document(item.document.as_deref());
                 let start = clock.borrow_mut().join(Instant::now());
                 let played = self.play(task, item.episode_number(*sample), |_| {}).await;
                 let seconds = clock.borrow_mut().leave(Instant::now()) - start;

@@ -84,14 +84,15 @@ impl EditedSearch {
         Self { source: source.clone(), struck: struck.into(), latest, hops }
     }
 
-    fn rank(&self, Passage { id, title, score, .. }: &Passage) -> Ranked {
+    fn rank(&self, passage: &Passage) -> Ranked {
+        let id = &passage.id;
         let at = match &self.source {
             Source::Index(search, map) if map.dots.len() < map.passages => {
                 map.find(id).or_else(|| map.place(search.index(), id))
             }
             _ => None,
         };
-        Ranked { id: id.clone(), title: title.clone(), score: *score, at }
+        Ranked { at, ..passage.into() }
     }
 }
 

@@ -90,7 +90,7 @@ fn with_two_kv_heads_every_large_kernel_has_workgroups_to_fill_a_gpu() {
         let heads = Heads { query: config.heads, kv: config.kv_heads, dim: config.head_dim };
         let prefill = DecoderOptions::default().step_tokens;
         for rows in [heads.qkv_width(), config.width, 2 * config.mlp_width] {
-            for tokens in [1, 8, 32, prefill] {
+            for tokens in [1, 8, 64, prefill] {
                 let size = [rows, config.width / BLOCK];
                 let Launch { kernel, groups, .. } =
                     launch::linear(KernelShape::Hardware, Layout::Q4, size, tokens);

@@ -66,9 +66,7 @@ impl LanguageModel for Server {
 
 impl Policy for Server {
     fn info(&self) -> PolicyInfo {
-        let mut info = PolicyInfo::default();
-        info.model.clone_from(&self.name);
-        info
+        PolicyInfo { model: self.name.clone(), adapter: None }
     }
 
     fn reply<'a>(

@@ -2,9 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::metrics::{cover_match, exact_match};
-use hopscotch_agent::{
-    Agent, Call, Event, Finish, Generation, Method, Pack, Policy, PolicyInfo, Task,
-};
+use hopscotch_agent::{Agent, Call, Event, Finish, Generation, Method, Pack, Policy, Task};
 use hopscotch_runtime::{IndexRetriever, sample};
 use hopscotch_search::Index;
 use serde::Deserialize;
@@ -123,10 +121,6 @@ fn the_default_packs_examples_name_nothing_in_the_sample() {
 struct Recital(Vec<String>);
 
 impl Policy for Recital {
-    fn info(&self) -> PolicyInfo {
-        PolicyInfo::default()
-    }
-
     fn reply<'a>(
         &'a self,
         call: Call,

@@ -42,8 +42,7 @@ pub async fn run(args: Args) -> Result<()> {
     let document = args.document.as_deref().map(read_document).transpose()?;
 
     let (session, info) = args.session.method(method).open_with_info().await?;
-    let mut task = Task::new(method, question);
-    task.document = document.as_deref();
+    let task = Task::new(method, question).with_document(document.as_deref());
     let trace = watch(args.json, async |show| session.play(task, 0, show).await).await?;
     if args.json {
         print_json(&info.with(Answer::from(trace)))?;
