@@ -1,4 +1,4 @@
-"""LoRA steps on SmolLM2-135M, beside PyTorch with PEFT on the same lessons."""
+"""LoRA steps on SmolLM2-135M, beside PyTorch with PEFT on the same examples."""
 
 import json
 import shutil
@@ -31,8 +31,8 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     [rate], peers = bench.turn_about(ours, theirs)
     count = len(read_lines(run / "examples" / "sft.jsonl"))
-    work = f"LoRA training, `smollm2-135m`, rank {RANK}, {count} of the sample's lessons, {BATCH} a step"
-    ways = ["padded batches", "a lesson at a time"]
+    work = f"LoRA training, `smollm2-135m`, rank {RANK}, {count} of the sample's examples, {BATCH} a step"
+    ways = ["padded batches", "an example at a time"]
     for way, peer in zip(ways, peers, strict=True):
         yield rates(
             f"{work}; PEFT in {way}" if way == ways[0] else f"The same; PEFT {way}", rate, peer, 1

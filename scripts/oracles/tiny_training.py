@@ -165,7 +165,7 @@ def batches(model: torch.nn.Module) -> dict[str, Batch]:
             replies.append({"prompt": prompt, "reply": reply, "advantage": advantage, **near})
         return {"loss": "grpo", "replies": replies, "terms": terms}
 
-    lessons: Batch = [{"loss": "turns", "turns": dialogue([], it)} for it in [[4, 1, 7], [3, 5]]]
+    dialogues: Batch = [{"loss": "turns", "turns": dialogue([], it)} for it in [[4, 1, 7], [3, 5]]]
     opening, every = ids(3), ["sampler", "old", "reference"]
     grpo = [
         rollout(dialogue(opening, [5, 9, 6]), every),
@@ -174,7 +174,7 @@ def batches(model: torch.nn.Module) -> dict[str, Batch]:
         rollout(dialogue(opening, [6, 8]), ["sampler", "reference"], temperature=1.3),
         rollout(dialogue([], [7, 8]), ["old", "reference"], temperature=1.0, kl=0.0, entropy=0.0),
     ]
-    return {"sft": sft, "dpo": dpo, "turns": [*lessons, sft[-1]], "grpo": grpo}
+    return {"sft": sft, "dpo": dpo, "turns": [*dialogues, sft[-1]], "grpo": grpo}
 
 
 def gradients(model: torch.nn.Module, batch: Batch) -> dict[str, Any]:

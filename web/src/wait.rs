@@ -20,7 +20,7 @@ impl Machine {
         let pace = pace.filter(|_| self.hardware_gpu && !self.phone);
         let has = |gigabytes| self.memory.is_none_or(|memory| memory >= gigabytes);
         let models = [
-            (Preset::LARGEST, has(8.0) && pace.is_some_and(Pace::suits_largest)),
+            (Preset::LARGEST, has(8.0) && pace.is_some_and(|pace| pace.suits_largest)),
             (Preset::LARGE, has(4.0) && pace.is_some_and(Pace::suits_large)),
             (Preset::SMALL, true),
         ];
@@ -43,7 +43,9 @@ mod tests {
 
     #[test]
     fn a_larger_model_needs_a_quicker_gpu_and_more_room() {
-        let pace = |rate: f64| Some(Pace { reading: rate, writing: rate / 10.0 });
+        let pace = |rate: f64| {
+            Some(Pace { reading: rate, writing: rate / 10.0, suits_largest: rate > 5e11 })
+        };
         let desktop = Machine { hardware_gpu: true, phone: false, memory: Some(8.0) };
         for (machine, rate, model) in [
             (desktop, 1e12, "smollm3-3b"),

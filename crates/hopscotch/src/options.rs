@@ -44,7 +44,7 @@ pub struct ModelArgs {
     /// [default: the adapter's base; else smollm3-3b or smollm2-1.7b on a hardware GPU, or smollm2-135m]
     #[arg(long)]
     pub model: Option<String>,
-    /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: the preset's, or as stored]
+    /// Convert the weights to q4_0, q8_0, f16, bf16 or f32 [default: as published or stored; else the preset's]
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
     /// A shipped checkpoint, an adapter file, a PEFT folder, a run's folder, best or none

@@ -95,14 +95,18 @@ impl Options {
             "only the feedback method has a critic; add --method feedback, or leave --critic out"
         );
         self.critic.as_deref().map(check_named).transpose().context("--critic")?;
-        let retrieval = Some(RetrievalPlan::new(&self.retrieval)?).filter(|_| method.searches());
-        let (mut session, info) = match self.model.server()? {
+        let (retrieval, device) = (RetrievalPlan::new(&self.retrieval)?, &self.model.device);
+        let load_retriever = async || match method.searches() {
+            true => retrieval.load(device, None).await.map(Some),
+            false => Ok(None),
+        };
+        let (mut session, info, retriever) = match self.model.server()? {
             Some(address) => {
                 let pack = load_pack(self.prompts.as_deref(), None)?;
                 pack.check_method(method)?;
                 let server = Server::connect(address)?;
                 let info = ModelInfo::of_server(server.name());
-                (Session::new(server, pack), info)
+                (Session::new(server, pack), info, load_retriever().await?)
             }
             None => {
                 let plan = DecoderPlan::for_method(&self.model, method).await?;
@@ -110,14 +114,11 @@ impl Options {
                 pack.check_method(method)?;
                 let mut opened = plan.open().await?;
                 opened.need_cache(at_once, TOKENS_AN_EPISODE);
-                let loaded = opened.load().await?;
-                (Session::new(loaded.model, pack), loaded.info)
+                let (retriever, loaded) = (load_retriever().await?, opened.load().await?);
+                (Session::new(loaded.model, pack), loaded.info, retriever)
             }
         };
-        let device = &self.model.device;
-        if let Some(retrieval) = retrieval {
-            session.retriever = Some(retrieval.load(device, None).await?);
-        }
+        session.retriever = retriever;
         if let Some(name) = &self.critic {
             session.critic = Some(load_named(name, device).await.context("--critic")?.model);
         }

@@ -11,6 +11,8 @@ use crate::speed::{Stopwatch, Workload};
 /// whose prompts hold instructions and examples.
 const TRAINED_TOKENS: [f64; 2] = [260.0, 45.0];
 const UNTRAINED_TOKENS: [f64; 2] = [1500.0, 50.0];
+/// The cache, the embedder, the activations, and what Q4_K_M takes beyond Q4_0.
+const WORKING_BYTES: u64 = 1 << 30;
 
 /// How fast a device is, in weights met by a token each second.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,8 @@ pub struct Pace {
     pub reading: f64,
     /// In a reply.
     pub writing: f64,
+    /// Whether it is a GPU that has room for the 3B, and would answer with it in ten seconds.
+    pub suits_largest: bool,
 }
 
 impl Pace {
@@ -43,7 +47,12 @@ impl Pace {
         let mut watch = Stopwatch::new(device, &mut decoder, None, clock, pause);
         let [prefill, decode] = watch.once(Workload::new(64, 8, 1)).await?;
         // A browser's coarse clock may see no time pass.
-        Ok(Self { reading: prefill.min(1e6) * read, writing: decode.min(1e6) * written })
+        let (reading, writing) = (prefill.min(1e6) * read, decode.min(1e6) * written);
+        let pace = Self { reading, writing, suits_largest: false };
+        let is_quick = pace.seconds(Preset::LARGEST, false).is_some_and(|seconds| seconds <= 10.0);
+        let bytes = Preset::find(Preset::LARGEST).map_or(0, Preset::weight_bytes) + WORKING_BYTES;
+        let suits_largest = device.info().hardware_gpu && is_quick && device.has_room(bytes).await;
+        Ok(Self { suits_largest, ..pace })
     }
 
     /// The seconds that a two-hop question should take, if `model` is a preset.
@@ -53,12 +62,7 @@ impl Pace {
         Some(prompt * read / self.reading + reply * written / self.writing)
     }
 
-    /// Whether the 3B would answer in ten seconds.
-    pub fn suits_largest(self) -> bool {
-        self.seconds(Preset::LARGEST, false).is_some_and(|seconds| seconds <= 10.0)
-    }
-
-    /// Whether the 1.7B would in thirty. Its checkpoint only decomposes, so most methods run it untrained.
+    /// Whether the 1.7B would answer in thirty seconds. Its checkpoint only decomposes, so most methods run it untrained.
     pub fn suits_large(self) -> bool {
         self.seconds(Preset::LARGE, false).is_some_and(|seconds| seconds <= 30.0)
     }

@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Instant;
 
 use futures::{Stream, StreamExt, stream};
 use hopscotch_agent::{self as agent, Task};
 use hopscotch_eval::{Episode, Item, Manifest, Outcome, Scorer, Summary};
+use web_time::Instant;
 
 use crate::{Result, Session};
 

@@ -127,7 +127,12 @@ pub async fn run(args: &Args) -> Result<Results> {
     }
     match args.method {
         Subject::Method(method) => {
-            let (session, info) = args.session.load(method, args.batch).await?;
+            let mut options = args.session.clone();
+            // A GPU's default rests on a timing and on its free memory, so a resumed run keeps its own.
+            if matches!(options.model.adapter.as_deref(), None | Some("best" | "none")) {
+                options.model.model = options.model.model.or(ledger.earlier_default_model());
+            }
+            let (session, info) = options.load(method, args.batch).await?;
             ledger.begin(settings::of_session(&session, &info)?)?;
             play::answer(&session, &mut ledger, args.batch).await?;
         }

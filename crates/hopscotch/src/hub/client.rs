@@ -100,6 +100,12 @@ impl<'a> Client<'a> {
         }
     }
 
+    /// Whether one try finds the file.
+    pub fn answers_for(&self, name: &str) -> bool {
+        let chain = self.follow(Method::HEAD, &self.file_url("main", name), 0);
+        chain.is_ok_and(|chain| chain.last().is_some_and(|last| last.status() != 404))
+    }
+
     /// The names of the repository's files, or `None` if there is no such repository.
     pub fn list(&self) -> Result<Option<Vec<String>>> {
         #[derive(Deserialize)]

@@ -100,6 +100,20 @@ pub fn fetch_published_gguf(preset: &Preset) -> Result<Option<PathBuf>> {
     Ok(None)
 }
 
+/// Whether the cache has the preset in either form.
+pub fn is_cached(preset: &Preset) -> bool {
+    let Ok(settings) = Settings::from_env() else { return false };
+    let store = |repository| Store::new(&settings.cache, repository);
+    preset.gguf.is_some_and(|gguf| store(gguf.repository).cached(gguf.file).is_some())
+        || find_cached(&store(preset.repository), None).is_some()
+}
+
+/// Whether the hub answers for the preset at the first try.
+pub fn is_reachable(preset: &Preset) -> bool {
+    let Ok(settings) = Settings::from_env() else { return false };
+    Client::new(&settings, preset.repository).is_ok_and(|client| client.answers_for(CONFIG))
+}
+
 /// One file, from the commit that the cache has others of. `None` if the hub has no such file.
 fn fetch_file(
     settings: &Settings,

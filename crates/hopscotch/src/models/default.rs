@@ -9,31 +9,36 @@ use hopscotch_model::Preset;
 use hopscotch_runtime::Pace;
 use indicatif::DecimalBytes;
 
+use crate::options::ModelArgs;
 use crate::report::note;
-
-/// The cache, the embedder and the activations, beside the weights.
-const WORKING_BYTES: u64 = 1 << 30;
+use crate::{hub, installed};
 
 thread_local! {
     /// The choice for a GPU. It is measured once, and a command that moves to the CPU keeps it.
     static ON_GPU: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
-pub async fn default_model(device: &Device) -> Result<&'static str> {
+pub async fn default_model(args: &ModelArgs) -> Result<&'static str> {
+    let device = &args.device.open().await?;
     if !device.info().hardware_gpu && !crate::device::has_fallen_back() {
         return Ok(Preset::SMALL);
     }
-    if ON_GPU.get().is_none() && device.info().hardware_gpu {
+    // The room is measured for 4-bit weights.
+    if ON_GPU.get().is_none() && device.info().hardware_gpu && args.quant.is_none() {
         ON_GPU.set(Some(largest_that_suits(device).await?));
     }
     Ok(ON_GPU.get().unwrap_or(Preset::LARGE))
 }
 
 async fn largest_that_suits(device: &Device) -> Result<&'static str> {
-    let Some(largest) = Preset::find(Preset::LARGEST) else { return Ok(Preset::LARGE) };
+    let [large, largest] =
+        [Preset::LARGE, Preset::LARGEST].map(|name| Preset::find(name).expect("they are presets"));
     let start = Instant::now();
     let pace = Pace::measure(device, &|| start.elapsed().as_secs_f64(), async || {}).await?;
-    if !pace.suits_largest() || !device.has_room(largest.weight_bytes() + WORKING_BYTES).await {
+    let is_here =
+        |preset| installed::model(preset, largest.quant).is_some() || hub::is_cached(preset);
+    let is_out_of_reach = || !is_here(largest) && is_here(large) && !hub::is_reachable(largest);
+    if !pace.suits_largest || is_out_of_reach() {
         return Ok(Preset::LARGE);
     }
     note(format_args!(

@@ -90,7 +90,7 @@ impl<'a> DecoderPlan<'a> {
     /// As [`Self::new`], with `--adapter best` as the best for `method` on the device's default model.
     pub async fn for_method(args: &'a ModelArgs, method: Method) -> Result<Self> {
         let model = match (args.model.as_deref(), args.adapter.as_deref()) {
-            (None, Some("best")) => Some(default_model(&args.device.open().await?).await?),
+            (None, Some("best")) => Some(default_model(args).await?),
             (model, _) => model,
         };
         let adapter = args.adapter.as_deref().and_then(|name| adapter_named(name, model, method));
@@ -126,7 +126,7 @@ impl<'a> DecoderPlan<'a> {
         let (args, synthetic) = (self.args, self.synthetic == Some(true));
         let spec = match self.choice.spec.clone() {
             Some(spec) => spec,
-            None => ModelSpec::parse(default_model(&device).await?)?,
+            None => ModelSpec::parse(default_model(args).await?)?,
         };
         let name = if synthetic { format!("{spec} (synthetic)") } else { spec.to_string() };
         // A preset's shape is known without a download.

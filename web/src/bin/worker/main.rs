@@ -1,9 +1,9 @@
 //! The worker: it owns the device, the models and the index, and does what the page tells it.
 
 #[cfg(target_arch = "wasm32")]
-mod benchmark;
+mod adapters;
 #[cfg(target_arch = "wasm32")]
-mod checkpoints;
+mod benchmark;
 #[cfg(target_arch = "wasm32")]
 mod documents;
 #[cfg(target_arch = "wasm32")]

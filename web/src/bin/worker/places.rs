@@ -47,15 +47,17 @@ pub async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
     let mut note = |place: &str, refusal: Refusal| refusals += &format!("\n• {place}: {refusal}");
     if let Some(hub) = hub(site)? {
         let safetensors = format!("{hub}/{}/resolve/main", preset.repository);
-        // A visitor who has the safetensors is not asked to download the model again.
-        let has_them = store::inspect(&format!("{safetensors}/config.json")).await.is_some();
-        if let Some(gguf) = preset.gguf.filter(|_| !has_them) {
-            match RemoteFile::find(
-                name,
-                format!("{hub}/{}/resolve/main/{}", gguf.repository, gguf.file),
-            )
-            .await
+        if let Some(gguf) = preset.gguf {
+            let url = format!("{hub}/{}/resolve/main/{}", gguf.repository, gguf.file);
+            // A visitor who has the safetensors whole is not asked to download the model again.
+            if store::inspect(&url).await.is_none()
+                && store::inspect(&format!("{safetensors}/config.json")).await.is_some()
+                && let Ok(form) = find_safetensors(preset, &safetensors).await
+                && matches!(&form, Form::Safetensors { shards, .. } if are_stored(shards))
             {
+                return Ok(form);
+            }
+            match RemoteFile::find(name, url).await {
                 Ok(file) => return Ok(Form::Gguf(file)),
                 Err(refusal) => note(&format!("{hub}/{}", gguf.repository), refusal),
             }
@@ -69,6 +71,10 @@ pub async fn find_preset(site: &Site, preset: &Preset) -> Result<Form> {
         "Check the connection. If the site is yours, scripts/serve --model {name} adds it."
     );
     Err(format!("{name} cannot be found.{refusals}\n{cure}").into())
+}
+
+fn are_stored(shards: &[RemoteFile]) -> bool {
+    shards.iter().all(|shard| shard.stored == shard.size())
 }
 
 async fn find_safetensors(preset: &Preset, folder: &str) -> std::result::Result<Form, Refusal> {
@@ -88,7 +94,7 @@ async fn find_safetensors(preset: &Preset, folder: &str) -> std::result::Result<
         }
     };
     // Settings are stored before weights, so with the weights here, one that is not was never there.
-    let complete = shards.iter().all(|shard| shard.stored == shard.size());
+    let complete = are_stored(&shards);
     for found in join_all(OPTIONAL_SETTINGS.map(find)).await {
         match found {
             Ok(file) => settings.push(file),

@@ -14,8 +14,9 @@ use hopscotch_web::{
 };
 
 use crate::{
-    Result, benchmark,
-    checkpoints::Checkpoints,
+    Result,
+    adapters::Adapters,
+    benchmark,
     http::fetch_small,
     js::{absolute, pause},
     locate::{Package, find_pack, read_site},
@@ -29,9 +30,9 @@ const SLOW_STEP_TOKENS: usize = 16;
 #[derive(Default)]
 pub struct State {
     device: Option<Device>,
-    checkpoints: Option<Checkpoints>,
+    adapters: Option<Adapters>,
     quant: String,
-    /// The choice that `checkpoints` were loaded from.
+    /// The choice that `adapters` were loaded from.
     model: String,
     search: Search,
     /// An edited episode takes up this one.
@@ -50,8 +51,8 @@ impl State {
             }
             Command::LoadModel { model } => self.load_model(&model, sender).await,
             Command::UseCheckpoint { name } => {
-                let checkpoints = self.checkpoints.as_mut().ok_or(NO_MODEL)?;
-                checkpoints.chosen = checkpoints.get(name.as_deref()).await?;
+                let adapters = self.adapters.as_mut().ok_or(NO_MODEL)?;
+                adapters.chosen = adapters.get(name.as_deref()).await?;
                 Ok(Reply::Done)
             }
             Command::LoadSearch { corpus, files } => {
@@ -111,7 +112,7 @@ impl State {
     }
 
     async fn load_model(&mut self, model: &str, sender: Sender) -> Result<Reply> {
-        (self.checkpoints, self.last_run) = (None, None);
+        (self.adapters, self.last_run) = (None, None);
         let device = self.device()?;
         let site = read_site().await?;
         let pack = find_pack(&site, model).await?;
@@ -137,7 +138,7 @@ impl State {
             Some(adapter) => base?.with_adapter(model, &adapter).await?,
             None => base?,
         };
-        self.checkpoints = Some(Checkpoints::new(Loaded { model: own, pack }));
+        self.adapters = Some(Adapters::new(Loaded { model: own, pack }));
         (self.model, self.quant) = (model.into(), checkpoint.quant().to_string());
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
@@ -145,7 +146,7 @@ impl State {
     async fn locate(&self, model: &str, corpus: &str) -> Result<Reply> {
         let site = read_site().await?;
         let mut files = Package::find(&site, model).await?.describe();
-        if self.checkpoints.is_some() && self.model == model {
+        if self.adapters.is_some() && self.model == model {
             files.missing = 0;
         }
         Ok(Reply::Located(Offer {
@@ -155,7 +156,7 @@ impl State {
     }
 
     async fn ask(&mut self, request: Request, sender: Sender) -> Result<Reply> {
-        let chosen = &self.checkpoints.as_ref().ok_or(NO_MODEL)?.chosen;
+        let chosen = &self.adapters.as_ref().ok_or(NO_MODEL)?.chosen;
         if request.method.searches() && self.search.source.is_none() {
             return Err(
                 "there is nothing to search yet; add a file, or choose another corpus".into()
@@ -172,12 +173,12 @@ impl State {
     }
 
     async fn teach(&mut self, paper: Paper, by: &str, seed: u32, sender: Sender) -> Result<Reply> {
-        let checkpoints = self.checkpoints.as_mut().ok_or(NO_MODEL)?;
+        let adapters = self.adapters.as_mut().ok_or(NO_MODEL)?;
         let source =
             self.search.source.as_ref().ok_or("no corpus is open; send `load_search` first")?;
         let stage =
             LessonStage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
-        let models = LessonModels::load(stage, async |name| checkpoints.get(name).await).await?;
+        let models = LessonModels::load(stage, async |name| adapters.get(name).await).await?;
         let report = |part| sender.loading(Loading::Lesson { part });
         let lesson = studio::lesson(&models, source, seed, report, pause);
         Ok(Reply::Taught { lesson: Box::new(lesson.await?) })
@@ -202,7 +203,7 @@ impl State {
 
     /// The model as it was loaded, or its base under the adapter at `address`.
     async fn with_adapter(&self, address: Option<String>) -> Result<LocalModel> {
-        let model = &self.checkpoints.as_ref().ok_or(NO_MODEL)?.own.model;
+        let model = &self.adapters.as_ref().ok_or(NO_MODEL)?.own.model;
         let Some(address) = address else { return Ok(model.clone()) };
         Ok(model.with_adapter(&address, &fetch_adapter(&address).await?).await?)
     }

@@ -49,8 +49,13 @@ impl App {
             return false;
         }
         self.judge_gpu(if gpu == Gpu::Sound { Gpu::LostOnce } else { Gpu::LostAgain });
+        // Nobody chose the 3B, and it may be what did not fit.
+        let steps_down = given(self.settings.model).is_none()
+            && self.model.write().take_if(|model| model == Preset::LARGEST).is_some();
+        self.pace.update(|pace| pace.iter_mut().for_each(|pace| pace.suits_largest = false));
         match self.phase.get() {
             // Nobody has agreed to a download yet.
+            _ if steps_down => self.restart(),
             Phase::Locating => self.restart(),
             phase => {
                 if let Phase::Working(job) = phase {

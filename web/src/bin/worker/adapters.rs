@@ -10,14 +10,14 @@ use crate::{Result, local::LocalFile, published};
 
 const MOST_BYTES: u64 = 500_000_000;
 
-pub struct Checkpoints {
+pub struct Adapters {
     /// The model as it was loaded.
     pub own: Loaded,
     loaded: HashMap<String, Loaded>,
     pub chosen: Loaded,
 }
 
-impl Checkpoints {
+impl Adapters {
     pub fn new(own: Loaded) -> Self {
         Self { chosen: own.clone(), own, loaded: HashMap::new() }
     }
