@@ -17,6 +17,11 @@ pub enum Error {
     /// The method searches, and was given nothing to search.
     #[error("the {0} method needs an index to search; give one, or use closed-book")]
     NoRetriever(crate::Method),
+    /// A document was given to a method that reads none.
+    #[error(
+        "only --method program reads --document; to search a file, give it to `hopscotch index`"
+    )]
+    UnreadDocument,
     /// A plan was asked of a method that makes none.
     #[error("the {0} method makes no plan; use one of {known}", known = crate::Method::names(|it| it.plans))]
     NoPlan(crate::Method),

@@ -28,6 +28,17 @@ impl<'a> Task<'a> {
     pub fn with_document(self, document: impl Into<Option<&'a str>>) -> Self {
         Self { document: document.into(), ..self }
     }
+
+    /// Refuses a document that the method would pass over.
+    pub fn check(self) -> Result<Self> {
+        let is_read = self.offering(self.document).document == self.document;
+        if is_read { Ok(self) } else { Err(Error::UnreadDocument) }
+    }
+
+    /// With a data set's document, if it has one and the method reads it.
+    pub fn offering(self, document: Option<&'a str>) -> Self {
+        self.with_document(document.filter(|_| self.method.info().input == crate::Input::Document))
+    }
 }
 
 /// Who plays an episode, and in what words.

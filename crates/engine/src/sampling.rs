@@ -38,7 +38,8 @@ impl Default for Sampling {
 }
 
 impl Sampling {
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Refuses a setting that is out of its range.
+    pub fn check(&self) -> Result<()> {
         let Self { temperature, top_p, repetition_penalty: penalty, .. } = *self;
         require(temperature >= 0.0 && temperature.is_finite(), || {
             format!("the temperature must be 0 or more, not {temperature}")

@@ -51,9 +51,13 @@ pub mod train;
 
 pub use anyhow::{Error, Result};
 pub use eval::read_questions;
-pub use hopscotch_agent::{Event, Method, Pack, Passage, Progress, Task, Trace};
-pub use hopscotch_eval::{Item, Metric, Summary};
-pub use hopscotch_runtime::{Answer, Session};
+pub use futures::future::try_join_all;
+pub use hopscotch_agent::{self as agent, Event, Method, Pack, Passage, Progress, Task, Trace};
+pub use hopscotch_engine::{self as engine, DeviceChoice};
+pub use hopscotch_eval::{Group, Item, Metric, Summary};
+pub use hopscotch_model::{self as model, Dtype};
+pub use hopscotch_runtime::{self as runtime, Answer, Session};
+pub use hopscotch_search::{Index, Mode};
 pub use index::index;
 pub use models::{ModelInfo, Recorded};
 pub use pollster::block_on;

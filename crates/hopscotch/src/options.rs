@@ -11,7 +11,7 @@ use crate::server::Address;
 pub const WRITABLE: [Dtype; 5] = [Dtype::Q4_0, Dtype::Q8_0, Dtype::F16, Dtype::Bf16, Dtype::F32];
 
 /// Where a model runs.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
     /// auto takes a hardware GPU, else the CPU; gpu accepts a software adapter too
@@ -36,7 +36,7 @@ impl DeviceArgs {
 }
 
 /// Which language model runs, and where.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
     /// A preset, a hub repository (owner/name[:file-or-quant]), a folder, a .gguf file, a fully
@@ -75,7 +75,7 @@ impl ModelArgs {
 }
 
 /// How tokens are drawn.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub struct SamplingArgs {
     /// 0 always takes the likeliest token
@@ -105,6 +105,12 @@ impl SamplingArgs {
         options.seed = seed;
         options
     }
+}
+
+/// Any command's `Args`, from the words that would follow it on the command line.
+pub fn parse<Args: clap::Args>(words: &[&str]) -> Result<Args> {
+    let command = Args::augment_args(clap::Command::new("hopscotch").no_binary_name(true));
+    Ok(Args::from_arg_matches(&command.try_get_matches_from(words)?)?)
 }
 
 pub fn quant(text: &str) -> Result<Dtype, String> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::Method;
+use hopscotch_engine::DeviceChoice;
 use hopscotch_runtime::{Open, Session};
 
 use crate::models::{DecoderPlan, ModelInfo, check_named, load_named};
@@ -16,7 +17,7 @@ use crate::server::Server;
 const TOKENS_AN_EPISODE: usize = 1024;
 
 /// What [`Session::open`] opens. The fields are the flags of `hopscotch ask`, with their defaults.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct Options {
     /// How to answer
@@ -69,6 +70,12 @@ impl Options {
         self
     }
 
+    /// As `--device`.
+    pub fn device(mut self, device: DeviceChoice) -> Self {
+        self.model.device.device = device;
+        self
+    }
+
     /// As `--method`.
     pub fn method(self, method: Method) -> Self {
         Self { method, ..self }
@@ -94,6 +101,7 @@ impl Options {
             self.critic.is_none() || method.info().has_critic,
             "only the feedback method has a critic; add --method feedback, or leave --critic out"
         );
+        self.sampling.with_seed(0).check()?;
         self.critic.as_deref().map(check_named).transpose().context("--critic")?;
         let (retrieval, device) = (RetrievalPlan::new(&self.retrieval)?, &self.model.device);
         let load_retriever = async || match method.searches() {

@@ -43,7 +43,7 @@ impl Session {
             let clock = Rc::clone(&clock);
             async move {
                 let task =
-                    Task::new(self.method, &item.question).with_document(item.document.as_deref());
+                    Task::new(self.method, &item.question).offering(item.document.as_deref());
                 let start = clock.borrow_mut().join(Instant::now());
                 let played = self.play(task, item.episode_number(*sample), |_| {}).await;
                 let seconds = clock.borrow_mut().leave(Instant::now()) - start;

@@ -91,14 +91,14 @@ impl Session {
         Ok(self.retriever.as_ref().ok_or(Error::NoIndex)?.retrieve(query, k).await?)
     }
 
-    /// Plays any method, with any document. `episode` keys the random draws.
+    /// Plays any method, with the same model and prompts. `episode` keys the random draws.
     pub async fn play(
         &self,
         task: Task<'_>,
         episode: u64,
         observer: impl FnMut(Progress),
     ) -> agent::Result<Trace> {
-        agent::run(task, self.agent(&self.policies(episode)), observer).await
+        agent::run(task.check()?, self.agent(&self.policies(episode)), observer).await
     }
 
     /// Has the model write a question of `hops` hops that starts from `source`.

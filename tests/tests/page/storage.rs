@@ -71,7 +71,8 @@ fn what_release_0_1_0_stored_is_used_as_it_lies() {
         ("e5-small", Site::EMBEDDER),
         ("sample index", Site::INDEX),
     ];
-    browser.visit(&format!("{}site.json", host.page()));
+    // Any file of the site but the page, which would store things itself.
+    browser.visit(&format!("{}start-worker.js", host.page()));
     browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
     let before = stored_layout(&browser);
     host.behaviour().downloads.clear();

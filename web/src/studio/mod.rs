@@ -134,6 +134,6 @@ pub async fn play(
         observer(progress, &new);
         notes.extend(new);
     };
-    let task = Task::new(*method, question).with_document(document.as_deref());
+    let task = Task::new(*method, question).offering(document.as_deref());
     Ok(AnnotatedTrace { trace: session.play(task, 0, annotate).await?, notes })
 }

@@ -30,7 +30,7 @@ use wikipedia::Http;
 const SAMPLE: &str = "sample";
 
 /// What is searched, and how.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct RetrievalArgs {
     /// A file from `hopscotch index`, sample, a /retrieve server's URL, or live

@@ -1,7 +1,6 @@
 //! `Session`, as another program calls it, gives what the commands give.
 
-use futures::future::try_join_all;
-use hopscotch::{Method, Options, Progress, Session, block_on};
+use hopscotch::{DeviceChoice, Method, Options, Progress, Session, Task, block_on, try_join_all};
 use serde_json::json;
 
 use crate::eval::{arguments, scene};
@@ -13,8 +12,7 @@ fn options(sandbox: &Sandbox) -> Options {
     let model = sandbox.path("model").display().to_string();
     let mut options = Options::new().model(model).index(sandbox.path("corpus.index"));
     options.retrieval.retriever = "bm25".parse().ok();
-    options.model.device.device = "cpu".parse().unwrap();
-    options.method(Method::Rag)
+    options.device(DeviceChoice::Cpu).method(Method::Rag)
 }
 
 #[test]
@@ -52,12 +50,16 @@ fn a_session_asks_streams_searches_and_scores_as_the_commands_do() {
 fn a_folder_is_indexed_and_a_wrong_name_is_explained() {
     let sandbox = scene();
     sandbox.write("notes/lease.md", "# Lease\n\nMara Okafor signed the lease.");
-    let mut notes = hopscotch::index::Args::new(sandbox.path("notes"), sandbox.path("notes.index"));
-    notes.retriever = "bm25".parse().unwrap();
+    let [folder, out] = ["notes", "notes.index"].map(|it| sandbox.path(it).display().to_string());
+    let notes =
+        hopscotch::options::parse(&[&folder, "--out", &out, "--retriever", "bm25"]).unwrap();
     block_on(hopscotch::index::run(&notes)).unwrap();
-    let session = block_on(Session::open(options(&sandbox).index(&notes.out))).unwrap();
+    let session = block_on(Session::open(options(&sandbox).index(out))).unwrap();
     assert!(block_on(session.search("lease", 1)).unwrap()[0].text.contains("Okafor"));
 
+    let unread = Task::new(Method::Rag, "What were sales?").with_document("year,sales\n2021,50");
+    let refusal = block_on(session.play(unread, 0, |_| {})).unwrap_err();
+    assert!(refusal.to_string().contains("only --method program"), "{refusal}");
     let refusal = block_on(Session::open(options(&sandbox).model("smollm9"))).err().unwrap();
     assert!(refusal.to_string().contains("is not a preset"), "{refusal}");
 }

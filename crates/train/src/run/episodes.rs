@@ -215,9 +215,7 @@ pub(crate) fn episode(place: usize, number: u64) -> u64 {
 }
 
 pub(crate) fn task(method: Method, question: &Question) -> Task<'_> {
-    let mut task = Task::new(method, &question.question);
-    task.document = question.document.as_deref();
-    task
+    Task::new(method, &question.question).offering(question.document.as_deref())
 }
 
 pub(crate) fn tokens(trace: &Trace) -> usize {

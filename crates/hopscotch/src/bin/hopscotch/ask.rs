@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hopscotch::input::read_document;
 use hopscotch::{Answer, Method, Options, Task};
-use hopscotch_agent::{Input, check_question};
+use hopscotch_agent::check_question;
 
 use crate::terminal::{argument_or_stdin, print_json};
 use crate::view::watch;
@@ -35,14 +35,10 @@ pub async fn run(args: Args) -> Result<()> {
     let question = check_question(&question)?;
     let implied = if args.document.is_some() { Method::Program } else { Method::default() };
     let method = args.method.unwrap_or(implied);
-    ensure!(
-        args.document.is_none() || method.info().input == Input::Document,
-        "only --method program reads --document; to search a file, give it to `hopscotch index`"
-    );
     let document = args.document.as_deref().map(read_document).transpose()?;
+    let task = Task::new(method, question).with_document(document.as_deref()).check()?;
 
     let (session, info) = args.session.method(method).open_with_info().await?;
-    let task = Task::new(method, question).with_document(document.as_deref());
     let trace = watch(args.json, async |show| session.play(task, 0, show).await).await?;
     if args.json {
         print_json(&info.with(Answer::from(trace)))?;

@@ -33,7 +33,7 @@ struct Cli {
 #[derive(clap::Args)]
 struct Flags<T: clap::Args> {
     /// Print one JSON object
-    #[arg(long)]
+    #[arg(long, display_order = 900)]
     json: bool,
     #[command(flatten)]
     args: T,

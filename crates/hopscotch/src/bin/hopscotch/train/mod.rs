@@ -16,10 +16,10 @@ use crate::terminal::{note, print, print_json, print_line};
 #[command(mut_arg("out", |arg| arg.required_unless_present_any(["print", "dry_run"])))]
 pub struct Flags {
     /// Print the recipe with every key spelt out, and stop
-    #[arg(long, conflicts_with_all = ["json", "dry_run"])]
+    #[arg(long, display_order = 900, conflicts_with_all = ["json", "dry_run"])]
     print: bool,
     /// Print the last evaluation as JSON
-    #[arg(long)]
+    #[arg(long, display_order = 901)]
     json: bool,
     #[command(flatten)]
     args: train::Args,
