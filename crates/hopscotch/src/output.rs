@@ -64,16 +64,21 @@ impl Output {
 
     fn temporary(&self) -> std::io::Result<NamedTempFile> {
         // Opened by us so that it gets the user's usual permissions, not a temporary file's.
+        let create = |path: &Path| {
+            let file = File::create_new(path).inspect(claim)?;
+            // Another writer took it for abandoned before it was claimed. This error asks for a new name.
+            if path.exists() { Ok(file) } else { Err(std::io::ErrorKind::AlreadyExists.into()) }
+        };
         tempfile::Builder::new()
             .prefix(&self.prefix())
             .suffix(PARTIAL)
-            .make_in(self.folder(), |path| File::create_new(path).inspect(claim))
+            .make_in(self.folder(), create)
     }
 }
 
 /// Marks a draft as in use for as long as it is open. Some file systems cannot.
 pub fn claim(draft: &File) {
-    _ = draft.try_lock();
+    _ = draft.lock();
 }
 
 /// Deletes the drafts of that name that killed writers left: those that surely nobody [claims](claim).
@@ -86,7 +91,11 @@ pub fn remove_abandoned(folder: &Path, prefix: &str, suffix: &str) {
         });
         // NFS locks only what is open for writing.
         let open = || File::options().read(true).write(path.is_file()).open(&path);
-        if is_draft && open().is_ok_and(|draft| draft.try_lock().is_ok()) {
+        // The lock is held until the draft is gone, so a writer that claims it then sees that.
+        if is_draft
+            && let Ok(draft) = open()
+            && draft.try_lock().is_ok()
+        {
             _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         }
     }
@@ -127,4 +136,20 @@ pub fn lock(path: &Path, waiting_for: &str) -> Result<File> {
         file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writers_of_one_file_do_not_delete_each_others_drafts() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("main");
+        let write = || (0..300).try_for_each(|_| Output::check(&path)?.write_bytes(b"whole"));
+        std::thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(write)).map(|writer| writer.join().unwrap().unwrap())
+        });
+        assert_eq!(fs::read(path).unwrap(), b"whole");
+    }
 }
