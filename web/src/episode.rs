@@ -1,6 +1,6 @@
 //! An episode as the page draws it, folded from the agent's progress.
 
-use hopscotch_agent::{Action, CallKind, Event, Finding, Generation, Passage, Progress};
+use hopscotch_agent::{Action, CallKind, Event, Fault, Finding, Generation, Passage, Progress};
 
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +50,27 @@ pub struct Program {
     pub source: String,
     /// The value of `ans`.
     pub value: Option<String>,
+    /// Why it did not run to its end, in the evaluator's words.
+    pub error: Option<String>,
+}
+
+impl Program {
+    /// Why it gave no value, for a reader who knows no Python.
+    pub fn failure(&self) -> Option<&'static str> {
+        let Some(error) = &self.error else {
+            return self.value.is_none().then_some("ended without a result");
+        };
+        let class =
+            error.strip_prefix("the program raised ").and_then(|it| it.split([' ', ':']).next());
+        Some(match class {
+            Some("KeyError" | "IndexError") => {
+                "looked for a row or a column that it could not find"
+            }
+            Some("ZeroDivisionError") => "divided by zero",
+            Some("NameError") => "used a number that it had not copied from the table",
+            _ => "has a mistake, and could not be run to its end",
+        })
+    }
 }
 
 /// A reply of the model: a growing draft, then a result.
@@ -132,13 +153,16 @@ impl Episode {
                     turn.feedback.get_or_insert_default().finish(text, generation);
                 }
             }
-            (Event::Program { source, value, generation, .. }, _) => {
-                self.program.get_or_insert_default().finish(Program { source, value }, generation)
-            }
+            (Event::Program { source, value, error, generation, .. }, _) => self
+                .program
+                .get_or_insert_default()
+                .finish(Program { source, value, error }, generation),
             (Event::Answer { text, findings, generation }, _) => {
                 self.findings = findings;
                 self.answer.get_or_insert_default().finish(text, generation)
             }
+            // The program's own event has this error.
+            (Event::Malformed { stage: CallKind::Program, kind: Fault::Failed, .. }, _) => {}
             (Event::Malformed { stage, problem, .. }, _) => {
                 if let Some((_, problems)) = self.writing(stage) {
                     problems.push(problem);

@@ -1,6 +1,6 @@
 //! An episode as rows of cards, each below those that it needs.
 
-use hopscotch_agent::plan::references;
+use hopscotch_agent::{Event, plan::references};
 
 use crate::episode::Episode;
 
@@ -59,6 +59,24 @@ pub fn rows(episode: &Episode, searches: bool) -> Vec<Vec<Card>> {
     rows.extend(episode.answer.as_ref().map(|_| vec![Card::Answer]));
     rows.retain(|row| !row.is_empty());
     rows
+}
+
+/// Where the card that the last of `events` changed comes, counted along the [`rows`].
+pub fn place_of_latest(events: &[Event], searches: bool) -> Option<usize> {
+    let episode = Episode::of(events);
+    let latest = events.iter().rev().find_map(|event| match event {
+        Event::Plan { .. } => Some(Card::Plan),
+        Event::Query { .. } | Event::Passages { .. } | Event::SubAnswer { .. } => {
+            Some(Card::Hop(episode.hops.len()))
+        }
+        Event::Turn { .. } => Some(Card::Turn(episode.turns.len())),
+        Event::Feedback { .. } => Some(Card::Feedback(episode.turns.len())),
+        Event::Program { .. } => Some(Card::Program),
+        Event::Answer { .. } => Some(Card::Answer),
+        Event::Malformed { .. } | Event::Notice { .. } => None,
+        Event::Source { .. } | Event::Proposal { .. } => None,
+    })?;
+    rows(&episode, searches).concat().into_iter().position(|card| card == latest)
 }
 
 /// Each hop goes as late as it can, so that it stands just above the first that uses it.

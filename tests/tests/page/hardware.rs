@@ -19,7 +19,7 @@ fn clock(rate: f64) -> String {
     format!("let ticks = 0; performance.now = () => ++ticks * {rate};")
 }
 
-fn site_whose_worker_first_runs(script: &str) -> Site {
+pub fn site_whose_worker_first_runs(script: &str) -> Site {
     let site = Site::complete();
     let start = site.path("start-worker.js");
     fs::write(&start, format!("{script}\n{}", fs::read_to_string(&start).unwrap())).unwrap();

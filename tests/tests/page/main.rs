@@ -1,16 +1,20 @@
 //! The real page and worker in headless Chromium.
 
 mod access;
+mod address;
 mod agreement;
 mod asking;
 mod benchmark;
 mod corpora;
 mod editing;
+mod errors;
 mod exported;
 mod hardware;
 mod kernels;
 mod lessons;
 mod links;
+mod phone;
+mod privacy;
 mod recordings;
 mod runs;
 mod self_play;

@@ -42,7 +42,7 @@ pub enum Source {
 }
 
 /// What is asked.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// The question or claim.
     pub question: String,

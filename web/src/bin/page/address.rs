@@ -1,8 +1,8 @@
-//! The page's settings, which its address mirrors. They are read from the query and the fragment,
-//! and written to the fragment, which a browser never sends to the host.
+//! The page's settings, and the address that names them. An address is read from the query and the
+//! fragment, and written to the fragment, which a browser never sends to the host.
 
 use leptos::prelude::*;
-use wasm_bindgen::JsValue;
+use serde::{Deserialize, Serialize};
 use web_sys::{Url, UrlSearchParams};
 
 /// Blank is the default.
@@ -10,19 +10,17 @@ pub type Setting = RwSignal<String>;
 
 macro_rules! settings {
     ($($name:ident)*) => {
-        /// `docs/page.md` describes each.
+        /// The visitor's choices. `docs/page.md` describes each.
         #[derive(Clone, Copy, Default)]
         pub struct Settings {
             $(pub $name: Setting,)*
         }
 
+        const SETTINGS: &[&str] = &[$(stringify!($name),)*];
+
         impl Settings {
-            pub fn from_address() -> Self {
-                let settings = Self { $($name: RwSignal::new(read(stringify!($name))),)* };
-                Effect::new(move |_| write(&[$((stringify!($name), settings.$name),)*]));
-                // Only the visitor changes the fragment with an event, by going back or to a link.
-                window_event_listener_untyped("hashchange", |_| _ = window().location().reload());
-                settings
+            fn named(self, names: &[&str]) -> impl Iterator<Item = (&'static str, Setting)> {
+                [$((stringify!($name), self.$name),)*].into_iter().filter(|it| names.contains(&it.0))
             }
         }
     };
@@ -31,10 +29,86 @@ macro_rules! settings {
 settings! {
     view hide theme tour
     model adapter corpus device kernels
-    q method table plan strike example open step
+    method table example open step
     compare across
-    lesson by seed guess proposal alpha
+    lesson by guess proposal alpha
     run at about
+}
+
+/// These are read off the episode or the group on show, so they cannot differ from it.
+const OF_LIVE_WORK: &[&str] = &["q", "plan", "strike", "seed"];
+
+impl Settings {
+    /// Gives the settings called `names` the values in `address`. False if they had them already.
+    pub fn load(self, names: &[&str], address: &Address) -> bool {
+        let has_changed = self.named(names).any(|(name, it)| *it.read() != address.get(name));
+        self.named(names).for_each(|(name, it)| it.set(address.get(name).into()));
+        has_changed
+    }
+
+    pub fn address(self, names: &[&str]) -> Address {
+        self.named(names)
+            .fold(Address::default(), |address, (name, it)| address.with(name, it.get()))
+    }
+}
+
+/// Names and their values, none of which is blank.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Address(Vec<(String, String)>);
+
+impl Address {
+    pub fn of(url: &Url) -> Self {
+        let fragment = UrlSearchParams::new_with_str(url.hash().trim_start_matches('#')).ok();
+        let read = |name| fragment.as_ref()?.get(name).or_else(|| url.search_params().get(name));
+        names().fold(Self::default(), |all, name| all.with(name, read(name).unwrap_or_default()))
+    }
+
+    /// Puts these settings in `url`, in place of any that it had.
+    pub fn write_to(&self, url: &Url) -> Option<()> {
+        let fragment = UrlSearchParams::new().ok()?;
+        names().for_each(|name| url.search_params().delete(name));
+        self.0.iter().for_each(|(name, value)| fragment.set(name, value));
+        url.set_hash(&String::from(fragment.to_string()));
+        Some(())
+    }
+
+    pub fn get(&self, name: &str) -> &str {
+        self.0.iter().find(|it| it.0 == name).map_or("", |it| &it.1)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_empty()
+    }
+
+    /// A blank value removes the setting.
+    pub fn with(mut self, name: &str, value: String) -> Self {
+        self.0.retain(|it| it.0 != name);
+        self.0.extend((!value.trim().is_empty()).then(|| (name.into(), value)));
+        self
+    }
+
+    pub fn with_some(self, name: &str, value: Option<impl ToString>) -> Self {
+        self.with(name, value.map(|it| it.to_string()).unwrap_or_default())
+    }
+
+    /// Where both have a setting, `other` wins.
+    pub fn and(self, other: Self) -> Self {
+        other.0.into_iter().fold(self, |all, (name, value)| all.with(&name, value))
+    }
+
+    pub fn without(mut self, names: &[&str]) -> Self {
+        self.0.retain(|it| !names.contains(&&*it.0));
+        self
+    }
+
+    /// Whether the two agree on every setting but those called `ignored`.
+    pub fn agrees_with(&self, other: &Self, ignored: &[&str]) -> bool {
+        names().all(|name| ignored.contains(&name) || self.get(name) == other.get(name))
+    }
+}
+
+fn names() -> impl Iterator<Item = &'static str> {
+    SETTINGS.iter().chain(OF_LIVE_WORK).copied()
 }
 
 /// The setting, unless it is blank.
@@ -50,32 +124,4 @@ pub fn number(setting: Setting) -> Option<usize> {
 /// Puts each back to its default.
 pub fn clear(settings: &[Setting]) {
     settings.iter().for_each(|setting| setting.set(String::new()));
-}
-
-fn current() -> Option<Url> {
-    Url::new(&window().location().href().ok()?).ok()
-}
-
-fn read(name: &str) -> String {
-    let value = |url: Url| {
-        let fragment = UrlSearchParams::new_with_str(url.hash().trim_start_matches('#')).ok()?;
-        fragment.get(name).or_else(|| url.search_params().get(name))
-    };
-    current().and_then(value).unwrap_or_default()
-}
-
-fn write(settings: &[(&str, Setting)]) -> Option<()> {
-    let (url, fragment) = (current()?, UrlSearchParams::new().ok()?);
-    for &(name, setting) in settings {
-        url.search_params().delete(name);
-        given(setting).inspect(|value| fragment.set(name, value));
-    }
-    url.set_hash(&String::from(fragment.to_string()));
-    let (history, address) = (window().history().ok()?, url.href());
-    // Back should go to the last view, and not through every step within one.
-    if fragment.get("view").unwrap_or_default().trim() == read("view").trim() {
-        history.replace_state_with_url(&JsValue::NULL, "", Some(&address)).ok()
-    } else {
-        history.push_state_with_url(&JsValue::NULL, "", Some(&address)).ok()
-    }
 }

@@ -3,10 +3,31 @@
 use std::time::Duration;
 
 use hopscotch_web::wait::Machine;
+use js_sys::Promise;
 use leptos::prelude::{document, set_timeout, window};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Element, Node};
 
 use crate::files::field;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = ["navigator", "clipboard"], js_name = writeText, catch)]
+    fn write_text(text: &str) -> Result<Promise, JsValue>;
+
+    #[wasm_bindgen(js_name = Element)]
+    type Scrollable;
+
+    #[wasm_bindgen(method, js_name = scrollIntoView)]
+    fn scroll_with(this: &Scrollable, options: &JsValue);
+}
+
+/// False if the browser would not, as over plain http.
+pub async fn copy(text: &str) -> bool {
+    let Ok(written) = write_text(text) else { return false };
+    JsFuture::from(written).await.is_ok()
+}
 
 pub fn navigator(name: &str) -> Option<JsValue> {
     field(&field(&window(), "navigator")?, name)
@@ -36,4 +57,16 @@ pub fn scroll_to(selector: &str) {
         }
     }
     attempt(selector.into(), 15);
+}
+
+/// Scrolls as little as brings `element` into view. If that is at all, `frame` goes to the top first.
+pub fn reveal(element: &Node, frame: &Element) -> Option<()> {
+    let nearest = js_sys::JSON::parse(r#"{"block": "nearest"}"#).ok()?;
+    let (element, before) = (element.unchecked_ref::<Scrollable>(), window().scroll_y());
+    element.scroll_with(&nearest);
+    if window().scroll_y() != before {
+        frame.scroll_into_view();
+        element.scroll_with(&nearest);
+    }
+    Some(())
 }

@@ -13,13 +13,17 @@ use hopscotch_web::{
     studio::Request,
 };
 use leptos::{prelude::*, task::spawn_local};
+use serde::{Deserialize, Serialize};
 
-use crate::address::{Setting, number};
+use crate::{
+    address::{Setting, number},
+    app::Choices,
+};
 
 /// Between events. It is no measure of the model's speed.
 const PACE: Duration = Duration::from_millis(650);
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     #[default]
     Live,
@@ -29,9 +33,11 @@ pub enum Source {
 }
 
 /// All that has happened in an episode.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct EventLog {
     pub source: Source,
+    /// What it was asked with, if it is live.
+    pub choices: Choices,
     pub question: String,
     pub method: Method,
     pub events: Vec<Event>,
@@ -43,21 +49,37 @@ pub struct EventLog {
 }
 
 impl EventLog {
-    pub fn live(Request { question, method, document, edits, .. }: Request) -> Self {
+    pub fn live(
+        Request { question, method, document, edits, .. }: Request,
+        choices: Choices,
+    ) -> Self {
         let notes = Notes { document, edits, ..Notes::default() };
-        Self { question, method, notes, ..Self::default() }
+        Self { choices, question, method, notes, ..Self::default() }
     }
 
     pub fn of(finished: AnnotatedTrace, source: Source) -> Self {
         let AnnotatedTrace { trace, notes } = finished.clone();
         let (question, method, events) = (trace.question, trace.method, trace.events);
         let finished = Some(finished);
-        Self { source, question, method, events, notes, finished, drafts: Vec::new() }
+        Self { source, question, method, events, notes, finished, ..Self::default() }
+    }
+
+    pub fn request(&self) -> Request {
+        let (document, edits) = (self.notes.document.clone(), self.notes.edits.clone());
+        Request {
+            question: self.question.clone(),
+            method: self.method,
+            document,
+            edits,
+            seed: None,
+        }
     }
 
     pub fn record(&mut self, progress: Progress, notes: Notes) {
         self.notes.extend(notes);
         match progress {
+            // It comes just before the reply that it is about, whose text must not vanish meanwhile.
+            Progress::Event(event @ Event::Malformed { .. }) => self.events.push(event),
             Progress::Event(event) => {
                 self.drafts.clear();
                 self.events.push(event);

@@ -13,8 +13,9 @@ use web_sys::File;
 
 use super::{App, Job, Outcome, unexpected};
 use crate::{
-    address::{clear, given},
+    address::{Address, clear, given},
     browser, files,
+    history::Entry,
     player::{EventLog, Source},
 };
 
@@ -24,7 +25,7 @@ pub struct Suggestion {
     pub key: String,
     pub label: String,
     pub question: String,
-    method: Method,
+    pub(super) method: Method,
     recording: Option<String>,
 }
 
@@ -50,59 +51,97 @@ impl App {
         own.collect()
     }
 
-    /// Asks the address's question, or else plays its recording.
-    pub(super) fn resume_asking(self) {
+    /// The example whose recording is on show, or on its way.
+    pub(super) fn example(self) -> Option<Suggestion> {
+        self.suggestions().into_iter().find(|it| *self.settings.example.read() == it.key)
+    }
+
+    /// The example that plays when the address names nothing to show.
+    pub(super) fn default_example(self) -> Option<Suggestion> {
+        self.suggestions().into_iter().next()
+    }
+
+    /// Shows the entry's episode, or else asks its question, or else plays its recording.
+    pub(super) fn resume_asking(self, Entry { address, episode }: Entry) {
         let settings = self.settings;
+        self.abandon(Job::Ask);
+        self.player.load(None);
+        match episode.as_ref().map_or(address.get("q"), |log| &log.question) {
+            "" => {}
+            question => self.typed.set(question.into()),
+        }
         if let Some(Err(error)) = given(settings.method).map(|name| name.parse::<Method>()) {
+            clear(&[settings.example]);
             return self.complain(error.to_string());
         }
-        if given(settings.q).is_some() {
-            return self.request(Job::Ask);
+        if episode.is_some() {
+            return self.player.load(episode);
         }
-        let (suggestions, key) = (self.suggestions(), settings.example.get());
-        let first = suggestions.first().filter(|_| given(settings.method).is_none());
-        if let Some(example) = suggestions.iter().find(|it| it.key == key).or(first) {
-            self.play(example.clone(), false);
+        if address.has("q") {
+            clear(&[settings.example]);
+            return self.begin_asking(self.question(address.get("q").into(), edits(&address)));
+        }
+        let has_method = given(settings.method).is_some();
+        let first = self.default_example().filter(|_| !has_method);
+        if let Some(example) = self.example().or(first) {
+            if !has_method {
+                self.set_method(example.method);
+            }
+            self.play(example, false);
         }
     }
 
     pub fn choose_example(self, example: Suggestion) {
         self.leave_episode();
-        self.settings.example.set(example.key.clone());
-        self.choose_method(example.method);
+        self.set_method(example.method);
         self.play(example, true);
     }
 
     pub fn choose_method(self, method: Method) {
+        self.dismiss();
+        self.set_method(method);
+    }
+
+    fn set_method(self, method: Method) {
         self.settings.method.set(method.name().into());
-        let reads_table = method.info().input == Input::Document;
-        if reads_table && given(self.settings.table).is_none() {
+        if self.reads_table() && self.document().is_none() {
             self.settings.table.set(TABLE.into());
-        } else if !reads_table && self.settings.table.get() == TABLE {
-            clear(&[self.settings.table]);
+        }
+    }
+
+    pub(super) fn reads_table(self) -> bool {
+        self.method().info().input == Input::Document
+    }
+
+    /// The table in the form, if the method reads one.
+    pub(super) fn document(self) -> Option<String> {
+        given(self.settings.table).filter(|_| self.reads_table())
+    }
+
+    /// Puts `text` in one of the form's boxes. A complaint about the form goes once it is mended.
+    pub fn type_in(self, field: RwSignal<String>, text: String) {
+        let before = self.read_form().err();
+        field.set(text);
+        let shown = self.problem.get().map(|problem| problem.message);
+        if shown == before && self.read_form().err() != before {
+            self.dismiss();
         }
     }
 
     /// If it was `chosen` and has no recording that can be read, it is asked live.
-    fn play(self, example: Suggestion, chosen: bool) {
-        self.typed.set(example.question);
-        if example.method != self.method() {
-            self.choose_method(example.method);
-        }
-        let key = self.settings.example.get();
+    fn play(self, Suggestion { key, question, recording, .. }: Suggestion, chosen: bool) {
+        self.typed.set(question);
+        self.settings.example.set(key.clone());
         spawn_local(async move {
-            let finished = match &example.recording {
+            let finished = match &recording {
                 Some(file) => files::json::<AnnotatedTrace>(file).await,
                 None => None,
             };
-            let is_still_wanted =
-                self.settings.example.get() == key && given(self.settings.q).is_none();
             match finished {
-                Some(finished) if is_still_wanted => {
-                    self.present(EventLog::of(finished, Source::Recording))
-                }
-                None if is_still_wanted && chosen => self.ask(),
-                _ => {}
+                _ if self.settings.example.get() != key => {}
+                Some(finished) => self.present(EventLog::of(finished, Source::Recording)),
+                None if chosen => self.ask(),
+                None => {}
             }
         });
     }
@@ -115,92 +154,96 @@ impl App {
     }
 
     fn leave_episode(self) {
-        let it = self.settings;
         self.abandon(Job::Ask);
-        clear(&[it.q, it.example, it.plan, it.strike, it.step, it.open]);
+        self.dismiss();
+        clear(&[self.settings.example, self.settings.step, self.settings.open]);
+    }
+
+    fn question(self, question: String, edits: Edits) -> Request {
+        Request { question, method: self.method(), document: self.document(), edits, seed: None }
+    }
+
+    fn read_form(self) -> Outcome<Request> {
+        let question = check_question(&self.typed.get()).map_err(|it| it.to_string())?.into();
+        if self.reads_table() && self.document().is_none() {
+            return Err("paste a table, or some text with numbers, to compute from".into());
+        }
+        Ok(self.question(question, Edits::default()))
     }
 
     /// Asks what is in the box. A second click on the same question does nothing.
     pub fn ask(self) {
-        let question = match check_question(&self.typed.get()) {
-            Ok(question) => question.to_owned(),
-            Err(error) => return self.complain(error.to_string()),
+        let is_asked = |request: &Request| {
+            self.player.log.read().as_ref().is_some_and(|log| log.request() == *request)
         };
-        let is_same = |log: &EventLog| {
-            let Request { method, document, .. } = self.question();
-            let is_unedited = log.notes.edits == Edits::default();
-            (&log.question, log.method, &log.notes.document) == (&question, method, &document)
-                && is_unedited
-        };
-        if self.is_doing(Job::Ask) && self.player.log.read().as_ref().is_some_and(is_same) {
-            return;
+        match self.read_form() {
+            Ok(request) if self.is_doing(Job::Ask) && is_asked(&request) => self.dismiss(),
+            Ok(request) => {
+                self.leave_episode();
+                self.begin_asking(request);
+            }
+            Err(message) => self.complain(message),
         }
-        if self.method().info().input == Input::Document && given(self.settings.table).is_none() {
-            return self
-                .complain("paste a table, or some text with numbers, to compute from".into());
-        }
-        self.leave_episode();
-        self.settings.q.set(question);
-        self.begin_asking();
     }
 
-    fn begin_asking(self) {
-        self.player.load(Some(EventLog::live(self.question())));
+    fn begin_asking(self, request: Request) {
+        self.player.load(Some(EventLog::live(request, self.choices())));
         self.request(Job::Ask);
     }
 
     /// Plays the episode on show again, live, with `change` made to its edits.
     pub fn ask_again(self, change: impl FnOnce(&mut Edits, &[String])) {
         let Some(log) = self.player.log.get() else { return };
-        let (episode, mut edits) = (log.episode(None), log.notes.edits);
+        let (episode, mut request) = (log.episode(None), log.request());
         // Another model might plan otherwise, and the edit would then be to nothing.
         if log.source != Source::Live {
-            edits.plan = episode.steps().to_vec();
+            request.edits.plan = episode.steps().to_vec();
         }
-        change(&mut edits, episode.steps());
-        let open = self.settings.open.get();
-        self.leave_episode();
-        self.settings.open.set(open);
-        self.typed.set(log.question.clone());
-        self.settings.q.set(log.question);
-        self.choose_method(log.method);
-        log.notes.document.into_iter().for_each(|table| self.settings.table.set(table));
-        self.settings.plan.set(edits.plan.join("\n"));
-        let struck: Vec<_> = edits.struck.iter().map(|(hop, id)| format!("{hop} {id}")).collect();
-        self.settings.strike.set(struck.join("\n"));
-        self.begin_asking();
+        change(&mut request.edits, episode.steps());
+        self.keep_from_wikipedia(&log.choices);
+        self.repeat(request);
+    }
+
+    /// Asks the question on show of the chosen corpus, with no edits.
+    pub fn ask_live(self) {
+        let Some(log) = self.player.log.get() else { return };
+        self.repeat(Request { edits: Edits::default(), ..log.request() });
     }
 
     pub fn ask_wikipedia(self) {
         self.choose_corpus(WIKIPEDIA.into());
-        self.ask_again(|edits, _| *edits = Edits::default());
+        self.ask_live();
     }
 
-    fn question(self) -> Request {
-        let (settings, method) = (self.settings, self.method());
-        let struck = |line: &str| {
-            line.split_once(' ').and_then(|(hop, id)| Some((hop.parse().ok()?, id.into())))
-        };
-        let edits = Edits {
-            plan: settings.plan.read().lines().map(String::from).collect(),
-            struck: settings.strike.read().lines().filter_map(struck).collect(),
-        };
-        let document = given(settings.table).filter(|_| method.info().input == Input::Document);
-        Request { question: settings.q.get(), method, document, edits, seed: None }
+    /// The form takes up `request`, except that a table of the visitor's own stays in its box.
+    fn repeat(self, request: Request) {
+        let (table, open) = (self.settings.table, self.settings.open.get());
+        self.leave_episode();
+        self.settings.open.set(open);
+        self.typed.set(request.question.clone());
+        self.set_method(request.method);
+        if let Some(document) = request.document.clone().filter(|_| table.get() == TABLE) {
+            table.set(document);
+        }
+        self.begin_asking(request);
     }
 
     pub(super) async fn answer(self) -> Outcome {
-        let request = self.question();
-        self.searched.set(self.corpus());
-        self.player.load(Some(EventLog::live(request.clone())));
+        let Some(log) = self.player.log.get() else { return Ok(()) };
+        let (mut request, choices) = (log.request(), self.choices());
+        if log.choices.corpus != choices.corpus {
+            request.edits.struck.clear();
+        }
+        self.player.load(Some(EventLog::live(request.clone(), choices.clone())));
         self.use_chosen_checkpoint().await?;
         let record = |progress, notes| {
             if let Some(log) = self.player.log.write().as_mut() {
                 log.record(progress, notes);
             }
         };
-        let finished = self.play_live(request, record).await?;
-        self.player.log.set(Some(EventLog::of(finished, Source::Live)));
+        let mut log = EventLog::of(self.play_live(request, record).await?, Source::Live);
+        log.choices = choices;
+        self.player.log.set(Some(log));
         Ok(())
     }
 
@@ -231,12 +274,21 @@ impl App {
             match read.await {
                 Ok(finished) => {
                     self.leave_episode();
-                    self.problem.set(None);
                     self.typed.set(finished.trace.question.clone());
                     self.present(EventLog::of(finished, Source::File));
                 }
                 Err(message) => self.complain(message),
             }
         });
+    }
+}
+
+fn edits(address: &Address) -> Edits {
+    let struck = |line: &str| {
+        line.split_once(' ').and_then(|(hop, id)| Some((hop.parse().ok()?, id.into())))
+    };
+    Edits {
+        plan: address.get("plan").lines().map(String::from).collect(),
+        struck: address.get("strike").lines().filter_map(struck).collect(),
     }
 }

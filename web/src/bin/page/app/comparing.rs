@@ -40,8 +40,9 @@ impl App {
     }
 
     /// Shows what the settings name: a recording by its number, or else a question, live.
-    pub fn show_comparison(self) {
+    pub(super) fn show_comparison(self) {
         self.abandon(Job::Compare);
+        self.compared_with.set(self.choices());
         let mut columns = self.empty_columns(SMALL_MODEL);
         self.columns.set(columns.clone());
         let Some(place) = self.recorded_comparison() else { return self.request(Job::Compare) };
@@ -57,14 +58,29 @@ impl App {
         });
     }
 
+    pub fn compare_across(self, across: &str) {
+        if self.recorded_comparison().is_none() {
+            self.keep_from_wikipedia(&self.compared_with.get());
+        }
+        self.settings.across.set(across.into());
+        self.choose_comparison(&self.settings.compare.get());
+    }
+
+    /// `compare` is a recording's number, or else a question.
+    pub fn choose_comparison(self, compare: &str) {
+        self.dismiss();
+        self.settings.compare.set(compare.into());
+        self.show_comparison();
+    }
+
     pub fn compare_live(self, question: &str) {
         match check_question(question) {
             Ok(question)
-                if self.is_doing(Job::Compare) && self.settings.compare.get() == question => {}
-            Ok(question) => {
-                self.settings.compare.set(question.into());
-                self.show_comparison();
+                if self.is_doing(Job::Compare) && self.settings.compare.get() == question =>
+            {
+                self.dismiss()
             }
+            Ok(question) => self.choose_comparison(question),
             Err(error) => self.complain(error.to_string()),
         }
     }
@@ -73,10 +89,11 @@ impl App {
     pub(super) async fn run_comparison(self) -> Outcome {
         let columns = self.empty_columns(&self.model.get().unwrap_or_default());
         self.columns.set(columns.clone());
+        self.compared_with.set(self.choices());
         for (place, Column { variant, .. }) in columns.into_iter().enumerate().rev() {
             let (question, method) = (self.settings.compare.get(), variant.method);
             let request = Request { question, method, ..Request::default() };
-            self.columns.write()[place].log = Some(EventLog::live(request.clone()));
+            self.columns.write()[place].log = Some(EventLog::live(request.clone(), self.choices()));
             self.use_checkpoint(variant.checkpoint).await?;
             let record = |progress, notes| {
                 if let Some(log) = &mut self.columns.write()[place].log {

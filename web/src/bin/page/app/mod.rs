@@ -3,8 +3,10 @@
 mod asking;
 mod choosing;
 mod comparing;
+mod describing;
 mod engine;
 mod measuring;
+mod navigating;
 mod recovering;
 mod storing;
 mod teaching;
@@ -18,7 +20,7 @@ use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Published;
 use hopscotch_runtime::Pace;
 use hopscotch_web::{
-    choice::{self, CHECKPOINT, SAMPLE},
+    choice::{self, SAMPLE},
     lesson::Lesson,
     map::Map,
     protocol::{Backend, Loading, Offer, StoredModel},
@@ -26,14 +28,26 @@ use hopscotch_web::{
 };
 use leptos::{prelude::*, task::spawn_local};
 
-pub use self::{asking::Suggestion, comparing::Column, training::Training};
+pub use self::{asking::Suggestion, choosing::Choices, comparing::Column, training::Training};
 use crate::{
-    address::{Settings, clear, given},
+    address::{Address, Settings, given, number},
     files,
     link::Link,
     offline,
-    player::{Player, Source},
+    player::Player,
 };
+
+/// What a teacher may hide, and its label. The style sheet hides each by its name.
+pub const PANELS: [(&str, &str); 6] = [
+    ("tabs", "Tabs"),
+    ("prose", "Explanations"),
+    ("examples", "Examples"),
+    ("player", "Playback"),
+    ("map", "Map"),
+    ("sources", "Model and corpus"),
+];
+
+pub const TOUR_STOPS: usize = 7;
 
 /// Work for the model.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,13 +119,16 @@ pub struct App {
     /// Of the open corpus, and of the sample as the recordings searched it.
     pub map: RwSignal<Option<Map>>,
     pub sample_map: RwSignal<Option<Map>>,
-    /// The corpus of the last live episode.
-    pub searched: RwSignal<String>,
     /// What is in the question box.
     pub typed: RwSignal<String>,
     pub player: Player,
     pub columns: RwSignal<Vec<Column>>,
-    pub lesson: RwSignal<Option<(Lesson, Source)>>,
+    /// What the last live comparison was asked with.
+    compared_with: RwSignal<Choices>,
+    /// The group on show, and its seed unless it is a recording.
+    pub lesson: RwSignal<Option<(Lesson, Option<u32>)>>,
+    /// The seed of the group that is being rolled out, and what a link has picked in it.
+    next_group: RwSignal<Address>,
     pub training: RwSignal<Training>,
     link: StoredValue<Option<Rc<Link>>, LocalStorage>,
     is_model_loaded: StoredValue<bool>,
@@ -123,18 +140,9 @@ type Outcome<T = ()> = Result<T, String>;
 
 impl App {
     pub fn start(site: Option<Published>) -> Self {
-        let (site, settings) =
-            (site.map(|site| &*Box::leak(Box::new(site))), Settings::from_address());
-        let app = Self {
-            site,
-            settings,
-            model: RwSignal::new(given(settings.model).or(site.map(|_| CHECKPOINT.into()))),
-            typed: RwSignal::new(settings.q.get()),
-            player: Player::new(settings.step),
-            ..Self::default()
-        };
-        app.restart();
-        app.fill(app.view());
+        let (site, settings) = (site.map(|site| &*Box::leak(Box::new(site))), Settings::default());
+        let app = Self { site, settings, player: Player::new(settings.step), ..Self::default() };
+        app.open_address();
         spawn_local(async move {
             app.is_offline_ready.set(offline::is_stored().await);
             if site.is_none() {
@@ -157,32 +165,14 @@ impl App {
         named.copied().unwrap_or(View::Ask)
     }
 
-    /// Goes to a view. One that is new on this visit opens on a recording, whatever live work the
-    /// address still names for it, since that would stop the work under way.
-    pub fn show(self, view: View) {
-        let it = self.settings;
-        it.view.set(view.names().0.into());
-        if *self.phase.read() == Phase::Ready {
-            self.activity.set(None);
-        }
-        match view {
-            View::Ask if self.player.log.read().is_none() => clear(&[it.q, it.plan, it.strike]),
-            View::Compare if self.columns.read().is_empty() => clear(&[it.compare]),
-            View::SelfPlay if self.lesson.read().is_none() => clear(&[it.seed]),
-            _ => {}
-        }
-        self.fill(view);
+    pub fn hidden(self) -> Vec<&'static str> {
+        let hide = self.settings.hide.read();
+        let is_hidden = |name: &&str| hide.split([',', ' ']).any(|it| it == *name);
+        PANELS.into_iter().map(|(name, _)| name).filter(is_hidden).collect()
     }
 
-    /// Gives an empty view what the settings name.
-    fn fill(self, view: View) {
-        match view {
-            View::Ask if self.player.log.read().is_none() => self.resume_asking(),
-            View::Compare if self.columns.read().is_empty() => self.show_comparison(),
-            View::SelfPlay if self.lesson.read().is_none() => self.show_lesson(),
-            View::Training if !self.training.read().is_own => self.show_training(),
-            _ => {}
-        }
+    pub fn tour_stop(self) -> Option<usize> {
+        number(self.settings.tour).filter(|it| (1..=TOUR_STOPS).contains(it) && self.site.is_none())
     }
 
     pub fn method(self) -> Method {
@@ -208,6 +198,11 @@ impl App {
         *self.phase.read() == Phase::Working(job)
     }
 
+    /// Whether `job` is under way, or waits for the model.
+    fn is_pending(self, job: Job) -> bool {
+        self.is_doing(job) || *self.waiting.read() == Some(job)
+    }
+
     async fn recording<T: serde::de::DeserializeOwned>(self, file: &str) -> Option<T> {
         let recording = files::json(file).await;
         if recording.is_none() {
@@ -218,6 +213,18 @@ impl App {
 
     pub fn complain(self, message: String) {
         self.problem.set(Some(Problem { message, retry: false }));
+    }
+
+    /// The visitor has moved on, so what was said of their last action goes. Why the engine cannot
+    /// work stays until that is mended.
+    fn dismiss(self) {
+        let phase = self.phase.get();
+        if phase != Phase::Failed {
+            self.problem.set(None);
+        }
+        if phase == Phase::Ready {
+            self.activity.set(None);
+        }
     }
 }
 

@@ -9,10 +9,7 @@ use hopscotch_web::{
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{App, Job, Outcome, unexpected};
-use crate::{
-    address::{clear, number},
-    player::Source,
-};
+use crate::address::{Address, clear, number};
 
 const GUESSING: &str = "open";
 
@@ -36,39 +33,59 @@ impl App {
         self.settings.guess.set(if is_guessing { GUESSING } else { "" }.into());
     }
 
+    /// A2Search's α, if the visitor has set it.
+    pub fn alpha(self) -> Option<f32> {
+        self.settings.alpha.read().parse().ok().filter(|alpha| (0.0..=1.0).contains(alpha))
+    }
+
     /// A blank `by` is the paper's usual stage.
     pub fn choose_lesson(self, paper: Paper, by: &str) {
         let settings = self.settings;
         self.set_guessing(self.is_guessing() && paper == self.paper());
-        clear(&[settings.seed, settings.proposal]);
+        clear(&[settings.proposal]);
         settings.lesson.set(paper.key().into());
         settings.by.set(by.into());
-        self.lesson.set(None);
-        self.show_lesson();
+        self.dismiss();
+        self.show_lesson(&Address::default());
     }
 
-    /// Shows the recording, until the live lesson that a seed names is ready.
-    pub(super) fn show_lesson(self) {
+    /// Shows the recording, until the live group that a seed in `address` names is ready.
+    pub(super) fn show_lesson(self, address: &Address) {
         self.abandon(Job::Lesson);
+        self.lesson.set(None);
         let file = move || self.stage().map(LessonStage::file);
         let Some(wanted) = file() else { return };
         spawn_local(async move {
             let lesson = self.recording(&wanted).await;
             if file() == Some(wanted) && self.lesson.read().is_none() {
-                self.lesson.set(lesson.map(|lesson| (lesson, Source::Recording)));
+                self.lesson.set(lesson.map(|lesson| (lesson, None)));
             }
         });
-        if number(self.settings.seed).is_some() {
-            self.request_on_sample(Job::Lesson);
+        if let Ok(seed) = address.get("seed").trim().parse() {
+            let picks = Address::default()
+                .with_some("guess", number(self.settings.guess))
+                .with_some("proposal", number(self.settings.proposal));
+            self.pick(&Address::default());
+            self.roll_out(seed, picks);
         }
     }
 
     pub fn draw_lesson(self) {
         if !self.is_doing(Job::Lesson) {
-            let seed = number(self.settings.seed).map_or(0, |seed| seed.wrapping_add(1));
-            self.settings.seed.set(seed.to_string());
-            self.request_on_sample(Job::Lesson);
+            let shown = self.lesson.read().as_ref().and_then(|(_, seed)| *seed);
+            self.roll_out(shown.map_or(0, |seed| seed.wrapping_add(1)), Address::default());
         }
+    }
+
+    fn roll_out(self, seed: u32, picks: Address) {
+        self.next_group.set(Address::default().with("seed", seed.to_string()).and(picks));
+        self.request_on_sample(Job::Lesson);
+    }
+
+    /// Sets the vote and the chosen proposal, for another group. A class that is guessing goes on.
+    fn pick(self, picks: &Address) {
+        let goes_on = self.is_guessing() && !picks.has("guess");
+        self.settings.load(if goes_on { &["proposal"] } else { &["guess", "proposal"] }, picks);
     }
 
     /// Lessons are played by the small model, on the sample.
@@ -83,15 +100,13 @@ impl App {
     }
 
     pub(super) async fn run_lesson(self) -> Outcome {
-        let seed = number(self.settings.seed).unwrap_or_default() as u32;
+        let group = self.next_group.get();
+        let seed = group.get("seed").parse().unwrap_or_default();
         let (paper, by) = (self.paper(), self.settings.by.get());
         let taught = self.call(Command::Teach { paper, by, seed }).await?;
         let Reply::Taught { lesson } = taught else { return unexpected() };
-        // A guess was about the last group, but a class that is still guessing goes on.
-        if number(self.settings.guess).is_some() {
-            clear(&[self.settings.guess]);
-        }
-        self.lesson.set(Some((*lesson, Source::Live)));
+        self.pick(&group);
+        self.lesson.set(Some((*lesson, Some(seed))));
         Ok(())
     }
 }

@@ -38,14 +38,15 @@ impl App {
     pub fn choose_run(self, name: String) {
         clear(&[self.settings.at, self.settings.about]);
         self.settings.run.set(name);
+        self.dismiss();
         self.show_training();
     }
 
-    pub fn show_training(self) {
+    pub(super) fn show_training(self) {
         let file =
             move || self.shipped_run().map(history_file).or_else(|| self.site?.history.clone());
-        let Some(wanted) = file() else { return };
         self.training.set(Training::default());
+        let Some(wanted) = file() else { return };
         spawn_local(async move {
             let history = self.recording::<History>(&wanted).await;
             let history = history.and_then(|history| Report::new(history).ok());
@@ -65,7 +66,7 @@ impl App {
             match read_run(files, self.training.get()).await {
                 Ok(training) => {
                     clear(&[self.settings.at, self.settings.about]);
-                    self.problem.set(None);
+                    self.dismiss();
                     self.training.set(training);
                 }
                 Err(message) => self.complain(message),

@@ -1,13 +1,13 @@
 //! The Ask view: the question, the episode with its controls, and beside them the map and the sources.
 
 use hopscotch_agent::Origin;
-use hopscotch_web::{annotated::Edits, choice::short_name};
+use hopscotch_web::{annotated::Edits, choice::short_name, graph};
 use leptos::prelude::*;
 
 use super::{episode::EpisodeView, form, map, sources, status, widgets::*};
 use crate::{
     app::{App, Job, Suggestion},
-    files,
+    browser, files,
     player::{EventLog, Source},
 };
 
@@ -70,8 +70,8 @@ fn controls(app: App) -> AnyView {
         Some(from) => player.play_from(from),
         None => player.pause_at(player.position()),
     };
-    let step = move || player.pause_at(position + 1);
-    let slide = Box::new(move |to| player.pause_at(to));
+    let step = move || step_to(app, position + 1);
+    let slide = Box::new(move |to| step_to(app, to));
     let save = move || {
         player.log.get().and_then(|log| files::save("hopscotch-trace.json", &log.finished?));
     };
@@ -86,10 +86,23 @@ fn controls(app: App) -> AnyView {
     all([div("player", bar), provenance(app, log)])
 }
 
+/// Pauses there, and brings the card of that event into view, under the controls.
+fn step_to(app: App, position: usize) {
+    app.player.pause_at(position);
+    let show = move || {
+        let log = app.player.log.get()?;
+        let place =
+            graph::place_of_latest(&log.events[..app.player.position()], log.method.searches())?;
+        let stage = document().query_selector(".stage").ok()??;
+        let card = stage.query_selector_all(".card").ok()?.item(place as u32)?;
+        browser::reveal(&card, &stage)
+    };
+    request_animation_frame(move || _ = show());
+}
+
 fn provenance(app: App, log: &EventLog) -> AnyView {
     let by =
         log.finished.as_ref().map(|finished| author(&finished.trace.origin)).unwrap_or_default();
-    let unedited = move || app.ask_again(|edits, _| *edits = Edits::default());
     let (id, opening, rest) = match log.source {
         Source::Recording => {
             let luck = log.notes.seed.map_or("", |_| SAMPLED);
@@ -103,6 +116,10 @@ fn provenance(app: App, log: &EventLog) -> AnyView {
             ("#edited", "You changed this run", ", and the model went on from your change.".into())
         }
     };
-    let verb = if log.source == Source::Live { "Undo the changes" } else { "Ask it live" };
-    div(id, [credit(opening, rest), button("small", verb, unedited)])
+    let undo = move || app.ask_again(|edits, _| *edits = Edits::default());
+    let again = match log.source {
+        Source::Live => button("small", "Undo the changes", undo),
+        Source::Recording | Source::File => button("small", "Ask it live", move || app.ask_live()),
+    };
+    div(id, [credit(opening, rest), again])
 }

@@ -1,15 +1,11 @@
 //! The button that times the loaded model, and its result to copy.
 
 use leptos::{prelude::*, task::spawn_local};
-use wasm_bindgen::prelude::*;
 
-use crate::app::{App, Phase};
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = ["navigator", "clipboard"], js_name = writeText, catch)]
-    async fn copy_text(text: &str) -> Result<JsValue, JsValue>;
-}
+use crate::{
+    app::{App, Phase},
+    browser,
+};
 
 pub fn benchmark(app: App) -> AnyView {
     let measuring = move || app.phase.get() == Phase::Measuring;
@@ -40,9 +36,9 @@ fn result(report: String) -> AnyView {
     let copy = move |_| {
         let text = text.get_value();
         spawn_local(async move {
-            outcome.try_set(match copy_text(&text).await {
-                Ok(_) => "Copied.",
-                Err(_) => "This browser would not copy it. Select the text instead.",
+            outcome.try_set(match browser::copy(&text).await {
+                true => "Copied.",
+                false => "This browser would not copy it. Select the text instead.",
             });
         });
     };

@@ -161,7 +161,12 @@ impl EpisodeView<'_> {
     fn program(self) -> Option<AnyView> {
         Some(self.written(self.episode.program.as_ref()?, |program| {
             let answer = |value| p("sub-answer", [text(format!("ans = {value}"))]);
-            all([pre("source", [text(&program.source)]), maybe(program.value.as_ref().map(answer))])
+            let failed = program
+                .error
+                .as_ref()
+                .map(|_| note("It failed. “Look inside” has Python's message."));
+            let outcome = program.value.as_ref().map(answer).or(failed);
+            all([pre("source", [text(&program.source)]), maybe(outcome)])
         }))
     }
 
@@ -175,8 +180,19 @@ impl EpisodeView<'_> {
             let other = |it: &Finding| [p("answer", [text(&it.text)]), self.evidence(it)];
             let others = findings.iter().skip(1).flat_map(other);
             let class = if missing.is_some() { "answers doubted" } else { "answers" };
-            all([maybe(missing), div(class, first.into_iter().chain(others))])
+            all([
+                maybe(missing),
+                div(class, first.into_iter().chain(others)),
+                maybe(self.failure()),
+            ])
         }))
+    }
+
+    fn failure(self) -> Option<AnyView> {
+        let cause = self.episode.program.as_ref()?.result.as_ref()?.failure()?;
+        Some(flag(format!(
+            "The program that the model wrote {cause}. Ask again with the table's own names for its rows and columns, or choose a larger model."
+        )))
     }
 
     fn evidence(self, finding: &Finding) -> AnyView {

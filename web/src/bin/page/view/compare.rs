@@ -6,7 +6,6 @@ use hopscotch_web::recordings::COMPARED;
 use leptos::prelude::*;
 
 use super::{ask::author, episode::EpisodeView, status, widgets::*};
-use crate::address::Setting;
 use crate::app::{App, Column, Job};
 
 pub fn compare(app: App) -> AnyView {
@@ -34,15 +33,9 @@ pub fn compare(app: App) -> AnyView {
 }
 
 fn choices(app: App) -> AnyView {
-    let choose = move |setting: Setting, value: String| {
-        move || {
-            setting.set(value.clone());
-            app.show_comparison();
-        }
-    };
-    let across = |name, words, value: &str| {
+    let across = |name, words, value: &'static str| {
         let state = State::Pressed(app.is_across_methods() == (value == "methods"));
-        stateful_button(name, state, words, choose(app.settings.across, value.into()))
+        stateful_button(name, state, words, move || app.compare_across(value))
     };
     let ways = [
         label("Across"),
@@ -51,7 +44,7 @@ fn choices(app: App) -> AnyView {
     ];
     let recorded = COMPARED.iter().enumerate().map(|(place, &(question, _))| {
         let is_shown = app.recorded_comparison() == Some(place);
-        chip(question, is_shown, choose(app.settings.compare, (place + 1).to_string()))
+        chip(question, is_shown, move || app.choose_comparison(&(place + 1).to_string()))
     });
     div("stack", [div("chips", ways), div("chips recorded", [label("Watch one"), all(recorded)])])
 }

@@ -5,25 +5,13 @@ use leptos::prelude::*;
 
 use super::widgets::*;
 use crate::{
-    app::{App, Job},
+    app::{App, Job, PANELS},
     browser, offline,
 };
 
-/// The style sheet hides each by its name.
-const PANELS: [(&str, &str); 6] = [
-    ("tabs", "Tabs"),
-    ("prose", "Explanations"),
-    ("examples", "Examples"),
-    ("player", "Playback"),
-    ("map", "Map"),
-    ("sources", "Model and corpus"),
-];
-
 pub fn footer(app: App) -> AnyView {
     let body = [
-        note(
-            "The address holds this very view, less any file from your device. Copy it to hand it to a class.",
-        ),
+        note("“Copy link” hands this very view to a class, with these choices."),
         changing(move || panels(app)),
         changing(move || themes(app)),
         changing(move || offline(app)),
@@ -35,8 +23,7 @@ pub fn footer(app: App) -> AnyView {
 }
 
 fn panels(app: App) -> AnyView {
-    let hide = app.settings.hide.get();
-    let hidden: Vec<_> = hide.split(',').filter(|name| !name.is_empty()).collect();
+    let hidden = app.hidden();
     let panel = |(name, words)| {
         let is_shown = !hidden.contains(&name);
         let others = hidden.iter().copied().filter(|other| *other != name);

@@ -23,7 +23,7 @@ pub fn form(app: App) -> AnyView {
                 rows="1"
                 placeholder="Ask something that takes two steps to answer"
                 prop:value=move || app.typed.get()
-                on:input=move |event| app.typed.set(event_target_value(&event))
+                on:input=move |event| app.type_in(app.typed, event_target_value(&event))
                 on:keydown=ask_on_enter
             ></textarea>
         </label>
@@ -40,7 +40,7 @@ fn table_field(app: App) -> AnyView {
         <label class="field whole">
             {label("Table or text: paste your own")}
             <textarea id="table" rows="4" spellcheck="false" prop:value=move || table.get()
-                on:input=move |event| table.set(event_target_value(&event))></textarea>
+                on:input=move |event| app.type_in(table, event_target_value(&event))></textarea>
         </label>
     }
     .into_any()

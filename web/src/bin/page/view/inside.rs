@@ -1,7 +1,7 @@
 //! What a card opens to: its query and ranking, the exact prompt, and each token's confidence.
 
 use hopscotch_agent::Generation;
-use hopscotch_web::{annotated::Ranked, graph::Card};
+use hopscotch_web::{annotated::Ranked, graph::Card, sentence};
 use leptos::prelude::*;
 
 use super::{episode::EpisodeView, widgets::*};
@@ -23,9 +23,12 @@ impl<'a> EpisodeView<'a> {
         let opener =
             stateful_button("link opener", State::Expanded(is_open), "Look inside", toggle);
         let inside = is_open.then(|| {
-            let search =
-                if let Card::Hop(number) = card { self.search(app, number) } else { nothing() };
-            div("inside", [search, maybe(reply.map(|reply| self.tokens(reply)))])
+            let own = match card {
+                Card::Hop(number) => self.search(app, number),
+                Card::Program => maybe(self.program_error()),
+                _ => nothing(),
+            };
+            div("inside", [own, maybe(reply.map(|reply| self.tokens(reply)))])
         });
         (opener, maybe(inside))
     }
@@ -41,6 +44,11 @@ impl<'a> EpisodeView<'a> {
             Card::Answer => &episode.answer.as_ref()?.generation,
         }
         .as_ref()
+    }
+
+    fn program_error(self) -> Option<AnyView> {
+        let error = self.episode.program.as_ref()?.result.as_ref()?.error.as_ref()?;
+        Some(all([label("Python's message"), pre("", [text(sentence(error))])]))
     }
 
     fn search(self, app: App, number: usize) -> AnyView {

@@ -46,7 +46,7 @@ pub fn map(app: App) -> AnyView {
     let is_elsewhere = log.as_ref().is_some_and(|log| match log.source {
         Source::File => corpus != SAMPLE || log.index().is_some_and(|it| !it.starts_with(SAMPLE)),
         Source::Recording => corpus != SAMPLE,
-        Source::Live => !log.events.is_empty() && *app.searched.read() != corpus,
+        Source::Live => !log.events.is_empty() && log.choices.corpus != corpus,
     });
     let elsewhere = is_elsewhere
         .then(|| note("The episode on show searched another corpus, so its hops are not drawn."));

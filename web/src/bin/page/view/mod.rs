@@ -10,6 +10,7 @@ mod form;
 mod inside;
 mod lessons;
 mod map;
+mod sharing;
 mod sources;
 mod status;
 mod tour;
@@ -28,7 +29,7 @@ pub fn page(app: App) -> AnyView {
     Effect::new(move |_| {
         let root = document().document_element()?;
         root.set_attribute("data-theme", &settings.theme.get()).ok()?;
-        root.set_attribute("data-hide", &settings.hide.read().replace(',', " ")).ok()
+        root.set_attribute("data-hide", &app.hidden().join(" ")).ok()
     });
     // A dropped file would otherwise replace the page.
     for event in ["dragover", "drop"] {
@@ -49,6 +50,7 @@ pub fn page(app: App) -> AnyView {
             <h1><span class="logo" aria-hidden="true"><i></i><i></i><i></i></span>{title}</h1>
             <nav aria-label="Views">{changing(move || all(app.views().iter().map(tab)))}</nav>
             {tour::opener(app)}
+            {sharing::copy_link(app)}
         </header>
         <main>
             {tour::tour(app)}

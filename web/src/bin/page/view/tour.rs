@@ -4,13 +4,13 @@ use leptos::prelude::*;
 
 use super::widgets::*;
 use crate::{
-    address::{clear, number},
-    app::{App, View},
+    address::clear,
+    app::{App, TOUR_STOPS, View},
     browser,
 };
 
 /// A view, the part of it to outline, and what to say.
-const STOPS: [(View, &str, &str); 7] = [
+const STOPS: [(View, &str, &str); TOUR_STOPS] = [
     (
         View::Ask,
         "plan",
@@ -60,9 +60,7 @@ pub fn opener(app: App) -> AnyView {
 }
 
 pub fn tour(app: App) -> AnyView {
-    let stop = Memo::new(move |_| {
-        number(app.settings.tour).filter(|it| (1..=STOPS.len()).contains(it) && app.site.is_none())
-    });
+    let stop = Memo::new(move |_| app.tour_stop());
     Effect::new(move |_| {
         let part = stop.get().map_or("", |stop| STOPS[stop - 1].1);
         if !part.is_empty() {

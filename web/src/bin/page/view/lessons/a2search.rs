@@ -15,9 +15,7 @@ use crate::{app::App, view::widgets::*};
 const STEPS: usize = 20;
 
 pub fn draw(app: App, group: &Group) -> AnyView {
-    let setting = app.settings.alpha;
-    let alpha =
-        setting.read().parse().ok().filter(|alpha| (0.0..=1.0).contains(alpha)).unwrap_or(ALPHA);
+    let (setting, alpha) = (app.settings.alpha, app.alpha().unwrap_or(ALPHA));
     let mut group = group.clone();
     a2search::score(&mut group, alpha);
     let references = &group.answer_groups;

@@ -14,10 +14,7 @@ use hopscotch_web::{
 use leptos::prelude::*;
 
 use super::{ask::author, status, widgets::*};
-use crate::{
-    app::{App, Job},
-    player::Source,
-};
+use crate::app::{App, Job};
 
 pub fn lessons(app: App) -> AnyView {
     let tab = move |paper: Paper| {
@@ -38,7 +35,9 @@ pub fn lessons(app: App) -> AnyView {
         div("panel", [controls, changing(move || stages(app)), status::status(app)]),
         status::problem(app),
         changing(move || {
-            maybe(app.lesson.read().as_ref().map(|(shown, source)| lesson(app, shown, *source)))
+            maybe(
+                app.lesson.read().as_ref().map(|(shown, seed)| lesson(app, shown, seed.is_some())),
+            )
         }),
     ])
 }
@@ -56,11 +55,11 @@ fn stages(app: App) -> AnyView {
     maybe((all_stages.len() > 1).then(chips))
 }
 
-fn lesson(app: App, lesson: &Lesson, source: Source) -> AnyView {
+fn lesson(app: App, lesson: &Lesson, is_live: bool) -> AnyView {
     let mut authors: Vec<_> = lesson.group.traces().iter().map(|it| author(&it.origin)).collect();
     authors.dedup();
     let by = authors.join(", and ");
-    let provenance = if source == Source::Live {
+    let provenance = if is_live {
         div("#rolled", [credit("Rolled out in this tab", format!(" by {by}."))])
     } else {
         let rest = format!(
