@@ -125,7 +125,7 @@ fn back_and_forward_keep_the_page_its_model_and_its_answers() {
     page.type_into("#question", "Who directed Jaws?");
     // Away and back, while it answers.
     let script = "document.querySelector('#ask').click();
-        setTimeout(() => { document.querySelector('nav :last-child').click(); history.back() })";
+        setTimeout(() => { document.querySelector('nav :last-child').click(); setTimeout(() => history.back()) })";
     navigate(&page, script);
     assert_eq!(live_answer(&page), "Steven Spielberg");
     assert_eq!(page.run("return window.isSamePage", json!([])), true);
