@@ -2,6 +2,7 @@
 
 mod compact;
 mod peft;
+mod peft_config;
 mod to_peft;
 
 use std::collections::BTreeMap;

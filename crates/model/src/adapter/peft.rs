@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
+use super::peft_config::{PeftConfig, not_plain_lora};
 use super::{Adapter, LowRank, MAX_RANK, Provenance, Updates};
-use crate::error::{Fault, InFile, Parsed, Result, damaged, unsupported};
+use crate::error::{InFile, Parsed, Result, damaged};
 use crate::foreign::parse_json;
 use crate::hub::safetensors;
 use crate::layout::Projection;
@@ -16,23 +15,12 @@ pub(super) const WEIGHTS_FILE: &str = "adapter_model.safetensors";
 /// Our note in the weights' header. PEFT warns about unknown keys in its config.
 pub(super) const PROVENANCE_KEY: &str = "hopscotch.provenance";
 
-/// PEFT settings that change the arithmetic without adding tensors that would be noticed.
-const VARIANTS: [&str; 7] = [
-    "use_dora",
-    "use_qalora",
-    "alpha_pattern",
-    "layer_replication",
-    "alora_invocation_tokens",
-    "arrow_config",
-    "fan_in_fan_out",
-];
-
 /// Each argument is a file's name and its bytes.
 pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Adapter> {
     let json = parse_json(config.1).in_file(config.0)?;
-    let scaling = read_scaling(&json).in_file(config.0)?;
+    let settings = PeftConfig::read(&json).in_file(config.0)?;
     let base = json["base_model_name_or_path"].as_str().filter(|base| !base.is_empty());
-    let updates = read_updates(weights.1, scaling).in_file(weights.0)?;
+    let updates = read_updates(weights.1, &settings).in_file(weights.0)?;
     let provenance = match safetensors::metadata(weights.1)[PROVENANCE_KEY].as_str() {
         Some(note) => parse_json(note.as_bytes()).in_file(weights.0)?,
         None => Provenance::default(),
@@ -41,34 +29,12 @@ pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Ada
     Ok(Adapter { base: adapter.base.clone().or(base.map(str::to_owned)), ..adapter })
 }
 
-/// The multiplier that the config gives an update of each rank.
-fn read_scaling(config: &Value) -> Parsed<impl Fn(usize) -> f32> {
-    let kind = config["peft_type"].as_str().ok_or_else(|| damaged("`peft_type` is missing"))?;
-    if kind != "LORA" {
-        return Err(not_plain_lora(format!("an adapter of type {kind}")));
-    }
-    let is_set = |value: &Value| match value {
-        Value::Null | Value::Bool(false) => false,
-        Value::Array(list) => !list.is_empty(),
-        Value::Object(map) => !map.is_empty(),
-        _ => true,
-    };
-    if let Some(key) = VARIANTS.into_iter().find(|&key| is_set(&config[key])) {
-        return Err(not_plain_lora(format!("`{key}`")));
-    }
-    let alpha = config["lora_alpha"].as_f64().map(|alpha| alpha as f32);
-    let alpha = alpha.filter(|alpha| alpha.is_finite());
-    let alpha = alpha.ok_or_else(|| damaged("`lora_alpha` should be a number"))?;
-    // Rank-stabilised LoRA divides by the square root of the rank.
-    let stabilised = config["use_rslora"] == true;
-    Ok(move |rank| alpha / if stabilised { (rank as f32).sqrt() } else { rank as f32 })
-}
-
-fn read_updates(file: &[u8], scaling: impl Fn(usize) -> f32) -> Parsed<Updates> {
+fn read_updates(file: &[u8], settings: &PeftConfig) -> Parsed<Updates> {
     let mut pairs = BTreeMap::<_, [Option<Tensor>; 2]>::new();
     for (name, listed) in safetensors::parse_header(file, file.len() as u64)? {
         let (target, side) =
             parse_name(&name).ok_or_else(|| not_plain_lora(format!("the tensor `{name}`")))?;
+        settings.check_targeted(&name, target.0)?;
         let stored = listed.stored(&name)?;
         if stored.rows == 0 || stored.cols == 0 {
             return Err(damaged(format!("the tensor `{name}` is empty")));
@@ -79,7 +45,11 @@ fn read_updates(file: &[u8], scaling: impl Fn(usize) -> f32) -> Parsed<Updates> 
         if !tensor.to_f32().iter().all(|weight| weight.is_finite()) {
             return Err(damaged(format!("the tensor `{name}` holds NaN or infinity")));
         }
-        pairs.entry(target).or_default()[side] = Some(tensor);
+        if pairs.entry(target).or_default()[side].replace(tensor).is_some() {
+            return Err(not_plain_lora(format!(
+                "the tensor `{name}`, a second for its projection,"
+            )));
+        }
     }
     if pairs.is_empty() {
         return Err(damaged("there are no tensors"));
@@ -87,7 +57,7 @@ fn read_updates(file: &[u8], scaling: impl Fn(usize) -> f32) -> Parsed<Updates> 
     let update =
         |((layer, projection), pair): ((usize, Projection), [Option<Tensor>; 2])| match pair {
             [Some(a), Some(b)] if a.rows() == b.cols() && a.rows() <= MAX_RANK => {
-                Ok(((layer, projection), LowRank { scale: scaling(a.rows()), a, b }))
+                Ok(((layer, projection), LowRank { scale: settings.scale(a.rows()), a, b }))
             }
             _ => Err(damaged(format!(
                 "layer {layer}'s {} needs a lora_A and a lora_B of one rank, at most {MAX_RANK}",
@@ -104,8 +74,4 @@ fn parse_name(name: &str) -> Option<((usize, Projection), usize)> {
     let projection = Projection::ALL.into_iter().find(|known| known.hub_name() == module)?;
     let side = ["A.weight", "B.weight"].iter().position(|&known| known == side)?;
     Some(((layer.parse().ok()?, projection), side))
-}
-
-fn not_plain_lora(what: String) -> Fault {
-    unsupported(what, "use a plain LoRA of the attention and MLP projections")
 }

@@ -13,6 +13,7 @@ mod configs;
 mod exports;
 mod gguf;
 mod large_models;
+mod peft_settings;
 mod real_vocabularies;
 mod support;
 mod synthetic;
