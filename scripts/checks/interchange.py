@@ -1,6 +1,7 @@
 """llama.cpp runs our GGUF, and we run its own. Usage: interchange.py HOPSCOTCH LLAMA_CPP_BIN
 
-The 360M is 960 wide, so its Q4_K_M mixes Q5_0, Q8_0, Q4_K and Q6_K.
+The 360M is 960 wide, so its Q4_K_M mixes Q5_0, Q8_0, Q4_K and Q6_K. Only the 135M's down
+projections are whole blocks of 256, and its Q2_K file would hold those as Q3_K unless told otherwise.
 """
 
 import json
@@ -14,6 +15,7 @@ from sample import SAMPLE, read
 
 CHUNKS = "4"
 BOUND = 0.02
+SMALL_TYPES = ("q2_k", "q3_k_s", "q3_k_m", "q3_k_l", "iq4_nl", "iq4_xs")
 
 
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
@@ -38,7 +40,8 @@ class Check:
 
     def their_file(self, f16: Path, quant: str) -> Path:
         path = f16.with_suffix(f".theirs-{quant}.gguf")
-        run(self.tools / "llama-quantize", f16, path, quant)
+        options = ["--tensor-type", "ffn_down=q2_k"] if quant == "q2_k" else []
+        run(self.tools / "llama-quantize", *options, f16, path, quant)
         return path
 
     def our_perplexity(self, model: Path) -> float:
@@ -68,9 +71,12 @@ def main(hopscotch: str, tools: str) -> None:
             files = check.our_file("smollm2-135m", quant), check.their_file(f16, quant)
             ours, theirs = map(check.their_perplexity, files)
             check.compare(f"135M {quant} files, both run by llama.cpp", ours, theirs)
-        file = check.their_file(check.our_file("smollm2-360m", "f16"), "q4_k_m")
-        ours, theirs = check.our_perplexity(file), check.their_perplexity(file)
-        check.compare("360M q4_k_m of llama.cpp, run by each engine", ours, theirs)
+        cases = [("135M", f16, quant) for quant in SMALL_TYPES]
+        cases.append(("360M", check.our_file("smollm2-360m", "f16"), "q4_k_m"))
+        for size, source, quant in cases:
+            file = check.their_file(source, quant)
+            ours, theirs = check.our_perplexity(file), check.their_perplexity(file)
+            check.compare(f"{size} {quant} of llama.cpp, run by each engine", ours, theirs)
     sys.exit(not check.passed)
 
 

@@ -47,6 +47,8 @@ fn layout_of(dtype: Dtype) -> Layout {
         Dtype::Q4_0 => Layout::Q4,
         Dtype::Q4_1 | Dtype::Q4K => Layout::Q4Offset,
         Dtype::F32 | Dtype::F16 | Dtype::Bf16 => Layout::F16,
+        // Its offsets, one for each 16, fit no block, and rounding them to bytes raises perplexity.
+        Dtype::Q2K => Layout::F16,
         _ => Layout::Q8,
     }
 }
@@ -114,6 +116,14 @@ impl Weights {
             }
             (Layout::Q4, _) => split_blocks::<16>(tensor.row(from), quants, scales),
             (Layout::Q8, Dtype::Q8_0) => split_blocks::<32>(tensor.row(from), quants, scales),
+            // Rounding these to Q8_0 would move every weight off its level.
+            (Layout::Q8, _) if tensor.signed_block(from, 0).is_some() => {
+                let blocks = (0..).map_while(|index| tensor.signed_block(from, index));
+                for (block, (quants, scale)) in blocks.zip(quants.chunks_mut(BLOCK).zip(scales)) {
+                    quants.copy_from_slice(bytemuck::cast_slice(&block.quants));
+                    *scale = f16::from_f32(block.scale);
+                }
+            }
             (Layout::Q8, _) => {
                 let bytes = Tensor::from_f32(Dtype::Q8_0, 1, tensor.cols(), &widened())?;
                 split_blocks::<32>(bytes.data(), quants, scales);

@@ -44,5 +44,5 @@ pub use hub::{HubFiles, hub_settings, shard_names, write_safetensors};
 pub use layout::Projection;
 pub use preset::{HubGguf, Preset};
 pub use source::{ByteSource, MemorySource};
-pub use tensor::{Dtype, OffsetBlock, Tensor};
+pub use tensor::{Dtype, OffsetBlock, SignedBlock, Tensor};
 pub use tokenizer::{Role, Segment, Tokenizer, Turn};

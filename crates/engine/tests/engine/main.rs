@@ -4,6 +4,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod batching;
+mod block_formats;
 mod counts;
 mod errors;
 mod lookahead;

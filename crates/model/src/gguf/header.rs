@@ -211,13 +211,13 @@ fn refuse_partial_models(metadata: &Metadata) -> Parsed<()> {
 
 fn unknown_type(tensor: &str, id: u32) -> Fault {
     let name = match id {
-        10 => "Q2_K".to_owned(),
-        11 => "Q3_K".to_owned(),
-        16..=23 | 29 => format!("number {id}, of the IQ family,"),
+        19 | 29 => "IQ1".to_owned(),
+        16 | 17 | 22 => "IQ2".to_owned(),
+        18 | 21 => "IQ3".to_owned(),
         _ => format!("number {id}"),
     };
     unsupported(
         format!("the type {name} of the tensor `{tensor}`"),
-        "choose a Q4_0, Q4_K_M, Q5_K_M, Q6_K, Q8_0 or F16 file of the model",
+        "choose a Q2_K to Q6_K, IQ4_XS, IQ4_NL, Q4_0, Q8_0 or F16 file of the model",
     )
 }

@@ -35,9 +35,13 @@ fn type_ids(dtype: Dtype) -> (u32, i64) {
         Dtype::Q5_0 => (6, 8),
         Dtype::Q5_1 => (7, 9),
         Dtype::Q8_0 => (8, 7),
+        Dtype::Q2K => (10, 10),
+        Dtype::Q3K => (11, 12),
         Dtype::Q4K => (12, 15),
         Dtype::Q5K => (13, 17),
         Dtype::Q6K => (14, 18),
+        Dtype::Iq4Nl => (20, 25),
+        Dtype::Iq4Xs => (23, 30),
         Dtype::Bf16 => (30, 32),
     }
 }

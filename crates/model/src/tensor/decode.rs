@@ -24,6 +24,27 @@ impl OffsetBlock {
     }
 }
 
+/// 32 weights, each `scale * quant`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SignedBlock {
+    /// The weight of quant 1.
+    pub scale: f32,
+    /// Any byte, -128 included.
+    pub quants: [i8; 32],
+}
+
+impl SignedBlock {
+    fn expand(&self, out: &mut [f32]) {
+        for (out, &quant) in out.iter_mut().zip(&self.quants) {
+            *out = self.scale * f32::from(quant);
+        }
+    }
+}
+
+/// What a nibble of IQ4_NL or IQ4_XS stands for.
+const IQ4_LEVELS: [i8; 16] =
+    [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113];
+
 /// Expands `bytes`, a whole number of blocks, into `out`, which has room for exactly those.
 pub(super) fn decode(dtype: Dtype, bytes: &[u8], out: &mut [f32]) {
     let expand_block: fn(&[u8], &mut [f32]) = match dtype {
@@ -31,13 +52,17 @@ pub(super) fn decode(dtype: Dtype, bytes: &[u8], out: &mut [f32]) {
         Dtype::F16 => return halves(bytes, out),
         Dtype::Bf16 => return brain_floats(bytes, out),
         Dtype::Q8_0 => q8_0,
-        Dtype::Q4_0 => |block, out| centred(half(block, 0), nibbles(&block[2..]), 8, out),
-        Dtype::Q5_0 => |block, out| centred(half(block, 0), five_bits(&block[2..]), 16, out),
+        Dtype::Q4_0 => |block, out| q4_0(block).expand(out),
+        Dtype::Q5_0 => |block, out| q5_0(block).expand(out),
         Dtype::Q4_1 => |block, out| q4_1(block).expand(out),
         Dtype::Q5_1 => q5_1,
         Dtype::Q4K => q4_k,
         Dtype::Q5K => q5_k,
         Dtype::Q6K => q6_k,
+        Dtype::Q2K => q2_k,
+        Dtype::Q3K => |block, out| expand_groups(q3_k_group, block, out),
+        Dtype::Iq4Nl => |block, out| iq4_nl(block).expand(out),
+        Dtype::Iq4Xs => |block, out| expand_groups(iq4_xs_group, block, out),
     };
     let blocks = bytes.chunks_exact(dtype.block_bytes());
     for (block, out) in blocks.zip(out.chunks_exact_mut(dtype.block_len())) {
@@ -53,6 +78,24 @@ pub(super) fn offset_block(dtype: Dtype, row: &[u8], index: usize) -> Option<Off
             Some(k_group(block, &block[16..], index % 8))
         }
         _ => None,
+    }
+}
+
+pub(super) fn signed_block(dtype: Dtype, row: &[u8], index: usize) -> Option<SignedBlock> {
+    let block = || &row[index * 32 / dtype.block_len() * dtype.block_bytes()..];
+    match dtype {
+        Dtype::Q4_0 => Some(q4_0(block())),
+        Dtype::Q5_0 => Some(q5_0(block())),
+        Dtype::Q3K => Some(q3_k_group(block(), index % 8)),
+        Dtype::Iq4Nl => Some(iq4_nl(block())),
+        Dtype::Iq4Xs => Some(iq4_xs_group(block(), index % 8)),
+        _ => None,
+    }
+}
+
+fn expand_groups(read: fn(&[u8], usize) -> SignedBlock, block: &[u8], out: &mut [f32]) {
+    for (group, out) in out.chunks_exact_mut(32).enumerate() {
+        read(block, group).expand(out);
     }
 }
 
@@ -95,10 +138,13 @@ fn five_bits(bytes: &[u8]) -> [u8; 32] {
     quants
 }
 
-fn centred(scale: f32, quants: [u8; 32], zero: i8, out: &mut [f32]) {
-    for (out, quant) in out.iter_mut().zip(quants) {
-        *out = scale * f32::from(quant as i8 - zero);
-    }
+fn q4_0(block: &[u8]) -> SignedBlock {
+    SignedBlock { scale: half(block, 0), quants: nibbles(&block[2..]).map(|quant| quant as i8 - 8) }
+}
+
+fn q5_0(block: &[u8]) -> SignedBlock {
+    let quants = five_bits(&block[2..]).map(|quant| quant as i8 - 16);
+    SignedBlock { scale: half(block, 0), quants }
 }
 
 fn q8_0(block: &[u8], out: &mut [f32]) {
@@ -164,4 +210,53 @@ fn q6_k(block: &[u8], out: &mut [f32]) {
             *out = scale * f32::from(quant as i8 - 32);
         }
     }
+}
+
+/// The two low bits of a weight of Q2_K or Q3_K. Each 32 bytes hold 128 weights.
+fn bit_pair(bytes: &[u8], weight: usize) -> u8 {
+    bytes[weight / 128 * 32 + weight % 32] >> (weight / 32 % 4 * 2) & 3
+}
+
+/// 16 bytes of a scale and a minimum each, 64 of bit pairs, and two halves that multiply the first.
+fn q2_k(block: &[u8], out: &mut [f32]) {
+    for (group, out) in out.chunks_exact_mut(16).enumerate() {
+        let scale = half(block, 80) * f32::from(block[group] & 15);
+        let minimum = half(block, 82) * f32::from(block[group] >> 4);
+        for (out, weight) in out.iter_mut().zip(group * 16..) {
+            *out = scale * f32::from(bit_pair(&block[16..], weight)) - minimum;
+        }
+    }
+}
+
+/// One of the eight groups of a Q3_K block: 32 bytes of third bits, 64 of bit pairs, sixteen
+/// six-bit scales in 12 bytes, and a half that multiplies them.
+fn q3_k_group(block: &[u8], group: usize) -> SignedBlock {
+    let scales = [2 * group, 2 * group + 1].map(|index| {
+        let low = block[96 + index % 8] >> (index / 8 * 4) & 15;
+        let high = block[104 + index % 4] >> (index / 4 * 2) & 3;
+        (low | high << 4) as i8 - 32
+    });
+    // A scale times a quant runs from -124 to 128, so only its negative fits a byte.
+    let negated = |i: usize| {
+        let bits = bit_pair(&block[32..], group * 32 + i) | (block[i] >> group & 1) << 2;
+        scales[i / 16] * (4 - bits as i8)
+    };
+    SignedBlock { scale: -half(block, 108), quants: std::array::from_fn(negated) }
+}
+
+fn iq4_levels(bytes: &[u8]) -> [i8; 32] {
+    nibbles(bytes).map(|level| IQ4_LEVELS[usize::from(level)])
+}
+
+fn iq4_nl(block: &[u8]) -> SignedBlock {
+    SignedBlock { scale: half(block, 0), quants: iq4_levels(&block[2..]) }
+}
+
+/// One of the eight groups of an IQ4_XS block: a half, the upper two bits and then the lower four
+/// of the groups' scales, and 128 bytes of nibbles.
+fn iq4_xs_group(block: &[u8], group: usize) -> SignedBlock {
+    let high = block[2 + group / 4] >> (group % 4 * 2) & 3;
+    let low = block[4 + group / 2] >> (group % 2 * 4) & 15;
+    let scale = half(block, 0) * f32::from((low | high << 4) as i8 - 32);
+    SignedBlock { scale, quants: iq4_levels(&block[8 + group * 16..]) }
 }

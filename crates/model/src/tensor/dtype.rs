@@ -40,6 +40,18 @@ pub enum Dtype {
     /// 256 six-bit numbers, with a scale for each 16.
     #[strum(serialize = "q6_k")]
     Q6K,
+    /// 256 two-bit numbers, with a scale and an offset for each 16.
+    #[strum(serialize = "q2_k")]
+    Q2K,
+    /// 256 three-bit numbers, with a scale for each 16.
+    #[strum(serialize = "q3_k")]
+    Q3K,
+    /// 32 nibbles that pick from 16 uneven levels, and a scale.
+    #[strum(serialize = "iq4_nl")]
+    Iq4Nl,
+    /// 256 nibbles that pick from the same levels, with a scale for each 32.
+    #[strum(serialize = "iq4_xs")]
+    Iq4Xs,
 }
 
 impl Dtype {
@@ -50,8 +62,8 @@ impl Dtype {
     pub const fn block_len(self) -> usize {
         match self {
             Self::F32 | Self::F16 | Self::Bf16 => 1,
-            Self::Q8_0 | Self::Q4_0 | Self::Q4_1 | Self::Q5_0 | Self::Q5_1 => 32,
-            Self::Q4K | Self::Q5K | Self::Q6K => 256,
+            Self::Q8_0 | Self::Q4_0 | Self::Q4_1 | Self::Q5_0 | Self::Q5_1 | Self::Iq4Nl => 32,
+            Self::Q2K | Self::Q3K | Self::Q4K | Self::Q5K | Self::Q6K | Self::Iq4Xs => 256,
         }
     }
 
@@ -68,6 +80,10 @@ impl Dtype {
             Self::Q4K => 144,
             Self::Q5K => 176,
             Self::Q6K => 210,
+            Self::Q2K => 84,
+            Self::Q3K => 110,
+            Self::Iq4Nl => 18,
+            Self::Iq4Xs => 136,
         }
     }
 

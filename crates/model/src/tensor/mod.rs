@@ -4,7 +4,7 @@ mod decode;
 mod dtype;
 mod encode;
 
-pub use decode::OffsetBlock;
+pub use decode::{OffsetBlock, SignedBlock};
 pub use dtype::Dtype;
 pub(crate) use encode::encode;
 
@@ -97,10 +97,16 @@ impl Tensor {
 
     /// Weights `32 * block..32 * (block + 1)` of a Q4_1 or Q4_K row, unrounded; otherwise `None`.
     pub fn offset_block(&self, row: usize, block: usize) -> Option<OffsetBlock> {
-        if row >= self.rows || block >= self.cols / 32 {
-            return None;
-        }
-        decode::offset_block(self.dtype, self.row(row), block)
+        decode::offset_block(self.dtype, self.row_with(row, block)?, block)
+    }
+
+    /// The same of a Q4_0, Q5_0, Q3_K, IQ4_NL or IQ4_XS row, whose weights are a scale times bytes.
+    pub fn signed_block(&self, row: usize, block: usize) -> Option<SignedBlock> {
+        decode::signed_block(self.dtype, self.row_with(row, block)?, block)
+    }
+
+    fn row_with(&self, row: usize, block: usize) -> Option<&[u8]> {
+        (row < self.rows && block < self.cols / 32).then(|| self.row(row))
     }
 }
 

@@ -61,6 +61,20 @@ fn offset_blocks_hold_the_weights_exactly() {
 }
 
 #[test]
+fn signed_blocks_hold_the_weights_exactly() {
+    for dtype in [Dtype::Q4_0, Dtype::Q5_0, Dtype::Q3K, Dtype::Iq4Nl, Dtype::Iq4Xs] {
+        let (tensor, expected) = sample(dtype);
+        let blocks = tensor.cols() / 32;
+        for (index, expected) in expected.chunks(32).enumerate() {
+            let block = tensor.signed_block(index / blocks, index % blocks).unwrap();
+            assert_eq!(block.quants.map(|quant| block.scale * f32::from(quant)), expected);
+        }
+        assert_eq!(tensor.signed_block(0, blocks), None);
+    }
+    assert_eq!(sample(Dtype::Q2K).0.signed_block(0, 0), None);
+}
+
+#[test]
 fn rounding_errs_by_no_more_than_the_step() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..40 {

@@ -91,14 +91,14 @@ fn what_would_be_ignored_is_refused_by_name() {
         replace(&mut bytes, old, new);
         bytes
     };
-    let mut q3_k = gguf_bytes(&open("qwen2"));
-    let type_at = find(&q3_k, "token_embd.weight") + "token_embd.weight".len() + 4 + 16;
-    q3_k[type_at] = 11;
+    let mut iq3_s = gguf_bytes(&open("qwen2"));
+    let type_at = find(&iq3_s, "token_embd.weight") + "token_embd.weight".len() + 4 + 16;
+    iq3_s[type_at] = 21;
     for (bytes, name) in [
         (renamed("qwen2", "mamba"), "architecture `mamba`"),
         (renamed("gpt2", "rwkv"), "SentencePiece"),
         (renamed("blk.0.attn_q.bias", "blk.0.ffn_up.bias"), "the tensor `blk.0.attn_k.bias`"),
-        (q3_k, "Q3_K"),
+        (iq3_s, "IQ3"),
         (with_key("qwen2.rope.scaling.type", 8, &text("yarn")), "`yarn`"),
         (with_key("qwen2.attention.sliding_window", 4, &8u32.to_le_bytes()), "sliding window"),
         (with_key("qwen2.expert_count", 4, &8u32.to_le_bytes()), "experts"),
