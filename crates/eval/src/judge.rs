@@ -1,6 +1,6 @@
 //! Asking a model whether an answer means the same as a gold one.
 
-use hopscotch_agent::{Call, Policy, Prompt, Result, Role, Turn, metrics};
+use hopscotch_agent::{Call, Error, Policy, Prompt, Result, Role, Turn, metrics};
 use serde::{Deserialize, Serialize};
 
 use crate::Item;
@@ -20,6 +20,12 @@ const EXAMPLES: [[&str; 4]; 6] = [
 /// These keep a prompt well inside a small context.
 const MOST_ALIASES: usize = 5;
 const MOST_CHARACTERS: usize = 600;
+const QUOTED_CHARACTERS: usize = 80;
+/// Room for a word in quotes or in bold.
+const VERDICT_TOKENS: usize = 3;
+/// Room for a served model whose thinking is not marked until it ends.
+const UNMARKED_THINKING_TOKENS: usize = 2048;
+const REMINDER: &str = "Reply with one word: Yes or No.";
 
 /// An answer that no rule could accept, to be put to a judge.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,8 +48,41 @@ pub struct Verdict {
     pub answer: String,
     /// What the judge wrote.
     pub reply: String,
-    /// Whether that was a yes. A reply that is neither yes nor no is a no.
-    pub same: bool,
+    /// Whether that was a yes. `None` if it was neither a yes nor a no.
+    pub same: Option<bool>,
+}
+
+/// What a judge wrote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ruling {
+    /// Its words.
+    pub reply: String,
+}
+
+impl Ruling {
+    /// Whether it starts with a yes. `None` if it starts with neither a yes nor a no.
+    pub fn is_yes(&self) -> Option<bool> {
+        let after_thought = self.reply.rsplit("</think>").next()?;
+        after_thought
+            .split(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty())
+            .and_then(metrics::verdict)
+    }
+
+    /// As [`Self::is_yes`], for work that cannot go on without a verdict.
+    pub fn required(&self) -> Result<bool> {
+        let said: String = self.reply.trim().chars().take(QUOTED_CHARACTERS).collect();
+        let problem = || format!("the judge said neither yes nor no, but {said:?}");
+        self.is_yes().ok_or_else(|| Error::Refused(problem().into()))
+    }
+}
+
+impl Verdict {
+    /// Release 0.1.0 stored a no where a judge had only begun to think.
+    pub(crate) fn decision(&self) -> Option<bool> {
+        let reply = self.reply.trim();
+        self.same.filter(|&same| same || !(reply.is_empty() || reply.starts_with("<think>")))
+    }
 }
 
 impl Case {
@@ -68,7 +107,8 @@ impl Case {
         let examples =
             EXAMPLES.map(|[asked, gold, answer, mark]| (request(asked, gold, answer), mark));
         let case = request(&self.question, &self.golds, &self.answer);
-        let (same, reply) = ask_judge(policy, INSTRUCTION, &examples, &case).await?;
+        let ruling = ask_judge(policy, INSTRUCTION, &examples, &case).await?;
+        let (same, reply) = (ruling.is_yes(), ruling.reply);
         let (question, answer) = (self.question.clone(), self.answer.clone());
         Ok(Verdict { key: self.key(judge), judge: judge.to_owned(), question, answer, reply, same })
     }
@@ -79,25 +119,33 @@ impl Case {
     }
 }
 
-/// Puts `case` to a judge, after `examples` of cases and their replies. Gives whether it said yes,
-/// and what it wrote. A reply that does not start with a yes is a no.
+/// Puts `case` to a judge, after `examples` of cases and their replies. One that says neither yes
+/// nor no is asked once more.
 pub async fn ask_judge(
     judge: &dyn Policy,
     instruction: &str,
     examples: &[(String, &str)],
     case: &str,
-) -> Result<(bool, String)> {
+) -> Result<Ruling> {
     // All of it goes as plain text, so that an answer or a passage cannot end its turn.
     let (turn, mut prompt) = (|role, text: &str| Turn::text(role, text), Prompt::default());
     prompt.turns.push(turn(Role::System, instruction));
     for (case, reply) in examples {
         prompt.turns.extend([turn(Role::User, case), turn(Role::Assistant, reply)]);
     }
-    prompt.turns.push(turn(Role::User, case));
-    // Three tokens have room for a word in quotes or in bold.
-    let reply = judge.reply(Call::new(prompt, 3), &mut |_| {}).await?.text;
-    let first_word = reply.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-    Ok((first_word.and_then(metrics::verdict) == Some(true), reply))
+    let ask = async |case: &str, max_tokens| {
+        let mut prompt = prompt.clone();
+        prompt.turns.push(turn(Role::User, case));
+        let reply = judge.reply(Call::new(prompt, max_tokens), &mut |_| {}).await?.text;
+        Ok(Ruling { reply })
+    };
+    let first = ask(case, VERDICT_TOKENS).await?;
+    if first.is_yes().is_some() {
+        return Ok(first);
+    }
+    let is_served = judge.context().is_none();
+    let max_tokens = if is_served { UNMARKED_THINKING_TOKENS } else { VERDICT_TOKENS };
+    ask(&format!("{case}\n{REMINDER}"), max_tokens).await
 }
 
 fn request(question: &str, golds: &str, answer: &str) -> String {

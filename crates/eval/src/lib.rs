@@ -32,7 +32,7 @@ pub use bootstrap::interval;
 pub use compare::{Comparison, Difference, Paired};
 pub use episode::{Episode, Outcome};
 pub use item::Item;
-pub use judge::{Case, Verdict, ask_judge};
+pub use judge::{Case, Ruling, Verdict, ask_judge};
 pub use metric::{ByMetric, Metric};
 pub use score::{Scored, ScoresAtK};
 pub use scorer::{Manifest, Scorer, Settings};

@@ -73,9 +73,11 @@ impl Scorer {
         self.attempts.insert((episode.key.clone(), episode.sample), episode.into());
     }
 
-    /// Adds a judge's decision.
+    /// Adds a judge's decision. Where it reached none, the answer stays unjudged.
     pub fn add_verdict(&mut self, verdict: Verdict) {
-        self.verdicts.insert(verdict.key, verdict.same);
+        if let Some(same) = verdict.decision() {
+            self.verdicts.insert(verdict.key, same);
+        }
     }
 
     /// Whether the latest try at this sample ended in an error.
@@ -97,7 +99,7 @@ impl Scorer {
         unplayed
     }
 
-    /// The answers that the manifest's judge has yet to see.
+    /// The answers that the manifest's judge has yet to decide.
     pub fn unjudged(&self) -> Vec<Case> {
         let Some(judge) = &self.manifest.judge else { return Vec::new() };
         let mut seen = HashSet::new();

@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use super::Args;
 use super::folder::Ledger;
 use crate::models::load_named;
-use crate::report::{Unit, progress};
+use crate::report::{Unit, excerpt, progress, warn};
 
 pub async fn judge(judge: &str, args: &Args, ledger: &mut Ledger) -> Result<()> {
     let cases = ledger.run.unjudged();
@@ -18,9 +18,20 @@ pub async fn judge(judge: &str, args: &Args, ledger: &mut Ledger) -> Result<()> 
     let mut progress = progress("Judging", Unit::Items);
     let decisions = stream::iter(&cases).map(|case| case.decide(judge, &*policy));
     let mut verdicts = decisions.buffer_unordered(args.batch).enumerate();
+    let mut undecided = Vec::new();
     while let Some((place, verdict)) = verdicts.next().await {
-        ledger.add_verdict(verdict.with_context(|| format!("{judge} could not judge"))?)?;
+        let verdict = verdict.with_context(|| format!("{judge} could not judge"))?;
+        undecided.extend(verdict.same.is_none().then(|| excerpt(&verdict.reply, 80)));
+        ledger.add_verdict(verdict)?;
         progress(place as u64 + 1, cases.len() as u64);
+    }
+    if let Some(first) = undecided.first() {
+        warn(format_args!(
+            "{judge} said neither yes nor no to {} of {} answers, so there is no `judged` score. \
+             It first said \"{first}\". Name another judge, or set `same` in the run's verdicts.jsonl.",
+            undecided.len(),
+            cases.len()
+        ));
     }
     Ok(())
 }

@@ -159,10 +159,10 @@ fn a_judge_is_added_to_a_finished_run_without_replaying_it() {
     assert!(eval(&sandbox, "--out run --limit 2 --json").json()["judged"].is_null());
     let traces = sandbox.read("run/traces.jsonl");
     let judged = eval(&sandbox, "--out run --limit 2 --json --judge model").json();
-    assert_eq!(pick(&judged, "judge judged"), json!(["model", 0.0]));
+    assert_eq!(pick(&judged, "judge judged"), json!(["model", null]));
 
     let mut verdicts = lines(&sandbox, "run/verdicts.jsonl");
-    verdicts[0]["same"] = json!(true);
+    (verdicts[0]["same"], verdicts[1]["same"]) = (json!(true), json!(false));
     write_lines(&sandbox, "run/verdicts.jsonl", &verdicts);
     assert_eq!(eval(&sandbox, "--out run --limit 2 --json --judge model").json()["judged"], 0.5);
     assert_eq!(sandbox.read("run/traces.jsonl"), traces);

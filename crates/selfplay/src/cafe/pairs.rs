@@ -103,7 +103,7 @@ fn words(text: &str) -> HashSet<String> {
 }
 
 impl Pair<'_> {
-    /// Asks `judge` whether the chosen feedback is the better. A reply that is not a yes is a no.
+    /// Asks `judge` whether the chosen feedback is the better. It is an error if it will not say.
     pub async fn is_sound(&self, judge: &dyn Policy) -> Result<bool> {
         let before =
             self.success.events.iter().take_while(|it| !matches!(it, Event::Feedback { .. }));
@@ -118,6 +118,6 @@ impl Pair<'_> {
             self.chosen.text.trim(),
             self.rejected.text.trim(),
         );
-        Ok(ask_judge(judge, INSTRUCTION, &[], &case).await?.0)
+        ask_judge(judge, INSTRUCTION, &[], &case).await?.required()
     }
 }

@@ -31,8 +31,8 @@ pub struct Candidate {
     pub episodes: usize,
     /// What the judges were shown of its first episode.
     pub evidence: Vec<Passage>,
-    /// Each judge's vote, in their order.
-    pub votes: Vec<bool>,
+    /// Each judge's vote, in their order. `None` for one that said neither yes nor no.
+    pub votes: Vec<Option<bool>>,
 }
 
 /// How much each step of mining left.
@@ -79,7 +79,7 @@ impl Mined {
 impl Candidate {
     /// How many judges found that the evidence supports it.
     pub fn yes_votes(&self) -> usize {
-        self.votes.iter().filter(|&&vote| vote).count()
+        self.votes.iter().filter(|&&vote| vote == Some(true)).count()
     }
 }
 

@@ -99,7 +99,7 @@ pub async fn mine<P: Policy>(
     let mut candidates = filter::candidates(question, &traces, &judges[0]).await?;
     let polls = candidates.iter_mut().map(async |candidate| {
         let votes = judges.iter().map(|judge| vote::vote(judge, asked, candidate));
-        candidate.votes = try_join_all(votes).await?;
+        candidate.votes = vote::count(&try_join_all(votes).await?, needed)?;
         Ok(())
     });
     try_join_all(polls).await?;

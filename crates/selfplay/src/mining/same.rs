@@ -3,7 +3,7 @@
 use hopscotch_agent::metrics::{is_correct, parse_number};
 use hopscotch_agent::{Policy, Result};
 use hopscotch_data::has_words;
-use hopscotch_eval::{Case, Item};
+use hopscotch_eval::{Case, Item, Ruling};
 
 /// Whether `answer` matches an alias, or is a longer or a shorter form of one, as a surname is.
 pub(super) fn by_rule(answer: &str, aliases: &[String]) -> bool {
@@ -24,7 +24,9 @@ pub(super) async fn by_judge(
     let mut item = Item::default();
     (item.question, item.golden_answers) = (question.to_owned(), aliases.to_vec());
     match Case::new(&item, answer) {
-        Some(case) => Ok(case.decide(&judge.info().model, judge).await?.same),
+        Some(case) => {
+            Ruling { reply: case.decide(&judge.info().model, judge).await?.reply }.required()
+        }
         None => Ok(is_correct(answer, aliases)),
     }
 }

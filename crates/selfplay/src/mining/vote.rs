@@ -1,7 +1,7 @@
 //! Asking a judge whether an answer's evidence supports it.
 
 use hopscotch_agent::{Policy, Result};
-use hopscotch_eval::ask_judge;
+use hopscotch_eval::{Ruling, ask_judge};
 
 use super::Candidate;
 
@@ -51,13 +51,23 @@ pub(super) async fn vote(
     judge: &dyn Policy,
     question: &str,
     candidate: &Candidate,
-) -> Result<bool> {
+) -> Result<Ruling> {
     let examples = EXAMPLES.map(|[text, asked, answer, vote]| (request(text, asked, answer), vote));
     let passages =
         candidate.evidence.iter().map(|found| format!("{}: {}", found.title, found.text));
     let text = passages.collect::<Vec<_>>().join("\n");
     let case = request(&text, question, &candidate.answer);
-    Ok(ask_judge(judge, INSTRUCTION, &examples, &case).await?.0)
+    ask_judge(judge, INSTRUCTION, &examples, &case).await
+}
+
+/// Each judge's vote. One that says neither yes nor no abstains, unless the result hangs on it.
+pub(super) fn count(rulings: &[Ruling], needed: usize) -> Result<Vec<Option<bool>>> {
+    let votes: Vec<_> = rulings.iter().map(Ruling::is_yes).collect();
+    let [yes, no] = [true, false].map(|side| votes.iter().filter(|&&it| it == Some(side)).count());
+    if yes < needed && votes.len() - no >= needed {
+        rulings.iter().try_for_each(|ruling| ruling.required().map(drop))?;
+    }
+    Ok(votes)
 }
 
 fn request(text: &str, question: &str, answer: &str) -> String {

@@ -124,6 +124,6 @@ fn only_a_yes_from_the_judge_keeps_a_pair() {
     let group = group([advised(1, "look", &["Search on"]), advised(0, "look", &["Stop here"])]);
     let pair = pairs(&group, &Matching::default())[0];
     let kept = [" Yes.", "No", "Perhaps"]
-        .map(|reply| pollster::block_on(pair.is_sound(&script(&[reply]))).unwrap());
-    assert_eq!(kept, [true, false, false]);
+        .map(|reply| pollster::block_on(pair.is_sound(&script(&[reply]))).ok());
+    assert_eq!(kept, [Some(true), Some(false), None]);
 }

@@ -33,6 +33,15 @@ fn play(
     votes: &[&str],
     same: &[[&str; 2]],
 ) -> (Mined, Vec<String>) {
+    try_to_play(method, samplers, votes, same).unwrap()
+}
+
+fn try_to_play(
+    method: Method,
+    samplers: &[&[&'static str]],
+    votes: &[&str],
+    same: &[[&str; 2]],
+) -> hopscotch_agent::Result<(Mined, Vec<String>)> {
     let settings = Settings { samples: samplers[0].len(), votes: None };
     let episodes = samplers.concat();
     let policy = |number: u64| {
@@ -56,7 +65,7 @@ fn play(
     };
     let judges: Vec<_> = votes.iter().map(judge).collect();
     let mined = pollster::block_on(mine(&asked(), &samplers, &judges, &World::whole(), &settings));
-    (mined.unwrap(), heard.take())
+    Ok((mined?, heard.take()))
 }
 
 fn found(samplers: &[&[&'static str]], same: &[[&str; 2]]) -> Vec<Vec<String>> {
@@ -64,12 +73,15 @@ fn found(samplers: &[&[&'static str]], same: &[[&str; 2]]) -> Vec<Vec<String>> {
 }
 
 #[test]
-fn three_votes_of_four_keep_an_answer_and_an_unreadable_vote_is_a_no() {
+fn three_votes_of_four_keep_an_answer_and_an_unreadable_vote_decides_nothing() {
     let kept =
         |votes: [&str; 4]| play(Method::Rag, &[&[GOLD, OTHER]], &votes, &[]).0.alternatives.len();
     assert_eq!(kept(["Yes", "yes.", "**Yes**", "No"]), 1);
     assert_eq!(kept(["Yes", "Yes", "No", "No"]), 0);
-    assert_eq!(kept(["Yes", "Yes", "Perhaps yes", ""]), 0);
+    assert_eq!(kept(["Yes", "Yes", "Yes", ""]), 1);
+    assert_eq!(kept(["Yes", "No", "No", ""]), 0);
+    let open = try_to_play(Method::Rag, &[&[GOLD, OTHER]], &["Yes", "Yes", "No", "Perhaps"], &[]);
+    assert!(open.unwrap_err().to_string().contains("Perhaps"));
 }
 
 #[test]
