@@ -100,9 +100,16 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Whether one try finds the file.
+    /// Whether one try finds the file. A rate limit is waited out, since it shows that the hub is there.
     pub fn answers_for(&self, name: &str) -> bool {
-        let chain = self.follow(Method::HEAD, &self.file_url("main", name), 0);
+        let chain = retrying(|| {
+            self.follow(Method::HEAD, &self.file_url("main", name), 0).map_err(|error| match error
+                .downcast_ref()
+            {
+                Some(Transient { resets_in: Some(_), .. }) => error,
+                _ => anyhow!("{error}"),
+            })
+        });
         chain.is_ok_and(|chain| chain.last().is_some_and(|last| last.status() != 404))
     }
 
@@ -204,7 +211,7 @@ impl<'a> Client<'a> {
             200..300 | 404 => Ok(()),
             401 | 403 if is_hub => bail!(Refused(format!(
                 "{host} answered {status}: the repository is misspelt, private or gated, or \
-                 HF_TOKEN is wrong"
+                 HF_TOKEN is missing or wrong"
             ))),
             451 => bail!(Refused(format!("{host} answered {status}"))),
             _ => bail!("{host} answered {status}"),
