@@ -109,6 +109,7 @@ def fleet_checks(hopscotch: str, first: str, tools: str, gguf: Path) -> dict[str
     for name, options in commands.items():
         log = gguf.with_name(f"{name}.log")
         with serving(tools, gguf, log) as (second, url):
+            os.environ["HOPSCOTCH_API_KEYS"] = f"{first}={KEY},{url}={KEY}"
             run(hopscotch, "generate", "Hi", "--max-tokens=1", "--model", url)
             both = f"{first},{url}"
             command = [hopscotch, name, QUESTIONS, "--method=rag", *SEARCH, *options, "--json"]

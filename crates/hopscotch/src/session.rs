@@ -11,7 +11,7 @@ use crate::models::{DecoderPlan, ModelInfo, check_named, load_named};
 use crate::options::{ModelArgs, SamplingArgs};
 use crate::prompts::load_pack;
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
-use crate::server::Server;
+use crate::server::{Server, check_keys};
 
 /// The cache that each episode in a batch is given: a typical prompt and its reply.
 const TOKENS_AN_EPISODE: usize = 1024;
@@ -102,6 +102,7 @@ impl Options {
             "only the feedback method has a critic; add --method feedback, or leave --critic out"
         );
         self.sampling.with_seed(0).check()?;
+        check_keys(self.model.model.iter().chain(&self.critic))?;
         self.critic.as_deref().map(check_named).transpose().context("--critic")?;
         let (retrieval, device) = (RetrievalPlan::new(&self.retrieval)?, &self.model.device);
         let load_retriever = async || match method.searches() {

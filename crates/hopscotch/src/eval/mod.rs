@@ -19,7 +19,7 @@ use crate::models::check_judge;
 use crate::options::{positive, up_to};
 use crate::report::note;
 use crate::retrieval::RetrievalPlan;
-use crate::server::{Address, Server};
+use crate::server::{Address, Server, check_keys};
 use folder::Ledger;
 pub use folder::read;
 pub(crate) use questions::check_about_sample;
@@ -172,6 +172,9 @@ fn check(args: &Args) -> Result<()> {
         args.batch <= MOST_ON_AN_ENGINE || args.session.model.server()?.is_some(),
         "--batch takes a whole number from 1 to {MOST_ON_AN_ENGINE}, unless --model names servers"
     );
+    check_keys(
+        [&args.session.model.model, &args.session.critic, &args.judge].into_iter().flatten(),
+    )?;
     args.judge.as_deref().map_or(Ok(()), check_judge)
 }
 

@@ -7,7 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::env::{self, text, trimmed};
+use crate::server::Url;
 
+const HUB: &str = "https://huggingface.co";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where the hub and its cache are, and how to talk to it.
@@ -37,16 +39,20 @@ impl Settings {
         let assets = env::path("HF_ASSETS_CACHE")
             .or_else(|| Some(home.as_ref()?.join("assets")))
             .unwrap_or_else(|| cache.with_file_name("assets"));
-        let token_file = env::path("HF_TOKEN_PATH").or_else(|| Some(home?.join("token")));
+        let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| HUB.to_owned());
+        let endpoint = endpoint.trim_end_matches('/').to_owned();
+        // What `hf auth login` stored is the hub's own. A mirror gets only a token named for it.
+        let is_hub = Url::parse(&endpoint).is_some_and(|url| url.host() == HUB);
+        let stored = home.filter(|_| is_hub).map(|home| home.join("token"));
+        let token_file = env::path("HF_TOKEN_PATH").or(stored);
         let token = text("HF_TOKEN")
             .or_else(|| text("HUGGING_FACE_HUB_TOKEN"))
             .or_else(|| trimmed(&fs::read_to_string(token_file?).ok()?));
-        let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
         Ok(Self {
             cache,
             assets,
             data_mirror: text("HOPSCOTCH_DATA_MIRROR").map(|url| url.trim_end_matches('/').into()),
-            endpoint: endpoint.trim_end_matches('/').to_owned(),
+            endpoint,
             token: token.filter(|_| !switch("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
             offline: switch("HF_HUB_OFFLINE"),
             metadata_timeout: timeout("HF_HUB_ETAG_TIMEOUT"),

@@ -130,6 +130,7 @@ fn check(args: &Args) -> Result<Settings> {
     );
     let mut settings = Settings { samples: args.samples, votes: args.votes };
     settings.votes = Some(settings.votes_needed(args.judges.len()).context("--votes")?);
+    crate::server::check_keys(args.models.iter().chain(&args.judges))?;
     args.models.iter().try_for_each(|name| check_named(name))?;
     args.judges.iter().try_for_each(|name| check_judge(name))?;
     Ok(settings)

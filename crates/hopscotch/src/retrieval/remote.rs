@@ -10,7 +10,7 @@ use hopscotch_agent::{self as agent, Passage, Retriever};
 use super::protocol::{Hit, PATH, Reply, Request};
 use crate::http::said;
 use crate::retry::{Transient, retrying};
-use crate::server::{Url, timeout, unanswered};
+use crate::server::{Key, Url, timeout, unanswered};
 
 const MOST_AT_ONCE: usize = 64;
 const MOST_BYTES: u64 = 256 << 20;
@@ -30,6 +30,8 @@ pub struct Remote {
 struct Client {
     agent: ureq::Agent,
     url: String,
+    /// Only one that is listed for its host: a lone key is a model server's.
+    key: Option<Key>,
 }
 
 /// No error repeats `text`, as it may hold a password.
@@ -48,7 +50,8 @@ pub fn parse_address(text: &str) -> Result<Url> {
 impl Remote {
     /// Searches once, so that a wrong address is found before any long work.
     pub fn connect(url: &Url) -> Result<Self> {
-        let client = Client { agent: url.agent(timeout()?), url: url.to_string() };
+        let (agent, key) = (url.agent(timeout()?), Key::listed(url)?);
+        let client = Client { agent, url: url.to_string(), key };
         client.search(vec!["hello".into()], 1)?;
         let (jobs, queue) = mpsc::channel();
         std::thread::Builder::new().spawn(move || work(&client, &queue))?;
@@ -105,7 +108,7 @@ impl Client {
         let reply: Reply = serde_json::from_str(&body).map_err(|_| {
             anyhow!(
                 "{url} sent no passages{}; check that it speaks Search-R1's {PATH}",
-                said(&body, None)
+                self.said(&body)
             )
         })?;
         let given = reply.result.len();
@@ -114,18 +117,28 @@ impl Client {
         Ok(reply.result.into_iter().map(passages).collect())
     }
 
+    fn said(&self, body: &str) -> String {
+        said(body, self.key.as_ref().map(|key| &*key.secret))
+    }
+
     fn post(&self, request: &str) -> Result<String> {
         let url = &self.url;
         let unreached = |error| Transient::new(unanswered(url, &error));
-        let sent = self.agent.post(url).content_type("application/json").send(request);
-        let mut response = sent.map_err(unreached)?;
+        let mut post = self.agent.post(url).content_type("application/json");
+        if let Some(key) = &self.key {
+            post = post.header("authorization", key.header());
+        }
+        let mut response = post.send(request).map_err(unreached)?;
         let body = response.body_mut().with_config().limit(MOST_BYTES).lossy_utf8(true);
         let (body, status) =
             (body.read_to_string().map_err(unreached)?, response.status().as_u16());
-        let problem = || format!("{url} answered {status}{}", said(&body, None));
+        let problem = || format!("{url} answered {status}{}", self.said(&body));
         match (status, Transient::of(&response, problem)) {
             (_, Some(failure)) => bail!(failure),
             (200..300, _) => Ok(body),
+            (401 | 403, _) => {
+                bail!("{}; give it a key in HOPSCOTCH_API_KEYS, as URL=KEY", problem())
+            }
             (404 | 405, _) => {
                 bail!("{url} answered {status}; check the URL, which usually ends in {PATH}")
             }

@@ -22,6 +22,8 @@ pub struct Address {
 pub struct Url {
     /// The scheme, the host and the port.
     origin: String,
+    /// The same in lower case, and with no port if it is the scheme's own.
+    host: String,
     /// With no slash at its end.
     pub path: String,
     pub is_loopback: bool,
@@ -73,11 +75,20 @@ impl Url {
         let uri: Uri = Some(text).filter(|text| !text.contains(['@', '?', '#']))?.parse().ok()?;
         let scheme = uri.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;
         let (authority, host) = (uri.authority()?, uri.host().filter(|host| !host.is_empty())?);
+        let usual_port = if scheme == "https" { 443 } else { 80 };
+        let port = authority.port_u16().filter(|&port| port != usual_port);
+        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
         (authority == host || authority.port_u16().is_some()).then(|| Self {
             origin: format!("{scheme}://{authority}"),
+            host: format!("{scheme}://{}{port}", host.to_lowercase()),
             path: uri.path().trim_end_matches('/').to_owned(),
             is_loopback: is_loopback(host),
         })
+    }
+
+    /// What a key belongs to.
+    pub fn host(&self) -> &str {
+        &self.host
     }
 
     pub fn chat_url(&self) -> String {

@@ -3,55 +3,84 @@
 use anyhow::{Result, bail};
 use hopscotch_agent::{Call, Finish, Generation, Role, Segment};
 use hopscotch_runtime::PolicyOptions;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
+
+use super::completion::Completion;
 
 /// OpenAI's limit. The reply is cut here at any others.
 const MOST_STOPS: usize = 4;
+/// A dialogue's begun reply holds whole passages, which are not worth writing again.
+const GO_ON: &str =
+    "Your reply has begun, as below. Write its last line again, and go on from there.";
+/// OpenAI's, for the models that take no other.
+const OWN_TEMPERATURE: f32 = 1.0;
 
-pub type Request = Map<String, Value>;
+pub type Body = Map<String, Value>;
 
-#[derive(Deserialize)]
-pub struct Completion {
-    pub model: Option<String>,
-    pub choices: Vec<Choice>,
+/// A call, before it is put in any one server's dialect.
+#[derive(Clone)]
+pub struct Request {
+    /// The model and the sampling.
+    pub fields: Body,
+    /// The begun reply.
+    pub start: String,
+    pub max_tokens: usize,
+    /// Roles, and what they said.
+    turns: Vec<(&'static str, String)>,
+    stops: Vec<String>,
 }
 
-#[derive(Deserialize)]
-pub struct Choice {
-    message: Message,
-    finish_reason: Option<String>,
-    /// vLLM's and SGLang's names for the stop string, or the end token, that ended the reply.
-    stop_reason: Option<Value>,
-    matched_stop: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    content: Option<String>,
-}
-
-pub fn request(call: &Call, model: Option<&str>, options: &PolicyOptions) -> Result<Request> {
-    let mut messages = Vec::new();
-    for turn in &call.prompt.turns {
-        let role = match turn.role {
-            Role::System => "system",
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        };
-        messages.push(json!({"role": role, "content": text(&turn.segments)?}));
+impl Request {
+    pub fn new(call: &Call, model: Option<&str>, options: &PolicyOptions) -> Result<Self> {
+        let mut turns = Vec::new();
+        for turn in &call.prompt.turns {
+            let role = match turn.role {
+                Role::System => "system",
+                Role::User => "user",
+                Role::Assistant => "assistant",
+            };
+            turns.push((role, text(&turn.segments)?));
+        }
+        let (fields, start) = (fields(call, model, options), text(&call.prompt.reply_start)?);
+        Ok(Self { fields, start, max_tokens: call.max_tokens, turns, stops: call.stop.clone() })
     }
-    let mut request = Request::new();
-    let mut set = |name: &str, value: Value| request.insert(name.to_owned(), value);
-    let start = text(&call.prompt.reply_start)?;
-    if !start.is_empty() {
-        messages.push(json!({"role": "assistant", "content": start}));
-        // Without these, vLLM closes the message and opens another.
-        set("continue_final_message", true.into());
-        set("add_generation_prompt", false.into());
+
+    pub fn names_model(&self) -> bool {
+        self.fields.contains_key("model")
     }
-    set("messages", messages.into());
-    set("max_tokens", call.max_tokens.into());
+
+    pub fn mentions(&self, words: &str) -> bool {
+        self.start.contains(words) || self.turns.iter().any(|(_, text)| text.contains(words))
+    }
+
+    /// Those of the stop strings that can be sent.
+    pub fn stops(&self, is_safe: impl Fn(&str) -> bool) -> Vec<&str> {
+        let stops = self.stops.iter().map(String::as_str).filter(|stop| is_safe(stop));
+        // A server that starts afresh would stop at its own opening of a code block.
+        stops.filter(|stop| !last_line(&self.start).contains(stop)).take(MOST_STOPS).collect()
+    }
+
+    pub fn messages_with_begun_reply(&self) -> Value {
+        messages(self.turns.iter().cloned().chain([("assistant", self.start.clone())]))
+    }
+
+    /// The last turn also asks the model to go on from the begun reply, if there is one.
+    pub fn messages_that_quote_begun_reply(&self) -> Value {
+        let mut turns = self.turns.clone();
+        if let Some((_, text)) = turns.last_mut().filter(|_| !self.start.is_empty()) {
+            *text = format!("{text}\n\n{GO_ON}\n\n{}", self.start);
+        }
+        messages(turns.into_iter())
+    }
+}
+
+fn messages(turns: impl Iterator<Item = (&'static str, String)>) -> Value {
+    turns.map(|(role, content)| json!({"role": role, "content": content})).collect()
+}
+
+fn fields(call: &Call, model: Option<&str>, options: &PolicyOptions) -> Body {
+    let mut fields = Body::new();
+    let mut set = |name: &str, value: Value| fields.insert(name.to_owned(), value);
     set("temperature", as_typed(options.temperature));
     // Some servers read a seed as a signed 32-bit number.
     set("seed", (options.seed_of_call(call.number) >> 33).into());
@@ -65,30 +94,23 @@ pub fn request(call: &Call, model: Option<&str>, options: &PolicyOptions) -> Res
         set("repetition_penalty", as_typed(call.repetition_penalty));
         set("repeat_penalty", as_typed(call.repetition_penalty));
     }
-    // A server that starts afresh would stop at its own opening of a code block.
-    let stops = call.stop.iter().filter(|stop| !last_line(&start).contains(*stop));
-    let stops: Vec<_> = stops.take(MOST_STOPS).collect();
-    if !stops.is_empty() {
-        set("stop", json!(stops));
-    }
-    Ok(request)
+    fields
 }
 
-pub fn generation(call: &Call, completion: &Completion) -> Result<Generation> {
-    let Some(choice) = completion.choices.first() else { bail!("the server's reply is empty") };
+pub fn generation(call: &Call, completion: &Completion, temperature: f32) -> Result<Generation> {
     let start = text(&call.prompt.reply_start)?;
-    let written = after(&start, choice.message.content.as_deref().unwrap_or_default());
+    let written = after(&start, &completion.content);
     let found = call.stop.iter().filter_map(|stop| Some((written.find(stop)?, stop)));
     let (written, stop) = match found.min() {
         Some((at, stop)) => (&written[..at], Some(stop)),
-        None if choice.finish_reason.as_deref() == Some("length") => {
-            return Ok(Generation::new(written, Finish::Length));
-        }
-        None => (written, stripped_stop(choice, &call.stop, &format!("{start}{written}"))),
+        None if completion.is_cut_short => (written, None),
+        None => (written, stripped_stop(completion, &call.stop, &format!("{start}{written}"))),
     };
-    let mut reply =
-        Generation::new(written, if stop.is_some() { Finish::Stop } else { Finish::End });
+    let unstopped = if completion.is_cut_short { Finish::Length } else { Finish::End };
+    let mut reply = Generation::new(written, stop.map_or(unstopped, |_| Finish::Stop));
     reply.stop = stop.cloned();
+    reply.temperature = if completion.has_own_temperature { OWN_TEMPERATURE } else { temperature };
+    reply.repetition_penalty = call.repetition_penalty;
     Ok(reply)
 }
 
@@ -103,8 +125,12 @@ fn after<'a>(start: &str, content: &'a str) -> &'a str {
 }
 
 /// The stop string that the server names, or else the tag that closes the one last left open.
-fn stripped_stop<'a>(choice: &Choice, stops: &'a [String], whole: &str) -> Option<&'a String> {
-    if let Some(named) = choice.stop_reason.as_ref().or(choice.matched_stop.as_ref()) {
+fn stripped_stop<'a>(
+    completion: &Completion,
+    stops: &'a [String],
+    whole: &str,
+) -> Option<&'a String> {
+    if let Some(named) = &completion.named_stop {
         return stops.iter().find(|stop| named == *stop);
     }
     let opened = |stop: &'a String| {
@@ -142,8 +168,8 @@ mod tests {
         let mut call = user_call("Hi", 9);
         call.prompt.reply_start.push(Segment::Template(start.into()));
         call.stop = stops.iter().map(|&stop| stop.into()).collect();
-        let completion = serde_json::from_value(json!({"choices": [choice]})).unwrap();
-        let reply = generation(&call, &completion).unwrap();
+        let completion = Completion::parse(&json!({"choices": [choice]}).to_string()).unwrap();
+        let reply = generation(&call, &completion, 0.0).unwrap();
         (reply.text, reply.finish, reply.stop)
     }
 

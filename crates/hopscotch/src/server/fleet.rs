@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 
 use super::Address;
-use super::chat::{Completion, Request};
+use super::chat::Request;
 use super::client::{Client, Failure};
+use super::completion::Completion;
 use crate::env;
 use crate::options::up_to;
 use crate::report::note;
@@ -162,7 +163,7 @@ impl Fleet {
         // llama-server may give its file's whole path.
         let own = completion.model.as_deref().and_then(|name| name.rsplit(['/', '\\']).next());
         let first = self.served.get_or_init(|| own.map(String::from)).as_deref();
-        if own == first || !self.is_shared() || request.contains_key("model") {
+        if own == first || !self.is_shared() || request.names_model() {
             return Ok(completion);
         }
         let [own, first] = [own, first].map(|name| name.unwrap_or("an unnamed model"));

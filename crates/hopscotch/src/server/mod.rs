@@ -3,7 +3,10 @@
 mod address;
 mod chat;
 mod client;
+mod completion;
+mod dialect;
 mod fleet;
+mod keys;
 mod pool;
 
 use std::rc::Rc;
@@ -15,11 +18,16 @@ use hopscotch_agent::{self as agent, Call, Generation, Policy, PolicyInfo, Promp
 use hopscotch_runtime::{LanguageModel, PolicyOptions};
 
 pub use address::{Address, Url};
+pub use keys::{Key, check_keys};
 
 use crate::report::note;
+use chat::Request;
 use client::Rejected;
 use fleet::Fleet;
 use pool::Pool;
+
+/// The fewest that OpenAI always takes, and enough for a thought to show.
+const GREETING_TOKENS: usize = 16;
 
 /// A server, or several with one model, that has answered once.
 #[derive(Clone)]
@@ -33,11 +41,14 @@ pub struct Server {
 }
 
 impl Server {
-    /// Asks for one token, so that a wrong address, key or name is found before any long work.
+    /// Greets it, so that a wrong address, key or name is found before any long work, and so is
+    /// a model that thinks.
     pub fn connect(address: Address) -> Result<Self> {
+        check_keys([&address.naming(None)])?;
         let fleet = Fleet::from_env(&address)?;
         let options = PolicyOptions::default();
-        let greeting = chat::request(&user_call("Hi", 1), address.model.as_deref(), &options)?;
+        let greeting =
+            Request::new(&user_call("Hi", GREETING_TOKENS), address.model.as_deref(), &options)?;
         let name = address.naming(fleet.greet(&greeting)?.as_deref());
         let pool = Rc::new(Pool::new(fleet)?);
         note(format_args!("Using {name}"));
@@ -91,11 +102,8 @@ impl Policy for Server {
 
 impl Server {
     async fn ask(&self, call: &Call) -> Result<Generation> {
-        let request = chat::request(call, self.model.as_deref(), &self.options)?;
-        let mut reply = chat::generation(call, &self.pool.send(request).await?)?;
-        reply.temperature = self.options.temperature;
-        reply.repetition_penalty = call.repetition_penalty;
-        Ok(reply)
+        let request = Request::new(call, self.model.as_deref(), &self.options)?;
+        chat::generation(call, &self.pool.send(request).await?, self.options.temperature)
     }
 }
 

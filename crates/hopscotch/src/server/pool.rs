@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, mpsc};
 use anyhow::{Context, Result};
 use futures::channel::oneshot;
 
-use super::chat::{Completion, Request};
+use super::chat::Request;
+use super::completion::Completion;
 use super::fleet::Fleet;
 
 type Job = (Request, oneshot::Sender<Result<Completion>>);

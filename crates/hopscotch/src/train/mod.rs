@@ -112,6 +112,7 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     let data = Data::read(&Directory::default(), &recipe, &pack)?;
     data.describe().for_each(note);
     let proposer = Choice::new(Some(&recipe.model), recipe.proposer_adapter.as_deref(), None)?;
+    crate::server::check_keys(&recipe.other_models())?;
     let named = recipe.other_models().iter().try_for_each(|name| check_named(name));
     named.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
     let retrieval = match data.searches() {

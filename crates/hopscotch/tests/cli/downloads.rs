@@ -169,7 +169,8 @@ fn the_token_goes_to_the_hub_and_not_where_it_redirects() {
         scene.hub.state().storage = Some(storage.url.clone());
         let mut command = scene.command(REPOSITORY);
         if from_file {
-            scene.sandbox.write("hf/token", "made-up\r\n");
+            scene.sandbox.write("token", "made-up\r\n");
+            command.env("HF_TOKEN_PATH", "token");
         } else {
             command.env("HF_TOKEN", "made-up");
         }

@@ -14,11 +14,14 @@ mod indexing;
 mod installing;
 #[cfg(unix)]
 mod interruptions;
+mod keys;
 mod library;
 mod mine;
 mod mock_hub;
 mod mock_server;
+mod model_files;
 mod models;
+mod rate_limits;
 mod real_models;
 mod released;
 mod retrieve;
@@ -27,6 +30,7 @@ mod search;
 mod serve;
 mod servers;
 mod site;
+mod thinking;
 #[cfg(feature = "train")]
 mod train;
 mod wikipedia;

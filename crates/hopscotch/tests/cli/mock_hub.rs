@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -19,6 +20,8 @@ pub enum Fault {
     None,
     /// Every request gets this status.
     Status(u16),
+    /// The first request gets 429, with this `RateLimit` header.
+    RateLimited(&'static str),
     /// Every request gets a login page.
     Portal,
     /// Downloads get a login page that does not say it is one.
@@ -37,6 +40,7 @@ pub struct Seen {
     pub method: String,
     pub path: String,
     pub headers: BTreeMap<String, String>,
+    pub at: Instant,
 }
 
 #[derive(Default)]
@@ -114,7 +118,7 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
         line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
     };
     let headers = lines.map_while(header).collect();
-    let request = Seen { method: words.next()?, path: words.next()?, headers };
+    let request = Seen { method: words.next()?, path: words.next()?, headers, at: Instant::now() };
     let mut state = state.lock().unwrap();
     state.seen.push(request.clone());
     let Reply { status, headers, body, sent } = reply(&request, &state);
@@ -130,6 +134,9 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
 fn reply(request: &Seen, state: &State) -> Reply {
     match state.fault {
         Fault::Status(status) => return Reply::new(status, "", b""),
+        Fault::RateLimited(quota) if state.seen.len() == 1 => {
+            return Reply::new(429, format!("ratelimit: {quota}\r\n"), b"");
+        }
         Fault::Portal => return Reply::new(200, "content-type: text/html\r\n", LOGIN_PAGE),
         Fault::DisguisedPortal if request.method == "GET" => {
             return Reply::new(200, "", LOGIN_PAGE);

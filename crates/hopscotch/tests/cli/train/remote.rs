@@ -42,14 +42,17 @@ fn a_proposer_takes_its_passages_from_a_file_beside_a_retrieval_server() {
 fn a_stage_spreads_over_servers_and_their_key_reaches_no_file_or_log() {
     const KEY: &str = "sk-made-up-5678";
     let sandbox = world("ambiguous", A2SEARCH);
-    let sound = MockServer::start(|_| says("<think>a</think><answer>red</answer>"));
+    let sound = MockServer::start(|_| says("<answer>red</answer>"));
     let dying = MockServer::start(|request| match request.number {
-        ..3 => says("<think>a</think><answer>red</answer>"),
+        ..3 => says("<answer>red</answer>"),
         _ => refuses("500 Oops", &format!("{KEY} broke me")),
     });
     let models = format!("mine.models=['{},{}']", dying.url, sound.url);
     let mut command = sandbox.command(&arguments("run", &[&models, "mine.method=rag"]));
-    let ran = run(command.env("HOPSCOTCH_API_KEY", KEY)).succeeds();
+    run(command.env("HOPSCOTCH_API_KEY", KEY)).fails_with(&["different hosts"]);
+    assert!(dying.requests().is_empty() && sound.requests().is_empty());
+    let keys = format!("{}={KEY},{}={KEY}", dying.url, sound.url);
+    let ran = run(command.env("HOPSCOTCH_API_KEYS", keys)).succeeds();
     assert_eq!(metrics(&sandbox, "run", "questions")[0]["funnel"]["sampled"], 16);
     assert!(ran.stderr.contains("[key] broke me") && sound.requests()[0].head.contains(KEY));
     assert!(!(sandbox.all_text("run") + &ran.stderr + &ran.stdout).contains(KEY));
