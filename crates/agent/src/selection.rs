@@ -9,7 +9,7 @@ use crate::words::words;
 const MOST_PLAIN_WORDS: usize = 3;
 /// The places by which a passage rises if it is linked to one that is read.
 const LINK_PLACES: usize = 8;
-/// Passages with one title that begin alike for so many letters are copies.
+/// Passages with one title and source that begin alike for so many letters are copies.
 const COPY_LETTERS: usize = 48;
 
 /// Its title, without the brackets that tell namesakes apart.
@@ -18,16 +18,21 @@ fn name(passage: &Passage) -> &str {
 }
 
 pub(crate) fn without_copies(ranked: Vec<Passage>) -> Vec<Passage> {
-    let opening = |passage: &Passage| -> String {
-        passage.text.chars().filter(|c| c.is_alphanumeric()).take(COPY_LETTERS).collect()
-    };
     let mut kept: Vec<Passage> = Vec::new();
     for passage in ranked {
-        if !kept.iter().any(|it| it.title == passage.title && opening(it) == opening(&passage)) {
+        if !kept.iter().any(|it| are_copies(it, &passage)) {
             kept.push(passage);
         }
     }
     kept
+}
+
+/// Two files of one name may be filled in from one form, so they must agree to the end.
+fn are_copies(a: &Passage, b: &Passage) -> bool {
+    let compared = if a.source == b.source { COPY_LETTERS } else { usize::MAX };
+    let [a_letters, b_letters] =
+        [a, b].map(|it| it.text.chars().filter(|c| c.is_alphanumeric()).take(compared));
+    a.title == b.title && a_letters.eq(b_letters)
 }
 
 /// The passages whose title `query` names, and then the best. Empty if it names none.

@@ -130,8 +130,8 @@ fn a_site_holds_no_local_path_and_no_training_data() {
     }
     assert_eq!(
         String::from_utf8(sandbox.read("lora/site/documents.txt")).unwrap(),
-        "AC/DC (1 passage)\nhttps://example.org/a/b.html (1 passage)\nnotes.txt (2 passages)\n\
-         x.md (1 passage)\nx.pdf (1 passage)\ny (1 passage)\n"
+        "AC/DC (1 passage)\nhttps://example.org/a/b.html (1 passage)\nnotes.txt (1 passage)\n\
+         notes.txt (2) (1 passage)\nx.md (1 passage)\nx.pdf (1 passage)\ny (1 passage)\n"
     );
 }
 

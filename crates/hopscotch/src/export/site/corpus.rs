@@ -1,6 +1,6 @@
 //! The index that a site makes public: the same passages and vectors, with no local path.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use hopscotch_agent::Pack;
@@ -41,20 +41,50 @@ pub fn publishable(index: Index) -> Result<PublicIndex> {
     Ok(PublicIndex { index: clean, embedder: Some(embedder) })
 }
 
-/// Cuts the paths in ids and sources down to file names, and keeps the ids distinct.
+/// Cuts the paths in ids and sources down to file names, and keeps files and ids distinct.
 fn scrubbed(passages: &[Passage]) -> Vec<Passage> {
-    let mut taken: HashSet<String> = passages.iter().map(|passage| passage.id.clone()).collect();
-    let scrub = |passage: &Passage| {
-        let mut clean = passage.clone().with_source(without_folders(&passage.source));
-        let short = without_folders(&passage.id);
-        if short != passage.id {
-            let numbered = (2..).map(|n| format!("{short} ({n})"));
-            let mut names = std::iter::once(short.to_owned()).chain(numbered);
-            clean.id = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
+    let mut files = PublicNames::among(passages.iter().map(file_of));
+    let mut ids = PublicNames::among(passages.iter().map(|passage| &passage.id[..]));
+    let mut clean = passages.to_vec();
+    for (clean, passage) in clean.iter_mut().zip(passages) {
+        let path = file_of(passage);
+        let file = files.rename(path, without_folders(path));
+        clean.source = passage.source.replacen(path, &file, 1);
+        let id = match passage.id.strip_prefix(path).filter(|rest| rest.starts_with('#')) {
+            Some(number) if file != path => format!("{file}{}", without_folders(number)),
+            _ => without_folders(&passage.id).into(),
+        };
+        clean.id = ids.rename(&passage.id, &id);
+    }
+    clean
+}
+
+/// A passage's source, without a PDF's page.
+fn file_of(passage: &Passage) -> &str {
+    let paged = passage.source.rsplit_once(", page ").filter(|(_, n)| n.parse::<u32>().is_ok());
+    paged.map_or(&passage.source, |(file, _)| file)
+}
+
+/// Short names for long ones. Two that would be the same are told apart by a number.
+struct PublicNames<'a> {
+    taken: HashSet<String>,
+    given: HashMap<&'a str, String>,
+}
+
+impl<'a> PublicNames<'a> {
+    fn among(names: impl Iterator<Item = &'a str>) -> Self {
+        Self { taken: names.map(String::from).collect(), given: HashMap::new() }
+    }
+
+    fn rename(&mut self, name: &'a str, short: &str) -> String {
+        if name == short {
+            return name.into();
         }
-        clean
-    };
-    passages.iter().map(scrub).collect()
+        let numbered = (2..).map(|n| format!("{short} ({n})"));
+        let mut names = std::iter::once(short.to_owned()).chain(numbered);
+        let free = || names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+        self.given.entry(name).or_insert_with(free).clone()
+    }
 }
 
 /// A web address stays whole, and so does a name such as `AC/DC`.
@@ -74,9 +104,9 @@ fn without_folders(name: &str) -> &str {
 /// Tells the user what visitors will be able to read, and gives the whole list as text.
 pub fn announce(index: &Index, pack: &Pack) -> String {
     let mut documents = BTreeMap::<&str, usize>::new();
-    for Passage { source, title, id, .. } in index.passages() {
-        let file = source.rsplit_once(", page ").map_or(&source[..], |(file, _)| file);
-        let name = [file, title].into_iter().find(|name| !name.is_empty()).unwrap_or(id);
+    for passage @ Passage { title, id, .. } in index.passages() {
+        let name =
+            [file_of(passage), title].into_iter().find(|name| !name.is_empty()).unwrap_or(id);
         *documents.entry(name).or_default() += 1;
     }
     let line = |(name, count): (&&str, &usize)| {
