@@ -34,6 +34,8 @@ pub const SAMPLE: &str = "sample";
 pub const WIKIPEDIA: &str = "wikipedia";
 /// See [`SAMPLE`].
 pub const FILES: &str = "files";
+/// How the name of each stored file's cache begins, before its key.
+pub const CACHE_PREFIX: &str = "hopscotch-v1 ";
 /// What the browser's storage calls a visitor's file, before its name.
 pub const FILE_OWNER: &str = "your file ";
 

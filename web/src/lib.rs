@@ -10,6 +10,7 @@ pub mod lesson;
 pub mod lesson_stage;
 pub mod map;
 pub mod marks;
+pub mod own_files;
 pub mod protocol;
 pub mod recordings;
 pub mod relevance;

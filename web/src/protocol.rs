@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::annotated::{AnnotatedTrace, Notes};
 use crate::lesson::{Lesson, Paper};
 use crate::map::Map;
+use crate::own_files::{Added, IfTaken, Unstored};
 use crate::studio::Request;
 
 /// A command or a reply, with the number that ties them together.
@@ -39,8 +40,12 @@ pub enum Command {
     LoadSearch {
         corpus: Option<String>,
         #[serde(default)]
-        files: Vec<String>,
+        files: Vec<Unstored>,
     },
+    /// Reads a file of the visitor's and stores its text. The names of the `unstored` are taken too.
+    AddFile { address: String, if_taken: IfTaken, unstored: Vec<String> },
+    /// Fails unless a model, the site's corpus and these shipped checkpoints are stored whole.
+    CheckStored { model: String, checkpoints: Vec<String> },
     /// Plays an episode.
     Ask(Request),
     /// Rolls out a lesson, as the checkpoint `by` plays it. The small model and the sample must be
@@ -103,8 +108,10 @@ pub enum Reply {
     Located(Offer),
     /// A load finished. `stored` is false if the browser would not keep the files.
     Loaded { stored: bool },
-    /// The corpus that `load_search` opened, with the address and the fault of each file `refused`.
-    Opened { stored: bool, map: Map, refused: Vec<(String, String)>, warnings: Vec<String> },
+    /// The corpus that `load_search` opened, with the name and the fault of each file `refused`.
+    Opened { stored: bool, map: Map, refused: Vec<(String, String)> },
+    /// What `add_file` did.
+    Added(Added),
     /// The episode of `ask`.
     Played { run: Box<AnnotatedTrace> },
     /// The lesson of `teach`.

@@ -26,8 +26,9 @@ fn a_visitors_files_are_searched_kept_and_removed_and_nothing_of_them_reaches_th
         [&own.map(write)[..], &["tides.pdf", "harbour.html"].map(|it| documents.join(it))].concat();
     download(&browser, &format!("{}?method=rag", host.page()));
     browser.choose_files("#documents", &files);
-    assert!(browser.wait_for("#error").contains("photo.png"));
-    browser.run("document.querySelector('#error').remove()", json!([]));
+    assert!(browser.wait_for("#refused").contains("photo.png"));
+    browser.click_button("Close");
+    browser.wait_for("#files li");
     browser.wait_for(READY);
     assert_eq!(browser.texts("#files li").len(), 5);
     assert_eq!(ask(&browser, "In what year was Zorvik founded?"), "1871");

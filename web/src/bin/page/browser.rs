@@ -16,11 +16,19 @@ extern "C" {
     #[wasm_bindgen(js_namespace = ["navigator", "clipboard"], js_name = writeText, catch)]
     fn write_text(text: &str) -> Result<Promise, JsValue>;
 
+    #[wasm_bindgen(js_namespace = ["navigator", "storage"], catch)]
+    fn persist() -> Result<Promise, JsValue>;
+
     #[wasm_bindgen(js_name = Element)]
     type Scrollable;
 
     #[wasm_bindgen(method, js_name = scrollIntoView)]
     fn scroll_with(this: &Scrollable, options: &JsValue);
+}
+
+/// Otherwise a browser that is short of space may clear the site's storage unasked.
+pub fn ask_to_persist() {
+    _ = persist();
 }
 
 /// False if the browser would not, as over plain http.

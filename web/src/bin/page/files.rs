@@ -1,13 +1,16 @@
 //! The small files that the page reads and writes itself, because the worker may be busy.
 
 use hopscotch_formats::{Published, Site};
-use hopscotch_web::readable_size;
+use hopscotch_web::{
+    choice::{CACHE_PREFIX, FILE_OWNER},
+    readable_size,
+};
 use js_sys::{Array, JSON, Reflect};
 use leptos::prelude::{document, window};
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, File, HtmlElement, RequestCache, RequestInit, Response, Url};
+use web_sys::{Blob, Cache, File, HtmlElement, RequestCache, RequestInit, Response, Url};
 
 const MOST_BYTES: u64 = 50_000_000;
 
@@ -28,6 +31,27 @@ async fn fetch(name: &str) -> Option<JsValue> {
 /// The site's own checkpoint, if it has one. The worker explains whatever is wrong with the file.
 pub async fn published() -> Option<Published> {
     json::<Site>(Site::FILE).await?.published
+}
+
+/// Whether the browser holds a file of the visitor's. The page must know before it draws.
+pub async fn are_any_stored() -> bool {
+    let look = async {
+        let caches = field(&window(), "caches")?.unchecked_into::<web_sys::CacheStorage>();
+        let names: Array = JsFuture::from(caches.keys()).await.ok()?.unchecked_into();
+        let prefix = format!("{CACHE_PREFIX}{FILE_OWNER}");
+        for name in
+            names.iter().filter_map(|it| it.as_string()).filter(|it| it.starts_with(&prefix))
+        {
+            let cache: Cache = JsFuture::from(caches.open(&name)).await.ok()?.unchecked_into();
+            let entries: Array = JsFuture::from(cache.keys()).await.ok()?.unchecked_into();
+            // One entry is only its record.
+            if entries.length() > 1 {
+                return Some(());
+            }
+        }
+        None
+    };
+    look.await.is_some()
 }
 
 /// The address by which the worker can read a file on this device.

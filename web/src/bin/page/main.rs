@@ -31,11 +31,12 @@ fn main() {
         }
     }));
     wasm_bindgen_futures::spawn_local(async {
-        let published = files::published().await;
+        let (published, has_documents) =
+            futures::join!(files::published(), files::are_any_stored());
         if let Some(placeholder) = document().get_element_by_id("starting") {
             placeholder.remove();
         }
-        mount_to_body(|| view::page(app::App::start(published)));
+        mount_to_body(move || view::page(app::App::start(published, has_documents)));
     });
 }
 

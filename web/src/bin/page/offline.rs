@@ -67,6 +67,8 @@ pub async fn store(site: Option<&Published>) -> Result<(), JsValue> {
     urls.sort_unstable();
     urls.dedup();
 
+    // First, since a later visit takes the copy as a sign that it can be served.
+    register("offline.js").await?;
     let cache: Cache =
         JsFuture::from(window().caches()?.open(&copy_name()?)).await?.unchecked_into();
     let list: Array = urls.iter().map(JsValue::from).collect();
@@ -77,7 +79,6 @@ pub async fn store(site: Option<&Published>) -> Result<(), JsValue> {
             JsFuture::from(cache.delete_with_request(&request)).await?;
         }
     }
-    register("offline.js").await?;
     let ready = navigator("serviceWorker").and_then(|it| crate::files::field(&it, "ready"));
     JsFuture::from(Promise::resolve(&ready.unwrap_or_default())).await.map(drop)
 }

@@ -6,7 +6,7 @@ use hopscotch_checkpoints::Shipped;
 use hopscotch_model::{Adapter, ByteSource};
 use hopscotch_web::{choice::short_name, studio::Loaded};
 
-use crate::{Result, local::LocalFile, published};
+use crate::{Result, local::LocalFile, published, remote::RemoteFile};
 
 const MOST_BYTES: u64 = 500_000_000;
 
@@ -37,7 +37,11 @@ async fn read(name: &str) -> Result<Adapter> {
     if let Some(file) = LocalFile::find(name).await? {
         return Ok(Adapter::from_compact(file.name(), &file.read_whole(MOST_BYTES).await?)?);
     }
+    published::read_adapter(&find_shipped(name).await?).await
+}
+
+pub async fn find_shipped(name: &str) -> Result<RemoteFile> {
     let shipped = Shipped::find(name).ok_or(format!("no checkpoint is called \"{name}\""))?;
     // It is stored as part of its base, so that removing the model removes it too.
-    published::read_adapter(&published::find(shipped.base, &shipped.address()).await?).await
+    published::find(shipped.base, &shipped.address()).await
 }

@@ -9,7 +9,7 @@ use crate::{
     Result,
     js::pause,
     queue::Sender,
-    store::{self, Record, StoredFile},
+    store::{self, Record},
 };
 
 /// What storage calls the sample's index.
@@ -36,26 +36,29 @@ pub async fn build(
 pub async fn keep(key: &str, owner: &str, edition: String, index: &Index) -> Result<bool> {
     let bytes = index.to_bytes()?;
     let record = Record { owner: owner.into(), size: bytes.len() as u64, edition };
-    Ok(StoredFile::open(key, &record).await.put(0, &bytes.as_slice().into()).await)
+    Ok(store::write_whole(key, &record, &bytes).await)
 }
 
 /// The index under `key`, unless it is of another `edition`.
 pub async fn stored(key: &str, edition: Option<&str>) -> Option<Index> {
-    let is_wanted = |record: &Record| edition.is_none_or(|edition| record.edition == edition);
-    let (record, _) = store::inspect(key).await.filter(|(record, _)| is_wanted(record))?;
-    let bytes = StoredFile::open(key, &record).await.get(0, record.size.try_into().ok()?).await?;
-    Index::from_bytes(key, &bytes.to_vec()).ok()
+    let (record, bytes) = store::read_whole(key).await?;
+    let is_wanted = edition.is_none_or(|edition| record.edition == edition);
+    is_wanted.then(|| Index::from_bytes(key, &bytes).ok())?
+}
+
+/// It changes with the passages, so that their vectors are never taken for others'.
+pub fn edition(passages: &[Passage]) -> String {
+    let mut hash = Sha256::new();
+    for passage in passages {
+        hash.update(format!("{}\0{}\0", passage.id, passage.contents()));
+    }
+    format!("{:x}", hash.finalize())
 }
 
 /// The sample's index, for a site that has none.
 pub async fn sample(embedder: &Embedder, sender: Sender) -> Result<Index> {
     let passages = sample::passages();
-    // It changes with the corpus, so that a new page never searches an old one.
-    let mut hash = Sha256::new();
-    for passage in &passages {
-        hash.update(format!("{}\0{}\0", passage.id, passage.contents()));
-    }
-    let edition = format!("{:x}", hash.finalize());
+    let edition = edition(&passages);
     if let Some(index) = stored(SAMPLE_KEY, Some(&edition)).await {
         return Ok(index);
     }

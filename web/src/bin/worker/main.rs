@@ -17,6 +17,8 @@ mod local;
 #[cfg(target_arch = "wasm32")]
 mod locate;
 #[cfg(target_arch = "wasm32")]
+mod offline;
+#[cfg(target_arch = "wasm32")]
 mod places;
 #[cfg(target_arch = "wasm32")]
 mod published;

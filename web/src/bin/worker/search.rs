@@ -9,6 +9,7 @@ use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
 use hopscotch_search::Index;
 use hopscotch_web::{
     choice::{EMBEDDER, FILES, SAMPLE, WIKIPEDIA, short_name},
+    own_files::Unstored,
     protocol::{Files, Reply},
     studio::Source,
 };
@@ -118,12 +119,12 @@ impl Search {
     pub async fn open(
         &mut self,
         (site, device): (&Site, &Device),
-        (choice, files): (&str, &[String]),
+        (choice, files): (&str, &[Unstored]),
         sender: Sender,
     ) -> Result<Reply> {
         (self.source, self.address) = (None, None);
         let Found { name, passages, embedder: package } = find(site, choice).await?;
-        let (mut stored, mut warnings, mut address) = (true, Vec::new(), None);
+        let (mut stored, mut address) = (true, None);
         let mut embedder = async |name: &str| -> Result<Embedder> {
             if self.embedder.is_none() {
                 let package = package.as_ref().ok_or("this site has no embedder")?;
@@ -138,17 +139,14 @@ impl Search {
         let index = match passages {
             Passages::Wiki(wiki) => {
                 self.source = Some(Source::Remote(std::rc::Rc::new(Wikipedia::new(wiki, Http))));
-                return Ok(Reply::Opened {
-                    stored: true,
-                    map: Default::default(),
-                    refused,
-                    warnings,
-                });
+                return Ok(Reply::Opened { stored: true, map: Default::default(), refused });
             }
             Passages::Hosted(file) => {
                 address = Some(file.url().to_owned());
                 let meter = meter_for(describe_files(&name, &[&file]), sender);
-                Some(published::read_index(&file, &meter).await?)
+                let index = published::read_index(&file, &meter).await?;
+                unstored = meter.unstored.get();
+                Some(index)
             }
             Passages::Local(file) => {
                 Some(Index::from_bytes(file.name(), &file.read_whole(MOST_INDEX_BYTES).await?)?)
@@ -158,8 +156,7 @@ impl Search {
             }
             Passages::Documents => {
                 let library = documents::open(files, &embedder(EMBEDDER).await?, sender).await?;
-                (refused, warnings, unstored) =
-                    (library.refused, library.warnings, library.unstored);
+                refused = library.refused;
                 library.index
             }
         };
@@ -176,7 +173,7 @@ impl Search {
             (self.source, self.address) = (Some(Source::mapped(retriever)), address);
         }
         let map = self.source.as_ref().map(Source::map).unwrap_or_default();
-        Ok(Reply::Opened { stored: stored && !unstored, map, refused, warnings })
+        Ok(Reply::Opened { stored: stored && !unstored, map, refused })
     }
 }
 

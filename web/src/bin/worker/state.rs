@@ -16,10 +16,11 @@ use hopscotch_web::{
 use crate::{
     Result,
     adapters::Adapters,
-    benchmark,
+    benchmark, documents,
     http::fetch_small,
     js::{absolute, pause},
     locate::{Package, find_pack, read_site},
+    offline,
     queue::Sender,
     search::Search,
 };
@@ -59,6 +60,12 @@ impl State {
                 let (site, device) = (read_site().await?, self.device()?.clone());
                 let choice = (corpus.as_deref().unwrap_or(SAMPLE), &files[..]);
                 self.search.open((&site, &device), choice, sender).await
+            }
+            Command::AddFile { address, if_taken, unstored } => {
+                Ok(Reply::Added(documents::add(&address, if_taken, unstored).await?))
+            }
+            Command::CheckStored { model, checkpoints } => {
+                offline::check(&model, &checkpoints).await.map(|()| Reply::Done)
             }
             Command::Ask(request) => self.ask(request, sender).await,
             Command::Teach { paper, by, seed } => self.teach(paper, &by, seed, sender).await,

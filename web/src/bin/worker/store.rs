@@ -5,7 +5,7 @@
 
 use std::{cell::Cell, collections::BTreeMap};
 
-use hopscotch_web::protocol::StoredModel;
+use hopscotch_web::{choice::CACHE_PREFIX, protocol::StoredModel};
 use js_sys::{Array, Uint8Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsCast;
@@ -13,9 +13,6 @@ use web_sys::{Cache, CacheStorage, Request, Response};
 
 use crate::js::{resolve, scope};
 
-const FAMILY: &str = "hopscotch-v";
-/// Change it with the layout or the chunk size; files of other versions are then deleted.
-const VERSION: u32 = 1;
 const RECORD: &str = "stored/record";
 
 /// What a stored file is.
@@ -56,6 +53,46 @@ impl StoredFile {
     }
 }
 
+/// A file of one chunk. Unlike opening it, this can delete nothing.
+pub async fn read_whole(key: &str) -> Option<(Record, Vec<u8>)> {
+    let cache = existing(&cache_name(key)).await?;
+    let record = read_record(Some(&cache)).await?;
+    let bytes = read(&cache, &chunk_name(0, record.size.try_into().ok()?)).await?;
+    Some((record, bytes.to_vec()))
+}
+
+/// Stores a file as one chunk, or leaves nothing under `key`.
+pub async fn write_whole(key: &str, record: &Record, bytes: &[u8]) -> bool {
+    let is_kept = StoredFile::open(key, record).await.put(0, &bytes.into()).await;
+    if !is_kept {
+        discard(key).await;
+    }
+    is_kept
+}
+
+/// Stores a file of one chunk in the place of another, which goes only when the new one is whole.
+pub async fn overwrite(key: &str, record: &Record, bytes: &[u8]) -> bool {
+    let Some(cache) = existing(&cache_name(key)).await else { return false };
+    let old = read_record(Some(&cache)).await.map(|old| chunk_name(0, old.size as u32));
+    let new = chunk_name(0, bytes.len() as u32);
+    if write(&cache, &new, &bytes.into()).await.is_none() {
+        return false;
+    }
+    let is_recorded = write_record(&cache, record).await.is_some();
+    // Chunks of one length have one name, so the old record now leads to the new chunk.
+    if old.as_ref() == Some(&new) {
+        return true;
+    }
+    if let Some(unused) = if is_recorded { old } else { Some(new) } {
+        _ = resolve::<js_sys::Boolean>(cache.delete_with_str(&unused)).await;
+    }
+    is_recorded
+}
+
+pub async fn keys() -> Vec<String> {
+    cache_names().await.iter().map(|name| name[CACHE_PREFIX.len()..].into()).collect()
+}
+
 pub async fn discard(key: &str) {
     delete(&cache_name(key)).await;
 }
@@ -69,9 +106,7 @@ pub async fn inspect(key: &str) -> Option<(Record, u64)> {
 pub async fn list() -> Vec<StoredModel> {
     let mut owners = BTreeMap::<String, (u64, u64)>::new();
     for name in cache_names().await {
-        if !name.starts_with(&cache_name("")) {
-            delete(&name).await;
-        } else if let Some((record, stored)) = contents(&name).await {
+        if let Some((record, stored)) = contents(&name).await {
             let totals = owners.entry(record.owner).or_default();
             *totals = (totals.0 + stored, totals.1 + record.size);
         }
@@ -90,7 +125,7 @@ pub async fn remove(owner: &str) {
 }
 
 fn cache_name(key: &str) -> String {
-    format!("{FAMILY}{VERSION} {key}")
+    format!("{CACHE_PREFIX}{key}")
 }
 
 fn chunk_name(offset: u64, length: u32) -> String {
@@ -104,7 +139,11 @@ fn storage() -> Option<CacheStorage> {
 
 async fn cache_names() -> Vec<String> {
     let names = async { resolve::<Array>(storage()?.keys()).await.ok() }.await.unwrap_or_default();
-    names.iter().filter_map(|name| name.as_string()).filter(|n| n.starts_with(FAMILY)).collect()
+    names
+        .iter()
+        .filter_map(|name| name.as_string())
+        .filter(|n| n.starts_with(CACHE_PREFIX))
+        .collect()
 }
 
 async fn existing(name: &str) -> Option<Cache> {
@@ -116,8 +155,12 @@ async fn existing(name: &str) -> Option<Cache> {
 async fn create(name: &str, record: &Record) -> Option<Cache> {
     delete(name).await;
     let cache = resolve(storage()?.open(name)).await.ok()?;
-    write(&cache, RECORD, &serde_json::to_vec(record).ok()?.as_slice().into()).await?;
+    write_record(&cache, record).await?;
     Some(cache)
+}
+
+async fn write_record(cache: &Cache, record: &Record) -> Option<()> {
+    write(cache, RECORD, &serde_json::to_vec(record).ok()?.as_slice().into()).await
 }
 
 async fn delete(name: &str) {

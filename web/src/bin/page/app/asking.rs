@@ -3,7 +3,7 @@
 use hopscotch_agent::{Input, Method, Progress, check_question};
 use hopscotch_web::{
     annotated::{AnnotatedTrace, Edits, Notes},
-    choice::WIKIPEDIA,
+    choice::{FILES, WIKIPEDIA},
     protocol::{Command, Reply},
     recordings::{EXAMPLES, TABLE},
     studio::Request,
@@ -56,9 +56,9 @@ impl App {
         self.suggestions().into_iter().find(|it| *self.settings.example.read() == it.key)
     }
 
-    /// The example that plays when the address names nothing to show.
+    /// The example that plays when the address names nothing to show. None is of the visitor's files.
     pub(super) fn default_example(self) -> Option<Suggestion> {
-        self.suggestions().into_iter().next()
+        self.suggestions().into_iter().next().filter(|_| self.corpus() != FILES)
     }
 
     /// Shows the entry's episode, or else asks its question, or else plays its recording.

@@ -1,6 +1,6 @@
 //! The visitor's choices of model, checkpoint and corpus.
 
-use hopscotch_web::choice::{CHECKPOINT, FILES, SAMPLE, WIKIPEDIA, local_name};
+use hopscotch_web::choice::{CHECKPOINT, SAMPLE, WIKIPEDIA};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,7 @@ impl App {
             return;
         }
         self.waiting.set(None);
+        self.documents.are_due.set(false);
         self.map.set(None);
         self.pace.update(|pace| _ = pace.take_if(|_| device));
         if device || model { self.start_engine() } else { self.prepare() }
@@ -87,17 +88,10 @@ impl App {
         if corpus == WIKIPEDIA {
             self.waiting.set(None);
         }
-        self.settings.corpus.set(if corpus == SAMPLE { String::new() } else { corpus });
+        self.settings.corpus.set(corpus);
+        self.documents.are_due.set(false);
         self.map.set(None);
         self.prepare();
-    }
-
-    pub fn add_documents(self, addresses: Vec<String>) {
-        for address in addresses {
-            self.documents.write().retain(|known| local_name(known) != local_name(&address));
-            self.documents.write().push(address);
-        }
-        self.choose_corpus(FILES.into());
     }
 
     /// The other jobs need the small model and the sample.

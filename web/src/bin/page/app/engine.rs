@@ -183,24 +183,22 @@ impl App {
     }
 
     async fn open_corpus(self) -> Outcome {
-        let (corpus, files) = (Some(self.corpus()), self.documents.get());
+        let (corpus, files) = (Some(self.corpus()), self.documents.unstored.get());
         let opened = self.call(Command::LoadSearch { corpus, files }).await?;
-        let Reply::Opened { stored, map, refused, warnings } = opened else { return unexpected() };
+        let Reply::Opened { stored, map, refused } = opened else { return unexpected() };
         self.map.set(Some(map));
-        self.documents.write().retain(|address| refused.iter().all(|(own, _)| own != address));
-        if !refused.is_empty() {
-            let causes: Vec<_> = refused.into_iter().map(|(_, cause)| cause).collect();
-            self.complain(causes.join(".\n"));
+        self.note_unreadable(refused);
+        if !stored {
+            self.notify(UNSTORED.into());
         }
-        warnings
-            .into_iter()
-            .chain((!stored).then(|| UNSTORED.into()))
-            .for_each(|it| self.notify(it));
         Ok(())
     }
 
     /// Does the job that is waiting, if one is.
     async fn work(self) -> Outcome {
+        if self.must_open_documents().await {
+            return Ok(());
+        }
         let job = self.waiting.write().take();
         if let Some(job) = job {
             self.phase.set(Phase::Working(job));

@@ -4,6 +4,7 @@ mod asking;
 mod choosing;
 mod comparing;
 mod describing;
+mod documents;
 mod engine;
 mod measuring;
 mod navigating;
@@ -28,12 +29,14 @@ use hopscotch_web::{
 };
 use leptos::{prelude::*, task::spawn_local};
 
-pub use self::{asking::Suggestion, choosing::Choices, comparing::Column, training::Training};
+pub use self::{
+    asking::Suggestion, choosing::Choices, comparing::Column, storing::OfflineCopy,
+    training::Training,
+};
 use crate::{
     address::{Address, Settings, given, number},
     files,
     link::Link,
-    offline,
     player::Player,
 };
 
@@ -112,10 +115,9 @@ pub struct App {
     pub problem: RwSignal<Option<Problem>>,
     pub notices: RwSignal<Vec<String>>,
     pub stored: RwSignal<Vec<StoredModel>>,
-    pub is_offline_ready: RwSignal<bool>,
+    pub offline_copy: RwSignal<OfflineCopy>,
     pub speed_report: RwSignal<Option<String>>,
-    /// The addresses of the files added on this visit.
-    pub documents: RwSignal<Vec<String>>,
+    pub documents: documents::Documents,
     /// Of the open corpus, and of the sample as the recordings searched it.
     pub map: RwSignal<Option<Map>>,
     pub sample_map: RwSignal<Option<Map>>,
@@ -139,12 +141,13 @@ pub struct App {
 type Outcome<T = ()> = Result<T, String>;
 
 impl App {
-    pub fn start(site: Option<Published>) -> Self {
+    pub fn start(site: Option<Published>, has_documents: bool) -> Self {
         let (site, settings) = (site.map(|site| &*Box::leak(Box::new(site))), Settings::default());
         let app = Self { site, settings, player: Player::new(settings.step), ..Self::default() };
-        app.open_address();
+        app.open_address(has_documents && site.is_none());
+        app.open_documents_when_due();
+        app.check_offline_copy();
         spawn_local(async move {
-            app.is_offline_ready.set(offline::is_stored().await);
             if site.is_none() {
                 app.sample_map.set(files::json(recordings::MAP).await);
             }
@@ -218,6 +221,7 @@ impl App {
     /// The visitor has moved on, so what was said of their last action goes. Why the engine cannot
     /// work stays until that is mended.
     fn dismiss(self) {
+        self.documents.refusals.write().clear();
         let phase = self.phase.get();
         if phase != Phase::Failed {
             self.problem.set(None);

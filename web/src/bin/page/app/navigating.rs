@@ -1,5 +1,6 @@
 //! From an address to what is on show: on opening the page, on Back, and on following a link.
 
+use hopscotch_web::choice::FILES;
 use leptos::prelude::*;
 
 use super::{App, View, choosing::CHOICES};
@@ -12,13 +13,20 @@ use crate::{
 const LOOK: &[&str] = &["hide", "theme"];
 /// What runs live work.
 const ENGINE: &[&str] = &["model", "adapter", "device", "kernels"];
+/// What makes an address a link to something, and not just a way into the page.
+const SUBJECTS: &[&str] = &["corpus", "view", "tour", "q", "example", "step", "open"];
 /// What can change while the same episode, group or run stays on show.
 const DETAILS: &[&str] = &["hide", "theme", "tour", "step", "open", "alpha", "at", "about"];
 
 impl App {
     /// Shows what the address names, and from then on keeps the address true.
-    pub(super) fn open_address(self) {
-        let entry = history::entry().unwrap_or(Entry { address: history::link(), episode: None });
+    pub(super) fn open_address(self, has_documents: bool) {
+        let mut link = history::link();
+        // A return visit opens the visitor's files, but a link keeps the corpus that it was made on.
+        if has_documents && !SUBJECTS.iter().any(|name| link.has(name)) {
+            link = link.with("corpus", FILES.into());
+        }
+        let entry = history::entry().unwrap_or(Entry { address: link, episode: None });
         self.settings.load(CHOICES, &entry.address);
         self.start_engine();
         self.enter(entry, false);

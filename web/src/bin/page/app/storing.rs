@@ -2,47 +2,78 @@
 
 use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
-    choice::{FILE_OWNER, FILES, SMALL_MODEL, local_name},
+    choice::{CHECKPOINT, FILE_OWNER, SMALL_MODEL},
     protocol::Command,
 };
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{App, Outcome, Phase};
-use crate::offline;
+use crate::{link::Link, offline};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OfflineCopy {
+    #[default]
+    None,
+    /// The page would open without its host, but could not answer.
+    PageOnly,
+    Whole,
+}
 
 impl App {
     /// Deletes a model or a visitor's file.
     pub fn remove(self, owner: String) {
-        let file = owner.strip_prefix(FILE_OWNER).map(String::from);
-        self.documents.write().retain(|known| local_name(known) != file.as_deref());
+        if let Some(name) = owner.strip_prefix(FILE_OWNER) {
+            return self.remove_document(name.into());
+        }
         spawn_local(async move {
             self.list_stored(Command::Remove { model: owner }).await;
-            if file.is_some() && self.corpus() == FILES {
-                self.choose_corpus(FILES.into());
-            } else if matches!(self.phase.get(), Phase::Offered(_)) {
+            self.check_offline_copy();
+            if matches!(self.phase.get(), Phase::Offered(_)) {
                 self.offer_again();
+            }
+        });
+    }
+
+    fn check_command(self, checkpoints: Vec<String>) -> Command {
+        Command::CheckStored {
+            model: self.site.map_or(SMALL_MODEL, |_| CHECKPOINT).into(),
+            checkpoints,
+        }
+    }
+
+    /// It asks a worker of its own, since the model's may be busy or not yet started.
+    pub(super) fn check_offline_copy(self) {
+        spawn_local(async move {
+            if offline::is_stored().await {
+                let command = self.check_command(Vec::new());
+                let checked = async { Link::start().await?.call(command, drop).await }.await;
+                self.offline_copy
+                    .set(checked.map_or(OfflineCopy::PageOnly, |_| OfflineCopy::Whole));
             }
         });
     }
 
     pub(super) async fn store_lesson(self) -> Outcome {
         self.activity.set(Some("Storing the page for offline use…".into()));
-        for shipped in
-            Shipped::all().iter().filter(|it| it.base == SMALL_MODEL && self.site.is_none())
-        {
-            self.use_checkpoint(Some(shipped.name)).await?;
+        let own = Shipped::all().iter().filter(|it| it.base == SMALL_MODEL && self.site.is_none());
+        let checkpoints: Vec<String> = own.map(|it| it.name.into()).collect();
+        for name in &checkpoints {
+            self.use_checkpoint(Some(name)).await?;
         }
         self.list_stored(Command::ListStored).await;
-        let model = self.site.map_or(SMALL_MODEL, |site| &site.name);
-        let is_kept = self.stored.read().iter().any(|it| it.name == model && it.complete);
-        if !is_kept || offline::store(self.site).await.is_err() {
-            return Err("the page could not be stored. Check the connection and the browser's free space, reload, and try again".into());
-        }
-        self.is_offline_ready.set(true);
+        let cure = "Check the connection and the browser's free space, reload, and try again";
+        let failed = |cause: &str| format!("the page could not be stored: {cause}. {cure}");
+        self.call(self.check_command(checkpoints)).await.map_err(|cause| failed(&cause))?;
+        offline::store(self.site).await.map_err(|_| failed("its own files were not kept"))?;
+        self.offline_copy.set(OfflineCopy::Whole);
         Ok(())
     }
 
     pub fn remove_offline_copy(self) {
-        spawn_local(async move { self.is_offline_ready.set(offline::remove().await.is_err()) });
+        spawn_local(async move {
+            if offline::remove().await.is_ok() {
+                self.offline_copy.set(OfflineCopy::None);
+            }
+        });
     }
 }

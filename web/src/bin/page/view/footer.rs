@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::widgets::*;
 use crate::{
-    app::{App, Job, PANELS},
+    app::{App, Job, OfflineCopy, PANELS},
     browser, offline,
 };
 
@@ -56,8 +56,17 @@ fn offline(app: App) -> AnyView {
         }
         Some(_) => "It keeps the page, its model and its index.",
     };
-    let kept = app.is_offline_ready.get().then(|| {
-        let words = span("#offline-ready", [text("Stored: this page now opens without its host.")]);
+    let kept = match app.offline_copy.get() {
+        OfflineCopy::None => None,
+        OfflineCopy::PageOnly => {
+            Some(("#offline-in-part", "The page is kept, but not all that it needs to answer."))
+        }
+        OfflineCopy::Whole => {
+            Some(("#offline-ready", "Stored: this page now opens without its host."))
+        }
+    };
+    let kept = kept.map(|(id, words)| {
+        let words = span(id, [text(words)]);
         let remove = move || app.remove_offline_copy();
         all([words, button("small#offline-remove", "Remove the offline copy", remove)])
     });

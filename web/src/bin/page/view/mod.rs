@@ -4,6 +4,7 @@ mod ask;
 mod benchmark;
 mod cards;
 mod compare;
+mod documents;
 mod episode;
 mod footer;
 mod form;

@@ -1,13 +1,14 @@
-//! The choices of corpus, model and checkpoint, and the visitor's own files.
+//! The choices of corpus, model and checkpoint.
 
 use hopscotch_checkpoints::Shipped;
-use hopscotch_web::choice::{
-    FILE_OWNER, FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, local_name, own_models, policies, short_name,
+use hopscotch_web::{
+    choice::{FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, own_models, policies, short_name},
+    own_files::IfTaken,
 };
 use leptos::prelude::*;
 use web_sys::File;
 
-use super::widgets::*;
+use super::{documents::documents, widgets::*};
 use crate::{app::App, files::address_of};
 
 const DOCUMENTS: &str = ".txt,.text,.md,.markdown,.html,.htm,.xhtml,.pdf,.csv,.tsv,.json,.jsonl";
@@ -31,7 +32,7 @@ pub fn sources(app: App) -> AnyView {
     let parts = [
         changing(move || corpus_choice(app)),
         pick("documents", "Add or drop your files: text, Markdown, HTML, PDF, CSV", DOCUMENTS),
-        changing(move || documents(app)),
+        documents(app),
         div("pair", [model, changing(move || checkpoint_choice(app))]),
         disclosure("own", text("Your own model or index"), div("stack", own)),
     ];
@@ -47,7 +48,7 @@ fn take(app: App, files: Vec<File>) {
     last(".adapter").into_iter().for_each(|adapter| app.choose_checkpoint(adapter));
     last(".index").into_iter().for_each(|index| app.choose_corpus(index));
     if !addresses.is_empty() {
-        app.add_documents(addresses);
+        app.add_documents(addresses, IfTaken::Ask);
     }
 }
 
@@ -92,17 +93,4 @@ fn checkpoint_choice(app: App) -> AnyView {
     options.extend(own.map(|it| (it.name.into(), it.name.into())));
     let chosen = app.adapter();
     select("adapter", "Checkpoint", options, chosen, Box::new(move |it| app.choose_checkpoint(it)))
-}
-
-fn documents(app: App) -> AnyView {
-    let (stored, added) = (app.stored.read(), app.documents.read());
-    let stored = stored.iter().filter_map(|it| it.name.strip_prefix(FILE_OWNER));
-    let mut names: Vec<_> = stored.chain(added.iter().filter_map(|it| local_name(it))).collect();
-    names.sort_unstable();
-    names.dedup();
-    let item = |name: &str| {
-        let owner = format!("{FILE_OWNER}{name}");
-        li("", [button("small", format!("Remove {name}"), move || app.remove(owner.clone()))])
-    };
-    ul("#files", names.into_iter().map(item))
 }

@@ -57,6 +57,16 @@ pub fn problem(app: App) -> AnyView {
         let again = retry.then(|| button("small#retry", "Try again", move || app.restart()));
         view! { <div class="error" role="alert">{p("#error", [text(sentence(&message))])}{maybe(again)}</div> }.into_any()
     };
+    // What caused it, such as a file that was chosen, may be far down the page.
+    let reveal = || {
+        let error = document().query_selector(".error").ok().flatten();
+        error.and_then(|error| crate::browser::reveal(&error, &error));
+    };
+    Effect::watch(
+        move || app.problem.track(),
+        move |_, _, _| request_animation_frame(reveal),
+        false,
+    );
     changing(move || maybe(app.problem.get().map(draw)))
 }
 
@@ -122,7 +132,7 @@ fn describe(app: App) -> String {
             lead.to_owned() + &describe_offer(&offer)
         }
         Phase::Loading(Some(Loading::Weights { model, downloading, done, total })) => {
-            let verb = if downloading { "Downloading" } else { "Loading the stored" };
+            let verb = if downloading { "Downloading" } else { "Loading" };
             format!("{verb} {model}: {} of {}", readable_size(done), readable_size(total))
         }
         Phase::Loading(Some(Loading::Indexing { name, done, total })) => {
@@ -140,7 +150,7 @@ fn describe_offer(Offer { model, search }: &Offer) -> String {
     let host = |files: &Files| files.host.clone().unwrap_or("this site".into());
     let mut text = format!("{} is {}", model.name, readable_size(model.bytes));
     text += &match model.missing {
-        0 => ", and is stored here".into(),
+        0 => ", and needs no download".into(),
         missing if missing < model.bytes => {
             format!(", with {} still to come from {}", readable_size(missing), host(model))
         }
