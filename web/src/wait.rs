@@ -44,7 +44,12 @@ mod tests {
     #[test]
     fn a_larger_model_needs_a_quicker_gpu_and_more_room() {
         let pace = |rate: f64| {
-            Some(Pace { reading: rate, writing: rate / 10.0, suits_largest: rate > 5e11 })
+            Some(Pace {
+                reading: rate,
+                writing: rate / 10.0,
+                latency: 0.0,
+                suits_largest: rate > 5e11,
+            })
         };
         let desktop = Machine { hardware_gpu: true, phone: false, memory: Some(8.0) };
         for (machine, rate, model) in [

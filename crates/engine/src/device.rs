@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use crate::backend::Backend;
 use crate::cpu::Cpu;
 use crate::error::require;
 use crate::gpu::{self, Gpu};
@@ -115,6 +116,14 @@ impl Device {
     /// What was opened.
     pub fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    /// Waits for everything asked so far. On an idle GPU, that takes the time of a bare read-back.
+    pub async fn wait(&self) -> Result<()> {
+        match &self.backend {
+            AnyBackend::Cpu(cpu) => cpu.wait().await,
+            AnyBackend::Gpu(gpu) => gpu.wait().await,
+        }
     }
 
     /// Begins timing each kernel. On a GPU that takes a pass for each, which slows the whole.

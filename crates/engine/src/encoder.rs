@@ -206,7 +206,7 @@ impl<B: Backend> Bert<B> {
                 mlp_norm: load_norm(loader, config, prefix, "layer_output_norm").await?,
             });
         }
-        Ok(Self {
+        let network = Self {
             backend: backend.clone(),
             heads,
             words,
@@ -218,7 +218,9 @@ impl<B: Backend> Bert<B> {
             qkv: backend.zeros(tokens * heads.qkv_width())?,
             cache: backend.zeros((tokens + MAX_SEQUENCES * PAGE) * heads.cache_words())?,
             hidden: backend.zeros(tokens * config.mlp_width.max(config.width))?,
-        })
+        };
+        backend.wait().await?;
+        Ok(network)
     }
 }
 

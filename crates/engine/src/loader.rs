@@ -7,6 +7,10 @@ use crate::backend::{Backend, Heads};
 use crate::weights::{BLOCK, Join, Weights};
 use crate::{Error, Result};
 
+/// A GPU keeps a second copy of what is uploaded until it is waited for, and a wait takes Firefox
+/// 100 ms. So there is one for about this many bytes.
+const MOST_STAGED_BYTES: u64 = 128 << 20;
+
 pub(crate) fn unsupported(checkpoint: &Checkpoint, reason: impl Into<String>) -> Error {
     Error::Unsupported { model: checkpoint.name().into(), reason: reason.into() }
 }
@@ -30,6 +34,8 @@ pub(crate) struct Loader<'a, B> {
     progress: &'a mut dyn FnMut(u64, u64),
     done: u64,
     total: u64,
+    /// What `done` was at the last wait.
+    settled: u64,
 }
 
 impl<'a, B: Backend> Loader<'a, B> {
@@ -38,7 +44,14 @@ impl<'a, B: Backend> Loader<'a, B> {
         checkpoint: &'a Checkpoint,
         progress: &'a mut dyn FnMut(u64, u64),
     ) -> Self {
-        Self { backend, checkpoint, progress, done: 0, total: checkpoint.weight_bytes() }
+        Self {
+            backend,
+            checkpoint,
+            progress,
+            done: 0,
+            total: checkpoint.weight_bytes(),
+            settled: 0,
+        }
     }
 
     pub async fn tensor(&mut self, name: &str) -> Result<Tensor> {
@@ -62,8 +75,10 @@ impl<'a, B: Backend> Loader<'a, B> {
             return Err(unsupported(self.checkpoint, reason));
         }
         let matrix = self.backend.matrix(&weights)?;
-        // Waiting frees the staging copy before the next tensor needs one.
-        self.backend.wait().await?;
+        if self.done - self.settled >= MOST_STAGED_BYTES {
+            self.backend.wait().await?;
+            self.settled = self.done;
+        }
         Ok(matrix)
     }
 

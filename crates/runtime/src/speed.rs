@@ -50,6 +50,8 @@ pub struct Stopwatch<'a, Pause> {
     clock: &'a dyn Fn() -> f64,
     pause: Pause,
     running: Vec<SequenceId>,
+    /// How many times over each timed step is computed, for one read-back.
+    pub(crate) repeats: usize,
 }
 
 impl<'a, Pause: AsyncFnMut()> Stopwatch<'a, Pause> {
@@ -61,7 +63,7 @@ impl<'a, Pause: AsyncFnMut()> Stopwatch<'a, Pause> {
         clock: &'a dyn Fn() -> f64,
         pause: Pause,
     ) -> Self {
-        Self { device, decoder, adapter, clock, pause, running: Vec::new() }
+        Self { device, decoder, adapter, clock, pause, running: Vec::new(), repeats: 1 }
     }
 
     /// Runs every kernel of a workload once, so that none is compiled while timed.
@@ -114,7 +116,7 @@ impl<'a, Pause: AsyncFnMut()> Stopwatch<'a, Pause> {
     pub async fn decode(&mut self, workload: Workload) -> Result<Decoding> {
         let (start, before, mut tokens) = ((self.clock)(), self.device.counts(), 0);
         while tokens < workload.batch * workload.decode && !self.decoder.is_idle() {
-            tokens += self.decoder.step().await?.len();
+            tokens += self.decoder.step_repeated(self.repeats).await?.len();
             (self.pause)().await;
         }
         let (seconds, after, tokens) =
@@ -161,7 +163,7 @@ impl<'a, Pause: AsyncFnMut()> Stopwatch<'a, Pause> {
 
     async fn finish(&mut self) -> Result<()> {
         while !self.decoder.is_idle() {
-            self.decoder.step().await?;
+            self.decoder.step_repeated(self.repeats).await?;
             (self.pause)().await;
         }
         self.running.clear();

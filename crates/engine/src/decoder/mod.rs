@@ -188,9 +188,18 @@ impl Decoder {
     /// An error drops every sequence. Dropping the future loses nothing: the next step makes
     /// the same tokens.
     pub async fn step(&mut self) -> Result<Vec<Update>> {
+        self.step_repeated(1).await
+    }
+
+    /// A [`step`](Self::step) that is computed `times` over and read back once, so that its work
+    /// can be timed where reading back takes longer.
+    pub async fn step_repeated(&mut self, times: usize) -> Result<Vec<Update>> {
         let Some(step) = self.queue.next_step(self.capacity.step_tokens) else {
             return Ok(Vec::new());
         };
+        for _ in 1..times {
+            drop(self.network.run(&step));
+        }
         let picks = self.network.run(&step).await;
         let updates = picks.and_then(|picks| self.queue.accept(&step, &picks, &self.tokenizer));
         updates.inspect_err(|_| self.queue.reset())

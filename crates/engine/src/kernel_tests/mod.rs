@@ -11,6 +11,8 @@ mod tests;
 
 use attention::AttentionCase;
 use fastrand::Rng;
+use futures::TryFutureExt;
+use futures::future::{LocalBoxFuture, try_join_all};
 use linear::LinearCase;
 use serde::{Deserialize, Serialize};
 pub(crate) use sweep::sweep;
@@ -51,11 +53,40 @@ fn random_values(rng: &mut Rng, len: usize) -> Vec<f32> {
     (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
 }
 
-pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck>> {
-    let rng = &mut Rng::with_seed(0);
-    let mut checks = Vec::new();
-    let mut record = |name, error| checks.push(KernelCheck::new(name, error));
+/// A check by name, to be run on the random numbers that it is given.
+type Check<'a> = (String, Box<dyn FnOnce(Rng) -> LocalBoxFuture<'a, Result<f32>> + 'a>);
 
+fn check<'a>(
+    name: impl Into<String>,
+    run: impl AsyncFnOnce(&mut Rng) -> Result<f32> + 'a,
+) -> Check<'a> {
+    (name.into(), Box::new(|mut rng| Box::pin(async move { run(&mut rng).await })))
+}
+
+pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck>> {
+    let mut checks = matrix_checks(backend);
+    for dim in (16..=hopscotch_shaders::MAX_HEAD_DIM as usize).step_by(16) {
+        let case = AttentionCase::new(Heads { query: 2, kv: 1, dim }, vec![(3, 20), (70, 1)]);
+        let name = format!("RoPE and attention, heads of {dim}");
+        checks.push(check(name, async move |rng| case.run(backend, rng).await));
+    }
+    let heads = Heads { query: 4, kv: 2, dim: 128 };
+    checks.extend([
+        check("QK norm", async move |rng| rows::qk_norm(backend, rng, heads, 3).await),
+        check("layer norm", async move |rng| rows::layer_norm(backend, rng, 384, 3).await),
+        check("gather and sample", async move |rng| rows::sample(backend, rng, 1000, 8).await),
+        check("feed", async move |rng| rows::feed(backend, rng, 100, 8).await),
+        check("shortlist", async move |rng| rows::shortlist(backend, rng, 700, 10).await),
+    ]);
+    // Together, so that their read-backs overlap.
+    let results = checks.into_iter().zip(0..).map(|((name, run), seed)| {
+        run(Rng::with_seed(seed)).map_ok(|error| KernelCheck::new(name, error))
+    });
+    try_join_all(results).await
+}
+
+fn matrix_checks<B: Backend>(backend: &B) -> Vec<Check<'_>> {
+    let mut checks = Vec::new();
     let epilogues = [Epilogue::SwiGlu, Epilogue::Add, Epilogue::Store, Epilogue::Gelu];
     for (&layout, epilogue) in Layout::ALL.iter().zip(epilogues) {
         // A GPU splits five blocks of columns over workgroups, and four it does not.
@@ -80,20 +111,12 @@ pub(crate) async fn self_test<B: Backend>(backend: &B) -> Result<Vec<KernelCheck
                 rank: 32,
                 coarse,
             };
-            record(format!("{name}, {layout:?}"), case.run(backend, rng).await?);
+            let name = format!("{name}, {layout:?}");
+            checks.push(check(name, async move |rng| case.run(backend, rng).await));
         }
-        record(format!("lookup, {layout:?}"), linear::lookup(backend, rng, layout, 96, 64).await?);
+        checks.push(check(format!("lookup, {layout:?}"), async move |rng| {
+            linear::lookup(backend, rng, layout, 96, 64).await
+        }));
     }
-    for dim in (16..=hopscotch_shaders::MAX_HEAD_DIM as usize).step_by(16) {
-        let heads = Heads { query: 2, kv: 1, dim };
-        let case = AttentionCase::new(heads, vec![(3, 20), (70, 1)]);
-        record(format!("RoPE and attention, heads of {dim}"), case.run(backend, rng).await?);
-    }
-    let heads = Heads { query: 4, kv: 2, dim: 128 };
-    record("QK norm".into(), rows::qk_norm(backend, rng, heads, 3).await?);
-    record("layer norm".into(), rows::layer_norm(backend, rng, 384, 3).await?);
-    record("gather and sample".into(), rows::sample(backend, rng, 1000, 8).await?);
-    record("feed".into(), rows::feed(backend, rng, 100, 8).await?);
-    record("shortlist".into(), rows::shortlist(backend, rng, 700, 10).await?);
-    Ok(checks)
+    checks
 }

@@ -46,6 +46,13 @@ fn decoding_creates_nothing_and_reads_back_once_in_four_tokens() {
 }
 
 #[test]
+fn a_small_model_loads_with_one_read_back() {
+    let device = open(DeviceChoice::Gpu, None);
+    qwen2(&device);
+    assert_eq!(device.counts().read_backs, 1);
+}
+
+#[test]
 fn timing_names_each_kernel_and_counts_its_calls() {
     for device in [cpu(), open(DeviceChoice::Gpu, None)] {
         let mut decoder = qwen2(&device);
