@@ -97,6 +97,7 @@ build_site() {
   index_sample
   kill -0 "$JOB" 2>/dev/null && step "Waiting for the WebAssembly build"
   wait "$JOB" || die "the page did not build; the cause is above"
+  "$HOPSCOTCH" checksums "$SITE" >/dev/null
   BACKGROUND=""
   trap - EXIT
 }

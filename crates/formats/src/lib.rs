@@ -3,12 +3,14 @@
 
 #![warn(missing_docs)]
 
+mod checksums;
 mod history;
 mod published;
 mod run;
 mod scores;
 mod site;
 
+pub use checksums::{Checksum, Checksums};
 pub use history::{History, MetricsLine};
 pub use published::{Example, Published};
 pub use run::{ManifestError, RunManifest, Tuning};

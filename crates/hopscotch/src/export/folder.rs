@@ -87,6 +87,11 @@ impl Folder {
         self.file(name)?.write_bytes(bytes)
     }
 
+    /// Where the files lie until they are moved in.
+    pub fn draft(&self) -> &Path {
+        self.draft.path()
+    }
+
     /// Moves the files into place, and gives their paths.
     pub fn finish(self) -> Result<Vec<PathBuf>> {
         self.move_in().with_context(|| format!("cannot write {}", self.path.display()))?;

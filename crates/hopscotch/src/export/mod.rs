@@ -1,6 +1,7 @@
 //! `export`: a model or a training run, in the form that another program or a web host takes.
 
 mod adapter;
+mod checksums;
 mod file;
 mod folder;
 mod history;
@@ -19,6 +20,7 @@ pub use crate::models::Which;
 use crate::models::{self, Choice, ModelSpec, RunFolder};
 use crate::options::quant;
 use crate::report::note;
+pub use checksums::write_checksums;
 pub use site::SiteArgs;
 
 #[derive(clap::Args)]

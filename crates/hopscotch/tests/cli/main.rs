@@ -2,6 +2,7 @@
 
 mod arguments;
 mod ask;
+mod checksums;
 mod data;
 mod data_sources;
 mod downloads;

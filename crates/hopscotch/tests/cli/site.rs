@@ -61,9 +61,19 @@ fn a_site_has_the_page_the_checkpoint_the_index_recordings_and_the_history() {
     names.sort();
     assert_eq!(
         names.join(" "),
-        "checkpoint.adapter corpus.index documents.txt history.json index.html \
+        "checkpoint.adapter checksums.json corpus.index documents.txt history.json index.html \
          models/base.f32.gguf models/bert-embedder.f16.gguf offline.js page-1_bg.wasm prompts.toml \
          recordings/1.json recordings/2.json site.json start-worker.js worker.js worker_bg.wasm"
+    );
+    let listed = read_json(sandbox.path("lora/site/checksums.json"))["files"].take();
+    assert_eq!(
+        listed.as_object().unwrap().keys().collect::<Vec<_>>(),
+        [
+            "checkpoint.adapter",
+            "corpus.index",
+            "models/base.f32.gguf",
+            "models/bert-embedder.f16.gguf"
+        ]
     );
     let site = published(&sandbox);
     assert_eq!((&site["title"], &site["method"]), (&json!("Bridges"), &json!("rag")));

@@ -80,6 +80,12 @@ enum Command {
     /// Write a model or a run as GGUF, an adapter, safetensors or a web site
     #[command(mut_arg("json", |arg| arg.help("Print a JSON list of the paths written")))]
     Export(Flags<export::Args>),
+    /// List a site's weights by content again, after adding or replacing one by hand
+    Checksums {
+        /// The site's folder
+        #[arg(value_name = "DIR")]
+        site: std::path::PathBuf,
+    },
     /// Time prefill and decode
     Bench(Flags<hopscotch::bench::Args>),
     /// Measure a model's perplexity on a text file
@@ -120,6 +126,9 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Search(args) => search::run(args).await,
         Command::Data(args) => data::run(args),
         Command::Export(Flags { args, json }) => results::export(&args, json).await,
+        Command::Checksums { site } => {
+            terminal::print_line(export::write_checksums(&site)?.display())
+        }
         Command::Bench(Flags { args, json }) => match args.train {
             Some(tuning) => bench::training(&args, tuning, json),
             None => bench::inference(&args, json).await,

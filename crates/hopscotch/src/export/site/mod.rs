@@ -8,12 +8,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use hopscotch_agent::{Input, Method};
-use hopscotch_formats::{Published, Site};
+use hopscotch_formats::{Checksums, Published, Site};
 use hopscotch_model::{Adapter, Checkpoint, Config};
 use hopscotch_search::Mode;
 
 use super::folder::Folder;
-use super::{Args, adapter, inputs, spec_of};
+use super::{Args, adapter, checksums, inputs, spec_of};
 use crate::models::{self, Choice, ModelSpec};
 use crate::options::DeviceArgs;
 use crate::report::{note, quoted};
@@ -181,6 +181,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
         examples,
         history: history.map(|_| HISTORY.into()),
     });
+    folder.write(Checksums::FILE, checksums::list(folder.draft())?.to_json().as_bytes())?;
     folder.write(Site::FILE, site.to_json().as_bytes())?;
     let paths = folder.finish()?;
     note(format_args!(
