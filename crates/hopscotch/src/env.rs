@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 /// People write "never" as a huge number, which would overflow a deadline.
-pub const DAY: f64 = 86_400.0;
+const DAY: f64 = 86_400.0;
 
 pub fn trimmed(value: &str) -> Option<String> {
     let value = value.trim_start_matches('\u{feff}').trim();

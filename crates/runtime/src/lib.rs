@@ -27,6 +27,7 @@ mod local;
 mod pace;
 mod policy;
 mod retriever;
+pub mod retry;
 pub mod sample;
 mod scheduler;
 mod score;

@@ -4,6 +4,7 @@
 //! which BM25 ranks against the query. The caller supplies the HTTP, as a [`Fetch`].
 
 mod api;
+mod etiquette;
 
 use std::collections::VecDeque;
 
@@ -14,6 +15,8 @@ use hopscotch_search::{Corpus, Index};
 
 use api::Page;
 pub use api::{Reply, Site};
+use etiquette::Etiquette;
+pub use etiquette::{is_contact, user_agent};
 
 use crate::{Error, Result};
 
@@ -31,12 +34,19 @@ const GRAMMAR: &str = "a an the of in on at by to for from with as and or that i
 pub trait Fetch {
     /// The reply, whatever its status, or else the reason why none came.
     fn get<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, std::result::Result<Reply, String>>;
+
+    /// Lets `seconds` pass, and tells the user `why`.
+    fn wait<'a>(&'a self, seconds: f64, why: &'a str) -> LocalBoxFuture<'a, ()>;
+
+    /// Whether its requests say how to reach their sender, or come from a browser.
+    fn is_identified(&self) -> bool;
 }
 
 /// Searches a wiki.
 pub struct Wikipedia<F> {
     site: Site,
     fetch: F,
+    etiquette: Etiquette,
     /// Page ids and passages, oldest first. Holding the lock keeps requests in series, as the API's
     /// etiquette asks.
     articles: Mutex<VecDeque<(u64, Vec<Passage>)>>,
@@ -45,7 +55,8 @@ pub struct Wikipedia<F> {
 impl<F: Fetch> Wikipedia<F> {
     /// Sends nothing until it is searched.
     pub fn new(site: Site, fetch: F) -> Self {
-        Self { site, fetch, articles: Mutex::default() }
+        let etiquette = Etiquette::new(site.is_wikimedia() && !fetch.is_identified());
+        Self { site, fetch, etiquette, articles: Mutex::default() }
     }
 
     /// Up to `k` passages, best first.
@@ -98,7 +109,7 @@ impl<F: Fetch> Wikipedia<F> {
                 "cannot reach {api} ({reason}); check the connection and the address"
             ))
         };
-        self.fetch.get(url).await.map_err(unreachable)
+        self.etiquette.get(&self.fetch, url).await.map_err(unreachable)
     }
 }
 

@@ -108,7 +108,7 @@ impl Fleet {
                 Err(Failure::Rejected(rejected)) => return Some(Err(rejected.into())),
                 Err(Failure::Final(problem)) => (problem, None),
                 Err(Failure::Transient(failure)) => {
-                    let pause = tries[place].retries.pause(&failure);
+                    let pause = failure.pause(&mut tries[place].retries);
                     (failure.problem, pause)
                 }
             };

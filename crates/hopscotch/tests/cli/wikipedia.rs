@@ -88,6 +88,16 @@ fn search_ask_and_eval_read_the_wiki_that_is_named() {
 }
 
 #[test]
+fn the_user_agent_holds_a_contact_that_wikimedia_can_use_or_none() {
+    let (sandbox, wiki) = (Sandbox::new(), MockWiki::start(|_| None));
+    let search = || sandbox.command(&["search", "Ada", "--index", &wiki.index]);
+    run(search().env("HOPSCOTCH_CONTACT", "ada")).fails_with(&["HOPSCOTCH_CONTACT", "email"]);
+    assert_eq!(wiki.callers(), [""; 0]);
+    run(search().env_remove("HOPSCOTCH_CONTACT")).succeeds();
+    assert_eq!(wiki.callers()[0], format!("hopscotch/{} ureq/3", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
 fn a_short_rate_limit_is_waited_out_and_a_long_one_stops_all_requests() {
     let sandbox = scene();
     let brief = MockWiki::start(|n| (n == 0).then(|| ("429 X\r\nretry-after: 0", String::new())));

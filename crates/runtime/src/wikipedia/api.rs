@@ -6,6 +6,9 @@ use crate::{Error, Result};
 
 /// `origin=*` lets a page on any site read the reply.
 const COMMON: &str = "action=query&format=json&formatversion=2&origin=*";
+/// Wikimedia's projects, which share one rate limit. Each has its name under `.org`.
+const WIKIMEDIA: &str = "wikipedia wiktionary wikibooks wikinews wikiquote wikisource wikiversity \
+                         wikivoyage wikidata wikifunctions wikimedia mediawiki";
 
 /// A wiki.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,6 +110,13 @@ impl Site {
     /// The address of its `api.php`.
     pub fn api(&self) -> &str {
         &self.api
+    }
+
+    pub(super) fn is_wikimedia(&self) -> bool {
+        let host = self.api.split('/').nth(2).unwrap_or_default().to_ascii_lowercase();
+        let mut labels = host.rsplit('.');
+        labels.next() == Some("org")
+            && labels.next().is_some_and(|name| WIKIMEDIA.split(' ').any(|own| own == name))
     }
 
     pub(super) fn search_url(&self, words: &str, limit: usize) -> String {

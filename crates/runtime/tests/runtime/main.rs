@@ -4,6 +4,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod asking;
+mod etiquette;
 mod models;
 mod sample;
 mod scheduling;

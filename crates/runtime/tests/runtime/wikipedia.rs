@@ -19,6 +19,14 @@ impl Fetch for Canned<'_> {
         self.urls.borrow_mut().push(url.to_owned());
         Box::pin(async move { Ok((self.reply)(url)) })
     }
+
+    fn wait<'a>(&'a self, _: f64, _: &'a str) -> LocalBoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
+
+    fn is_identified(&self) -> bool {
+        true
+    }
 }
 
 /// The last query's result, and every address asked for.
