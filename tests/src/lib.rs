@@ -14,7 +14,7 @@ use std::{
 };
 
 pub use browser::{Browser, INSECURE_HOST};
-pub use host::{Behaviour, Host};
+pub use host::{Behaviour, Fault, Host};
 pub use page::Page;
 pub use site::{Server, Site};
 pub use worker::Worker;

@@ -145,12 +145,15 @@ pub struct Backend {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "stage", rename_all = "snake_case")]
 pub enum Loading {
-    /// Bytes of a model's files, from the network if `downloading`, else from storage.
+    /// Bytes of a model's files, from the network if `downloading`, else from storage. A `total` of
+    /// 0 is not known.
     Weights { model: String, downloading: bool, done: u64, total: u64 },
     /// Passages of a corpus or a file embedded.
     Indexing { name: String, done: u64, total: u64 },
     /// A part of a lesson has begun.
     Lesson { part: String },
+    /// Unasked: a host keeps the worker waiting, or with no `notice`, no longer does.
+    Delayed { notice: Option<String> },
 }
 
 /// The files behind a choice of model.
@@ -171,6 +174,8 @@ pub struct Files {
     pub bytes: u64,
     /// How much of that is not yet stored.
     pub missing: u64,
+    /// Whether those leave out a file whose size only a download can tell.
+    pub is_unmeasured: bool,
     /// Their host, unless it is the page's own origin.
     pub host: Option<String>,
     /// The type that they are quantised to while loading, if they are not already.
@@ -244,9 +249,14 @@ impl Offer {
         self.files().map(|files| files.missing).sum()
     }
 
+    /// Whether loading would download more than that, by an unknown amount.
+    pub fn is_unmeasured(&self) -> bool {
+        self.files().any(|files| files.is_unmeasured)
+    }
+
     /// Whether to wait until the visitor has agreed to the size.
     pub fn needs_agreement(&self) -> bool {
-        self.missing() >= Self::SMALL
+        self.missing() >= Self::SMALL || self.is_unmeasured()
     }
 }
 
@@ -263,7 +273,14 @@ mod tests {
 
     fn files(missing: u64, host: Option<&str>) -> Files {
         let host = host.map(String::from);
-        Files { name: "m".into(), bytes: 1 << 30, missing, host, quantised_to: None }
+        Files {
+            name: "m".into(),
+            bytes: 1 << 30,
+            missing,
+            is_unmeasured: false,
+            host,
+            quantised_to: None,
+        }
     }
 
     #[test]

@@ -8,14 +8,14 @@ use serde_json::json;
 use crate::{OFFERED, READY, assert_answers, follow, live_answer};
 
 const LARGE: &str = "models/smollm2-1.7b.q4_0.gguf";
-const DISGUISE: &str =
+pub const DISGUISE: &str =
     "Object.defineProperty(GPUAdapterInfo.prototype, 'isFallbackAdapter', { value: false });";
 
 /// It computes nothing, and so at once.
-const IDLE: &str = "GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};";
+pub const IDLE: &str = "GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};";
 
 /// The worker's clock, by which the probe judges the device, gains `rate` milliseconds at each look.
-fn clock(rate: f64) -> String {
+pub fn clock(rate: f64) -> String {
     format!("let ticks = 0; performance.now = () => ++ticks * {rate};")
 }
 

@@ -6,9 +6,12 @@ mod agreement;
 mod asking;
 mod benchmark;
 mod corpora;
+mod deployments;
+mod downloads;
 mod editing;
 mod errors;
 mod exported;
+mod failing_host;
 mod hardware;
 mod kernels;
 mod lessons;
@@ -18,12 +21,14 @@ mod offline_copy;
 mod own_files;
 mod phone;
 mod privacy;
+mod read_backs;
 mod recordings;
 mod runs;
 mod self_play;
 mod slow;
 mod sources;
 mod storage;
+mod wiki;
 
 use hopscotch_tests::Browser;
 

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::{OFFERED, READY, assert_answers, download, follow};
 
 /// A folder of `site` that plays a repository of the hub.
-fn on_hub(site: &Site, repository: &str, file: &str) -> PathBuf {
+pub fn on_hub(site: &Site, repository: &str, file: &str) -> PathBuf {
     site.path(&format!("{repository}/resolve/main/{file}"))
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{OFFERED, READY, assert_answers, download, follow};
 
 /// Where each request for weights since the last call began.
-fn weight_downloads(host: &Host) -> Vec<u64> {
+pub fn weight_downloads(host: &Host) -> Vec<u64> {
     let downloads = std::mem::take(&mut host.behaviour().downloads).into_iter();
     downloads.filter(|(path, _)| path.ends_with(".gguf")).map(|(_, offset)| offset).collect()
 }
@@ -16,7 +16,7 @@ fn a_reload_downloads_nothing_until_the_model_is_removed() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());
     download(&browser, &host.page());
-    assert!(weight_downloads(&host).len() > 10);
+    assert_eq!(weight_downloads(&host), [0, 0], "one request for each model");
 
     browser.visit(&host.page());
     browser.wait_for(READY);
@@ -31,7 +31,7 @@ fn a_reload_downloads_nothing_until_the_model_is_removed() {
 }
 
 /// Fills Cache Storage as release 0.1.0's page does. Visitors hold this layout, so never change it.
-const STORE_AS_RELEASED: &str = r#"
+pub const STORE_AS_RELEASED: &str = r#"
     const [files, ownName, ownIndex] = arguments;
     const store = async (key, record, blob, chunk) => {
         const cache = await caches.open(`hopscotch-v1 ${key}`);
@@ -101,19 +101,17 @@ fn a_cut_download_resumes() {
     browser.visit(&host.page());
     browser.click("#download");
     assert!(browser.wait_for("#error").contains("resumes"));
-    let mut arrived = weight_downloads(&host);
-    arrived.pop();
-    assert!(!arrived.is_empty());
+    host.behaviour().downloads.clear();
 
     host.behaviour().cuts_at = None;
     browser.visit(&host.page());
     assert!(browser.wait_for(OFFERED).contains("still to come"));
     browser.click("#download");
     browser.wait_for(READY);
-    let model = |path: &String| path.ends_with(Site::MODEL);
-    let fetched_again =
-        host.behaviour().downloads.iter().any(|(path, at)| model(path) && arrived.contains(at));
-    assert!(!fetched_again);
+    let downloads = std::mem::take(&mut host.behaviour().downloads);
+    let resumed = downloads.iter().filter(|(path, _)| path.ends_with(Site::MODEL));
+    let whole_chunks = CUT - CUT % (8 << 20);
+    assert_eq!(resumed.map(|(_, offset)| *offset).collect::<Vec<_>>(), [whole_chunks]);
     assert_answers(&browser);
 }
 

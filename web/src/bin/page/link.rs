@@ -10,7 +10,8 @@ use futures::{
     StreamExt,
     channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
 };
-use hopscotch_web::protocol::{Command, Envelope, Reply, to_js};
+use hopscotch_web::protocol::{Command, Envelope, Loading, Reply, to_js};
+use leptos::prelude::{RwSignal, Set};
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Event, MessageEvent, Worker};
 
@@ -28,6 +29,7 @@ struct Inbox {
     listeners: RefCell<HashMap<u32, UnboundedSender<Reply>>>,
     crash: RefCell<Option<String>>,
     lost_gpu: Cell<bool>,
+    delay: Cell<Option<RwSignal<Option<String>>>>,
 }
 
 impl Link {
@@ -78,6 +80,12 @@ impl Link {
         Ok(self.last_id.get())
     }
 
+    /// Has `delay` hold why a host keeps the worker waiting.
+    pub fn report_delays(&self, delay: RwSignal<Option<String>>) {
+        delay.set(None);
+        self.inbox.delay.set(Some(delay));
+    }
+
     pub fn has_crashed(&self) -> bool {
         self.inbox.crash.borrow().is_some()
     }
@@ -111,6 +119,11 @@ impl Inbox {
             Ok(Envelope { body: Reply::Crashed { message, lost_gpu }, .. }) => {
                 self.lost_gpu.update(|lost| lost || lost_gpu);
                 self.crashed(&message)
+            }
+            Ok(Envelope { body: Reply::Loading(Loading::Delayed { notice }), .. }) => {
+                if let Some(delay) = self.delay.get() {
+                    delay.set(notice);
+                }
             }
             Ok(Envelope { id, body }) => {
                 if let Some(listener) = self.listeners.borrow().get(&id) {

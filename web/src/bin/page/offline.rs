@@ -1,4 +1,4 @@
-//! A copy of the page's own files, which `offline.js` serves when the host cannot be reached.
+//! A copy of the page's own files, which `offline.js` serves when the host fails.
 
 use hopscotch_formats::Published;
 use hopscotch_web::recordings;

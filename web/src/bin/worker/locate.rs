@@ -14,13 +14,14 @@ use hopscotch_web::{
 
 use crate::{
     Result,
+    chunks::Meter,
     http::fetch_small,
-    js::{absolute, scope},
+    js::{absolute, is_own_origin},
     local::LocalFile,
-    places::{find_on_site, find_preset},
+    places::{Refusals, find_on_site, find_preset},
     published::{self, own},
     queue::Sender,
-    remote::{Meter, RemoteFile},
+    remote::RemoteFile,
 };
 
 pub async fn read_site() -> Result<Site> {
@@ -77,10 +78,10 @@ impl Package {
 
     /// A GGUF file that the site keeps itself.
     pub async fn find_own(site: &Site, name: &str, file_name: &str) -> Result<Self> {
-        let mut refusals = String::new();
+        let mut refusals = Refusals::default();
         let file = find_on_site(site, name, file_name, &mut refusals).await?;
         let cure = "Check the connection. If the site is yours, upload the whole exported folder.";
-        let file = file.ok_or_else(|| format!("{name} cannot be found.{refusals}\n{cure}"))?;
+        let file = file.ok_or_else(|| refusals.explain(name, cure))?;
         Ok(Self::new(name, Form::Gguf(file)))
     }
 
@@ -134,7 +135,7 @@ impl Package {
     async fn read_headers(&self, meter: &Rc<Meter>) -> hopscotch_model::Result<Checkpoint> {
         let (settings, shards, quant) = match &self.form {
             Form::Gguf(file) => {
-                return Checkpoint::open_gguf(Box::new(file.open(meter).await)).await;
+                return Checkpoint::open_gguf(Box::new(file.open(meter).await?)).await;
             }
             Form::Local(file) => return Checkpoint::open_gguf(Box::new(file.clone())).await,
             Form::Safetensors { settings, shards, quant } => (settings, shards, *quant),
@@ -152,18 +153,20 @@ impl Package {
         }
         let mut sources: Vec<Box<dyn ByteSource>> = Vec::new();
         for shard in shards {
-            sources.push(Box::new(shard.open(meter).await));
+            sources.push(Box::new(shard.open(meter).await?));
         }
         Checkpoint::open_safetensors(files, sources).await?.with_quant(quant)
     }
 }
 
 /// Tells the page how far the reading of `files` has come.
-pub fn meter_for(Files { name, bytes: total, missing, .. }: Files, sender: Sender) -> Rc<Meter> {
+pub fn meter_for(files: Files, sender: Sender) -> Rc<Meter> {
+    let Files { name, bytes, missing, is_unmeasured, .. } = files;
+    let total = if is_unmeasured { 0 } else { bytes };
     Meter::new(move |done| {
         sender.loading(Loading::Weights {
             model: name.clone(),
-            downloading: missing > 0,
+            downloading: missing > 0 || is_unmeasured,
             done,
             total,
         });
@@ -174,9 +177,10 @@ pub fn describe_files(name: &str, files: &[&RemoteFile]) -> Files {
     let url = files.first().and_then(|file| absolute(file.url()).ok());
     Files {
         name: name.into(),
-        bytes: files.iter().map(|file| file.size()).sum(),
-        missing: files.iter().map(|file| file.size().saturating_sub(file.stored)).sum(),
-        host: url.filter(|url| url.origin() != scope().location().origin()).map(|url| url.host()),
+        bytes: files.iter().filter_map(|file| file.size()).sum(),
+        missing: files.iter().filter_map(|file| file.size()?.checked_sub(file.stored)).sum(),
+        is_unmeasured: files.iter().any(|file| file.size().is_none()),
+        host: url.filter(|url| !is_own_origin(&url.href())).map(|url| url.host()),
         quantised_to: None,
     }
 }
@@ -189,7 +193,7 @@ pub fn permitted(site: &Site, address: &str, what: &str) -> Result<String> {
         Some(hub) if url.href().starts_with(&format!("{hub}/")) => {
             Ok(url.href().replacen("/blob/", "/resolve/", 1))
         }
-        _ if url.origin() == scope().location().origin() => Ok(url.href()),
+        _ if is_own_origin(address) => Ok(url.href()),
         _ => {
             Err(format!("{address} is on another host; {what} must be on this site or on the hub")
                 .into())

@@ -17,7 +17,7 @@ pub async fn check(model: &str, checkpoints: &[String]) -> Result<()> {
     for name in checkpoints {
         needed.push(describe_files(name, &[&find_shipped(name).await?]));
     }
-    match needed.iter().find(|files| files.missing > 0) {
+    match needed.iter().find(|files| files.missing > 0 || files.is_unmeasured) {
         Some(files) => Err(format!("{} is not stored", files.name).into()),
         None => Ok(()),
     }

@@ -8,12 +8,7 @@ use hopscotch_model::Adapter;
 use hopscotch_search::Index;
 use hopscotch_web::choice::{BASE, CHECKPOINT};
 
-use crate::{
-    Result,
-    http::fetch_small,
-    js::absolute,
-    remote::{Meter, RemoteFile},
-};
+use crate::{Result, chunks::Meter, http::fetch_small, js::absolute, remote::RemoteFile};
 
 const INCOMPLETE: &str = "The site's owner must upload the whole exported folder";
 

@@ -18,6 +18,8 @@ use crate::{js::scope, state::State, store};
 pub struct Sender(u32);
 
 impl Sender {
+    pub const UNASKED: Self = Self(0);
+
     pub fn send(self, reply: Reply) {
         match to_js(self.0, reply) {
             Ok(message) => _ = scope().post_message(&message),
@@ -39,14 +41,14 @@ struct Queue {
 pub fn listen() {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into());
-        Sender(0).send(Reply::Crashed { message: panic.to_string(), lost_gpu: false });
+        Sender::UNASKED.send(Reply::Crashed { message: panic.to_string(), lost_gpu: false });
     }));
     let queue = Rc::new(Queue::default());
     let on_message = Closure::<dyn Fn(_)>::new(move |event: MessageEvent| {
         spawn_local(queue.clone().receive(event.data()));
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
-    Sender(0).send(Reply::Ready);
+    Sender::UNASKED.send(Reply::Ready);
 }
 
 impl Queue {

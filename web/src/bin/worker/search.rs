@@ -1,10 +1,9 @@
 //! From a choice of corpus to its files, and from those to something that can be searched.
 
-use futures::future::LocalBoxFuture;
 use hopscotch_engine::{Device, Encoder};
 use hopscotch_formats::Site;
 use hopscotch_model::ByteSource;
-use hopscotch_runtime::wikipedia::{self, Fetch, Wikipedia};
+use hopscotch_runtime::wikipedia::{self, Wikipedia};
 use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
 use hopscotch_search::Index;
 use hopscotch_web::{
@@ -16,7 +15,6 @@ use hopscotch_web::{
 
 use crate::{
     Result, documents,
-    http::fetch_reply,
     indexing::{self, SAMPLE_OWNER},
     js::absolute,
     local::LocalFile,
@@ -24,6 +22,7 @@ use crate::{
     published,
     queue::Sender,
     remote::RemoteFile,
+    wiki::Http,
 };
 
 const SITES_INDEX: &str = "index";
@@ -96,7 +95,7 @@ async fn find_index(site: &Site, address: &str) -> Result<Passages> {
     let url = permitted(site, address, "an index")?;
     let file = RemoteFile::find(short_name(address), url.clone()).await;
     let file = file.map_err(|refusal| format!("{url}: {refusal}. Check the address"))?;
-    if file.size() > MOST_INDEX_BYTES {
+    if file.size() > Some(MOST_INDEX_BYTES) {
         return Err(format!("{url} is over 1 GB, which is more than a tab can search").into());
     }
     Ok(Passages::Hosted(file))
@@ -174,19 +173,5 @@ impl Search {
         }
         let map = self.source.as_ref().map(Source::map).unwrap_or_default();
         Ok(Reply::Opened { stored: stored && !unstored, map, refused })
-    }
-}
-
-struct Http;
-
-impl Fetch for Http {
-    fn get<'a>(
-        &'a self,
-        url: &'a str,
-    ) -> LocalBoxFuture<'a, std::result::Result<wikipedia::Reply, String>> {
-        Box::pin(async move {
-            let (status, body) = fetch_reply(url).await?;
-            Ok(wikipedia::Reply::new(status, body))
-        })
     }
 }

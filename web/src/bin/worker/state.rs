@@ -154,7 +154,7 @@ impl State {
         let site = read_site().await?;
         let mut files = Package::find(&site, model).await?.describe();
         if self.adapters.is_some() && self.model == model {
-            files.missing = 0;
+            (files.missing, files.is_unmeasured) = (0, false);
         }
         Ok(Reply::Located(Offer {
             model: files,

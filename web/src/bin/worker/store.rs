@@ -40,6 +40,11 @@ impl StoredFile {
         Self { cache, full: Cell::new(false) }
     }
 
+    /// Opens the file as it lies, whatever record another tab may have given it.
+    pub async fn open_any(key: &str) -> Self {
+        Self { cache: existing(&cache_name(key)).await, full: Cell::new(false) }
+    }
+
     pub async fn get(&self, offset: u64, length: u32) -> Option<Uint8Array> {
         let bytes = read(self.cache.as_ref()?, &chunk_name(offset, length)).await?;
         (bytes.length() == length).then_some(bytes)
@@ -95,6 +100,12 @@ pub async fn keys() -> Vec<String> {
 
 pub async fn discard(key: &str) {
     delete(&cache_name(key)).await;
+}
+
+/// Gives a stored file another record, and keeps its chunks. False if the browser would not.
+pub async fn relabel(key: &str, record: &Record) -> bool {
+    let Some(cache) = existing(&cache_name(key)).await else { return false };
+    write_record(&cache, record).await.is_some()
 }
 
 /// A file's record and how many of its bytes are stored.

@@ -118,6 +118,7 @@ impl App {
         let gpu = self.gpu.get_value();
         self.notices.set(Vec::from_iter(gpu.notice().map(String::from)));
         let link = Link::start().await?;
+        link.report_delays(self.delay);
         if let Reply::Stored { models } = link.call(Command::ListStored, drop).await? {
             self.stored.set(models);
         }
@@ -140,7 +141,10 @@ impl App {
             self.open().await?;
         }
         let machine = browser::machine(self.backend.get().is_some_and(|it| it.hardware_gpu));
-        let defaults = machine.default_models(self.pace.get());
+        let mut defaults = machine.default_models(self.pace.get());
+        // One that is stored spares the visitor the download of a larger.
+        let stored = self.stored.get();
+        defaults.sort_by_key(|&model| !stored.iter().any(|it| it.complete && it.name == model));
         for model in defaults.into_iter().filter(|&model| model != SMALL_MODEL) {
             if self.model.read().is_none() {
                 match self.locate(model).await {

@@ -106,6 +106,8 @@ pub struct App {
     pub phase: RwSignal<Phase>,
     pub backend: RwSignal<Option<Backend>>,
     pub pace: RwSignal<Option<Pace>>,
+    /// Why a host keeps the worker waiting.
+    pub delay: RwSignal<Option<String>>,
     /// None until the visitor, the address or the probe has chosen.
     pub model: RwSignal<Option<String>>,
     /// What is to be done as soon as the model is loaded.

@@ -18,6 +18,7 @@ pub fn status(app: App) -> AnyView {
     let agreement = move || {
         let Phase::Offered(offer) = app.phase.get() else { return nothing() };
         let words = match offer.missing() {
+            _ if offer.is_unmeasured() => "Download".into(),
             0 => "Load".into(),
             missing => format!("Download {}", readable_size(missing)),
         };
@@ -40,7 +41,9 @@ pub fn status(app: App) -> AnyView {
         </p>
     };
     let line = div("status-line", [words.into_any(), changing(agreement)]);
-    div("status", [line, changing(progress), changing(move || details(app))])
+    let delay = move || maybe(app.delay.get().map(|notice| p("#delay", [text(notice)])));
+    let delay = view! { <div role="status">{changing(delay)}</div> };
+    div("status", [line, changing(progress), delay.into_any(), changing(move || details(app))])
 }
 
 pub fn stop(app: App) -> AnyView {
@@ -133,7 +136,8 @@ fn describe(app: App) -> String {
         }
         Phase::Loading(Some(Loading::Weights { model, downloading, done, total })) => {
             let verb = if downloading { "Downloading" } else { "Loading" };
-            format!("{verb} {model}: {} of {}", readable_size(done), readable_size(total))
+            let total = (total > 0).then(|| format!(" of {}", readable_size(total)));
+            format!("{verb} {model}: {}{}", readable_size(done), total.unwrap_or_default())
         }
         Phase::Loading(Some(Loading::Indexing { name, done, total })) => {
             format!("Indexing {name}: {done} of {total} passages")
@@ -148,8 +152,13 @@ fn describe(app: App) -> String {
 
 fn describe_offer(Offer { model, search }: &Offer) -> String {
     let host = |files: &Files| files.host.clone().unwrap_or("this site".into());
-    let mut text = format!("{} is {}", model.name, readable_size(model.bytes));
+    let size = |is_unmeasured, bytes| match is_unmeasured {
+        true => "a download of unstated size".into(),
+        false => readable_size(bytes),
+    };
+    let mut text = format!("{} is {}", model.name, size(model.is_unmeasured, model.bytes));
     text += &match model.missing {
+        _ if model.is_unmeasured => format!(", from {}", host(model)),
         0 => ", and needs no download".into(),
         missing if missing < model.bytes => {
             format!(", with {} still to come from {}", readable_size(missing), host(model))
@@ -159,11 +168,11 @@ fn describe_offer(Offer { model, search }: &Offer) -> String {
     if let Some(quant) = &model.quantised_to {
         text += &format!(". It is quantised to {quant} as it loads");
     }
-    if let Some(largest) =
-        search.iter().filter(|files| files.missing > 0).max_by_key(|files| files.missing)
-    {
-        let size = readable_size(search.iter().map(|files| files.missing).sum());
-        text += &format!(". Search needs {size} more, from {}", host(largest));
+    let lacking = search.iter().filter(|files| files.missing > 0 || files.is_unmeasured);
+    if let Some(largest) = lacking.max_by_key(|files| (files.is_unmeasured, files.missing)) {
+        let size = size(largest.is_unmeasured, search.iter().map(|files| files.missing).sum());
+        let more = if largest.is_unmeasured { "" } else { " more" };
+        text += &format!(". Search needs {size}{more}, from {}", host(largest));
     }
     text + "."
 }
