@@ -15,7 +15,7 @@ pub struct Request {
     pub return_scores: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Reply {
     /// A list for each query, best first.
     pub result: Vec<Vec<Hit>>,

@@ -21,7 +21,7 @@ pub fn router(folder: &Path) -> Result<Router> {
     );
     let root: Arc<Path> = folder.canonicalize()?.into();
     Ok(Router::new()
-        .fallback_service(ServeDir::new(&root).with_buf_chunk_size(1 << 20))
+        .fallback_service(ServeDir::new(&root).with_buf_chunk_size(256 << 10))
         .layer(middleware::from_fn_with_state(root, confine)))
 }
 

@@ -1,22 +1,27 @@
 //! `serve`: the page's static files, and an index's `/retrieve`, over HTTP.
 
+mod connections;
 mod files;
+mod hosts;
 mod retrieve;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use axum::Router;
+use anyhow::{Result, anyhow, ensure};
+use axum::{Router, middleware};
 use hopscotch_agent::Retriever;
 use hopscotch_search::Mode;
 
 use crate::installed;
-use crate::options::DeviceArgs;
+use crate::options::{DeviceArgs, up_to};
 use crate::report::note;
 use crate::retrieval::{RetrievalArgs, RetrievalPlan, protocol};
+use hosts::Hosts;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,6 +33,12 @@ pub struct Args {
     /// The port to listen on; 0 takes a free one
     #[arg(long, default_value_t = 8080)]
     pub port: u16,
+    /// Also answer to this name, and to pages on it, as behind a proxy; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = hosts::parse_name)]
+    pub allow_host: Vec<String>,
+    /// Disconnect a client that neither asks nor reads for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = up_to(86_400))]
+    pub timeout: usize,
     /// Answer Search-R1's POST /retrieve from this file of `hopscotch index`, or from sample
     #[arg(long)]
     pub index: Option<PathBuf>,
@@ -46,7 +57,12 @@ pub async fn run(args: &Args, on_ready: impl Fn(String) -> Result<()>) -> Result
     let retriever = load_retriever(args).await?;
 
     let mut address = listener.local_addr()?;
-    if !address.ip().is_loopback() {
+    let is_on_loopback = address.ip().to_canonical().is_loopback();
+    let hosts = Hosts { is_on_loopback, own: args.host.clone(), allowed: args.allow_host.clone() };
+    let guard = middleware::from_fn_with_state(Arc::new(hosts), hosts::guard);
+    let timeout = Duration::from_secs(args.timeout as u64);
+    let serve = move |routes: Router| connections::serve(listener, routes.layer(guard), timeout);
+    if !is_on_loopback {
         note(match retriever {
             Some(_) => "Whoever can reach this machine can read the index: there is no password.",
             None => "Other machines can connect, but browsers give them WebGPU only over HTTPS.",
@@ -59,13 +75,13 @@ pub async fn run(args: &Args, on_ready: impl Fn(String) -> Result<()>) -> Result
         note(format_args!("Serving {}; stop with Ctrl-C", folder.display()));
         on_ready(format!("http://{address}/"))?;
     }
-    let Some(retriever) = retriever else { return serve(listener, site) };
+    let Some(retriever) = retriever else { return serve(site) };
     note(format_args!("Searching {}; stop with Ctrl-C", retriever.name()));
     on_ready(format!("http://{address}{}", protocol::PATH))?;
 
     // A retriever stays on the thread that loaded it.
-    let (routes, searches) = retrieve::router();
-    let server = std::thread::Builder::new().spawn(|| serve(listener, routes.merge(site)))?;
+    let (routes, searches) = retrieve::router(timeout);
+    let server = std::thread::Builder::new().spawn(|| serve(routes.merge(site)))?;
     searches.answer(&*retriever).await?;
     server.join().unwrap_or_else(|_| Err(anyhow!("the server stopped")))
 }
@@ -76,13 +92,6 @@ async fn load_retriever(args: &Args) -> Result<Option<Rc<dyn Retriever>>> {
         RetrievalPlan::new(&RetrievalArgs { index: Some(index), retriever: args.retriever })?;
     ensure!(!plan.is_remote(), "give --index a file from `hopscotch index`, or sample");
     plan.load(&args.device, None).await.map(Some)
-}
-
-fn serve(listener: TcpListener, routes: Router) -> Result<()> {
-    // The timer is for axum, which pauses after a failed accept.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await };
-    runtime.block_on(served).context("the server stopped")
 }
 
 fn listen(host: &str, port: u16) -> Result<TcpListener> {

@@ -13,22 +13,26 @@ use crate::servers::hopscotch;
 /// `serve --index`, with BM25.
 pub struct Served {
     pub url: String,
-    child: Child,
+    pub child: Child,
 }
 
 impl Served {
     pub fn start(sandbox: &Sandbox, index: &str) -> Self {
-        let mut command =
-            sandbox.command(&["serve", "--index", index, "--retriever", "bm25", "--port", "0"]);
+        Self::with(sandbox, &["--index", index])
+    }
+
+    pub fn with(sandbox: &Sandbox, flags: &[&str]) -> Self {
+        let mut command = sandbox.command(&["serve", "--retriever", "bm25", "--port", "0"]);
+        command.args(flags);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let url = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self { url, child }
     }
 
-    fn post(&self, body: impl ToString) -> (u16, Value) {
+    pub fn post(&self, body: impl ToString) -> (u16, Value) {
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
         let mut reply = agent.build().new_agent().post(&self.url).send(body.to_string()).unwrap();
-        let text = reply.body_mut().read_to_string().unwrap();
+        let text = reply.body_mut().with_config().read_to_string().unwrap();
         (reply.status().as_u16(), serde_json::from_str(&text).unwrap())
     }
 }

@@ -37,7 +37,7 @@ impl Server {
     fn get(&self, path: &str, headers: &str) -> Reply {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         let request =
-            format!("GET {path} HTTP/1.1\r\nhost: x\r\nconnection: close\r\n{headers}\r\n");
+            format!("GET {path} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}\r\n");
         stream.write_all(request.as_bytes()).unwrap();
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes).unwrap();
