@@ -14,6 +14,8 @@ use crate::{Corpus, Error, FORMATS, Result};
 pub struct Files {
     readable: Vec<Readable>,
     unsupported: Vec<PathBuf>,
+    /// A folder's links that lead out of it.
+    outside: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -27,7 +29,7 @@ struct Readable {
 
 impl Files {
     /// Lists files as given, and a folder's in order of name, without those that are hidden or
-    /// behind a link to a folder. Nothing is read yet, so a wrong path is refused at once.
+    /// behind a link out of it. Nothing is read yet, so a wrong path is refused at once.
     pub fn find(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut files = Self::default();
         let last = |path: &Path| {
@@ -41,30 +43,39 @@ impl Files {
             let short = short.to_string_lossy();
             let (name, before) = (path.display().to_string(), files.readable.len());
             if path.metadata().map_err(|error| unreadable(path, error))?.is_dir() {
-                files.walk(path, short.trim_end_matches('/'))?;
+                let root = path.canonicalize().map_err(|error| unreadable(path, error))?;
+                files.walk(&root, path, short.trim_end_matches('/'))?;
             } else {
                 Format::of(&name)?;
                 let (path, name) = (path.into(), short.into());
                 files.readable.push(Readable { path, name, is_named: true });
             }
             if files.readable.len() == before {
-                let problem = format!("this folder has no file to index; give it some {FORMATS}");
+                let problem = match files.outside.iter().find(|link| link.starts_with(path)) {
+                    Some(link) => {
+                        format!("this folder has no file of its own: {}", leads_out(link))
+                    }
+                    None => format!("this folder has no file to index; give it some {FORMATS}"),
+                };
                 return Err(Error::file(&name, problem));
             }
         }
         Ok(files)
     }
 
-    fn walk(&mut self, folder: &Path, short: &str) -> Result<()> {
+    fn walk(&mut self, root: &Path, folder: &Path, short: &str) -> Result<()> {
         let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(|error| unreadable(folder, error))?;
         entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
         entries.sort_by_key(DirEntry::file_name);
         for path in entries.iter().map(DirEntry::path) {
             let name = format!("{short}/{}", path.file_name().unwrap_or_default().display());
-            if path.is_dir() {
+            if path.is_symlink() && path.canonicalize().is_ok_and(|it| !it.starts_with(root)) {
+                self.outside.push(path);
+            } else if path.is_dir() {
+                // A link's folder is walked under its own name.
                 if !path.is_symlink() {
-                    self.walk(&path, &name)?;
+                    self.walk(root, &path, &name)?;
                 }
             } else if path.is_file() && Format::of(&path.to_string_lossy()).is_ok() {
                 self.readable.push(Readable { path, name, is_named: false });
@@ -89,6 +100,9 @@ impl Files {
     /// becomes one of the corpus's warnings; a named one, or a bad record in any, is an error.
     pub fn read(&self, mut progress: impl FnMut(usize, usize)) -> Result<Corpus> {
         let mut corpus = Corpus::new();
+        corpus
+            .warnings
+            .extend(self.outside.iter().map(|link| format!("Skipped {}", leads_out(link))));
         for (done, Readable { path, name, is_named }) in self.readable.iter().enumerate() {
             progress(done, self.readable.len());
             let bytes = hopscotch_data::read_file(path).map_err(|error| unreadable(path, error));
@@ -101,6 +115,10 @@ impl Files {
         }
         Ok(corpus)
     }
+}
+
+fn leads_out(link: &Path) -> String {
+    format!("{}, a link that leads out of the folder; name it too to index it", link.display())
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Error {

@@ -4,14 +4,14 @@
 //! optionally, their [`Vectors`] and an HNSW graph, and goes to and from one file. Making vectors and
 //! searching them exactly need the engine, and so are `hopscotch-runtime`'s.
 //!
-//! The `documents` feature adds the readers of HTML and PDF.
+//! The `documents` feature adds the readers of Markdown, HTML and PDF.
 //!
 //! ```
 //! use hopscotch_search::{Corpus, Index};
 //!
 //! let mut corpus = Corpus::new();
-//! corpus.add("prague.md", b"# Prague\n\nThe Vltava flows through it.")?;
-//! corpus.add("vienna.md", b"# Vienna\n\nThe Danube flows through it.")?;
+//! corpus.add("Prague.txt", b"The Vltava flows through it.")?;
+//! corpus.add("Vienna.txt", b"The Danube flows through it.")?;
 //! let index = Index::new(corpus.into_passages())?;
 //! let best = index.bm25("Danube", 1)[0].row as usize;
 //! assert_eq!(index.passages()[best].title, "Vienna");

@@ -13,6 +13,7 @@ mod errors;
 mod exported;
 mod failing_host;
 mod hardware;
+mod hidden;
 mod kernels;
 mod lessons;
 mod links;

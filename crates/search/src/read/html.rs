@@ -3,19 +3,18 @@
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 use super::Piece;
+use super::hidden::shown_html;
 use crate::split::Splitter;
 use crate::{Error, Result, decode_text};
 
-/// Elements whose contents a reader does not read.
-const UNREAD: &str = "script style noscript template nav svg iframe select button annotation";
-/// Elements that are left out when `hidden`. Others may have no end tag to stop at.
-const HIDEABLE: &str = "div span section aside article header footer table ul ol";
+/// Elements that are not hidden, and whose contents a reader still does not read.
+const UNREAD: &str = "script style noscript nav svg iframe select button annotation";
 /// Elements that start and end a paragraph.
 const BLOCKS: &str = "p div section article main aside header footer blockquote pre hr ul ol li dl dt dd \
                       table caption tr figure figcaption details summary address form fieldset center body";
 
 pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Vec<Piece>> {
-    let html = decode_text(name, bytes)?;
+    let html = shown_html(&decode_text(name, bytes)?);
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
     let mut page = Page { splitter: Splitter::new(stem), stem, ..Page::default() };
@@ -122,13 +121,12 @@ impl Page<'_> {
     }
 }
 
-fn is_among(element: &[u8], names: &str) -> bool {
+pub(super) fn is_among(element: &[u8], names: &str) -> bool {
     names.split(' ').any(|name| name.as_bytes() == element)
 }
 
 fn is_unread(tag: &StartTag<()>) -> bool {
-    let hidden = attribute(tag, "hidden").is_some_and(|value| value != "until-found");
-    !tag.self_closing && (is_among(&tag.name, UNREAD) || (hidden && is_among(&tag.name, HIDEABLE)))
+    !tag.self_closing && is_among(&tag.name, UNREAD)
 }
 
 fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {

@@ -1,11 +1,12 @@
-//! The text of a Markdown file, without front matter or the addresses of links.
+//! The text of a Markdown file, without front matter, comments or the addresses of links.
 
 use super::Piece;
+use super::hidden::shown_markdown;
 use crate::split::Splitter;
 
 /// A heading starts a passage and titles those under it.
 pub(super) fn read(title: &str, text: &str) -> Vec<Piece> {
-    let mut splitter = Splitter::new(title);
+    let (text, mut splitter) = (&shown_markdown(text), Splitter::new(title));
     let mut document = title.to_owned();
     let mut fence: Option<&str> = None;
     let mut lines = text.lines().map(str::trim).zip(1..).skip(front_matter_lines(text)).peekable();

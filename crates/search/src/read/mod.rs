@@ -1,8 +1,11 @@
 //! One file's bytes to pieces of text, with a reader for each format.
 
 #[cfg(feature = "documents")]
+mod hidden;
+#[cfg(feature = "documents")]
 mod html;
 mod json;
+#[cfg(feature = "documents")]
 mod markdown;
 #[cfg(feature = "documents")]
 mod pdf;
@@ -17,7 +20,7 @@ use crate::{Error, Result, decode_text, split};
 pub const FORMATS: &str = if cfg!(feature = "documents") {
     ".txt, .md, .html, .pdf, .csv, .tsv, .jsonl or .json"
 } else {
-    ".txt, .md, .csv, .tsv, .jsonl or .json"
+    ".txt, .csv, .tsv, .jsonl or .json"
 };
 
 /// A passage as a reader finds it.
@@ -63,6 +66,7 @@ impl From<Vec<Piece>> for Document {
 #[derive(Clone, Copy)]
 pub(crate) enum Format {
     Text,
+    #[cfg(feature = "documents")]
     Markdown,
     #[cfg(feature = "documents")]
     Html,
@@ -78,6 +82,7 @@ impl Format {
         let ending = Path::new(name).extension().unwrap_or_default().to_ascii_lowercase();
         Ok(match ending.to_str().unwrap_or_default() {
             "txt" | "text" => Self::Text,
+            #[cfg(feature = "documents")]
             "md" | "markdown" => Self::Markdown,
             #[cfg(feature = "documents")]
             "html" | "htm" | "xhtml" => Self::Html,
@@ -98,6 +103,7 @@ impl Format {
         let text = || decode_text(name, bytes);
         Ok(match self {
             Self::Text => split::plain(&stem, &text()?).into(),
+            #[cfg(feature = "documents")]
             Self::Markdown => markdown::read(&stem, &text()?).into(),
             #[cfg(feature = "documents")]
             Self::Html => html::read(name, &stem, bytes)?.into(),

@@ -5,6 +5,8 @@
 
 mod corpus;
 #[cfg(feature = "documents")]
+mod hidden;
+#[cfg(feature = "documents")]
 mod html;
 mod index;
 mod npy;

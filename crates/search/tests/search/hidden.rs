@@ -1,0 +1,95 @@
+//! What a document's readers are not shown is not indexed, and all else is.
+
+use crate::corpus::read;
+
+/// Each has "one two" shown and "no" hidden, which `tests/tests/page/hidden.rs` holds to Chromium.
+const PAGES: &str = include_str!("documents/hidden.txt");
+
+fn text(name: &str, document: &str) -> String {
+    read(name, document).unwrap().iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn what_a_pages_styles_hide_is_left_out() {
+    for page in PAGES.lines() {
+        assert_eq!(
+            text("a.html", page).replace([';', '|'], "").split_whitespace().collect::<Vec<_>>(),
+            ["one", "two"],
+            "{page}"
+        );
+    }
+}
+
+#[test]
+fn a_page_that_is_hidden_until_its_script_runs_is_read() {
+    assert_eq!(text("a.html", "<style>html, body {display: none}</style><body>one"), "one");
+}
+
+#[test]
+fn markdowns_comments_and_hidden_html_are_left_out() {
+    for (markdown, shown) in [
+        ("one <!-- no\nno --> two", "one two"),
+        ("one\n\n<!--\n# no\n\nno\n-->\ntwo", "one two"),
+        ("one\n\n<!-- no, and never closed\n\nno", "one"),
+        ("- one\n  <!-- no -->\n- two", "- one - two"),
+        (
+            "[//]: # (no)\n[//]: # (no)\n\none\n\n[comment]: <> (no)\n\n[site]: https://no.example",
+            "one",
+        ),
+        ("one <span style='display: none'>no <span>no</span> no</span> two", "one two"),
+        ("one\n\n<div hidden>\n\n# no\n\n</div>\n\ntwo", "one two"),
+        (
+            "<style>.x {display: none}</style>\n\none <b class=x>no</b>\n\n<script>\nno\n</script>",
+            "one",
+        ),
+        ("one %%no%% two\n\n%%\nno\n\nno\n%%", "one two"),
+        ("Use <template> or <title>. <!-- no -->\n\ntwo", "Use <template> or <title>. two"),
+        (
+            "`<!-- one -->`\n\n```\n<!-- two -->\n[a]: b %%c%%\n```",
+            "`<!-- one -->` <!-- two --> [a]: b %%c%%",
+        ),
+        (
+            "Type %% for one.\n\nAnd %%d for two.[^1]\n\n[^1]: Three.",
+            "Type %% for one. And %%d for two.[^1] [^1]: Three.",
+        ),
+    ] {
+        assert_eq!(text("a.md", markdown), shown, "{markdown}");
+    }
+    assert_eq!(read("a.md", "# One <!-- no -->\n\ntwo").unwrap()[0].title, "One");
+}
+
+#[test]
+fn no_markup_around_a_hidden_element_brings_it_out() {
+    let pieces = [
+        "<p>",
+        "</p>",
+        "<td>",
+        "<li>",
+        "</ul>",
+        "<b>",
+        "é ",
+        "\n\n",
+        "\r\n",
+        "<!--é-->",
+        "<i hidden>",
+        "</i>",
+        "<table>",
+        "%%",
+        "[é]: é\n",
+        "> ",
+        "<style>",
+        "é{",
+        "}",
+        "</style>",
+    ];
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..2000 {
+        let soup: String =
+            (0..random.usize(..20)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        for name in ["a.html", "a.md"] {
+            let document = format!("one\n\n{soup}\n\n<div style=display:none>secret</div>");
+            let found = text(name, &document);
+            assert!(found.starts_with("one") && !found.contains("secret"), "{document:?}");
+        }
+    }
+}
