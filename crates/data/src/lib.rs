@@ -13,6 +13,7 @@
 #![warn(missing_docs)]
 
 mod chats;
+mod draft;
 mod error;
 mod file;
 mod journal;
@@ -24,6 +25,7 @@ mod table;
 mod text;
 
 pub use chats::{Message, Speaker, read_chats};
+pub use draft::{Unfinished, discard_drafts, inherit_access};
 pub use error::{Error, Result};
 pub use file::read_file;
 pub use journal::Journal;

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::{Unfinished, inherit_access};
+
 /// Files by name. A name's folders are parted by `/`, and are made as they are needed.
 pub trait Storage {
     /// What a message calls `name`. The empty name is the whole storage.
@@ -86,10 +88,14 @@ impl Storage for Directory {
         Ok(Box::new(BufReader::new(File::open(self.path(name))?)))
     }
 
-    /// Fills a draft, and renames it once it is on the disk. A killed writer's draft is overwritten.
+    /// Fills a draft, and renames it once it is on the disk. A killed writer's draft is replaced.
     fn write(&self, name: &str, fill: Fill) -> io::Result<()> {
         let (path, draft) = (self.path_to_write(name)?, self.path(".partial"));
+        let _unfinished = Unfinished::new(&draft);
+        // That one may have been given another file's mode.
+        _ = fs::remove_file(&draft);
         let mut file = BufWriter::with_capacity(1 << 20, File::create(&draft)?);
+        inherit_access(file.get_ref(), &path);
         let written = fill(&mut file)
             .and_then(|()| file.into_inner()?.sync_all())
             .and_then(|()| fs::rename(&draft, path));

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::env;
 use crate::output::{Output, lock};
+use crate::report::note;
 
 /// `HOPSCOTCH_CACHE`, else `hopscotch` in the user's cache folder.
 pub fn folder() -> Result<PathBuf> {
@@ -32,36 +33,30 @@ pub fn key(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     format!("{:x}", hash.finalize())[..16].to_owned()
 }
 
-/// The cached file `name`, as `read` opens it. `make` writes it first when it is missing or
-/// damaged. `None` means that the cache cannot be written, which the user has been told.
-pub async fn get_or_make<T>(
+/// The cached file `name`, as `read` opens it. `write` makes it first when it is missing or damaged.
+/// `None` means that it could not be written, as on a full disk, which the user has been told.
+pub async fn get_or_write<T>(
     name: &str,
     read: impl AsyncFn(&Path) -> Result<T>,
-    make: impl AsyncFnOnce(Output) -> Result<()>,
-) -> Result<Option<T>> {
-    let prepare = || -> Result<_> {
+    write: impl AsyncFnOnce(Output) -> Result<()>,
+) -> Option<T> {
+    let get = async || -> Result<T> {
         let path = folder()?.join(name);
-        let guard = lock(&path.with_added_extension("lock"), name)?;
-        Ok((Output::check(&path)?, path, guard))
-    };
-    if let Ok(folder) = folder()
-        && let Ok(value) = read(&folder.join(name)).await
-    {
-        return Ok(Some(value));
-    }
-    let (output, path, _guard) = match prepare() {
-        Ok(prepared) => prepared,
-        Err(error) => {
-            crate::report::note(format_args!(
-                "Going on without a cache ({error:#}). Set HOPSCOTCH_CACHE for quicker starts."
-            ));
-            return Ok(None);
+        if let Ok(value) = read(&path).await {
+            return Ok(value);
         }
+        let _guard = lock(&path.with_added_extension("lock"), name)?;
+        // Another process may have made it while we waited for the lock.
+        if let Ok(value) = read(&path).await {
+            return Ok(value);
+        }
+        write(Output::check(&path)?).await?;
+        read(&path).await
     };
-    // Another process may have made it while we waited for the lock.
-    if let Ok(value) = read(&path).await {
-        return Ok(Some(value));
-    }
-    make(output).await?;
-    read(&path).await.map(Some)
+    let go_on = |error: &anyhow::Error| {
+        note(format_args!(
+            "Going on without a cache ({error:#}). Set HOPSCOTCH_CACHE for quicker starts."
+        ))
+    };
+    get().await.inspect_err(go_on).ok()
 }

@@ -5,6 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use hopscotch_data::{Unfinished, inherit_access};
 use tempfile::NamedTempFile;
 
 const PARTIAL: &str = ".partial";
@@ -44,7 +45,10 @@ impl Output {
     /// Starts writing beside the destination, which is untouched until [`Draft::finish`].
     pub fn begin(self) -> Result<Draft> {
         let temporary = self.temporary().with_context(|| cannot_write(&self.path))?;
-        Ok(Draft { writer: BufWriter::with_capacity(1 << 20, temporary), path: self.path })
+        inherit_access(temporary.as_file(), &self.path);
+        let _unfinished = Unfinished::new(temporary.path());
+        let writer = BufWriter::with_capacity(1 << 20, temporary);
+        Ok(Draft { writer, path: self.path, _unfinished })
     }
 
     /// Writes bytes that are already in memory.
@@ -105,6 +109,7 @@ pub fn remove_abandoned(folder: &Path, prefix: &str, suffix: &str) {
 pub struct Draft {
     pub writer: BufWriter<NamedTempFile>,
     pub path: PathBuf,
+    _unfinished: Unfinished,
 }
 
 impl Draft {

@@ -60,6 +60,7 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 /// A path as a shell would need it typed.
 pub fn quoted(path: &Path) -> String {
     let text = path.display().to_string();
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-+:".contains(c));
+    let is_plain =
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-+:=,".contains(c));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -8,6 +8,9 @@ pub enum Error {
     /// A recipe, a data set or a run folder cannot be used as it is.
     #[error("{0}")]
     Invalid(String),
+    /// A [`Stop`](crate::Stop) was requested, and the run is saved.
+    #[error("the run was stopped")]
+    Stopped,
     /// A file could not be read or written.
     #[error("{path}: {cause}")]
     File {

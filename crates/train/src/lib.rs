@@ -24,4 +24,4 @@ pub use learn::sampled_reply;
 pub use memory::{fit_memory, workload};
 pub use recipe::Recipe;
 pub use run::folder::{CORPUS_INDEX, PROMPTS, check_folder, has_stored, lock_folder};
-pub use run::{Data, REPORT, Report, Setup, SharedStorage, Status, clock, train};
+pub use run::{Data, REPORT, Report, Setup, SharedStorage, Status, Stop, clock, train};

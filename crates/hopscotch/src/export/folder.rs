@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hopscotch_data::{Unfinished, inherit_access};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -26,6 +27,7 @@ pub struct Folder {
     path: PathBuf,
     draft: TempDir,
     _claim: Option<fs::File>,
+    _unfinished: Unfinished,
     format: &'static str,
     /// In the order written, which is the order in which they appear.
     files: Vec<String>,
@@ -74,7 +76,16 @@ impl Folder {
             draft().with_context(|| format!("cannot write {shown}; choose another folder"))?;
         let earlier = earlier.unwrap_or_default();
         let _claim = fs::File::open(draft.path()).ok().inspect(claim);
-        Ok(Self { path: path.to_owned(), draft, _claim, format, files: Vec::new(), earlier })
+        let _unfinished = Unfinished::new(draft.path());
+        Ok(Self {
+            path: path.to_owned(),
+            draft,
+            _claim,
+            _unfinished,
+            format,
+            files: Vec::new(),
+            earlier,
+        })
     }
 
     /// A place for the file `name`, which may lie in a sub-folder.
@@ -107,9 +118,10 @@ impl Folder {
         // Listed first, so that the next export can tidy up after this one wherever it is stopped.
         self.write_list(&self.path, &files | &self.earlier)?;
         for name in &self.files {
-            let target = self.path.join(name);
+            let (draft, target) = (self.draft.path().join(name), self.path.join(name));
+            inherit_access(&fs::File::open(&draft)?, &target);
             target.parent().map(fs::create_dir_all).transpose()?;
-            fs::rename(self.draft.path().join(name), target)?;
+            fs::rename(draft, target)?;
         }
         for stale in self.earlier.difference(&files).map(|name| self.path.join(name)) {
             if stale.is_file() {

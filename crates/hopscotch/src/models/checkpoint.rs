@@ -39,11 +39,11 @@ pub async fn open(spec: &ModelSpec, quant: Option<Dtype>) -> Result<Checkpoint> 
     let key = cache::key(path.file_name().map(|commit| commit.as_encoded_bytes()));
     let name = format!("models/{}.{key}.{quant}.gguf", repository.replace('/', "--"));
     let read = async |cached: &Path| open_file(cached, None).await;
-    let make = async |output| {
+    let convert = async |output| {
         let checkpoint = open_file(&path, Some(quant)).await?;
         write(&checkpoint, output, &format!("Converting {spec} to {quant}")).await
     };
-    match cache::get_or_make(&name, read, make).await? {
+    match cache::get_or_write(&name, read, convert).await {
         Some(cached) => Ok(cached),
         None => open_file(&path, Some(quant)).await,
     }

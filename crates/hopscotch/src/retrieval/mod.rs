@@ -21,6 +21,7 @@ use hopscotch_search::{Index, Mode, Passage};
 use crate::cache;
 use crate::models::{self, ModelSpec};
 use crate::options::DeviceArgs;
+use crate::output::Output;
 use crate::report::{Unit, note, progress};
 use crate::server::Url;
 use remote::Remote;
@@ -247,10 +248,14 @@ async fn sample_index(embedder: &Embedder, quant: Option<Dtype>) -> Result<Index
         build(passages.clone(), Some(embedder), BuildOptions::default()).await
     };
     let read = async |path: &Path| Ok(Index::open(path)?);
-    let make =
-        async |output: crate::output::Output| output.write_bytes(&build().await?.to_bytes()?);
-    match cache::get_or_make(&name, read, make).await? {
-        Some(index) => Ok(index),
-        None => build().await,
+    let mut built = None;
+    let write = async |output: Output| match built.insert(build().await) {
+        Ok(index) => output.write_bytes(&index.to_bytes()?),
+        Err(_) => bail!("the sample could not be indexed"),
+    };
+    match (cache::get_or_write(&name, read, write).await, built) {
+        (Some(cached), _) => Ok(cached),
+        (None, Some(built)) => built,
+        (None, None) => build().await,
     }
 }

@@ -276,6 +276,19 @@ fn a_cache_that_cannot_be_written_only_costs_time() {
     assert_eq!(ran.json()["quant"], "q8_0");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_cache_that_fills_up_only_costs_time() {
+    let scene = Scene::new();
+    scene.generate().succeeds();
+    let mut quantised = scene.command(REPOSITORY);
+    quantised.args(["--quant", "q8_0"]);
+    let ran = crate::interruptions::with_room(quantised, 1000);
+    assert!(ran.stderr.contains("HOPSCOTCH_CACHE"), "{}", ran.stderr);
+    assert_eq!(ran.json()["quant"], "q8_0");
+    assert!(scene.sandbox.list("cache/models").iter().all(|name| name.ends_with(".lock")));
+}
+
 const PRESET: &str = "smollm2-1.7b";
 const PUBLISHED: &str = "smollm2-1.7b-instruct-q4_k_m.gguf";
 

@@ -25,8 +25,10 @@ pub fn with_room(mut command: Command, bytes: u64) -> Ran {
     run(&mut command)
 }
 
-/// Starts it, and freezes it at a moment when `is_due` holds.
+/// Starts it, and freezes it at a moment when `is_due` holds. Its notes go to `stderr.txt`.
 pub fn frozen_when(mut command: Command, is_due: impl Fn() -> bool) -> Child {
+    let folder = command.get_current_dir().unwrap();
+    let stderr = std::fs::File::create(folder.join("stderr.txt")).unwrap();
     // SAFETY: as above. A shell starts background jobs with SIGINT ignored, and tests may be one.
     unsafe {
         command.pre_exec(|| {
@@ -34,7 +36,7 @@ pub fn frozen_when(mut command: Command, is_due: impl Fn() -> bool) -> Child {
             Ok(())
         })
     };
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command.stdout(Stdio::null()).stderr(stderr).spawn().unwrap();
     while !is_due() {
         assert!(child.try_wait().unwrap().is_none(), "it ended before it could be stopped");
         std::thread::sleep(Duration::from_millis(1));
@@ -156,7 +158,10 @@ fn export_keeps_the_last_export_through_a_full_disk_and_signals_and_clears_its_d
         let old = sandbox.read(file);
         assert_eq!(count(), 0);
 
-        interrupt(large(), libc::SIGINT, is_writing);
+        for signal in [libc::SIGINT, libc::SIGTERM] {
+            interrupt(large(), signal, is_writing);
+            assert_eq!(count(), 0);
+        }
         with_room(large(), 1 << 20).fails_with(&["cannot write"]);
         assert!(sandbox.read(file) == old && count() == 0);
     }

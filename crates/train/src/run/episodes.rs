@@ -1,6 +1,8 @@
 //! Playing many questions on the engine, keeping each result as it comes.
 
+use std::future::poll_fn;
 use std::ops::Range;
+use std::task::Poll;
 
 use futures::{StreamExt, stream};
 use hopscotch_agent::{self as agent, Method, Task, Trace};
@@ -14,8 +16,8 @@ use serde_json::Value;
 
 use super::watch::Watch;
 use super::{Setup, Status, Training};
-use crate::Result;
 use crate::error::invalid;
+use crate::{Error, Result};
 
 /// Episodes that share the engine's steps, while as many again search or wait.
 pub(super) const AT_ONCE: usize = 32;
@@ -108,9 +110,16 @@ impl<'a> Episodes<'a> {
             watch.advance(1, tokens);
             Ok(())
         };
-        match setup.ranks.world_size() {
-            1 => self.play_each(setup, done..total, &play, keep)?,
-            _ => self.play_in_waves(setup, done..total, &play, keep)?,
+        let played = match setup.ranks.world_size() {
+            1 => self.play_each(setup, done..total, &play, keep),
+            _ => self.play_in_waves(setup, done..total, &play, keep),
+        };
+        if let Err(cause) = played {
+            // No step is under way, so whatever ends the run here, earlier batches can be kept.
+            return match setup.stop.has_unsaved().then(|| training.save()) {
+                Some(Err(unsaved)) if matches!(cause, Error::Stopped) => Err(unsaved),
+                _ => Err(cause),
+            };
         }
 
         let Some(first) = failures.first() else { return Ok(()) };
@@ -168,7 +177,13 @@ impl<'a> Episodes<'a> {
         };
         let play = async |place: usize| (place, play(place).await);
         let mut results = stream::iter(places).map(play).buffered(self.at_once);
-        while let Some((place, result)) = block_on(results.next()) {
+        let mut next = || {
+            block_on(poll_fn(|context| match setup.stop.is_requested() {
+                true => Poll::Ready(Err(Error::Stopped)),
+                false => results.poll_next_unpin(context).map(Ok),
+            }))
+        };
+        while let Some((place, result)) = next()? {
             keep(match result {
                 Ok(result) => Outcome::Played(result),
                 Err(error) if stops_run(&error) => return Err(error.into()),

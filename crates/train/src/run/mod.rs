@@ -20,6 +20,7 @@ mod sets;
 mod setup;
 mod shared;
 mod state;
+mod stop;
 mod tensorboard;
 mod training;
 mod watch;
@@ -34,6 +35,7 @@ pub(crate) use model::{Precision, Weights, cache_bytes};
 pub use report::REPORT;
 pub use setup::Setup;
 pub use shared::SharedStorage;
+pub use stop::Stop;
 pub(crate) use training::Training;
 pub use watch::{Report, Status, clock};
 
@@ -60,9 +62,10 @@ pub(crate) fn train_by(
     let (passages, rounds) = (passages::Passages::new(setup)?, setup.recipe.rounds());
     let files = SharedStorage::new(folder, &setup.ranks);
     let training = &mut Training::open(setup, &passages, &rounds, &files, observer)?;
-    if training.cursor.step > 0 {
-        training.note(format!("Going on from step {}", training.cursor.step));
-    } else {
+    if training.is_resumed {
+        training.note(format!("Resuming this run. Going on from step {}", training.cursor.step));
+    }
+    if training.cursor.step == 0 {
         training.save()?;
         training.watch.status.stage = START.into();
         if setup.recipe.dev.before {

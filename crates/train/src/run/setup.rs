@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hopscotch_agent::{Pack, Passage, Retriever};
 use hopscotch_engine::Device;
@@ -10,6 +11,7 @@ use hopscotch_model::{Adapter, Checkpoint};
 use hopscotch_runtime::Session;
 use hopscotch_synth::PassageLookup;
 
+use super::Stop;
 use super::{Data, hash};
 use crate::error::invalid;
 use crate::recipe::without_folders;
@@ -41,6 +43,8 @@ pub struct Setup {
     pub passes: Passes,
     /// The processes that share the work. Each must be given the same setup.
     pub ranks: ProcessGroup,
+    /// How another thread stops the run.
+    pub stop: Arc<Stop>,
     pub(super) retriever: Option<Rc<dyn Retriever>>,
     pub(super) indexed: PassageLookup,
 }
@@ -68,6 +72,7 @@ impl Setup {
             engine,
             hardware,
             ranks: ProcessGroup::default(),
+            stop: Arc::default(),
             retriever: None,
             indexed: PassageLookup::default(),
         }

@@ -17,8 +17,8 @@ use super::passages::Passages;
 use super::state::{self, Cursor};
 use super::watch::Watch;
 use super::{Report, Setup, dev, folder, manifest, random};
-use crate::Result;
 use crate::recipe::{Frozen, Round, StageConfig};
+use crate::{Error, Result};
 
 pub(crate) struct Training<'a> {
     pub setup: &'a Setup,
@@ -33,6 +33,7 @@ pub(crate) struct Training<'a> {
     pub watch: Watch<'a>,
     /// Steps in a row whose gradient was not finite.
     pub skips: usize,
+    pub(super) is_resumed: bool,
     pub(super) saved_step: Option<usize>,
     saved: Instant,
     metrics: Metrics<'a>,
@@ -54,7 +55,8 @@ impl<'a> Training<'a> {
         let mut watch = Watch::new(observer);
         let dev = dev::questions(setup, passages, files, &mut watch)?;
         let mut model = Model::load(setup, provenance)?;
-        let cursor = state::restore(files, &mut model)?.unwrap_or_default();
+        let restored = state::restore(files, &mut model)?;
+        let (is_resumed, cursor) = (restored.is_some(), restored.unwrap_or_default());
         watch.status.dev = cursor.scores.last().map(|score| score.scores.accuracy);
         Ok(Self {
             metrics: Metrics::open(files, cursor.logged)?,
@@ -67,6 +69,7 @@ impl<'a> Training<'a> {
             cursor,
             watch,
             skips: 0,
+            is_resumed,
             saved_step: None,
             saved: Instant::now(),
             _lock,
@@ -173,6 +176,7 @@ impl<'a> Training<'a> {
         ))
     }
 
+    /// Fails once it has saved, if a stop was requested.
     pub fn save(&mut self) -> Result<()> {
         if self.cursor.step > 0 && self.saved_step != Some(self.cursor.step) {
             self.model.write(Weights::Solver, self.files, "last")?;
@@ -183,11 +187,14 @@ impl<'a> Training<'a> {
         self.cursor.logged = self.metrics.settle()?;
         state::save(self.files, &self.cursor, &self.model)?;
         (self.saved, self.saved_step) = (Instant::now(), Some(self.cursor.step));
-        Ok(())
+        self.setup.stop.set_unsaved(false);
+        if self.setup.stop.is_requested() { Err(Error::Stopped) } else { Ok(()) }
     }
 
+    /// For the end of a step or a batch.
     pub fn save_if_due(&mut self) -> Result<()> {
+        self.setup.stop.set_unsaved(true);
         let is_due = self.saved.elapsed().as_secs() >= self.setup.recipe.save_seconds;
-        if is_due { self.save() } else { Ok(()) }
+        if is_due || self.setup.stop.is_requested() { self.save() } else { Ok(()) }
     }
 }

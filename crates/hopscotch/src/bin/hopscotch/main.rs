@@ -11,6 +11,7 @@ mod doctor;
 mod progress;
 mod results;
 mod search;
+mod signals;
 mod terminal;
 #[cfg(feature = "train")]
 mod train;
@@ -145,6 +146,9 @@ async fn run(command: Command) -> anyhow::Result<()> {
 fn main() -> ExitCode {
     quieten_mesa();
     hopscotch::report::set_reporter(progress::Terminal);
+    // Without it, a signal still ends the process.
+    #[cfg(unix)]
+    let _ = signals::listen();
     let result = match Cli::parse().command {
         // On the CPU a benchmark would measure something else, and training would take weeks.
         own @ (Command::Bench(_) | Command::Train { .. } | Command::Serve(_)) => block_on(run(own)),
@@ -153,11 +157,8 @@ fn main() -> ExitCode {
             || !terminal::has_piped_output(),
         ),
     };
-    match result {
-        Err(error) if !error.is::<terminal::PipeClosed>() => {
-            terminal::note(format_args!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    let failure = result.err().filter(|error| !error.is::<terminal::PipeClosed>());
+    failure.iter().for_each(|error| terminal::note(format_args!("error: {error:#}")));
+    signals::end_if_signalled();
+    if failure.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -1,8 +1,10 @@
 //! A run's folder under a full disk, Ctrl-C and a second trainer.
 
+use super::online::{GRPO, world};
 use super::resuming::without_timings;
 use super::self_play::{SMALL, documents};
 use super::{arguments, metrics, toy_world, train};
+use crate::harness::Sandbox;
 use crate::interruptions::{SIGNALS, frozen_when, interrupt, send, size, with_room};
 
 #[test]
@@ -20,6 +22,48 @@ fn a_run_ends_with_the_same_bits_after_a_full_disk_and_signals() {
     train(&sandbox, "run", &[]).succeeds();
     assert!(sandbox.read("whole/last.adapter") == sandbox.read("run/last.adapter"));
     assert_eq!(without_timings(&sandbox, "whole"), without_timings(&sandbox, "run"));
+}
+
+/// Stops a run that is never due a save, after the `count`th line of that `kind` in its log.
+fn is_saved_and_resumed(
+    sandbox: &Sandbox,
+    settings: &[&str],
+    signal: i32,
+    (kind, count): (&str, usize),
+) {
+    let settings = [&["save_seconds=86400"], settings].concat();
+    train(sandbox, "whole", &settings).succeeds();
+    let logged = || {
+        let log = std::fs::read_to_string(sandbox.path("my run/metrics.jsonl")).unwrap_or_default();
+        log.matches(&format!(r#""kind":"{kind}""#)).count()
+    };
+    interrupt(sandbox.command(&arguments("my run", &settings)), signal, || logged() >= count);
+    let said = sandbox.all_text("stderr.txt");
+    assert!(
+        said.contains("To resume")
+            && said.contains("train toy.toml --device cpu --out 'my run' --set save_seconds=86400"),
+        "{said}"
+    );
+    assert!(!sandbox.path("my run/.partial").exists());
+
+    let step = &metrics(sandbox, "my run", kind)[count - 2]["step"];
+    let said = train(sandbox, "my run", &settings).succeeds().stderr;
+    let resumed = said.split("Resuming this run. Going on from step ").nth(1).expect(&said);
+    assert!(resumed.lines().next().unwrap().parse::<u64>().ok() >= step.as_u64(), "{said}");
+    assert!(sandbox.read("whole/last.adapter") == sandbox.read("my run/last.adapter"));
+    assert_eq!(without_timings(sandbox, "whole"), without_timings(sandbox, "my run"));
+}
+
+#[test]
+fn ctrl_c_saves_the_steps_so_far_and_prints_the_command_that_resumes() {
+    let settings = ["sft.epochs=60", "sft.eval_every=", "play.rounds=0"];
+    is_saved_and_resumed(&toy_world(), &settings, libc::SIGINT, ("step", 20));
+}
+
+#[test]
+fn a_kill_among_the_rollouts_saves_the_batches_before() {
+    let settings = ["grpo.batches=12", "grpo.ties=true", "grpo.kl=0.01"];
+    is_saved_and_resumed(&world("search", GRPO), &settings, libc::SIGTERM, ("batch", 4));
 }
 
 #[test]
