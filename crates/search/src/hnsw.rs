@@ -24,6 +24,7 @@ const NO_NODE: u32 = u32::MAX;
 pub(crate) struct Graph {
     links: Links,
     int8: Int8Vectors,
+    pub seed: u64,
 }
 
 /// A graph as `instant-distance` serialises it, which is also how index files hold it.
@@ -71,7 +72,7 @@ impl Graph {
         let (linked, _) = builder.build_hnsw(nodes.collect());
         // The library's fields are private, and bytes are the only way to them.
         let links = postcard::from_bytes(&postcard::to_allocvec(&linked)?)?;
-        Ok(Self { links, int8 })
+        Ok(Self { links, int8, seed })
     }
 
     /// Walks the graph by int8 codes, then scores what it found by the vectors themselves.
@@ -148,13 +149,18 @@ impl Graph {
         self.int8.row(self.links.rows[node as usize])
     }
 
+    /// The links, and then the seed unless it is 0.
     pub fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        postcard::to_allocvec(&self.links)
+        match self.seed {
+            0 => postcard::to_allocvec(&self.links),
+            seed => postcard::to_allocvec(&(&self.links, seed)),
+        }
     }
 
     /// Reads a graph over `vectors`, unless a link leads nowhere.
     pub fn from_bytes(bytes: &[u8], vectors: &Vectors) -> Option<Self> {
-        let links: Links = postcard::from_bytes(bytes).ok()?;
+        let (links, rest): (Links, _) = postcard::take_from_bytes(bytes).ok()?;
+        let seed = postcard::from_bytes(rest).unwrap_or(0);
         let (Links { ef, rows, bottom, upper }, count) = (&links, vectors.rows());
         let within = |links: &[u32], size: usize| {
             links.iter().all(|&link| link == NO_NODE || (link as usize) < size)
@@ -166,7 +172,7 @@ impl Graph {
             && within(bottom.as_flattened().as_flattened(), count)
             && sizes().zip(sizes().skip(1)).all(|(below, size)| (1..=below).contains(&size))
             && upper.iter().all(|layer| within(layer.as_flattened(), layer.len()));
-        sound.then(|| Self { links, int8: Int8Vectors::new(vectors) })
+        sound.then(|| Self { links, int8: Int8Vectors::new(vectors), seed })
     }
 }
 

@@ -133,7 +133,12 @@ impl Index {
 
     /// Whether there is an HNSW graph.
     pub fn has_hnsw(&self) -> bool {
-        self.dense.as_ref().is_some_and(|dense| dense.graph.is_some())
+        self.hnsw_seed().is_some()
+    }
+
+    /// The seed of the HNSW graph, if there is one.
+    pub fn hnsw_seed(&self) -> Option<u64> {
+        Some(self.dense.as_ref()?.graph.as_ref()?.seed)
     }
 
     /// The `k` best passages by BM25, among those that share a word with the query.

@@ -1,7 +1,6 @@
 //! A vector for each passage: from the index being replaced, from a stopped run, or made afresh.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use anyhow::Result;
 use hopscotch_runtime::Embedder;
@@ -13,7 +12,7 @@ use crate::report::{Unit, note, progress};
 /// Passages embedded between two writes to the journal.
 const BATCH: usize = 16;
 /// How many stored vectors are made again, to see whether they are this embedder's.
-const PROBES: usize = 3;
+const PROBES: usize = 5;
 /// One model's vectors agree this well at 8 bits and at full precision, but not at 4 bits.
 const SAME_MODEL_COSINE: f32 = 0.998;
 
@@ -23,12 +22,13 @@ type Known = HashMap<Key, Vec<f32>>;
 pub async fn embed(
     passages: &[Passage],
     embedder: &Embedder,
-    old_index: &Path,
+    old: Option<Index>,
     journal: &mut Journal,
 ) -> Result<(Vectors, usize)> {
     let keyed: Vec<(Key, &Passage)> =
         passages.iter().map(|passage| (key(passage), passage)).collect();
-    let mut known = stored(old_index);
+    let mut known = old.as_ref().and_then(stored).unwrap_or_default();
+    drop(old);
     if !is_from(embedder, &known, &keyed).await? {
         known.clear();
     }
@@ -60,24 +60,41 @@ pub async fn embed(
     Ok((vectors, missing.len()))
 }
 
-/// The vectors of an index, or none if it is missing or damaged.
-fn stored(path: &Path) -> Known {
-    let Ok(index) = Index::open(path) else { return Known::new() };
-    let Some(vectors) = index.vectors() else { return Known::new() };
-    let rows = vectors.values().chunks_exact(vectors.width());
-    let rows = rows.map(|row| row.iter().map(|value| value.to_f32()).collect());
-    index.passages().iter().map(key).zip(rows).collect()
+fn stored(index: &Index) -> Option<Known> {
+    let vectors = index.vectors()?;
+    Some(index.passages().iter().enumerate().map(|(at, it)| (key(it), row(vectors, at))).collect())
+}
+
+pub fn row(vectors: &Vectors, place: usize) -> Vec<f32> {
+    let values = &vectors.values()[place * vectors.width()..][..vectors.width()];
+    values.iter().map(|value| value.to_f32()).collect()
 }
 
 /// A name cannot tell this: the files behind it change, and one model has several names.
 async fn is_from(embedder: &Embedder, known: &Known, keyed: &[(Key, &Passage)]) -> Result<bool> {
     let shared: Vec<_> =
-        keyed.iter().filter_map(|(key, passage)| Some((known.get(key)?, *passage))).collect();
-    let probes = || shared.iter().step_by(shared.len().div_ceil(PROBES).max(1));
-    let fresh = embedder.embed_passages(probes().map(|(_, passage)| *passage)).await?;
-    let agrees = |old: &[f32], new: &[f32]| {
-        let cosine: f32 = old.iter().zip(new).map(|(old, new)| old * new).sum();
-        old.len() == new.len() && cosine >= SAME_MODEL_COSINE
+        keyed.iter().filter_map(|(key, passage)| Some((*passage, known.get(key)?))).collect();
+    let probe = |place: usize| (shared[place].0, shared[place].1.clone());
+    let least = least_agreement(embedder, shared.len(), probe).await?;
+    Ok(least.is_some_and(|(_, cosine)| cosine >= SAME_MODEL_COSINE))
+}
+
+/// Embeds a few of `count` passages, from the first to the last, and gives the one whose stored
+/// vector agrees least, with their cosine. `stored` gives a place's passage and vector.
+pub async fn least_agreement<'a>(
+    embedder: &Embedder,
+    count: usize,
+    stored: impl Fn(usize) -> (&'a Passage, Vec<f32>),
+) -> Result<Option<(&'a Passage, f32)>> {
+    let probes = PROBES.min(count);
+    let places = (0..probes).map(|probe| probe * (count - 1) / (probes - 1).max(1));
+    let probes: Vec<_> = places.map(stored).collect();
+    let fresh = embedder.embed_passages(probes.iter().map(|(passage, _)| *passage)).await?;
+    let cosine = |old: &[f32], new: &[f32]| match old.len() == new.len() {
+        true => old.iter().zip(new).map(|(old, new)| old * new).sum(),
+        false => 0.0_f32,
     };
-    Ok(!shared.is_empty() && probes().zip(&fresh).all(|((old, _), new)| agrees(old, new)))
+    let cosines =
+        probes.iter().zip(&fresh).map(|((passage, old), new)| (*passage, cosine(old, new)));
+    Ok(cosines.min_by(|a, b| a.1.total_cmp(&b.1)))
 }

@@ -69,6 +69,9 @@ impl Journal {
     /// Forgets every vector.
     pub fn restart(&mut self, width: usize) -> Result<()> {
         self.cut(0)?;
+        // Vectors give their text away, and the index may be private.
+        #[cfg(unix)]
+        let _ = self.file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
         self.file.write_all(&header(width)).with_context(|| self.cannot_write())
     }
 

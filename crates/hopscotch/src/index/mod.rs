@@ -2,16 +2,17 @@
 
 mod embed;
 mod journal;
+mod npy;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use hopscotch_model::{Config, Dtype, Preset};
+use anyhow::{Context, Result, ensure};
+use hopscotch_model::{Dtype, Preset};
 use hopscotch_runtime::BuildOptions;
-use hopscotch_search::{FORMATS, Files, Index, Mode, Passage, Vectors};
+use hopscotch_search::{FORMATS, Files, Index, Mode, Passage};
 
 use self::journal::Journal;
-use crate::input::{first_bytes, read_bytes};
+use crate::input::first_bytes;
 use crate::models::ModelSpec;
 use crate::options::{DeviceArgs, quant};
 use crate::output::Output;
@@ -23,27 +24,32 @@ pub struct Args {
     /// Files (.txt, .md, .html, .pdf, .csv, .tsv, .jsonl, .json) and folders of them
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
-    /// The index file to write; if it exists, only what changed is embedded again
+    /// The index file to write; if it exists, its settings are kept, and only what changed is embedded again
     #[arg(long, value_name = "INDEX")]
     pub out: PathBuf,
     /// How the index ranks passages by default; bm25 stores no vectors and needs no model
-    #[arg(long, value_name = "hybrid|dense|bm25", default_value = "hybrid")]
-    pub retriever: Mode,
+    /// [default: as before, or hybrid]
+    #[arg(long, value_name = "hybrid|dense|bm25")]
+    pub retriever: Option<Mode>,
     /// The embedder's vectors, a row for each passage, instead of computing them
     #[arg(long, value_name = "FILE.npy")]
     pub vectors: Option<PathBuf>,
     /// The E5-style model that embeds passages and queries, named as for --model
-    #[arg(long, value_name = "MODEL", default_value = Preset::EMBEDDER)]
-    pub embedder: String,
+    /// [default: as before, or e5-small]
+    #[arg(long, value_name = "MODEL")]
+    pub embedder: Option<String>,
     /// Convert the embedder's weights to this type [default: the preset's, or as stored]
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
     /// Add an HNSW graph, as 100,000 passages or more always get
     #[arg(long)]
     pub hnsw: bool,
-    /// Seeds the HNSW graph
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// Leave out the graph that the index had, unless it has 100,000 passages or more
+    #[arg(long, conflicts_with = "hnsw")]
+    pub no_hnsw: bool,
+    /// Seeds the HNSW graph [default: as before, or 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     #[command(flatten)]
     pub device: DeviceArgs,
 }
@@ -61,9 +67,46 @@ pub struct Built {
 impl Args {
     /// The defaults of `hopscotch index PATH --out OUT`.
     pub fn new(path: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        let (retriever, vectors, quant, hnsw, seed, device) = Default::default();
-        let (paths, embedder) = (vec![path.into()], Preset::EMBEDDER.into());
-        Self { paths, out: out.into(), retriever, vectors, embedder, quant, hnsw, seed, device }
+        let (retriever, vectors, embedder, quant, hnsw, no_hnsw, seed, device) = Default::default();
+        let (paths, out) = (vec![path.into()], out.into());
+        Self { paths, out, retriever, vectors, embedder, quant, hnsw, no_hnsw, seed, device }
+    }
+
+    /// What the flags say, and where they are silent, what the `old` index has.
+    fn options(&self, old: Option<&Index>) -> Result<BuildOptions> {
+        let asks_for_vectors = self.vectors.is_some() || self.hnsw;
+        let allows =
+            |mode: &Mode| mode.needs_vectors() || !(asks_for_vectors || self.embedder.is_some());
+        let mode = self.retriever.or(old.map(Index::mode).filter(allows)).unwrap_or_default();
+        ensure!(
+            mode.needs_vectors() || !asks_for_vectors,
+            "--retriever bm25 stores no vectors; leave out --vectors and --hnsw, or use hybrid"
+        );
+        let old_seed = old.and_then(Index::hnsw_seed);
+        let seed = self.seed.or(old_seed).unwrap_or(0);
+        let mut options = BuildOptions { mode, seed, ..Default::default() };
+        if self.hnsw || (old_seed.is_some() && !self.no_hnsw) {
+            options.hnsw_from = 0;
+        }
+        Ok(options)
+    }
+
+    fn embedder(&self, old: Option<&Index>) -> Result<ModelSpec> {
+        let spec = match (&self.embedder, old.and_then(Index::embedder)) {
+            (Some(name), _) => ModelSpec::parse(name)?,
+            (None, Some(name)) => ModelSpec::parse(name).with_context(|| {
+                format!(
+                    "{} was embedded by {name}; name a model with --embedder",
+                    self.out.display()
+                )
+            })?,
+            (None, None) => ModelSpec::parse(Preset::EMBEDDER)?,
+        };
+        Ok(match spec {
+            // The index names its embedder, and will be searched from other folders.
+            ModelSpec::Local(path) => ModelSpec::Local(std::path::absolute(path)?),
+            elsewhere => elsewhere,
+        })
     }
 }
 
@@ -79,15 +122,10 @@ pub(crate) fn passages_of(documents: &Path) -> Result<Vec<Passage>> {
 }
 
 pub async fn run(args: &Args) -> Result<Built> {
-    ensure!(
-        args.retriever.needs_vectors() || (args.vectors.is_none() && !args.hnsw),
-        "--retriever bm25 stores no vectors; leave out --vectors and --hnsw, or use hybrid"
-    );
-    let spec = match ModelSpec::parse(&args.embedder)? {
-        // The index names its embedder, and will be searched from other folders.
-        ModelSpec::Local(path) => ModelSpec::Local(std::path::absolute(path)?),
-        elsewhere => elsewhere,
-    };
+    // One that is damaged has nothing to keep.
+    let old = Index::open(&args.out).ok();
+    let mut options = args.options(old.as_ref())?;
+    let spec = options.mode.needs_vectors().then(|| args.embedder(old.as_ref())).transpose()?;
     let files = Files::find(&args.paths)?;
     let output = Output::check(&args.out)?;
     files.paths().chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;
@@ -95,18 +133,19 @@ pub async fn run(args: &Args) -> Result<Built> {
     let (passages, warnings) = read(&files, args.vectors.as_deref())?;
     ensure!(!passages.is_empty(), "{} has no text to index", args.paths[0].display());
 
-    let mut options = BuildOptions { mode: args.retriever, seed: args.seed, ..Default::default() };
-    if args.hnsw {
-        options.hnsw_from = 0;
-    }
     let (mut journal, mut embedded) = (None, 0);
-    if let Some(path) = &args.vectors {
-        options.vectors = Some((spec.to_string(), given_vectors(path, passages.len(), &spec)?));
-    } else if args.retriever.needs_vectors() {
+    if let Some(spec) = spec {
+        let given = args.vectors.as_deref().map(|path| npy::read(path, passages.len(), &spec));
+        let given = given.transpose()?;
         let embedder = load_embedder(&args.device.open().await?, &spec, args.quant).await?;
-        let journal = journal.insert(Journal::open(&args.out)?);
         let vectors;
-        (vectors, embedded) = embed::embed(&passages, &embedder, &args.out, journal).await?;
+        (vectors, embedded) = match given {
+            Some(given) => (given.check(&passages, &embedder).await?, 0),
+            None => {
+                let journal = journal.insert(Journal::open(&args.out)?);
+                embed::embed(&passages, &embedder, old, journal).await?
+            }
+        };
         options.vectors = Some((spec.to_string(), vectors));
     }
     let index = build(passages, None, options).await?;
@@ -143,23 +182,4 @@ fn read(files: &Files, vectors: Option<&Path>) -> Result<(Vec<Passage>, Vec<Stri
     }
     warnings.iter().for_each(note);
     Ok((corpus.into_passages(), warnings))
-}
-
-fn given_vectors(path: &Path, count: usize, embedder: &ModelSpec) -> Result<Vectors> {
-    let name = path.display().to_string();
-    let vectors = Vectors::from_npy(&name, &read_bytes(path)?)?;
-    let (rows, width) = (vectors.rows(), vectors.width());
-    ensure!(
-        rows == count,
-        "{name} has {rows} vectors for {count} passages; give one for each, in order"
-    );
-    // A preset's shape is known without a download.
-    if let Some(Config::Encoder(config)) = embedder.preset().map(|preset| preset.config()) {
-        ensure!(
-            width == config.width,
-            "{name}'s vectors are {width} wide and {embedder}'s are {}; name the model that made them with --embedder",
-            config.width
-        );
-    }
-    Ok(vectors)
 }

@@ -65,7 +65,7 @@ async fn make_index(
     Files::find(&[documents.to_owned()])?;
     *lock = lock_folder(&Directory::new(out))?;
     let mut own = index::Args::new(documents, out.join(CORPUS_INDEX));
-    (own.retriever, own.device) = (recipe.retriever.unwrap_or_default(), args.device.clone());
+    (own.retriever, own.device) = (Some(recipe.retriever.unwrap_or_default()), args.device.clone());
     index::run(&own).await?;
     Ok(())
 }

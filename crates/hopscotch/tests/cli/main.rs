@@ -10,6 +10,9 @@ mod eval;
 mod export;
 mod fleets;
 mod harness;
+#[cfg(unix)]
+mod index_privacy;
+mod index_settings;
 mod indexing;
 #[cfg(target_os = "linux")]
 mod installing;
@@ -29,6 +32,7 @@ mod retrieve;
 mod runs;
 mod search;
 mod serve;
+mod serve_clients;
 mod servers;
 mod site;
 mod thinking;

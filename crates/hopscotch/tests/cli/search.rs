@@ -83,26 +83,6 @@ fn an_exported_embedder_gives_the_same_scores() {
 }
 
 #[test]
-fn given_vectors_are_stored_without_running_a_model() {
-    let sandbox = indexed(&["--retriever", "bm25"]);
-    let index = |rows: usize| {
-        let header =
-            format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, 384), }}\n");
-        let mut npy =
-            [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()]
-                .concat();
-        npy.extend((0..rows * 384).flat_map(|i| f32::from(i % 385 == 0).to_le_bytes()));
-        sandbox.write("vectors.npy", npy);
-        sandbox.run(&["index", "corpus.jsonl", "--out", "corpus.index", "--vectors", "vectors.npy"])
-    };
-    index(3).succeeds();
-    index(2).fails_with(&["vectors.npy", "2 vectors for 3 passages"]);
-    let stored = hopscotch_search::Index::open(&sandbox.path("corpus.index")).unwrap();
-    assert_eq!(stored.embedder(), Some("e5-small"));
-    assert_eq!(stored.vectors().unwrap().values()[2 * 385], half::f16::ONE);
-}
-
-#[test]
 fn control_characters_in_a_passage_never_reach_the_terminal() {
     let sandbox = indexed(&["--retriever", "bm25"]);
     for flags in [&[][..], &["--json"]] {
