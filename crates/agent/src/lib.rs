@@ -41,6 +41,7 @@ mod template;
 mod trace;
 mod words;
 
+pub use dialogue::tool_calls;
 pub use error::{Error, Result};
 pub use event::{Action, CallKind, Event, Fault, Limit, Progress};
 pub use findings::Finding;

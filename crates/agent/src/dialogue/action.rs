@@ -37,11 +37,20 @@ pub fn action(turn: &str, protocol: Protocol, method: Method) -> Result<Action, 
     match tag {
         "search" if content.is_empty() => Err("The search has no query."),
         "search" => Ok(Action::Search { queries: vec![content.to_owned()] }),
-        "tool_call" => Ok(Action::Search { queries: queries(content)? }),
+        "tool_call" => match tool_calls(turn).concat() {
+            none if none.is_empty() => queries(content).map(|queries| Action::Search { queries }),
+            queries => Ok(Action::Search { queries }),
+        },
         "plan" => Ok(Action::Plan { text: content.to_owned() }),
         "request_feedback" => Ok(Action::RequestFeedback),
         _ => Ok(Action::Answer { text: last_block(turn, tag).unwrap_or(content).to_owned() }),
     }
+}
+
+/// The queries of each call in `turn` that can be read.
+pub fn tool_calls(turn: &str) -> Vec<Vec<String>> {
+    let calls = turn.split_inclusive("</tool_call>").filter_map(|it| first_block(it, "tool_call"));
+    calls.filter_map(|(_, call)| queries(call).ok()).collect()
 }
 
 /// Where the first `</tag>` that closes something is, and what it closes.

@@ -13,6 +13,7 @@ use crate::extract::last_block;
 use crate::template::{self, Values};
 use crate::{Action, Call, CallKind, Event, Fault, Limit, Method, Passage, Result, Segment};
 pub(crate) use action::strings;
+pub use action::tool_calls;
 pub(crate) use section::Dialogue;
 use section::{Critic, Protocol};
 use transcript::Transcript;
@@ -78,8 +79,12 @@ pub(crate) async fn converse(
             _ if number == pack.max_turns => break,
             Some(Action::Search { .. }) if !may_search => break,
             Some(Action::Search { queries }) => {
-                searches += 1;
-                Some(search(episode, pack, &transcript, &queries).await?)
+                let calls = match pack.protocol {
+                    Protocol::Tags => vec![queries],
+                    Protocol::ToolCalls => tool_calls(&turn),
+                };
+                searches += calls.len() as u32;
+                Some(search(episode, pack, &transcript, &calls).await?)
             }
             Some(Action::Plan { .. }) => notice(pack.after_plan.as_ref()),
             Some(Action::RequestFeedback) => match &pack.critic {
@@ -110,32 +115,43 @@ fn fault(
         Ok(_) if method.info().has_critic && number == 1 => {
             Some((Fault::Form, "The first turn is not a plan."))
         }
-        Ok(_) if turn.matches("</tool_call>").count() > 1 => {
-            Some((Fault::Form, "The turn holds several calls; only the first is run."))
-        }
-        Ok(_) => None,
+        Ok(_) => match turn.matches("</tool_call>").count() {
+            0 | 1 => None,
+            _ if method.info().has_critic => Some((Fault::Form, "The turn holds several calls.")),
+            calls => (tool_calls(turn).len() < calls).then_some((
+                Fault::Form,
+                "One of the turn's calls cannot be read, and is not run.",
+            )),
+        },
     }
 }
 
-/// Runs each query as a hop, and lays out the results as one response.
+/// Runs each query as a hop, and lays out each call's results, all in one response.
 async fn search(
     episode: &mut Episode<'_>,
     pack: &Dialogue,
     transcript: &Transcript,
-    queries: &[String],
+    calls: &[Vec<String>],
 ) -> Result<Vec<Segment>> {
-    let mut results: Vec<Vec<Segment>> = Vec::new();
-    for query in queries {
-        let call = |found: &[Passage]| {
-            let results = [&results[..], &[pack.passages.lay_out_hits(found)]].concat();
-            let mut longer = transcript.clone();
-            longer.add_response(pack.lay_out_results(results));
-            longer.next(&pack.turn.reply_start)
-        };
-        let found = episode.search(query, &pack.passages, call).await?;
-        results.push(pack.passages.lay_out_hits(&found));
+    let mut response: Vec<Segment> = Vec::new();
+    for queries in calls {
+        if !response.is_empty() {
+            response.push(Segment::Template("\n".into()));
+        }
+        let mut results: Vec<Vec<Segment>> = Vec::new();
+        for query in queries {
+            let call = |found: &[Passage]| {
+                let results = [&results[..], &[pack.passages.lay_out_hits(found)]].concat();
+                let mut longer = transcript.clone();
+                longer.add_response([response.clone(), pack.lay_out_results(results)].concat());
+                longer.next(&pack.turn.reply_start)
+            };
+            let found = episode.search(query, &pack.passages, call).await?;
+            results.push(pack.passages.lay_out_hits(&found));
+        }
+        response.extend(pack.lay_out_results(results));
     }
-    Ok(pack.lay_out_results(results))
+    Ok(response)
 }
 
 /// Has the critic read the steps so far, or the latest that fit, and lays out its feedback.

@@ -57,6 +57,21 @@ fn dr_zero_gets_results_as_json_in_a_users_turn() {
 }
 
 #[test]
+fn dr_zero_runs_every_call_of_a_turn_that_can_be_read() {
+    let [first, second] = [call("query_list", &["a", "b"]), call("query_list", &["c"])];
+    let alone = |turn: &str| play(Method::Search, "dr-zero", &[turn, "<answer>x</answer>"]);
+    let responses = format!("{}\n{}", alone(&first).message(1), alone(&second).message(1));
+    for (turn, faults) in [
+        (format!("{first}\n{second}"), 0),
+        (format!("<tool_call>{{</tool_call>{first}{second}"), 1),
+    ] {
+        let played = alone(&turn);
+        assert_eq!((played.queries().len(), played.malformed().len()), (3, faults));
+        assert_eq!((played.message(1), played.trace.answer()), (responses.clone(), "x"));
+    }
+}
+
+#[test]
 fn dr_zero_ends_on_a_call_that_cannot_be_read() {
     let wrong_function = call("query_list", &["q"]).replace("search", "browse");
     for reply in

@@ -1,7 +1,7 @@
 //! The parts of the proposer's reward.
 
 use hopscotch_agent::metrics::normalize;
-use hopscotch_agent::{Action, Event, Trace};
+use hopscotch_agent::{Action, Event, Trace, tool_calls};
 
 /// (n − k) / (n − 1) when `right` (k) of `attempts` (n) is neither none nor all, and otherwise 0.
 pub fn difficulty(right: usize, attempts: usize) -> f32 {
@@ -36,10 +36,13 @@ impl Format {
         }
         let (mut turns, mut thoughts, mut calls, mut results) = (0_u32, 0_u32, 0_u32, 0_u32);
         for (at, event) in trace.events.iter().enumerate() {
-            let Event::Turn { thought, action, .. } = event else { continue };
+            let Event::Turn { text, thought, action, .. } = event else { continue };
             turns += 1;
             thoughts += u32::from(thought.is_some());
-            calls += u32::from(matches!(action, Some(Action::Search { .. })));
+            // The authors' code sets calls against turns of results, so two in a turn earn nothing.
+            if let Some(Action::Search { .. }) = action {
+                calls += tool_calls(text).len().max(1) as u32;
+            }
             results += u32::from(matches!(trace.events.get(at + 1), Some(Event::Query { .. })));
         }
         let (hops, searched) = (hops(trace), calls > 0 && calls == results);

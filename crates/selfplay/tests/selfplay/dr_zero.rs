@@ -1,10 +1,10 @@
 //! The proposer's reward, and HRPO.
 
-use hopscotch_agent::{Method, Trace};
+use hopscotch_agent::{Agent, Method, Trace, propose};
 use hopscotch_selfplay::dr_zero::*;
 
 use crate::scripted::*;
-use crate::world::World;
+use crate::world::{World, corpus, pack};
 
 fn asks(question: &str, answer: &str) -> String {
     format!("<think>a</think><question>{question}</question><answer>{answer}</answer>")
@@ -35,6 +35,20 @@ fn the_reward_follows_the_worked_examples() {
     assert_near(all.iter().map(|it| it.format), &[1.0, 0.625, 0.5]);
     assert_near(all.iter().map(|it| it.rollout.reward), &[1.5, 0.8125, 0.25]);
     assert_eq!(all.map(|it| it.hops), [3, 4, 2]);
+}
+
+#[test]
+fn two_calls_in_one_turn_are_more_calls_than_turns_of_results() {
+    let call =
+        r#"<tool_call>{"name": "search", "arguments": {"query_list": ["Salt"]}}</tool_call>"#;
+    let (pack, world) = (pack("dr-zero"), World::whole());
+    let tool = |turns: &[&str]| {
+        let (model, source) = (script(turns), corpus().next().unwrap());
+        let trace = propose(&source, 3, Agent::new(&pack, &model, Some(&world)), |_| {});
+        Format::of(&pollster::block_on(trace).unwrap()).unwrap().tool
+    };
+    let last = asks("Who?", "Renn");
+    assert_near([tool(&[call, call, &last]), tool(&[&call.repeat(2), &last])], &[1.0, 0.0]);
 }
 
 #[test]

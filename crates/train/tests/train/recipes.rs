@@ -121,3 +121,13 @@ fn no_setting_panics() {
     }
     assert!((1..500).contains(&accepted));
 }
+
+#[test]
+fn the_papers_recipes_have_their_authors_settings() {
+    let recipe =
+        |name| json!(Recipe::parse(name, Recipe::built_in(name).unwrap(), &["data=here"]).unwrap());
+    let [acesearcher, dr_zero] = ["acesearcher-paper", "dr-zero-paper"].map(recipe);
+    let [sft, dpo] = [0, 1].map(|stage| &acesearcher["stage"][stage]["warmup"]);
+    assert_eq!(json!([acesearcher["max_tokens"], sft, dpo]), json!([2304, 0.1, 0.05]));
+    assert_eq!([0, 2].map(|stage| &dr_zero["stage"][stage]["ties"]), [true; 2]);
+}
