@@ -3,11 +3,12 @@
 mod answer_sets;
 mod labels;
 mod numbers;
+mod spelling;
 mod support;
 
 pub use answer_sets::{AtK, Hits, MOST_SAMPLES, at_k};
 pub use labels::verdict;
-pub use numbers::{numbers_match, parse_number};
+pub use numbers::{currency, numbers_match, parse_number};
 pub use support::{recall_by_id, recall_by_title, unsupported_rate};
 
 /// Lower-cases, deletes ASCII punctuation and the articles, and collapses white space.
@@ -28,25 +29,33 @@ pub fn exact_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
     golds.iter().any(|gold| normalize(gold.as_ref()) == prediction)
 }
 
-/// Whether the prediction contains one of the golds, once normalised (FlashRAG's `acc`).
-pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
+/// Whether one of the golds is a substring of the prediction, once normalised (FlashRAG's `acc`).
+pub fn substring_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
     let prediction = normalize(prediction);
     golds.iter().any(|gold| prediction.contains(&normalize(gold.as_ref())))
 }
 
-/// Exact match, except that two numbers are held to [`numbers_match`], and two labels to [`verdict`],
-/// and that curly quotes and dashes are punctuation too.
+/// Whether the prediction has the whole words of one of the golds, signs and decimal points included.
+pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
+    golds.iter().any(|gold| spelling::has(prediction, gold.as_ref()))
+}
+
+/// Whether the prediction is one of the golds: the same number, the same [`verdict`], or the same
+/// words, with the signs and symbols that [`normalize`] would delete.
 pub fn is_correct(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
-    let label = verdict(prediction);
-    let typed = |text: &str| text.replace(['‘', '’', '“', '”', '–', '—'], "");
-    // Exact match would not do for numbers: it deletes the sign and the decimal point.
+    is_correct_for("", prediction, golds)
+}
+
+/// As [`is_correct`], but 34.7 is also 0.347 if the `question` asks for a percentage.
+pub fn is_correct_for(question: &str, prediction: &str, golds: &[impl AsRef<str>]) -> bool {
+    let (question, label) = (question.to_lowercase(), verdict(prediction));
+    let is_percent_meant = ["%", "percent", "per cent"].iter().any(|it| question.contains(it));
     let matches = |gold: &str| {
-        numbers::texts_match(prediction, gold).unwrap_or_else(|| {
-            (label.is_some() && label == verdict(gold))
-                || exact_match(&typed(prediction), &[typed(gold)])
+        numbers::are_equal(prediction, gold, is_percent_meant).unwrap_or_else(|| {
+            (label.is_some() && label == verdict(gold)) || spelling::is_same(prediction, gold)
         })
     };
-    !prediction.trim().is_empty() && golds.iter().any(|gold| matches(gold.as_ref()))
+    golds.iter().any(|gold| matches(gold.as_ref()))
 }
 
 /// The best token F1 over the golds. A yes or a no earns no partial credit.

@@ -33,6 +33,7 @@ pub use compare::{Comparison, Difference, Paired};
 pub use episode::{Episode, Outcome};
 pub use item::Item;
 pub use judge::{Case, Ruling, Verdict, ask_judge};
+pub use markdown::escape as escape_markdown;
 pub use metric::{ByMetric, Metric};
 pub use score::{Scored, ScoresAtK};
 pub use scorer::{Manifest, Scorer, Settings};

@@ -95,9 +95,31 @@ fn range(interval: Option<&[f64; 2]>, show: impl Fn(f64) -> String) -> String {
     interval.map_or("–".into(), |&[low, high]| format!("{} to {}", show(low), show(high)))
 }
 
-/// A user's name for a type or a file must not end its cell or its row.
-fn escape(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").replace('\\', "\\\\").replace('|', "\\|")
+/// A user's text as Markdown that shows it as it is, on one line: no HTML, link, emphasis or end of a cell.
+pub fn escape(text: &str) -> String {
+    let characters: Vec<char> =
+        text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let mut escaped = String::new();
+    for (at, &c) in characters.iter().enumerate() {
+        let around = [characters[..at].last(), characters.get(at + 1)];
+        let is_markup = match c {
+            '_' => !around.iter().all(|it| it.is_some_and(|it| it.is_alphanumeric())),
+            '(' => around[0] == Some(&']'),
+            // GitHub makes links of bare addresses.
+            ':' => around[1] == Some(&'/'),
+            '.' => escaped
+                .get(escaped.len().saturating_sub(3)..)
+                .is_some_and(|it| it.eq_ignore_ascii_case("www")),
+            _ => "\\|[]`*~$".contains(c),
+        };
+        match c {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            _ => escaped.extend(is_markup.then_some('\\').into_iter().chain([c])),
+        }
+    }
+    escaped
 }
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Row>) -> String {

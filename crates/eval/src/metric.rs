@@ -20,10 +20,10 @@ pub enum Metric {
     Em,
     /// Token F1.
     F1,
-    /// The answer contains a gold one.
+    /// The answer has a gold one's whole words.
     #[strum(to_string = "Cover-EM")]
     CoverEm,
-    /// Exact match, with a tolerance for numbers.
+    /// The same words, signs included, or the same number.
     Accuracy,
     /// Accurate, or the same in meaning according to the judge.
     #[strum(to_string = "Judged right")]

@@ -1,8 +1,6 @@
 //! Which method a question calls for, and whether an answer to it is right.
 
-use hopscotch_agent::metrics::{
-    exact_match, is_correct, normalize, numbers_match, parse_number, verdict,
-};
+use hopscotch_agent::metrics::{exact_match, normalize, numbers_match, parse_number, verdict};
 use hopscotch_agent::{Method, Scoring};
 use hopscotch_data::Question;
 
@@ -34,11 +32,13 @@ pub fn method_for(question: &Question) -> Method {
 
 /// Exact match; for a claim the same verdict, and for a program's number the paper's tolerance.
 pub fn is_right(method: Method, answer: &str, golds: &[String]) -> bool {
+    let is_same_verdict =
+        |gold: &str| verdict(answer).is_some() && verdict(answer) == verdict(gold);
     let matches = |gold: &String| match method.info().scoring {
-        Scoring::Verdict => verdict(answer).is_some() && verdict(answer) == verdict(gold),
+        Scoring::Verdict => is_same_verdict(gold),
         Scoring::Number => match (parse_number(answer), parse_number(gold)) {
             (Some(ours), Some(theirs)) => numbers_match(ours, theirs),
-            _ => is_correct(answer, &[gold]),
+            _ => is_same_verdict(gold) || exact_match(answer, &[gold]),
         },
         Scoring::ExactMatch | Scoring::AnswerSet => exact_match(answer, &[gold]),
     };

@@ -75,7 +75,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(CallKind::Program, call).await?;
     let own = source(&format!("{}{}", pack.write.reply_start, generation.text));
-    let mut source = if pack.bind_table { with_table(&own, text) } else { own.clone() };
+    let mut source = if pack.bind_table { with_table(&own, text, question) } else { own.clone() };
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
     if pack.last_variable
         && outcome.as_ref().is_ok_and(|outcome| outcome.ans.is_none())

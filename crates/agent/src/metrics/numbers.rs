@@ -1,6 +1,6 @@
-//! Numbers as reports and programs write them, and AceSearcher's tolerance.
+//! Numbers as reports and programs write them, and when two are the same.
 
-const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+pub(super) const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const UNITS: [&str; 4] = ["%", "percent", "per cent", "dollars"];
 const SCALES: [(&str, f64); 3] = [("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
 
@@ -16,7 +16,7 @@ pub fn parse_number(text: &str) -> Option<f64> {
     Some(if bracketed.is_some() { -value.abs() } else { value })
 }
 
-/// Whether the two are within 0.01, or within 0.001 once the prediction is multiplied or divided
+/// AceSearcher's reward: whether the two are within 0.01, or within 0.001 once the prediction is multiplied or divided
 /// by 100, since a ratio and a percentage are often given for each other.
 pub fn numbers_match(prediction: f64, gold: f64) -> bool {
     close(prediction, gold, 0.01)
@@ -24,27 +24,74 @@ pub fn numbers_match(prediction: f64, gold: f64) -> bool {
         || close(prediction / 100.0, gold, 0.001)
 }
 
-/// [`numbers_match`] for two texts; `None` unless both are numbers. A scale that only one of them
-/// states may be meant by the other, or be in its digits.
-pub(super) fn texts_match(prediction: &str, gold: &str) -> Option<bool> {
-    let scale = |text: &str| {
-        let text = text.to_lowercase();
-        SCALES.iter().find(|(word, _)| text.contains(word)).map(|(_, scale)| *scale)
+/// The first currency that a text names, as its sign.
+pub fn currency(text: &str) -> Option<char> {
+    let in_words = || text.to_lowercase().contains("dollar").then_some('$');
+    text.chars().find(|c| CURRENCIES.contains(c)).or_else(in_words)
+}
+
+/// A number as it was written.
+#[derive(Clone, Copy)]
+struct Amount {
+    value: f64,
+    /// One in its last decimal place, which is at least the second, or for a percentage the first.
+    step: f64,
+    /// A currency, or `%`.
+    unit: Option<char>,
+    scale: Option<f64>,
+}
+
+/// Whether two texts are one number, but for rounding; `None` unless both are numbers. A unit or a
+/// scale that only one of them states may be meant by the other, or be in its digits. So may a
+/// percent sign that neither has, if `is_percent_meant`.
+pub(super) fn are_equal(answer: &str, gold: &str, is_percent_meant: bool) -> Option<bool> {
+    let (a, b) = (Amount::parse(answer)?, Amount::parse(gold)?);
+    let is_percent_of_ratio = |percent: Amount, ratio: Amount| {
+        (percent.unit == Some('%') || (is_percent_meant && percent.unit.is_none()))
+            && ratio.unit.is_none()
+            && percent.times(0.01).rounds_alike(ratio)
+            && close(percent.value / 100.0, ratio.value, 0.001)
     };
-    let (ours, theirs) = (parse_number(prediction)?, parse_number(gold)?);
-    // Two whole numbers are no ratio and its percentage, unless one says so.
-    let is_percent = |text: &str| text.contains('%') || text.contains("cent");
-    let may_be_ratio =
-        ours.fract() != 0.0 || theirs.fract() != 0.0 || is_percent(prediction) || is_percent(gold);
-    let same = if may_be_ratio { numbers_match(ours, theirs) } else { ours == theirs };
-    Some(match (scale(prediction), scale(gold)) {
-        (None, None) => same,
-        (Some(our_scale), Some(scale)) => close(ours * our_scale / scale, theirs, 0.01),
-        (our_scale, scale) => {
-            let applied = ours * our_scale.unwrap_or(1.0) / scale.unwrap_or(1.0);
-            same || close(applied, theirs, 0.01)
+    let in_full = |it: Amount| it.times(it.scale.unwrap_or(1.0));
+    let units_agree = a.unit.zip(b.unit).is_none_or(|(a, b)| a == b);
+    Some(
+        units_agree
+            && (in_full(a).rounds_alike(in_full(b))
+                || (a.scale.and(b.scale).is_none() && a.rounds_alike(b))
+                || is_percent_of_ratio(a, b)
+                || is_percent_of_ratio(b, a)),
+    )
+}
+
+impl Amount {
+    /// `None` too for a serial number so long that a float would lose its last digits.
+    fn parse(text: &str) -> Option<Self> {
+        let (value, text) = (parse_number(text)?, text.to_lowercase());
+        let digits = |text: &str| text.chars().take_while(char::is_ascii_digit).count();
+        let decimals = value.to_string().split_once('.').map_or(0, |(_, rest)| digits(rest));
+        let is_percent = text.contains('%') || text.contains("cent");
+        (value.abs() < 9e15 || text.contains('e')).then(|| Self {
+            value,
+            step: 0.1_f64.powi(decimals.max(if is_percent { 1 } else { 2 }) as i32),
+            unit: if is_percent { Some('%') } else { currency(&text) },
+            scale: SCALES.iter().find(|(word, _)| text.contains(word)).map(|(_, scale)| *scale),
+        })
+    }
+
+    fn times(self, factor: f64) -> Self {
+        Self { value: self.value * factor, step: self.step * factor, ..self }
+    }
+
+    /// Whether the shorter is the longer, rounded or cut.
+    fn rounds_alike(self, other: Self) -> bool {
+        let (gap, step) = ((self.value - other.value).abs(), self.step.max(other.step));
+        match self.value.abs().min(other.value.abs()) {
+            // Nothing rounds to zero but a float's own error.
+            0.0 => gap < 1e-12,
+            // A number of few digits that is cut is too far out.
+            least => gap <= 0.500_001 * step || (gap < 0.999_999 * step && gap < 0.01 * least),
         }
-    })
+    }
 }
 
 fn close(a: f64, b: f64, tolerance: f64) -> bool {

@@ -10,3 +10,4 @@ mod packs;
 mod program;
 mod repair;
 mod script;
+mod tables;

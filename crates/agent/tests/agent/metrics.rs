@@ -124,29 +124,78 @@ fn numbers_are_read_as_reports_and_programs_write_them() {
     }
 }
 
+/// Pairs, each written `one = other`.
+fn pairs(list: &str) -> impl Iterator<Item = (&str, &str)> {
+    list.split(';').map(|pair| pair.trim().split_once(" = ").unwrap())
+}
+
 #[test]
-fn a_number_is_right_within_the_tolerance_or_as_a_percentage() {
-    for (prediction, gold, right) in [
-        ("1200.0", "1,200", true),
-        ("1.01", "1", true),
-        ("1.011", "1", false),
-        ("34.7%", "0.34712", true),
-        ("34.9%", "0.34712", false),
-        ("0.3547", "35.47", true),
-        ("0.3548", "35.47", false),
-        ("20.2", "-20.2", false),
-        ("15", "1.5", false),
-        ("400 dollars", "4", false),
-        ("0.25", "25", true),
-        ("O’Hara", "O'Hara", true),
-        ("2.5", "$2.5 million", true),
-        ("2,500,000", "2.5 million dollars", true),
-        ("2.5 billion", "2,500 million", true),
-        ("2.5 billion", "2.5 million", false),
-        ("the Nile", "Nile", true),
-        ("", "A", false),
-    ] {
-        assert_eq!(is_correct(prediction, &[gold]), right, "{prediction} for {gold}");
+fn accuracy_takes_other_spellings_of_one_answer() {
+    let same = "1200.0 = 1,200; 34.7% = 0.347; 34.7% = 0.34712; 5 percent = 0.05; 5% = 5; 58.3333 = 58.33;
+        66.6667 = 66.66; 0.30000000000000004 = 0.3; 4.999999 = 5; $5 = 5; $5 = 5 dollars; 2.5 = $2.5 million;
+        2,500,000 = 2.5 million dollars; 2.5 billion = 2,500 million; (20.2) = -20.2; O’Hara = O'Hara;
+        the Nile = Nile; U.S.A. = USA; Jean-Paul = Jean Paul; Spider-Man = Spiderman; **Paris.** = paris;
+        −5 degrees = -5 degrees; 1,000 people = 1000 people; 1990–91 = 1990-91; May 4, 1921 = May 4 1921;
+        £300 a month = 300 a month; .5 km = 0.5 km; c# = C#; A. = a; (A) = A; a dog = dog; #1 hit = 1 hit;
+        !!! = !!!; The The = The The; 12345678901234567890 = 12,345,678,901,234,567,890";
+    for (one, other) in pairs(same) {
+        assert!(is_correct(one, &[other]) && is_correct(other, &[one]), "{one} and {other}");
+    }
+}
+
+#[test]
+fn accuracy_tells_apart_what_punctuation_and_tolerance_would_join() {
+    let different = "1/2 = 12; C# = C++; C# = C; A+ = A-; A- = A; A* = A; 250 = 2.5; 0.05 = 0; $5 = €5;
+        −5 degrees = 5 degrees; 0.25 = 25; 0.004 = 0; 0.001 = 0.009; 0.019 = 0.01; 4.99 = 5; 1.01 = 1; 15 = 1.5;
+        20.2 = -20.2; 34.9% = 0.34712; 5% = $5; 5% = 500%; 400 dollars = 4; 5 dollars = £5; $5 each = €5 each;
+        2.5 billion = 2.5 million; 2.5 km = 25 km; 3:30 = 330; 1-2 = 12; 1/2 = 1:2; <5 = >5; 10^3 = 103;
+        1,5 = 15; A = The; Vitamin A = Vitamin; hepatitis A virus = hepatitis virus; not able = notable;
+        !!! = ???; 12345678901234567890 = 12345678901234567891; 1.2.3 = 12.3; -.5 m = .5 m";
+    for (one, other) in pairs(different) {
+        assert!(!is_correct(one, &[other]) && !is_correct(other, &[one]), "{one} and {other}");
+    }
+    assert!(!is_correct("", &["A"]) && !is_correct(" ", &[""]));
+}
+
+#[test]
+fn a_ratio_is_a_bare_percentage_only_where_the_question_asks_for_one() {
+    let is_right = |question, answer| is_correct_for(question, answer, &["0.3547"]);
+    assert!(is_right("By what percentage?", "35.47") && !is_right("By what percentage?", "35.67"));
+    assert!(!is_right("How many grams?", "35.47"));
+}
+
+#[test]
+fn the_rewards_tolerance_is_acesearchers() {
+    assert!(numbers_match(1.01, 1.0) && numbers_match(250.0, 2.5) && numbers_match(0.3547, 35.47));
+    assert!(!numbers_match(1.011, 1.0) && !numbers_match(0.3548, 35.47));
+}
+
+#[test]
+fn an_answer_covers_only_whole_words() {
+    let covered = "It is A. = A; No, never = no; Paris-based = Paris; in the U.S.A. = USA; Ada's = Ada;
+        from 1990–91 = 1990; it is 5°C = 5; It costs $5 = $5; 他住在北京市 = 北京; it is Vitamin A = vitamin a";
+    assert_eq!(pairs(covered).find(|(answer, gold)| !cover_match(answer, &[gold])), None);
+    let not = "B = A; B, a dog = A; unknown = no; Romeo = Rome; 15 = 5; 2.5 = 5; -5 = 5; 1/2 = 2; in C++ = C;
+        It costs €5 = $5; 1,500 = 500; anything = ?";
+    assert_eq!(pairs(not).find(|(answer, gold)| cover_match(answer, &[gold])), None);
+}
+
+#[test]
+fn any_text_is_its_own_answer_and_accuracy_is_symmetric() {
+    let pieces =
+        ["1", "0", "a", "B", "the", " ", "-", ".", ",", "%", "$", "+", "/", "é", "京", "(", ")"];
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut text = || {
+        (0..random.usize(1..5)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
+    };
+    for _ in 0..5000 {
+        let (one, other) = (text(), text());
+        assert_eq!(is_correct(&one, &[&one]), !one.trim().is_empty(), "{one:?}");
+        assert_eq!(
+            is_correct(&one, &[&other]),
+            is_correct(&other, &[&one]),
+            "{one:?} and {other:?}"
+        );
     }
 }
 

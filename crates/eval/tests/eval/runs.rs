@@ -1,4 +1,7 @@
-use hopscotch_eval::{Episode, Manifest, Metric, Outcome, Scorer, Summary};
+use hopscotch_eval::{
+    Comparison, Episode, Manifest, Metric, Outcome, Scorer, Summary, escape_markdown,
+};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
 use crate::support::{answered, item, played, strings};
@@ -34,6 +37,37 @@ fn each_mean_is_over_the_questions_that_its_metric_applies_to() {
     assert!(tables.contains("| EM                    | 2 | 0.500 | 0.000 to 1.000 |"), "{tables}");
     assert!(tables.contains("| a\\|b   | 1 | 0.000 | 0.800 |"), "{tables}");
     assert!(tables.contains("| more.csv | 1 | –"), "{tables}");
+}
+
+#[test]
+fn a_types_or_a_files_name_is_only_ever_text_in_markdown() {
+    for name in [
+        "<img src=x onerror=alert(1)>",
+        "[click](https://a.example) ![](b) <https://c.example>",
+        "*a* _b_ `c` ~~d~~ &lt; \\| $e$ bridge_comparison",
+    ] {
+        let [mut first, second] = ["Who?", "Why?"].map(|question| item(question, &["Ann"]));
+        first.file = name.into();
+        let run = played(&[(first, "Ann"), (second, "Bo")]);
+        let scores = run.scores();
+        for tables in [
+            Summary::new(&scores).to_markdown(),
+            Comparison::new(&scores, &scores).unwrap().to_markdown(),
+        ] {
+            let mut cells = Vec::new();
+            for event in
+                Parser::new_ext(&tables, Options::all() - Options::ENABLE_SMART_PUNCTUATION)
+            {
+                match event {
+                    Event::Start(Tag::TableCell) => cells.push(String::new()),
+                    Event::Text(text) => *cells.last_mut().unwrap() += &text,
+                    _ => {}
+                }
+            }
+            assert!(cells.iter().any(|cell| cell == name), "{tables}");
+        }
+    }
+    assert_eq!(escape_markdown("a_b https://c WWW.d"), r"a_b https\://c WWW\.d");
 }
 
 #[test]

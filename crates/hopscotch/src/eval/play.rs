@@ -75,7 +75,9 @@ fn describe(item: &Item, outcome: &Outcome) -> String {
     let answer = answer.unwrap_or_default();
     let mark = match item.golden_answers.first() {
         None => String::new(),
-        Some(_) if metrics::is_correct(&answer, &item.golden_answers) => " (right)".to_owned(),
+        Some(_) if metrics::is_correct_for(&item.question, &answer, &item.golden_answers) => {
+            " (right)".to_owned()
+        }
         Some(gold) => format!(" (wanted {})", excerpt(gold, 60)),
     };
     format!("{question} → {}{mark}", excerpt(&answer, 60))

@@ -90,7 +90,8 @@ pub(super) fn draw(rng: &mut Rng) -> Question {
     });
     let program = format!("ans = {}", written.collect::<String>());
     let table = table(corner, keys, &measures, rng);
-    let outcome = hopscotch_python::run(&with_table(&program, &table), &Limits::default());
+    let outcome =
+        hopscotch_python::run(&with_table(&program, &table, &question), &Limits::default());
     let answer = outcome.ok().and_then(|outcome| outcome.ans).unwrap_or_default();
     let mut question = chain_question("drill".into(), &question, &answer, &[]);
     question.metadata.insert("program".into(), program.into());

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 
 use fastrand::Rng;
 use hopscotch_agent::Passage;
-use hopscotch_agent::metrics::cover_match;
+use hopscotch_agent::metrics::substring_match;
 use hopscotch_data::Question;
 use hopscotch_selfplay::{Link, chain_question};
 use itertools::Itertools;
@@ -93,8 +93,9 @@ impl QuestionGenerator {
         let fact = usable[draw(usable.len(), rng)?.min(draw(usable.len(), rng)?)];
         links.push(link(fact, &named, &self.passages[at]));
         let asked = fact.ask.replacen(SUBJECT, &described, 1);
-        let is_fair =
-            |link: &Link| link.passage.holds(&link.answer) && !cover_match(&asked, &[&link.answer]);
+        let is_fair = |link: &Link| {
+            link.passage.holds(&link.answer) && !substring_match(&asked, &[&link.answer])
+        };
         links.iter().all(is_fair).then_some((asked, links))
     }
 

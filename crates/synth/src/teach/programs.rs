@@ -27,8 +27,10 @@ pub(super) fn script(question: &Question, gold: &Gold) -> Option<Script> {
         derived.as_ref().map(|sum| format!("ans = ({sum}) * 100")),
     ];
     let document = question.document.as_deref().unwrap_or_default();
-    let program =
-        candidates.into_iter().flatten().find(|it| gives(&with_table(it, document), answer));
+    let program = candidates
+        .into_iter()
+        .flatten()
+        .find(|it| gives(&with_table(it, document, &question.question), answer));
 
     let mut hops: Vec<Hop> =
         gold.steps.iter().map(|step| Hop::unanswered(&step.question)).collect();

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use hopscotch_eval::escape_markdown;
 use hopscotch_formats::{Evaluation, Scores};
 
 use super::evaluate::DevSet;
@@ -48,11 +49,11 @@ impl Setup {
 pub(super) fn write(training: &mut Training) -> Result<()> {
     let (setup, scores) = (training.setup, &training.cursor.scores);
     let mut text = format!(
-        "# Before and after\n\n`{}`, answering by `{}`.\n\n{}\n\n{}\n",
-        without_folders(&setup.recipe.model),
+        "# Before and after\n\n{}, answering by `{}`.\n\n{}\n\n{}\n",
+        quoted(&without_folders(&setup.recipe.model)),
         setup.data.method(),
-        setup.describe_dev(),
-        setup.describe_labels()
+        escape_markdown(&setup.describe_dev()),
+        escape_markdown(&setup.describe_labels())
     );
     if !training.cursor.idle_rounds.is_empty() {
         let idle = format!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use hopscotch::eval::{describe, read};
-use hopscotch_eval::{Comparison, Scorer};
+use hopscotch_eval::{Comparison, Scorer, escape_markdown};
 use serde_json::json;
 
 use crate::terminal::{note, print, print_json};
@@ -45,6 +45,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let [about_a, about_b] =
         [&a.manifest, &b.manifest].map(|it| describe(&it.settings, it.judge.as_deref()));
+    let [name_a, name_b] = [name_a, name_b].map(|name| escape_markdown(&name.to_string()));
     let tables = comparison.to_markdown();
     print(format_args!("- A is {name_a}: {about_a}\n- B is {name_b}: {about_b}\n\n{tables}"))
 }

@@ -1,6 +1,6 @@
 //! What the gold says at each turn. It states only what the passages read so far bear out.
 
-use hopscotch_agent::metrics::{cover_match, exact_match};
+use hopscotch_agent::metrics::{exact_match, substring_match};
 use hopscotch_agent::{Action, Event, Method, Passage};
 use hopscotch_data::Question;
 
@@ -94,7 +94,8 @@ impl GoldTeacher<'_> {
         let Question { question, golden_answers, answer_groups, .. } = self.question;
         let is_last_hops = exact_match(last, golden_answers) && self.script.reasoning.is_none();
         if self.method == Method::Propose {
-            let is_fair = is_last_hops && !is_yes_or_no(last) && !cover_match(question, &[last]);
+            let is_fair =
+                is_last_hops && !is_yes_or_no(last) && !substring_match(question, &[last]);
             let act = Act::Propose { question: question.clone(), answer: last.to_owned() };
             return is_fair.then_some(Reply::Turn(thought, act));
         }

@@ -1,0 +1,168 @@
+//! Handing a document's tables to a program, since a small model can name a cell but copies the wrong one.
+
+mod line;
+mod read;
+mod totals;
+
+use hopscotch_data::has_words;
+use serde_json::json;
+
+use line::Figure;
+
+/// Of one program, so that what is put before it stays small.
+const MOST_NAMES: usize = 16;
+
+/// A key, and the Python for its value.
+type Entry = (String, String);
+
+/// `source` after a line that defines `table`, if it reads `table["NAME"]`. Each such name, of a
+/// column or a row in any case, gets that line's numbers under the names that cross it.
+pub fn with_table(source: &str, document: &str, question: &str) -> String {
+    let reads: Vec<_> = source.split("table[\"").skip(1).filter_map(name_and_key).collect();
+    // Used whole, it would seem to hold only the names that were asked for.
+    if reads.is_empty() || source.contains("table.") || source.contains("table)") {
+        return source.to_owned();
+    }
+    let tables = read::tables(document);
+    let line = |name: &str| {
+        let mut figures = line::figures(&tables, name)?;
+        // "The total cost" is one cell of a row of totals, whose others count other things.
+        if totals::is_name(name) && figures.iter().any(|it| has_words(question, it.key)) {
+            figures
+                .retain(|it| has_words(question, it.key) || reads.contains(&(name, Some(it.key))));
+        }
+        let keys: Option<Vec<_>> = reads.iter().filter(|it| it.0 == name).map(|it| it.1).collect();
+        let entries = match keys {
+            Some(keys) => looked_up(&figures, keys, question),
+            None => whole(&figures, source),
+        };
+        let entries: Vec<_> =
+            entries.iter().map(|(key, it)| format!("{}: {it}", json!(key))).collect();
+        Some(format!("{}: {{{}}}", json!(name), entries.join(", ")))
+    };
+    let names = distinct(reads.iter().map(|it| it.0));
+    let lines: Vec<_> = names.into_iter().take(MOST_NAMES).filter_map(line).collect();
+    format!("table = {{{}}}\n{source}", lines.join(", "))
+}
+
+/// From what follows `table["`. There is no key if the line is used whole.
+fn name_and_key(rest: &str) -> Option<(&str, Option<&str>)> {
+    let (name, rest) = rest.split_once('"')?;
+    Some((name, rest.strip_prefix("][\"").and_then(|rest| Some(rest.split_once('"')?.0))))
+}
+
+/// For a program that only names cells. A name may stand in any column. Of several rows that have
+/// it, those count that the question says most of.
+fn looked_up(figures: &[Figure], keys: Vec<&str>, question: &str) -> Vec<Entry> {
+    let entry = |key: &str| {
+        let mut rows: Vec<_> = figures.iter().filter(|it| it.key == key).collect();
+        if rows.is_empty() {
+            rows.extend(figures.iter().filter(|it| it.beside.contains(&key)));
+        }
+        if rows.iter().any(|it| !it.is_total) {
+            rows.retain(|it| !it.is_total);
+        }
+        let mentions = |it: &Figure| {
+            it.beside.iter().chain([&it.key]).filter(|cell| has_words(question, cell)).count()
+        };
+        let most = rows.iter().map(|it| mentions(it)).max()?;
+        rows.retain(|it| mentions(it) == most);
+        Some((key.to_owned(), sum(&rows)?))
+    };
+    distinct(figures.iter().map(|it| it.key).chain(keys)).into_iter().filter_map(entry).collect()
+}
+
+/// For a program that goes through the line, and so must meet no total. A name that repeats has
+/// the sum of its rows, unless the program counts or compares rows, and then each has a number.
+fn whole(figures: &[Figure], source: &str) -> Vec<Entry> {
+    let data: Vec<_> = figures.iter().filter(|it| !it.is_total).collect();
+    let is_by_row = source.contains("len(")
+        || source.matches(".values()").count() > source.matches("sum(").count();
+    let entries = |key: &str| {
+        let rows: Vec<_> = data.iter().copied().filter(|it| it.key == key).collect();
+        match sum(&rows).filter(|_| rows.len() == 1 || !is_by_row) {
+            Some(sum) => vec![(key.to_owned(), sum)],
+            None => (1..)
+                .zip(rows)
+                .map(|(n, it)| (format!("{key} ({n})"), it.value.to_string()))
+                .collect(),
+        }
+    };
+    distinct(data.iter().map(|it| it.key)).into_iter().flat_map(entries).collect()
+}
+
+/// Written out, so that the program shows it. Percentages and totals do not add up.
+fn sum(rows: &[&Figure]) -> Option<String> {
+    let values: Vec<_> = rows.iter().map(|it| it.value.to_string()).collect();
+    match &values[..] {
+        [one] => Some(one.clone()),
+        _ if rows.iter().any(|it| it.is_percent || it.is_total) => None,
+        _ => Some(format!("sum([{}])", values.join(", "))),
+    }
+}
+
+fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::HashSet::new();
+    names.filter(|name| seen.insert(*name)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_table;
+
+    /// The line that is put before a program that reads `name`.
+    fn bound(name: &str, document: &str) -> String {
+        let source = with_table(&format!("ans = table[\"{name}\"]"), document, "");
+        source.lines().next().unwrap().to_owned()
+    }
+
+    #[test]
+    fn a_table_reads_the_same_however_it_was_pasted() {
+        for table in [
+            "Year | Calls | Texts\n2021 | $1,200 | 8\n2022 | 1.5 | ",
+            "Year\tCalls\tTexts\r\n2021\t1200\t8\r\n2022\t1.5\t\r\n",
+            "Year,Calls,Texts\n2021,\"1,200\",8\n\n2022,1.5,",
+            "Year;Calls;Texts\n2021;1200;8\n2022;1.5;",
+            "Our figures.\nYear,Calls,Texts\n2021,1200,8\n2022,1.5,\n",
+            "| Year | Calls | Texts |\n|-|:--|--:|\n| 2021 | 1200 | 8 |\n| 2022 | 1.5 | n/a |",
+            " | To May | \n | 2021 | 2022\nIn: |  | \nCalls | 1200 | 1.5\nTexts | 8 | ",
+        ] {
+            assert_eq!(bound("calls", table), r#"table = {"calls": {"2021": 1200, "2022": 1.5}}"#);
+            assert_eq!(bound("2021", table), r#"table = {"2021": {"Calls": 1200, "Texts": 8}}"#);
+            assert_eq!(bound("Texts", table), r#"table = {"Texts": {"2021": 8}}"#);
+        }
+    }
+
+    #[test]
+    fn a_name_whose_numbers_are_in_doubt_gets_none() {
+        for text in [
+            "Rent | 1850\nFees | 400",
+            "Weight | 5 kg\nFees | 30",
+            "Name | Fees\nAnn | 3 | 4",
+            "Name | Fees\nAnn | $3\nBo | €4",
+            " | Price | Price\nTea | n/a | 1900\nFees | 3 | 4",
+            "Item | 2019 | 2018\nTea | 1 | 2\n | 2017 | 2016\nFees | 3 | 4",
+            "Name | Fees\nAnn | 3\nBo | 1.2k",
+            "Name | Fees\nAnn | 2 million\nBo | 900 thousand",
+            "Name | Fees\nAnn | 3\n\nName | Fees\nBo | 4",
+            "Name | Fees",
+            "|\n|",
+            "--|--",
+            "",
+        ] {
+            assert_eq!(bound("Fees", text), "table = {}", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_cells_name_stays_text() {
+        let source = with_table("ans = list(table[\"N\"])[0]", "K | N\na\": 1}} # \\ é | 2", "");
+        let outcome = hopscotch_python::run(&source, &Default::default()).unwrap();
+        assert_eq!(outcome.ans.unwrap(), "a\": 1}} # \\ é");
+    }
+
+    #[test]
+    fn a_program_that_reads_no_table_is_left_alone() {
+        assert_eq!(with_table("ans = 1", "K | N\na | 2", ""), "ans = 1");
+    }
+}
