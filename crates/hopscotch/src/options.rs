@@ -1,10 +1,12 @@
 //! Flags that several commands share.
 
 use anyhow::{Result, ensure};
+use hopscotch_agent::{Input, Method};
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, KernelShape, Sampling};
 use hopscotch_model::Dtype;
 use hopscotch_runtime::PolicyOptions;
 
+use crate::models::Choice;
 use crate::server::Address;
 
 /// The types that Hopscotch can convert weights to.
@@ -48,7 +50,7 @@ pub struct ModelArgs {
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
     /// A shipped checkpoint, an adapter file, a PEFT folder, a run's folder, best or none
-    /// [default: best for ask without --prompts, else none]
+    /// [default: best for ask and eval without --prompts, else none]
     #[arg(long)]
     pub adapter: Option<String>,
     /// The most tokens in a prompt and its reply [default: the model's, up to 4096]
@@ -71,6 +73,15 @@ impl ModelArgs {
             "a server has its own weights and context; leave out --adapter, --quant and --context"
         );
         Ok(address)
+    }
+
+    /// The method to answer by when none is named: the one that a named checkpoint was trained for,
+    /// or else `decompose`. A name that is wrong is explained when the model is opened.
+    pub fn usual_method(&self) -> Method {
+        let adapter = self.adapter.as_deref().filter(|&name| name != "best");
+        let trained =
+            Choice::new(self.model.as_deref(), adapter, None).ok().and_then(|it| it.method());
+        trained.filter(|method| method.info().input != Input::Passage).unwrap_or_default()
     }
 }
 

@@ -82,12 +82,17 @@ impl Options {
     }
 
     /// As [`Session::open`], and says which weights and device the names came to.
-    pub async fn open_with_info(mut self) -> Result<(Session, ModelInfo)> {
-        // A checkpoint knows only the prompts that it was trained with.
+    pub async fn open_with_info(self) -> Result<(Session, ModelInfo)> {
+        let method = self.method;
+        self.or_best().load(method, 1).await
+    }
+
+    /// Takes the best checkpoint if no adapter is named. A checkpoint knows only its own prompts.
+    pub(crate) fn or_best(mut self) -> Self {
         if self.prompts.is_none() {
             self.model.adapter.get_or_insert("best".into());
         }
-        self.load(self.method, 1).await
+        self
     }
 
     /// `at_once` is the number of episodes that will run together. Each mistake is caught before

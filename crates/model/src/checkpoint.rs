@@ -24,6 +24,8 @@ pub struct Checkpoint {
     pub(crate) entries: Vec<Entry>,
     /// Names the adapters merged into it, which leave no mark on the norms.
     pub(crate) merged: Option<String>,
+    /// The JSON of the provenance that it will be written with.
+    pub(crate) provenance: Option<String>,
 }
 
 #[derive(Clone)]

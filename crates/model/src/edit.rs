@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
-use crate::adapter::{Adapter, LowRank};
+use crate::adapter::peft::PROVENANCE_KEY;
+use crate::adapter::{Adapter, LowRank, Provenance};
 use crate::checkpoint::{Checkpoint, Entry, Origin};
 use crate::error::{Error, Result, require};
 use crate::layout::{Kind, Projection};
@@ -26,6 +27,18 @@ impl Checkpoint {
         }
         hash.update(self.merged.as_deref().unwrap_or_default());
         Ok(short_hex(hash))
+    }
+
+    /// Has it written with `provenance`, which [`Provenance::of_model`] reads.
+    pub fn with_provenance(self, provenance: &Provenance) -> Self {
+        let is_known = *provenance != Provenance::default();
+        Self { provenance: is_known.then(|| serde_json::json!(provenance).to_string()), ..self }
+    }
+
+    /// Hopscotch's own keys in GGUF metadata and `config.json`.
+    pub(crate) fn own_keys(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let keys = [(MERGED_KEY, &self.merged), (PROVENANCE_KEY, &self.provenance)];
+        keys.into_iter().filter_map(|(key, text)| Some((key, text.as_deref()?)))
     }
 
     /// Adds `adapter` to the weights as they now come out, rounding included, to give `quant`.

@@ -33,7 +33,14 @@ impl Checkpoint {
             Entry::new(spec, stored, Origin::Random(random))
         };
         let entries = tensor_specs(&config).into_iter().map(entry).collect();
-        Ok(Self { name, config, tokenizer: tokenizer.into(), entries, merged: None })
+        Ok(Self {
+            name,
+            config,
+            tokenizer: tokenizer.into(),
+            entries,
+            merged: None,
+            provenance: None,
+        })
     }
 }
 

@@ -38,7 +38,7 @@ pub mod wikipedia;
 pub use build::{BuildOptions, BuildProgress, build_index};
 pub use embedder::Embedder;
 pub use error::{Error, Result};
-pub use local::{LoadOptions, LocalModel, adapter_pack, check_base};
+pub use local::{LoadOptions, LocalModel, check_base, trained_pack};
 pub use pace::Pace;
 pub use policy::{LanguageModel, PolicyOptions, encode_prompt};
 pub use retriever::{IndexRetriever, MOST_BY_VECTORS, RetrieverOptions};

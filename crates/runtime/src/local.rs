@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::lock::MutexGuard;
 use hopscotch_agent::Pack;
 use hopscotch_engine::{AdapterId, Decoder, DecoderOptions, Device};
-use hopscotch_model::{Adapter, Checkpoint, Tokenizer};
+use hopscotch_model::{Adapter, Checkpoint, Provenance, Tokenizer};
 
 use crate::scheduler::{Pause, Scheduler};
 use crate::{Error, Result};
@@ -113,9 +113,9 @@ pub fn check_base(name: &str, adapter: &Adapter, model: &str, fingerprint: &str)
     Err(Error::WrongBase { adapter: name.into(), model: model.into(), base })
 }
 
-/// The prompts that an adapter was trained with, if it says.
-pub fn adapter_pack(name: &str, adapter: &Adapter) -> Result<Option<Pack>> {
-    match (&adapter.provenance().pack_text, &adapter.provenance().prompts) {
+/// The prompts that the checkpoint `name` was trained with, if it says.
+pub fn trained_pack(name: &str, provenance: &Provenance) -> Result<Option<Pack>> {
+    match (&provenance.pack_text, &provenance.prompts) {
         (Some(text), _) => Ok(Some(Pack::parse(name, text)?)),
         (None, Some(pack)) => Pack::built_in(pack)
             .map(Some)

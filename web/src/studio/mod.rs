@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use hopscotch_agent::{Event, Method, Pack, Progress, Retriever, Task};
 use hopscotch_model::Adapter;
-use hopscotch_runtime::{IndexRetriever, LocalModel, Session, adapter_pack};
+use hopscotch_runtime::{IndexRetriever, LocalModel, Session, trained_pack};
 use serde::{Deserialize, Serialize};
 
 pub use lessons::{LessonModels, lesson, lesson_questions};
@@ -62,7 +62,7 @@ pub struct Request {
 impl Loaded {
     /// A checkpoint on the same base, with the prompts that it names.
     pub async fn with_adapter(&self, name: &str, adapter: &Adapter) -> Result<Self> {
-        let pack = adapter_pack(name, adapter)?.unwrap_or_default();
+        let pack = trained_pack(name, adapter.provenance())?.unwrap_or_default();
         Ok(Self { model: self.model.with_adapter(name, adapter).await?, pack })
     }
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_data::{Directory, Journal, Storage};
 use hopscotch_eval::{Episode, Manifest, Scored, Scorer, Settings, Verdict};
-use hopscotch_model::Preset;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -60,12 +59,6 @@ impl Ledger {
         let folder = path.map(Folder::open).transpose()?;
         folder.as_ref().map_or(Ok(()), |folder| folder.check(&manifest.settings))?;
         Ok(Self { run: Scorer::new(manifest), folder })
-    }
-
-    /// The model of the run that was here already, if it is one that a GPU defaults to.
-    pub fn earlier_default_model(&self) -> Option<String> {
-        let model = self.folder.as_ref()?.earlier.as_ref()?.settings.get("model")?.as_str()?;
-        [Preset::LARGE, Preset::LARGEST].contains(&model).then(|| model.into())
     }
 
     /// Completes the settings, and takes up whatever the folder holds.
@@ -165,7 +158,7 @@ fn has_only_moved(before: Option<&Value>, now: &Value) -> bool {
     served(now).is_some() && before.and_then(served) == served(now)
 }
 
-fn read_manifest(folder: &Path) -> Result<Option<Manifest>> {
+pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>> {
     let path = folder.join(MANIFEST);
     if !path.exists() {
         return Ok(None);

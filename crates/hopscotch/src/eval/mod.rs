@@ -1,5 +1,6 @@
 //! `eval`: files of questions, played and scored.
 
+mod defaults;
 mod folder;
 mod judge;
 mod play;
@@ -32,14 +33,15 @@ const MOST_AT_ONCE: usize = 512;
 const MOST_ON_AN_ENGINE: usize = 32;
 const RETRIEVE: &str = "retrieve";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Args {
     /// Questions with their answers: FlashRAG .jsonl, a data set's own layout, or a CSV
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Any method of `ask`, or retrieve to score the index alone
-    #[arg(long, default_value = "decompose")]
-    pub method: Subject,
+    /// [default: the stored run's; else the named checkpoint's, or decompose]
+    #[arg(long)]
+    pub method: Option<Subject>,
     /// Take only the first N questions of each file
     #[arg(long, value_name = "N", value_parser = positive)]
     pub limit: Option<usize>,
@@ -60,6 +62,12 @@ pub struct Args {
     pub k: Option<usize>,
     #[command(flatten)]
     pub session: Options,
+}
+
+impl Args {
+    fn subject(&self) -> Subject {
+        self.method.unwrap_or(Subject::Method(Method::default()))
+    }
 }
 
 /// What is being scored.
@@ -114,10 +122,11 @@ pub struct Results {
 }
 
 pub async fn run(args: &Args) -> Result<Results> {
+    let args = &defaults::fill_in(args.clone())?;
     check(args)?;
     let mut manifest = Manifest::new(questions::read(args)?);
     manifest.settings = settings::of_arguments(args, &manifest.questions)?;
-    manifest.scores_answers = args.method != Subject::Index;
+    manifest.scores_answers = args.subject() != Subject::Index;
     manifest.samples = args.samples as u32;
     manifest.judge.clone_from(&args.judge);
     let mut ledger = Ledger::open(args.out.as_deref(), manifest)?;
@@ -125,14 +134,9 @@ pub async fn run(args: &Args) -> Result<Results> {
         // It judges last, which is too late to hear of a wrong address.
         Server::connect(judges).context("--judge")?;
     }
-    match args.method {
+    match args.subject() {
         Subject::Method(method) => {
-            let mut options = args.session.clone();
-            // A GPU's default rests on a timing and on its free memory, so a resumed run keeps its own.
-            if matches!(options.model.adapter.as_deref(), None | Some("best" | "none")) {
-                options.model.model = options.model.model.or(ledger.earlier_default_model());
-            }
-            let (session, info) = options.load(method, args.batch).await?;
+            let (session, info) = args.session.load(method, args.batch).await?;
             ledger.begin(settings::of_session(&session, &info)?)?;
             play::answer(&session, &mut ledger, args.batch).await?;
         }
@@ -153,7 +157,7 @@ pub async fn run(args: &Args) -> Result<Results> {
 }
 
 fn check(args: &Args) -> Result<()> {
-    if args.method == Subject::Index {
+    if args.subject() == Subject::Index {
         ensure!(
             args.judge.is_none() && args.samples == 1,
             "--method {RETRIEVE} gives no answers; leave out --judge and --samples"

@@ -28,11 +28,11 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
         let mut questions = hopscotch_data::read_questions(&name, &read_bytes(path)?)?;
         ensure!(seen.insert(path.canonicalize().unwrap_or(path.clone())), "{name} is given twice");
         questions.truncate(args.limit.unwrap_or(usize::MAX));
-        if args.method.searches() && args.session.retrieval.index.is_none() {
+        if args.subject().searches() && args.session.retrieval.index.is_none() {
             check_about_sample(&name, &questions)?;
         }
         let reads_documents =
-            matches!(args.method, Subject::Method(it) if it.info().input == Input::Document);
+            matches!(args.subject(), Subject::Method(it) if it.info().input == Input::Document);
         if !reads_documents && questions.iter().any(|one| one.document.is_some()) {
             note(format_args!(
                 "{name} comes with texts or tables, which only --method program reads."

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use hopscotch_agent::Retriever;
-use hopscotch_eval::{Item, Settings};
+use hopscotch_eval::{Item, Settings, escape_markdown};
 use hopscotch_runtime::Session;
 use serde_json::{Value, json};
 
@@ -19,11 +19,11 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
     let (model, sampling) = (&args.session.model, &args.session.sampling);
     let files: BTreeSet<&str> = questions.iter().map(|item| item.file.as_str()).collect();
     let index = args.session.retrieval.index.as_deref();
-    let index = index.filter(|path| args.method.searches() && path.is_file());
+    let index = index.filter(|path| args.subject().searches() && path.is_file());
     let mut settings = object(json!({
-        "method": args.method.name(), "files": files, "index_hash": fingerprint(index)?,
+        "method": args.subject().name(), "files": files, "index_hash": fingerprint(index)?,
     }));
-    settings.extend(object(match args.method {
+    settings.extend(object(match args.subject() {
         Subject::Index => json!({ "k": args.k.unwrap_or(DEFAULT_K) }),
         Subject::Method(_) => json!({
             "seed": model.seed, "context": model.context,
@@ -48,7 +48,7 @@ pub fn of_index(retriever: &dyn Retriever) -> Settings {
     object(json!({ "model": null, "adapter": null, "pack": null, "index": retriever.name() }))
 }
 
-/// What made a run, on one line.
+/// What made a run, as a line of Markdown.
 pub fn describe(settings: &Settings, judge: Option<&str>) -> String {
     let part = |name: &str| match settings.get(name)? {
         Value::Null => None,
@@ -57,7 +57,7 @@ pub fn describe(settings: &Settings, judge: Option<&str>) -> String {
     };
     let names = ["method", "model", "quant", "adapter", "critic", "pack", "index", "k"];
     let judge = judge.map(|judge| format!("judge {judge}"));
-    names.into_iter().filter_map(part).chain(judge).collect::<Vec<_>>().join(", ")
+    escape_markdown(&names.into_iter().filter_map(part).chain(judge).collect::<Vec<_>>().join(", "))
 }
 
 fn object(value: Value) -> Settings {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use hopscotch_model::{Adapter, Checkpoint};
+use hopscotch_model::{Adapter, Checkpoint, Provenance};
 
 use super::folder::Folder;
 use super::{Args, file, inputs};
@@ -55,6 +55,15 @@ pub async fn described(
         provenance.fingerprint = Some(base.fingerprint().await?);
     }
     provenance.quant = choice.trained_quant();
+    Ok(adapter.clone().with_provenance(with_method_and_pack(provenance, args, choice)?))
+}
+
+/// Says how the export is to be asked: as the flags have it, or as the checkpoint was trained.
+pub fn with_method_and_pack(
+    mut provenance: Provenance,
+    args: &Args,
+    choice: &Choice,
+) -> Result<Provenance> {
     let method = args.method.or(choice.method()).map(|method| method.name().to_owned());
     provenance.method = method.or(provenance.method);
     let pack = match &args.prompts {
@@ -65,7 +74,7 @@ pub async fn described(
         provenance.prompts = Some(pack.name().to_owned());
         provenance.pack_text = Some(pack.toml().to_owned());
     }
-    Ok(adapter.clone().with_provenance(provenance))
+    Ok(provenance)
 }
 
 /// What follows the last separator of a path, from this system or another.

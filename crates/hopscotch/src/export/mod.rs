@@ -49,10 +49,10 @@ pub struct Args {
     /// [default: f16 when merging; else the run's, the preset's, or as stored]
     #[arg(long, value_name = "TYPE", value_parser = quant)]
     pub quant: Option<Dtype>,
-    /// The method that an adapter names, or that a site starts with [default: the checkpoint's]
+    /// The method that the export is asked by [default: the checkpoint's]
     #[arg(long)]
     pub method: Option<Method>,
-    /// The prompt pack that goes with an adapter or a site [default: the checkpoint's]
+    /// The prompt pack that goes with it [default: the checkpoint's]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<String>,
     /// Write random weights in the preset's shape, with no download
@@ -112,11 +112,6 @@ impl Args {
             self.format != Format::History
                 || (self.quant.is_none() && self.method.is_none() && self.prompts.is_none()),
             "a history is only numbers; leave out --quant, --method and --prompts"
-        );
-        let is_weights = matches!(self.format, Format::Gguf | Format::Safetensors);
-        ensure!(
-            !is_weights || (self.method.is_none() && self.prompts.is_none()),
-            "weights carry no method or prompts; leave those out, or use --format adapter, peft or site"
         );
         ensure!(
             self.quant.is_none() || !matches!(self.format, Format::Adapter | Format::Peft),

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_agent::Pack;
-use hopscotch_model::{Checkpoint, Dtype, hub_settings, write_safetensors};
+use hopscotch_model::{Checkpoint, Dtype, Provenance, hub_settings, write_safetensors};
 
+use super::adapter::with_method_and_pack;
 use super::folder::Folder;
 use super::{Args, file, inputs};
 use crate::models::{self, Choice};
-use crate::report::{Unit, note, progress, quoted};
+use crate::report::{Unit, note, progress};
 
 pub async fn gguf(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let output = file::output(&args.out, b"GGUF", &choice)?;
@@ -42,17 +42,11 @@ pub async fn safetensors(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
 }
 
 async fn open(args: &Args, choice: &Choice, quant: Option<Dtype>) -> Result<Checkpoint> {
-    if let Ok(Some(pack)) = choice.own_pack()
-        && pack.id() != Pack::default().id()
-    {
-        let stored =
-            choice.run().map(|run| run.path.join("prompts.toml")).filter(|it| it.is_file());
-        let how = match stored {
-            Some(path) => format!("--prompts {}", quoted(&path)),
-            None => format!("the pack that they were trained on, {}", pack.id()),
-        };
-        note(format_args!("Weights carry no prompts: run these with {how}"));
-    }
+    let provenance = with_method_and_pack(Provenance::default(), args, choice)?;
+    Ok(merge(args, choice, quant).await?.with_provenance(&provenance))
+}
+
+async fn merge(args: &Args, choice: &Choice, quant: Option<Dtype>) -> Result<Checkpoint> {
     let Some((_, adapter)) = &choice.adapter else { return args.open_base(choice, quant).await };
     ensure!(
         quant != Some(Dtype::Q4_0),

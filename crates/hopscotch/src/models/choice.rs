@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::{Method, Pack};
 use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Tuning;
-use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset};
-use hopscotch_runtime::{adapter_pack, check_base};
+use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset, Provenance};
+use hopscotch_runtime::{check_base, trained_pack};
 
 use super::run::{RunFolder, Which};
 use super::{ModelSpec, open};
@@ -126,8 +126,21 @@ impl Choice {
 
     /// The method that the checkpoint was trained to play.
     pub fn method(&self) -> Option<Method> {
-        let adapters = || self.adapter.as_ref()?.1.provenance().method.as_ref()?.parse().ok();
-        self.run().and_then(|run| run.manifest.method).or_else(adapters)
+        let stated = || self.provenance()?.1.method?.parse().ok();
+        self.run().and_then(|run| run.manifest.method).or_else(stated)
+    }
+
+    /// The name and provenance of the adapter, or else of a model on disk. A model that cannot be
+    /// read is explained when it is opened.
+    fn provenance(&self) -> Option<(String, Provenance)> {
+        match (&self.adapter, &self.spec) {
+            (Some((name, adapter)), _) => Some((name.clone(), adapter.provenance().clone())),
+            (None, Some(ModelSpec::Local(path))) => Some((
+                path.display().to_string(),
+                pollster::block_on(Provenance::of_model(path)).ok()?,
+            )),
+            (None, _) => None,
+        }
     }
 
     /// The pack that `--prompts` names, or else the checkpoint's, or else the model's.
@@ -146,8 +159,8 @@ impl Choice {
             let file = || load_pack(Some(&run.path.join(name).to_string_lossy()), None);
             return Pack::built_in(name).map_or_else(file, Ok).map(Some);
         }
-        let Some((name, adapter)) = &self.adapter else { return Ok(None) };
-        Ok(adapter_pack(name, adapter)?)
+        let Some((name, provenance)) = self.provenance() else { return Ok(None) };
+        Ok(trained_pack(&name, &provenance)?)
     }
 
     /// Two presets can have one shape, and before a download only the name tells them apart.

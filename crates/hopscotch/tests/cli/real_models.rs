@@ -58,6 +58,23 @@ fn the_defaults_search_the_sample_and_index_it_only_once() {
 }
 
 #[test]
+fn eval_takes_the_checkpoint_that_ask_does_and_a_stored_run_keeps_its_own() {
+    let sandbox = Sandbox::with_real_hub();
+    sandbox.write("quiz.csv", "Question,Answer\nWho directed Citizen Kane?,Orson Welles\n");
+    let eval = "eval quiz.csv --index=sample --retriever=bm25 --device=cpu --json --out";
+    let adapter = |flags: &str| {
+        let line = format!("{eval} {flags}");
+        sandbox.run(&line.split(' ').collect::<Vec<_>>()).json()["adapter"].take()
+    };
+    assert_eq!(adapter("best"), Shipped::best("smollm2-135m", Method::Decompose).unwrap().name);
+    assert_eq!(adapter("other --adapter=small-sft"), "small-sft");
+    assert!(adapter("untrained --adapter=none").is_null());
+    let traces = sandbox.read("untrained/traces.jsonl");
+    assert!(adapter("untrained").is_null() && sandbox.read("untrained/traces.jsonl") == traces);
+    assert_eq!(adapter("other"), "small-sft");
+}
+
+#[test]
 fn a_checkpoint_is_left_out_when_asked_and_where_it_was_not_taught() {
     let sandbox = Sandbox::with_real_hub();
     let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--json"];

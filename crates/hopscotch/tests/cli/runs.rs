@@ -109,6 +109,23 @@ fn an_exported_adapter_carries_its_prompts_and_finds_a_base_beside_it() {
 }
 
 #[test]
+fn a_checkpoint_in_any_form_is_asked_by_its_own_method_and_prompts() {
+    let sandbox = with_runs();
+    sandbox.write("quiz.csv", "question,answer\nWho built the bridge?,Ada Stone\n");
+    let json = |line: String| sandbox.run(&line.split(' ').collect::<Vec<_>>()).json();
+    json("export lora --out merged.gguf --json".into());
+    json("export --model merged.gguf --format safetensors --out folder --json".into());
+    for checkpoint in ["--adapter lora", "--model full", "--model merged.gguf", "--model folder"] {
+        let flags =
+            format!("{checkpoint} --index corpus.index --retriever bm25 --device cpu --json");
+        let (trace, scores) =
+            (&json(format!("ask Who? {flags}"))["trace"], json(format!("eval quiz.csv {flags}")));
+        assert_eq!([&trace["method"], &scores["method"]], ["rag"; 2], "{checkpoint}");
+        assert!(trace["origin"]["pack"].as_str().unwrap().starts_with("mine@"), "{checkpoint}");
+    }
+}
+
+#[test]
 fn another_base_is_refused_and_another_quantisation_only_warns() {
     let sandbox = with_runs();
     let mut weights = sandbox.read("base/model.safetensors");

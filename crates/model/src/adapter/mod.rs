@@ -1,7 +1,7 @@
 //! Low-rank adapters (LoRA), which the engine applies beside the weights without merging them.
 
 mod compact;
-mod peft;
+pub(crate) mod peft;
 mod peft_config;
 mod to_peft;
 
@@ -49,7 +49,7 @@ impl LowRank {
     }
 }
 
-/// What an adapter was trained on, and for. It is made public with the adapter.
+/// What an adapter or a whole model was trained on, and for. It is made public with the weights.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Provenance {

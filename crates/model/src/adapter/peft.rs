@@ -13,7 +13,7 @@ use crate::tensor::{Dtype, Tensor};
 pub(super) const CONFIG_FILE: &str = "adapter_config.json";
 pub(super) const WEIGHTS_FILE: &str = "adapter_model.safetensors";
 /// Our note in the weights' header. PEFT warns about unknown keys in its config.
-pub(super) const PROVENANCE_KEY: &str = "hopscotch.provenance";
+pub(crate) const PROVENANCE_KEY: &str = "hopscotch.provenance";
 
 /// Each argument is a file's name and its bytes.
 pub(super) fn parse(config: (&str, &[u8]), weights: (&str, &[u8])) -> Result<Adapter> {

@@ -59,7 +59,14 @@ impl Checkpoint {
         let tokenizer = Vocabulary::from_gguf(header.metadata)
             .and_then(|vocabulary| Tokenizer::new(name, vocabulary, &config))
             .in_file(name)?;
-        Ok(Self { name: name.to_owned(), config, tokenizer: tokenizer.into(), entries, merged })
+        Ok(Self {
+            name: name.to_owned(),
+            config,
+            tokenizer: tokenizer.into(),
+            entries,
+            merged,
+            provenance: None,
+        })
     }
 }
 

@@ -6,7 +6,6 @@ use super::metadata::{Metadata, Value, tag};
 use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, ROPE_FACTORS, rotary, type_ids};
 use crate::checkpoint::Checkpoint;
 use crate::config::{Architecture, Config, DecoderConfig, EncoderConfig};
-use crate::edit::MERGED_KEY;
 use crate::error::{InFile, Parsed, Result, unsupported, unwritable};
 use crate::tensor::Dtype;
 
@@ -54,9 +53,7 @@ fn header(checkpoint: &Checkpoint, rope_factors: &[f32]) -> Parsed<Vec<u8>> {
     };
     metadata.set("general.file_type", Value::Integer(type_ids(checkpoint.quant()).1));
     metadata.set("general.quantization_version", Value::Integer(2));
-    if let Some(merged) = &checkpoint.merged {
-        metadata.set(MERGED_KEY, Value::Text(merged.clone()));
-    }
+    checkpoint.own_keys().for_each(|(key, text)| metadata.set(key, Value::Text(text.into())));
     checkpoint.tokenizer().vocabulary().to_gguf(checkpoint.config().vocab(), &mut metadata)?;
 
     let mut out = Encoder { bytes: MAGIC.to_vec(), data_len: 0 };

@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use super::{HubFiles, shard_names};
+use crate::adapter::Provenance;
+use crate::adapter::peft::PROVENANCE_KEY;
 use crate::checkpoint::Checkpoint;
 use crate::disk::{FileSource, read_small_file};
 use crate::error::{Fault, InFile, Result, unsupported};
 use crate::foreign::parse_json;
+use crate::gguf::Header;
 use crate::source::ByteSource;
 
 const MAX_SETTINGS_BYTES: u64 = 256 << 20;
@@ -28,6 +31,22 @@ impl Checkpoint {
         files.generation_config = folder.optional("generation_config.json")?;
         files.chat_template = folder.optional("chat_template.jinja")?;
         Self::open_safetensors(files, folder.shards()?).await
+    }
+}
+
+impl Provenance {
+    /// What the `.gguf` file or hub folder at `path` says of itself. It reads no tensor or tokenizer.
+    pub async fn of_model(path: &Path) -> Result<Self> {
+        let name = &path.display().to_string();
+        let json = if path.is_dir() {
+            let config: serde_json::Value =
+                parse_json(&Folder(path).required("config.json")?).in_file(name)?;
+            config[PROVENANCE_KEY].as_str().map(str::to_owned)
+        } else {
+            let header = Header::read(&FileSource::open(path)?).await?;
+            header.metadata.text(PROVENANCE_KEY).in_file(name)?.map(str::to_owned)
+        };
+        json.map_or_else(|| Ok(Self::default()), |json| parse_json(json.as_bytes()).in_file(name))
     }
 }
 

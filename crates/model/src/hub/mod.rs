@@ -90,7 +90,14 @@ impl Checkpoint {
             .in_file(&files.path("tokenizer.json"))?;
         let json: serde_json::Value = parse_json(&files.config).in_file(&files.name)?;
         let merged = json[MERGED_KEY].as_str().map(str::to_owned);
-        Ok(Self { name: files.name, config, tokenizer: tokenizer.into(), entries, merged })
+        Ok(Self {
+            name: files.name,
+            config,
+            tokenizer: tokenizer.into(),
+            entries,
+            merged,
+            provenance: None,
+        })
     }
 }
 

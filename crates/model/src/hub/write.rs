@@ -5,7 +5,6 @@ use std::io::Write;
 use super::safetensors;
 use crate::checkpoint::Checkpoint;
 use crate::config::{self, DecoderConfig};
-use crate::edit::MERGED_KEY;
 use crate::error::{InFile, Result, unsupported, unwritable};
 use crate::tensor::Dtype;
 
@@ -23,9 +22,7 @@ pub fn hub_settings(checkpoint: &Checkpoint) -> Result<Vec<(&'static str, Vec<u8
         _ => "float16",
     }
     .into();
-    if let Some(merged) = &checkpoint.merged {
-        model[MERGED_KEY] = merged.as_str().into();
-    }
+    checkpoint.own_keys().for_each(|(key, text)| model[key] = text.into());
     let files = [
         ("config.json", model),
         ("generation_config.json", generation),

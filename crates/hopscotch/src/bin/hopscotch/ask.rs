@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(required = true)]
     question: Vec<String>,
     #[arg(long, help = format!(
-        "{} [default: program with --document, else decompose]",
+        "{} [default: program with --document; else the named checkpoint's, or decompose]",
         Method::names(|_| true)
     ))]
     method: Option<Method>,
@@ -33,8 +33,8 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<()> {
     let question = argument_or_stdin(&args.question.join(" "))?;
     let question = check_question(&question)?;
-    let implied = if args.document.is_some() { Method::Program } else { Method::default() };
-    let method = args.method.unwrap_or(implied);
+    let implied = args.document.as_ref().map(|_| Method::Program);
+    let method = args.method.or(implied).unwrap_or_else(|| args.session.model.usual_method());
     let document = args.document.as_deref().map(read_document).transpose()?;
     let task = Task::new(method, question).with_document(document.as_deref()).check()?;
 

@@ -1,0 +1,25 @@
+//! What the flags leave open: a new run chooses as `ask` does, and a stored one as it did before.
+
+use anyhow::Result;
+use hopscotch_model::Preset;
+
+use super::folder::read_manifest;
+use super::{Args, Subject};
+use crate::options::ModelArgs;
+
+pub fn fill_in(mut args: Args) -> Result<Args> {
+    if let Some(earlier) = args.out.as_deref().map(read_manifest).transpose()?.flatten() {
+        let recorded = |name: &str| earlier.settings.get(name)?.as_str();
+        let ModelArgs { model, adapter, .. } = &mut args.session.model;
+        let adapter = adapter.get_or_insert_with(|| recorded("adapter").unwrap_or("none").into());
+        // A GPU's default rests on a timing and on its free memory. An adapter brings its own base.
+        if model.is_none() && matches!(adapter.as_str(), "best" | "none") {
+            let is_default = |name: &&str| [Preset::LARGE, Preset::LARGEST].contains(name);
+            *model = recorded("model").filter(is_default).map(Into::into);
+        }
+        args.method = args.method.or(recorded("method").and_then(|name| name.parse().ok()));
+    }
+    args.method.get_or_insert_with(|| Subject::Method(args.session.model.usual_method()));
+    args.session = args.session.or_best();
+    Ok(args)
+}
