@@ -26,6 +26,16 @@ fn a_page_that_is_hidden_until_its_script_runs_is_read() {
 }
 
 #[test]
+fn a_long_selector_on_deep_nesting_is_matched_without_trying_every_way() {
+    let page = format!(
+        "<style>q {} p {{display: none}}</style>{}<p>one",
+        "div ".repeat(20),
+        "<div>".repeat(60)
+    );
+    assert_eq!(text("a.html", &page), "one");
+}
+
+#[test]
 fn markdowns_comments_and_hidden_html_are_left_out() {
     for (markdown, shown) in [
         ("one <!-- no\nno --> two", "one two"),
@@ -42,6 +52,9 @@ fn markdowns_comments_and_hidden_html_are_left_out() {
             "<style>.x {display: none}</style>\n\none <b class=x>no</b>\n\n<script>\nno\n</script>",
             "one",
         ),
+        ("Use <script> and `</script>`.\n\ntwo", "Use <script> and `</script>`. two"),
+        ("!!! note\n\n    one <!-- no -->", "!!! note one"),
+        ("Use %%time or %%bash.", "Use %%time or %%bash."),
         ("one %%no%% two\n\n%%\nno\n\nno\n%%", "one two"),
         ("Use <template> or <title>. <!-- no -->\n\ntwo", "Use <template> or <title>. two"),
         (

@@ -1,13 +1,13 @@
 //! The `display` and `visibility` that a page's own styles give an element, on a wide screen.
-//!
-//! `simplecss` matches selectors. Its reader of sheets is not used, because it passes over
-//! `@media`, and drops the rest of a rule at a value such as `calc()`.
 
-use simplecss::{Element, Selector};
+use super::selector::{Selector, parse_list};
+
+/// The screen's width, in pixels.
+const WIDTH: f32 = 1280.0;
 
 /// The rules that hide or show.
 #[derive(Default)]
-pub struct Sheet<'a>(Vec<(Selector<'a>, Vec<Declaration>)>);
+pub struct Sheet(Vec<(Selector, Vec<Declaration>)>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Property {
@@ -22,9 +22,9 @@ struct Declaration {
     is_important: bool,
 }
 
-impl<'a> Sheet<'a> {
-    /// Adds the rules of a sheet that has been through [`without_comments`].
-    pub fn add(&mut self, css: &'a str) {
+impl Sheet {
+    pub fn add(&mut self, css: &str) {
+        let css = without_comments(css);
         // The heads of the blocks that are open, and how many of them do not apply.
         let (mut heads, mut inactive) = (Vec::<(&str, bool)>::new(), 0);
         for piece in css.split_inclusive(['{', '}']) {
@@ -49,21 +49,25 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    fn add_rule(&mut self, selectors: &'a str, body: &str) {
+    fn add_rule(&mut self, selectors: &str, body: &str) {
         let declarations: Vec<_> = declarations(body).collect();
         if !declarations.is_empty() {
-            let selectors = selectors.split(',').filter_map(|it| Selector::parse(it.trim()));
+            let selectors = parse_list(selectors).into_iter();
             self.0.extend(selectors.map(|selector| (selector, declarations.clone())));
         }
     }
 
-    /// For `display` and `visibility`, whether the cascade hides `element`, if it sets them at all.
-    pub fn hides(&self, element: &impl Element, style: &str) -> [Option<bool>; 2] {
-        let matched = self.0.iter().filter(|(selector, _)| selector.matches(element));
+    /// For `display` and `visibility`, whether the cascade hides an element, if it sets them at all.
+    pub fn hides(
+        &self,
+        mut matches: impl FnMut(&Selector) -> bool,
+        style: &str,
+    ) -> [Option<bool>; 2] {
+        let matched = self.0.iter().filter(|(selector, _)| matches(selector));
         let mut weighed: Vec<_> = matched
             .flat_map(|(selector, all)| all.iter().map(|&it| (it, selector.specificity())))
             .collect();
-        weighed.extend(declarations(&without_comments(style)).map(|it| (it, [u8::MAX; 3])));
+        weighed.extend(declarations(&without_comments(style)).map(|it| (it, u32::MAX)));
         [Property::Display, Property::Visibility].map(|property| {
             let own = weighed.iter().filter(|(it, _)| it.property == property);
             own.max_by_key(|(it, weight)| (it.is_important, weight)).map(|(it, _)| it.hides)
@@ -72,7 +76,7 @@ impl<'a> Sheet<'a> {
 }
 
 /// Old pages wrap a sheet in HTML's comment marks, which CSS passes over.
-pub fn without_comments(css: &str) -> String {
+fn without_comments(css: &str) -> String {
     let (mut kept, mut rest) = (String::new(), css);
     while let Some((before, comment)) = rest.split_once("/*") {
         kept += before;
@@ -83,12 +87,21 @@ pub fn without_comments(css: &str) -> String {
 
 /// Whether a list of media queries holds for a wide screen.
 pub fn is_for_screens(media: &str) -> bool {
-    let holds = |word: &str| {
-        matches!(word, "" | "only" | "all" | "screen" | "and" | "min-width")
-            || word.starts_with(|c: char| c.is_ascii_digit())
+    let holds = |condition: &str| {
+        let condition: String =
+            condition.chars().filter(|c| !c.is_whitespace() && !"()".contains(*c)).collect();
+        let bound =
+            |names: [&str; 2]| names.iter().find_map(|name| pixels(condition.strip_prefix(name)?));
+        matches!(condition.trim_start_matches("only"), "" | "all" | "screen")
+            || bound(["min-width:", "width>="]).is_some_and(|least| least <= WIDTH)
+            || bound(["max-width:", "width<="]).is_some_and(|most| most >= WIDTH)
     };
-    let is_break = |c: char| c.is_whitespace() || "():".contains(c);
-    media.to_lowercase().split(',').any(|query| query.split(is_break).all(holds))
+    media.to_lowercase().split(',').any(|query| query.split(" and ").all(holds))
+}
+
+fn pixels(length: &str) -> Option<f32> {
+    let number: f32 = length.trim_end_matches(char::is_alphabetic).parse().ok()?;
+    Some(if length.ends_with("em") { 16.0 * number } else { number })
 }
 
 fn applies(head: &str) -> bool {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::html::{self, Syntax};
+use super::html;
+use super::tree::{Syntax, Tree};
 
 type Located<'a> = (Event<'a>, Range<usize>);
 
@@ -14,25 +15,26 @@ pub fn hidden(text: &str) -> Vec<Range<usize>> {
     let options = Options::ENABLE_FOOTNOTES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let events: Vec<_> = Parser::new_ext(text, options).into_offset_iter().collect();
     let html = html::hidden(&only_html(text, &events), Syntax::Markdown);
-    [html, definitions(text, &events), percent_comments(text, &events)].concat()
+    let comments =
+        [definitions, indented_comments, percent_comments].map(|find| find(text, &events));
+    [html, comments.concat()].concat()
 }
 
 /// The text with a space for each byte that is not HTML, so that places in both agree.
 fn only_html(text: &str, events: &[Located]) -> String {
     let name = |tag: &str| tag.trim_matches(['<', '/', '>']).to_ascii_lowercase();
-    let closed: HashSet<_> =
-        text.split("</").skip(1).filter_map(|it| it.split_once('>')).map(|it| name(it.0)).collect();
+    let is_html = |(event, _): &&Located| matches!(event, Event::Html(_) | Event::InlineHtml(_));
+    let pieces = || events.iter().filter(is_html).map(|(_, range)| range.clone());
+    let end_tags = pieces().flat_map(|range| text[range].split("</").skip(1));
+    let closed: HashSet<_> = end_tags.filter_map(|it| Some(name(it.split_once('>')?.0))).collect();
     // Prose uses `<template>` and its like as placeholders, and never closes them.
     let is_placeholder =
         |tag: &str| name(tag).chars().all(char::is_alphanumeric) && !closed.contains(&name(tag));
     let mut html = String::with_capacity(text.len());
-    for (event, range) in events {
-        if matches!(event, Event::Html(_) | Event::InlineHtml(_))
-            && range.start >= html.len()
-            && !is_placeholder(text[range.clone()].trim())
-        {
+    for range in pieces() {
+        if range.start >= html.len() && !is_placeholder(text[range.clone()].trim()) {
             html.extend(std::iter::repeat_n(' ', range.start - html.len()));
-            html += &text[range.clone()];
+            html += &text[range];
         }
     }
     html.extend(std::iter::repeat_n(' ', text.len() - html.len()));
@@ -54,7 +56,20 @@ fn definitions(text: &str, events: &[Located]) -> Vec<Range<usize>> {
     gaps
 }
 
-/// From a `%%` to the next. Prose about `printf` has them too, so one that spans lines must begin its own.
+/// What CommonMark takes for indented code is prose in the notes and tabs of other dialects.
+fn indented_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
+    let is_indented = |it: &&Located| it.0 == Event::Start(Tag::CodeBlock(CodeBlockKind::Indented));
+    let comments = |(_, block): &Located| {
+        let (start, found) =
+            (block.start, Tree::parse(&text[block.clone()], Syntax::Markdown).comments);
+        let found = found.into_iter().map(move |it| start + it.start..start + it.end);
+        found.filter(|it| text[it.clone()].starts_with("<!--"))
+    };
+    events.iter().filter(is_indented).flat_map(comments).collect()
+}
+
+/// From a `%%` to the next. Prose about `printf` has them too, so one that spans lines must begin
+/// its own, and none ends where a word begins.
 fn percent_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
     let (mut comments, mut open, mut in_code) = (Vec::new(), None::<usize>, false);
     for (event, range) in events {
@@ -66,7 +81,8 @@ fn percent_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
                     let pairs = |&from: &usize| {
                         from == 0 || text[..from].ends_with('\n') || !text[from..at].contains('\n')
                     };
-                    match open.take().filter(pairs) {
+                    let begins_word = text[at + 2..].starts_with(char::is_alphanumeric);
+                    match open.take().filter(pairs).filter(|_| !begins_word) {
                         Some(from) => comments.push(from..at + 2),
                         None => open = Some(at),
                     }

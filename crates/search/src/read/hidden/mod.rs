@@ -3,12 +3,14 @@
 mod css;
 mod html;
 mod markdown;
+mod selector;
+mod tree;
 
 use std::ops::Range;
 
 /// A page without its comments and the elements that it hides.
 pub(super) fn shown_html(page: &str) -> String {
-    without(page, html::hidden(page, html::Syntax::Page))
+    without(page, html::hidden(page, tree::Syntax::Page))
 }
 
 /// Markdown without its comments, link definitions and hidden HTML. Lines keep their numbers.
