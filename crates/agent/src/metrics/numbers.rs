@@ -88,8 +88,9 @@ impl Amount {
         match self.value.abs().min(other.value.abs()) {
             // Nothing rounds to zero but a float's own error.
             0.0 => gap < 1e-12,
-            // A number of few digits that is cut is too far out.
-            least => gap <= 0.500_001 * step || (gap < 0.999_999 * step && gap < 0.01 * least),
+            // A number of few digits is too far out for that, and further still if it is cut.
+            least if gap <= 0.500_001 * step => gap < 0.05 * least,
+            least => gap < 0.999_999 * step && gap < 0.01 * least,
         }
     }
 }

@@ -66,9 +66,11 @@ fn words(text: &str, joint: &str) -> Vec<String> {
         }
     }
     let words: Vec<_> = spaced.split_whitespace().collect();
-    // A last word is no article, and a later "a" may be a name, as in "vitamin A".
+    // Elsewhere "a" may be a name, as in "vitamin A" and "A, since…".
+    let opens_with_a =
+        text.trim_start_matches(|c| c == ' ' || PUNCTUATION.contains(c)).starts_with("a ");
     let is_article = |at: usize| {
-        at + 1 < words.len() && (matches!(words[at], "the" | "an") || (at, words[at]) == (0, "a"))
+        words.len() > 1 && (matches!(words[at], "the" | "an") || (at == 0 && opens_with_a))
     };
     (0..words.len()).filter(|&at| !is_article(at)).map(|at| words[at].to_owned()).collect()
 }

@@ -1,5 +1,6 @@
 //! Handing a document's tables to a program, since a small model can name a cell but copies the wrong one.
 
+mod entries;
 mod line;
 mod read;
 mod totals;
@@ -7,13 +8,10 @@ mod totals;
 use hopscotch_data::has_words;
 use serde_json::json;
 
-use line::Figure;
+use entries::{distinct, looked_up, whole};
 
 /// Of one program, so that what is put before it stays small.
 const MOST_NAMES: usize = 16;
-
-/// A key, and the Python for its value.
-type Entry = (String, String);
 
 /// `source` after a line that defines `table`, if it reads `table["NAME"]`. Each such name, of a
 /// column or a row in any case, gets that line's numbers under the names that cross it.
@@ -23,7 +21,9 @@ pub fn with_table(source: &str, document: &str, question: &str) -> String {
     if reads.is_empty() || source.contains("table.") || source.contains("table)") {
         return source.to_owned();
     }
-    let tables = read::tables(document);
+    let (tables, names) = (read::tables(document), distinct(reads.iter().map(|it| it.0)));
+    // Prices times counts, summed, is not the product of their sums.
+    let may_sum = !source.replace(' ', "").contains("]*table[");
     let line = |name: &str| {
         let mut figures = line::figures(&tables, name)?;
         // "The total cost" is one cell of a row of totals, whose others count other things.
@@ -33,14 +33,13 @@ pub fn with_table(source: &str, document: &str, question: &str) -> String {
         }
         let keys: Option<Vec<_>> = reads.iter().filter(|it| it.0 == name).map(|it| it.1).collect();
         let entries = match keys {
-            Some(keys) => looked_up(&figures, keys, question),
-            None => whole(&figures, source),
+            Some(keys) => looked_up(&figures, keys, question, may_sum),
+            None => whole(&figures, source, question),
         };
         let entries: Vec<_> =
             entries.iter().map(|(key, it)| format!("{}: {it}", json!(key))).collect();
         Some(format!("{}: {{{}}}", json!(name), entries.join(", ")))
     };
-    let names = distinct(reads.iter().map(|it| it.0));
     let lines: Vec<_> = names.into_iter().take(MOST_NAMES).filter_map(line).collect();
     format!("table = {{{}}}\n{source}", lines.join(", "))
 }
@@ -49,61 +48,6 @@ pub fn with_table(source: &str, document: &str, question: &str) -> String {
 fn name_and_key(rest: &str) -> Option<(&str, Option<&str>)> {
     let (name, rest) = rest.split_once('"')?;
     Some((name, rest.strip_prefix("][\"").and_then(|rest| Some(rest.split_once('"')?.0))))
-}
-
-/// For a program that only names cells. A name may stand in any column. Of several rows that have
-/// it, those count that the question says most of.
-fn looked_up(figures: &[Figure], keys: Vec<&str>, question: &str) -> Vec<Entry> {
-    let entry = |key: &str| {
-        let mut rows: Vec<_> = figures.iter().filter(|it| it.key == key).collect();
-        if rows.is_empty() {
-            rows.extend(figures.iter().filter(|it| it.beside.contains(&key)));
-        }
-        if rows.iter().any(|it| !it.is_total) {
-            rows.retain(|it| !it.is_total);
-        }
-        let mentions = |it: &Figure| {
-            it.beside.iter().chain([&it.key]).filter(|cell| has_words(question, cell)).count()
-        };
-        let most = rows.iter().map(|it| mentions(it)).max()?;
-        rows.retain(|it| mentions(it) == most);
-        Some((key.to_owned(), sum(&rows)?))
-    };
-    distinct(figures.iter().map(|it| it.key).chain(keys)).into_iter().filter_map(entry).collect()
-}
-
-/// For a program that goes through the line, and so must meet no total. A name that repeats has
-/// the sum of its rows, unless the program counts or compares rows, and then each has a number.
-fn whole(figures: &[Figure], source: &str) -> Vec<Entry> {
-    let data: Vec<_> = figures.iter().filter(|it| !it.is_total).collect();
-    let is_by_row = source.contains("len(")
-        || source.matches(".values()").count() > source.matches("sum(").count();
-    let entries = |key: &str| {
-        let rows: Vec<_> = data.iter().copied().filter(|it| it.key == key).collect();
-        match sum(&rows).filter(|_| rows.len() == 1 || !is_by_row) {
-            Some(sum) => vec![(key.to_owned(), sum)],
-            None => (1..)
-                .zip(rows)
-                .map(|(n, it)| (format!("{key} ({n})"), it.value.to_string()))
-                .collect(),
-        }
-    };
-    distinct(data.iter().map(|it| it.key)).into_iter().flat_map(entries).collect()
-}
-
-/// Written out, so that the program shows it. Percentages and totals do not add up.
-fn sum(rows: &[&Figure]) -> Option<String> {
-    let values: Vec<_> = rows.iter().map(|it| it.value.to_string()).collect();
-    match &values[..] {
-        [one] => Some(one.clone()),
-        _ if rows.iter().any(|it| it.is_percent || it.is_total) => None,
-        _ => Some(format!("sum([{}])", values.join(", "))),
-    }
-}
-
-fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::HashSet::new();
-    names.filter(|name| seen.insert(*name)).collect()
 }
 
 #[cfg(test)]

@@ -96,6 +96,6 @@ fn could_name_columns(cells: &[String]) -> bool {
     cells.len() <= MOST_COLUMNS && cells.iter().enumerate().all(is_name)
 }
 
-fn is_year(cell: &str) -> bool {
+pub fn is_year(cell: &str) -> bool {
     cell.parse().is_ok_and(|year: u32| (1800..2100).contains(&year))
 }

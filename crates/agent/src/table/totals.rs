@@ -4,37 +4,41 @@
 
 use super::line::Figure;
 
-const TOTALS: &str = "total totals subtotal subtotals sum overall all altogether totale totales totaal \
+const TOTALS: &str = "total totals subtotal subtotals sum overall altogether totale totales totaal \
     totalt totaux gesamt gesamtsumme insgesamt summe zwischensumme somme suma summa soma razem celkem \
     toplam yhteensä итого всего 合計 合计 总计 總計 小計 小计 합계";
-/// These add up to nothing, so their name must do.
+/// These are often data too, so they count only where the figures add up.
+const HINTS: &str = "all balance";
 const STATISTICS: &str = "average avg mean median";
-const QUALIFIERS: &str = "grand sub sous général general";
+const QUALIFIERS: &str = "grand sub sous général general net gross due payable owed paid amount to pay \
+    incl including excl excluding tax vat";
 /// Figures are often rounded one by one.
-const ROUNDING: f64 = 0.02;
+const ROUNDING: f64 = 0.005;
 
 /// Sets each figure's `is_total`.
 pub fn mark(figures: &mut [Figure]) {
-    let is_candidate = |it: &Figure| it.key.is_empty() || labels(it).any(|it| has_any(it, TOTALS));
-    let mut since_last = Vec::new();
-    let mut above = Vec::new();
+    let is_hinted = |it: &Figure| labels(it).any(|it| has_any(it, TOTALS) || has_any(it, HINTS));
+    let hinted: Vec<bool> = figures.iter().map(is_hinted).collect();
+    let is_summary = |it: &Figure| is_called_total(it) || is_only(it.key, STATISTICS);
+    // Those at the foot need not add up: they may take off a discount, or cover rows not shown.
+    let foot =
+        figures.iter().rposition(|it| !is_summary(it)).map_or(figures.len(), |last| last + 1);
+    let (mut above, mut section) = (Vec::new(), 0);
     for at in 0..figures.len() {
-        let (figure, below) = (&figures[at], &figures[at + 1..]);
-        let adds_up = || {
-            let data = below.iter().filter(|it| !is_candidate(it)).map(|it| it.value);
-            let section = below.iter().take_while(|it| !is_candidate(it)).map(|it| it.value);
-            [&since_last, &above, &data.collect(), &section.collect()]
-                .into_iter()
-                .any(|parts| is_sum(figure, parts))
+        let figure = &figures[at];
+        let below = || (at + 1..figures.len()).map(|at| (!hinted[at]).then_some(figures[at].value));
+        let sums_below = || {
+            let parts: [Vec<f64>; 2] =
+                [below().flatten().collect(), below().map_while(|it| it).collect()];
+            parts.iter().any(|parts| is_sum(figure, parts))
         };
-        let ends_table =
-            at > 0 && below.iter().all(|it| is_candidate(it) || is_only(it.key, STATISTICS));
-        let is_total = is_only(figure.key, STATISTICS)
-            || (ends_table && labels(figure).any(is_name))
-            || (is_candidate(figure) && adds_up());
+        // A ledger leaves a date out where it is the same as above, so the whole row must be unnamed.
+        let is_unnamed = figure.key.is_empty() && !labels(figure).any(has_letters);
+        let sums_above = || is_sum(figure, &above) || is_sum(figure, &above[section..]);
+        let is_total = at >= foot || ((hinted[at] || is_unnamed) && (sums_above() || sums_below()));
         match is_total {
-            true => since_last.clear(),
-            false => [&mut since_last, &mut above].into_iter().for_each(|it| it.push(figure.value)),
+            true => section = above.len(),
+            false => above.push(figure.value),
         }
         figures[at].is_total = is_total;
     }
@@ -45,16 +49,17 @@ pub fn is_name(name: &str) -> bool {
     is_only(name, TOTALS)
 }
 
+/// By the first of its row's cells that has words, since a ledger begins with a date.
+fn is_called_total(figure: &Figure) -> bool {
+    labels(figure).find(|label| has_letters(label)).is_some_and(is_name)
+}
+
 fn is_sum(figure: &Figure, parts: &[f64]) -> bool {
     let gap = (parts.iter().sum::<f64>() - figure.value).abs();
-    match labels(figure).any(|label| has_any(label, TOTALS)) {
-        true => !parts.is_empty() && gap <= ROUNDING * figure.value.abs(),
-        // A ledger leaves a date out where it is the same as above, so the whole row must be unnamed.
-        false => {
-            parts.len() > 1
-                && gap < 0.005
-                && !labels(figure).any(|it| it.contains(char::is_alphabetic))
-        }
+    match parts.len() {
+        0 => false,
+        1 => gap == 0.0 && is_called_total(figure),
+        _ => gap <= ROUNDING * figure.value.abs(),
     }
 }
 
@@ -62,12 +67,17 @@ fn labels<'a>(figure: &'a Figure) -> impl Iterator<Item = &'a str> {
     [figure.key].into_iter().chain(figure.beside.iter().copied())
 }
 
-fn words(label: &str) -> impl Iterator<Item = String> {
-    label.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase)
+fn has_letters(label: &str) -> bool {
+    label.contains(char::is_alphabetic)
 }
 
-fn has_any(label: &str, list: &str) -> bool {
-    words(label).any(|word| list.split(' ').any(|it| it == word))
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase)
+}
+
+/// Whether `text` has a word of the `list`.
+pub fn has_any(text: &str, list: &str) -> bool {
+    words(text).any(|word| list.split(' ').any(|it| it == word))
 }
 
 fn is_only(label: &str, list: &str) -> bool {

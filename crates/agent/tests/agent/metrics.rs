@@ -136,7 +136,7 @@ fn accuracy_takes_other_spellings_of_one_answer() {
         2,500,000 = 2.5 million dollars; 2.5 billion = 2,500 million; (20.2) = -20.2; O’Hara = O'Hara;
         the Nile = Nile; U.S.A. = USA; Jean-Paul = Jean Paul; Spider-Man = Spiderman; **Paris.** = paris;
         −5 degrees = -5 degrees; 1,000 people = 1000 people; 1990–91 = 1990-91; May 4, 1921 = May 4 1921;
-        £300 a month = 300 a month; .5 km = 0.5 km; c# = C#; A. = a; (A) = A; a dog = dog; #1 hit = 1 hit;
+        £300 a month = 300 a month; .5 km = 0.5 km; c# = C#; A. = a; (A) = A; a dog = dog; Beatles, The = The Beatles; 0.125 = 0.13; #1 hit = 1 hit;
         !!! = !!!; The The = The The; 12345678901234567890 = 12,345,678,901,234,567,890";
     for (one, other) in pairs(same) {
         assert!(is_correct(one, &[other]) && is_correct(other, &[one]), "{one} and {other}");
@@ -146,7 +146,7 @@ fn accuracy_takes_other_spellings_of_one_answer() {
 #[test]
 fn accuracy_tells_apart_what_punctuation_and_tolerance_would_join() {
     let different = "1/2 = 12; C# = C++; C# = C; A+ = A-; A- = A; A* = A; 250 = 2.5; 0.05 = 0; $5 = €5;
-        −5 degrees = 5 degrees; 0.25 = 25; 0.004 = 0; 0.001 = 0.009; 0.019 = 0.01; 4.99 = 5; 1.01 = 1; 15 = 1.5;
+        −5 degrees = 5 degrees; 0.25 = 25; 0.004 = 0; 0.001 = 0.009; 0.014 = 0.01; 4.99 = 5; 1.01 = 1; 15 = 1.5;
         20.2 = -20.2; 34.9% = 0.34712; 5% = $5; 5% = 500%; 400 dollars = 4; 5 dollars = £5; $5 each = €5 each;
         2.5 billion = 2.5 million; 2.5 km = 25 km; 3:30 = 330; 1-2 = 12; 1/2 = 1:2; <5 = >5; 10^3 = 103;
         1,5 = 15; A = The; Vitamin A = Vitamin; hepatitis A virus = hepatitis virus; not able = notable;
@@ -172,7 +172,7 @@ fn the_rewards_tolerance_is_acesearchers() {
 
 #[test]
 fn an_answer_covers_only_whole_words() {
-    let covered = "It is A. = A; No, never = no; Paris-based = Paris; in the U.S.A. = USA; Ada's = Ada;
+    let covered = "It is A. = A; A, since it floats = A; (A) Paris = A; No, never = no; Paris-based = Paris; in the U.S.A. = USA; Ada's = Ada;
         from 1990–91 = 1990; it is 5°C = 5; It costs $5 = $5; 他住在北京市 = 北京; it is Vitamin A = vitamin a";
     assert_eq!(pairs(covered).find(|(answer, gold)| !cover_match(answer, &[gold])), None);
     let not = "B = A; B, a dog = A; unknown = no; Romeo = Rome; 15 = 5; 2.5 = 5; -5 = 5; 1/2 = 2; in C++ = C;

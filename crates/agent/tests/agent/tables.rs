@@ -28,12 +28,17 @@ fn totals_are_left_out_of_sums_means_and_maxima() {
         "All goods | 60\nTea | 10\nJam | 20\nRum | 30",
         "Tea | 10\nJam | 20\nRum | 30\n | 60",
         "Tea | 10\nJam | 20\nRum | 30\nGesamt | 61",
+        "Tea | 10\nJam | 20\nRum | 30\nBalance | 60",
+        "Tea | 10\nJam | 20\nSubtotal | 30\nRum | 30\nTotal to pay | 55",
+        "Tea | 10\nAverage | 20\nRum | 30",
         "Tea | 10\nTotal | 20\nRum | 30",
         "Tea | 10\nRum | 30\nTotal Recall | 20",
     ] {
         let found = [SUM, MEAN, DEAREST].map(|it| answer(it, &format!("Item | Cost\n{rows}"), ""));
         assert_eq!(found, ["60", "20.0", "Rum"], "{rows}");
     }
+    assert_eq!(answer(SUM, "Item,Kind,Cost\nTea,Food,10\nJam,Food,20\nRent,All,500", ""), "530");
+    assert_eq!(answer(SUM, "Firm,Cost\nShell,100\nTotal Gym,101\nBP,20", ""), "221");
     assert_eq!(answer(SUM, "Item,Q1,Q2,Q3,Total\nCost,10,20,30,60", ""), "60");
     assert_eq!(answer(SUM, "Day,Item,Cost\nMon,Tea,10\n,Jam,20\n,Rum,30\n,Total,60", ""), "60");
 }
@@ -53,10 +58,14 @@ fn a_ledger_is_summed_by_name_and_counted_by_row() {
         (SUM, "", "60"),
         (MEAN, "", "15.0"),
         (DEAREST, "", "Ann"),
+        (DEAREST, "Who made the dearest single purchase?", "Bo"),
+        (r#"table["Cost"]["Ann"]"#, "What did Ann spend, not counting tea?", ""),
+        (r#"table["Cost"]["Ann"]"#, "What was Ann's latest cost?", ""),
+        (r#"table["Cost"]["Ann"]"#, "What is the cost for Ann?", ""),
         (r#"max(table["Cost"].values())"#, "", "25"),
         (r#"table["Cost"]["Ann"]"#, "What did Ann spend?", "35"),
         (r#"table["Cost"]["Ann"]"#, "What did Ann spend on tea?", "15"),
-        (r#"table["Cost"]["Tea"]"#, "What did the tea cost?", "40"),
+        (r#"table["Cost"]["Tea"]"#, "How much did the tea cost?", "40"),
         (r#"table["Ann"]["Cost"]"#, "What did Ann spend?", "35"),
         (r#"table["Ann"]["Cost"]"#, "What did Ann spend on jam?", "20"),
         (r#"table["Cost"]["Ann"] / sum(table["Cost"].values()) * 60"#, "", "35.0"),
@@ -64,7 +73,16 @@ fn a_ledger_is_summed_by_name_and_counted_by_row() {
     ] {
         assert_eq!(answer(expression, LEDGER, question), wanted, "{expression} for {question}");
     }
-    assert_eq!(answer(r#"table["Rate"]["Ann"]"#, "Name | Rate\nAnn | 3%\nAnn | 4%", ""), "");
+    let orders =
+        "Name | Year | Count | Cost | Rate\nAnn | 2020 | 1 | 10 | 3%\nAnn | 2021 | 2 | 20 | 4%";
+    for (expression, question, wanted) in [
+        (r#"table["Cost"]["Ann"]"#, "How much did Ann spend in her 2 orders?", "30"),
+        (r#"table["Cost"]["Ann"]"#, "What was Ann's cost in 2021?", "20"),
+        (r#"table["Cost"]["Ann"] * table["Count"]["Ann"]"#, "How much did Ann spend?", ""),
+        (r#"table["Rate"]["Ann"]"#, "How much is Ann's rate?", ""),
+    ] {
+        assert_eq!(answer(expression, orders, question), wanted, "{expression} for {question}");
+    }
 }
 
 #[test]
