@@ -20,9 +20,9 @@ const TOKENS_AN_EPISODE: usize = 1024;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct Options {
-    /// How to answer
+    /// How to answer. By default, as a named checkpoint was trained to, or else by decomposing
     #[arg(skip)]
-    pub method: Method,
+    pub method: Option<Method>,
     /// A prompt pack: a TOML file, an AceSearcher model card, or default, brief, tool-calls, paper or dr-zero
     /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
     #[arg(long, value_name = "FILE")]
@@ -78,12 +78,12 @@ impl Options {
 
     /// As `--method`.
     pub fn method(self, method: Method) -> Self {
-        Self { method, ..self }
+        Self { method: Some(method), ..self }
     }
 
     /// As [`Session::open`], and says which weights and device the names came to.
     pub async fn open_with_info(self) -> Result<(Session, ModelInfo)> {
-        let method = self.method;
+        let method = self.method.unwrap_or_else(|| self.model.usual_method());
         self.or_best().load(method, 1).await
     }
 

@@ -126,6 +126,7 @@ pub async fn run(args: &Args) -> Result<Built> {
     let old = Index::open(&args.out).ok();
     let mut options = args.options(old.as_ref())?;
     let spec = options.mode.needs_vectors().then(|| args.embedder(old.as_ref())).transpose()?;
+    let old = old.filter(|_| spec.is_some() && args.vectors.is_none());
     let files = Files::find(&args.paths)?;
     let output = Output::check(&args.out)?;
     files.paths().chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;

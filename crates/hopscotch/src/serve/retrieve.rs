@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::Body;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -16,6 +16,8 @@ use futures::channel::oneshot;
 use futures::{StreamExt, stream};
 use hopscotch_agent::Retriever;
 use hopscotch_runtime::MOST_BY_VECTORS;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -24,15 +26,16 @@ use crate::retrieval::protocol::{Hit, PATH, Request};
 const DEFAULT_K: usize = 3;
 const MOST_PASSAGES: usize = 1 << 17;
 const MOST_BYTES: usize = 16 << 20;
-/// Of all the requests in hand. More wait their turn.
+/// Of all the large requests in hand. A small one always has room.
 const MOST_BYTES_HELD: usize = 4 * MOST_BYTES;
+const SMALL_BYTES: usize = 64 << 10;
 /// A chunk ends with the first query that takes it past this.
 const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Clone)]
 struct Shared {
     jobs: mpsc::Sender<Job>,
-    /// A permit for each byte of a request.
+    /// A permit for each `SMALL_BYTES` that large requests have sent.
     room: Arc<Semaphore>,
     timeout: Duration,
 }
@@ -42,7 +45,7 @@ struct Search {
     request: Request,
     k: usize,
     answered: usize,
-    _room: OwnedSemaphorePermit,
+    _room: Vec<OwnedSemaphorePermit>,
 }
 
 /// A piece of the reply, and the search if there is more.
@@ -56,11 +59,12 @@ pub struct Searches(mpsc::Receiver<Job>);
 /// A request must arrive within `timeout`.
 pub fn router(timeout: Duration) -> (Router, Searches) {
     let (jobs, queue) = mpsc::channel();
-    let shared = Shared { jobs, room: Arc::new(Semaphore::new(MOST_BYTES_HELD)), timeout };
-    (Router::new().route(PATH, post(receive)).with_state(shared), Searches(queue))
+    let shared =
+        Shared { jobs, room: Arc::new(Semaphore::new(MOST_BYTES_HELD / SMALL_BYTES)), timeout };
+    (Router::new().route(PATH, post(respond)).with_state(shared), Searches(queue))
 }
 
-async fn receive(State(shared): State<Shared>, request: Body) -> Response {
+async fn respond(State(shared): State<Shared>, request: Body) -> Response {
     let (status, body) = match shared.reply(request).await {
         Ok(body) => (StatusCode::OK, body),
         Err((status, cause)) => (status, json!({ "detail": cause }).to_string().into()),
@@ -84,35 +88,55 @@ impl Shared {
     }
 
     async fn read(&self, body: Body) -> Result<Search, Refusal> {
-        let length = body.size_hint().upper().unwrap_or(u64::MAX).min(MOST_BYTES as u64);
-        let room = self.room.clone().acquire_many_owned(length as u32).await;
-        let bytes = tokio::time::timeout(self.timeout, to_bytes(body, MOST_BYTES)).await;
-        let bytes = bytes.map_err(|_| {
-            let cause = format!("a request must arrive within {} s", self.timeout.as_secs());
-            (StatusCode::REQUEST_TIMEOUT, cause)
-        })?;
-        let bytes = bytes.map_err(|_| {
-            let cause = format!("a request may have {} MiB; send fewer queries", MOST_BYTES >> 20);
-            (StatusCode::PAYLOAD_TOO_LARGE, cause)
-        })?;
+        let (bytes, _room) =
+            tokio::time::timeout(self.timeout, self.receive(body)).await.map_err(|_| {
+                let cause = format!("a request must arrive within {} s", self.timeout.as_secs());
+                (StatusCode::REQUEST_TIMEOUT, cause)
+            })??;
         let (request, k) =
             parse(&bytes).map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
-        Ok(Search { request, k, answered: 0, _room: room.expect("it is never closed") })
+        Ok(Search { request, k, answered: 0, _room })
+    }
+
+    /// Room is taken as bytes arrive, so a client that only promises them holds none.
+    async fn receive(&self, body: Body) -> Result<(Vec<u8>, Vec<OwnedSemaphorePermit>), Refusal> {
+        let (mut pieces, mut bytes, mut room) = (body.into_data_stream(), Vec::new(), Vec::new());
+        while let Some(piece) = pieces.next().await {
+            bytes.extend(piece.map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?);
+            if bytes.len() > MOST_BYTES {
+                let cause =
+                    format!("a request may have {} MiB; send fewer queries", MOST_BYTES >> 20);
+                return Err((StatusCode::PAYLOAD_TOO_LARGE, cause));
+            }
+            while (room.len() + 1) * SMALL_BYTES < bytes.len() {
+                let cause = "too many large requests are under way; try again";
+                let more = self.room.clone().try_acquire_owned();
+                room.push(more.map_err(|_| (StatusCode::SERVICE_UNAVAILABLE, cause.to_owned()))?);
+            }
+        }
+        Ok((bytes, room))
     }
 }
 
 /// The request, and how many passages each query gets.
 fn parse(bytes: &[u8]) -> Result<(Request, usize)> {
-    let request: Request = serde_json::from_slice(bytes).map_err(|error| {
+    /// Millions of short queries would take many times their bytes, so they are counted first.
+    #[derive(Deserialize)]
+    struct Outline {
+        queries: Vec<IgnoredAny>,
+        topk: Option<usize>,
+    }
+    let explain = |error| {
         anyhow::anyhow!(r#"{error}; send {{"queries": ["..."], "topk": 3, "return_scores": true}}"#)
-    })?;
-    let k = request.topk.filter(|&k| k > 0).unwrap_or(DEFAULT_K);
+    };
+    let Outline { queries, topk } = serde_json::from_slice(bytes).map_err(explain)?;
+    let k = topk.filter(|&k| k > 0).unwrap_or(DEFAULT_K);
     ensure!(k <= MOST_BY_VECTORS, "topk is {k}, and may be up to {MOST_BY_VECTORS}");
     ensure!(
-        request.queries.len() * k <= MOST_PASSAGES,
+        queries.len() * k <= MOST_PASSAGES,
         "a request may ask for {MOST_PASSAGES} passages in all; send fewer queries"
     );
-    Ok((request, k))
+    Ok((serde_json::from_slice(bytes).map_err(explain)?, k))
 }
 
 async fn next_chunk(jobs: mpsc::Sender<Job>, search: Search) -> Result<Chunk> {

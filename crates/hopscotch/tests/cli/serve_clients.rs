@@ -107,6 +107,15 @@ fn clients_that_do_not_read_cost_little_memory_and_hold_up_nobody() {
     let (request, served) = (large(&sandbox), Served::start(&sandbox, "i"));
     let stalled = [(); 6].map(|()| send(&served, "POST /retrieve", "host: localhost", &request));
     assert!(stalled.iter().all(|stream| status(stream) == 200));
+    let _promising = [(); 12].map(|()| {
+        let mut stream = connect(&served);
+        write!(stream, "POST /retrieve HTTP/1.1\r\ncontent-length: {}\r\n\r\n", 16 << 20).unwrap();
+        stream
+    });
+    assert_eq!(
+        served.post(format!(r#"{{"queries": [{}""]}}"#, r#""a","#.repeat(4_000_000))).0,
+        422
+    );
 
     let (_, reply) = served.post(json!({"queries": ["ab", "7", "", "ab", "ab"], "topk": 200}));
     let lists = reply["result"].as_array().unwrap();

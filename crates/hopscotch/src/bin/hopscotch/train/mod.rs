@@ -39,7 +39,8 @@ fn run_in(ranks: &ProcessGroup, flags: &Flags) -> Result<()> {
     }
     if !flags.args.dry_run {
         let words: Vec<_> = std::env::args_os().map(|word| quoted(word.as_ref())).collect();
-        signals::set_farewell(format!("\nStopped. To resume:\n  {}", words.join(" ")));
+        let launcher = if ranks.world_size() > 1 { ", under the same launcher" } else { "" };
+        signals::set_farewell(format!("\nStopped. To resume{launcher}:\n  {}", words.join(" ")));
     }
     let setup = match block_on(train::prepare(&flags.args, ranks))? {
         Prepared::DryRun(memory) if flags.json => return print_json(&memory),
