@@ -46,6 +46,8 @@ pub enum Fault {
     None,
     /// This status, with this `Retry-After`.
     Busy(u16, u32),
+    /// The connection is dropped before any answer.
+    Dropped,
     /// The connection is dropped at this offset.
     CutAt(u64),
     /// The connection falls silent at this offset.
@@ -110,6 +112,9 @@ fn answer(mut stream: TcpStream, folder: PathBuf, behaviour: &Mutex<Behaviour>) 
     if behaviour.hangs {
         drop(behaviour);
         return await_closing(&stream);
+    }
+    if let Fault::Dropped = fault {
+        return Ok(());
     }
     if let Fault::Busy(status, seconds) = fault {
         return send_text(&mut stream, status, &format!("Retry-After: {seconds}\r\n"), "");

@@ -136,8 +136,12 @@ pub async fn ask_judge(
     let ask = async |case: &str, max_tokens| {
         let mut prompt = prompt.clone();
         prompt.turns.push(turn(Role::User, case));
-        let reply = judge.reply(Call::new(prompt, max_tokens), &mut |_| {}).await?.text;
-        Ok(Ruling { reply })
+        match judge.reply(Call::new(prompt, max_tokens), &mut |_| {}).await {
+            Ok(generation) => Ok(Ruling { reply: generation.text }),
+            // It may take the next case, as one that thought for too long would.
+            Err(Error::Refused(cause)) => Ok(Ruling { reply: format!("(refused: {cause})") }),
+            Err(error) => Err(error),
+        }
     };
     let first = ask(case, VERDICT_TOKENS).await?;
     if first.is_yes().is_some() {

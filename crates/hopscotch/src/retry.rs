@@ -3,14 +3,11 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use hopscotch_runtime::retry::is_transient;
 pub use hopscotch_runtime::retry::{LONGEST_PAUSE, Retries};
+use hopscotch_runtime::retry::{is_transient, wait_for_quota};
 use ureq::http::Response;
 
 use crate::report::note;
-
-/// The hub counts requests in windows of this many seconds.
-const LONGEST_WINDOW: f64 = 300.0;
 
 /// A failure that another try may cure.
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +31,8 @@ impl Transient {
         let asked = header.and_then(|value| value.to_str().ok()?.trim().parse().ok());
         let asked = asked.filter(|seconds| *seconds >= 0.0);
         let limits = response.headers().get_all("ratelimit").iter();
-        let limits = limits.filter_map(|value| value.to_str().ok()).flat_map(|all| all.split(','));
-        let resets_in = limits.filter_map(reset_of_spent_quota).max().map(f64::from);
+        let limits: Vec<_> = limits.filter_map(|value| value.to_str().ok()).collect();
+        let resets_in = wait_for_quota(&limits.join(","));
         is_transient(response.status().as_u16()).then(|| Self {
             problem: problem(),
             asked,
@@ -45,19 +42,8 @@ impl Transient {
 
     /// The seconds to wait before the next of `retries`. `None` once the request is given up.
     pub fn pause(&self, retries: &mut Retries) -> Option<f64> {
-        // The server rounds the time down.
-        let reset = self.resets_in.map_or(0.0, |seconds| seconds.min(LONGEST_WINDOW) + 1.0);
-        Some(retries.pause(self.asked)?.max(reset))
+        Some(retries.pause(self.asked)?.max(self.resets_in.unwrap_or(0.0)))
     }
-}
-
-/// `t` in a quota such as `"resolvers";r=0;t=55`, if no requests remain.
-fn reset_of_spent_quota(quota: &str) -> Option<u32> {
-    let parameter = |name: &str| {
-        let mut pairs = quota.split(';').filter_map(|pair| pair.split_once('='));
-        pairs.find(|(key, _)| key.trim() == name)?.1.trim().parse().ok()
-    };
-    parameter("t").filter(|_| parameter("r") == Some(0))
 }
 
 /// Runs `attempt` again for as long as it fails transiently and has tries left.

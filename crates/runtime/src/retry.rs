@@ -4,10 +4,26 @@
 const USUAL_PAUSES: [f64; 4] = [0.25, 1.0, 3.0, 8.0];
 /// The most seconds that are sat through.
 pub const LONGEST_PAUSE: f64 = 60.0;
+/// The hub counts requests in windows of this many seconds.
+const LONGEST_WINDOW: f64 = 300.0;
 
 /// Whether another try may get another HTTP status.
 pub fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
+}
+
+/// The seconds to wait for a quota that a `RateLimit` header shows to be used up, as
+/// `"resolvers";r=0;t=55` does.
+pub fn wait_for_quota(header: &str) -> Option<f64> {
+    let reset = |quota: &str| {
+        let parameter = |name: &str| {
+            let mut pairs = quota.split(';').filter_map(|pair| pair.split_once('='));
+            pairs.find(|(key, _)| key.trim() == name)?.1.trim().parse::<u32>().ok()
+        };
+        parameter("t").filter(|_| parameter("r") == Some(0))
+    };
+    // The server rounds the time down.
+    Some(f64::from(header.split(',').filter_map(reset).max()?).min(LONGEST_WINDOW) + 1.0)
 }
 
 /// The further tries that one request has left.

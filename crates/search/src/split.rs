@@ -45,6 +45,7 @@ impl Splitter {
         self.paragraph.extend(line.split_whitespace().flat_map(|word| [word, " "]));
     }
 
+    #[cfg(feature = "documents")]
     pub fn is_in_paragraph(&self) -> bool {
         !self.paragraph.is_empty()
     }

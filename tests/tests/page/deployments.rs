@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hopscotch_tests::{Browser, Host, Site, Worker, hopscotch, output_of, repository};
+use hopscotch_tests::{Browser, Fault, Host, Site, Worker, hopscotch, output_of, repository};
 use serde_json::json;
 
 use crate::downloads::logits;
@@ -53,6 +53,13 @@ fn half_a_download_outlasts_a_deployment() {
     host.behaviour().cuts_at = None;
     host.behaviour().deployment += 1;
     assert_eq!(missing(&worker), size - (16 << 20));
+
+    host.behaviour().downloads.clear();
+    host.behaviour().faults.push_back((".gguf", Fault::Dropped));
+    assert_ne!(worker.post(json!({ "type": "load_model", "model": SMALL }))["type"], "failed");
+    let downloads = host.behaviour().downloads.clone();
+    let is_from_start = |(path, start): &(String, u64)| path.ends_with(".gguf") && *start == 0;
+    assert!(!downloads.iter().any(is_from_start), "a dropped probe began it again: {downloads:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use hopscotch_tests::{Browser, Host, INSECURE_HOST, Page, Site};
+use hopscotch_tests::{Browser, Fault, Host, INSECURE_HOST, Page, Site};
 use serde_json::json;
 
 use crate::{OFFERED, READY, ask, download, follow, live_answer};
@@ -233,6 +233,8 @@ fn a_return_visit_opens_the_stored_files_and_a_link_what_it_names() {
     assert_eq!(page.texts("#recording"), [""; 0]);
     page.click("#method option[value=rag]");
     assert_eq!(ask(&page, QUESTION), "1871");
+    page.click_button("Training");
+    page.wait_until("a link for others", || page.address().ends_with("#view=training"));
 
     page.open("#method=rag&q=Who directed Jaws?");
     assert_eq!(live_answer(&page), "Steven Spielberg");
@@ -265,4 +267,20 @@ fn a_refused_files_error_is_on_the_screen() {
             assert_eq!(page.run(is_seen, json!([])), true, "{name} at {width}");
         }
     }
+}
+
+#[test]
+fn a_file_that_is_slow_to_read_can_be_skipped_and_the_next_is_added() {
+    let (site, browser) = (Site::complete(), Browser::start());
+    let host = Host::serve(site.root());
+    let files = ["slow.txt", "next.txt"].map(|name| site.path(name));
+    files.iter().for_each(|file| fs::write(file, founded(1871)).unwrap());
+    browser.visit(&host.page());
+    browser.wait_for(OFFERED);
+    host.behaviour().faults.push_back(("reader_bg.wasm", Fault::StallAt(0)));
+    browser.choose_files("#documents", &files);
+    browser.wait_until("the stall", || host.behaviour().faults.is_empty());
+    browser.click_button("Skip this file");
+    assert!(browser.wait_for("#refused").contains("slow.txt"));
+    assert_eq!(browser.wait_for("#files li"), "Remove next.txt");
 }

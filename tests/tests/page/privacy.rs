@@ -25,6 +25,8 @@ fn a_table_is_in_the_link_only_while_its_box_is_on_the_screen() {
         page.click_button("Ask");
         page.click("#method [value=rag]");
         assert_eq!(fragment(&page), "method=rag");
+        reload(&page);
+        page.wait_for(OFFERED);
         page.click("#method [value=program]");
         assert_eq!(value(&page, "#table"), "Zorvik | 90000");
     }

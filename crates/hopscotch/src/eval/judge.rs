@@ -21,14 +21,14 @@ pub async fn judge(judge: &str, args: &Args, ledger: &mut Ledger) -> Result<()> 
     let mut undecided = Vec::new();
     while let Some((place, verdict)) = verdicts.next().await {
         let verdict = verdict.with_context(|| format!("{judge} could not judge"))?;
-        undecided.extend(verdict.same.is_none().then(|| excerpt(&verdict.reply, 80)));
+        undecided.extend(verdict.same.is_none().then(|| excerpt(&verdict.reply, 200)));
         ledger.add_verdict(verdict)?;
         progress(place as u64 + 1, cases.len() as u64);
     }
     if let Some(first) = undecided.first() {
         warn(format_args!(
             "{judge} said neither yes nor no to {} of {} answers, so there is no `judged` score. \
-             It first said \"{first}\". Name another judge, or set `same` in the run's verdicts.jsonl.",
+             It first said \"{first}\". Run this again, or name another judge.",
             undecided.len(),
             cases.len()
         ));

@@ -220,6 +220,19 @@ fn a_reply_that_is_no_verdict_gives_no_score_and_is_asked_for_again() {
 }
 
 #[test]
+fn a_judge_that_never_ends_its_thinking_costs_only_the_judged_score() {
+    let model = MockServer::start(|_| says("Answer: that town"));
+    let judge = MockServer::start(|request| match request.asked().contains("mean the same") {
+        true => says("<think>Let me see"),
+        false => says("Hello"),
+    });
+    let ran = eval(&scene(), &format!("--method rag --model {} --judge {}", model.url, judge.url));
+    assert!(ran.stderr.contains("no reply after its thinking"), "{ran:?}");
+    let scores = ran.json();
+    assert_eq!(json!([scores["n"], scores["em"], scores["judged"]]), json!([4, 0.0, null]));
+}
+
+#[test]
 fn mining_fails_a_question_whose_judge_gives_no_verdict() {
     let sandbox = scene();
     let sampler = MockServer::start(|request| {

@@ -19,6 +19,14 @@ pub struct Entry {
     pub address: Address,
     /// The episode on show, so that it is not asked again.
     pub episode: Option<EventLog>,
+    /// What is in the table's box, on show or not.
+    pub table: String,
+}
+
+impl From<Address> for Entry {
+    fn from(address: Address) -> Self {
+        Self { address, episode: None, table: String::new() }
+    }
 }
 
 fn url() -> Option<Url> {

@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use hopscotch_runtime::retry::is_transient;
+use hopscotch_runtime::retry::{is_transient, wait_for_quota};
 use js_sys::{Date, Object, Reflect, Uint8Array};
 use wasm_bindgen::JsCast;
 use web_sys::{
@@ -28,6 +28,7 @@ pub enum Refusal {
     Busy {
         status: u16,
         retry_after: Option<f64>,
+        resets_in: Option<f64>,
     },
 }
 
@@ -69,7 +70,14 @@ impl Download {
     /// The answer may be the whole file, which `position` then shows.
     pub async fn start(url: &str, span: Span, patience: Patience) -> Result<Self, Refusal> {
         // A range of a compressed file cannot be decoded. Firefox passes it on, and Chromium fails.
-        match Self::request(url, Some(span), patience).await {
+        // A connection that drops looks the same, but not twice, and must not cost the ranges.
+        let ranged = match Self::request(url, Some(span), patience).await {
+            Err(Refusal::Broken(_)) if span.start == 0 => {
+                Self::request(url, Some(span), patience).await
+            }
+            first => first,
+        };
+        match ranged {
             Ok(download) if download.is_whole_file() || !download.is_compressed() => Ok(download),
             Ok(_) => Self::request(url, None, patience).await,
             Err(Refusal::Broken(_)) if span.start == 0 => Self::request(url, None, patience).await,
@@ -197,7 +205,8 @@ fn check_status(response: &Response) -> Result<(), Refusal> {
         200 | 206 => Ok(()),
         416 => Err(Refusal::Failed("it is empty or has been cut short".into())),
         status if is_transient(status) => {
-            Err(Refusal::Busy { status, retry_after: retry_after(response) })
+            let resets_in = header(response, "RateLimit").and_then(|it| wait_for_quota(&it));
+            Err(Refusal::Busy { status, retry_after: retry_after(response), resets_in })
         }
         status => Err(Refusal::Failed(format!("its host answered with status {status}"))),
     }

@@ -53,9 +53,11 @@ pub async fn retrying<T>(
             Err(refusal) if refusal.is_transient() => refusal,
             outcome => return outcome,
         };
-        let asked =
-            if let Refusal::Busy { retry_after, .. } = refusal { retry_after } else { None };
-        let pause = retries.pause(asked).ok_or(refusal)?;
+        let (asked, resets_in) = match refusal {
+            Refusal::Busy { retry_after, resets_in, .. } => (retry_after, resets_in),
+            _ => (None, None),
+        };
+        let pause = retries.pause(asked).ok_or(refusal)?.max(resets_in.unwrap_or(0.0));
         let (host, seconds) = (host_of(url), pause.ceil());
         let _delay =
             Delay::announce(format!("{host} is not answering: trying again in {seconds} s."));

@@ -62,7 +62,7 @@ impl App {
     }
 
     /// Shows the entry's episode, or else asks its question, or else plays its recording.
-    pub(super) fn resume_asking(self, Entry { address, episode }: Entry) {
+    pub(super) fn resume_asking(self, Entry { address, episode, .. }: Entry) {
         let settings = self.settings;
         self.abandon(Job::Ask);
         self.player.load(None);

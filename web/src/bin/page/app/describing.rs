@@ -2,7 +2,7 @@
 //! holds nothing of another view, and no setting that has no effect.
 
 use hopscotch_web::{
-    choice::local_name,
+    choice::{FILES, local_name},
     graph::rows,
     lesson::{Group, Paper},
     recordings::TABLE,
@@ -43,6 +43,15 @@ impl App {
                 &[]
             });
         }
+        // Recordings and lessons are of the sample, and whoever follows the link has no such files.
+        let is_of_sample = match self.view() {
+            View::Ask => self.example().is_some(),
+            View::Compare => self.recorded_comparison().is_some(),
+            View::SelfPlay | View::Training => true,
+        };
+        if is_of_sample && self.corpus() == FILES {
+            link = link.without(&["corpus"]);
+        }
         match self.view() {
             View::Ask if !link.has("q") && self.holds_own_episode() => {
                 link.without(&["step", "open"]).with("method", self.method().name().into())
@@ -76,7 +85,7 @@ impl App {
         };
         let episode =
             self.player.log.read().as_ref().filter(|_| is_due).filter(is_settled).cloned();
-        Entry { address: self.address(), episode }
+        Entry { address: self.address(), episode, table: self.settings.table.get() }
     }
 
     /// Whether the Ask view has a live or an opened episode, and no recording is on its way.

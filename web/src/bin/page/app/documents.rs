@@ -1,13 +1,13 @@
 //! Adding and removing the visitor's files.
 //!
-//! Files are read by a worker of their own, so that adding one needs no download, holds up no
+//! Files are read by a worker of their own, so that adding one needs no download, stops no
 //! answer, and cannot take the model down with it.
 
 use std::rc::Rc;
 
 use futures::{
     FutureExt,
-    future::{LocalBoxFuture, Shared},
+    future::{AbortHandle, LocalBoxFuture, Shared, abortable},
 };
 use hopscotch_web::{
     choice::{FILE_OWNER, FILES, short_name},
@@ -31,6 +31,8 @@ pub struct Documents {
     pub remarks: RwSignal<Vec<String>>,
     /// Whether the files are to be opened once the work under way is done.
     pub are_due: RwSignal<bool>,
+    /// Ends the reading of the present file.
+    skip: StoredValue<Option<AbortHandle>>,
     /// Each change waits for the one before.
     last_change: StoredValue<Option<Shared<LocalBoxFuture<'static, ()>>>, LocalStorage>,
 }
@@ -67,7 +69,9 @@ impl App {
                 // Files that come together are all wanted.
                 let if_taken =
                     if placed.contains(&original) { IfTaken::KeepBoth } else { if_taken.clone() };
-                match self.add_document(&mut worker, address, if_taken).await {
+                let (added, skip) = abortable(self.add_document(&mut worker, address, if_taken));
+                documents.skip.set_value(Some(skip));
+                match added.await.unwrap_or_else(|_| Err("you skipped it".into())) {
                     Ok(added) => {
                         is_any_read = true;
                         placed.extend((!matches!(added, Added::Taken)).then_some(original));
@@ -85,6 +89,10 @@ impl App {
                 self.open_documents_soon(&changed);
             }
         });
+    }
+
+    pub fn skip_document(self) {
+        self.documents.skip.get_value().inspect(AbortHandle::abort);
     }
 
     /// A worker that fails is not used again, since a reader may have crashed in it.
@@ -173,9 +181,11 @@ impl App {
     /// A question that is asked after a change is answered from the files as changed. True if they
     /// must first be opened, which has then begun.
     pub(super) async fn must_open_documents(self) -> bool {
-        self.documents_settled().await;
-        let must = self.documents.are_due.get()
-            && matches!(self.waiting.get(), Some(Job::Ask | Job::Compare));
+        let is_question = || matches!(self.waiting.get(), Some(Job::Ask | Job::Compare));
+        if is_question() {
+            self.documents_settled().await;
+        }
+        let must = self.documents.are_due.get() && is_question();
         if must {
             self.choose_corpus(FILES.into());
         }

@@ -26,7 +26,7 @@ impl App {
         if has_documents && !SUBJECTS.iter().any(|name| link.has(name)) {
             link = link.with("corpus", FILES.into());
         }
-        let entry = history::entry().unwrap_or(Entry { address: link, episode: None });
+        let entry = history::entry().unwrap_or(link.into());
         self.settings.load(CHOICES, &entry.address);
         self.start_engine();
         self.enter(entry, false);
@@ -41,15 +41,14 @@ impl App {
         self.settings.view.set(view.names().0.into());
         self.dismiss();
         if self.is_empty(view) {
-            self.fill(Entry { address: self.describe(view), episode: None });
+            self.fill(self.describe(view).into());
         }
     }
 
     fn arrive(self) {
         let known = history::entry();
         let is_return = known.is_some();
-        let entry = known
-            .unwrap_or_else(|| Entry { address: self.inherit(history::link()), episode: None });
+        let entry = known.unwrap_or_else(|| self.inherit(history::link()).into());
         self.dismiss();
         self.settings.load(&["view"], &entry.address);
         // What a view was doing when it was left goes on.
@@ -85,6 +84,9 @@ impl App {
         let is_due = |name: &&str| !is_unchanged || DETAILS.contains(name);
         let names: Vec<_> = names.iter().copied().filter(is_due).collect();
         self.settings.load(&names, &entry.address);
+        if !entry.table.is_empty() {
+            self.settings.table.set(entry.table.clone());
+        }
         if !is_unchanged {
             self.fill(entry);
         }

@@ -34,10 +34,16 @@ impl App {
         });
     }
 
-    fn check_command(self, checkpoints: Vec<String>) -> Command {
+    /// Those that the lessons roll out.
+    fn lesson_checkpoints(self) -> Vec<String> {
+        let own = Shipped::all().iter().filter(|it| it.base == SMALL_MODEL && self.site.is_none());
+        own.map(|it| it.name.into()).collect()
+    }
+
+    fn check_command(self) -> Command {
         Command::CheckStored {
             model: self.site.map_or(SMALL_MODEL, |_| CHECKPOINT).into(),
-            checkpoints,
+            checkpoints: self.lesson_checkpoints(),
         }
     }
 
@@ -45,7 +51,7 @@ impl App {
     pub(super) fn check_offline_copy(self) {
         spawn_local(async move {
             if offline::is_stored().await {
-                let command = self.check_command(Vec::new());
+                let command = self.check_command();
                 let checked = async { Link::start().await?.call(command, drop).await }.await;
                 self.offline_copy
                     .set(checked.map_or(OfflineCopy::PageOnly, |_| OfflineCopy::Whole));
@@ -55,15 +61,13 @@ impl App {
 
     pub(super) async fn store_lesson(self) -> Outcome {
         self.activity.set(Some("Storing the page for offline use…".into()));
-        let own = Shipped::all().iter().filter(|it| it.base == SMALL_MODEL && self.site.is_none());
-        let checkpoints: Vec<String> = own.map(|it| it.name.into()).collect();
-        for name in &checkpoints {
+        for name in &self.lesson_checkpoints() {
             self.use_checkpoint(Some(name)).await?;
         }
         self.list_stored(Command::ListStored).await;
         let cure = "Check the connection and the browser's free space, reload, and try again";
         let failed = |cause: &str| format!("the page could not be stored: {cause}. {cure}");
-        self.call(self.check_command(checkpoints)).await.map_err(|cause| failed(&cause))?;
+        self.call(self.check_command()).await.map_err(|cause| failed(&cause))?;
         offline::store(self.site).await.map_err(|_| failed("its own files were not kept"))?;
         self.offline_copy.set(OfflineCopy::Whole);
         Ok(())

@@ -78,7 +78,9 @@ fn remarks(app: App) -> AnyView {
     if documents.are_due.get() {
         remarks.push("This change applies from your next question.".into());
     }
-    all(remarks.into_iter().map(note))
+    let is_reading = !documents.reading.read().is_empty();
+    let skip = is_reading.then(|| button("small", "Skip this file", move || app.skip_document()));
+    all(remarks.into_iter().map(note).chain(skip))
 }
 
 fn list(app: App, id: &'static str, names: Vec<String>) -> AnyView {
