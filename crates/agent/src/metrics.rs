@@ -8,7 +8,7 @@ mod support;
 
 pub use answer_sets::{AtK, Hits, MOST_SAMPLES, at_k};
 pub use labels::verdict;
-pub use numbers::{currency, numbers_match, parse_number};
+pub use numbers::{Leeway, currency, numbers_match, parse_number};
 pub use support::{recall_by_id, recall_by_title, unsupported_rate};
 
 /// Lower-cases, deletes ASCII punctuation and the articles, and collapses white space.
@@ -43,15 +43,14 @@ pub fn cover_match(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
 /// Whether the prediction is one of the golds: the same number, the same [`verdict`], or the same
 /// words, with the signs and symbols that [`normalize`] would delete.
 pub fn is_correct(prediction: &str, golds: &[impl AsRef<str>]) -> bool {
-    is_correct_for("", prediction, golds)
+    is_correct_with(Leeway::default(), prediction, golds)
 }
 
-/// As [`is_correct`], but 34.7 is also 0.347 if the `question` asks for a percentage.
-pub fn is_correct_for(question: &str, prediction: &str, golds: &[impl AsRef<str>]) -> bool {
-    let (question, label) = (question.to_lowercase(), verdict(prediction));
-    let is_percent_meant = ["%", "percent", "per cent"].iter().any(|it| question.contains(it));
+/// As [`is_correct`], where a bare number may stand for more.
+pub fn is_correct_with(leeway: Leeway, prediction: &str, golds: &[impl AsRef<str>]) -> bool {
+    let label = verdict(prediction);
     let matches = |gold: &str| {
-        numbers::are_equal(prediction, gold, is_percent_meant).unwrap_or_else(|| {
+        numbers::are_equal(prediction, gold, leeway).unwrap_or_else(|| {
             (label.is_some() && label == verdict(gold)) || spelling::is_same(prediction, gold)
         })
     };

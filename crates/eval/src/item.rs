@@ -1,6 +1,6 @@
 //! A question, with what it is scored against.
 
-use hopscotch_agent::metrics::{normalize, verdict};
+use hopscotch_agent::metrics::{Leeway, is_correct_with, normalize, verdict};
 use hopscotch_data::Question;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -55,6 +55,17 @@ impl Item {
     /// The number that keys a sample's random draws, whatever else is in the run.
     pub fn episode_number(&self, sample: u32) -> u64 {
         self.hash().wrapping_add(sample.into())
+    }
+
+    /// Whether `answer` is accurate. The question may ask for a percentage, and a document may state a scale.
+    pub fn accepts(&self, answer: &str) -> bool {
+        let question = self.question.to_lowercase();
+        let percent = ["%", "percent", "per cent"].iter().any(|it| question.contains(it));
+        is_correct_with(
+            Leeway { percent, scale: self.document.is_some() },
+            answer,
+            &self.golden_answers,
+        )
     }
 
     /// Whether the answers are a claim's label, in some spelling other than yes and no.

@@ -92,7 +92,7 @@ impl Case {
         let golds = &item.golden_answers;
         let all = |test: fn(&str) -> bool| test(answer) && golds.iter().all(|gold| test(gold));
         let settled = golds.is_empty()
-            || metrics::is_correct_for(&item.question, answer, golds)
+            || item.accepts(answer)
             || all(|text| metrics::verdict(text).is_some())
             || all(|text| metrics::parse_number(text).is_some());
         (!settled).then(|| Self {

@@ -92,7 +92,7 @@ fn first_answer(item: &Item, attempt: &Attempt, same: Option<Same>) -> ByMetric 
     let golds = respell(item, &item.golden_answers);
     let answer = respell(item, &attempt.answers).first().copied();
     let holds = |test: &dyn Fn(&str) -> bool| f64::from(answer.is_some_and(test));
-    let correct = |answer: &str| metrics::is_correct_for(&item.question, answer, &golds);
+    let correct = |answer: &str| item.accepts(answer);
     let mut scores = ByMetric::from([
         (Metric::Em, holds(&|answer| metrics::exact_match(answer, &golds))),
         (Metric::F1, answer.map_or(0.0, |answer| metrics::f1(answer, &golds))),

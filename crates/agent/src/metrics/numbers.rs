@@ -41,13 +41,21 @@ struct Amount {
     scale: Option<f64>,
 }
 
-/// Whether two texts are one number, but for rounding; `None` unless both are numbers. A unit or a
-/// scale that only one of them states may be meant by the other, or be in its digits. So may a
-/// percent sign that neither has, if `is_percent_meant`.
-pub(super) fn are_equal(answer: &str, gold: &str, is_percent_meant: bool) -> Option<bool> {
+/// What a bare number may stand for, besides itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Leeway {
+    /// A percentage: 34.7 for 0.347.
+    pub percent: bool,
+    /// So many thousands or millions, as in a report's tables: 2.5 for 2.5 million.
+    pub scale: bool,
+}
+
+/// Whether two texts are one number, but for rounding; `None` unless both are numbers. A unit that
+/// only one of them states may be meant by the other.
+pub(super) fn are_equal(answer: &str, gold: &str, leeway: Leeway) -> Option<bool> {
     let (a, b) = (Amount::parse(answer)?, Amount::parse(gold)?);
     let is_percent_of_ratio = |percent: Amount, ratio: Amount| {
-        (percent.unit == Some('%') || (is_percent_meant && percent.unit.is_none()))
+        (percent.unit == Some('%') || (leeway.percent && percent.unit.is_none()))
             && ratio.unit.is_none()
             && percent.times(0.01).rounds_alike(ratio)
             && close(percent.value / 100.0, ratio.value, 0.001)
@@ -57,7 +65,7 @@ pub(super) fn are_equal(answer: &str, gold: &str, is_percent_meant: bool) -> Opt
     Some(
         units_agree
             && (in_full(a).rounds_alike(in_full(b))
-                || (a.scale.and(b.scale).is_none() && a.rounds_alike(b))
+                || (leeway.scale && a.scale.and(b.scale).is_none() && a.rounds_alike(b))
                 || is_percent_of_ratio(a, b)
                 || is_percent_of_ratio(b, a)),
     )

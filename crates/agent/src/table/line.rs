@@ -24,6 +24,9 @@ type Cell<'a> = (&'a str, &'a str, Vec<&'a str>);
 
 /// The figures of the column called `name`, or of the rows. `None` wherever their sum could be wrong.
 pub fn figures<'a>(tables: &'a [Table], name: &str) -> Option<Vec<Figure<'a>>> {
+    // A model names a column as the question does, which may be for what it wants done with it.
+    let is_known = tables.iter().any(|table| !lines(table, name).is_empty());
+    let name = totals::without_summary(name).filter(|_| !is_known).unwrap_or(name);
     let mut lines = tables.iter().flat_map(|table| lines(table, name));
     let mut cells = lines.next().filter(|_| lines.next().is_none())?;
     cells.retain(|(_, cell, _)| cell.contains(char::is_numeric));

@@ -132,7 +132,7 @@ fn pairs(list: &str) -> impl Iterator<Item = (&str, &str)> {
 #[test]
 fn accuracy_takes_other_spellings_of_one_answer() {
     let same = "1200.0 = 1,200; 34.7% = 0.347; 34.7% = 0.34712; 5 percent = 0.05; 5% = 5; 58.3333 = 58.33;
-        66.6667 = 66.66; 0.30000000000000004 = 0.3; 4.999999 = 5; $5 = 5; $5 = 5 dollars; 2.5 = $2.5 million;
+        66.6667 = 66.66; 0.30000000000000004 = 0.3; 4.999999 = 5; $5 = 5; $5 = 5 dollars;
         2,500,000 = 2.5 million dollars; 2.5 billion = 2,500 million; (20.2) = -20.2; O’Hara = O'Hara;
         the Nile = Nile; U.S.A. = USA; Jean-Paul = Jean Paul; Spider-Man = Spiderman; **Paris.** = paris;
         −5 degrees = -5 degrees; 1,000 people = 1000 people; 1990–91 = 1990-91; May 4, 1921 = May 4 1921;
@@ -146,7 +146,7 @@ fn accuracy_takes_other_spellings_of_one_answer() {
 #[test]
 fn accuracy_tells_apart_what_punctuation_and_tolerance_would_join() {
     let different = "1/2 = 12; C# = C++; C# = C; A+ = A-; A- = A; A* = A; 250 = 2.5; 0.05 = 0; $5 = €5;
-        −5 degrees = 5 degrees; 0.25 = 25; 0.004 = 0; 0.001 = 0.009; 0.014 = 0.01; 4.99 = 5; 1.01 = 1; 15 = 1.5;
+        −5 degrees = 5 degrees; 0.25 = 25; 0.004 = 0; 0.001 = 0.009; 0.014 = 0.01; 4.99 = 5; 1.01 = 1; 15 = 1.5; 5 = 5 million;
         20.2 = -20.2; 34.9% = 0.34712; 5% = $5; 5% = 500%; 400 dollars = 4; 5 dollars = £5; $5 each = €5 each;
         2.5 billion = 2.5 million; 2.5 km = 25 km; 3:30 = 330; 1-2 = 12; 1/2 = 1:2; <5 = >5; 10^3 = 103;
         1,5 = 15; A = The; Vitamin A = Vitamin; hepatitis A virus = hepatitis virus; not able = notable;
@@ -155,13 +155,6 @@ fn accuracy_tells_apart_what_punctuation_and_tolerance_would_join() {
         assert!(!is_correct(one, &[other]) && !is_correct(other, &[one]), "{one} and {other}");
     }
     assert!(!is_correct("", &["A"]) && !is_correct(" ", &[""]));
-}
-
-#[test]
-fn a_ratio_is_a_bare_percentage_only_where_the_question_asks_for_one() {
-    let is_right = |question, answer| is_correct_for(question, answer, &["0.3547"]);
-    assert!(is_right("By what percentage?", "35.47") && !is_right("By what percentage?", "35.67"));
-    assert!(!is_right("How many grams?", "35.47"));
 }
 
 #[test]

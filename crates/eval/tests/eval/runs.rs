@@ -71,6 +71,20 @@ fn a_types_or_a_files_name_is_only_ever_text_in_markdown() {
 }
 
 #[test]
+fn a_bare_number_stands_for_more_only_where_the_question_or_its_document_says_so() {
+    let ratio = |question| item(question, &["0.3547"]);
+    assert!(ratio("By what percentage?").accepts("35.47"));
+    assert!(
+        !ratio("By what percentage?").accepts("35.67")
+            && !ratio("How many grams?").accepts("35.47")
+    );
+    let mut sales = item("What were sales?", &["$2.5 million"]);
+    assert!(!sales.accepts("2.5"));
+    sales.document = Some("Sales ($m) | 2.5".into());
+    assert!(sales.accepts("2.5") && !sales.accepts("2.5 billion"));
+}
+
+#[test]
 fn labels_count_in_every_score_and_the_tolerance_only_in_accuracy() {
     for (gold, answer, em, accuracy) in [
         ("SUPPORTED", "Yes", 1.0, 1.0),

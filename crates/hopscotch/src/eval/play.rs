@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use futures::StreamExt;
-use hopscotch_agent::{Error, Retriever, metrics};
+use hopscotch_agent::{Error, Retriever};
 use hopscotch_eval::{Episode, Item, Outcome};
 use hopscotch_runtime::Session;
 
@@ -75,9 +75,7 @@ fn describe(item: &Item, outcome: &Outcome) -> String {
     let answer = answer.unwrap_or_default();
     let mark = match item.golden_answers.first() {
         None => String::new(),
-        Some(_) if metrics::is_correct_for(&item.question, &answer, &item.golden_answers) => {
-            " (right)".to_owned()
-        }
+        Some(_) if item.accepts(&answer) => " (right)".to_owned(),
         Some(gold) => format!(" (wanted {})", excerpt(gold, 60)),
     };
     format!("{question} → {}{mark}", excerpt(&answer, 60))

@@ -58,6 +58,8 @@ pub fn describe(settings: &Settings, judge: Option<&str>) -> String {
     let names = ["method", "model", "quant", "adapter", "critic", "pack", "index", "k"];
     let judge = judge.map(|judge| format!("judge {judge}"));
     escape_markdown(&names.into_iter().filter_map(part).chain(judge).collect::<Vec<_>>().join(", "))
+        // A server's address is the user's own, and is there to be copied.
+        .replace(r"\://", "://")
 }
 
 fn object(value: Value) -> Settings {
