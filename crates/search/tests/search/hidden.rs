@@ -54,6 +54,8 @@ fn markdowns_comments_and_hidden_html_are_left_out() {
         ),
         ("Use <script> and `</script>`.\n\ntwo", "Use <script> and `</script>`. two"),
         ("!!! note\n\n    one <!-- no -->", "!!! note one"),
+        ("From 5%% to 9%% in May.", "From 5%% to 9%% in May."),
+        ("one %%no\n\nno%% two", "one two"),
         ("Use %%time or %%bash.", "Use %%time or %%bash."),
         ("one %%no%% two\n\n%%\nno\n\nno\n%%", "one two"),
         ("Use <template> or <title>. <!-- no -->\n\ntwo", "Use <template> or <title>. two"),

@@ -54,10 +54,14 @@ pub fn end_if_signalled() {
 fn receive(signal: i32) {
     // A terminal that closes sends two hang-ups, so only Ctrl-C can be impatient.
     let is_impatient = SIGNAL.swap(signal, SeqCst) != 0 && signal == libc::SIGINT;
-    match !is_impatient && locked(&SAVER).as_ref().is_some_and(|saver| saver()) {
-        true => note("\nSaving first. Press Ctrl-C again to lose what is not saved."),
-        false => end_if_signalled(),
+    match (locked(&SAVER).as_ref().is_some_and(|saver| saver()), is_impatient) {
+        (true, false) => {
+            return note("\nSaving first. Press Ctrl-C again to lose what is not saved.");
+        }
+        (true, true) => note("\nThe steps since the last save are lost."),
+        (false, _) => {}
     }
+    end_if_signalled();
 }
 
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,6 +4,8 @@ use super::selector::{Selector, parse_list};
 
 /// The screen's width, in pixels.
 const WIDTH: f32 = 1280.0;
+/// Each level of nesting repeats the selectors above it.
+const MOST_NESTED_BYTES: usize = 1024;
 
 /// The rules that hide or show.
 #[derive(Default)]
@@ -25,8 +27,8 @@ struct Declaration {
 impl Sheet {
     pub fn add(&mut self, css: &str) {
         let css = without_comments(css);
-        // The heads of the blocks that are open, and how many of them do not apply.
-        let (mut heads, mut inactive) = (Vec::<(&str, bool)>::new(), 0);
+        // For each open block: the selectors in force, which are none in a bare `@media`, or `None` if it does not apply.
+        let mut open: Vec<Option<String>> = Vec::new();
         for piece in css.split_inclusive(['{', '}']) {
             let (body, head) = match piece.strip_suffix('{') {
                 Some(text) => {
@@ -34,17 +36,11 @@ impl Sheet {
                 }
                 None => (piece.trim_end_matches('}'), None),
             };
-            if let (Some(&(selectors, _)), 0) = (heads.last(), inactive) {
-                self.add_rule(selectors, body);
-            }
-            match head.map(str::trim) {
-                Some(head) => {
-                    let is_nested = heads.last().is_some_and(|(it, _)| !it.starts_with('@'));
-                    let is_inactive = is_nested || !applies(head);
-                    inactive += usize::from(is_inactive);
-                    heads.push((head, is_inactive));
-                }
-                None => inactive -= heads.pop().map_or(0, |(_, was)| usize::from(was)),
+            let outer = open.last().map_or(Some(""), Option::as_deref);
+            outer.inspect(|selectors| self.add_rule(selectors, body));
+            match head {
+                Some(head) => open.push(outer.and_then(|outer| nested(head.trim(), outer))),
+                None => _ = open.pop(),
             }
         }
     }
@@ -104,11 +100,23 @@ fn pixels(length: &str) -> Option<f32> {
     Some(if length.ends_with("em") { 16.0 * number } else { number })
 }
 
+/// The selectors of the block that `head` opens inside a block of `outer`.
+fn nested(head: &str, outer: &str) -> Option<String> {
+    let parent = format!(":is({outer})");
+    match head.starts_with('@') {
+        _ if outer.len() * (1 + head.matches('&').count()) > MOST_NESTED_BYTES => None,
+        true => applies(head).then(|| outer.into()),
+        false if outer.is_empty() => Some(head.into()),
+        false if head.contains('&') => Some(head.replace('&', &parent)),
+        false => Some(format!("{parent} :is({head})")),
+    }
+}
+
 fn applies(head: &str) -> bool {
     match head.strip_prefix("@media") {
         Some(media) => is_for_screens(media),
         None if head.starts_with("@supports") => !head.contains("not "),
-        None => !head.starts_with('@') || head.starts_with("@layer"),
+        None => head.starts_with("@layer"),
     }
 }
 

@@ -68,8 +68,7 @@ fn indented_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
     events.iter().filter(is_indented).flat_map(comments).collect()
 }
 
-/// From a `%%` to the next. Prose about `printf` has them too, so one that spans lines must begin
-/// its own, and none ends where a word begins.
+/// From a `%%` to the next. Prose about `printf` has them too, but in the midst of words or between spaces.
 fn percent_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
     let (mut comments, mut open, mut in_code) = (Vec::new(), None::<usize>, false);
     for (event, range) in events {
@@ -78,13 +77,16 @@ fn percent_comments(text: &str, events: &[Located]) -> Vec<Range<usize>> {
             Event::End(TagEnd::CodeBlock) => in_code = false,
             Event::Text(_) if !in_code => {
                 for at in text[range.clone()].match_indices("%%").map(|it| range.start + it.0) {
+                    let (before, after) = (&text[..at], &text[at + 2..]);
                     let pairs = |&from: &usize| {
-                        from == 0 || text[..from].ends_with('\n') || !text[from..at].contains('\n')
+                        let comment = &text[from + 2..at];
+                        let begins_line = from == 0 || text[..from].ends_with('\n');
+                        (begins_line || comment.trim() == comment || !comment.contains('\n'))
+                            && !after.starts_with(char::is_alphanumeric)
                     };
-                    let begins_word = text[at + 2..].starts_with(char::is_alphanumeric);
-                    match open.take().filter(pairs).filter(|_| !begins_word) {
+                    match open.take().filter(pairs) {
                         Some(from) => comments.push(from..at + 2),
-                        None => open = Some(at),
+                        None => open = (!before.ends_with(char::is_alphanumeric)).then_some(at),
                     }
                 }
             }
