@@ -4,7 +4,7 @@ use std::{
     io::{BufRead, BufReader},
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Condvar, Mutex},
     thread,
     time::{Duration, Instant},
 };
@@ -16,8 +16,27 @@ use crate::Process;
 /// A name for the loopback address that the browser does not count as a secure origin.
 pub const INSECURE_HOST: &str = "insecure.test";
 
-/// Browsers take turns: each is heavy, and several at once only starve each other.
-static TURN: Mutex<()> = Mutex::new(());
+/// Each browser keeps about one core busy, and is heavy in memory.
+const MOST_AT_ONCE: usize = 2;
+static RUNNING: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+
+/// A place among the browsers that run.
+struct Turn;
+
+impl Turn {
+    fn wait() -> Self {
+        let (count, freed) = &RUNNING;
+        *freed.wait_while(count.lock().unwrap(), |count| *count == MOST_AT_ONCE).unwrap() += 1;
+        Self
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        *RUNNING.0.lock().unwrap() -= 1;
+        RUNNING.1.notify_one();
+    }
+}
 
 /// One browser with an empty profile, which can reach nothing but this machine.
 pub struct Browser {
@@ -27,7 +46,7 @@ pub struct Browser {
     patience: Duration,
     _driver: Process,
     _profile: tempfile::TempDir,
-    _turn: MutexGuard<'static, ()>,
+    _turn: Turn,
 }
 
 impl Browser {
@@ -66,7 +85,7 @@ impl Browser {
     }
 
     fn open(driver: &str, patience: Duration, options: impl FnOnce(&Path) -> Value) -> Self {
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let turn = Turn::wait();
         let (driver, port) = start_driver(driver);
         let profile = tempfile::tempdir().unwrap();
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
