@@ -6,7 +6,7 @@ use hopscotch_tests::{Browser, Host, INSECURE_HOST, Page, Site, repository};
 use serde_json::{Value, json};
 
 use crate::hardware::site_whose_worker_first_runs;
-use crate::{OFFERED, READY, download, live_answer};
+use crate::{OFFERED, READY, ask, download, live_answer};
 
 pub fn fragment(browser: &Browser) -> String {
     browser.address().split_once('#').map_or("", |it| it.1).into()
@@ -243,4 +243,17 @@ fn copy_link_copies_the_address_and_says_what_it_holds() {
     page.visit(&host.page().replace("127.0.0.1", INSECURE_HOST));
     page.click_button("Copy link");
     page.wait_for_words("#link-copied", "The address bar has the same link.");
+}
+
+#[test]
+fn back_returns_to_the_answer_before() {
+    let page = Page::of(Site::complete());
+    download(&page, &format!("{}#method=rag", page.url));
+    let first = ask(&page, "Who directed Jaws?");
+    assert_ne!(ask(&page, "Who directed Citizen Kane?"), first);
+    navigate(&page, "history.back()");
+    assert_eq!(
+        [live_answer(&page), fragment(&page)],
+        [&first, "method=rag&q=Who+directed+Jaws%3F"]
+    );
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::hardware::site_whose_worker_first_runs;
 use crate::runs::read_json;
-use crate::{OFFERED, follow};
+use crate::{OFFERED, download, follow};
 
 #[test]
 fn a_complaint_goes_when_the_visitor_moves_on() {
@@ -79,4 +79,17 @@ fn a_programs_text_stays_when_its_failure_arrives() {
     follow(&page, &format!("{}#method=program&table=a,1&q=How many?", page.url));
     page.wait_for("#position[max='1']");
     assert_eq!(page.texts(".program p"), ["ans = 1 / 0"]);
+}
+
+#[test]
+fn an_answer_that_a_change_of_corpus_cuts_short_says_so() {
+    let page = Page::of(Site::complete());
+    download(&page, &page.url);
+    page.type_into("#question", "Where was the director of Jaws born?");
+    let ask_then_change = "document.querySelector('#ask').click();
+        const corpus = document.querySelector('#corpus');
+        corpus.value = 'wikipedia';
+        corpus.dispatchEvent(new Event('change', { bubbles: true }))";
+    page.run(ask_then_change, json!([]));
+    assert!(page.wait_for("#stopped").contains("stopped before it ended"));
 }

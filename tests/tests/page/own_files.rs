@@ -284,3 +284,17 @@ fn a_file_that_is_slow_to_read_can_be_skipped_and_the_next_is_added() {
     assert!(browser.wait_for("#refused").contains("slow.txt"));
     assert_eq!(browser.wait_for("#files li"), "Remove next.txt");
 }
+
+#[test]
+fn a_file_that_another_tab_removes_is_no_longer_listed_or_searched() {
+    let page = with_notes();
+    let remove = "const tab = document.body.appendChild(document.createElement('iframe'));
+        tab.src = './#corpus=files';
+        const timer = setInterval(() => {
+            const button = tab.contentDocument.querySelector('#files button');
+            if (button) { clearInterval(timer); button.click() }
+        }, 50)";
+    page.run(remove, json!([]));
+    page.wait_until("an empty list", || listed(&page).is_empty());
+    page.wait_until("no passage", || !page.texts("#contents").concat().contains("Its one passage"));
+}

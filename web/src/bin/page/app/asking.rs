@@ -15,7 +15,7 @@ use super::{App, Job, Outcome, unexpected};
 use crate::{
     address::{Address, clear, given},
     browser, files,
-    history::Entry,
+    history::{self, Entry},
     player::{EventLog, Source},
 };
 
@@ -179,6 +179,11 @@ impl App {
         match self.read_form() {
             Ok(request) if self.is_doing(Job::Ask) && is_asked(&request) => self.dismiss(),
             Ok(request) => {
+                let is_answer =
+                    |log: &EventLog| log.source == Source::Live && log.finished.is_some();
+                if self.player.log.read().as_ref().is_some_and(is_answer) {
+                    history::push();
+                }
                 self.leave_episode();
                 self.begin_asking(request);
             }

@@ -15,6 +15,8 @@ use hopscotch_web::{
     protocol::{Command, Loading, Reply},
 };
 use leptos::{prelude::*, task::spawn_local};
+use wasm_bindgen::{JsCast, JsValue, closure::Closure};
+use web_sys::BroadcastChannel;
 
 use super::{App, Job, Outcome, Phase, unexpected};
 use crate::{browser, link::Link};
@@ -33,6 +35,8 @@ pub struct Documents {
     pub are_due: RwSignal<bool>,
     /// Ends the reading of the present file.
     skip: StoredValue<Option<AbortHandle>>,
+    /// Tells the page's other tabs of a change to what is stored.
+    tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     /// Each change waits for the one before.
     last_change: StoredValue<Option<Shared<LocalBoxFuture<'static, ()>>>, LocalStorage>,
 }
@@ -45,6 +49,22 @@ impl App {
                 untrack(|| self.choose_corpus(FILES.into()));
             }
         });
+    }
+
+    /// Keeps up with what other tabs add, replace and remove.
+    pub(super) fn follow_other_tabs(self) {
+        let Ok(channel) = BroadcastChannel::new("hopscotch-files") else { return };
+        let refresh = Closure::<dyn Fn()>::new(move || {
+            spawn_local(async move {
+                let before = self.stored_documents();
+                _ = self.list_documents(None, Command::ListStored).await;
+                if self.corpus() == FILES {
+                    self.open_documents_soon(&before);
+                }
+            })
+        });
+        channel.set_onmessage(Some(refresh.into_js_value().unchecked_ref()));
+        self.documents.tabs.set_value(Some(channel));
     }
 
     pub fn stored_documents(self) -> Vec<String> {
@@ -155,11 +175,12 @@ impl App {
     }
 
     fn change_documents(self, change: impl Future<Output = ()> + 'static) {
-        let Documents { refusals, remarks, last_change, .. } = self.documents;
+        let Documents { refusals, remarks, last_change, tabs, .. } = self.documents;
         refusals.write().clear();
         remarks.write().clear();
         let earlier = self.documents_settled();
-        let change = earlier.then(|()| change).boxed_local().shared();
+        let announce = move |()| _ = tabs.get_value().map(|it| it.post_message(&JsValue::NULL));
+        let change = earlier.then(|()| change).map(announce).boxed_local().shared();
         last_change.set_value(Some(change.clone()));
         spawn_local(change);
     }

@@ -148,6 +148,7 @@ impl App {
         let app = Self { site, settings, player: Player::new(settings.step), ..Self::default() };
         app.open_address(has_documents && site.is_none());
         app.open_documents_when_due();
+        app.follow_other_tabs();
         app.check_offline_copy();
         spawn_local(async move {
             if site.is_none() {
@@ -204,7 +205,7 @@ impl App {
     }
 
     /// Whether `job` is under way, or waits for the model.
-    fn is_pending(self, job: Job) -> bool {
+    pub fn is_pending(self, job: Job) -> bool {
         self.is_doing(job) || *self.waiting.read() == Some(job)
     }
 

@@ -103,6 +103,8 @@ fn step_to(app: App, position: usize) {
 fn provenance(app: App, log: &EventLog) -> AnyView {
     let by =
         log.finished.as_ref().map(|finished| author(&finished.trace.origin)).unwrap_or_default();
+    let is_cut_short =
+        log.finished.is_none() && !app.is_pending(Job::Ask) && app.problem.read().is_none();
     let (id, opening, rest) = match log.source {
         Source::Recording => {
             let luck = log.notes.seed.map_or("", |_| SAMPLED);
@@ -111,6 +113,9 @@ fn provenance(app: App, log: &EventLog) -> AnyView {
         Source::File => {
             ("#opened", "This is a saved trace", format!(", which says that it is of {by}."))
         }
+        Source::Live if is_cut_short => {
+            ("#stopped", "This answer was stopped", " before it ended.".into())
+        }
         Source::Live if log.notes.edits == Edits::default() => return nothing(),
         Source::Live => {
             ("#edited", "You changed this run", ", and the model went on from your change.".into())
@@ -118,6 +123,9 @@ fn provenance(app: App, log: &EventLog) -> AnyView {
     };
     let undo = move || app.ask_again(|edits, _| *edits = Edits::default());
     let again = match log.source {
+        Source::Live if is_cut_short => {
+            button("small", "Ask it again", move || app.ask_again(|_, _| {}))
+        }
         Source::Live => button("small", "Undo the changes", undo),
         Source::Recording | Source::File => button("small", "Ask it live", move || app.ask_live()),
     };
