@@ -39,6 +39,7 @@ pub fn logits(worker: &Worker, model: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_gpu_visitor_is_offered_the_gguf_and_never_the_safetensors_because_the_hub_was_busy() {
     let site = quick_gpu();
     let ((_hub, host), server, browser) = (hub_of(&site), site.serve(), Browser::start());

@@ -27,6 +27,7 @@ pub fn site_whose_worker_first_runs(script: &str) -> Site {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_quick_gpu_gets_the_largest_model_that_can_be_found_and_a_phone_does_not() {
     let site = site_whose_worker_first_runs(&[DISGUISE, IDLE, &clock(0.001)].concat());
     let browser = Browser::start();
@@ -61,6 +62,7 @@ fn a_slow_gpu_gets_the_small_model() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_gpu_that_computes_wrongly_gives_way_to_the_cpu_before_a_model_loads() {
     let site = site_whose_worker_first_runs(&[DISGUISE, IDLE, &clock(0.001)].concat());
     fs::hard_link(site.path(Site::MODEL), site.path(LARGE)).unwrap();
@@ -138,6 +140,7 @@ fn ask_on_a_failing_gpu(step: &str, times: usize, fault: &str) -> (String, Strin
 const LOSE: &str = "device.destroy();";
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_gpu_lost_while_loading_or_answering_is_opened_again_and_the_question_answered() {
     for step in ["load_model", "ask"] {
         let (backend, notices) = ask_on_a_failing_gpu(step, 1, LOSE);

@@ -91,6 +91,7 @@ fn a_listed_file_outlasts_a_reload_though_nothing_was_downloaded() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_listed_file_outlasts_a_reload_while_it_is_embedded() {
     let page = loaded();
     let rows: String = (0..2000).map(|n| format!("Boat {n},{n}\n")).collect();

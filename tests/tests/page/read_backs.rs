@@ -26,6 +26,7 @@ fn gpu(cost: f64, wait: &str) -> Site {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn the_probe_tells_a_slow_read_back_from_a_slow_gpu() {
     let browser = Browser::start();
     for cost in [0.05, 4.0] {

@@ -65,12 +65,16 @@ fn stored_layout(browser: &Browser) -> Value {
 fn what_release_0_1_0_stored_is_used_as_it_lies() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());
-    let files = [
+    // Its offline copy came with every checkpoint of the small model.
+    let names = site.path("checkpoints/").read_dir().unwrap().map(|it| it.unwrap().file_name());
+    let checkpoints = names.map(|name| format!("checkpoints/{}/weights.adapter", name.display()));
+    let checkpoints: Vec<_> = checkpoints.filter(|path| path.contains("/small-")).collect();
+    let mut files = vec![
         ("smollm2-135m", Site::MODEL),
-        ("smollm2-135m", "checkpoints/small-round-1/weights.adapter"),
         ("e5-small", Site::EMBEDDER),
         ("sample index", Site::INDEX),
     ];
+    files.extend(checkpoints.iter().map(|path| ("smollm2-135m", path.as_str())));
     // Any file of the site but the page, which would store things itself.
     browser.visit(&format!("{}start-worker.js", host.page()));
     browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
@@ -93,6 +97,7 @@ fn what_release_0_1_0_stored_is_used_as_it_lies() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_cut_download_resumes() {
     const CUT: u64 = 100_000_000;
     let (site, browser) = (Site::complete(), Browser::start());
@@ -142,6 +147,7 @@ fn an_insecure_host_without_ranges_still_runs() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn an_index_is_built_in_the_page_and_kept() {
     let page = Page::of(Site::with(&[Site::MODEL, Site::EMBEDDER]));
     let url = format!("{}?method=rag&q=Which river flows through Prague?", page.url);
