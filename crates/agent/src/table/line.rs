@@ -65,8 +65,14 @@ fn lines<'a>(table: &'a Table, name: &str) -> Vec<Vec<Cell<'a>>> {
                 && row.iter().any(|it| is_named(it) && parse_number(it).is_none())
         }
     };
-    let rows = table.body.iter().filter(has_name);
-    let rows = rows.flat_map(|row| (1..row.len()).map(move |at| cell(&table.names[at], row, at)));
+    let mut rows: Vec<_> = table.body.iter().filter(has_name).collect();
+    // One total may hold the other.
+    if rows.len() > 1 && totals::is_name(&name) {
+        rows.clear();
+    }
+    let rows = rows
+        .into_iter()
+        .flat_map(|row| (1..row.len()).map(move |at| cell(&table.names[at], row, at)));
     let rows: Vec<_> = rows.collect();
     let columns = (1..table.names.len()).filter(|&at| is_named(&table.names[at])).map(column);
     columns.chain((!rows.is_empty()).then_some(rows)).take(2).collect()

@@ -23,8 +23,17 @@ pub fn tables(document: &str) -> Vec<Table> {
 
 impl Table {
     fn new(mut rows: Vec<Row>) -> Option<Self> {
+        // A spreadsheet may end every row with a divider.
+        while rows.first()?.len() > 2
+            && rows.iter().all(|row| row.last().is_some_and(String::is_empty))
+        {
+            rows.iter_mut().for_each(|row| _ = row.pop());
+        }
         // A heading that spans columns leaves some of its row empty.
         let head = rows.iter().position(|row| !row[1..].iter().any(String::is_empty))?;
+        if let Some(labels) = later_labels(&rows[head + 1..]) {
+            rows.iter_mut().for_each(|row| row.swap(0, labels));
+        }
         let body = rows.split_off(head + 1);
         let names = rows.pop().filter(|names| could_name_columns(&names[1..]))?;
         let is_by_year = is_year(&names[1]);
@@ -34,6 +43,14 @@ impl Table {
         };
         (!body.iter().any(is_another_head)).then_some(Self { names, body })
     }
+}
+
+/// The first column of words, if the table begins with one of amounts.
+fn later_labels(body: &[Row]) -> Option<usize> {
+    let is_amount = |cell: &str| parse_number(cell).is_some();
+    let has_amounts_first = body.iter().all(|row| is_amount(&row[0]) && !is_year(&row[0]));
+    let is_words = |&at: &usize| body.iter().all(|row| row[at].starts_with(char::is_alphabetic));
+    (1..body.first()?.len()).find(is_words).filter(|_| has_amounts_first)
 }
 
 /// The runs of lines that one mark divides. A table that was cut in two would give half a sum, so

@@ -41,6 +41,11 @@ fn totals_are_left_out_of_sums_means_and_maxima() {
     }
     assert_eq!(answer(SUM, "Item,Kind,Cost\nTea,Food,10\nJam,Food,20\nRent,All,500", ""), "530");
     assert_eq!(answer(SUM, "Firm,Cost\nShell,100\nTotal Gym,101\nBP,20", ""), "221");
+    assert_eq!(answer(SUM, "Cost,Item,\n10,Tea,\n50,Jam,\n60,Total,", ""), "60");
+    assert_eq!(
+        answer(r#"sum(table["Total"].values())"#, "Item,Cost\nTea,5\nTotal,5\nTotal,10", ""),
+        ""
+    );
     assert_eq!(answer(SUM, "Item,Q1,Q2,Q3,Total\nCost,10,20,30,60", ""), "60");
     assert_eq!(answer(SUM, "Day,Item,Cost\nMon,Tea,10\n,Jam,20\n,Rum,30\n,Total,60", ""), "60");
 }
