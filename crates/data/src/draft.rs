@@ -1,6 +1,7 @@
 //! Drafts: files and folders that are written under another name, and renamed once they are whole.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -11,10 +12,13 @@ static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub struct Unfinished(PathBuf);
 
 impl Unfinished {
-    /// Lists the file or folder at `path`.
-    pub fn new(path: &Path) -> Self {
-        unfinished().push(path.to_owned());
-        Self(path.to_owned())
+    /// Makes a file or folder and lists it at the path that `create` gives, as one step. A draft
+    /// that was made while the others were being discarded would stay, and keep its folder too.
+    pub fn create<T>(create: impl FnOnce() -> io::Result<(PathBuf, T)>) -> io::Result<(Self, T)> {
+        let mut drafts = unfinished();
+        let (path, made) = create()?;
+        drafts.push(path.clone());
+        Ok((Self(path), made))
     }
 }
 
@@ -28,7 +32,8 @@ impl Drop for Unfinished {
 /// so that none begins another or reports the loss of its own.
 pub fn discard_drafts() {
     let drafts = unfinished();
-    for path in drafts.iter() {
+    // A folder's drafts go before it, so that none is renamed while the folder is being emptied.
+    for path in drafts.iter().rev() {
         _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
     }
     std::mem::forget(drafts);

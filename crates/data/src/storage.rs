@@ -91,10 +91,11 @@ impl Storage for Directory {
     /// Fills a draft, and renames it once it is on the disk. A killed writer's draft is replaced.
     fn write(&self, name: &str, fill: Fill) -> io::Result<()> {
         let (path, draft) = (self.path_to_write(name)?, self.path(".partial"));
-        let _unfinished = Unfinished::new(&draft);
         // That one may have been given another file's mode.
         _ = fs::remove_file(&draft);
-        let mut file = BufWriter::with_capacity(1 << 20, File::create(&draft)?);
+        let (_unfinished, file) =
+            Unfinished::create(|| Ok((draft.clone(), File::create(&draft)?)))?;
+        let mut file = BufWriter::with_capacity(1 << 20, file);
         inherit_access(file.get_ref(), &path);
         let written = fill(&mut file)
             .and_then(|()| file.into_inner()?.sync_all())

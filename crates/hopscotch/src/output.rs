@@ -28,9 +28,10 @@ impl Output {
         // Writing through a link replaces its target, not the link.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path));
         let output = Self { path: path.with_context(|| format!("cannot write \"{shown}\""))? };
-        fs::create_dir_all(output.folder())
-            .and_then(|()| output.temporary())
+        let (listed, probe) = output
+            .temporary()
             .with_context(|| format!("cannot write {shown}; choose another folder"))?;
+        drop((probe, listed));
         remove_abandoned(output.folder(), &output.prefix(), PARTIAL);
         Ok(output)
     }
@@ -44,9 +45,9 @@ impl Output {
 
     /// Starts writing beside the destination, which is untouched until [`Draft::finish`].
     pub fn begin(self) -> Result<Draft> {
-        let temporary = self.temporary().with_context(|| cannot_write(&self.path))?;
+        let (_unfinished, temporary) =
+            self.temporary().with_context(|| cannot_write(&self.path))?;
         inherit_access(temporary.as_file(), &self.path);
-        let _unfinished = Unfinished::new(temporary.path());
         let writer = BufWriter::with_capacity(1 << 20, temporary);
         Ok(Draft { writer, path: self.path, _unfinished })
     }
@@ -66,17 +67,20 @@ impl Output {
         format!(".{}.", self.path.file_name().unwrap_or_default().to_string_lossy())
     }
 
-    fn temporary(&self) -> std::io::Result<NamedTempFile> {
+    fn temporary(&self) -> std::io::Result<(Unfinished, NamedTempFile)> {
         // Opened by us so that it gets the user's usual permissions, not a temporary file's.
         let create = |path: &Path| {
             let file = File::create_new(path).inspect(claim)?;
             // Another writer took it for abandoned before it was claimed. This error asks for a new name.
             if path.exists() { Ok(file) } else { Err(std::io::ErrorKind::AlreadyExists.into()) }
         };
-        tempfile::Builder::new()
-            .prefix(&self.prefix())
-            .suffix(PARTIAL)
-            .make_in(self.folder(), create)
+        Unfinished::create(|| {
+            fs::create_dir_all(self.folder())?;
+            let (folder, prefix) = (self.folder(), self.prefix());
+            let file =
+                tempfile::Builder::new().prefix(&prefix).suffix(PARTIAL).make_in(folder, create)?;
+            Ok((file.path().to_owned(), file))
+        })
     }
 }
 

@@ -70,13 +70,13 @@ impl Folder {
             let suffix = format!(".{}", whole.file_name().unwrap_or_default().display());
             fs::create_dir_all(home)?;
             whole.parent().inspect(|beside| remove_abandoned(beside, DRAFT, &suffix));
-            tempfile::Builder::new().prefix(DRAFT).suffix(&suffix).tempdir_in(home)
+            let draft = tempfile::Builder::new().prefix(DRAFT).suffix(&suffix).tempdir_in(home)?;
+            Ok((draft.path().to_owned(), draft))
         };
-        let draft =
-            draft().with_context(|| format!("cannot write {shown}; choose another folder"))?;
+        let (_unfinished, draft) = Unfinished::create(draft)
+            .with_context(|| format!("cannot write {shown}; choose another folder"))?;
         let earlier = earlier.unwrap_or_default();
         let _claim = fs::File::open(draft.path()).ok().inspect(claim);
-        let _unfinished = Unfinished::new(draft.path());
         Ok(Self {
             path: path.to_owned(),
             draft,

@@ -133,6 +133,17 @@ fn eval_keeps_its_answers_through_a_full_disk_and_signals() {
 }
 
 #[test]
+fn a_signal_among_an_exports_first_files_leaves_no_draft() {
+    let sandbox = Sandbox::new();
+    let words = "export --format safetensors --out m --model smollm2-135m --synthetic";
+    let has_begun = || sandbox.list("").iter().any(|it| !sandbox.list(it).is_empty());
+    for _ in 0..10 {
+        interrupt(sandbox.command(&words.split(' ').collect::<Vec<_>>()), libc::SIGINT, has_begun);
+        assert_eq!(drafts(&sandbox, ""), 0);
+    }
+}
+
+#[test]
 fn export_keeps_the_last_export_through_a_full_disk_and_signals_and_clears_its_drafts() {
     let (sandbox, tiny) = (Sandbox::new(), fixture("qwen2"));
     for (format, out, file) in
