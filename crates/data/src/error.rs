@@ -24,11 +24,13 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(name: &str, problem: impl Into<String>) -> Self {
+    /// The file is unusable as a whole.
+    pub fn file(name: &str, problem: impl Into<String>) -> Self {
         Self::File { name: name.to_owned(), problem: problem.into() }
     }
 
-    pub(crate) fn line(name: &str, line: usize, problem: impl Into<String>) -> Self {
+    /// One place in it is.
+    pub fn line(name: &str, line: usize, problem: impl Into<String>) -> Self {
         Self::Line { name: name.to_owned(), line, problem: problem.into() }
     }
 }

@@ -12,6 +12,7 @@
 
 #![warn(missing_docs)]
 
+mod block;
 mod chats;
 mod draft;
 mod error;
@@ -19,18 +20,27 @@ mod file;
 mod journal;
 mod json;
 mod passage;
+mod plain;
 mod questions;
+mod sentences;
+mod split;
 mod storage;
 mod table;
 mod text;
+mod words;
 
+pub use block::{Block, Item, Place, Record, labelled_row};
 pub use chats::{Message, Speaker, read_chats};
 pub use draft::{Unfinished, discard_drafts, inherit_access};
 pub use error::{Error, Result};
 pub use file::read_file;
 pub use journal::Journal;
 pub use passage::{Passage, has_words};
+pub use plain::plain_blocks;
 pub use questions::{Gold, GoldStep, Paragraph, Question, read_questions};
+pub use sentences::sentences;
+pub use split::split;
 pub use storage::{Directory, Fill, Lock, Storage};
 pub use table::{Row, Table, read_table};
 pub use text::decode_text;
+pub use words::{is_hangul, is_stop_word, is_unspaced};

@@ -53,6 +53,11 @@ impl Passage {
         }
     }
 
+    /// Its source, without the page, slide or sheet.
+    pub fn file(&self) -> &str {
+        crate::block::without_place(&self.source)
+    }
+
     /// Whether its title or text [has the words](has_words) of `answer`.
     pub fn holds(&self, answer: &str) -> bool {
         has_words(&self.title, answer) || has_words(&self.text, answer)

@@ -10,10 +10,11 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
+use hopscotch_documents::Files;
 use hopscotch_engine::{Device, DeviceChoice, DeviceOptions, Encoder, VectorTable};
 use hopscotch_model::Checkpoint;
 use hopscotch_runtime::Embedder;
-use hopscotch_search::{Files, Index, Passage, Vectors};
+use hopscotch_search::{Index, Passage, Vectors};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_search::Corpus;
+use hopscotch_documents::Corpus;
 use sha2::{Digest, Sha256};
 
 use crate::report::note;
@@ -16,7 +16,7 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(hopscotch_search::decode_text(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+    Ok(hopscotch_data::decode_text(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
 }
 
 /// Up to `length` bytes from a file's start; none if it is missing or a folder.

@@ -1,7 +1,6 @@
 //! The sample corpus and its questions, which are model-written and built into the program.
 
-use hopscotch_data::{Question, read_questions};
-use hopscotch_search::{Corpus, Passage};
+use hopscotch_data::{Passage, Question, read_questions};
 
 const CORPUS: &str = include_str!("../sample/corpus.jsonl");
 /// The questions with their gold decompositions, as JSON lines.
@@ -9,9 +8,16 @@ pub const QUESTIONS: &str = include_str!("../sample/questions.jsonl");
 
 /// The sample's passages.
 pub fn passages() -> Vec<Passage> {
-    let mut corpus = Corpus::new();
-    corpus.add("sample.jsonl", CORPUS.as_bytes()).expect("the sample corpus is tested");
-    corpus.into_passages()
+    #[derive(serde::Deserialize)]
+    struct Line {
+        id: String,
+        contents: String,
+    }
+    let passage = |line| {
+        let Line { id, contents } = serde_json::from_str(line).expect("the sample is tested");
+        Passage::from_contents(id, &contents).with_source("sample.jsonl")
+    };
+    CORPUS.lines().map(passage).collect()
 }
 
 /// The sample's questions.

@@ -11,7 +11,8 @@ use std::collections::VecDeque;
 use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use hopscotch_agent::{self as agent, Passage, Retriever};
-use hopscotch_search::{Corpus, Index};
+use hopscotch_data::{Block, Record};
+use hopscotch_search::Index;
 
 use api::Page;
 pub use api::{Reply, Site};
@@ -99,7 +100,7 @@ impl<F: Fetch> Wikipedia<F> {
 
     async fn read(&self, id: u64) -> Result<Vec<Passage>> {
         let page = self.site.page(&self.get(&self.site.page_url(id)).await?)?;
-        page.map_or(Ok(Vec::new()), split)
+        Ok(page.map_or(Vec::new(), split))
     }
 
     async fn get(&self, url: &str) -> Result<Reply> {
@@ -155,20 +156,14 @@ fn join_within_limit(words: &[String], joint: &str) -> String {
 }
 
 /// An extract has a paragraph a line, and headings like `== Life ==`.
-fn split(page: Page) -> Result<Vec<Passage>> {
-    let is_prose =
-        |line: &&str| !(line.is_empty() || line.starts_with("==") && line.ends_with("=="));
-    let paragraphs: Vec<&str> = page.text.lines().map(str::trim).filter(is_prose).collect();
-    if paragraphs.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut corpus = Corpus::new();
-    corpus.add("article.txt", paragraphs.join("\n\n").as_bytes())?;
-    let passage = |(piece, number): (Passage, u32)| {
-        let id = format!("{}#{number}", page.title);
-        Passage::new(id, &page.title, piece.text).with_source(&page.url)
+fn split(page: Page) -> Vec<Passage> {
+    let is_prose = |line: &&str| !(line.starts_with("==") && line.ends_with("=="));
+    let lines = page.text.lines().map(str::trim).filter(is_prose);
+    let blocks = lines.map(|line| Block::Paragraph(line.to_owned())).collect();
+    let passage = |(Record { text, .. }, number): (Record, u32)| {
+        Passage::new(format!("{}#{number}", page.title), &page.title, text).with_source(&page.url)
     };
-    Ok(corpus.into_passages().into_iter().zip(1..).map(passage).collect())
+    hopscotch_data::split("", "", blocks).into_iter().zip(1..).map(passage).collect()
 }
 
 fn rank(mut passages: Vec<Passage>, query: &str, k: usize) -> Result<Vec<Passage>> {

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::rank::best;
-use crate::text::is_unspaced;
 use crate::{Hit, Passage};
 
 const K1: f32 = 0.9;
@@ -125,4 +124,8 @@ fn unaccented(c: char) -> char {
         'ź'..='ž' => 'z',
         _ => c,
     }
+}
+
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }

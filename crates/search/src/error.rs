@@ -15,10 +15,6 @@ impl Error {
     pub(crate) fn file(name: &str, problem: impl Into<String>) -> Self {
         hopscotch_data::Error::File { name: name.to_owned(), problem: problem.into() }.into()
     }
-
-    pub(crate) fn line(name: &str, line: usize, problem: String) -> Self {
-        hopscotch_data::Error::Line { name: name.to_owned(), line, problem }.into()
-    }
 }
 
 /// Returns [`Error::Invalid`] with the message, unless the condition holds.

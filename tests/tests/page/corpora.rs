@@ -21,7 +21,7 @@ fn a_visitors_files_are_searched_kept_and_removed_and_nothing_of_them_reaches_th
         fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name)
     };
-    let documents = repository("crates/search/tests/search/documents");
+    let documents = repository("crates/documents/tests/documents/samples");
     let files =
         [&own.map(write)[..], &["tides.pdf", "harbour.html"].map(|it| documents.join(it))].concat();
     download(&browser, &format!("{}?method=rag", host.page()));

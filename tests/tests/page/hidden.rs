@@ -9,7 +9,7 @@ const SHOWN: &str =
 
 #[test]
 fn chromium_hides_what_the_html_reader_leaves_out() {
-    let pages = repository("crates/search/tests/search/documents/hidden.txt");
+    let pages = repository("crates/documents/tests/documents/samples/hidden.txt");
     let browser = Browser::start();
     browser.resize(1280, 800);
     for page in std::fs::read_to_string(pages).unwrap().lines() {

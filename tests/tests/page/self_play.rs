@@ -26,7 +26,7 @@ fn a_folder_of_markdown_and_pdf_becomes_a_page_that_answers_from_it() {
         let text = format!("# {town}\n\n{town} was founded in 1901.\n");
         fs::write(documents.join(format!("{town}.md")), text).unwrap();
     }
-    let pdf = repository("crates/search/tests/search/documents/tides.pdf");
+    let pdf = repository("crates/documents/tests/documents/samples/tides.pdf");
     fs::copy(pdf, documents.join("tides.pdf")).unwrap();
     // A random model can only learn by heart: one format, and a wording that the warm-up has.
     let settings = "corpus=docs retriever=bm25 iterations=1 dev.held_out=0 mine.judges=self \

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 #[cfg(target_arch = "wasm32")]
 #[wasm_bindgen]
 pub fn read(name: &str, bytes: &[u8]) -> Result<JsValue, JsError> {
-    let mut corpus = hopscotch_search::Corpus::new();
+    let mut corpus = hopscotch_documents::Corpus::new();
     corpus.add(name, bytes)?;
     let warnings = corpus.warnings().to_vec();
     Ok(serde_wasm_bindgen::to_value(&(corpus.into_passages(), warnings))?)

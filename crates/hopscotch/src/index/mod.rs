@@ -7,9 +7,10 @@ mod npy;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hopscotch_documents::{Files, Format};
 use hopscotch_model::{Dtype, Preset};
 use hopscotch_runtime::BuildOptions;
-use hopscotch_search::{FORMATS, Files, Index, Mode, Passage};
+use hopscotch_search::{Index, Mode, Passage};
 
 use self::journal::Journal;
 use crate::input::first_bytes;
@@ -179,7 +180,7 @@ fn read(files: &Files, vectors: Option<&Path>) -> Result<(Vec<Passage>, Vec<Stri
     if let [first, rest @ ..] = &skipped[..] {
         let others =
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        warnings.push(format!("Skipped {}{others}: not {FORMATS}", first.display()));
+        warnings.push(format!("Skipped {}{others}: not {}", first.display(), Format::NAMES));
     }
     warnings.iter().for_each(note);
     Ok((corpus.into_passages(), warnings))

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hopscotch_data::{Directory, Lock, Storage};
+use hopscotch_documents::Files;
 use hopscotch_grad::ProcessGroup;
-use hopscotch_search::{Files, Index, Passage};
+use hopscotch_search::{Index, Passage};
 use hopscotch_train::{CORPUS_INDEX, Recipe, SharedStorage, lock_folder};
 
 use super::{Args, stored};

@@ -33,7 +33,7 @@ fn embedded(sandbox: &Sandbox, out: &str, embedder: &str) -> u64 {
 fn a_folder_of_documents_is_indexed_and_search_shows_the_source() {
     let sandbox = Sandbox::new();
     for name in ["harbour.pdf", "harbour.html", "locked.pdf"] {
-        let document = repository("crates/search/tests/search/documents").join(name);
+        let document = repository("crates/documents/tests/documents/samples").join(name);
         sandbox.write(&format!("papers/{name}"), std::fs::read(document).unwrap());
     }
     let index = |path| sandbox.run(&["index", path, "--out", "i", "--retriever", "bm25"]);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hopscotch_search::{Files, Index, Passage};
+use hopscotch_documents::{Corpus, Files};
+use hopscotch_search::{Index, Passage};
 
 fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(path)
@@ -38,7 +39,9 @@ fn bm25_finds_the_supporting_passages_of_public_questions() {
 fn the_paragraphs_of_the_official_layouts_are_indexed_whole() {
     for name in ["hotpotqa.json", "2wikimultihopqa.json", "musique.jsonl", "squad.json"] {
         let bytes = std::fs::read(data("native").join(name)).unwrap();
-        let passages = crate::corpus::read(name, &bytes).unwrap();
+        let mut corpus = Corpus::new();
+        corpus.add(name, &bytes).unwrap();
+        let passages = corpus.into_passages();
         let letters = |text: &str| text.split_whitespace().collect::<String>();
         let questions = hopscotch_data::read_questions(name, &bytes).unwrap();
         assert!(questions.iter().all(|question| !question.paragraphs.is_empty()));

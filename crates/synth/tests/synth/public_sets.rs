@@ -5,7 +5,8 @@ use std::path::Path;
 
 use futures::future::LocalBoxFuture;
 use hopscotch_agent::{Method, Passage, Result, Retriever};
-use hopscotch_search::{Corpus, Index};
+use hopscotch_documents::Corpus;
+use hopscotch_search::Index;
 use hopscotch_selfplay::method_for;
 use hopscotch_synth::{Part, PassageLookup, may_teach, sft_examples};
 

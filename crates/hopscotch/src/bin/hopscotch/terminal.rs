@@ -52,7 +52,7 @@ pub fn argument_or_stdin(argument: &str) -> Result<String> {
         "standard input is over {} MiB, which is more than any model can read",
         MOST_STDIN_BYTES >> 20
     );
-    let text = hopscotch_search::decode_text("standard input", &bytes)?;
+    let text = hopscotch_data::decode_text("standard input", &bytes)?;
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
 }
 

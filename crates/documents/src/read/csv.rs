@@ -1,11 +1,13 @@
 //! CSV and TSV: a passage a row.
 
-use hopscotch_data::{Row, Table, read_table};
+use hopscotch_data::{Block, Passage, Record, Row, Table, decode_text, read_table};
 
-use super::{Document, ID_NAMES, Piece, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
-use crate::{Passage, Result};
+use super::{ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
+use crate::document::stem;
+use crate::{Document, Result};
 
-pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Document> {
+pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
+    let (stem, text) = (stem(name), &decode_text(name, bytes)?);
     if text.trim().is_empty() {
         return Ok(Document::default());
     }
@@ -25,8 +27,8 @@ pub(super) fn read(name: &str, stem: &str, text: &str) -> Result<Document> {
         };
         if title.is_some() || !text.is_empty() {
             let title = title.unwrap_or_else(|| stem.to_owned());
-            let piece = Piece { line, id: cell(id), title, text, source: cell(source) };
-            pieces.extend(piece.into_passages());
+            let piece = Record { line, id: cell(id), title, text, source: cell(source) };
+            pieces.push(Block::Record(piece));
         }
     }
     let mut document = Document::from(pieces);
@@ -54,7 +56,7 @@ fn find_header(name: &str, text: &str) -> Result<Table> {
         Err(hopscotch_data::Error::File { .. }) => None,
         found => Some(found),
     };
-    let table = match (find(&is_named), find(&|cells| filled(cells) > 1)) {
+    match (find(&is_named), find(&|cells| filled(cells) > 1)) {
         // A cell of data may happen to read "text" or "title".
         (Some(Ok(named)), Some(Ok(wide)))
             if wide.line < named.line && filled(&wide.header) >= filled(&named.header) =>
@@ -62,8 +64,7 @@ fn find_header(name: &str, text: &str) -> Result<Table> {
             Ok(wide)
         }
         (named, wide) => named.or(wide).unwrap_or_else(|| read_table(name, text, |_| true)),
-    };
-    Ok(table?)
+    }
 }
 
 fn column(header: &[String], names: &[&str]) -> Option<usize> {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::PageText;
-use crate::text::is_unspaced;
+use hopscotch_data::is_unspaced;
 
 /// A gap along the line of this many ems is a space. Kerning is less, and a squeezed space more.
 const SPACE: f32 = 0.15;

@@ -1,61 +1,53 @@
 //! JSON records, one a line or in a list: passages, or questions that carry their paragraphs.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
-use hopscotch_data::{Paragraph, read_questions};
+use hopscotch_data::{Block, Paragraph, Passage, Record, decode_text, read_questions};
 use serde_json::{Deserializer, Value};
 
-use super::{Document, ID_NAMES, Piece, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
-use crate::{Error, Passage, Result, split};
+use super::{ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
+use crate::{Document, Error, Result};
 
 const CURE: &str = r#"each record must be like {"id": "0", "contents": "\"Title\"\ntext"}"#;
 /// A first record with one of these, and no text of its own, opens a question set.
 const QUESTION_SET_NAMES: &[&str] = &["question", "claim", "qa", "data", "paragraphs"];
 
-pub(super) fn read(name: &str, text: &str, known: &HashSet<u64>) -> Result<Document> {
-    let mut pieces = Vec::new();
+pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
+    let (text, mut blocks) = (&decode_text(name, bytes)?, Vec::new());
     for (line, record) in Records::new(text) {
-        let is_first = pieces.is_empty();
+        let is_first = blocks.is_empty();
         if is_first && record.as_ref().is_ok_and(opens_question_set) {
-            return paragraphs(name, text, known);
+            return paragraphs(name, text);
         }
-        let piece = record.and_then(|record| passage(&record, line)).map_err(|cause| {
+        let record = record.and_then(|record| passage(&record, line)).map_err(|cause| {
             let problem = format!("{cause}; {CURE}");
-            // Most .json files are no corpus at all, and a folder passes over those.
+            // Most .json files are no corpus at all.
             if is_first && name.to_lowercase().ends_with(".json") {
                 return Error::file(name, problem);
             }
             Error::line(name, line, problem)
         })?;
-        pieces.extend(piece.into_passages());
+        blocks.push(Block::Record(record));
     }
-    Ok(pieces.into())
+    Ok(blocks.into())
 }
 
 fn opens_question_set(record: &Value) -> bool {
     field(record, QUESTION_SET_NAMES).is_some() && field(record, TEXT_NAMES).is_none()
 }
 
-/// A set repeats a paragraph for each question that it serves, and it is taken once.
-fn paragraphs(name: &str, text: &str, known: &HashSet<u64>) -> Result<Document> {
+fn paragraphs(name: &str, text: &str) -> Result<Document> {
     let questions = read_questions(name, text.as_bytes())?;
     if questions.iter().all(|question| question.paragraphs.is_empty()) {
         let problem = "it holds questions but no paragraphs; index the corpus that they are about";
         return Err(Error::file(name, problem));
     }
-    let mut document = Document::default();
-    for Paragraph { title, text, line, .. } in questions.iter().flat_map(|q| &q.paragraphs) {
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((title, text));
-        if !known.contains(&hash) && document.paragraphs.insert(hash) {
-            let pieces = split::plain(title, text).into_iter();
-            document.pieces.extend(pieces.map(|piece| Piece { line: *line, ..piece }));
-        }
-    }
-    Ok(document)
+    let record = |Paragraph { title, text, line, .. }| {
+        Block::Record(Record { line, title, text, ..Record::default() })
+    };
+    let blocks = questions.into_iter().flat_map(|it| it.paragraphs).map(record).collect();
+    Ok(Document { blocks, has_repeats: true, ..Document::default() })
 }
 
-fn passage(record: &Value, line: usize) -> std::result::Result<Piece, String> {
+fn passage(record: &Value, line: usize) -> std::result::Result<Record, String> {
     let string = |names| field(record, names).and_then(Value::as_str).map(str::trim);
     let body = field(record, TEXT_NAMES).and_then(Value::as_str);
     let body = body.ok_or("there is no \"contents\" or \"text\" string")?;
@@ -75,7 +67,7 @@ fn passage(record: &Value, line: usize) -> std::result::Result<Piece, String> {
         return Err("the passage is empty".into());
     }
     let source = string(SOURCE_NAMES).filter(|source| !source.is_empty()).map(str::to_owned);
-    Ok(Piece { line, id, title, text, source })
+    Ok(Record { line, id, title, text, source })
 }
 
 /// The first of `names` that a record has, in any letter case.

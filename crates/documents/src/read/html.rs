@@ -2,10 +2,10 @@
 
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
-use super::Piece;
+use hopscotch_data::{Block, decode_text};
+
 use super::hidden::shown_html;
-use crate::split::Splitter;
-use crate::{Error, Result, decode_text};
+use crate::{Document, Error, Result};
 
 /// Elements that are not hidden, and whose contents a reader still does not read.
 const UNREAD: &str = "script style noscript nav svg iframe select button annotation";
@@ -13,11 +13,11 @@ const UNREAD: &str = "script style noscript nav svg iframe select button annotat
 const BLOCKS: &str = "p div section article main aside header footer blockquote pre hr ul ol li dl dt dd \
                       table caption tr figure figcaption details summary address form fieldset center body";
 
-pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Vec<Piece>> {
+pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     let html = shown_html(&decode_text(name, bytes)?);
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let mut page = Page { splitter: Splitter::new(stem), stem, ..Page::default() };
+    let mut page = Page::default();
     // The element being passed over, and how many of its kind are open.
     let mut unread: Option<(Vec<u8>, usize)> = None;
     for Ok(token) in Tokenizer::new_with_emitter(&*html, emitter) {
@@ -39,22 +39,19 @@ pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Vec<Piece>> {
         }
     }
     page.end_paragraph();
-    Ok(page.splitter.finish())
+    Ok(page.document)
 }
 
 #[derive(Default)]
-struct Page<'a> {
-    splitter: Splitter,
-    /// From `<title>`, or else the first `<h1>`.
-    title: Option<String>,
-    stem: &'a str,
+struct Page {
+    document: Document,
     /// The paragraph or heading being read.
     text: String,
     in_heading: bool,
     in_row: bool,
 }
 
-impl Page<'_> {
+impl Page {
     fn start(&mut self, element: &[u8]) {
         match element {
             b"title" | [b'h', b'1'..=b'6'] => {
@@ -81,13 +78,13 @@ impl Page<'_> {
         if heading.is_empty() {
             return;
         }
-        if self.title.is_none() && matches!(element, b"title" | b"h1") {
-            self.title = Some(heading.to_owned());
+        match element {
+            [b'h', level] => self
+                .document
+                .blocks
+                .push(Block::Heading { level: level - b'0', text: heading.into() }),
+            _ => _ = self.document.title.get_or_insert(heading.into()),
         }
-        let title = self.title.as_deref().unwrap_or(self.stem);
-        let repeats = title == heading || (element == b"h1" && title.contains(heading));
-        let title = if repeats { title.to_owned() } else { format!("{title}: {heading}") };
-        self.splitter.section(title);
     }
 
     fn edge(&mut self, element: &[u8]) {
@@ -111,8 +108,7 @@ impl Page<'_> {
 
     fn end_paragraph(&mut self) {
         let text = self.take_text();
-        self.splitter.line(&text, 1);
-        self.splitter.end_paragraph();
+        self.document.blocks.push(Block::Paragraph(text));
     }
 
     fn take_text(&mut self) -> String {

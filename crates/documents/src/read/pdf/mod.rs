@@ -11,8 +11,9 @@ use hayro_syntax::object::Stream;
 use hayro_syntax::{Filter, LoadPdfError, Pdf};
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
-use super::{Document, Piece};
-use crate::{Error, Result, split};
+use hopscotch_data::{Block, Place, plain_blocks};
+
+use crate::{Document, Error, Result};
 
 /// How far from its start or end a PDF's marker may be.
 const MARKER_WINDOW: usize = 2048;
@@ -20,7 +21,7 @@ const MARKER_WINDOW: usize = 2048;
 const MAX_STREAM_BYTES: usize = 256 << 20;
 const DAMAGED: &str = "the PDF is damaged; get another copy, or print it to a new PDF";
 
-pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Document> {
+pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     let refuse = |problem| Error::file(name, problem);
     let end = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     if find(&bytes[..end.min(MARKER_WINDOW)], b"%PDF-").is_none() {
@@ -35,14 +36,13 @@ pub(super) fn read(name: &str, stem: &str, bytes: &[u8]) -> Result<Document> {
         std::panic::catch_unwind(|| parse(bytes)).unwrap_or(Err(DAMAGED)).map_err(refuse)?;
     layout::mend_hyphens(&mut pages);
 
-    let mut document = Document::default();
-    for (page, number) in pages.iter().zip(1..) {
-        let source = format!("{name}, page {number}");
-        let pieces = split::plain(title.as_deref().unwrap_or(stem), &page.text).into_iter();
-        document.pieces.extend(pieces.map(|piece| Piece { source: Some(source.clone()), ..piece }));
+    let mut document = Document { title, ..Document::default() };
+    for (page, number) in pages.iter().zip(1..).filter(|(page, _)| !page.text.trim().is_empty()) {
+        document.blocks.push(Block::Place(Place::Page(number)));
+        document.blocks.extend(plain_blocks(&page.text));
     }
     let faults = pages.iter().map(|page| page.fault);
-    if document.pieces.is_empty() {
+    if document.blocks.is_empty() {
         return Err(refuse(match faults.flatten().min() {
             Some(Fault::Damaged) => DAMAGED,
             Some(Fault::Unmapped) => {

@@ -6,8 +6,7 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::read::Format;
-use crate::{Corpus, Error, FORMATS, Result};
+use crate::{Corpus, Error, Format, Result};
 
 /// The files that some paths stand for.
 #[derive(Debug, Default)]
@@ -55,7 +54,9 @@ impl Files {
                     Some(link) => {
                         format!("this folder has no file of its own: {}", leads_out(link))
                     }
-                    None => format!("this folder has no file to index; give it some {FORMATS}"),
+                    None => {
+                        format!("this folder has no file to index; give it some {}", Format::NAMES)
+                    }
                 };
                 return Err(Error::file(&name, problem));
             }
@@ -96,8 +97,8 @@ impl Files {
         &self.unsupported
     }
 
-    /// Reads them, reporting files done and in all. A folder's file that is unusable as a whole
-    /// becomes one of the corpus's warnings; a named one, or a bad record in any, is an error.
+    /// Reads them, reporting files done and in all. A folder's file that is unusable
+    /// becomes one of the corpus's warnings; a named one is an error.
     pub fn read(&self, mut progress: impl FnMut(usize, usize)) -> Result<Corpus> {
         let mut corpus = Corpus::new();
         corpus
@@ -107,9 +108,7 @@ impl Files {
             progress(done, self.readable.len());
             let bytes = hopscotch_data::read_file(path).map_err(|error| unreadable(path, error));
             match bytes.and_then(|bytes| corpus.add(name, &bytes)) {
-                Err(Error::Data(error @ hopscotch_data::Error::File { .. })) if !is_named => {
-                    corpus.warnings.push(format!("Skipped {error}"))
-                }
+                Err(error) if !is_named => corpus.warnings.push(format!("Skipped {error}")),
                 added => added?,
             }
         }

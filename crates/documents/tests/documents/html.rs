@@ -8,7 +8,7 @@ pub const FERRIES: &str = "Two ferries cross the bay each morning, and the large
 
 #[test]
 fn a_page_by_docutils_gives_its_text_under_its_headings() {
-    let passages = read("harbour.html", include_bytes!("documents/harbour.html")).unwrap();
+    let passages = read("harbour.html", include_bytes!("samples/harbour.html")).unwrap();
     let (ferries, winter) = (format!("{TITLE}: Ferries"), format!("{TITLE}: Winter"));
     assert_eq!(
         titles_and_texts(&passages),

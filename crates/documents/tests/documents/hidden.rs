@@ -3,7 +3,7 @@
 use crate::corpus::read;
 
 /// Each has "one two" shown and "no" hidden, which `tests/tests/page/hidden.rs` holds to Chromium.
-const PAGES: &str = include_str!("documents/hidden.txt");
+const PAGES: &str = include_str!("samples/hidden.txt");
 
 fn text(name: &str, document: &str) -> String {
     read(name, document).unwrap().iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ")

@@ -1,4 +1,5 @@
-use hopscotch_search::{Corpus, Files, Passage};
+use hopscotch_data::Passage;
+use hopscotch_documents::{Corpus, Files};
 
 const JSON_LINES: &str = r#"{"id": "a", "contents": "\"Jaws\"\nA film.\nFrom 1975.", "extra": 1}
 

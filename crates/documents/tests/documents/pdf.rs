@@ -1,10 +1,10 @@
-use hopscotch_search::Corpus;
+use hopscotch_documents::Corpus;
 
 use crate::corpus::{assert_refused, read, titles_and_texts};
 use crate::html::{FERRIES, LIGHTHOUSE, TITLE};
 
-const HARBOUR: &[u8] = include_bytes!("documents/harbour.pdf");
-const TIDES: &[u8] = include_bytes!("documents/tides.pdf");
+const HARBOUR: &[u8] = include_bytes!("samples/harbour.pdf");
+const TIDES: &[u8] = include_bytes!("samples/tides.pdf");
 const TIDES_TEXT: &str = "The first official tide tables were printed in Zürich for the international committee. The international \
      committee distributed the international tables, and its representatives recommended comprehensive measurements.";
 
@@ -47,7 +47,7 @@ fn a_pdf_by_chromium_gives_its_title_text_and_pages() {
 #[test]
 fn a_pdf_by_groff_has_its_ligatures_spelled_and_its_broken_words_joined() {
     // The second is encrypted, but needs no password to be read.
-    for bytes in [TIDES, include_bytes!("documents/restricted.pdf")] {
+    for bytes in [TIDES, include_bytes!("samples/restricted.pdf")] {
         assert_eq!(titles_and_texts(&read("tides.pdf", bytes).unwrap()), [("tides", TIDES_TEXT)]);
     }
 }
@@ -69,8 +69,8 @@ fn glyphs_become_words_by_where_they_fall() {
 #[test]
 fn a_pdf_that_cannot_be_read_is_refused_with_the_reason() {
     for (bytes, complaint) in [
-        (&include_bytes!("documents/locked.pdf")[..], "encrypted"),
-        (include_bytes!("documents/scan.pdf"), "may be a scan"),
+        (&include_bytes!("samples/locked.pdf")[..], "encrypted"),
+        (include_bytes!("samples/scan.pdf"), "may be a scan"),
         (&HARBOUR[..HARBOUR.len() / 2], "cut short"),
         (b"<!doctype html>", "not a PDF"),
         (b"", "not a PDF"),
@@ -89,7 +89,7 @@ fn a_scanned_or_damaged_page_is_named_and_the_rest_is_read() {
     damaged[first_stream + 300] ^= 0x55;
     for (bytes, warning, text) in [
         (
-            &include_bytes!("documents/mixed.pdf")[..],
+            &include_bytes!("samples/mixed.pdf")[..],
             "a.pdf: page 2 has a picture and no text",
             TIDES_TEXT,
         ),
@@ -106,7 +106,7 @@ fn a_scanned_or_damaged_page_is_named_and_the_rest_is_read() {
 fn a_pdf_with_bytes_changed_is_read_or_refused_by_name() {
     let mut rng = fastrand::Rng::with_seed(7);
     let (mut read_anyway, mut refused) = (0, 0);
-    for original in [HARBOUR, TIDES, include_bytes!("documents/restricted.pdf")] {
+    for original in [HARBOUR, TIDES, include_bytes!("samples/restricted.pdf")] {
         for _ in 0..200 {
             let mut bytes = original.to_vec();
             for _ in 0..rng.usize(1..40) {

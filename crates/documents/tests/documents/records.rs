@@ -1,6 +1,7 @@
 //! JSON records, question sets and tables.
 
-use hopscotch_search::{Corpus, Passage};
+use hopscotch_data::Passage;
+use hopscotch_documents::Corpus;
 use serde_json::json;
 
 use crate::corpus::{assert_refused, read, titles_and_texts};

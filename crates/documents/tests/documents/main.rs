@@ -1,0 +1,10 @@
+//! Reading each format, and folders.
+
+// They read files.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod corpus;
+mod hidden;
+mod html;
+mod pdf;
+mod records;
