@@ -12,9 +12,12 @@ pub struct Passage {
     pub title: String,
     /// The body.
     pub text: String,
-    /// Where it was read: an address, or a file's name with the page for a PDF. May be empty.
+    /// Where it was read: an address, or a file's name with any page, slide or sheet. May be empty.
     #[serde(default)]
     pub source: String,
+    /// The sources of the same text in other files, which a search lists once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_in: Vec<String>,
     /// Higher is better; comparable only within one search, and 0 outside any.
     pub score: f32,
 }
