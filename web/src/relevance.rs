@@ -2,13 +2,12 @@
 //! scores cannot say; this looks for the query's own words.
 
 use hopscotch_agent::Passage;
+use hopscotch_data::is_stop_word;
 
 use crate::marks::words;
 
-/// Words that say what is wanted, and not about what.
-const ASKING: &str = "a an the of in on at by to for from with as and or that is was are were s do does \
-    did has have had what which who whom whose where when why how many much it its this these his her \
-    their be been into out name named called year date place city town country first";
+/// Words that say what kind of answer is wanted, and not about what.
+const KINDS: &str = "out name named called year date place city town country first";
 /// Words that agree in this many letters are one word, as "director" and "directed" are.
 const STEM: usize = 5;
 
@@ -22,7 +21,10 @@ pub fn missing(query: &str, found: &[Passage]) -> Option<String> {
     let passages: Vec<_> = found.iter().map(stems).collect();
     let has = |passage: &[Vec<char>], word: &str| passage.contains(&stem(word));
     let mut asked = words(query);
-    asked.retain(|(_, word)| !ASKING.split(' ').any(|plain| plain.eq_ignore_ascii_case(word)));
+    asked.retain(|(_, word)| {
+        let word = word.to_lowercase();
+        !is_stop_word(&word) && !KINDS.split(' ').any(|kind| kind == word)
+    });
     let is_nowhere = |word: &str| !passages.iter().any(|passage| has(passage, word));
 
     let is_name = |start: usize, word: &str| start > 0 && word.starts_with(char::is_uppercase);

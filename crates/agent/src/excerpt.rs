@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use hopscotch_data::sentences;
+
 use crate::Passage;
 use crate::passages::cut;
 use crate::words::{Word, words};
@@ -43,23 +45,6 @@ pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
     }
     kept.sort_unstable();
     passage.text = kept.into_iter().map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ");
-}
-
-/// A full stop after an initial or a short title, or before a small letter or a digit, ends nothing.
-fn sentences(text: &str) -> Vec<&str> {
-    let mut sentences = Vec::new();
-    let mut start = 0;
-    for (at, stop) in text.match_indices(". ") {
-        let end = at + stop.len();
-        let last = text[..at].rsplit([' ', '.', '(']).next().unwrap_or_default();
-        let is_short = last.chars().nth(2).is_none() && last.starts_with(char::is_uppercase);
-        if !is_short && !text[end..].starts_with(|c: char| c.is_lowercase() || c.is_numeric()) {
-            sentences.push(&text[start..end]);
-            start = end;
-        }
-    }
-    sentences.push(&text[start..]);
-    sentences
 }
 
 #[cfg(test)]

@@ -9,8 +9,6 @@ use crate::words::words;
 const MOST_PLAIN_WORDS: usize = 3;
 /// The places by which a passage rises if it is linked to one that is read.
 const LINK_PLACES: usize = 8;
-/// Passages with one title and source that begin alike for so many letters are copies.
-const COPY_LETTERS: usize = 48;
 
 /// Its title, without the brackets that tell namesakes apart.
 fn name(passage: &Passage) -> &str {
@@ -27,12 +25,10 @@ pub(crate) fn without_copies(ranked: Vec<Passage>) -> Vec<Passage> {
     kept
 }
 
-/// Two files of one name may be filled in from one form, so they must agree to the end.
+/// Only spacing may differ. Rows, and items under one lead-in, may differ only at the end.
 fn are_copies(a: &Passage, b: &Passage) -> bool {
-    let compared = if a.source == b.source { COPY_LETTERS } else { usize::MAX };
-    let [a_letters, b_letters] =
-        [a, b].map(|it| it.text.chars().filter(|c| c.is_alphanumeric()).take(compared));
-    a.title == b.title && a_letters.eq(b_letters)
+    let letters = |it: &Passage| it.text.replace(|c: char| c.is_whitespace(), "");
+    a.title == b.title && letters(a) == letters(b)
 }
 
 /// The passages whose title `query` names, and then the best. Empty if it names none.
@@ -118,6 +114,14 @@ mod tests {
         ranked[0].text = "A drama by Tomas Renn.".into();
         assert_eq!(titles(follow_links(ranked.clone(), 3)), ["Salt Harbour", "Tomas Renn", "Salt"]);
         assert_eq!(follow_links(ranked, 9).len(), 4);
+    }
+
+    #[test]
+    fn items_under_one_long_lead_in_are_all_read() {
+        let lead_in = "Members who have passed the swimming test may borrow any of these:";
+        let ranked =
+            ["a skiff", "a punt"].map(|it| Passage::new("", "Club", format!("{lead_in} {it}")));
+        assert_eq!(without_copies(ranked.into()).len(), 2);
     }
 
     #[test]

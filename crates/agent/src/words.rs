@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
+use hopscotch_data::is_stop_word;
+
 const AUXILIARIES: &[&str] =
     &["is", "was", "are", "were", "do", "does", "did", "has", "have", "had", "can", "could"];
-const FUNCTION_WORDS: &[&str] = &[
-    "a", "an", "the", "of", "in", "on", "at", "by", "to", "for", "from", "with", "as", "and",
-    "that", "it", "its", "who", "whom", "whose", "what", "which", "where", "when", "how", "called",
-    "named",
-];
 /// Words by which a question and a passage speak of the same fact.
 #[rustfmt::skip]
 const TOPICS: &[&[&str]] = &[
@@ -40,7 +37,7 @@ impl Word {
     }
 
     pub fn is_content(&self) -> bool {
-        !self.is(FUNCTION_WORDS) && !self.is(AUXILIARIES)
+        !is_stop_word(&self.lower) && !self.is(&["called", "named"])
     }
 
     /// Whether the two start alike, as "director" and "directed" do.

@@ -79,7 +79,7 @@ impl Place {
 pub(crate) fn without_place(source: &str) -> &str {
     let numbered = |mark| source.rsplit_once(mark).filter(|(_, n)| n.parse::<u32>().is_ok());
     let has_ending = |(file, _): &(&str, &str)| {
-        file.rsplit_once('.').is_some_and(|(_, ending)| !ending.contains(['/', '\\']))
+        file.rsplit_once('.').is_some_and(|(_, ending)| ending.chars().all(char::is_alphanumeric))
     };
     let sheet = source.rsplit_once(", sheet ").filter(has_ending);
     sheet.or(numbered(", page ")).or(numbered(", slide ")).map_or(source, |(file, _)| file)

@@ -43,4 +43,4 @@ pub use split::split;
 pub use storage::{Directory, Fill, Lock, Storage};
 pub use table::{Row, Table, read_table};
 pub use text::decode_text;
-pub use words::{is_hangul, is_stop_word, is_unspaced};
+pub use words::{is_hangul, is_stop_word, is_unspaced, keywords};

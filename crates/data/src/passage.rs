@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{is_hangul, is_unspaced};
+
 /// A short piece of a corpus.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -84,8 +86,9 @@ fn spaced(text: &str) -> String {
         match c {
             ',' if is_digit(at.checked_sub(1)) && is_digit(Some(at + 1)) => {}
             '.' if is_digit(at.checked_sub(1)) && is_digit(Some(at + 1)) => words.push(c),
-            // Chinese and Japanese have no spaces.
-            '\u{3040}'..='\u{9fff}' => words.extend([' ', c, ' ']),
+            c if c.is_alphanumeric() && (is_unspaced(c) || is_hangul(c)) => {
+                words.extend([' ', c, ' '])
+            }
             c if c.is_alphanumeric() => words.push(c),
             _ => words.push(' '),
         }

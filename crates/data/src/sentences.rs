@@ -14,7 +14,10 @@ pub fn sentences(text: &str) -> Vec<&str> {
     let (mut sentences, mut start) = (Vec::new(), 0);
     for (at, piece) in text.split_sentence_bound_indices() {
         let end = at + piece.len();
-        if end == text.len() || piece.ends_with('\n') || is_whole(piece, &text[end..]) {
+        let is_label =
+            at == start && piece.trim_end().chars().all(|c| c.is_ascii_digit() || c == '.');
+        let is_last = end == text.len() || piece.ends_with('\n');
+        if is_last || (!is_label && is_whole(piece, &text[end..])) {
             sentences.push(&text[start..end]);
             start = end;
         }
@@ -32,10 +35,9 @@ fn is_whole(piece: &str, rest: &str) -> bool {
     let last = stem.rsplit([' ', '.', '(', '-', '"', '“']).next().unwrap_or_default();
     let is_initial = last.chars().count() == 1
         && last.starts_with(|c: char| c.is_uppercase() || c.is_lowercase());
-    let is_label = stem.chars().all(|c| c.is_ascii_digit() || c == '.');
     // "No. 5", "Fig. 2" and "Sept. 11".
     let is_before_number = rest.starts_with(char::is_numeric)
         && last.chars().count() <= 4
         && (last.starts_with(char::is_uppercase) || matches!(last, "no" | "pp" | "vol" | "ca"));
-    !(is_initial || is_label || is_before_number || ABBREVIATIONS.contains(&last))
+    !(is_initial || is_before_number || ABBREVIATIONS.contains(&last))
 }

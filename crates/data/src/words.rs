@@ -16,6 +16,24 @@ pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.contains(&word)
 }
 
+/// The words of a query that say what it is about, or all of them if none does. A stop word that is
+/// written as a name is one, as in "The Who", "IT" and "Elizabeth I".
+pub fn keywords<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let words: Vec<&str> = words.into_iter().collect();
+    let is_content = |word: &str| !is_stop_word(&word.to_lowercase());
+    let is_capital = |word: &str| word.starts_with(char::is_uppercase);
+    // Capitals say nothing where every word has one.
+    let has_case = words.iter().any(|word| word.starts_with(char::is_lowercase));
+    let is_name = |at: usize| match (at.checked_sub(1).map(|at| words[at]), words[at]) {
+        (Some(before), "I") => at > 1 && is_capital(before) && is_content(before),
+        (Some(before), word) if is_capital(before) && is_capital(word) => true,
+        (_, word) => word.len() > 1 && !word.contains(char::is_lowercase),
+    };
+    let is_kept = |&at: &usize| is_content(words[at]) || (has_case && is_name(at));
+    let kept: Vec<&str> = (0..words.len()).filter(is_kept).map(|at| words[at]).collect();
+    if kept.is_empty() { words } else { kept }
+}
+
 /// Whether `c` is of a script that puts no spaces between words: Chinese, Japanese, Thai, Lao,
 /// Tibetan, Burmese or Khmer.
 pub fn is_unspaced(c: char) -> bool {

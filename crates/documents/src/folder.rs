@@ -11,26 +11,39 @@ use crate::{Corpus, Error, Format, Result};
 /// The files that some paths stand for.
 #[derive(Debug, Default)]
 pub struct Files {
-    readable: Vec<Readable>,
+    roots: Vec<PathBuf>,
+    readable: Vec<File>,
     unsupported: Vec<PathBuf>,
     /// A folder's links that lead out of it.
     outside: Vec<PathBuf>,
+    /// Why folders within one could not be listed.
+    closed: Vec<Error>,
 }
 
+/// A file in a format that can be read.
 #[derive(Debug)]
-struct Readable {
-    path: PathBuf,
+pub struct File {
+    /// Where it is.
+    pub path: PathBuf,
     /// What its passages call it. An index is passed around, so it holds none of the folders above the one given.
-    name: String,
+    pub name: String,
     /// Rather than found in a folder.
     is_named: bool,
+}
+
+impl File {
+    /// Its contents.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        hopscotch_data::read_file(&self.path).map_err(|error| unreadable(&self.path, error))
+    }
 }
 
 impl Files {
     /// Lists files as given, and a folder's in order of name, without those that are hidden or
     /// behind a link out of it. Nothing is read yet, so a wrong path is refused at once.
     pub fn find(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut files = Self::default();
+        let roots = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        let mut files = Self { roots, ..Self::default() };
         let last = |path: &Path| {
             let own = path.file_name().map(OsStr::to_owned);
             own.or_else(|| Some(path.canonicalize().ok()?.file_name()?.to_owned()))
@@ -47,7 +60,7 @@ impl Files {
             } else {
                 Format::of(&name)?;
                 let (path, name) = (path.into(), short.into());
-                files.readable.push(Readable { path, name, is_named: true });
+                files.readable.push(File { path, name, is_named: true });
             }
             if files.readable.len() == before {
                 let problem = match files.outside.iter().find(|link| link.starts_with(path)) {
@@ -67,7 +80,9 @@ impl Files {
     fn walk(&mut self, root: &Path, folder: &Path, short: &str) -> Result<()> {
         let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(|error| unreadable(folder, error))?;
-        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        // Office marks an open file by another, whose name starts with `~$`.
+        let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
+        entries.retain(|entry| !is_hidden(entry.file_name().as_encoded_bytes()));
         entries.sort_by_key(DirEntry::file_name);
         for path in entries.iter().map(DirEntry::path) {
             let name = format!("{short}/{}", path.file_name().unwrap_or_default().display());
@@ -75,11 +90,13 @@ impl Files {
                 self.outside.push(path);
             } else if path.is_dir() {
                 // A link's folder is walked under its own name.
-                if !path.is_symlink() {
-                    self.walk(root, &path, &name)?;
+                if !path.is_symlink()
+                    && let Err(error) = self.walk(root, &path, &name)
+                {
+                    self.closed.push(error);
                 }
             } else if path.is_file() && Format::of(&path.to_string_lossy()).is_ok() {
-                self.readable.push(Readable { path, name, is_named: false });
+                self.readable.push(File { path, name, is_named: false });
             } else {
                 self.unsupported.push(path);
             }
@@ -87,9 +104,14 @@ impl Files {
         Ok(())
     }
 
+    /// The files and folders that were named.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
     /// The files that will be read, in order.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.readable.iter().map(|file| file.path.as_path())
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &File> {
+        self.readable.iter()
     }
 
     /// A folder's files that are passed over for their format.
@@ -97,18 +119,24 @@ impl Files {
         &self.unsupported
     }
 
-    /// Reads them, reporting files done and in all. A folder's file that is unusable
-    /// becomes one of the corpus's warnings; a named one is an error.
-    pub fn read(&self, mut progress: impl FnMut(usize, usize)) -> Result<Corpus> {
+    /// Reads them. A folder's file that is unusable becomes one of the corpus's warnings; a named
+    /// one is an error.
+    pub fn read(&self) -> Result<Corpus> {
+        self.read_with(|file, corpus| corpus.add(&file.name, &file.bytes()?))
+    }
+
+    /// The same, where `add` puts each file in the corpus.
+    pub fn read_with(
+        &self,
+        mut add: impl FnMut(&File, &mut Corpus) -> Result<()>,
+    ) -> Result<Corpus> {
         let mut corpus = Corpus::new();
-        corpus
-            .warnings
-            .extend(self.outside.iter().map(|link| format!("Skipped {}", leads_out(link))));
-        for (done, Readable { path, name, is_named }) in self.readable.iter().enumerate() {
-            progress(done, self.readable.len());
-            let bytes = hopscotch_data::read_file(path).map_err(|error| unreadable(path, error));
-            match bytes.and_then(|bytes| corpus.add(name, &bytes)) {
-                Err(error) if !is_named => corpus.warnings.push(format!("Skipped {error}")),
+        let links = self.outside.iter().map(|link| leads_out(link));
+        let skipped = links.chain(self.closed.iter().map(Error::to_string));
+        corpus.warnings.extend(skipped.map(|why| format!("Skipped {why}")));
+        for file in &self.readable {
+            match add(file, &mut corpus) {
+                Err(error) if !file.is_named => corpus.warnings.push(format!("Skipped {error}")),
                 added => added?,
             }
         }

@@ -22,6 +22,6 @@ mod read;
 pub use corpus::Corpus;
 pub use document::Document;
 #[cfg(not(target_arch = "wasm32"))]
-pub use folder::Files;
+pub use folder::{File, Files};
 pub use format::Format;
 use hopscotch_data::{Error, Result};

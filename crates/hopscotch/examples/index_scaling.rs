@@ -41,7 +41,7 @@ async fn compare(args: &[String]) -> Result<()> {
     let options = DeviceOptions { choice: DeviceChoice::Cpu, ..Default::default() };
     let device = Device::open(&options).await?;
     let queries = embed_questions(&device, model.as_ref(), questions).await?;
-    let passages = Files::find(&[corpus])?.read(|_, _| {})?.into_passages();
+    let passages = Files::find(&[corpus])?.read()?.into_passages();
     let vectors = Vectors::from_npy(npy, &std::fs::read(npy)?)?;
 
     let mut tenth = Vectors::new(vectors.width())?;

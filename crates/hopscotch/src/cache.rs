@@ -23,6 +23,18 @@ pub fn folder() -> Result<PathBuf> {
         .context("there is no home folder to keep a cache in")
 }
 
+/// The part of it that holds the user's own text and paths, which only they may read.
+pub fn private_folder() -> Result<PathBuf> {
+    let (folder, mut builder) = (folder()?.join("documents"), std::fs::DirBuilder::new());
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+        .recursive(true)
+        .create(&folder)
+        .with_context(|| format!("cannot write {}", folder.display()))?;
+    Ok(folder)
+}
+
 /// A short name for a cached file's inputs. It changes with the program's version too.
 pub fn key(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let mut hash = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));

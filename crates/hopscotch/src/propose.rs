@@ -38,7 +38,7 @@ pub struct Seed {
 /// The proposer, and a seed for each of `--count` questions.
 pub async fn open(args: &Args) -> Result<(Session, ModelInfo, impl Iterator<Item = Seed>)> {
     let mut random = fastrand::Rng::with_seed(args.session.model.seed);
-    let sources = sources(args, &mut random)?;
+    let sources = sources(args, &mut random).await?;
     let (session, info) = args.session.load(Method::Propose, 1).await?;
     let seeds = sources.into_iter().cycle().take(args.count).map(move |source| {
         let drawn = HOP_MIX[random.usize(..HOP_MIX.len())];
@@ -48,12 +48,13 @@ pub async fn open(args: &Args) -> Result<(Session, ModelInfo, impl Iterator<Item
 }
 
 /// The passage given, or up to `--count` different ones from the index.
-fn sources(args: &Args, random: &mut fastrand::Rng) -> Result<Vec<Passage>> {
+async fn sources(args: &Args, random: &mut fastrand::Rng) -> Result<Vec<Passage>> {
     if let Some(text) = &args.passage {
         ensure!(!text.trim().is_empty(), "the passage is empty; give its text, or leave it out");
         return Ok(vec![Passage::new("given", "", text.trim())]);
     }
-    let mut passages = RetrievalPlan::new(&args.session.retrieval)?.passages()?;
+    let plan = RetrievalPlan::open(&args.session.retrieval, &args.session.model.device);
+    let mut passages = plan.await?.passages()?;
     if let Some(id) = &args.id {
         let found = passages.into_iter().find(|passage| passage.id == *id).with_context(|| {
             format!("the index has no passage {id:?}; `hopscotch search --json` shows ids")

@@ -27,6 +27,9 @@ pub struct Options {
     /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<String>,
+    /// How many passages each search reads, as far as the context allows. By default, as the pack says
+    #[arg(skip)]
+    pub k: Option<usize>,
     /// The model, server, adapter or run that gives feedback in the feedback method [default: the same one]
     #[arg(long, value_name = "MODEL")]
     pub critic: Option<String>,
@@ -64,7 +67,7 @@ impl Options {
         self
     }
 
-    /// As `--index`: an index file, `sample`, `wikipedia` or a retrieval server.
+    /// As `--index`: a folder, an index file, `sample`, `wikipedia` or a retrieval server.
     pub fn index(mut self, index: impl Into<PathBuf>) -> Self {
         self.retrieval.index = Some(index.into());
         self
@@ -109,10 +112,18 @@ impl Options {
         self.sampling.with_seed(0).check()?;
         check_keys(self.model.model.iter().chain(&self.critic))?;
         self.critic.as_deref().map(check_named).transpose().context("--critic")?;
-        let (retrieval, device) = (RetrievalPlan::new(&self.retrieval)?, &self.model.device);
-        let load_retriever = async || match method.searches() {
-            true => retrieval.load(device, None).await.map(Some),
-            false => Ok(None),
+        ensure!(
+            self.k.is_none() || method.searches(),
+            "the {method} method searches nothing; leave -k out"
+        );
+        let device = &self.model.device;
+        let retrieval = match method.searches() {
+            true => Some(RetrievalPlan::open(&self.retrieval, device).await?),
+            false => None,
+        };
+        let load_retriever = async || match retrieval {
+            Some(plan) => plan.load(device, None).await.map(Some),
+            None => Ok(None),
         };
         let (mut session, info, retriever) = match self.model.server()? {
             Some(address) => {
@@ -133,6 +144,9 @@ impl Options {
             }
         };
         session.retriever = retriever;
+        if let Some(k) = self.k {
+            session.pack = session.pack.with_passages(k)?.into();
+        }
         if let Some(name) = &self.critic {
             session.critic = Some(load_named(name, device).await.context("--critic")?.model);
         }

@@ -8,7 +8,7 @@ use crate::{Embedder, Error, Result};
 const BATCH: usize = 16;
 
 /// What to build. The default is a hybrid index, with HNSW from 100,000 passages.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct BuildOptions {
     /// The index's own mode. `Bm25` stores no vectors.
     pub mode: Mode,
@@ -18,11 +18,13 @@ pub struct BuildOptions {
     pub hnsw_from: usize,
     /// Seeds the graph.
     pub seed: u64,
+    /// An earlier index of much the same passages, whose postings and links are kept.
+    pub old: Option<Index>,
 }
 
 impl Default for BuildOptions {
     fn default() -> Self {
-        Self { mode: Mode::Hybrid, vectors: None, hnsw_from: 100_000, seed: 0 }
+        Self { mode: Mode::Hybrid, vectors: None, hnsw_from: 100_000, seed: 0, old: None }
     }
 }
 
@@ -49,7 +51,10 @@ pub async fn build_index(
     options: BuildOptions,
     mut progress: impl AsyncFnMut(BuildProgress),
 ) -> Result<Index> {
-    let index = Index::new(passages)?;
+    let (index, remains) = match options.old {
+        Some(old) => old.revised(passages).map(|(index, remains)| (index, Some(remains)))?,
+        None => (Index::new(passages)?, None),
+    };
     if !options.mode.needs_vectors() {
         return Ok(index);
     }
@@ -76,5 +81,8 @@ pub async fn build_index(
         return Ok(index);
     }
     progress(BuildProgress::Linking).await;
-    Ok(index.with_hnsw(options.seed)?)
+    Ok(match remains {
+        Some(remains) => index.with_revised_hnsw(options.seed, remains),
+        None => index.with_hnsw(options.seed),
+    }?)
 }

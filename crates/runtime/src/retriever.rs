@@ -91,25 +91,26 @@ impl IndexRetriever {
         if query.trim().is_empty() {
             return Err(Error::EmptyQuery);
         }
-        let passages = self.index.passages();
-        let hits = match &self.dense {
-            None => self.index.bm25(query, k),
-            Some(_) if k == 0 => Vec::new(),
-            Some(_) if k.min(passages.len()) > MOST_BY_VECTORS => {
-                return Err(Error::TooManyResults { asked: k, most: MOST_BY_VECTORS });
-            }
-            Some(dense) if self.mode == Mode::Dense => self.nearest(dense, query, k).await?,
-            Some(dense) => {
-                let depth = k.max(FUSION_DEPTH);
-                fuse(
-                    &[&self.nearest(dense, query, depth).await?, &self.index.bm25(query, depth)],
-                    k,
-                )
-            }
+        if self.dense.is_some() && k.min(self.index.passages().len()) > MOST_BY_VECTORS {
+            return Err(Error::TooManyResults { asked: k, most: MOST_BY_VECTORS });
+        }
+        let length = if self.mode == Mode::Hybrid { k.max(FUSION_DEPTH) } else { k };
+        let depth = self.index.depth_for(length);
+        // Words come first, since they can tell by its file's name which copy of a text is meant.
+        let mut rankings = Vec::new();
+        if self.mode != Mode::Dense {
+            rankings.push(self.index.bm25(query, depth));
+        }
+        if let Some(dense) = self.dense.as_ref().filter(|_| k > 0) {
+            rankings.push(self.nearest(dense, query, depth.min(MOST_BY_VECTORS)).await?);
+        }
+        self.index.merge_copies(&mut rankings);
+        rankings.iter_mut().for_each(|ranking| ranking.truncate(length));
+        let hits = match &rankings[..] {
+            [words, vectors] => fuse(&[vectors, words], k),
+            _ => rankings.concat(),
         };
-        let found =
-            hits.iter().filter_map(|hit| Some((passages.get(hit.row as usize)?, hit.score)));
-        Ok(found.map(|(stored, score)| stored.clone().with_score(score)).collect())
+        Ok(hits.into_iter().take(k).filter_map(|hit| self.index.passage(hit)).collect())
     }
 
     async fn nearest(&self, dense: &Dense, query: &str, k: usize) -> Result<Vec<Hit>> {

@@ -27,9 +27,6 @@ const ARTICLES_A_SEARCH: usize = 3;
 const ARTICLES_KEPT: usize = 64;
 /// Wikipedia refuses a longer search.
 const MOST_SEARCH_CHARACTERS: usize = 300;
-/// The search wants every word, and an article need not have a question's grammar.
-const GRAMMAR: &str = "a an the of in on at by to for from with as and or that is was are were s \
-                       do does did has have had what which who whom whose where when why how";
 
 /// Something that can make an HTTP GET.
 pub trait Fetch {
@@ -137,11 +134,9 @@ fn keywords(query: &str) -> Vec<String> {
         let is_mark = c.is_ascii_punctuation() || "‘’“”„«»–—…¿¡？。，".contains(c);
         is_mark || c.is_whitespace() || c.is_control()
     };
-    let query = query.to_lowercase();
-    let words = || query.split(parts).filter(|word| !word.is_empty()).map(str::to_owned);
-    let content: Vec<String> =
-        words().filter(|word| !GRAMMAR.split(' ').any(|grammar| grammar == word)).collect();
-    if content.is_empty() { words().collect() } else { content }
+    // The search wants every word, and an article need not have a question's grammar.
+    let words = query.split(parts).filter(|word| !word.is_empty());
+    hopscotch_data::keywords(words).into_iter().map(str::to_lowercase).collect()
 }
 
 fn join_within_limit(words: &[String], joint: &str) -> String {

@@ -1,26 +1,23 @@
-//! BM25 with Lucene's inverse document frequency. Words are not stemmed.
+//! BM25 with Lucene's inverse document frequency.
 
 use std::collections::HashMap;
 
+use hopscotch_data::keywords;
 use serde::{Deserialize, Serialize};
 
 use crate::rank::best;
+use crate::terms::{terms, words};
 use crate::{Hit, Passage};
 
 const K1: f32 = 0.9;
 const B: f32 = 0.4;
 /// A word of the title counts as this many of the body.
 const TITLE_WEIGHT: u32 = 3;
-/// Rare in passages, a question's "who" or "did" would pass for a keyword. Such words still count a
-/// little, so that "The Who" can be found.
-const GRAMMAR_WEIGHT: f32 = 0.1;
-const GRAMMAR: &str = "a an the of in on at by to for from with as and or that is was are were do does did \
-                       what which who whom whose where when how";
 
-/// The rows that hold a term, each with its count there.
+/// The rows that hold a term, in order, each with its count there.
 type Postings = Vec<(u32, u32)>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Bm25 {
     /// Sorted by term.
     terms: Vec<(String, Postings)>,
@@ -29,29 +26,30 @@ pub(crate) struct Bm25 {
 
 impl Bm25 {
     pub fn new(passages: &[Passage]) -> Self {
-        let mut terms: HashMap<String, Postings> = HashMap::new();
-        let mut lengths = Vec::with_capacity(passages.len());
-        for (passage, row) in passages.iter().zip(0..) {
-            let mut length: u32 = 0;
-            for (text, weight) in [(&passage.title, TITLE_WEIGHT), (&passage.text, 1)] {
-                for_each_term(text, |term| {
-                    length = length.saturating_add(weight);
-                    let Some(postings) = terms.get_mut(term) else {
-                        terms.insert(term.to_owned(), vec![(row, weight)]);
-                        return;
-                    };
-                    match postings.last_mut() {
-                        Some((last, count)) if *last == row => {
-                            *count = count.saturating_add(weight)
-                        }
-                        _ => postings.push((row, weight)),
-                    }
-                });
-            }
-            lengths.push(length);
+        Self::default().revised(passages, &[])
+    }
+
+    /// The postings of `passages`, of which only the new are read. `moves` has each old row's new
+    /// number, if it is still there.
+    pub fn revised(mut self, passages: &[Passage], moves: &[Option<u32>]) -> Self {
+        let mut lengths = vec![None; passages.len()];
+        for (moved, length) in moves.iter().zip(self.lengths) {
+            moved.inspect(|&row| lengths[row as usize] = Some(length));
         }
-        let mut terms: Vec<_> = terms.into_iter().collect();
-        terms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for (_, postings) in &mut self.terms {
+            postings.retain_mut(|(row, _)| moves[*row as usize].map(|new| *row = new).is_some());
+        }
+        let mut counter = Counter::default();
+        let lengths = (lengths.into_iter().zip(passages).zip(0..))
+            .map(|((known, passage), row)| known.unwrap_or_else(|| counter.add(row, passage)))
+            .collect();
+
+        let mut terms = self.terms;
+        terms.extend(counter.into_terms());
+        terms.sort_by(|a, b| a.0.cmp(&b.0));
+        terms.dedup_by(|new, old| (new.0 == old.0).then(|| old.1.append(&mut new.1)).is_some());
+        terms.retain(|(_, postings)| !postings.is_empty());
+        terms.iter_mut().for_each(|(_, postings)| postings.sort());
         Self { terms, lengths }
     }
 
@@ -66,66 +64,72 @@ impl Bm25 {
         let mean_length =
             self.lengths.iter().map(|&length| u64::from(length)).sum::<u64>() as f32 / rows;
         let mut scores = vec![0.0; self.lengths.len()];
-        for_each_term(query, |term| {
-            let Ok(place) = self.terms.binary_search_by(|(known, _)| known.as_str().cmp(term))
-            else {
-                return;
+        for term in keywords(words(query)).into_iter().flat_map(terms) {
+            let Ok(place) = self.terms.binary_search_by(|(known, _)| known.cmp(&term)) else {
+                continue;
             };
             let postings = &self.terms[place].1;
             let holders = postings.len() as f32;
-            let mut rarity = ((rows - holders + 0.5) / (holders + 0.5)).ln_1p();
-            if GRAMMAR.split(' ').any(|word| word == term) {
-                rarity *= GRAMMAR_WEIGHT;
-            }
+            let rarity = ((rows - holders + 0.5) / (holders + 0.5)).ln_1p();
             for &(row, count) in postings {
                 let (count, length) = (count as f32, self.lengths[row as usize] as f32);
                 scores[row as usize] += rarity * count * (K1 + 1.0)
                     / (count + K1 * (1.0 - B + B * length / mean_length));
             }
-        });
+        }
         let hits = scores.into_iter().zip(0..).filter(|&(score, _)| score > 0.0);
         best(hits.map(|(score, row)| Hit { row, score }).collect(), k)
     }
 }
 
-/// Visits the runs of letters and digits, in lower case and without common Latin accents.
-fn for_each_term(text: &str, mut visit: impl FnMut(&str)) {
-    let mut term = String::new();
-    let is_combining = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-    for c in text.chars().flat_map(char::to_lowercase).filter(|c| !is_combining(c)).chain([' ']) {
-        if !term.is_empty()
-            && (!c.is_alphanumeric() || is_unspaced(c) || term.ends_with(is_unspaced))
+/// The path by which a split file's passage can be found, without its ending. A record has none.
+pub(crate) fn searchable_path(passage: &Passage) -> &str {
+    let file = passage.file();
+    let is_split = passage.id.strip_prefix(file).is_some_and(|rest| rest.starts_with('#'));
+    file.rsplit_once('.').filter(|_| is_split).map_or("", |(path, _)| path)
+}
+
+/// Postings as they are gathered. Each distinct word is taken apart once.
+#[derive(Default)]
+struct Counter<'a> {
+    /// A word's terms, as places in `postings`.
+    words: HashMap<&'a str, Vec<usize>>,
+    places: HashMap<String, usize>,
+    postings: Vec<Postings>,
+}
+
+impl<'a> Counter<'a> {
+    /// Gives the passage's length.
+    fn add(&mut self, row: u32, passage: &'a Passage) -> u32 {
+        let mut length: u32 = 0;
+        let fields =
+            [(&*passage.title, TITLE_WEIGHT), (&passage.text, 1), (searchable_path(passage), 1)];
+        for (word, weight) in
+            fields.into_iter().flat_map(|(text, weight)| words(text).map(move |it| (it, weight)))
         {
-            visit(&term);
-            term.clear();
+            let places = self.words.entry(word).or_insert_with(|| {
+                let place = |term| {
+                    *self.places.entry(term).or_insert_with(|| {
+                        self.postings.push(Vec::new());
+                        self.postings.len() - 1
+                    })
+                };
+                terms(word).into_iter().map(place).collect()
+            });
+            for &place in &*places {
+                length = length.saturating_add(weight);
+                match self.postings[place].last_mut() {
+                    Some((last, count)) if *last == row => *count = count.saturating_add(weight),
+                    _ => self.postings[place].push((row, weight)),
+                }
+            }
         }
-        if c.is_alphanumeric() {
-            term.push(unaccented(c));
-        }
+        length
     }
-}
 
-fn unaccented(c: char) -> char {
-    match c {
-        'à'..='å' | 'ā'..='ą' => 'a',
-        'ç' | 'ć'..='č' => 'c',
-        'ď'..='đ' => 'd',
-        'è'..='ë' | 'ē'..='ě' => 'e',
-        'ĝ'..='ģ' => 'g',
-        'ì'..='ï' | 'ĩ'..='ı' => 'i',
-        'ĺ'..='ł' => 'l',
-        'ñ' | 'ń'..='ň' => 'n',
-        'ò'..='ö' | 'ø' | 'ō'..='ő' => 'o',
-        'ŕ'..='ř' => 'r',
-        'ś'..='š' | 'ș' => 's',
-        'ţ'..='ť' | 'ț' => 't',
-        'ù'..='ü' | 'ũ'..='ų' => 'u',
-        'ý' | 'ÿ' => 'y',
-        'ź'..='ž' => 'z',
-        _ => c,
+    fn into_terms(mut self) -> impl Iterator<Item = (String, Postings)> {
+        let take =
+            move |(term, place): (_, usize)| (term, std::mem::take(&mut self.postings[place]));
+        self.places.into_iter().map(take)
     }
-}
-
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }

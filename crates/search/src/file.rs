@@ -7,15 +7,17 @@
 
 use bytemuck::{Pod, Zeroable, from_bytes, from_bytes_mut};
 use half::f16;
+use serde_bytes::Bytes;
 
 use crate::bm25::Bm25;
 use crate::hnsw::Graph;
 use crate::index::Dense;
-use crate::{Error, Index, Mode, Passage, Result, Vectors};
+use crate::{Error, Index, Mode, Passage, Result, Vectors, version_2};
 
 const MAGIC: &[u8; 8] = b"HOPINDEX";
-const VERSION: u32 = 2;
-const HEADER_BYTES: usize = size_of::<Header>();
+const VERSION: u32 = 3;
+/// It has other terms, which are made again, and another form of graph.
+const OLDEST_VERSION: u32 = 2;
 
 /// Every target that Hopscotch builds for is little-endian, so numbers are stored as they lie.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,27 +32,35 @@ struct Header {
 /// A passage's id, title, text and source.
 type StoredPassage<'a> = [&'a str; 4];
 /// The embedder's name, the vectors' width, their bytes and the graph's.
-type StoredDense<'a> = (&'a str, usize, &'a [u8], Option<&'a [u8]>);
+type StoredDense<'a> = (&'a str, usize, &'a Bytes, Option<&'a Bytes>);
 
 impl Index {
     /// The bytes that every index file starts with.
     pub const SIGNATURE: &[u8] = MAGIC;
+    /// So many bytes at its start have its length and checksum, and so tell it from another.
+    pub const HEADER_BYTES: usize = size_of::<Header>();
 
     /// The index as a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let failed = |error| Error::Invalid(format!("cannot encode the index: {error}"));
         let graph = self.dense.as_ref().and_then(|dense| dense.graph.as_ref());
-        let graph = graph.map(Graph::to_bytes).transpose().map_err(failed)?;
+        let graph = graph.map(|graph| postcard::to_allocvec(&(graph.to_stored(), graph.seed)));
+        let graph = graph.transpose().map_err(failed)?;
         let dense: Option<StoredDense> =
             self.dense.as_ref().map(|Dense { embedder, vectors, .. }| {
                 let halves = bytemuck::cast_slice(vectors.values());
-                (embedder.as_str(), vectors.width(), halves, graph.as_deref())
+                (
+                    embedder.as_str(),
+                    vectors.width(),
+                    Bytes::new(halves),
+                    graph.as_deref().map(Bytes::new),
+                )
             });
         let passages: Vec<StoredPassage> =
             self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
         let body = (passages, &self.bm25, self.mode, dense);
-        let mut file = postcard::to_extend(&body, vec![0; HEADER_BYTES]).map_err(failed)?;
-        let (header, body) = file.split_at_mut(HEADER_BYTES);
+        let mut file = postcard::to_extend(&body, vec![0; Self::HEADER_BYTES]).map_err(failed)?;
+        let (header, body) = file.split_at_mut(Self::HEADER_BYTES);
         let (length, checksum) = (body.len() as u64, crc32fast::hash(body));
         *from_bytes_mut(header) = Header { magic: *MAGIC, version: VERSION, length, checksum };
         Ok(file)
@@ -63,12 +73,13 @@ impl Index {
         if !bytes.starts_with(MAGIC) {
             return Err(refuse("this is not a Hopscotch index"));
         }
-        let (header, body) =
-            bytes.split_at_checked(HEADER_BYTES).ok_or_else(|| refuse("the index is truncated"))?;
+        let (header, body) = bytes
+            .split_at_checked(Self::HEADER_BYTES)
+            .ok_or_else(|| refuse("the index is truncated"))?;
         let Header { version, length, checksum, .. } = *from_bytes(header);
-        if version != VERSION {
+        if !(OLDEST_VERSION..=VERSION).contains(&version) {
             return Err(refuse(&format!(
-                "the index has version {version} and this Hopscotch reads version {VERSION}"
+                "the index has version {version} and this Hopscotch reads {OLDEST_VERSION} to {VERSION}"
             )));
         }
         if let short @ 1.. = length.saturating_sub(body.len() as u64) {
@@ -77,7 +88,7 @@ impl Index {
         if body.len() as u64 != length || crc32fast::hash(body) != checksum {
             return Err(refuse("the index is damaged (its checksum is wrong)"));
         }
-        decode(body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
+        decode(version, body).ok_or_else(|| refuse("the index is damaged (its parts do not agree)"))
     }
 
     /// Reads an index file.
@@ -99,7 +110,7 @@ impl Index {
 }
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.
-fn decode(body: &[u8]) -> Option<Index> {
+fn decode(version: u32, body: &[u8]) -> Option<Index> {
     let (passages, bm25, mode, dense): (Vec<StoredPassage>, Bm25, Mode, Option<StoredDense>) =
         postcard::from_bytes(body).ok()?;
     let passage = |[id, title, text, source]: StoredPassage| {
@@ -108,24 +119,34 @@ fn decode(body: &[u8]) -> Option<Index> {
     let passages: Vec<Passage> = passages.into_iter().map(passage).collect();
     let rows = passages.len();
     let dense = match dense {
-        Some(stored) if rows > 0 => Some(decode_dense(stored, rows)?),
+        Some(stored) if rows > 0 => Some(decode_dense(version, stored, rows)?),
         _ => None,
     };
-    let index = Index { passages, bm25, mode, dense };
+    let bm25 = if version == VERSION { bm25 } else { Bm25::new(&passages) };
+    let index = Index::of_parts(passages, bm25, mode, dense);
     (rows > 0 && index.bm25.covers(rows) && index.check_mode(mode).is_ok()).then_some(index)
 }
 
-fn decode_dense((embedder, width, bytes, graph): StoredDense, rows: usize) -> Option<Dense> {
-    let values: Vec<f16> =
-        bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair)).collect();
-    if Some(values.len()) != rows.checked_mul(width)
-        || !values.iter().all(|value| value.is_finite())
-    {
+fn decode_dense(
+    version: u32,
+    (embedder, width, bytes, graph): StoredDense,
+    rows: usize,
+) -> Option<Dense> {
+    let values: Vec<f16> = bytemuck::pod_collect_to_vec(bytes);
+    // Not `all`, which stops early and so takes one value at a time.
+    let are_finite = values.iter().fold(true, |so_far, value| so_far & value.is_finite());
+    if Some(bytes.len()) != rows.checked_mul(width)?.checked_mul(2) || !are_finite {
         return None;
     }
     let vectors = Vectors::from_values(width, values).ok()?;
     let graph = match graph {
-        Some(bytes) => Some(Graph::from_bytes(bytes, &vectors)?),
+        Some(bytes) => {
+            let (layers, seed) = match version {
+                VERSION => postcard::from_bytes(bytes).ok()?,
+                _ => version_2::graph(bytes)?,
+            };
+            Some(Graph::from_stored(&layers, rows, seed)?)
+        }
         None => None,
     };
     Some(Dense { embedder: embedder.to_owned(), vectors, graph })

@@ -1,11 +1,13 @@
 //! The index: passages, and the structures that search them.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 use crate::bm25::Bm25;
+use crate::copies::Copies;
 use crate::error::ensure;
 use crate::hnsw::Graph;
 use crate::{Error, Hit, Passage, Result, Vectors};
@@ -56,6 +58,8 @@ pub struct Index {
     pub(crate) bm25: Bm25,
     pub(crate) mode: Mode,
     pub(crate) dense: Option<Dense>,
+    /// Found by the first search.
+    copies: OnceLock<Copies>,
 }
 
 pub(crate) struct Dense {
@@ -67,17 +71,18 @@ pub(crate) struct Dense {
 impl Index {
     /// Indexes passages for BM25. There must be some, and their ids must differ.
     pub fn new(passages: Vec<Passage>) -> Result<Self> {
-        let count = passages.len();
-        ensure!(count > 0, "there are no passages to index; give files that hold some text");
-        ensure!(
-            count < u32::MAX as usize,
-            "an index holds at most 4 billion passages; split the corpus"
-        );
-        let mut ids = HashSet::new();
-        for Passage { id, .. } in &passages {
-            ensure!(ids.insert(id), "two passages have the id {id:?}; give each its own");
-        }
-        Ok(Self { bm25: Bm25::new(&passages), passages, mode: Mode::Bm25, dense: None })
+        check_ids(&passages)?;
+        let bm25 = Bm25::new(&passages);
+        Ok(Self::of_parts(passages, bm25, Mode::Bm25, None))
+    }
+
+    pub(crate) fn of_parts(
+        passages: Vec<Passage>,
+        bm25: Bm25,
+        mode: Mode,
+        dense: Option<Dense>,
+    ) -> Self {
+        Self { passages, bm25, mode, dense, copies: OnceLock::new() }
     }
 
     /// Adds a vector for each passage, made by the model named `embedder`, and makes the mode hybrid.
@@ -94,8 +99,7 @@ impl Index {
     /// Links the vectors into an HNSW graph, for [`Index::approximate`].
     pub fn with_hnsw(mut self, seed: u64) -> Result<Self> {
         let dense = self.dense.as_mut().ok_or_else(|| no_vectors("HNSW"))?;
-        let failed = |error| Error::Invalid(format!("cannot encode the HNSW graph: {error}"));
-        dense.graph = Some(Graph::build(&dense.vectors, seed).map_err(failed)?);
+        dense.graph = Some(Graph::build(&dense.vectors, seed));
         Ok(self)
     }
 
@@ -161,6 +165,28 @@ impl Index {
         );
         Ok(graph.search(vectors, query, k))
     }
+
+    /// How deep a ranking must go to hold `k` texts, since several files may have the same.
+    pub fn depth_for(&self, k: usize) -> usize {
+        self.copies().depth_for(k)
+    }
+
+    /// Leaves a text that several files have once in each ranking, and as the same row in all.
+    pub fn merge_copies(&self, rankings: &mut [Vec<Hit>]) {
+        self.copies().merge(rankings);
+    }
+
+    /// A hit's passage, with its score and the other places that have its text.
+    pub fn passage(&self, hit: Hit) -> Option<Passage> {
+        let mut passage = self.passages.get(hit.row as usize)?.clone().with_score(hit.score);
+        let source = |row: u32| self.passages[row as usize].source.clone();
+        passage.also_in = self.copies().of(hit.row).map(source).collect();
+        Some(passage)
+    }
+
+    fn copies(&self) -> &Copies {
+        self.copies.get_or_init(|| Copies::new(&self.passages))
+    }
 }
 
 impl fmt::Debug for Index {
@@ -172,6 +198,20 @@ impl fmt::Debug for Index {
             .field("hnsw", &self.has_hnsw())
             .finish()
     }
+}
+
+pub(crate) fn check_ids(passages: &[Passage]) -> Result<()> {
+    let count = passages.len();
+    ensure!(count > 0, "there are no passages to index; give files that hold some text");
+    ensure!(
+        count < u32::MAX as usize,
+        "an index holds at most 4 billion passages; split the corpus"
+    );
+    let mut ids = HashSet::with_capacity(count);
+    for Passage { id, .. } in passages {
+        ensure!(ids.insert(id), "two passages have the id {id:?}; give each its own");
+    }
+    Ok(())
 }
 
 fn no_vectors(search: impl fmt::Display) -> Error {

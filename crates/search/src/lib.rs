@@ -19,17 +19,21 @@
 #![warn(missing_docs)]
 
 mod bm25;
+mod copies;
 mod error;
 mod file;
 mod hnsw;
 mod index;
 mod npy;
-mod quantised;
 mod rank;
+mod revise;
+mod terms;
 mod vectors;
+mod version_2;
 
 pub use error::{Error, Result};
 pub use hopscotch_data::Passage;
 pub use index::{Index, Mode};
 pub use rank::{Hit, fuse};
+pub use revise::Remains;
 pub use vectors::Vectors;

@@ -42,6 +42,14 @@ impl Vectors {
         Ok(())
     }
 
+    /// Appends a row of `other`, which must be as wide.
+    pub fn push_from(&mut self, other: &Self, row: u32) -> Result<()> {
+        let (given, width) = (other.width, self.width);
+        ensure!(given == width, "vector {row} is {given} wide, not {width}");
+        Arc::make_mut(&mut self.values).extend_from_slice(other.row(row));
+        Ok(())
+    }
+
     /// The length of each vector.
     pub fn width(&self) -> usize {
         self.width
@@ -57,7 +65,8 @@ impl Vectors {
         &self.values
     }
 
-    pub(crate) fn row(&self, row: u32) -> &[f16] {
+    /// One of the rows.
+    pub fn row(&self, row: u32) -> &[f16] {
         &self.values[row as usize * self.width..][..self.width]
     }
 }

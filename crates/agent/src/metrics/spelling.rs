@@ -2,6 +2,8 @@
 //!
 //! The papers' normalising deletes all punctuation, which makes C# of C++, and 12 of 1/2.
 
+use hopscotch_data::{is_hangul, is_unspaced};
+
 use super::numbers::{CURRENCIES, currency};
 
 /// These part words, and mean nothing.
@@ -59,7 +61,7 @@ fn words(text: &str, joint: &str) -> Vec<String> {
             '*' if ends_word && text.matches('*').nth(1).is_none() => spaced.push(c),
             '+' | '#' if begins_number && before.is_whitespace() => {}
             _ if PUNCTUATION.contains(c) => spaced += if is_in_number { " " } else { joint },
-            _ if SYMBOLS.contains(c) || is_written_without_spaces(c) => {
+            _ if SYMBOLS.contains(c) || is_unspaced(c) || is_hangul(c) => {
                 spaced.extend([' ', c, ' '])
             }
             _ => spaced.push(c),
@@ -73,9 +75,4 @@ fn words(text: &str, joint: &str) -> Vec<String> {
         words.len() > 1 && (matches!(words[at], "the" | "an") || (at == 0 && opens_with_a))
     };
     (0..words.len()).filter(|&at| !is_article(at)).map(|at| words[at].to_owned()).collect()
-}
-
-/// Thai to Khmer, and Chinese, Japanese and Korean, whose endings join their words.
-fn is_written_without_spaces(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{d7af}')
 }

@@ -114,6 +114,25 @@ impl Pack {
         BUILT_IN.iter().map(|(name, _)| *name)
     }
 
+    /// The same, except that each search reads `count` passages, as far as the context allows.
+    pub fn with_passages(&self, count: usize) -> Result<Self> {
+        let refuse = |problem| Error::Pack { name: self.file.name.clone(), problem };
+        let mut file: toml::Table =
+            self.toml.parse().map_err(|error| refuse(format!("{error}")))?;
+        let budgets =
+            file.iter_mut().filter_map(|(_, method)| method.get_mut("passages")?.as_table_mut());
+        for budget in budgets {
+            let count = i64::try_from(count).unwrap_or(i64::MAX);
+            budget.insert("count".into(), count.into());
+            budget.retain(|key, value| match key {
+                "focus" | "tokens" => false,
+                "candidates" => value.as_integer() > Some(count),
+                _ => true,
+            });
+        }
+        Self::parse(self.name(), &file.to_string())
+    }
+
     /// The name that it gives itself.
     pub fn name(&self) -> &str {
         &self.file.name

@@ -3,6 +3,7 @@
 mod layouts;
 mod public_sets;
 mod sheets;
+mod splitting;
 mod tables;
 mod text;
 

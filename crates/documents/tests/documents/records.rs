@@ -105,7 +105,7 @@ fn a_table_without_a_text_column_labels_each_cell() {
 
 #[test]
 fn a_bad_row_is_named() {
-    for (row, complaint) in [("b,\"open", "not closed"), ("a,again", "taken by t.csv, line 2")] {
+    for (row, complaint) in [("b,\"open", "not closed"), ("b,two,three", "3 cells")] {
         assert_refused("t.csv", format!("id,text\na,one\n{row}\n"), "t.csv, line 3: ", complaint);
     }
 }

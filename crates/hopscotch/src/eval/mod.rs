@@ -142,7 +142,8 @@ pub async fn run(args: &Args) -> Result<Results> {
         }
         Subject::Index => {
             let k = args.k.unwrap_or(DEFAULT_K);
-            let plan = RetrievalPlan::new(&args.session.retrieval)?;
+            let plan =
+                RetrievalPlan::open(&args.session.retrieval, &args.session.model.device).await?;
             plan.check_depth(k)?;
             let retriever = plan.load(&args.session.model.device, None).await?;
             ledger.begin(settings::of_index(&*retriever))?;

@@ -18,10 +18,9 @@ use crate::input::fingerprint;
 pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
     let (model, sampling) = (&args.session.model, &args.session.sampling);
     let files: BTreeSet<&str> = questions.iter().map(|item| item.file.as_str()).collect();
-    let index = args.session.retrieval.index.as_deref();
-    let index = index.filter(|path| args.subject().searches() && path.is_file());
+    let index = args.subject().searches().then(|| args.session.retrieval.fingerprint());
     let mut settings = object(json!({
-        "method": args.subject().name(), "files": files, "index_hash": fingerprint(index)?,
+        "method": args.subject().name(), "files": files, "index_hash": index.transpose()?.flatten(),
     }));
     settings.extend(object(match args.subject() {
         Subject::Index => json!({ "k": args.k.unwrap_or(DEFAULT_K) }),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use hopscotch_runtime::Embedder;
 use hopscotch_search::{Index, Passage, Vectors};
 
-use super::journal::{Journal, Key, key};
+use super::journal::{Journal, key};
 use crate::report::{Unit, note, progress};
 
 /// Passages embedded between two writes to the journal.
@@ -16,36 +16,35 @@ const PROBES: usize = 5;
 /// One model's vectors agree this well at 8 bits and at full precision, but not at 4 bits.
 const SAME_MODEL_COSINE: f32 = 0.998;
 
-type Known = HashMap<Key, Vec<f32>>;
-
 /// The vectors, and how many of them had to be made.
 pub async fn embed(
     passages: &[Passage],
     embedder: &Embedder,
-    old: Option<Index>,
+    old: Option<&Index>,
     journal: &mut Journal,
 ) -> Result<(Vectors, usize)> {
-    let keyed: Vec<(Key, &Passage)> =
-        passages.iter().map(|passage| (key(passage), passage)).collect();
-    let mut known = old.as_ref().and_then(stored).unwrap_or_default();
-    drop(old);
-    if !is_from(embedder, &known, &keyed).await? {
-        known.clear();
+    let mut stored = stored(passages, old);
+    let probed: Vec<_> =
+        passages.iter().zip(&stored).filter_map(|(a, b)| Some((a, (*b)?))).collect();
+    if !is_from(embedder, &probed, |&(vectors, at)| row(vectors, at as usize)).await? {
+        stored.fill(None);
     }
-    let resumed = journal.resume(embedder.width())?;
-    if is_from(embedder, &resumed, &keyed).await? {
-        known.extend(resumed);
-    } else {
+    let unstored = passages.iter().zip(&stored).filter(|(_, stored)| stored.is_none());
+    let keyed: Vec<_> = unstored.map(|(passage, _)| (key(passage), passage)).collect();
+    let mut known = journal.resume(embedder.width())?;
+    let probed: Vec<_> =
+        keyed.iter().filter_map(|(key, it)| Some((*it, known.get(key)?))).collect();
+    if !is_from(embedder, &probed, |vector| vector.to_vec()).await? {
+        known.clear();
         journal.restart(embedder.width())?;
     }
 
-    let reused = keyed.iter().filter(|(key, _)| known.contains_key(key)).count();
-    if reused > 0 {
+    let mut missing: Vec<_> = keyed.iter().filter(|(key, _)| !known.contains_key(key)).collect();
+    if let reused @ 1.. = passages.len() - missing.len() {
         note(format_args!("{reused} of {} passages are embedded already", passages.len()));
     }
     let mut taken = HashSet::new();
-    let missing: Vec<_> =
-        keyed.iter().filter(|(key, _)| !known.contains_key(key) && taken.insert(key)).collect();
+    missing.retain(|(key, _)| taken.insert(key));
     let mut progress = progress("Embedding passages", Unit::Items);
     for (batch, done) in missing.chunks(BATCH).zip((0..).step_by(BATCH)) {
         progress(done, missing.len() as u64);
@@ -56,26 +55,38 @@ pub async fn embed(
         }
     }
     let mut vectors = Vectors::new(embedder.width())?;
-    keyed.iter().try_for_each(|(key, _)| vectors.push(&known[key]))?;
+    for (passage, stored) in passages.iter().zip(stored) {
+        match stored {
+            Some((old, at)) => vectors.push_from(old, at)?,
+            None => vectors.push(&known[&key(passage)])?,
+        }
+    }
     Ok((vectors, missing.len()))
 }
 
-fn stored(index: &Index) -> Option<Known> {
-    let vectors = index.vectors()?;
-    Some(index.passages().iter().enumerate().map(|(at, it)| (key(it), row(vectors, at))).collect())
+/// For each passage, where the `old` index has the vector of its title and text.
+fn stored<'a>(passages: &[Passage], old: Option<&'a Index>) -> Vec<Option<(&'a Vectors, u32)>> {
+    let Some((old, vectors)) = old.and_then(|old| Some((old, old.vectors()?))) else {
+        return vec![None; passages.len()];
+    };
+    let rows: HashMap<_, _> =
+        old.passages().iter().map(|it| (&it.title, &it.text)).zip(0..).collect();
+    passages.iter().map(|it| Some((vectors, *rows.get(&(&it.title, &it.text))?))).collect()
 }
 
 pub fn row(vectors: &Vectors, place: usize) -> Vec<f32> {
-    let values = &vectors.values()[place * vectors.width()..][..vectors.width()];
-    values.iter().map(|value| value.to_f32()).collect()
+    vectors.row(place as u32).iter().map(|value| value.to_f32()).collect()
 }
 
-/// A name cannot tell this: the files behind it change, and one model has several names.
-async fn is_from(embedder: &Embedder, known: &Known, keyed: &[(Key, &Passage)]) -> Result<bool> {
-    let shared: Vec<_> =
-        keyed.iter().filter_map(|(key, passage)| Some((*passage, known.get(key)?))).collect();
-    let probe = |place: usize| (shared[place].0, shared[place].1.clone());
-    let least = least_agreement(embedder, shared.len(), probe).await?;
+/// Whether `embedder` made these passages' vectors. A name cannot tell this: the files behind it
+/// change, and one model has several names.
+async fn is_from<T>(
+    embedder: &Embedder,
+    stored: &[(&Passage, T)],
+    vector: impl Fn(&T) -> Vec<f32>,
+) -> Result<bool> {
+    let probe = |place: usize| (stored[place].0, vector(&stored[place].1));
+    let least = least_agreement(embedder, stored.len(), probe).await?;
     Ok(least.is_some_and(|(_, cosine)| cosine >= SAME_MODEL_COSINE))
 }
 

@@ -1,31 +1,34 @@
 //! `index`: files to one index file.
 
 mod embed;
+mod folder;
 mod journal;
 mod npy;
+mod sources;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_documents::{Files, Format};
+use hopscotch_documents::{Corpus, Files, Format};
 use hopscotch_model::{Dtype, Preset};
 use hopscotch_runtime::BuildOptions;
-use hopscotch_search::{Index, Mode, Passage};
+use hopscotch_search::{Index, Mode};
 
+pub(crate) use self::folder::of_folder;
 use self::journal::Journal;
+pub(crate) use self::sources::Sources;
 use crate::input::first_bytes;
 use crate::models::ModelSpec;
 use crate::options::{DeviceArgs, quant};
 use crate::output::Output;
-use crate::report::{Unit, note, progress};
+use crate::report::note;
 use crate::retrieval::{build, load_embedder};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files (.txt, .md, .html, .pdf, .csv, .tsv, .jsonl, .json) and folders of them
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required = true, help = format!("Files ({}) and folders of them", Format::NAMES))]
     pub paths: Vec<PathBuf>,
-    /// The index file to write; if it exists, its settings are kept, and only what changed is embedded again
+    /// The index file to write; if it exists, its settings are kept, and only what changed is read, embedded and linked again
     #[arg(long, value_name = "INDEX")]
     pub out: PathBuf,
     /// How the index ranks passages by default; bm25 stores no vectors and needs no model
@@ -118,8 +121,11 @@ pub async fn index(path: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Result<
 
 /// What [`index`] would index.
 #[cfg(feature = "train")]
-pub(crate) fn passages_of(documents: &Path) -> Result<Vec<Passage>> {
-    Ok(read(&Files::find(&[documents.to_owned()])?, None)?.0)
+pub(crate) fn passages_of(documents: &Path) -> Result<Vec<hopscotch_search::Passage>> {
+    let files = Files::find(&[documents])?;
+    let (corpus, _) = Sources::read(&files, None)?;
+    report_losses(&files, &corpus, None);
+    Ok(corpus.into_passages())
 }
 
 pub async fn run(args: &Args) -> Result<Built> {
@@ -127,12 +133,14 @@ pub async fn run(args: &Args) -> Result<Built> {
     let old = Index::open(&args.out).ok();
     let mut options = args.options(old.as_ref())?;
     let spec = options.mode.needs_vectors().then(|| args.embedder(old.as_ref())).transpose()?;
-    let old = old.filter(|_| spec.is_some() && args.vectors.is_none());
     let files = Files::find(&args.paths)?;
     let output = Output::check(&args.out)?;
-    files.paths().chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;
+    let paths = files.iter().map(|file| file.path.as_path());
+    paths.chain(args.vectors.as_deref()).try_for_each(|input| output.keep(input))?;
     check_replaceable(&args.out)?;
-    let (passages, warnings) = read(&files, args.vectors.as_deref())?;
+    let (corpus, sources) = Sources::read(&files, old.as_ref().zip(Sources::of(&args.out)))?;
+    let warnings = report_losses(&files, &corpus, args.vectors.as_deref());
+    let passages = corpus.into_passages();
     ensure!(!passages.is_empty(), "{} has no text to index", args.paths[0].display());
 
     let (mut journal, mut embedded) = (None, 0);
@@ -145,15 +153,19 @@ pub async fn run(args: &Args) -> Result<Built> {
             Some(given) => (given.check(&passages, &embedder).await?, 0),
             None => {
                 let journal = journal.insert(Journal::open(&args.out)?);
-                embed::embed(&passages, &embedder, old, journal).await?
+                embed::embed(&passages, &embedder, old.as_ref(), journal).await?
             }
         };
         options.vectors = Some((spec.to_string(), vectors));
     }
+    options.old = old;
     let index = build(passages, None, options).await?;
     output.write_bytes(&index.to_bytes()?)?;
     if let Some(journal) = journal {
         journal.finish();
+    }
+    if let Err(error) = sources.keep(&args.out) {
+        note(format_args!("Searches cannot tell when this index is out of date ({error:#})."));
     }
     Ok(Built { index, embedded, warnings })
 }
@@ -168,10 +180,8 @@ fn check_replaceable(out: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The passages, and what the user has been told was left out.
-fn read(files: &Files, vectors: Option<&Path>) -> Result<(Vec<Passage>, Vec<String>)> {
-    let mut progress = progress("Reading files", Unit::Items);
-    let corpus = files.read(move |done, total| progress(done as u64, total as u64))?;
+/// Tells the user what was left out, and gives the same.
+fn report_losses(files: &Files, corpus: &Corpus, vectors: Option<&Path>) -> Vec<String> {
     let mut warnings = corpus.warnings().to_vec();
     // The vectors often lie beside their passages, and are not skipped.
     let vectors = vectors.and_then(|path| path.canonicalize().ok());
@@ -183,5 +193,5 @@ fn read(files: &Files, vectors: Option<&Path>) -> Result<(Vec<Passage>, Vec<Stri
         warnings.push(format!("Skipped {}{others}: not {}", first.display(), Format::NAMES));
     }
     warnings.iter().for_each(note);
-    Ok((corpus.into_passages(), warnings))
+    warnings
 }

@@ -95,7 +95,7 @@ pub async fn run(args: &Args) -> Result<Results> {
     let settings = check(args)?;
     let mut questions = read(args)?;
     let held_out = args.hold_out.then(|| hold_out::take(&mut questions)).transpose()?;
-    let retrieval = RetrievalPlan::new(&args.retrieval)?;
+    let retrieval = RetrievalPlan::open(&args.retrieval, &args.device).await?;
     let output = Output::check(&args.out)?;
     args.files.iter().chain(&args.retrieval.index).try_for_each(|input| output.keep(input))?;
     let mut journal = Journal::open(&args.out)?;

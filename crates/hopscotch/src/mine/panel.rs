@@ -89,7 +89,7 @@ impl<'a> Panel<'a> {
     pub fn identity(&self) -> Result<Value> {
         let Args { models, judges, sampling, seed, retrieval, .. } = self.args;
         let weights = models.iter().chain(judges).map(|name| fingerprint(Some(Path::new(name))));
-        let index = fingerprint(retrieval.index.as_deref().filter(|path| path.is_file()))?;
+        let index = retrieval.fingerprint()?;
         let mut identity = self.credit();
         identity["weights"] = json!(weights.collect::<Result<Vec<_>>>()?);
         identity["prompts"] = models.iter().map(|name| self.pack(name).id()).collect();

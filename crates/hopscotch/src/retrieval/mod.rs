@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_agent::Retriever;
+use hopscotch_documents::{File, Files};
 use hopscotch_engine::{Device, Encoder};
 use hopscotch_model::{Config, Dtype, Preset};
 use hopscotch_runtime::wikipedia::{Site, Wikipedia};
@@ -19,6 +20,8 @@ use hopscotch_runtime::{
 use hopscotch_search::{Index, Mode, Passage};
 
 use crate::cache;
+use crate::index::{self, Sources};
+use crate::input::fingerprint;
 use crate::models::{self, ModelSpec};
 use crate::options::DeviceArgs;
 use crate::output::Output;
@@ -34,7 +37,7 @@ const SAMPLE: &str = "sample";
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct RetrievalArgs {
-    /// A file from `hopscotch index`, sample, a /retrieve server's URL, or live
+    /// A folder of documents, a file from `hopscotch index`, sample, a /retrieve server's URL, or live
     /// wikipedia[:LANGUAGE or :API_URL]
     /// [default: the sample corpus]
     #[arg(long)]
@@ -48,6 +51,25 @@ impl RetrievalArgs {
     /// The wiki that `--index` names, if it names one.
     pub(crate) fn wiki(&self) -> Result<Option<Site>> {
         Ok(self.name().and_then(Site::parse).transpose()?)
+    }
+
+    /// Tells its index from one made again under the same name. `None` if that is not on this machine.
+    pub(crate) fn fingerprint(&self) -> Result<Option<String>> {
+        let Some(folder) = self.folder() else {
+            return fingerprint(self.index.as_deref().filter(|path| path.is_file()));
+        };
+        let files = Files::find(&[folder])?;
+        // One that cannot be read is not indexed either.
+        let digest = |file: &File| fingerprint(Some(&file.path)).unwrap_or_default();
+        let digests = files.iter().flat_map(|file| [Some(file.name.clone()), digest(file)]);
+        Ok(Some(cache::key(digests.flatten())))
+    }
+
+    /// The folder that `--index` names. One called `sample` or `wikipedia` needs a `./` before it.
+    fn folder(&self) -> Option<&Path> {
+        let is_reserved =
+            self.name().is_some_and(|name| name == SAMPLE || Site::parse(name).is_some());
+        self.index.as_deref().filter(|path| path.is_dir() && !is_reserved)
     }
 
     /// `--index` as a name such as `sample` or `wikipedia`. A file of that name comes first.
@@ -65,12 +87,12 @@ pub async fn search(
     quant: Option<Dtype>,
 ) -> Result<Vec<Passage>> {
     ensure!(!query.trim().is_empty(), Error::EmptyQuery);
-    let plan = RetrievalPlan::new(index)?;
+    let plan = RetrievalPlan::open(index, device).await?;
     plan.check_depth(k)?;
     Ok(plan.load(device, quant).await?.retrieve(query, k).await?)
 }
 
-/// An index that has been read and checked, before any download.
+/// An index that has been read and checked, before any language model is downloaded.
 pub struct RetrievalPlan {
     source: Source,
     name: String,
@@ -86,7 +108,13 @@ enum Source {
 }
 
 impl RetrievalPlan {
-    pub fn new(args: &RetrievalArgs) -> Result<Self> {
+    /// `device` is opened only if a folder has new text to embed.
+    pub async fn open(args: &RetrievalArgs, device: &DeviceArgs) -> Result<Self> {
+        if let Some(folder) = args.folder() {
+            let index =
+                index::of_folder(folder, args.retriever.unwrap_or_default(), device).await?;
+            return Self::of_index(index, folder.display().to_string(), args.retriever);
+        }
         if let Some(site) = args.wiki()? {
             let (name, mode) = (site.name().to_owned(), args.retriever.unwrap_or(Mode::Bm25));
             ensure!(!mode.needs_vectors(), "{name} is searched by words; leave --retriever out");
@@ -111,7 +139,9 @@ impl RetrievalPlan {
             path.exists() || !has_port,
             "there is no file {name}; for a server, begin with http://"
         );
-        Self::of_index(Index::open(path)?, name, args.retriever)
+        let index = Index::open(path)?;
+        Sources::note_age(path);
+        Self::of_index(index, name, args.retriever)
     }
 
     pub fn of_index(index: Index, name: String, mode: Option<Mode>) -> Result<Self> {

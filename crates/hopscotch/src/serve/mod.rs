@@ -88,8 +88,8 @@ pub async fn run(args: &Args, on_ready: impl Fn(String) -> Result<()>) -> Result
 
 async fn load_retriever(args: &Args) -> Result<Option<Rc<dyn Retriever>>> {
     let Some(index) = args.index.clone() else { return Ok(None) };
-    let plan =
-        RetrievalPlan::new(&RetrievalArgs { index: Some(index), retriever: args.retriever })?;
+    let named = RetrievalArgs { index: Some(index), retriever: args.retriever };
+    let plan = RetrievalPlan::open(&named, &args.device).await?;
     ensure!(!plan.is_remote(), "give --index a file from `hopscotch index`, or sample");
     plan.load(&args.device, None).await.map(Some)
 }

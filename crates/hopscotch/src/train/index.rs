@@ -26,10 +26,13 @@ pub async fn plan(
         RetrievalArgs { index: recipe.index.clone().map(Into::into), retriever: recipe.retriever };
     if recipe.searches_server() {
         let passages = recipe.corpus.as_deref().map(index::passages_of).transpose()?;
-        return Ok(Some((RetrievalPlan::new(&given)?, passages.unwrap_or_default())));
+        return Ok(Some((
+            RetrievalPlan::open(&given, &args.device).await?,
+            passages.unwrap_or_default(),
+        )));
     }
     let plan = match (&recipe.corpus, args.out.as_ref().filter(|_| !args.dry_run)) {
-        (None, _) => RetrievalPlan::new(&given)?,
+        (None, _) => RetrievalPlan::open(&given, &args.device).await?,
         (Some(documents), None) => {
             if args.out.as_deref().and_then(|out| stored(out, CORPUS_INDEX)).is_none() {
                 Files::find(std::slice::from_ref(documents))?;

@@ -87,6 +87,10 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     recipe.data = recipe.data.as_deref().map(whole).transpose()?;
     // A run that has its index needs the documents no more.
     recipe.corpus = recipe.corpus.as_deref().map(std::path::absolute).transpose()?;
+    ensure!(
+        !recipe.index.as_ref().is_some_and(|it| it != "sample" && Path::new(it).is_dir()),
+        "a run's documents must not change under it; give a folder as --set corpus=FOLDER, which it indexes once"
+    );
     let stages: Vec<String> = recipe.stages.iter().map(|stage| stage.name.clone()).collect();
     recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
     for stage in &mut recipe.stages {

@@ -24,6 +24,17 @@ fn ask(sandbox: &Sandbox, args: &[&str]) -> Ran {
 }
 
 #[test]
+fn k_sets_how_many_passages_a_search_reads() {
+    let sandbox = scene();
+    for (method, k) in [("rag", 1), ("decompose", 2)] {
+        let flags = ["Who is Ada Stone?", "--method", method, "-k", &k.to_string(), "--json"];
+        let report = ask(&sandbox, &flags).json();
+        assert_eq!(report["steps"][0]["passages"].as_array().unwrap().len(), k);
+    }
+    ask(&sandbox, &[QUESTION, "--method", "closed-book", "-k", "2"]).fails_with(&["leave -k out"]);
+}
+
+#[test]
 fn each_method_reports_its_steps_and_what_made_them() {
     let sandbox = scene();
     for (method, hops) in [

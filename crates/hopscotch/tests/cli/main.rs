@@ -9,6 +9,7 @@ mod downloads;
 mod eval;
 mod export;
 mod fleets;
+mod folders;
 mod harness;
 #[cfg(unix)]
 mod index_privacy;

@@ -1,12 +1,12 @@
 use hopscotch_search::{Hit, Index, Mode, Passage, Vectors, fuse};
 
-const WIDTH: usize = 20;
+pub const WIDTH: usize = 20;
 
-fn rows(hits: &[Hit]) -> Vec<u32> {
+pub fn rows(hits: &[Hit]) -> Vec<u32> {
     hits.iter().map(|hit| hit.row).collect()
 }
 
-fn random_vector(rng: &mut fastrand::Rng) -> Vec<f32> {
+pub fn random_vector(rng: &mut fastrand::Rng) -> Vec<f32> {
     (0..WIDTH).map(|_| rng.f32() - 0.5).collect()
 }
 
@@ -24,7 +24,7 @@ fn link(all: &[Vec<f32>], passage: fn(usize) -> Passage) -> Index {
 }
 
 /// The `k` rows with the highest inner product, by brute force.
-fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
+pub fn exact(vectors: &Vectors, query: &[f32], k: usize) -> Vec<u32> {
     let dot = |row: &[half::f16]| row.iter().zip(query).map(|(a, b)| a.to_f32() * b).sum::<f32>();
     let mut scored: Vec<(f32, u32)> =
         vectors.values().chunks(vectors.width()).map(dot).zip(0..).collect();
@@ -37,7 +37,7 @@ fn an_index_file_of_version_1_is_refused_by_its_version() {
     let mut file = linked_index(40).to_bytes().unwrap();
     file[8] = 1;
     let error = Index::from_bytes("old.index", &file).err().unwrap().to_string();
-    let parts = ["old.index", "has version 1", "reads version 2", "`hopscotch index`"];
+    let parts = ["old.index", "has version 1", "reads 2 to 3", "`hopscotch index`"];
     assert!(parts.iter().all(|part| error.contains(part)), "{error}");
 }
 
@@ -49,44 +49,10 @@ fn an_index_file_of_version_2_still_opens_and_searches() {
         stored.passages()[7],
         Passage::new("7", "Title", "w0 w7").with_source("a.pdf, page 7")
     );
+    assert_eq!(stored.bm25("titles w3", 9), linked_index(300).bm25("titles w3", 9));
     let query = random_vector(&mut fastrand::Rng::with_seed(9));
     let found = stored.approximate(&query, 5).unwrap();
     assert_eq!(rows(&found), exact(linked_index(300).vectors().unwrap(), &query, 5));
-}
-
-#[test]
-fn bm25_follows_its_formula_and_counts_titles_three_times() {
-    let passages = [("Shark", "a fish"), ("", "the shark film"), ("", "a ship")];
-    let index =
-        Index::new(passages.map(|(title, text)| Passage::new(text, title, text)).into()).unwrap();
-    let hits = index.bm25("SHARK!", 5);
-    assert_eq!(rows(&hits), [0, 1]);
-    let score = |count: f32, length: f32| {
-        1.6_f32.ln() * count * 1.9 / (count + 0.9 * (0.6 + 0.4 * length * 0.3))
-    };
-    assert!(
-        (hits[0].score - score(3.0, 5.0)).abs() < 1e-5
-            && (hits[1].score - score(1.0, 3.0)).abs() < 1e-5
-    );
-    assert_eq!((index.bm25("shark", 0), index.bm25("? whale", 5)), (vec![], vec![]));
-}
-
-#[test]
-fn bm25_ignores_accents_and_finds_words_in_unspaced_text() {
-    let texts = ["Antonín Dvořák", "東京は首都です", "Zu\u{308}rich"];
-    let index = Index::new(texts.map(|text| Passage::new(text, "", text)).into()).unwrap();
-    assert_eq!(
-        ["dvorak", "首都", "Zürich"].map(|query| rows(&index.bm25(query, 3))),
-        [[0], [1], [2]]
-    );
-}
-
-#[test]
-fn a_questions_grammar_counts_for_little_but_can_be_found() {
-    let texts = ["The Who", "Jaws, a film", "Jaws, a long novel"];
-    let index = Index::new(texts.map(|text| Passage::new(text, "", text)).into()).unwrap();
-    assert_eq!(rows(&index.bm25("Who made Jaws?", 3)), [1, 2, 0]);
-    assert_eq!(rows(&index.bm25("the who", 3)), [0]);
 }
 
 #[test]

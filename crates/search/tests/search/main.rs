@@ -6,3 +6,5 @@
 mod index;
 mod npy;
 mod recall;
+mod revising;
+mod words;

@@ -10,7 +10,7 @@ fn data(path: &str) -> PathBuf {
 }
 
 fn wikipedia() -> Vec<Passage> {
-    Files::find(&[data("corpus")]).unwrap().read(|_, _| {}).unwrap().into_passages()
+    Files::find(&[data("corpus")]).unwrap().read().unwrap().into_passages()
 }
 
 #[test]

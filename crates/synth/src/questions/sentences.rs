@@ -4,7 +4,6 @@ use super::lexicon::{self, ARTICLES, COPULAS, JOINTS, MODALS, PREPOSITIONS};
 
 /// Only so much of a passage is read.
 const MOST_WORDS: usize = 160;
-const ABBREVIATIONS: &str = "Mr Mrs Ms Dr St Jr Sr Prof Rev Gen Lt Col Mt No Inc Ltd Co Bros vs";
 
 #[derive(Clone)]
 pub(super) struct Word {
@@ -73,22 +72,16 @@ pub(super) fn join(words: &[Word]) -> String {
 pub(super) fn sentences(text: &str) -> Vec<Sentence> {
     let text = text.replace(['"', '“', '”', '*'], " ");
     let pieces: Vec<&str> = text.split_whitespace().take(MOST_WORDS).collect();
-    let mut depth = 0_usize;
-    let runs = pieces.chunk_by(|piece, next| {
-        let count = |bracket| piece.matches(bracket).count();
+    // A citation may follow a full stop, and brackets may hold several sentences.
+    let pieces = pieces.iter().map(|piece| piece.find(".[").map_or(*piece, |at| &piece[..=at]));
+    let (text, mut depth) = (pieces.collect::<Vec<_>>().join(" "), 0_usize);
+    let all = hopscotch_data::sentences(&text);
+    let runs = all.chunk_by(|sentence, _| {
+        let count = |bracket| sentence.matches(bracket).count();
         depth = (depth + count('(')).saturating_sub(count(')'));
-        depth > 0 || !ends_sentence(piece, next)
+        depth > 0
     });
-    runs.map(|run| sentence(&run.join(" "))).collect()
-}
-
-fn ends_sentence(piece: &str, next: &str) -> bool {
-    // A citation may follow the full stop.
-    let piece = piece.split('[').next().unwrap_or_default();
-    let Some(last) = piece.strip_suffix(['.', '!', '?', '。']) else { return false };
-    let end = last.rsplit('.').next().unwrap_or_default();
-    let is_initial = end.chars().count() == 1 && end.starts_with(char::is_alphabetic);
-    !is_initial && !lexicon::has(ABBREVIATIONS, last) && !next.starts_with(char::is_lowercase)
+    runs.map(|run| sentence(&run.concat())).collect()
 }
 
 fn sentence(text: &str) -> Sentence {

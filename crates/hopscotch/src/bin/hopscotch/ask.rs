@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use hopscotch::input::read_document;
+use hopscotch::options::up_to;
 use hopscotch::{Answer, Method, Options, Task};
 use hopscotch_agent::check_question;
 
@@ -20,6 +21,9 @@ pub struct Args {
         Method::names(|_| true)
     ))]
     method: Option<Method>,
+    /// How many passages each search reads, as far as the context allows [default: the pack's]
+    #[arg(short, value_name = "N", value_parser = up_to(256))]
+    k: Option<usize>,
     /// A table or text for the program method to read
     #[arg(long, value_name = "FILE")]
     document: Option<PathBuf>,
@@ -30,7 +34,7 @@ pub struct Args {
     session: Options,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(mut args: Args) -> Result<()> {
     let question = argument_or_stdin(&args.question.join(" "))?;
     let question = check_question(&question)?;
     let implied = args.document.as_ref().map(|_| Method::Program);
@@ -38,6 +42,7 @@ pub async fn run(args: Args) -> Result<()> {
     let document = args.document.as_deref().map(read_document).transpose()?;
     let task = Task::new(method, question).with_document(document.as_deref()).check()?;
 
+    args.session.k = args.k;
     let (session, info) = args.session.method(method).open_with_info().await?;
     let trace = watch(args.json, async |show| session.play(task, 0, show).await).await?;
     if args.json {

@@ -44,6 +44,9 @@ pub async fn run(args: Args) -> Result<()> {
         if !passage.source.is_empty() {
             print_line(format_args!("   from {}", excerpt(&passage.source, 300)))?;
         }
+        for source in &passage.also_in {
+            print_line(format_args!("   also in {}", excerpt(source, 300)))?;
+        }
     }
     Ok(())
 }

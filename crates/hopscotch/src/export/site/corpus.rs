@@ -32,22 +32,23 @@ pub fn publishable(index: Index) -> Result<PublicIndex> {
     if name == maker && passages == index.passages() {
         return Ok(PublicIndex { index, embedder: Some(embedder) });
     }
-    let mut clean =
-        Index::new(passages)?.with_vectors(&name, vectors.clone())?.with_mode(index.mode())?;
-    if index.has_hnsw() {
+    let (vectors, mode, seed) = (vectors.clone(), index.mode(), index.hnsw_seed());
+    let (clean, remains) = index.revised(passages)?;
+    let mut clean = clean.with_vectors(&name, vectors)?.with_mode(mode)?;
+    if let Some(seed) = seed {
         note("Linking the HNSW graph");
-        clean = clean.with_hnsw(0)?;
+        clean = clean.with_revised_hnsw(seed, remains)?;
     }
     Ok(PublicIndex { index: clean, embedder: Some(embedder) })
 }
 
 /// Cuts the paths in ids and sources down to file names, and keeps files and ids distinct.
 fn scrubbed(passages: &[Passage]) -> Vec<Passage> {
-    let mut files = PublicNames::among(passages.iter().map(file_of));
+    let mut files = PublicNames::among(passages.iter().map(Passage::file));
     let mut ids = PublicNames::among(passages.iter().map(|passage| &passage.id[..]));
     let mut clean = passages.to_vec();
     for (clean, passage) in clean.iter_mut().zip(passages) {
-        let path = file_of(passage);
+        let path = passage.file();
         let file = files.rename(path, without_folders(path));
         clean.source = passage.source.replacen(path, &file, 1);
         let id = match passage.id.strip_prefix(path).filter(|rest| rest.starts_with('#')) {
@@ -57,12 +58,6 @@ fn scrubbed(passages: &[Passage]) -> Vec<Passage> {
         clean.id = ids.rename(&passage.id, &id);
     }
     clean
-}
-
-/// A passage's source, without a PDF's page.
-fn file_of(passage: &Passage) -> &str {
-    let paged = passage.source.rsplit_once(", page ").filter(|(_, n)| n.parse::<u32>().is_ok());
-    paged.map_or(&passage.source, |(file, _)| file)
 }
 
 /// Short names for long ones. Two that would be the same are told apart by a number.
@@ -105,8 +100,7 @@ fn without_folders(name: &str) -> &str {
 pub fn announce(index: &Index, pack: &Pack) -> String {
     let mut documents = BTreeMap::<&str, usize>::new();
     for passage @ Passage { title, id, .. } in index.passages() {
-        let name =
-            [file_of(passage), title].into_iter().find(|name| !name.is_empty()).unwrap_or(id);
+        let name = [passage.file(), title].into_iter().find(|name| !name.is_empty()).unwrap_or(id);
         *documents.entry(name).or_default() += 1;
     }
     let line = |(name, count): (&&str, &usize)| {

@@ -64,7 +64,7 @@ impl SiteArgs {
         flags.into_iter().find(|&(_, given)| given).map(|(flag, _)| flag)
     }
 
-    fn retrieval(&self, choice: &Choice) -> Result<RetrievalPlan> {
+    async fn retrieval(&self, choice: &Choice) -> Result<RetrievalPlan> {
         let run = choice.run().filter(|_| self.index.is_none());
         let args = RetrievalArgs {
             index: self.index.clone().or_else(|| run?.manifest.index.clone()),
@@ -76,7 +76,7 @@ impl SiteArgs {
                 wiki.name()
             );
         }
-        let plan = RetrievalPlan::new(&args).map_err(|error| match run {
+        let plan = RetrievalPlan::open(&args, &self.device).await.map_err(|error| match run {
             Some(_) => error.context("the run's index cannot be used (name another with --index)"),
             None => error,
         })?;
@@ -92,7 +92,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let title = args.site.title.as_deref().map(str::trim);
     ensure!(title != Some(""), "--title is empty; give some text, or leave it out");
     let page = page::read(args.site.page.as_deref())?;
-    let retrieval = args.site.retrieval(&choice)?;
+    let retrieval = args.site.retrieval(&choice).await?;
     let trained_method = choice.method().filter(|method| Method::ALL.contains(method));
     let method = args.method.or(trained_method).unwrap_or_default();
     ensure!(

@@ -59,6 +59,10 @@ impl Int8Vectors {
         vector.chunks(64).zip(self.mean.chunks(64)).map(line).collect()
     }
 
+    pub fn rows(&self) -> usize {
+        self.lines.len() / self.lines_in_row()
+    }
+
     pub fn row(&self, row: u32) -> &[Line] {
         &self.lines[row as usize * self.lines_in_row()..][..self.lines_in_row()]
     }
