@@ -1,6 +1,7 @@
-//! The `display` and `visibility` that a page's own styles give an element, on a wide screen.
+//! The rules of a page's own styles that can hide an element, on a wide screen.
 
 use super::selector::{Selector, parse_list};
+use super::style::{Declaration, declarations};
 
 /// The screen's width, in pixels.
 const WIDTH: f32 = 1280.0;
@@ -9,20 +10,7 @@ const MOST_NESTED_BYTES: usize = 1024;
 
 /// The rules that hide or show.
 #[derive(Default)]
-pub struct Sheet(Vec<(Selector, Vec<Declaration>)>);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Property {
-    Display,
-    Visibility,
-}
-
-#[derive(Clone, Copy)]
-struct Declaration {
-    property: Property,
-    hides: bool,
-    is_important: bool,
-}
+pub struct Sheet(pub Vec<(Selector, Vec<Declaration>)>);
 
 impl Sheet {
     pub fn add(&mut self, css: &str) {
@@ -46,33 +34,16 @@ impl Sheet {
     }
 
     fn add_rule(&mut self, selectors: &str, body: &str) {
-        let declarations: Vec<_> = declarations(body).collect();
+        let declarations = declarations(body);
         if !declarations.is_empty() {
-            let selectors = parse_list(selectors).into_iter();
+            let selectors = parse_list(selectors);
             self.0.extend(selectors.map(|selector| (selector, declarations.clone())));
         }
-    }
-
-    /// For `display` and `visibility`, whether the cascade hides an element, if it sets them at all.
-    pub fn hides(
-        &self,
-        mut matches: impl FnMut(&Selector) -> bool,
-        style: &str,
-    ) -> [Option<bool>; 2] {
-        let matched = self.0.iter().filter(|(selector, _)| matches(selector));
-        let mut weighed: Vec<_> = matched
-            .flat_map(|(selector, all)| all.iter().map(|&it| (it, selector.specificity())))
-            .collect();
-        weighed.extend(declarations(&without_comments(style)).map(|it| (it, u32::MAX)));
-        [Property::Display, Property::Visibility].map(|property| {
-            let own = weighed.iter().filter(|(it, _)| it.property == property);
-            own.max_by_key(|(it, weight)| (it.is_important, weight)).map(|(it, _)| it.hides)
-        })
     }
 }
 
 /// Old pages wrap a sheet in HTML's comment marks, which CSS passes over.
-fn without_comments(css: &str) -> String {
+pub fn without_comments(css: &str) -> String {
     let (mut kept, mut rest) = (String::new(), css);
     while let Some((before, comment)) = rest.split_once("/*") {
         kept += before;
@@ -95,7 +66,7 @@ pub fn is_for_screens(media: &str) -> bool {
     media.to_lowercase().split(',').any(|query| query.split(" and ").all(holds))
 }
 
-fn pixels(length: &str) -> Option<f32> {
+pub fn pixels(length: &str) -> Option<f32> {
     let number: f32 = length.trim_end_matches(char::is_alphabetic).parse().ok()?;
     Some(if length.ends_with("em") { 16.0 * number } else { number })
 }
@@ -118,23 +89,4 @@ fn applies(head: &str) -> bool {
         None if head.starts_with("@supports") => !head.contains("not "),
         None => head.starts_with("@layer"),
     }
-}
-
-fn declarations(body: &str) -> impl Iterator<Item = Declaration> {
-    body.split(';').filter_map(|declaration| {
-        let declaration = declaration.to_ascii_lowercase();
-        let (name, value) = declaration.split_once(':')?;
-        let property = match name.trim() {
-            "display" => Property::Display,
-            "visibility" => Property::Visibility,
-            _ => return None,
-        };
-        let (value, priority) = value.split_once('!').unwrap_or((value, ""));
-        let hides = match value.trim() {
-            "none" | "hidden" | "collapse" => true,
-            "inherit" | "unset" if property == Property::Visibility => return None,
-            _ => false,
-        };
-        Some(Declaration { property, hides, is_important: priority.trim() == "important" })
-    })
 }

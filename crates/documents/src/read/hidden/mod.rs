@@ -1,31 +1,117 @@
-//! Cutting out of a document what its readers are never shown, so that no index gives it away.
+//! Cutting out of a page what its readers are never shown, so that no index gives it away.
 
 mod css;
-mod html;
-mod markdown;
 mod selector;
-mod tree;
+mod style;
 
-use std::ops::Range;
+use std::collections::HashMap;
 
-/// A page without its comments and the elements that it hides.
-pub(super) fn shown_html(page: &str) -> String {
-    without(page, html::hidden(page, tree::Syntax::Page))
+use dom_query::{Document as Dom, NodeId, NodeRef};
+
+use self::css::{Sheet, is_for_screens, without_comments};
+use self::style::{Property, Style, declarations};
+use super::html::dom::{Step, Walk, holds, is};
+use crate::{Error, Result};
+
+/// How often a rule may be tried on an element, in all.
+const MOST_TRIES: usize = 20_000_000;
+/// Pages hide these only until a script has run.
+const ROOTS: &str = "html body";
+
+/// What an element passes on to its children, which they can undo.
+#[derive(Clone, Copy, Default)]
+struct Look {
+    is_invisible: bool,
+    has_no_font_size: bool,
 }
 
-/// Markdown without its comments, link definitions and hidden HTML. Lines keep their numbers.
-pub(super) fn shown_markdown(text: &str) -> String {
-    without(text, markdown::hidden(text))
-}
-
-fn without(text: &str, mut ranges: Vec<Range<usize>>) -> String {
-    ranges.sort_by_key(|range| range.start);
-    let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
-    for range in ranges {
-        let (start, end) = (range.start.max(from), range.end.max(from));
-        kept += &text[from..start];
-        kept.extend(text[start..end].matches('\n'));
-        from = end;
+/// Removes the elements and the text that a browser does not draw.
+pub(super) fn remove_hidden(name: &str, dom: &Dom) -> Result<()> {
+    let mut styles = cascade(name, dom)?;
+    let has_other_sheets = dom.select_single("link[rel~=stylesheet]").exists();
+    let (mut walk, mut looks, mut hidden) = (Walk::new(dom.root()), Vec::<Look>::new(), Vec::new());
+    while let Some(step) = walk.next() {
+        let Step::Enter(node) = step else {
+            looks.pop();
+            continue;
+        };
+        let mut look = looks.last().copied().unwrap_or_default();
+        let mut style = styles.remove(&node.id).unwrap_or_default();
+        if let Some(own) = node.attr("style") {
+            style.declare(&declarations(&without_comments(&own)), [u32::MAX; 3]);
+        }
+        let is_hidden = match node.is_text() {
+            true => look.is_invisible || (look.has_no_font_size && node.is_nonempty_text()),
+            false => !is(node, ROOTS) && is_undrawn(node, &style),
+        };
+        if is_hidden {
+            hidden.push(node);
+            walk.pass_over(node);
+            continue;
+        }
+        if !is(node, ROOTS) {
+            // Layouts close the gaps between children by a size of 0, and give each child its own.
+            look.has_no_font_size &= !has_other_sheets;
+            look.has_no_font_size =
+                style.get(Property::NoFontSize).unwrap_or(look.has_no_font_size);
+            look.is_invisible = style.get(Property::Invisible).unwrap_or(look.is_invisible);
+        }
+        looks.push(look);
     }
-    kept + &text[from..]
+    hidden.iter().for_each(NodeRef::remove_from_parent);
+    Ok(())
+}
+
+fn is_undrawn(node: NodeRef, style: &Style) -> bool {
+    // What holds the page's title, or has an animation library's mark, is shown by a script.
+    let awaits_script =
+        || holds(node, "h1 main") || node.has_attr("data-w-id") || node.has_attr("data-aos");
+    is(node, "script style template datalist noscript noembed noframes title rp")
+        || node.attr("hidden").is_some_and(|value| !value.eq_ignore_ascii_case("until-found"))
+        || (is(node, "dialog") && !node.has_attr("open"))
+        || style.is(Property::Undisplayed)
+        || (style.is_concealed() && !awaits_script())
+}
+
+/// What the page's style sheets say of each element.
+fn cascade(name: &str, dom: &Dom) -> Result<HashMap<NodeId, Style>> {
+    let (mut sheet, mut styles) = (Sheet::default(), HashMap::<_, Style>::new());
+    for style in dom.select("style").nodes() {
+        if style.attr("media").is_none_or(|media| is_for_screens(&media)) {
+            sheet.add(&style.text());
+        }
+    }
+    if sheet.0.is_empty() {
+        return Ok(styles);
+    }
+    let elements = by_key(dom);
+    let candidates = |key| elements.get(key).map_or(&[][..], Vec::as_slice);
+    let mut tries = sheet.0.iter().map(|(selector, _)| candidates(&selector.key).len());
+    if tries.try_fold(MOST_TRIES, usize::checked_sub).is_none() {
+        let excess = "its styles need over 20 million tries to tell what they hide; simplify them";
+        return Err(Error::file(name, excess));
+    }
+    for (selector, declarations) in &sheet.0 {
+        let mut caches = Default::default();
+        for node in candidates(&selector.key) {
+            if selector.matcher.match_element_with_caches(node, &mut caches) {
+                styles.entry(node.id).or_default().declare(declarations, selector.specificity);
+            }
+        }
+    }
+    Ok(styles)
+}
+
+/// The elements under each key that a selector may have.
+fn by_key(dom: &Dom) -> HashMap<String, Vec<NodeRef<'_>>> {
+    let mut elements = HashMap::<_, Vec<_>>::new();
+    for node in dom.root().descendants_it().filter(NodeRef::is_element) {
+        let classes = node.class().unwrap_or_default();
+        let classes = classes.split_ascii_whitespace().map(|class| format!(".{class}"));
+        let id = node.id_attr().map(|id| format!("#{id}"));
+        for key in classes.chain(id).chain(node.node_name().map(String::from)).chain(["*".into()]) {
+            elements.entry(key.to_ascii_lowercase()).or_default().push(node);
+        }
+    }
+    elements
 }

@@ -1,231 +1,95 @@
-//! Servo's CSS selectors, over a [`Tree`]. One on a state, such as `:hover`, matches nothing.
+//! What the cascade needs to know of a selector, and dom_query does not tell.
 
-use std::fmt;
+use dom_query::Matcher;
 
-use cssparser::ToCss;
-use selectors::attr::{AttrSelectorOperation, CaseSensitivity, NamespaceConstraint};
-use selectors::context::{
-    MatchingContext, MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode,
-    SelectorCaches,
-};
-use selectors::matching::{ElementSelectorFlags, matches_selector};
-use selectors::parser::{NonTSPseudoClass, PseudoElement, SelectorParseErrorKind};
-use selectors::{OpaqueElement, SelectorImpl};
+/// Parsing and matching recurse through a selector.
+const LONGEST: usize = 1024;
+const MOST_BRACKETS: usize = 16;
+/// Pseudo-classes that dom_query lacks, as ones that match alike in a page that nobody has touched.
+const SPELLINGS: [(&str, &str); 6] = [
+    (":checked", "[checked]"),
+    (":disabled", "[disabled]"),
+    (":root", ":is(html)"),
+    (":focus-within", ":focus"),
+    (":focus-visible", ":focus"),
+    (":target", ":focus"),
+];
 
-use super::tree::{Element, Tree};
-
-pub type Selector = selectors::parser::Selector<Html>;
+pub struct Selector {
+    pub matcher: Matcher,
+    /// Its counts of ids, of classes and their like, and of element names.
+    pub specificity: [u32; 3],
+    /// A `#id`, `.class` or name that each match has, or else `*`. Only those need be tried.
+    pub key: String,
+}
 
 /// The selectors of a list that can be read.
-pub fn parse_list(list: &str) -> Vec<Selector> {
-    cssparser::Parser::new(list)
-        .parse_comma_separated_ignoring_errors(|it| Selector::parse(&Html, it))
+pub fn parse_list(list: &str) -> impl Iterator<Item = Selector> {
+    split(list, &[',']).into_iter().filter_map(|it| parse(it.trim()))
 }
 
-pub struct Matcher<'a>(&'a Tree, SelectorCaches);
-
-impl<'a> Matcher<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
-        Self(tree, SelectorCaches::default())
+fn parse(text: &str) -> Option<Selector> {
+    if text.len() > LONGEST || text.matches('(').count() > MOST_BRACKETS {
+        return None;
     }
-
-    pub fn matches(&mut self, selector: &Selector, element: usize) -> bool {
-        let mut context = MatchingContext::new(
-            MatchingMode::Normal,
-            None,
-            &mut self.1,
-            QuirksMode::NoQuirks,
-            NeedsSelectorFlags::No,
-            MatchingForInvalidation::No,
-        );
-        matches_selector(selector, 0, None, Node(self.0, element), &mut context)
-    }
+    let spelled = SPELLINGS.iter().fold(text.to_owned(), |text, it| text.replace(it.0, it.1));
+    let matcher = Matcher::new(&spelled).ok()?;
+    let subject = compounds(text).pop()?;
+    let rank = |part: &&str| match part.chars().next() {
+        _ if part.contains(['\\', '|']) => None,
+        Some('#') => Some(3),
+        Some('.') => Some(2),
+        first => first.is_some_and(char::is_alphabetic).then_some(1),
+    };
+    let key = parts(subject).into_iter().filter(|it| rank(it).is_some()).max_by_key(rank);
+    // The space that ends an escape such as `\31 ` is no combinator.
+    let key = key.filter(|_| !text.contains('\\') || !text.contains(' ')).unwrap_or("*");
+    Some(Selector { matcher, specificity: specificity(text), key: key.to_ascii_lowercase() })
 }
 
-#[derive(Clone, Debug)]
-pub struct Html;
-
-impl SelectorImpl for Html {
-    type ExtraMatchingData<'a> = ();
-    type AttrValue = Name;
-    type Identifier = Name;
-    type LocalName = Name;
-    type NamespaceUrl = Name;
-    type NamespacePrefix = Name;
-    type BorrowedNamespaceUrl = Name;
-    type BorrowedLocalName = Name;
-    type NonTSPseudoClass = Name;
-    type PseudoElement = Name;
+fn specificity(selector: &str) -> [u32; 3] {
+    let of_part = |part: &str| match (part.chars().next(), part.split_once('(')) {
+        (_, Some((":where", _))) | (None | Some('*'), _) => [0; 3],
+        (_, Some((":is" | ":not" | ":has", list))) => {
+            let list = split(list.strip_suffix(')').unwrap_or(list), &[',']);
+            list.into_iter().map(specificity).max().unwrap_or_default()
+        }
+        (Some('#'), _) => [1, 0, 0],
+        (Some('.' | '[' | ':'), _) => [0, 1, 0],
+        _ => [0, 0, 1],
+    };
+    let each = compounds(selector).into_iter().flat_map(parts).map(of_part);
+    each.fold([0; 3], |sum, part| std::array::from_fn(|at| sum[at] + part[at]))
 }
 
-impl selectors::Parser<'_> for Html {
-    type Impl = Self;
-    type Error = SelectorParseErrorKind;
-
-    fn parse_is_and_where(&self) -> bool {
-        true
-    }
-
-    fn parse_non_ts_pseudo_class(
-        &self,
-        name: &str,
-    ) -> Result<Name, cssparser::ParseError<Self::Error>> {
-        Ok(name.into())
-    }
+fn compounds(selector: &str) -> Vec<&str> {
+    split(selector, &[' ', '\t', '\n', '>', '+', '~'])
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Name(String);
-
-impl From<&str> for Name {
-    fn from(text: &str) -> Self {
-        Self(text.into())
-    }
+/// `a.b[c]` as `a`, `.b` and `[c]`.
+fn parts(compound: &str) -> Vec<&str> {
+    let starts = places(compound, &['#', '.', '[', ':']);
+    let ends = starts.iter().copied().chain([compound.len()]);
+    [0].into_iter().chain(starts.iter().copied()).zip(ends).map(|(a, b)| &compound[a..b]).collect()
 }
 
-impl AsRef<str> for Name {
-    fn as_ref(&self) -> &str {
-        &self.0
-    }
+fn split<'a>(text: &'a str, marks: &[char]) -> Vec<&'a str> {
+    let mut from = 0;
+    let ends = places(text, marks).into_iter().chain([text.len()]);
+    ends.map(|end| &text[std::mem::replace(&mut from, end + 1)..end]).collect()
 }
 
-impl ToCss for Name {
-    fn to_css<W: fmt::Write>(&self, out: &mut W) -> fmt::Result {
-        out.write_str(&self.0)
+/// Where `marks` stand outside brackets, unescaped.
+fn places(text: &str, marks: &[char]) -> Vec<usize> {
+    let (mut places, mut depth, mut chars) = (Vec::new(), 0, text.char_indices());
+    while let Some((at, c)) = chars.next() {
+        places.extend((depth == 0 && marks.contains(&c)).then_some(at));
+        match c {
+            '\\' => _ = chars.next(),
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth -= 1,
+            _ => {}
+        }
     }
-}
-
-/// Only a Bloom filter reads it, and there is none.
-impl precomputed_hash::PrecomputedHash for Name {
-    fn precomputed_hash(&self) -> u32 {
-        0
-    }
-}
-
-impl PseudoElement for Name {}
-
-impl NonTSPseudoClass for Name {
-    fn is_active_or_hover(&self) -> bool {
-        false
-    }
-    fn is_user_action_state(&self) -> bool {
-        false
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Node<'a>(&'a Tree, usize);
-
-impl<'a> Node<'a> {
-    fn element(self) -> &'a Element {
-        &self.0.elements[self.1]
-    }
-
-    fn at(self, place: Option<usize>) -> Option<Self> {
-        Some(Self(self.0, place?))
-    }
-}
-
-impl selectors::Element for Node<'_> {
-    type Impl = Html;
-
-    fn opaque(&self) -> OpaqueElement {
-        OpaqueElement::new(self.element())
-    }
-
-    fn parent_element(&self) -> Option<Self> {
-        self.at(self.element().parent)
-    }
-
-    fn prev_sibling_element(&self) -> Option<Self> {
-        self.at(self.element().previous)
-    }
-
-    fn next_sibling_element(&self) -> Option<Self> {
-        self.at(self.element().next)
-    }
-
-    fn first_element_child(&self) -> Option<Self> {
-        let next = self.0.elements.get(self.1 + 1)?;
-        self.at((next.parent == Some(self.1)).then_some(self.1 + 1))
-    }
-
-    fn has_local_name(&self, name: &Name) -> bool {
-        **self.element().tag.name == *name.0.as_bytes()
-    }
-
-    fn is_same_type(&self, other: &Self) -> bool {
-        self.element().tag.name == other.element().tag.name
-    }
-
-    fn attr_matches(
-        &self,
-        _: &NamespaceConstraint<&Name>,
-        name: &Name,
-        test: &AttrSelectorOperation<&Name>,
-    ) -> bool {
-        self.element().attribute(&name.0).is_some_and(|value| test.eval_str(value))
-    }
-
-    fn has_id(&self, id: &Name, _: CaseSensitivity) -> bool {
-        self.element().attribute("id") == Some(&id.0)
-    }
-
-    fn has_class(&self, name: &Name, _: CaseSensitivity) -> bool {
-        self.element()
-            .attribute("class")
-            .is_some_and(|all| all.split_ascii_whitespace().any(|it| it == name.0))
-    }
-
-    fn match_non_ts_pseudo_class(&self, state: &Name, _: &mut MatchingContext<Html>) -> bool {
-        matches!(state.as_ref(), "checked" | "disabled")
-            && self.element().attribute(&state.0).is_some()
-    }
-
-    fn is_empty(&self) -> bool {
-        self.element().tag.span.end == self.element().end.start
-    }
-
-    fn is_root(&self) -> bool {
-        self.element().is("html")
-    }
-
-    // There are no namespaces, shadow trees or pseudo-elements.
-    fn is_html_element_in_html_document(&self) -> bool {
-        true
-    }
-    fn has_namespace(&self, _: &Name) -> bool {
-        true
-    }
-    fn parent_node_is_shadow_root(&self) -> bool {
-        false
-    }
-    fn containing_shadow_host(&self) -> Option<Self> {
-        None
-    }
-    fn is_html_slot_element(&self) -> bool {
-        false
-    }
-    fn imported_part(&self, _: &Name) -> Option<Name> {
-        None
-    }
-    fn is_part(&self, _: &Name) -> bool {
-        false
-    }
-    fn has_custom_state(&self, _: &Name) -> bool {
-        false
-    }
-    fn is_link(&self) -> bool {
-        false
-    }
-    fn is_pseudo_element(&self) -> bool {
-        false
-    }
-    fn match_pseudo_element(&self, _: &Name, _: &mut MatchingContext<Html>) -> bool {
-        false
-    }
-    fn apply_selector_flags(&self, _: ElementSelectorFlags) {}
-    fn add_element_unique_hashes(&self, _: &mut selectors::bloom::BloomFilter) -> bool {
-        false
-    }
+    places
 }
