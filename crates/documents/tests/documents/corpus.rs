@@ -137,22 +137,6 @@ fn splitting_loses_nothing_and_keeps_passages_short() {
 }
 
 #[test]
-fn markdown_headings_become_titles() {
-    let markdown = "---\ndate: today\n---\nPreface.\n# Jaws\nA [film](http://example.org).\n## Cast\nRoy.\n\
-                    ```sh\n# not a heading\n```\nMusic\n-----\nJohn.\n\n---\n";
-    let passages = read("jaws.md", markdown).unwrap();
-    assert_eq!(
-        titles_and_texts(&passages),
-        [
-            ("jaws", "Preface."),
-            ("Jaws", "A film."),
-            ("Jaws: Cast", "Roy. # not a heading"),
-            ("Jaws: Music", "John.")
-        ]
-    );
-}
-
-#[test]
 fn a_folder_is_read_in_order_and_says_what_it_skipped() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);

@@ -6,17 +6,36 @@ use crate::corpus::read;
 const PAGES: &str = include_str!("samples/hidden.txt");
 
 fn text(name: &str, document: &str) -> String {
-    read(name, document).unwrap().iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ")
+    let passages = read(name, document).unwrap();
+    passages.iter().flat_map(|it| it.text.lines()).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn what_a_pages_styles_hide_is_left_out() {
     for page in PAGES.lines() {
         assert_eq!(
-            text("a.html", page).replace([';', '|'], "").split_whitespace().collect::<Vec<_>>(),
+            text("a.html", page)
+                .replace([';', ':', '-'], "")
+                .split_whitespace()
+                .collect::<Vec<_>>(),
             ["one", "two"],
             "{page}"
         );
+    }
+}
+
+#[test]
+fn what_is_transparent_or_has_no_size_is_left_out_unless_it_is_about_to_appear() {
+    for page in [
+        "one <p style='opacity: 0.0'>no</p><p style='opacity: .5'>two",
+        "one <p style='height: 0; overflow: hidden'>no</p><p style='height: 0'>two",
+        "<style>.a {max-width: 0px} p {overflow: hidden}</style><p class=a>no<p>one two",
+        "<p style='font-size: 0'>no <i style='font-size: 2em'>no</i><b style='font: 9px a'>one</b><p>two",
+        "one <p style='position: absolute; left: -9999px'>no</p><p style='left: -9999px'>two",
+        "<style>p {opacity: 0; transition: opacity 1s}</style><p>one two",
+        "<link rel=stylesheet href=a.css><p style='font-size: 0'>no <b class=column>one two</b>",
+    ] {
+        assert_eq!(text("a.html", page), "one two", "{page}");
     }
 }
 
@@ -41,6 +60,8 @@ fn markdowns_comments_and_hidden_html_are_left_out() {
         ("one <!-- no\nno --> two", "one two"),
         ("one\n\n<!--\n# no\n\nno\n-->\ntwo", "one two"),
         ("one\n\n<!-- no, and never closed\n\nno", "one"),
+        ("one <!-- no\n\nno --> two", "one two"),
+        ("text\n\n    one <!-- no -->", "text one"),
         ("- one\n  <!-- no -->\n- two", "- one - two"),
         (
             "[//]: # (no)\n[//]: # (no)\n\none\n\n[comment]: <> (no)\n\n[site]: https://no.example",
@@ -52,8 +73,8 @@ fn markdowns_comments_and_hidden_html_are_left_out() {
             "<style>.x {display: none}</style>\n\none <b class=x>no</b>\n\n<script>\nno\n</script>",
             "one",
         ),
-        ("Use <script> and `</script>`.\n\ntwo", "Use <script> and `</script>`. two"),
-        ("!!! note\n\n    one <!-- no -->", "!!! note one"),
+        ("Use <script> and `</script>`.\n\ntwo", "Use <script> and </script>. two"),
+        ("!!! note\n\n    one <!-- no -->", "note one"),
         ("From 5%% to 9%% in May.", "From 5%% to 9%% in May."),
         ("one %%no\n\nno%% two", "one two"),
         ("Use %%time or %%bash.", "Use %%time or %%bash."),
@@ -61,11 +82,11 @@ fn markdowns_comments_and_hidden_html_are_left_out() {
         ("Use <template> or <title>. <!-- no -->\n\ntwo", "Use <template> or <title>. two"),
         (
             "`<!-- one -->`\n\n```\n<!-- two -->\n[a]: b %%c%%\n```",
-            "`<!-- one -->` <!-- two --> [a]: b %%c%%",
+            "<!-- one --> <!-- two --> [a]: b %%c%%",
         ),
         (
             "Type %% for one.\n\nAnd %%d for two.[^1]\n\n[^1]: Three.",
-            "Type %% for one. And %%d for two.[^1] [^1]: Three.",
+            "Type %% for one. And %%d for two.[1] - [1]: Three.",
         ),
     ] {
         assert_eq!(text("a.md", markdown), shown, "{markdown}");

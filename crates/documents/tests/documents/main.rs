@@ -6,5 +6,6 @@
 mod corpus;
 mod hidden;
 mod html;
+mod markdown;
 mod pdf;
 mod records;

@@ -13,12 +13,6 @@ use super::html::dom::is_among;
 use super::html::read_rendered;
 use crate::{Document, Result};
 
-/// Task lists need no option: `[x]` is kept as it is written.
-const OPTIONS: Options = Options::ENABLE_TABLES
-    .union(Options::ENABLE_FOOTNOTES)
-    .union(Options::ENABLE_STRIKETHROUGH)
-    .union(Options::ENABLE_DEFINITION_LIST)
-    .union(Options::ENABLE_WIKILINKS);
 /// Elements that people write without an end tag.
 const UNCLOSED: &str = "br hr wbr p li dt dd tr td th";
 
@@ -38,9 +32,20 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     Ok(document)
 }
 
+/// Task lists need no option: `[x]` is kept as it is written.
+fn parser(markdown: &str) -> Parser<'_> {
+    let mut options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_DEFINITION_LIST;
+    // A citation such as `[[1]](address)` would be taken for one.
+    options.set(Options::ENABLE_WIKILINKS, !markdown.contains("]]("));
+    Parser::new_ext(markdown, options)
+}
+
 fn render(markdown: &str) -> String {
     let name = |tag: &str| tag.trim().trim_matches(['<', '>']).to_ascii_lowercase();
-    let events: Vec<Event> = Parser::new_ext(markdown, OPTIONS).collect();
+    let events: Vec<Event> = parser(markdown).collect();
     let pieces = events.iter().filter_map(|event| match event {
         Event::Html(html) | Event::InlineHtml(html) => Some(html),
         _ => None,

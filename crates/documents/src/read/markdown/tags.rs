@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
-use super::OPTIONS;
+use super::parser;
 use crate::read::html::dom::is_among;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,11 +18,9 @@ enum Kind {
 }
 
 /// How each opens and closes. The first that fits is taken.
-const MARKS: [(&str, &str, Kind); 15] = [
+const MARKS: [(&str, &str, Kind); 13] = [
     ("<!--", "-->", Kind::Comment),
     ("%%", "%%", Kind::Comment),
-    ("{% comment %}", "endcomment %}", Kind::Comment),
-    ("{%- comment -%}", "endcomment -%}", Kind::Comment),
     ("{::comment}", "{:/comment}", Kind::Comment),
     ("{{/*", "*/}}", Kind::Comment),
     ("{/*", "*/}", Kind::Comment),
@@ -51,6 +49,9 @@ pub fn without_tags(text: &str, fields: &[(String, String)]) -> String {
         kept += &text[at..at + found];
         at += found;
         let (end, words) = match scanner.tag_at(at) {
+            Some((Kind::Tag, inside, end)) if inside.trim_matches(['-', ' ']) == "comment" => {
+                (scanner.comment_end(end), String::new())
+            }
             Some((Kind::Tag | Kind::Variable, _, end)) if is_in_address(&kept) => (end, "#".into()),
             Some((Kind::Tag, inside, end)) => (end, shown_words(inside)),
             Some((Kind::Variable, inside, end)) => {
@@ -99,12 +100,25 @@ impl<'a> Scanner<'a> {
             Kind::Variable => !self.is_raw,
             Kind::Tag => {
                 let was_raw = self.is_raw;
-                let name = inside.trim_matches(['-', ' ']);
-                self.is_raw = name == "raw" || (was_raw && name != "endraw");
+                self.is_raw = name(inside) == "raw" || (was_raw && name(inside) != "endraw");
                 !(was_raw && self.is_raw)
             }
         };
         fits.then_some((kind, inside, end))
+    }
+
+    /// The end of the tag that closes `{% comment %}`, or of the text.
+    fn comment_end(&self, from: usize) -> usize {
+        let rest = &self.text[from..];
+        let is_closer =
+            |&(at, _): &(usize, &str)| ["end", "/", "/ "].iter().any(|it| rest[..at].ends_with(it));
+        let mut closers = rest
+            .match_indices("comment")
+            .filter(is_closer)
+            .map(|(at, word)| rest[at + word.len()..].trim_start_matches([' ', '-']));
+        let after =
+            closers.find_map(|it| ["%}}", ">}}", "%}"].iter().find_map(|end| it.strip_prefix(end)));
+        self.text.len() - after.map_or(0, str::len)
     }
 
     fn code_at(&self, at: usize) -> Option<bool> {
@@ -134,7 +148,7 @@ impl<'a> Scanner<'a> {
 }
 
 fn code(text: &str) -> Vec<(Range<usize>, bool)> {
-    let events = Parser::new_ext(text, OPTIONS).into_offset_iter();
+    let events = parser(text).into_offset_iter();
     let code = events.filter_map(|(event, range)| match event {
         Event::Start(Tag::CodeBlock(kind)) => Some((range, kind == CodeBlockKind::Indented)),
         Event::Code(_) => Some((range, false)),
@@ -153,10 +167,12 @@ fn is_in_address(before: &str) -> bool {
         || near.trim_end().ends_with("](")
 }
 
+fn name(tag: &str) -> &str {
+    tag.trim_matches('-').split_whitespace().next().unwrap_or_default()
+}
+
 /// The quoted arguments of a tag that are words, and no file, address or setting.
 fn shown_words(tag: &str) -> String {
-    let tag = tag.trim_matches(['-', ' ']);
-    let name = tag.split_whitespace().next().unwrap_or_default();
     let pieces: Vec<&str> = tag.split('"').collect();
     let shown =
         pieces.chunks_exact(2).filter(|pair| match pair[0].trim_end().strip_suffix(['=', ':']) {
@@ -164,7 +180,8 @@ fn shown_words(tag: &str) -> String {
                 is_among(key.split_whitespace().last().unwrap_or_default(), SHOWN_ARGUMENTS)
             }
             None => {
-                !is_among(name, LOGIC) && (pair[1].contains(' ') || !pair[1].contains(['/', '.']))
+                !is_among(name(tag), LOGIC)
+                    && (pair[1].contains(' ') || !pair[1].contains(['/', '.']))
             }
         });
     shown.map(|pair| pair[1]).collect::<Vec<_>>().join(" ")
