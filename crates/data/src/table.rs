@@ -18,6 +18,8 @@ pub struct Table {
     pub header: Vec<String>,
     /// The header's line, from 1.
     pub line: usize,
+    /// The rows above the header, such as a title.
+    pub above: Vec<Row>,
     /// The rows that are not blank, each as wide as the header.
     pub rows: Vec<Row>,
 }
@@ -29,52 +31,95 @@ pub struct Row {
     pub line: usize,
     /// A cell for each column.
     pub cells: Vec<String>,
+    /// Whether a blank row or a repeat of the header parts it from the row before.
+    pub is_after_gap: bool,
 }
 
-/// Reads decoded text whose cells are separated by commas, semicolons or tabs. The header is the
-/// first row that `is_header` accepts; rows above it, blank rows and repeats of it are skipped.
-pub fn read_table(name: &str, text: &str, is_header: impl Fn(&[String]) -> bool) -> Result<Table> {
-    find_table(name, text, is_header)?.ok_or_else(|| {
+/// What a table is read from.
+#[derive(Clone, Copy, Debug)]
+pub enum Cells<'a> {
+    /// Decoded text, whose cells are separated by commas, semicolons or tabs.
+    Text(&'a str),
+    /// The rows of a workbook's sheet.
+    Rows(&'a [Row]),
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Cells<'a> {
+    fn from(text: &'a T) -> Self {
+        Self::Text(text.as_ref())
+    }
+}
+
+/// Reads a table whose header is the first row that `is_header` accepts. Blank rows and repeats of
+/// the header are skipped.
+pub fn read_table<'a>(
+    name: &str,
+    cells: impl Into<Cells<'a>>,
+    is_header: impl Fn(&[String]) -> bool,
+) -> Result<Table> {
+    find_table(name, cells.into(), &is_header)?.ok_or_else(|| {
         Error::file(name, "it has no header; add a first row that names the columns")
     })
 }
 
+type IsHeader<'a> = &'a dyn Fn(&[String]) -> bool;
+
 /// As [`read_table`], but `None` when no row is a header.
-pub(crate) fn find_table(
-    name: &str,
-    text: &str,
-    is_header: impl Fn(&[String]) -> bool,
-) -> Result<Option<Table>> {
+pub(crate) fn find_table(name: &str, cells: Cells, is_header: IsHeader) -> Result<Option<Table>> {
+    let text = match cells {
+        Cells::Text(text) => text,
+        Cells::Rows(rows) => {
+            let mut rows = rows.iter().cloned().map(Ok);
+            return head(&mut rows, is_header).map(|it| it.with_rows(name, rows)).transpose();
+        }
+    };
     let candidates = SEPARATORS.into_iter().filter_map(|separator| {
         let mut rows = Rows::new(name, text, separator);
-        let mut sample = rows.by_ref().take(SAMPLED_ROWS).map_while(Result::ok);
-        let header = sample.find(|row| is_header(&row.cells))?;
-        let width = header.cells.len();
+        let table = head(&mut rows, is_header)?;
+        let width = table.header.len();
         let below = rows.clone().take(SAMPLED_ROWS).map_while(Result::ok);
         let votes = below.filter(|row| width > 1 && row.cells.len() == width).count();
-        Some(((votes, width), header, rows))
+        Some(((votes, width), table, rows))
     });
-    let Some((_, header, rows)) = candidates.max_by_key(|(score, ..)| *score) else {
-        return Ok(None);
-    };
-    let mut table = Table { header: header.cells, line: header.line, rows: Vec::new() };
-    let width = table.header.len();
-    for row in rows {
-        let mut row = row?;
-        if row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let problem = format!(
-                "this row has {} cells, but the header has {width}; put a cell that holds a \
-                 comma or semicolon in double quotes",
-                row.cells.len()
-            );
-            return Err(Error::line(name, row.line, problem));
+    let best = candidates.max_by_key(|(score, ..)| *score);
+    best.map(|(_, table, rows)| table.with_rows(name, rows)).transpose()
+}
+
+/// Takes the rows up to the header.
+fn head(rows: impl Iterator<Item = Result<Row>>, is_header: IsHeader) -> Option<Table> {
+    let mut above = Vec::new();
+    for row in rows.take(SAMPLED_ROWS).map_while(Result::ok) {
+        if is_header(&row.cells) {
+            return Some(Table { header: row.cells, line: row.line, above, rows: Vec::new() });
         }
-        row.cells.resize(width, String::new());
-        if row.cells != table.header {
-            table.rows.push(row);
-        }
+        above.push(row);
     }
-    Ok(Some(table))
+    None
+}
+
+impl Table {
+    fn with_rows(mut self, name: &str, rows: impl Iterator<Item = Result<Row>>) -> Result<Self> {
+        let width = self.header.len();
+        let mut is_after_header = false;
+        for row in rows {
+            let mut row = row?;
+            if row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+                let problem = format!(
+                    "this row has {} cells, but the header has {width}; put a cell that holds a \
+                     comma or semicolon in double quotes",
+                    row.cells.len()
+                );
+                return Err(Error::line(name, row.line, problem));
+            }
+            row.cells.resize(width, String::new());
+            row.is_after_gap |= is_after_header;
+            is_after_header = row.cells == self.header;
+            if !is_after_header {
+                self.rows.push(row);
+            }
+        }
+        Ok(self)
+    }
 }
 
 /// The rows that are not blank.
@@ -97,7 +142,7 @@ impl<'a> Rows<'a> {
     }
 
     fn row(&mut self) -> Result<Row> {
-        let mut row = Row { line: self.line, cells: Vec::new() };
+        let mut row = Row { line: self.line, cells: Vec::new(), is_after_gap: false };
         loop {
             let cell = self.quoted_cell()?.unwrap_or_else(|| self.plain_cell());
             row.cells.push(trim(&cell).to_owned());
@@ -143,10 +188,11 @@ impl Iterator for Rows<'_> {
     type Item = Result<Row>;
 
     fn next(&mut self) -> Option<Result<Row>> {
+        let line = self.line;
         while !self.rest.is_empty() {
             match self.row() {
                 Ok(row) if row.cells.iter().all(String::is_empty) => {}
-                Ok(row) => return Some(Ok(row)),
+                Ok(row) => return Some(Ok(Row { is_after_gap: row.line > line, ..row })),
                 Err(error) => {
                     self.rest = "";
                     return Some(Err(error));

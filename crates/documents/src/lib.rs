@@ -18,6 +18,7 @@ mod document;
 mod folder;
 mod format;
 mod read;
+mod text;
 
 pub use corpus::Corpus;
 pub use document::Document;
@@ -25,3 +26,4 @@ pub use document::Document;
 pub use folder::{File, Files};
 pub use format::Format;
 use hopscotch_data::{Error, Result};
+pub use text::Text;

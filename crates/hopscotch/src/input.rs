@@ -1,12 +1,11 @@
 //! Reading files. Text may be as people save it: with a byte-order mark, CRLF or CR line ends, or in UTF-16.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_documents::Corpus;
+use hopscotch_documents::Format;
 use sha2::{Digest, Sha256};
 
 use crate::report::note;
@@ -52,16 +51,10 @@ pub(crate) fn fingerprint(path: Option<&Path>) -> Result<Option<String>> {
 /// A table or a text, as the `program` method reads it.
 pub fn read_document(path: &Path) -> Result<String> {
     let name = path.display().to_string();
-    let is_marked_up =
-        |end: &OsStr| ["pdf", "html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e));
-    let text = if path.extension().is_some_and(is_marked_up) {
-        let mut corpus = Corpus::new();
-        corpus.add(&name, &read_bytes(path)?)?;
-        corpus.warnings().iter().for_each(note);
-        corpus.into_passages().into_iter().map(|passage| passage.text + "\n").collect()
-    } else {
-        read_text(path)?
-    };
+    // A table or a text may be called anything, such as `/dev/stdin`.
+    let read = Format::of(&name).unwrap_or(Format::TEXT).read_text(&name, &read_bytes(path)?)?;
+    read.warnings.iter().for_each(note);
+    let text = read.text;
     ensure!(!text.trim().is_empty(), "{name} is empty; give a file that holds a table or text");
     Ok(text)
 }

@@ -1,6 +1,6 @@
 //! The sample corpus and its questions, which are model-written and built into the program.
 
-use hopscotch_data::{Passage, Question, read_questions};
+use hopscotch_data::{Passage, Question, parse_questions};
 
 const CORPUS: &str = include_str!("../sample/corpus.jsonl");
 /// The questions with their gold decompositions, as JSON lines.
@@ -22,5 +22,5 @@ pub fn passages() -> Vec<Passage> {
 
 /// The sample's questions.
 pub fn questions() -> Vec<Question> {
-    read_questions("sample.jsonl", QUESTIONS.as_bytes()).expect("the sample's questions are tested")
+    parse_questions("sample.jsonl", QUESTIONS).expect("the sample's questions are tested")
 }

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 pub use gold::{Gold, GoldStep};
 
 use crate::text::trim;
-use crate::{Error, Result, decode_text};
+use crate::{Error, Result, decode_text, is_workbook, read_workbook};
 
 /// A question or a claim, with what its set says about it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,13 +85,25 @@ pub fn read_questions(name: &str, bytes: &[u8]) -> Result<Vec<Question>> {
     if let Some(problem) = describe_binary(bytes) {
         return Err(Error::file(name, problem));
     }
-    let text = decode_text(name, bytes)?;
-    let text = without_fence(&text);
-    let mut questions = match trim(text) {
+    match is_workbook(bytes) {
+        true => numbered(name, sheet::read_all(name, &read_workbook(name, bytes)?)?),
+        false => parse_questions(name, &decode_text(name, bytes)?),
+    }
+}
+
+/// As [`read_questions`], for text whose lines end in `\n`. A program that calls only this holds
+/// no code for encodings or workbooks.
+pub fn parse_questions(name: &str, text: &str) -> Result<Vec<Question>> {
+    let text = without_fence(text);
+    let questions = match trim(text) {
         "" => Vec::new(),
         start if is_json(start) => layouts::read(name, text)?,
-        _ => sheet::read(name, text)?,
+        _ => sheet::read(name, text.into())?,
     };
+    numbered(name, questions)
+}
+
+fn numbered(name: &str, mut questions: Vec<Question>) -> Result<Vec<Question>> {
     if questions.is_empty() {
         let cure = format!("add rows under a header, or lines like {}", layouts::EXAMPLE);
         return Err(Error::file(name, format!("it has no questions; {cure}")));
@@ -102,9 +114,6 @@ pub fn read_questions(name: &str, bytes: &[u8]) -> Result<Vec<Question>> {
 
 fn describe_binary(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            Some("this is a workbook or an archive; save the sheet as CSV, or unpack the archive")
-        }
         [0x1f, 0x8b, ..] => Some("this file is compressed; unpack it with gunzip"),
         [b'P', b'A', b'R', b'1', 0x15, ..] => Some("this is Parquet; export it as JSON Lines"),
         _ => None,

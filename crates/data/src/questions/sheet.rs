@@ -1,16 +1,37 @@
-//! A spreadsheet of questions and answers, saved as CSV or TSV.
+//! A spreadsheet of questions and answers: a workbook's sheet, CSV or TSV.
 
 use serde_json::Map;
 
 use super::Question;
 use super::answers::split_cell;
 use super::columns::{Field, fields, ordinal};
-use crate::table::{Row, Table, find_table};
-use crate::{Error, Result};
+use crate::table::{Cells, Row, Table, find_table};
+use crate::{Error, Place, Result};
 
-pub fn read(name: &str, text: &str) -> Result<Vec<Question>> {
-    let table = find(name, text)?;
-    let sheet = Sheet::new(&table);
+pub fn read(name: &str, cells: Cells) -> Result<Vec<Question>> {
+    questions(name, &find(name, cells)?)
+}
+
+/// The questions of every sheet that has them under a header. Other sheets hold notes or marks.
+pub fn read_all(name: &str, sheets: &[crate::Sheet]) -> Result<Vec<Question>> {
+    let (mut found, mut first_error) = (Vec::new(), None);
+    for sheet in sheets.iter().filter(|sheet| !sheet.rows.is_empty()) {
+        let name = Place::Sheet(sheet.name.clone()).in_file(name);
+        match find(&name, Cells::Rows(&sheet.rows)) {
+            Ok(table) => found.push(questions(&name, &table)?),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    // A pupil's copy lacks the answers that the teacher's sheet has.
+    let is_answered = |all: &Vec<Question>| all.iter().any(|it| !it.golden_answers.is_empty());
+    if found.iter().any(is_answered) {
+        found.retain(is_answered);
+    }
+    first_error.filter(|_| found.is_empty()).map_or(Ok(found.concat()), Err)
+}
+
+fn questions(name: &str, table: &Table) -> Result<Vec<Question>> {
+    let sheet = Sheet::new(table);
     let mut questions = Vec::new();
     for row in &table.rows {
         let record = sheet.record(row);
@@ -30,15 +51,15 @@ pub fn read(name: &str, text: &str) -> Result<Vec<Question>> {
 }
 
 /// Looks for the likeliest kind of header first, because a title can read "Questions" too.
-fn find(name: &str, text: &str) -> Result<Table> {
+fn find(name: &str, cells: Cells) -> Result<Table> {
     let has_question = |cells: &[String]| fields(cells).contains(&Field::Question);
     let has_answer = |cells: &[String]| {
         fields(cells).iter().any(|field| matches!(field, Field::Answer | Field::NumberedAnswer(_)))
     };
-    if let Some(table) = find_table(name, text, |row| has_question(row) && has_answer(row))? {
+    if let Some(table) = find_table(name, cells, &|row| has_question(row) && has_answer(row))? {
         return Ok(table);
     }
-    if let Some(table) = find_table(name, text, has_question)? {
+    if let Some(table) = find_table(name, cells, &has_question)? {
         let Some(unknown) = unknown_column(&table) else { return Ok(table) };
         let problem =
             format!("no column is named \"Answer\"; rename column {}, if that is it", unknown + 1);
@@ -46,12 +67,15 @@ fn find(name: &str, text: &str) -> Result<Table> {
     }
     let is_pair = |cells: &[String]| matches!(cells, [question, _] if question.ends_with('?'));
     // Only from the first row: a row above might be a question without its question mark.
-    let first_line = text.lines().take_while(|line| line.trim().is_empty()).count() + 1;
-    if let Some(mut table) = find_table(name, text, is_pair)?.filter(|t| t.line == first_line) {
+    if let Some(mut table) = find_table(name, cells, &is_pair)?.filter(|it| it.above.is_empty()) {
         let cells = std::mem::replace(&mut table.header, vec!["question".into(), "answer".into()]);
-        table.rows.insert(0, Row { line: table.line, cells });
+        table.rows.insert(0, Row { line: table.line, cells, is_after_gap: false });
         return Ok(table);
     }
+    let first_line = match cells {
+        Cells::Text(text) => text.lines().take_while(|line| line.trim().is_empty()).count() + 1,
+        Cells::Rows(rows) => rows.first().map_or(1, |row| row.line),
+    };
     let problem = "this is neither JSON nor a table with a header; add a first row that names the \
                    columns \"Question\" and \"Answer\"";
     Err(Error::line(name, first_line, problem))

@@ -1,6 +1,6 @@
 //! JSON records, one a line or in a list: passages, or questions that carry their paragraphs.
 
-use hopscotch_data::{Block, Paragraph, Passage, Record, decode_text, read_questions};
+use hopscotch_data::{Block, Paragraph, Passage, Record, decode_text, parse_questions};
 use serde_json::{Deserializer, Value};
 
 use super::{ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
@@ -35,7 +35,7 @@ fn opens_question_set(record: &Value) -> bool {
 }
 
 fn paragraphs(name: &str, text: &str) -> Result<Document> {
-    let questions = read_questions(name, text.as_bytes())?;
+    let questions = parse_questions(name, text)?;
     if questions.iter().all(|question| question.paragraphs.is_empty()) {
         let problem = "it holds questions but no paragraphs; index the corpus that they are about";
         return Err(Error::file(name, problem));

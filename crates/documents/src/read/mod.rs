@@ -1,11 +1,13 @@
 //! A reader for each format. Each has `read(name, bytes)`, which gives a `Document`.
 
-pub(crate) mod csv;
+mod header;
 mod hidden;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
+pub(crate) mod office;
 pub(crate) mod pdf;
+pub(crate) mod sheet;
 pub(crate) mod text;
 
 /// What a record's fields or a table's columns may be called, the likeliest first.

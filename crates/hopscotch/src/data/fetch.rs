@@ -1,10 +1,10 @@
 //! From a set's sources to its questions.
 
-use std::io;
+use std::io::{Cursor, Read};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 use hopscotch_data::{Question, read_questions};
-use rawzip::{CompressionMethod, ZipArchive};
+use zip::ZipArchive;
 
 use super::catalogue::Source;
 use crate::hub::{fetch_dataset_file, fetch_published};
@@ -12,7 +12,7 @@ use crate::input::read_bytes;
 use crate::report::note;
 
 /// Far above any file in the sets' archives.
-const MOST_UNPACKED_BYTES: usize = 1 << 30;
+const MOST_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// The questions of the first source that works.
 pub fn questions(sources: &[Source]) -> Result<Vec<Question>> {
@@ -51,24 +51,12 @@ fn read(source: &Source) -> Result<Vec<Question>> {
 
 fn unzip(bytes: &[u8], name: &str) -> Result<Vec<u8>> {
     const DAMAGED: &str = "the archive is damaged";
-    let archive = ZipArchive::from_slice(bytes).context(DAMAGED)?;
-    let mut headers = archive.entries();
-    while let Some(header) = headers.next_entry().context(DAMAGED)? {
-        if header.file_path().as_ref() != name.as_bytes() {
-            continue;
-        }
-        let entry = archive.get_entry(header.wayfinder()).context(DAMAGED)?;
-        let contents = match header.compression_method() {
-            CompressionMethod::STORE => entry.data().to_vec(),
-            _ => miniz_oxide::inflate::decompress_to_vec_with_limit(
-                entry.data(),
-                MOST_UNPACKED_BYTES,
-            )
-            .map_err(|error| anyhow!("{DAMAGED}: {error}"))?,
-        };
-        let mut checked = entry.verifying_reader(contents.as_slice());
-        io::copy(&mut checked, &mut io::sink()).context(DAMAGED)?;
-        return Ok(contents);
-    }
-    bail!("the archive has no {name}")
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
+    let index =
+        archive.index_for_name(name).with_context(|| format!("the archive has no {name}"))?;
+    let mut file = archive.by_index(index).context(DAMAGED)?.take(MOST_UNPACKED_BYTES);
+    let mut contents = Vec::new();
+    file.read_to_end(&mut contents).context(DAMAGED)?;
+    ensure!(file.limit() > 0, "{DAMAGED}: {name} unpacks to 1 GiB or more");
+    Ok(contents)
 }

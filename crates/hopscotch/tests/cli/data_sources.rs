@@ -10,19 +10,12 @@ pub const GITHUB: &str = "raw.githubusercontent.com";
 pub const AMBIGQA: &str = "nlp.cs.washington.edu/ambigqa/data/ambignq_light.zip";
 
 fn zip(files: &[(&str, &Value)]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, value) in files {
-        let text = value.to_string();
-        let file = archive.new_file(*name).compression_method(rawzip::CompressionMethod::DEFLATE);
-        let (mut entry, config) = file.start().unwrap();
-        let mut measured = config.wrap(std::io::sink());
-        measured.write_all(text.as_bytes()).unwrap();
-        entry.write_all(&miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 6)).unwrap();
-        entry.finish(measured.finish().unwrap().1).unwrap();
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(value.to_string().as_bytes()).unwrap();
     }
-    archive.finish().unwrap();
-    bytes
+    archive.finish().unwrap().into_inner()
 }
 
 /// Invented questions, in each set's own layout and at its address.

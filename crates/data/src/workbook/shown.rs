@@ -1,0 +1,98 @@
+//! A cell's value as its number format shows it.
+
+use std::borrow::Cow;
+
+use calamine::DataRef;
+use ssfmt::{DateSystem, FormatOptions, NumberFormat};
+
+/// Excel allows no longer format.
+const LONGEST_CODE: usize = 255;
+/// What Excel keeps of a number.
+const DIGITS: usize = 15;
+/// Formats are for the numbers that people write. Beyond this, they pad with zeros or overflow.
+const LARGEST_FORMATTED: f64 = 1e15;
+/// The last day of the year 9999.
+const LAST_DAY: f64 = 2_958_465.0;
+
+/// A workbook's number formats.
+pub(super) struct Formats {
+    /// For each cell style. `None` is "General".
+    styles: Vec<Option<NumberFormat>>,
+    options: FormatOptions,
+}
+
+impl Formats {
+    /// From each style's format: its number, and its code if the file has one.
+    pub fn new<'a>(styles: impl Iterator<Item = (u32, Option<&'a str>)>, is_1904: bool) -> Self {
+        let parse = |(id, code): (u32, Option<&str>)| {
+            let code = match id {
+                // These follow the reader's country, so only this order is sure to be read rightly.
+                14 => "yyyy-mm-dd",
+                22 => "yyyy-mm-dd hh:mm",
+                _ => code.or(ssfmt::format_code_from_id(id))?,
+            };
+            let is_plain = ["", "general", "@"].iter().any(|it| code.eq_ignore_ascii_case(it));
+            (!is_plain && code.len() <= LONGEST_CODE).then(|| NumberFormat::parse(code).ok())?
+        };
+        let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        let options = FormatOptions { date_system, ..FormatOptions::default() };
+        Self { styles: styles.map(parse).collect(), options }
+    }
+
+    pub fn show<'a>(&self, value: &'a DataRef, style: usize) -> Cow<'a, str> {
+        let format = self.styles.get(style).and_then(Option::as_ref);
+        // `;;;` is how a cell is hidden.
+        if format.is_some_and(|it| it.sections().iter().all(|it| it.parts.is_empty())) {
+            return "".into();
+        }
+        match value {
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+                text.into()
+            }
+            DataRef::SharedString(text) => (*text).into(),
+            DataRef::Int(number) => self.number(*number as f64, format).into(),
+            DataRef::Float(number) => self.number(*number, format).into(),
+            DataRef::DateTime(time) if format.is_some() => {
+                self.number(time.as_f64(), format).into()
+            }
+            DataRef::DateTime(time) => {
+                let code = match time.as_f64() {
+                    days if time.is_duration() || days < 1.0 => "[h]:mm:ss",
+                    days if days.fract() == 0.0 => "yyyy-mm-dd",
+                    _ => "yyyy-mm-dd hh:mm:ss",
+                };
+                self.number(time.as_f64(), NumberFormat::parse(code).ok().as_ref()).into()
+            }
+            DataRef::Bool(true) => "TRUE".into(),
+            DataRef::Bool(false) => "FALSE".into(),
+            DataRef::Error(error) => error.to_string().into(),
+            DataRef::Empty => "".into(),
+        }
+    }
+
+    fn number(&self, number: f64, format: Option<&NumberFormat>) -> String {
+        let fits = |format: &&NumberFormat| match format.is_date_format() {
+            true => (0.0..=LAST_DAY).contains(&number),
+            false => number.abs() < LARGEST_FORMATTED,
+        };
+        let shown = format.filter(fits).and_then(|it| it.try_format(number, &self.options).ok());
+        // Formats pad with spaces, to line figures up.
+        let unpadded = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        shown.map_or_else(|| general(number), unpadded)
+    }
+}
+
+/// What shows numbers as an Excel format, such as `0.0%`, does.
+pub fn number_format(code: &str) -> impl Fn(f64) -> String + use<> {
+    let formats = Formats::new([(0, Some(code))].into_iter(), false);
+    move |number| formats.number(number, formats.styles[0].as_ref())
+}
+
+/// Without the noise of binary fractions, so that 0.1 + 0.2 is 0.3.
+fn general(number: f64) -> String {
+    let rounded: f64 = format!("{number:.*e}", DIGITS - 1).parse().unwrap_or(number);
+    match rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) {
+        true => rounded.to_string(),
+        false => format!("{rounded:E}"),
+    }
+}
