@@ -2,6 +2,7 @@
 //! An error is a pass. A panic, a hang or a huge allocation is a finding.
 
 mod files;
+mod pdf;
 mod replies;
 
 /// A parser under test.
@@ -15,12 +16,14 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 5] = [
+pub const TARGETS: [Target; 7] = [
     Target { name: "gguf", run: files::gguf, seeds: files::gguf_seeds },
     Target { name: "index", run: files::index, seeds: files::index_seeds },
     Target { name: "adapter", run: files::adapter, seeds: files::adapter_seeds },
     Target { name: "reply", run: replies::episode, seeds: replies::episode_seeds },
     Target { name: "program", run: replies::program, seeds: replies::program_seeds },
+    Target { name: "pdf", run: pdf::file, seeds: pdf::file_seeds },
+    Target { name: "layout", run: pdf::pages, seeds: pdf::page_seeds },
 ];
 
 fn repository(path: &str) -> std::path::PathBuf {

@@ -102,8 +102,7 @@ def corpus_cases() -> Iterator[Case]:
         f"index {write('deep.pdf', pdf(b'', b'[' * DEEP))} {INDEX}",
         "deep.pdf",
     )
-    bomb = write("bomb.pdf", pdf(zlib.compress(b" " * (300 << 20), 1), b"/Filter /FlateDecode"))
-    yield Case("a PDF that unpacks to 300 MiB", f"index {bomb} {INDEX}", bomb)
+    yield from pdf_bombs()
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({TERABYTE}, 384), }}\n".encode()
     npy = write("huge.npy", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header)
     yield Case("vectors that claim a terabyte", f"index deep.md --vectors {npy} --out o.index", npy)
@@ -124,12 +123,29 @@ def corpus_cases() -> Iterator[Case]:
     yield Case("an index that claims a terabyte", f"search a --index {index}", "truncated")
 
 
+def pdf_bombs() -> Iterator[Case]:
+    spaces = zlib.compress(b" " * (300 << 20), 1)
+    flate = b"/Filter /FlateDecode"
+    letters = zlib.compress(b"BT /T 1 Tf (" + b"a" * (50 << 20) + b") Tj", 1)
+    bombs = {
+        "300 MiB": pdf(spaces, flate),
+        "300 MiB in two steps": pdf(zlib.compress(spaces), b"/Filter [/FlateDecode /FlateDecode]"),
+        "300 MiB of objects": pdf(spaces, flate + b" /Type /ObjStm /N 1 /First 4"),
+        "50 million letters": pdf(letters, flate),
+    }
+    for number, (what, bomb) in enumerate(bombs.items()):
+        name = write(f"bomb{number}.pdf", bomb)
+        yield Case(f"a PDF that unpacks to {what}", f"index {name} {INDEX}", "unpacks to far more")
+    cut = write("cut.pdf", pdf(spaces, flate)[:-500])
+    yield Case("a PDF that is cut short", f"index {cut} {INDEX}", "cut short")
+
+
 def pdf(stream: bytes, keys: bytes) -> bytes:
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R >>",
         b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
         b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 9 9] /Contents 4 0 R"
-        b" /Resources << /XObject << /F 4 0 R >> >> >>",
+        b" /Resources << /XObject << /F 4 0 R >> /Font << /T << /BaseFont /Courier >> >> >> >>",
         b"<< /Length %d %s >>\nstream\n%s\nendstream" % (len(stream), keys, stream),
     ]
     body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
@@ -189,7 +205,7 @@ def model_cases() -> Iterator[Case]:
 
 
 def holds(hopscotch: Path, case: Case) -> bool:
-    memory, seconds = TO_WORK if case.refusal is None or "PDF" in case.what else TO_REFUSE
+    memory, seconds = TO_WORK if case.refusal is None else TO_REFUSE
 
     def cap() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))

@@ -11,6 +11,7 @@ const UNNAMED: &[&str] = &[
     "untitled presentation",
     "untitled spreadsheet",
     "unknown",
+    "anonymous",
     "document",
     "new document",
     "word document",

@@ -8,4 +8,5 @@ mod hidden;
 mod html;
 mod markdown;
 mod pdf;
+mod pdf_layout;
 mod records;

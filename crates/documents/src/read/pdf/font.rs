@@ -4,28 +4,53 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hayro_cmap::{BfString, CMap};
-use hayro_syntax::object::{Array, Dict, Name, Object, ObjectIdentifier, Stream};
-use pdf_encoding::{ForwardMap, MACROMAN, STANDARD, SYMBOL, WINANSI, ZDINGBAT};
+use hayro_syntax::object::{Array, Dict, Name, Object, Stream};
 
-use super::{find, unpack};
+use super::encoding::encoding;
+use super::geometry::median;
+use super::metrics::standard_width;
+use super::stream::Budget;
+
+/// Parts of the names of bold fonts. The last are URW's and TeX's.
+const BOLD: [&str; 9] =
+    ["bold", "black", "heavy", "demi", "l-medi", "cmbx", "sfbx", "sfsx", "cmssbx"];
+const FIXED_PITCH: [&str; 6] = ["courier", "mono", "consol", "cmtt", "sftt", "cmsltt"];
+/// What reading a font costs of the file's budget.
+const FONT_COST: usize = 32 << 10;
 
 /// The fonts of one file, each read once.
 #[derive(Default)]
-pub(super) struct Fonts(HashMap<ObjectIdentifier, Rc<Font>>);
+pub(super) struct Fonts(HashMap<Vec<u8>, Rc<Font>>);
 
 impl Fonts {
     /// The font called `name` in a dictionary of fonts.
-    pub fn get(&mut self, fonts: &Dict<'_>, name: &Name<'_>) -> Option<Rc<Font>> {
-        let read = || fonts.get::<Dict<'_>>(name).map(|font| Rc::new(Font::new(&font)));
-        let Some(id) = fonts.get_ref(name).map(ObjectIdentifier::from) else { return read() };
-        if let Some(font) = self.0.get(&id) {
+    pub fn get(&mut self, fonts: &Dict<'_>, name: &Name<'_>, budget: &Budget) -> Option<Rc<Font>> {
+        let key = match fonts.get_ref(name) {
+            Some(id) => id.obj_number.to_le_bytes().to_vec(),
+            None => fonts.get::<Dict<'_>>(name)?.data().to_vec(),
+        };
+        budget.spend(key.len());
+        if let Some(font) = self.0.get(&key) {
             return Some(Rc::clone(font));
         }
-        Some(Rc::clone(self.0.entry(id).or_insert(read()?)))
+        let font = Font::new(&fonts.get(name)?, budget);
+        budget.spend(FONT_COST + size_of_val(&font.widths[..]));
+        Some(Rc::clone(self.0.entry(key).or_insert(Rc::new(font))))
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Style {
+    pub is_bold: bool,
+    pub is_fixed_pitch: bool,
+}
+
 pub(super) struct Font {
+    pub style: Style,
+    /// Whether its lines run down the page.
+    pub is_vertical: bool,
+    /// The height of its letters at size 1. Only a Type 3 font chooses that.
+    pub em: f32,
     to_unicode: Option<CMap>,
     codes: Codes,
     /// The first and last glyph of a range and their width in ems, in order.
@@ -40,7 +65,7 @@ enum Codes {
     Composite { to_glyph: Option<Box<CMap>>, are_unicode: bool },
 }
 
-pub(super) struct Glyph {
+pub(super) struct Code {
     /// `None` if the font does not say.
     pub text: Option<String>,
     /// In ems.
@@ -50,32 +75,48 @@ pub(super) struct Glyph {
 }
 
 impl Font {
-    fn new(font: &Dict<'_>) -> Self {
-        let cmap = |key: &str| CMap::parse(&unpack(&font.get::<Stream<'_>>(key)?).ok()?, |_| None);
+    fn new(font: &Dict<'_>, budget: &Budget) -> Self {
+        let cmap =
+            |key: &str| CMap::parse(&budget.unpack(&font.get::<Stream<'_>>(key)?).ok()?, |_| None);
         let to_unicode = cmap("ToUnicode");
         let descendants = font.get::<Array<'_>>("DescendantFonts");
         if let Some(descendant) = descendants.and_then(|fonts| fonts.iter::<Dict<'_>>().next()) {
-            let are_unicode = font.get::<Name<'_>>("Encoding").is_some_and(|name| {
-                name.as_str().contains("UCS2") || name.as_str().contains("UTF16")
-            });
+            let encoding = font.get::<Name<'_>>("Encoding");
+            let encoding = encoding.as_ref().map_or("", Name::as_str);
+            let are_unicode = encoding.contains("UCS2") || encoding.contains("UTF16");
             return Self {
+                style: style(&descendant),
+                is_vertical: encoding.ends_with("-V"),
+                em: 1.0,
                 to_unicode,
                 codes: Codes::Composite { to_glyph: cmap("Encoding").map(Box::new), are_unicode },
-                widths: composite_widths(&descendant),
+                // Their widths go by glyph, and without the named map only ASCII's is known.
+                widths: if are_unicode {
+                    vec![(0, 0x7f, 0.5)]
+                } else {
+                    composite_widths(&descendant)
+                },
                 default_width: descendant.get::<f32>("DW").unwrap_or(1000.0) / 1000.0,
             };
         }
-        let em = font.get::<[f32; 6]>("FontMatrix").map_or(0.001, |matrix| matrix[0].abs());
-        let first = font.get::<u8>("FirstChar").unwrap_or(0);
-        let widths = font.get::<Vec<f32>>("Widths").unwrap_or_default().into_iter();
-        let widths = widths.zip(u32::from(first)..).map(|(width, code)| (code, code, width * em));
-        // The 14 standard fonts may come without widths, and half an em is about their mean.
-        let codes = Codes::Simple(encoding(font));
-        Self { to_unicode, codes, widths: widths.collect(), default_width: 0.5 }
+        let texts = encoding(font, budget);
+        let widths = simple_widths(font, &texts);
+        let usual = median(widths.iter().map(|range| range.2).filter(|&width| width > 0.0));
+        let is_scaled =
+            font.contains_key("FontMatrix") && usual > 0.0 && !(0.2..1.5).contains(&usual);
+        Self {
+            style: style(font),
+            is_vertical: false,
+            em: if is_scaled { usual * 2.0 } else { 1.0 },
+            to_unicode,
+            codes: Codes::Simple(texts),
+            widths,
+            default_width: 0.5,
+        }
     }
 
     /// Takes the first glyph off a string.
-    pub fn next_glyph(&self, string: &mut &[u8]) -> Option<Glyph> {
+    pub fn next_glyph(&self, string: &mut &[u8]) -> Option<Code> {
         let first = u32::from(*string.split_off_first()?);
         let mut is_space = first == 32;
         let (code, glyph, own_text) = match &self.codes {
@@ -99,8 +140,35 @@ impl Font {
         };
         let ranges = &self.widths[..self.widths.partition_point(|range| range.0 <= glyph)];
         let range = ranges.last().filter(|range| glyph <= range.1);
-        Some(Glyph { text, width: range.map_or(self.default_width, |range| range.2), is_space })
+        Some(Code { text, width: range.map_or(self.default_width, |range| range.2), is_space })
     }
+}
+
+fn name(font: &Dict<'_>) -> String {
+    let name = font
+        .get::<Name<'_>>("BaseFont")
+        .or_else(|| font.get::<Dict<'_>>("FontDescriptor")?.get("FontName"));
+    let name = name.as_ref().map_or("", Name::as_str);
+    name.rsplit('+').next().unwrap_or(name).to_lowercase()
+}
+
+fn style(font: &Dict<'_>) -> Style {
+    let (name, descriptor) =
+        (name(font), font.get::<Dict<'_>>("FontDescriptor").unwrap_or_default());
+    let is_named = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    let is_heavy = descriptor.get::<f32>("FontWeight").is_some_and(|weight| weight >= 600.0);
+    Style { is_bold: is_named(&BOLD) || is_heavy, is_fixed_pitch: is_named(&FIXED_PITCH) }
+}
+
+fn simple_widths(font: &Dict<'_>, texts: &[Option<String>]) -> Vec<(u32, u32, f32)> {
+    let Some(widths) = font.get::<Array<'_>>("Widths") else {
+        let name = name(font);
+        let width = |text: &Option<String>| standard_width(&name, text.as_deref().unwrap_or("0"));
+        return texts.iter().zip(0..).map(|(text, code)| (code, code, width(text))).collect();
+    };
+    let unit = font.get::<[f32; 6]>("FontMatrix").map_or(0.001, |matrix| matrix[0].abs());
+    let codes = font.get::<u32>("FirstChar").unwrap_or(0)..256;
+    widths.iter::<f32>().zip(codes).map(|(width, code)| (code, code, width * unit)).collect()
 }
 
 /// Reads runs of `first [width width ...]` and `first last width`.
@@ -122,60 +190,4 @@ fn composite_widths(font: &Dict<'_>) -> Vec<(u32, u32, f32)> {
     }
     widths.sort_by_key(|range| range.0);
     widths
-}
-
-/// The text of each of a simple font's 256 codes.
-fn encoding(font: &Dict<'_>) -> Vec<Option<String>> {
-    let changes = font.get::<Dict<'_>>("Encoding").unwrap_or_default();
-    let base = font.get::<Name<'_>>("Encoding").or_else(|| changes.get("BaseEncoding"));
-    let family = font.get::<Name<'_>>("BaseFont");
-    let table: &ForwardMap = match (base.as_deref(), family.as_deref()) {
-        (Some(b"WinAnsiEncoding"), _) => &WINANSI,
-        (Some(b"MacRomanEncoding"), _) => &MACROMAN,
-        (_, Some(b"Symbol")) => &SYMBOL,
-        (_, Some(b"ZapfDingbats")) => &ZDINGBAT,
-        _ => &STANDARD,
-    };
-    // The standard table has a soft hyphen where fonts have the plain one.
-    let plain = |code| if code == b'-' { Some('-') } else { table.get(code) };
-    let mut texts: Vec<_> = (0..=255).map(|code| plain(code).map(String::from)).collect();
-    if base.is_none() {
-        built_in_encoding(font, &mut texts);
-    }
-    let mut code = 0;
-    for item in changes.get::<Vec<Object<'_>>>("Differences").unwrap_or_default() {
-        match item {
-            Object::Number(number) => code = number.as_i64() as usize,
-            Object::Name(name) if code < texts.len() => {
-                texts[code] = glyph_text(name.as_str());
-                code += 1;
-            }
-            _ => {}
-        }
-    }
-    texts
-}
-
-/// Reads the lines like `dup 12 /fi put` that open a Type 1 font, where TeX's fonts keep their encoding.
-fn built_in_encoding(font: &Dict<'_>, texts: &mut [Option<String>]) -> Option<()> {
-    let program = unpack(&font.get::<Dict<'_>>("FontDescriptor")?.get("FontFile")?).ok()?;
-    let opening = String::from_utf8_lossy(&program[..find(&program, b"eexec")?]);
-    for entry in opening.split("dup ") {
-        let Some((code, rest)) = entry.split_once('/') else { continue };
-        if let (Ok(code), Some((name, _))) = (code.trim().parse::<u8>(), rest.split_once(" put")) {
-            texts[usize::from(code)] = glyph_text(name.trim());
-        }
-    }
-    Some(())
-}
-
-/// The text of a glyph's name, by Adobe's rules: `eacute`, `uni00E9`, `f_f_i`, `a.smallcap`.
-fn glyph_text(name: &str) -> Option<String> {
-    let part = |part: &str| {
-        pdf_encoding::glyphname_to_unicode(part).map(String::from).or_else(|| {
-            let digits = part.strip_prefix("uni").or_else(|| part.strip_prefix('u'))?;
-            char::from_u32(u32::from_str_radix(digits, 16).ok()?).map(String::from)
-        })
-    };
-    name.split('.').next()?.split('_').map(part).collect()
 }

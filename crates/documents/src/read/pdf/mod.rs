@@ -1,24 +1,45 @@
-//! The text of a PDF, page by page. `hayro-syntax` reads the file's objects; fonts and the placing
-//! of glyphs are read here, because a renderer would double the time of a first build.
+//! A PDF in reading order. `hayro-syntax` reads the file's objects, and the rest is done here:
+//!
+//! 1. `page` runs the drawing instructions, for glyphs and rules.
+//! 2. `sheet` turns them upright, and makes spans, rows and ruled tables of them.
+//! 3. `margins` compares the pages, to remove running heads.
+//! 4. `line` orders the columns, and finds the tables that have no rules.
+//! 5. `paragraph` joins the lines, and `blocks` says what each paragraph is.
 
+mod aligned;
+mod bidi;
+mod blocks;
+mod columns;
+mod encoding;
+mod fields;
 mod font;
-mod layout;
+mod geometry;
+mod glyph;
+mod grid;
+mod hyphens;
+mod layers;
+mod line;
+mod margins;
+mod metrics;
 mod page;
+mod paint;
+mod paragraph;
+mod row;
+mod sheet;
+mod span;
+mod state;
+mod stream;
+mod table;
+mod words;
 
-use std::borrow::Cow;
-
-use hayro_syntax::object::Stream;
-use hayro_syntax::{Filter, LoadPdfError, Pdf};
-use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
-
-use hopscotch_data::{Block, Place, plain_blocks};
+use hayro_syntax::{LoadPdfError, Pdf};
+use hopscotch_data::Block;
 
 use crate::{Document, Error, Result};
 
 /// How far from its start or end a PDF's marker may be.
 const MARKER_WINDOW: usize = 2048;
-/// The most that one compressed stream may unpack to.
-const MAX_STREAM_BYTES: usize = 256 << 20;
+const TOO_LARGE: &str = "the PDF unpacks to far more than a document does; print it to a new PDF";
 const DAMAGED: &str = "the PDF is damaged; get another copy, or print it to a new PDF";
 
 pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
@@ -32,16 +53,9 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
         return Err(refuse("the PDF is cut short; download or copy it again"));
     }
     // No input is known to make the parser panic, but one bad file must not end a long job.
-    let (title, mut pages) =
+    let (mut document, faults) =
         std::panic::catch_unwind(|| parse(bytes)).unwrap_or(Err(DAMAGED)).map_err(refuse)?;
-    layout::mend_hyphens(&mut pages);
-
-    let mut document = Document { title, ..Document::default() };
-    for (page, number) in pages.iter().zip(1..).filter(|(page, _)| !page.text.trim().is_empty()) {
-        document.blocks.push(Block::Place(Place::Page(number)));
-        document.blocks.extend(plain_blocks(&page.text));
-    }
-    let faults = pages.iter().map(|page| page.fault);
+    let faults = faults.into_iter();
     if document.blocks.is_empty() {
         return Err(refuse(match faults.flatten().min() {
             Some(Fault::Damaged) => DAMAGED,
@@ -66,12 +80,6 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     Ok(document)
 }
 
-/// What was read from a page. Lines end with `\n`, and paragraphs with a blank line.
-struct PageText {
-    text: String,
-    fault: Option<Fault>,
-}
-
 /// Why some of a page's text may be missing, the gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -80,33 +88,44 @@ enum Fault {
     Scanned,
 }
 
-fn parse(bytes: &[u8]) -> std::result::Result<(Option<String>, Vec<PageText>), &'static str> {
+/// The document, and each page's fault.
+fn parse(bytes: &[u8]) -> std::result::Result<(Document, Vec<Option<Fault>>), &'static str> {
+    if !stream::tables_fit(bytes) {
+        return Err(TOO_LARGE);
+    }
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
         LoadPdfError::Decryption(_) => "the PDF is encrypted; save a copy without its password",
         LoadPdfError::Invalid => DAMAGED,
     })?;
     let title = pdf.metadata().title.as_deref().map(text_string);
     let title = title.map(|title| title.split_whitespace().collect::<Vec<_>>().join(" "));
-    let mut fonts = font::Fonts::default();
-    let pages: Vec<_> = pdf.pages().iter().map(|page| page::read(page, &mut fonts)).collect();
-    if pages.is_empty() {
+    let mut shared = page::Shared {
+        budget: stream::Budget::new(bytes),
+        layers: layers::Layers::new(&pdf),
+        fonts: Default::default(),
+        drawings: Default::default(),
+    };
+    let (mut sheets, mut faults) = (Vec::new(), Vec::new());
+    for (page, number) in pdf.pages().iter().zip(1..) {
+        let (read, fault) = page::read(page, number, &mut shared);
+        if shared.budget.is_spent() {
+            return Err(TOO_LARGE);
+        }
+        sheets.extend(read);
+        faults.push(fault);
+    }
+    if faults.is_empty() {
         return Err(DAMAGED);
     }
-    Ok((title.filter(|title| !title.is_empty() && !title.eq_ignore_ascii_case("untitled")), pages))
+    Ok((Document { title, ..lay_out(sheets).into() }, faults))
 }
 
-/// A stream's bytes, or as an error those that could be had from a damaged one.
-fn unpack<'a>(stream: &Stream<'a>) -> std::result::Result<Cow<'a, [u8]>, Vec<u8>> {
-    // The parser neither checks the usual compression's checksum nor bounds what it unpacks.
-    if stream.filters()[..] == [Filter::FlateDecode] && !stream.dict().contains_key("DecodeParms") {
-        let packed = stream.raw_data();
-        if packed.is_empty() {
-            return Ok(packed);
-        }
-        let unpacked = decompress_to_vec_zlib_with_limit(&packed, MAX_STREAM_BYTES);
-        return unpacked.map(Cow::Owned).map_err(|error| error.output);
-    }
-    stream.decoded().map_err(|_| Vec::new())
+fn lay_out(mut sheets: Vec<sheet::Sheet>) -> Vec<Block> {
+    let body_size = line::body_size(&sheets);
+    margins::remove_running_heads(&mut sheets, body_size);
+    let spelling = hyphens::Spelling::new(sheets.iter().flat_map(|sheet| &sheet.rows));
+    let parts = paragraph::parts(line::pieces(sheets), &spelling);
+    blocks::blocks(parts, body_size, &spelling)
 }
 
 /// Decodes a string that is meant for people, such as a title.

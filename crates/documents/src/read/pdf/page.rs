@@ -1,102 +1,108 @@
 //! Runs a page's drawing instructions, keeping only the glyphs and where they fall (ISO 32000, 9.3 and 9.4).
 
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use hayro_syntax::content::UntypedIter;
-use hayro_syntax::object::{self, Dict, Name, Object, Stream};
+use hayro_syntax::object::{self, Dict, Name, Object, ObjectIdentifier, Stream};
 use hayro_syntax::page::{Page, Resources};
 
-use super::font::{Font, Fonts};
-use super::layout::{Layout, Matrix};
-use super::{Fault, MAX_STREAM_BYTES, PageText, text_string, unpack};
+use super::font::Fonts;
+use super::geometry::{Matrix, Rect};
+use super::glyph::Glyph;
+use super::layers::Layers;
+use super::paint::Paint;
+use super::sheet::{Sheet, sheets};
+use super::state::State;
+use super::stream::Budget;
+use super::{Fault, fields, text_string};
 
 /// Forms can draw forms, and so themselves.
 const MAX_FORM_DEPTH: usize = 16;
-/// What a form costs of a page's budget of bytes, beyond its length.
-const FORM_COST: usize = 1024;
+/// Bounds on a page's glyphs, and on its saved states and open marks.
+const MAX_GLYPHS: usize = 500_000;
+const MAX_NESTING: usize = 4096;
+const LONG_DRAWING_BYTES: usize = 16 << 10;
 
-pub(super) fn read(page: &Page<'_>, fonts: &mut Fonts) -> PageText {
-    let mut reader = Reader {
-        fonts,
-        layout: Layout::default(),
-        budget: MAX_STREAM_BYTES,
-        marks: Vec::new(),
-        seen: Seen::default(),
-    };
+/// What an instruction and a span cost of the file's budget, beyond their bytes.
+const INSTRUCTION_COST: usize = 16;
+const SPAN_COST: usize = 512;
+
+/// What the pages of a file share.
+pub(super) struct Shared {
+    pub budget: Budget,
+    pub layers: Layers,
+    pub fonts: Fonts,
+    /// Long forms with no text, such as a letterhead's artwork, which are not run again.
+    pub drawings: HashSet<ObjectIdentifier>,
+}
+
+pub(super) fn read(
+    page: &Page<'_>,
+    number: u32,
+    shared: &mut Shared,
+) -> (Vec<Sheet>, Option<Fault>) {
+    let crop = page.intersected_crop_box();
+    let paper = Rect::between((crop.x0 as f32, crop.y0 as f32), (crop.x1 as f32, crop.y1 as f32));
+    let mut reader = Reader { shared, paper, marks: Vec::new(), seen: Seen::default() };
     let contents = page.raw().get::<Stream<'_>>("Contents").map(|stream| vec![stream]);
     let contents = contents.or_else(|| page.raw().get("Contents"));
     reader.seen.damage = contents.is_none() && page.raw().contains_key("Contents");
-    let mut instructions = Vec::new();
-    for stream in contents.unwrap_or_default() {
-        instructions.extend(reader.unpack(&stream));
-        instructions.push(b' ');
-    }
-    reader.run(&instructions, page.resources(), State::default(), 0);
+    let streams = contents.iter().flatten().map(|stream| reader.unpack(stream));
+    let instructions = streams.reduce(|mut all, next| {
+        all.push(b' ');
+        all.extend(next);
+        all
+    });
+    reader.run(&instructions.unwrap_or_default(), page.resources(), State::default(), 0);
 
-    let Seen { glyphs, unmapped, picture, damage } = reader.seen;
+    let Seen { mut glyphs, paint, shown, unmapped, damage } = reader.seen;
     // What is left of a page that is mostly unreadable would be noise.
-    let is_unmapped = unmapped * 2 > glyphs;
-    let text = if is_unmapped { String::new() } else { reader.layout.finish() };
+    let is_unmapped = unmapped * 2 > shown;
+    glyphs.retain(|glyph| !is_unmapped && (!glyph.is_invisible || paint.has_picture));
+    glyphs.extend(fields::values(page.raw(), &shared.budget));
+    if shared.budget.is_spent() {
+        return (Vec::new(), None);
+    }
+    let sheets = sheets(number, paper, glyphs, &paint);
+    let spans = sheets.iter().flat_map(|sheet| &sheet.rows).map(|row| row.0.len());
+    shared.budget.spend(SPAN_COST * spans.sum::<usize>());
     let faults = [
         (damage, Fault::Damaged),
         (is_unmapped, Fault::Unmapped),
-        (picture && text.trim().is_empty(), Fault::Scanned),
+        (paint.has_picture && sheets.is_empty(), Fault::Scanned),
     ];
-    PageText { text, fault: faults.into_iter().find(|(holds, _)| *holds).map(|(_, fault)| fault) }
+    (sheets, faults.into_iter().find(|(holds, _)| *holds).map(|(_, fault)| fault))
 }
 
-struct Reader<'f> {
-    fonts: &'f mut Fonts,
-    layout: Layout,
-    /// How many more bytes of instructions may be run.
-    budget: usize,
-    /// The open spans of marked content, each with any text that is yet to stand in for its glyphs.
-    marks: Vec<Option<String>>,
+struct Reader<'s> {
+    shared: &'s mut Shared,
+    paper: Rect,
+    /// The open spans of marked content.
+    marks: Vec<Mark>,
     seen: Seen,
 }
 
 #[derive(Default)]
+struct Mark {
+    /// Text that is yet to stand in for its glyphs.
+    actual: Option<String>,
+    is_hidden: bool,
+}
+
+#[derive(Default)]
 struct Seen {
-    glyphs: usize,
+    glyphs: Vec<Glyph>,
+    paint: Paint,
+    shown: usize,
     unmapped: usize,
-    picture: bool,
     damage: bool,
-}
-
-/// The part of the graphics state that places text.
-#[derive(Clone, Default)]
-struct State {
-    to_page: Matrix,
-    /// Where the next glyph goes, and where its line began.
-    pen: Matrix,
-    line: Matrix,
-    font: Option<Rc<Font>>,
-    size: f32,
-    letter_spacing: f32,
-    word_spacing: f32,
-    /// The horizontal scale, less one.
-    stretch: f32,
-    leading: f32,
-}
-
-impl State {
-    fn start_line(&mut self, x: f32, y: f32) {
-        self.line = Matrix::shift(x, y).then(self.line);
-        self.pen = self.line;
-    }
-
-    fn advance(&mut self, distance: f32) {
-        self.pen = Matrix::shift(distance * (1.0 + self.stretch), 0.0).then(self.pen);
-    }
 }
 
 impl Reader<'_> {
     fn unpack(&mut self, stream: &Stream<'_>) -> Vec<u8> {
-        let unpacked = if self.budget == 0 { Err(Vec::new()) } else { unpack(stream) };
+        let unpacked = self.shared.budget.unpack(stream);
         self.seen.damage |= unpacked.is_err();
-        let bytes = unpacked.map_or_else(|part| part, |whole| whole.into_owned());
-        self.budget = self.budget.saturating_sub(bytes.len() + FORM_COST);
-        bytes
+        unpacked.unwrap_or_else(|part| part)
     }
 
     fn run(
@@ -108,31 +114,18 @@ impl Reader<'_> {
     ) {
         let mut instructions = UntypedIter::new(instructions);
         let mut saved = Vec::new();
-        while let Some(instruction) = instructions.next() {
+        while !self.shared.budget.is_spent()
+            && let Some(instruction) = instructions.next()
+        {
+            self.shared.budget.spend(INSTRUCTION_COST);
             let operands: Vec<&Object<'_>> = instruction.operands().collect();
             let numbers: Vec<f32> = operands.iter().filter_map(|operand| number(operand)).collect();
             match (&**instruction.operator, &numbers[..], &operands[..]) {
-                (b"q", ..) => saved.push(state.clone()),
+                (b"q", ..) if saved.len() < MAX_NESTING => saved.push(state.clone()),
                 (b"Q", ..) => state = saved.pop().unwrap_or(state),
-                (b"cm", &[a, b, c, d, x, y], _) => {
-                    state.to_page = Matrix([a, b, c, d, x, y]).then(state.to_page)
-                }
-                (b"BT", ..) => (state.pen, state.line) = Default::default(),
-                (b"Tm", &[a, b, c, d, x, y], _) => {
-                    [state.pen, state.line] = [Matrix([a, b, c, d, x, y]); 2]
-                }
-                (b"Td", &[x, y], _) => state.start_line(x, y),
-                (b"TD", &[x, y], _) => {
-                    state.leading = -y;
-                    state.start_line(x, y);
-                }
-                (b"T*", ..) => state.start_line(0.0, -state.leading),
-                (b"TL", &[leading], _) => state.leading = leading,
-                (b"Tc", &[spacing], _) => state.letter_spacing = spacing,
-                (b"Tw", &[spacing], _) => state.word_spacing = spacing,
-                (b"Tz", &[percent], _) => state.stretch = percent / 100.0 - 1.0,
                 (b"Tf", &[size], [Object::Name(name), _]) => {
-                    (state.font, state.size) = (self.fonts.get(&resources.fonts, name), size)
+                    (state.font, state.size) =
+                        (self.shared.fonts.get(&resources.fonts, name, &self.shared.budget), size)
                 }
                 (b"Tj", _, [Object::String(string)]) => self.show(string, &mut state),
                 (b"'" | b"\"", spacings, [.., Object::String(string)]) => {
@@ -150,17 +143,35 @@ impl Reader<'_> {
                         }
                     }
                 }
-                (b"BDC", _, [_, Object::Dict(span)]) => {
-                    let actual = span.get::<object::String<'_>>("ActualText");
-                    self.marks.push(actual.map(|text| text_string(text.as_bytes())));
-                }
-                (b"BDC" | b"BMC", ..) => self.marks.push(None),
+                (b"BDC" | b"BMC", ..) => self.mark(operands.get(1).copied(), resources),
                 (b"EMC", ..) => drop(self.marks.pop()),
-                (b"BI", ..) => self.seen.picture = true,
+                (b"BI", ..) => self.seen.paint.picture(state.to_page),
                 (b"Do", _, [Object::Name(name)]) => self.draw(name, resources, &state, depth),
-                _ => {}
+                (operator, ..) => {
+                    state.run(operator, &numbers);
+                    self.seen.paint.run(operator, &numbers, state.to_page, state.is_white);
+                }
             }
         }
+    }
+
+    fn mark(&mut self, properties: Option<&Object<'_>>, resources: &Resources<'_>) {
+        let properties = match properties {
+            Some(Object::Name(name)) => resources.properties.get(name),
+            Some(Object::Dict(properties)) => Some(properties.clone()),
+            _ => None,
+        };
+        let is_hidden = self.is_hidden() || self.shared.layers.hide(properties.as_ref());
+        let actual = properties.and_then(|it| it.get::<object::String<'_>>("ActualText"));
+        let actual = actual.map(|text| text_string(text.as_bytes()));
+        self.shared.budget.spend(Glyph::COST * actual.as_ref().map_or(0, String::len));
+        if self.marks.len() < MAX_NESTING {
+            self.marks.push(Mark { actual, is_hidden });
+        }
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.marks.last().is_some_and(|mark| mark.is_hidden)
     }
 
     /// Draws a picture, or a form: a stream of instructions with a name.
@@ -168,16 +179,19 @@ impl Reader<'_> {
         let Some(stream) = resources.get_x_object(name) else { return };
         let form = stream.dict();
         if form.get::<Name<'_>>("Subtype").as_deref() != Some(b"Form") {
-            self.seen.picture = true;
+            self.seen.paint.picture(state.to_page);
+        } else if self.shared.drawings.contains(&stream.obj_id()) {
+            self.seen.paint.run(b"sh", &[], state.to_page, false);
         } else if depth == MAX_FORM_DEPTH {
-            (self.seen.damage, self.budget) = (true, 0);
-        } else {
+            self.shared.budget.spend(usize::MAX);
+        } else if !self.shared.layers.hide(form.get("OC").as_ref()) {
             let own = form.get::<Dict<'_>>("Resources").map(Resources::new);
             let to_page = form.get("Matrix").map(Matrix).unwrap_or_default().then(state.to_page);
             let (instructions, state) = (self.unpack(&stream), State { to_page, ..state.clone() });
-            match &own {
-                Some(own) => self.run(&instructions, own, state, depth + 1),
-                None => self.run(&instructions, resources, state, depth + 1),
+            let shown = self.seen.shown;
+            self.run(&instructions, own.as_ref().unwrap_or(resources), state, depth + 1);
+            if self.seen.shown == shown && instructions.len() > LONG_DRAWING_BYTES {
+                self.shared.drawings.insert(stream.obj_id());
             }
         }
     }
@@ -188,22 +202,40 @@ impl Reader<'_> {
             return;
         };
         let mut rest = string.as_bytes();
-        while let Some(glyph) = font.next_glyph(&mut rest) {
-            let actual = self.marks.last_mut().and_then(Option::as_mut).map(std::mem::take);
-            let text = actual.or(glyph.text);
-            self.seen.glyphs += 1;
+        while !self.shared.budget.is_spent()
+            && let Some(code) = font.next_glyph(&mut rest)
+        {
+            let place = state.place(&font);
+            let width = if font.is_vertical { 1.0 } else { code.width };
+            state.pass(&font, width, code.is_space);
+            let actual =
+                self.marks.last_mut().and_then(|mark| mark.actual.as_mut().map(std::mem::take));
+            let is_within_actual = actual.as_deref() == Some("");
+            let text = actual.or(code.text);
+            self.seen.shown += 1;
             self.seen.unmapped += usize::from(text.is_none());
-
-            let word_spacing = if glyph.is_space { state.word_spacing } else { 0.0 };
-            let advance = glyph.width * state.size + state.letter_spacing + word_spacing;
-            // groff kerns with spaces that it has squeezed to nothing.
-            if text.as_deref() != Some(" ") || advance.abs() > 0.05 * state.size.abs() {
-                let wide = state.size * (1.0 + state.stretch);
-                let em = Matrix([wide, 0.0, 0.0, state.size, 0.0, 0.0]);
-                let place = em.then(state.pen).then(state.to_page);
-                self.layout.put(text.as_deref().unwrap_or_default(), place, glyph.width);
+            let mut glyph = Glyph::new(text.as_deref().unwrap_or_default(), place, width / font.em);
+            let cost = if self.seen.glyphs.len() < MAX_GLYPHS {
+                Glyph::COST + glyph.text.len()
+            } else {
+                usize::MAX
+            };
+            self.shared.budget.spend(cost);
+            glyph.style = font.style;
+            glyph.style.is_bold |= state.is_outlined();
+            glyph.is_invisible = state.is_invisible();
+            let (x, y) = place.apply(0.2, 0.3);
+            let is_unseen = !self.paper.grown(glyph.size).holds(x, y)
+                || state.is_white
+                    && !state.is_outlined()
+                    && !glyph.is_invisible
+                    && self.seen.paint.is_blank_at(x, y);
+            match self.seen.glyphs.last_mut() {
+                Some(last) if is_within_actual => last.widen(&glyph),
+                _ if is_unseen || !glyph.has_place() => {}
+                _ if self.marks.last().is_some_and(|mark| mark.is_hidden) => {}
+                _ => self.seen.glyphs.push(glyph),
             }
-            state.advance(advance);
         }
     }
 }
