@@ -84,3 +84,13 @@ pub(crate) fn wraps_encrypted_package(bytes: &[u8]) -> bool {
     // Its directory's entries are 128 bytes long, and begin with their names.
     bytes.chunks(128).any(|entry| entry.starts_with(&name))
 }
+
+/// Raised digits as characters of their own, so that 10 to the 6th does not read as 106.
+pub fn raised(text: &str) -> String {
+    let raise = |c: char| match c {
+        '-' | '−' => Some('⁻'),
+        ' ' | ',' => Some(c),
+        _ => "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(c.to_digit(10)? as usize),
+    };
+    text.chars().map(raise).collect::<Option<String>>().unwrap_or_else(|| text.to_owned())
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Element;
+use super::{Element, raised};
 
 /// Styles may be each other's parents.
 const MOST_ANCESTORS: usize = 16;
@@ -14,6 +14,7 @@ pub struct OpenStyle {
     pub is_hidden: Option<bool>,
     /// For text.
     pub is_bold: Option<bool>,
+    is_raised: Option<bool>,
     /// Whether it is the style of a document's title.
     pub is_title: bool,
 }
@@ -33,6 +34,7 @@ impl<'a> OpenStyles<'a> {
             let own = OpenStyle {
                 is_hidden: shown.map(|it| matches!(it, "none" | "false" | "hidden")),
                 is_bold: property("font-weight").map(|it| it == "bold"),
+                is_raised: property("text-position").map(|it| !it.starts_with(['0', '-']) && !it.starts_with("sub")),
                 is_title: name == "Title",
             };
             Some((name, (own, style.get("parent-style-name"))))
@@ -47,6 +49,7 @@ impl<'a> OpenStyles<'a> {
         line.take(MOST_ANCESTORS).fold(OpenStyle::default(), |style, (above, _)| OpenStyle {
             is_hidden: style.is_hidden.or(above.is_hidden),
             is_bold: style.is_bold.or(above.is_bold),
+            is_raised: style.is_raised.or(above.is_raised),
             is_title: style.is_title || above.is_title,
         })
     }
@@ -74,6 +77,7 @@ impl<'a> OpenStyles<'a> {
                 "line-break" => text.push('\n'),
                 "note" => anchored.extend(child.at("note-body")),
                 "frame" | "custom-shape" | "g" | "rect" | "ellipse" => anchored.push(child),
+                "span" if self.of(child).is_raised == Some(true) => text.push_str(&raised(&self.text(child, anchored))),
                 _ => text.push_str(&self.text(child, anchored)),
             }
         }

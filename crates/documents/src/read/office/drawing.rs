@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use hopscotch_data::Block;
-use hopscotch_data::office::{Budget, Element, Links, Package, Result};
+use hopscotch_data::office::{Budget, Element, Links, Package, Result, raised};
 
-use super::flow::{Flow, Role, raised};
+use super::flow::{Flow, Role};
 use super::numbering::{Counter, LEVELS, Level, Numerals};
 use super::table::{self, Row, Slot};
 

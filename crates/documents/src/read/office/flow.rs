@@ -33,6 +33,8 @@ pub(super) struct Flow {
     asides: Vec<Block>,
     /// Of the items that are open.
     indents: Vec<i64>,
+    /// Whether a file of another format was pasted in, for Word to convert when it opens this one.
+    pub has_unread_part: bool,
 }
 
 impl Flow {
@@ -72,10 +74,18 @@ impl Flow {
 
     /// Starts a slide. Even an empty title ends that of the slide before.
     pub fn start_slide(&mut self, number: u32, title: &str, is_cover: bool) {
-        self.blocks.append(&mut self.asides);
+        self.end_slide();
         let level = if is_cover && !title.trim().is_empty() { TITLE } else { SLIDE_TITLE };
         let heading = Block::Heading { level, text: title.into() };
         self.blocks.extend([Block::Place(Place::Slide(number)), heading]);
+    }
+
+    /// A slide of pictures leaves nothing.
+    fn end_slide(&mut self) {
+        self.blocks.append(&mut self.asides);
+        if matches!(self.blocks.last(), Some(Block::Heading { text, .. }) if text.is_empty()) {
+            self.blocks.truncate(self.blocks.len() - 2);
+        }
     }
 
     pub fn extend(&mut self, blocks: Vec<Block>) {
@@ -122,7 +132,8 @@ impl Flow {
     }
 
     /// The blocks of a whole file. Bold lines are headings only where there are no others.
-    pub fn into_document(self) -> Vec<Block> {
+    pub fn into_document(mut self) -> Vec<Block> {
+        self.end_slide();
         let has_headings = self.levels().any(|level| level != TITLE && level != BOLD_LINE);
         // A lone heading of level 1 titles the file, which a slide's should not.
         let is_deck = matches!(self.blocks.first(), Some(Block::Place(_)));
@@ -161,20 +172,4 @@ fn parts(block: Block) -> Vec<String> {
         }
         Block::Place(_) | Block::Record(_) => Vec::new(),
     }
-}
-
-/// Whether a block has no words, as a slide of pictures has none.
-pub(super) fn is_blank(block: &Block) -> bool {
-    matches!(block, Block::Place(_))
-        || matches!(block, Block::Heading { text, .. } if text.is_empty())
-}
-
-/// Raised digits as characters of their own, so that 10 to the 6th does not read as 106.
-pub(super) fn raised(text: &str) -> String {
-    let raise = |c: char| match c {
-        '-' | '−' => Some('⁻'),
-        ' ' | ',' => Some(c),
-        _ => "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(c.to_digit(10)? as usize),
-    };
-    text.chars().map(raise).collect::<Option<String>>().unwrap_or_else(|| text.to_owned())
 }

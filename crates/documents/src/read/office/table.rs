@@ -109,18 +109,20 @@ fn lines(rows: Vec<Row>, budget: &mut Budget) -> Result<Vec<Line>> {
         let is_bold =
             slots.iter().map(|it| matches!(it, Slot::Cell { is_bold: true, .. })).collect();
         let goes_on = slots.iter().any(|slot| matches!(slot, Slot::Above));
-        let mut texts: Vec<String> = Vec::new();
+        let (mut texts, mut has_own_text) = (Vec::<String>::new(), false);
         for slot in slots {
             let above = lines.last().and_then(|line| line.texts.get(texts.len()));
+            let is_own = matches!(slot, Slot::Cell { .. });
             let text = match slot {
                 Slot::Cell { content, .. } => content.into_text(),
                 Slot::Left => texts.last().cloned().unwrap_or_default(),
                 Slot::Above => above.cloned().unwrap_or_default(),
             };
             budget.spend(text.len())?;
+            has_own_text |= is_own && !text.is_empty();
             texts.push(text);
         }
-        if texts.iter().any(|text| !text.is_empty()) {
+        if has_own_text {
             lines.push(Line { texts, is_left, is_bold, goes_on, is_header });
         }
     }

@@ -1,5 +1,7 @@
 //! How people lay a sheet out: a title above a header, a header of two rows, or several tables.
 
+use std::cmp::Reverse;
+
 use hopscotch_data::{Cells, Row, Table, read_table};
 
 use crate::read::header::{is_figure, names_columns};
@@ -8,6 +10,8 @@ use crate::{Error, Result};
 
 /// Between two tables, no more rows than this are the second one's title.
 const MOST_TITLE_ROWS: usize = 3;
+/// How far down a header is looked for below notes.
+const MOST_NOTE_ROWS: usize = 12;
 /// A longer title is not repeated in each record.
 const LONGEST_TITLE_BYTES: usize = 400;
 
@@ -22,13 +26,14 @@ pub(super) struct Titled {
 
 /// The tables of a sheet, from the top.
 pub(super) fn tables(name: &str, cells: Cells) -> Result<Vec<Titled>> {
-    let Some(Table { header, line, above, mut rows }) = find_header(name, cells)? else {
+    let Some(Table { header, line, mut above, mut rows }) = find_header(name, cells)? else {
         return Ok(Vec::new());
     };
     if column(&header, TEXT_NAMES).is_some() {
         return Ok(vec![Titled { title: title(&above), header, rows }]);
     }
     rows.insert(0, Row { line, cells: header, is_after_gap: false });
+    above.extend(rows.drain(..count_notes(&rows)));
     // For each table: where its title starts, where its rows do, and where its header is.
     let mut starts = vec![(0, 0, 0)];
     for gap in (1..rows.len()).filter(|&at| rows[at].is_after_gap) {
@@ -54,6 +59,24 @@ pub(super) fn tables(name: &str, cells: Cells) -> Result<Vec<Titled>> {
     }
     tables.reverse();
     Ok(tables)
+}
+
+/// How many rows of scattered notes stand right above a header, which is much fuller than they are.
+fn count_notes(rows: &[Row]) -> usize {
+    let top = rows.iter().take(MOST_NOTE_ROWS).take_while(|row| !row.is_after_gap);
+    let fullest = top.enumerate().max_by_key(|&(at, row)| (filled(&row.cells), Reverse(at)));
+    let Some((at @ 1.., row)) = fullest else { return 0 };
+    let (width, first) = (filled(&row.cells), filled(&rows[0].cells));
+    let is_header = width >= 2 * first.max(2) || (width > first + 1 && over_figures(&rows[at..]) > 0);
+    let is_second_row = two_rows(&rows[at - 1].cells, row).is_some();
+    if is_header && names_columns(&row.cells) && !is_second_row { at } else { 0 }
+}
+
+/// How many of the first row's cells have a figure below them.
+fn over_figures(rows: &[Row]) -> usize {
+    let [names, below, ..] = rows else { return 0 };
+    let pairs = names.cells.iter().zip(&below.cells);
+    pairs.filter(|(name, cell)| !name.is_empty() && is_figure(cell)).count()
 }
 
 impl Titled {
@@ -102,11 +125,8 @@ fn two_rows(top: &[String], below: &Row) -> Option<Vec<String>> {
 
 /// Whether rows that follow a gap begin with a header of their own.
 fn opens_table(header: &Row, rows: &[Row], has_title: bool) -> bool {
-    let [Row { cells, .. }, Row { cells: below, is_after_gap: false, .. }, ..] = rows else {
-        return false;
-    };
-    let heads_figure = |(name, cell): &(&String, &String)| !name.is_empty() && is_figure(cell);
-    let over_figures = cells.iter().zip(below).filter(heads_figure).count();
+    let [Row { cells, .. }, Row { is_after_gap: false, .. }, ..] = rows else { return false };
+    let over_figures = over_figures(rows);
     let (width, before) = (filled(cells), filled(&header.cells));
     // One word among figures may be "none" in a row of data.
     let is_likely = over_figures > 1 || (has_title && over_figures > 0) || width > before + 1;

@@ -6,10 +6,10 @@ mod styles;
 
 use std::collections::BTreeMap;
 
-use hopscotch_data::office::{Budget, Element, Links, Package, Refusal, Result};
+use hopscotch_data::office::{Budget, Element, Links, Package, Refusal, Result, raised};
 
 use super::drawing;
-use super::flow::{Flow, Role, raised};
+use super::flow::{Flow, Role};
 use super::table::{self, Row, Slot};
 use lists::Lists;
 use styles::{Kind, Properties, Styles};
@@ -33,7 +33,9 @@ pub(super) fn read(package: &mut Package, budget: &mut Budget) -> Result<Flow> {
         links,
         budget,
     };
-    Ok(reader.story(document.at("body").ok_or(Refusal::Damaged)?)?.flow)
+    let mut flow = reader.story(document.at("body").ok_or(Refusal::Damaged)?)?.flow;
+    flow.has_unread_part = document.find("altChunk").next().is_some();
+    Ok(flow)
 }
 
 struct Reader<'a, 'file> {
@@ -100,6 +102,8 @@ impl<'a> Reader<'a, '_> {
         let style = Properties::of(paragraph).or(self.styles.get(id));
         story.line.style = style;
         self.walk(paragraph, story)?;
+        // A field that is never closed would hide the rest of the document.
+        self.fields.clear();
         // Without its mark, it runs on into the next.
         let is_unmarked = |name| paragraph.at("pPr/rPr").is_some_and(|it| it.at(name).is_some());
         if is_unmarked("del") || is_unmarked("moveFrom") {
