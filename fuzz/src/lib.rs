@@ -2,6 +2,7 @@
 //! An error is a pass. A panic, a hang or a huge allocation is a finding.
 
 mod files;
+mod office;
 mod pdf;
 mod replies;
 
@@ -16,7 +17,7 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 9] = [
     Target { name: "gguf", run: files::gguf, seeds: files::gguf_seeds },
     Target { name: "index", run: files::index, seeds: files::index_seeds },
     Target { name: "adapter", run: files::adapter, seeds: files::adapter_seeds },
@@ -24,6 +25,8 @@ pub const TARGETS: [Target; 7] = [
     Target { name: "program", run: replies::program, seeds: replies::program_seeds },
     Target { name: "pdf", run: pdf::file, seeds: pdf::file_seeds },
     Target { name: "layout", run: pdf::pages, seeds: pdf::page_seeds },
+    Target { name: "office", run: office::package, seeds: office::package_seeds },
+    Target { name: "sheet", run: office::sheet, seeds: office::sheet_seeds },
 ];
 
 fn repository(path: &str) -> std::path::PathBuf {

@@ -9,12 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parents[2] / "tests" / "fixtures"
+SAMPLES = FIXTURES.parents[1] / "crates/documents/tests/documents/samples"
 TERABYTE = 1 << 40
 DEEP = 100_000
 # Bytes of memory and seconds of processor time.
@@ -152,6 +154,51 @@ def pdf(stream: bytes, keys: bytes) -> bytes:
     return b"%PDF-1.4\n" + body + b"trailer\n<< /Root 1 0 R >>\n%%EOF"
 
 
+def changed(sample: str, part: str, *changes: tuple[bytes, bytes]) -> str:
+    """A copy of an office sample, with replacements made once each in one of its parts."""
+    with zipfile.ZipFile(SAMPLES / sample) as old, zipfile.ZipFile(sample, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            for before, after in changes if name == part else ():
+                assert before in data, (sample, before)
+                data = data.replace(before, after, 1)
+            new.writestr(name, data, zipfile.ZIP_DEFLATED)
+    return sample
+
+
+def office_cases() -> Iterator[Case]:
+    def case(what: str, name: str, refusal: str | None) -> Case:
+        return Case(f"{name} {what}", f"index {name} {INDEX}", refusal)
+
+    word, sheet = "word/document.xml", "xl/worksheets/sheet1.xml"
+    parts = {"lease.docx": word, "regatta.pptx": "ppt/slides/slide1.xml", "fleet.xlsx": sheet}
+    parts |= dict.fromkeys(["lease.odt", "regatta.odp", "fleet.ods"], "content.xml")
+    for name, part in parts.items():
+        changed(name, part, (b"</", b" " * (300 << 20) + b"</"))
+        yield case("that unpacks to 300 MiB", name, "256 MiB")
+        with zipfile.ZipFile(name) as bomb:
+            size = struct.pack("<I", bomb.getinfo(part).file_size)
+        write(name, Path(name).read_bytes().replace(size, struct.pack("<I", 9000)))
+        yield case("that claims to be small", name, "damaged")
+    for name in [*parts, "fleet.xls"]:
+        yield case("cut short", write(name, (SAMPLES / name).read_bytes()[:2000]), "cut short")
+    body, rows, end = b"<w:body>", b"<table:table-row ", b"</sheetData>"
+    deep = changed("lease.docx", word, (body, body + b"<w:sdt>" * DEEP))
+    yield case("nested deeply", deep, "nested")
+    many = changed("lease.docx", word, (body, body + b"<p/>" * 7_000_000))
+    yield case("of 7 million paragraphs", many, "256 MiB")
+    wide = changed("lease.docx", word, (b'gridSpan w:val="2"', b'gridSpan w:val="4000000000"'))
+    yield case("with a cell of 4 billion columns", wide, "256 MiB")
+    repeat = rows + b'table:number-rows-repeated="1000000000" '
+    yield case("with a billion rows", changed("fleet.ods", "content.xml", (rows, repeat)), "256 MiB")
+    far = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
+    yield case("with one far cell", changed("fleet.xlsx", sheet, (end, far + end)), None)
+    long = b'<row r="9"><c r="A9" t="inlineStr"><is><t>%s</t></is></c></row>' % (b"a " * 500_000)
+    below = b"<row><c/><c><v>1</v></c></row>" * 100_000
+    merged = (end, long + below + end), (b"A4:A5", b"A9:A999999")
+    yield case("with 1 MB merged over 100,000 rows", changed("fleet.xlsx", sheet, *merged), "256 MiB")
+
+
 def model_cases() -> Iterator[Case]:
     def gguf(tensors: int, keys: int, rest: bytes = b"") -> bytes:
         return b"GGUF" + struct.pack("<IQQ", 3, tensors, keys) + rest
@@ -234,7 +281,7 @@ def main(hopscotch: Path) -> None:
         os.chdir(name)
         os.environ.update(HF_HUB_OFFLINE="1", HOPSCOTCH_CACHE=f"{name}/cache")
         model_with("tiny", "config.json", config(max_position_embeddings=4096))
-        kinds = (text_cases, corpus_cases, model_cases)
+        kinds = (text_cases, corpus_cases, office_cases, model_cases)
         results = [holds(hopscotch, case) for cases in kinds for case in cases()]
     sys.exit(not all(results))
 

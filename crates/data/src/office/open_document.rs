@@ -34,7 +34,8 @@ impl<'a> OpenStyles<'a> {
             let own = OpenStyle {
                 is_hidden: shown.map(|it| matches!(it, "none" | "false" | "hidden")),
                 is_bold: property("font-weight").map(|it| it == "bold"),
-                is_raised: property("text-position").map(|it| !it.starts_with(['0', '-']) && !it.starts_with("sub")),
+                is_raised: property("text-position")
+                    .map(|it| !it.starts_with(['0', '-']) && !it.starts_with("sub")),
                 is_title: name == "Title",
             };
             Some((name, (own, style.get("parent-style-name"))))
@@ -77,7 +78,9 @@ impl<'a> OpenStyles<'a> {
                 "line-break" => text.push('\n'),
                 "note" => anchored.extend(child.at("note-body")),
                 "frame" | "custom-shape" | "g" | "rect" | "ellipse" => anchored.push(child),
-                "span" if self.of(child).is_raised == Some(true) => text.push_str(&raised(&self.text(child, anchored))),
+                "span" if self.of(child).is_raised == Some(true) => {
+                    text.push_str(&raised(&self.text(child, anchored)))
+                }
                 _ => text.push_str(&self.text(child, anchored)),
             }
         }

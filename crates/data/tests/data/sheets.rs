@@ -117,5 +117,5 @@ fn a_bad_sheet_is_named_by_line() {
     refused("Country,Capital\nNorway,Oslo\n", &["line 1", "\"Question\" and \"Answer\""]);
     refused("Question,Answer\n", &["no questions"]);
     refused(" \n", &["no questions"]);
-    refused(b"PK\x03\x04\x14\0", &["save the sheet as CSV"]);
+    refused(b"PK\x03\x04\x14\0", &["damaged or cut short"]);
 }

@@ -17,13 +17,25 @@ fn windows_1252_has_its_own_punctuation() {
 }
 
 #[test]
-fn what_would_be_garbled_is_refused() {
-    let cases: [(&[u8], &str); 6] = [
-        (b"caf\xc3\xa9 na\xc3\xafve\nbad \xe9", "a, line 2: this is not UTF-8"),
-        (b"\xef\xbb\xbfcaf\xe9", "a, line 1: this is not UTF-8"),
-        (b"Windows-1251\n\xcc\xee\xf1\xea\xe2\xe0", "a, line 2: this is not UTF-8"),
-        (b"unassigned \x81", "not UTF-8"),
-        (b"\xff\xfea\0b", "UTF-16 text is damaged"),
+fn legacy_encodings_are_told_apart() {
+    for (label, text) in [
+        ("windows-1250", "Prom do Łęczycy odpływa o świcie, a bilet kosztuje pięć złotych."),
+        ("windows-1251", "Паром отходит на рассвете."),
+        ("windows-1253", "Το πλοίο φεύγει την αυγή."),
+        ("shift_jis", "フェリーは夜明けに出ます。"),
+        ("gbk", "渡轮在黎明时分出发，票价五元。"),
+        ("euc-kr", "배는 새벽에 떠납니다."),
+    ] {
+        let (bytes, ..) = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(text);
+        assert_eq!(decode_text("a", &bytes).unwrap(), text);
+    }
+}
+
+#[test]
+fn damaged_text_and_binary_data_are_refused() {
+    let cases: [(&[u8], &str); 3] = [
+        (b"\xef\xbb\xbfcaf\xe9", "a: its UTF-8 text is damaged"),
+        (b"\xff\xfea\0b", "UTF-16LE text is damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
     ];
     for (bytes, phrase) in cases {

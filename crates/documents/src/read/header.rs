@@ -8,8 +8,7 @@ pub(crate) fn names_columns(row: &[String]) -> bool {
     let is_year = |cell: &str| cell.parse().is_ok_and(|year: u32| (1800..2100).contains(&year));
     let figures: Vec<f64> =
         row.iter().filter(|it| !is_year(it)).filter_map(|it| figure(it)).collect();
-    let are_steps =
-        figures.len() > 2 && figures.is_sorted_by(|a, b| a < b) && !is_figure(&row[0]);
+    let are_steps = figures.len() > 2 && figures.is_sorted_by(|a, b| a < b) && !is_figure(&row[0]);
     !is_labelled && (figures.is_empty() || are_steps)
 }
 

@@ -32,7 +32,8 @@ fn read(name: &str, bytes: &[u8], microsoft: Reader) -> crate::Result<Document> 
         let flow = reader(&mut package, &mut Budget::for_file(bytes))?;
         // The properties' title is often a template's, so one that is shown comes first.
         let title = if flow.has_title() { None } else { package.title()? };
-        let problem = "a part that another program pasted in was not read; open it in Word and save it";
+        let problem =
+            "a part that another program pasted in was not read; open it in Word and save it";
         let warnings = Vec::from_iter(flow.has_unread_part.then(|| format!("{name}: {problem}")));
         Ok(Document { title, warnings, ..flow.into_document().into() })
     };

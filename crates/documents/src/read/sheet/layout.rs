@@ -12,8 +12,6 @@ use crate::{Error, Result};
 const MOST_TITLE_ROWS: usize = 3;
 /// How far down a header is looked for below notes.
 const MOST_NOTE_ROWS: usize = 12;
-/// A longer title is not repeated in each record.
-const LONGEST_TITLE_BYTES: usize = 400;
 
 /// One table of a sheet.
 pub(super) struct Titled {
@@ -67,7 +65,8 @@ fn count_notes(rows: &[Row]) -> usize {
     let fullest = top.enumerate().max_by_key(|&(at, row)| (filled(&row.cells), Reverse(at)));
     let Some((at @ 1.., row)) = fullest else { return 0 };
     let (width, first) = (filled(&row.cells), filled(&rows[0].cells));
-    let is_header = width >= 2 * first.max(2) || (width > first + 1 && over_figures(&rows[at..]) > 0);
+    let is_header =
+        width >= 2 * first.max(2) || (width > first + 1 && over_figures(&rows[at..]) > 0);
     let is_second_row = two_rows(&rows[at - 1].cells, row).is_some();
     if is_header && names_columns(&row.cells) && !is_second_row { at } else { 0 }
 }
@@ -99,10 +98,6 @@ impl Titled {
             rows.remove(0);
         }
         Self { title, header, rows }
-    }
-
-    pub fn short_title(&self) -> String {
-        self.title[..self.title.floor_char_boundary(LONGEST_TITLE_BYTES)].to_owned()
     }
 }
 

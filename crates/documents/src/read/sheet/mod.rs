@@ -14,6 +14,8 @@ use layout::{Titled, column};
 /// The levels of a sheet's name and of a title above a header. Level 1 would title the file.
 const SHEET_LEVEL: u8 = 2;
 const TITLE_LEVEL: u8 = 3;
+/// What is longer than this above a header is a text of its own, and is not repeated in each record.
+const LONGEST_TITLE_BYTES: usize = 400;
 
 /// Makes blocks of a table, given the title of the rows that have none of their own.
 type Reading = fn(Titled, &str) -> Vec<Block>;
@@ -40,7 +42,7 @@ fn workbook(name: &str, bytes: &[u8], reading: Reading) -> Result<Document> {
         let place = Place::Sheet(tab.clone());
         if uncomputed > 0 {
             document.warnings.push(format!(
-                "{}: {uncomputed} formulas were saved without their values; open it in a \
+                "{}: {uncomputed} of its formulas had no value saved; open it in a \
                  spreadsheet program and save it again",
                 place.in_file(name)
             ));
@@ -81,7 +83,9 @@ fn records_or_table(table: Titled, untitled: &str) -> Vec<Block> {
     if id.or(title).or(body).or(source).is_none() {
         return plain_table(table);
     }
-    let untitled = joined([untitled, &table.short_title()]);
+    let is_long = table.title.len() > LONGEST_TITLE_BYTES;
+    let untitled = joined([untitled, if is_long { "" } else { &table.title }]);
+    let notes = is_long.then_some(Block::Paragraph(table.title));
     let header = &table.header;
     // Beside a text, an id and a source only say where it is from. So do pandas's row numbers.
     let row_numbers = header[0].is_empty().then_some(0);
@@ -102,5 +106,5 @@ fn records_or_table(table: Titled, untitled: &str) -> Vec<Block> {
         let record = Record { line, id: cell(id), title, text, source: cell(source) };
         (!is_blank).then_some(Block::Record(record))
     };
-    table.rows.into_iter().filter_map(record).collect()
+    notes.into_iter().chain(table.rows.into_iter().filter_map(record)).collect()
 }
