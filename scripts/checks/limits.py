@@ -190,13 +190,17 @@ def office_cases() -> Iterator[Case]:
     wide = changed("lease.docx", word, (b'gridSpan w:val="2"', b'gridSpan w:val="4000000000"'))
     yield case("with a cell of 4 billion columns", wide, "256 MiB")
     repeat = rows + b'table:number-rows-repeated="1000000000" '
-    yield case("with a billion rows", changed("fleet.ods", "content.xml", (rows, repeat)), "256 MiB")
+    yield case(
+        "with a billion rows", changed("fleet.ods", "content.xml", (rows, repeat)), "256 MiB"
+    )
     far = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     yield case("with one far cell", changed("fleet.xlsx", sheet, (end, far + end)), None)
     long = b'<row r="9"><c r="A9" t="inlineStr"><is><t>%s</t></is></c></row>' % (b"a " * 500_000)
     below = b"<row><c/><c><v>1</v></c></row>" * 100_000
     merged = (end, long + below + end), (b"A4:A5", b"A9:A999999")
-    yield case("with 1 MB merged over 100,000 rows", changed("fleet.xlsx", sheet, *merged), "256 MiB")
+    yield case(
+        "with 1 MB merged over 100,000 rows", changed("fleet.xlsx", sheet, *merged), "256 MiB"
+    )
 
 
 def model_cases() -> Iterator[Case]:

@@ -50,3 +50,9 @@ pub(crate) fn is_blank(c: char) -> bool {
 pub(crate) fn count_line_ends(text: &str) -> usize {
     text.bytes().filter(|&byte| byte == b'\n').count()
 }
+
+/// What is inside a Markdown code block, as copied from a chat. Lines keep their numbers.
+pub fn without_fence(text: &str) -> &str {
+    let inside = || text.strip_prefix("```")?.trim_end().strip_suffix("```");
+    inside().and_then(|inside| inside.get(inside.find('\n')?..)).unwrap_or(text)
+}

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 
 pub use gold::{Gold, GoldStep};
 
-use crate::text::trim;
+use crate::text::{trim, without_fence};
 use crate::{Error, Result, decode_text, is_workbook, read_workbook};
 
 /// A question or a claim, with what its set says about it.
@@ -118,12 +118,6 @@ fn describe_binary(bytes: &[u8]) -> Option<&'static str> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => Some("this is Parquet; export it as JSON Lines"),
         _ => None,
     }
-}
-
-/// What is inside a Markdown code block, as copied from a chat. Lines keep their numbers.
-fn without_fence(text: &str) -> &str {
-    let inside = || text.strip_prefix("```")?.trim_end().strip_suffix("```");
-    inside().and_then(|inside| inside.get(inside.find('\n')?..)).unwrap_or(text)
 }
 
 /// A sheet's title may open with a bracket too. A comment is JSON's to refuse.

@@ -1,6 +1,7 @@
 //! A cell's value as its number format shows it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use calamine::DataRef;
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
@@ -18,13 +19,17 @@ const LAST_DAY: f64 = 2_958_465.0;
 pub(super) struct Formats {
     /// For each cell style. `None` is "General".
     styles: Vec<Option<NumberFormat>>,
+    /// The styles whose format is `;;;`, which shows nothing.
+    hidden: BTreeSet<usize>,
     options: FormatOptions,
 }
 
 impl Formats {
     /// From each style's format: its number, and its code if the file has one.
     pub fn new<'a>(styles: impl Iterator<Item = (u32, Option<&'a str>)>, is_1904: bool) -> Self {
-        let parse = |(id, code): (u32, Option<&str>)| {
+        let mut hidden = BTreeSet::new();
+        let parse = |(style, (id, code)): (usize, (u32, Option<&str>))| {
+            hidden.extend((code == Some(";;;")).then_some(style));
             let code = match id {
                 // These follow the reader's country, so only this order is sure to be read rightly.
                 14 => "yyyy-mm-dd",
@@ -36,13 +41,12 @@ impl Formats {
         };
         let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         let options = FormatOptions { date_system, ..FormatOptions::default() };
-        Self { styles: styles.map(parse).collect(), options }
+        Self { styles: styles.enumerate().map(parse).collect(), hidden, options }
     }
 
     pub fn show<'a>(&self, value: &'a DataRef, style: usize) -> Cow<'a, str> {
         let format = self.styles.get(style).and_then(Option::as_ref);
-        // `;;;` is how a cell is hidden.
-        if format.is_some_and(|it| it.sections().iter().all(|it| it.parts.is_empty())) {
+        if self.hidden.contains(&style) {
             return "".into();
         }
         match value {
@@ -75,7 +79,12 @@ impl Formats {
             true => (0.0..=LAST_DAY).contains(&number),
             false => number.abs() < LARGEST_FORMATTED,
         };
-        let shown = format.filter(fits).and_then(|it| it.try_format(number, &self.options).ok());
+        // 1.005 is stored as a little less, and Excel still rounds it up.
+        let nudged =
+            if number.fract() == 0.0 { number } else { number * (1.0 + f64::EPSILON * 2.0) };
+        let shown = format.filter(fits).and_then(|it| it.try_format(nudged, &self.options).ok());
+        // ssfmt makes nothing of "General" with a colour or a language before it.
+        let shown = shown.filter(|text| !text.trim().is_empty());
         // Formats pad with spaces, to line figures up.
         let unpadded = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
         shown.map_or_else(|| general(number), unpadded)

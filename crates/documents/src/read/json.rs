@@ -1,6 +1,8 @@
 //! JSON records, one a line or in a list: passages, or questions that carry their paragraphs.
 
-use hopscotch_data::{Block, Paragraph, Passage, Record, decode_text, parse_questions};
+use hopscotch_data::{
+    Block, Paragraph, Passage, Record, decode_text, parse_questions, without_fence,
+};
 use serde_json::{Deserializer, Value};
 
 use super::{ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
@@ -12,7 +14,7 @@ const QUESTION_SET_NAMES: &[&str] = &["question", "claim", "qa", "data", "paragr
 
 pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     let (text, mut blocks) = (&decode_text(name, bytes)?, Vec::new());
-    for (line, record) in Records::new(text) {
+    for (line, record) in Records::new(without_fence(text)) {
         let is_first = blocks.is_empty();
         if is_first && record.as_ref().is_ok_and(opens_question_set) {
             return paragraphs(name, text);

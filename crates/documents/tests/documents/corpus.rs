@@ -95,7 +95,7 @@ fn a_junk_title_gives_way_to_the_files_name() {
 
 #[test]
 fn other_formats_are_refused() {
-    assert_refused("paper.docx", "PK", "paper.docx: this kind of file is not supported", "");
+    assert_refused("paper.epub", "PK", "paper.epub: this kind of file is not supported", "");
     assert_refused("zip.txt", b"PK\x03\x04\0\0", "zip.txt", "binary");
 }
 

@@ -97,7 +97,10 @@ fn a_table_without_a_text_column_labels_each_cell() {
         read("boats.csv", "Fleet list\nBoat,Seats,Alerts\nPetrel,40,\nCurlew,12,text\n").unwrap();
     assert_eq!(
         titles_and_texts(&passages),
-        [("boats", "Boat: Petrel; Seats: 40"), ("boats", "Boat: Curlew; Seats: 12; Alerts: text")]
+        [
+            ("boats: Fleet list", "Boat: Petrel; Seats: 40"),
+            ("boats: Fleet list", "Boat: Curlew; Seats: 12; Alerts: text")
+        ]
     );
     let one_column = read("notes.tsv", "text\nCold, then wet.\nDry.").unwrap();
     assert_eq!(titles_and_texts(&one_column), [("notes", "Cold, then wet."), ("notes", "Dry.")]);

@@ -86,7 +86,9 @@ fn a_text_column_keeps_the_others_beside_it() {
 
 #[test]
 fn each_row_gets_the_names_that_stand_above_it() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 8] = [
+        ("```csv\nBoat,Seats\nFour,4\n```\n", &["a () Boat: Four; Seats: 4"]),
+        ("Boat,Length\n,m\nFour,13", &["a () Boat: Four; Length (m): 13"]),
         (
             "Boat,2023,,2024,\n,In,Out,In,Out\nFour,1,,,4",
             &["a () Boat: Four; 2023 In: 1; 2024 Out: 4"],
@@ -110,4 +112,16 @@ fn each_row_gets_the_names_that_stand_above_it() {
         lines("a.csv", "Boat,Seats\nFour,4\n\nRaft,none\nPair,2")[2],
         "a () Boat: Pair; Seats: 2"
     );
+}
+
+#[test]
+fn numbers_are_shown_as_excel_shows_them() {
+    for (code, number, shown) in [
+        ("0.00", 1.005, "1.01"),
+        ("[$-409]General", 12.5, "12.5"),
+        ("General", 4_006_381_333_931.0, "4006381333931"),
+        ("#,##0 \"Kč\"", -1200.0, "-1,200 Kč"),
+    ] {
+        assert_eq!(hopscotch_data::number_format(code)(number), shown);
+    }
 }

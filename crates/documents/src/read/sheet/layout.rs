@@ -93,7 +93,11 @@ impl Titled {
         if is_known || names_columns(first) {
             header = rows.remove(0).cells;
         }
-        if let Some(both) = rows.first().and_then(|below| two_rows(&header, below)) {
+        if let Some(both) = rows
+            .first()
+            .and_then(|below| two_rows(&header, below))
+            .or_else(|| with_units(&header, &rows))
+        {
             header = both;
             rows.remove(0);
         }
@@ -116,6 +120,19 @@ fn two_rows(top: &[String], below: &Row) -> Option<Vec<String>> {
     };
     (has_groups && has_one_corner && names_columns(below))
         .then(|| (0..top.len()).map(name).collect())
+}
+
+/// The names of a header with the units that stand between it and its figures.
+fn with_units(header: &[String], rows: &[Row]) -> Option<Vec<String>> {
+    let units = &rows.first()?.cells;
+    let are_units =
+        units[0].is_empty() && names_columns(units) && over_figures(rows) == filled(units);
+    let name = |(name, unit): (&String, &String)| match unit.trim_matches(['-', '(', ')', '[', ']'])
+    {
+        "" => name.clone(),
+        unit => format!("{name} ({unit})"),
+    };
+    (are_units && !header.is_empty()).then(|| header.iter().zip(units).map(name).collect())
 }
 
 /// Whether rows that follow a gap begin with a header of their own.

@@ -4,6 +4,7 @@ mod layout;
 
 use hopscotch_data::{
     Block, Cells, Passage, Place, Record, Row, Sheet, decode_text, labelled_row, read_workbook,
+    without_fence,
 };
 
 use super::{ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES};
@@ -22,7 +23,7 @@ type Reading = fn(Titled, &str) -> Vec<Block>;
 
 pub(crate) fn read_csv(name: &str, bytes: &[u8]) -> Result<Document> {
     let text = decode_text(name, bytes)?;
-    let tables = layout::tables(name, Cells::Text(&text))?.into_iter();
+    let tables = layout::tables(name, Cells::Text(without_fence(&text)))?.into_iter();
     Ok(Vec::from_iter(tables.flat_map(|table| records_or_table(table, &stem(name)))).into())
 }
 

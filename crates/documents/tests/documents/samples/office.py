@@ -84,7 +84,9 @@ def slim(path: Path) -> None:
         for name, data in parts.items():
             if name.endswith("styles.xml"):
                 data = re.sub(UNREAD_STYLES, b"", data)
-            if not re.search(UNREAD, name.lower()) and (path.suffix == ".odt" or name != "styles.xml"):
+            if not re.search(UNREAD, name.lower()) and (
+                path.suffix == ".odt" or name != "styles.xml"
+            ):
                 new.writestr(name, data)
 
 
