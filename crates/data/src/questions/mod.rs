@@ -12,6 +12,7 @@ mod values;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 pub use gold::{Gold, GoldStep};
 
@@ -85,10 +86,22 @@ pub fn read_questions(name: &str, bytes: &[u8]) -> Result<Vec<Question>> {
     if let Some(problem) = describe_binary(bytes) {
         return Err(Error::file(name, problem));
     }
-    match is_workbook(bytes) {
-        true => numbered(name, sheet::read_all(name, &read_workbook(name, bytes)?)?),
-        false => parse_questions(name, &decode_text(name, bytes)?),
+    if is_workbook(bytes) {
+        let mut sheets = read_workbook(name, bytes)?;
+        let cells = sheets.iter_mut().flat_map(|it| &mut it.rows).flat_map(|it| &mut it.cells);
+        cells.for_each(|cell| *cell = as_typed(cell));
+        return numbered(name, sheet::read_all(name, &sheets)?);
     }
+    match decode_text(name, bytes)? {
+        // A published set keeps its own spelling, which is that of its passages.
+        text if is_json(trim(without_fence(&text))) => parse_questions(name, &text),
+        text => parse_questions(name, &as_typed(&text)),
+    }
+}
+
+/// Pasting brings no-break spaces, and accents apart from their letters, which no answer would match.
+fn as_typed(text: &str) -> String {
+    text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect()
 }
 
 /// As [`read_questions`], for text whose lines end in `\n`. A program that calls only this holds

@@ -28,6 +28,11 @@ fn how_a_sheet_was_saved_changes_nothing() {
 }
 
 #[test]
+fn pasted_accents_and_spaces_read_as_typed_ones() {
+    assert_eq!(read("Q,A\nWho?,Zoe\u{308}\u{a0}Brook")[0].golden_answers, ["Zoë Brook"]);
+}
+
+#[test]
 fn the_headings_that_teachers_write_are_known() {
     for header in [
         "No.,Question,Answer",

@@ -35,7 +35,7 @@ const RETRIEVE: &str = "retrieve";
 
 #[derive(Clone, clap::Args)]
 pub struct Args {
-    /// Questions with their answers: FlashRAG .jsonl, a data set's own layout, or a CSV
+    /// Questions with their answers: FlashRAG .jsonl, a data set's own layout, or a spreadsheet
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Any method of `ask`, or retrieve to score the index alone

@@ -24,7 +24,7 @@ pub struct Args {
     /// How many passages each search reads, as far as the context allows [default: the pack's]
     #[arg(short, value_name = "N", value_parser = up_to(256))]
     k: Option<usize>,
-    /// A table or text for the program method to read
+    /// A spreadsheet or any other document for the program method to read
     #[arg(long, value_name = "FILE")]
     document: Option<PathBuf>,
     /// Print one JSON object, with the trace, and show the hops on stderr
