@@ -23,7 +23,7 @@ pub fn split(file: &str, title: &str, blocks: Vec<Block>) -> Vec<Record> {
         match block {
             Block::Heading { level, text } => splitter.heading(level, &text, blocks.as_slice()),
             Block::Paragraph(text) => splitter.paragraph(&text),
-            Block::List(items) => splitter.list(&items),
+            Block::List(items) => splitter.list(&items, blocks.as_slice()),
             Block::Table { header, rows } => splitter.table(&header, &rows),
             Block::Place(place) => splitter.place(file, &place),
             Block::Record(record) => splitter.record(record),
@@ -78,8 +78,9 @@ impl Splitter {
         self.add_all(&sentences, &[]);
     }
 
-    fn list(&mut self, items: &[Item]) {
-        let lead_in = self.lead_in.take();
+    fn list(&mut self, items: &[Item], following: &[Block]) {
+        let runs_over = matches!(following, [Block::Place(Place::Page(_)), Block::List(_), ..]);
+        let lead_in = if runs_over { self.lead_in.clone() } else { self.lead_in.take() };
         let mut above: Vec<(usize, String)> = lead_in.map(|it| (0, it)).into_iter().collect();
         for Item { depth, label, text } in items.iter().filter(|it| !it.text.trim().is_empty()) {
             above.truncate(above.partition_point(|(level, _)| level <= depth));

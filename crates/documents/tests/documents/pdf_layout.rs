@@ -87,6 +87,24 @@ fn a_sentence_runs_past_a_footnote_and_heads_that_change() {
 }
 
 #[test]
+fn a_page_number_goes_however_it_is_written() {
+    for foot in ["#", "- # -", "Page # of 2", "#/2", "Club rules | #", "Club rules #", "Seite #"] {
+        let page = |(n, text)| at(60, 700, text) + &at(280, 40, &foot.replace('#', n));
+        let pages = [("1", "The fee is paid to Dr."), ("2", "Okafor in May.")].map(page);
+        assert_eq!(texts(&pages), ["The fee is paid to Dr. Okafor in May."], "{foot}");
+    }
+}
+
+#[test]
+fn a_list_keeps_its_lead_in_on_the_next_page() {
+    let pages = [lines(60, 300, &["Bring these:", "1. A rope."]), lines(60, 700, &["2. An oar."])];
+    assert_eq!(
+        texts(&pages.map(|page| page.concat())),
+        ["Bring these:\n1. A rope.", "Bring these:\n2. An oar."]
+    );
+}
+
+#[test]
 fn lines_of_the_body_are_not_taken_for_running_heads() {
     let invoice = |n| {
         at(60, 770, &format!("Invoice {n}"))
@@ -97,6 +115,12 @@ fn lines_of_the_body_are_not_taken_for_running_heads() {
         texts(&[1, 2].map(invoice)),
         ["Invoice 1\nPay now.\nTotal 1", "Invoice 2\nPay now.\nTotal 2"]
     );
+    let numbered = |(n, title, note): (u8, &str, &str)| {
+        let line = |y, text| at(60, y, &n.to_string()) + &at(80, y, text);
+        line(770, title) + &at(60, 700, "More.") + &line(40, note)
+    };
+    let found = texts(&[(1, "Aims", "In May."), (2, "Means", "By boat.")].map(numbered));
+    assert_eq!(found, ["1 Aims\nMore.\n1 In May.", "2 Means\nMore.\n2 By boat."]);
     let page = |first| at(60, 770, first) + &at(60, 700, "More.");
     let found = texts(&["Example:", "One.", "Example:", "Two.", "Three."].map(page));
     assert_eq!([&found[0], &found[2]], ["Example:\nMore."; 2]);

@@ -7,8 +7,9 @@ use hopscotch_data::{Block, Item, Place, sentences};
 
 use super::hyphens::Spelling;
 use super::line::size_class;
-use super::paragraph::{Paragraph, Part, is_caption, item};
-use super::table::{Cell, Table, is_numeric};
+use super::paragraph::{Paragraph, Part};
+use super::table::{Cell, Table};
+use super::wording::{has_word, is_caption, is_numeric, item, starts_lower};
 
 const MAX_HEADING_BYTES: usize = 200;
 
@@ -31,11 +32,7 @@ pub(super) fn blocks(parts: Vec<Part>, body_size: f32, spelling: &Spelling) -> V
         match part {
             Part::Table(table, page) => writer.table(table, page),
             Part::Paragraph(paragraph) => {
-                // Notes and captions may come between the parts of a table.
-                if paragraph.first.size > 0.9 * body.size
-                    && !is_caption(&paragraph.text)
-                    && !paragraph.text.to_lowercase().contains("continued")
-                {
+                if !body.may_interrupt_table(&paragraph, writer.page) {
                     writer.open_table = None;
                 }
                 let level = body.rank(&paragraph).and_then(|rank| ranks.binary_search(&rank).ok());
@@ -53,6 +50,20 @@ struct Body {
 }
 
 impl Body {
+    /// Notes, captions and the name of a group of rows may come between the parts of a table.
+    fn may_interrupt_table(
+        &self,
+        Paragraph { text, first, lines, .. }: &Paragraph,
+        page: u32,
+    ) -> bool {
+        let is_group =
+            *lines == 1 && first.is_bold && first.size < 1.05 * self.size && first.page == page;
+        is_group
+            || first.size < 0.9 * self.size
+            || is_caption(text)
+            || text.to_lowercase().contains("continued")
+    }
+
     /// `None` unless the paragraph is a heading.
     fn rank(&self, paragraph: &Paragraph) -> Option<Rank> {
         let Paragraph { text, first, last, lines, .. } = paragraph;
@@ -67,13 +78,13 @@ impl Body {
             || !is_large
                 && (text.starts_with(|c: char| c.is_lowercase() || "-−".contains(c))
                     || first.is_fixed_pitch);
-        let has_word = text.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 2);
+
         let is_brief = text.len() <= MAX_HEADING_BYTES && *lines <= 2 + usize::from(is_large);
         let number = text.split(' ').next().filter(|it| it.starts_with(char::is_numeric));
         let depth = number.map_or(0, |it| it.trim_end_matches('.').matches('.').count());
         ((is_large || is_bold)
             && is_brief
-            && has_word
+            && has_word(text)
             && !(is_label || is_sentence || first.is_aside))
             .then_some((Reverse(size_class(first.size)), depth))
     }
@@ -179,7 +190,7 @@ impl Writer<'_> {
         let is_rest = |row: &Vec<String>| {
             row[0].is_empty()
                 && row.iter().all(|cell| !is_numeric(cell))
-                && row.iter().any(|cell| cell.starts_with(char::is_lowercase))
+                && row.iter().any(|cell| starts_lower(cell))
         };
         if let Some(Block::Table { rows: above, .. }) = self.blocks.last_mut()
             && let Some(last) = above.last_mut()

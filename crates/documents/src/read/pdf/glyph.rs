@@ -74,6 +74,8 @@ fn spelled(text: &str) -> String {
             // Word's bullets, in Symbol and Wingdings.
             '\u{f0b7}' | '\u{f0a7}' | '\u{f0d8}' | '\u{f076}' | '\u{f0fc}' => plain.push('•'),
             '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}' => {}
+            // The pieces of tall brackets.
+            '\u{f8e5}'..='\u{f8fe}' => {}
             _ if c.is_control() || c.is_whitespace() => plain.push(' '),
             _ => plain.push(c),
         }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::geometry::{Rect, share, sort_by_key, sorted};
 use super::row::{Row, rows};
 use super::span::Span;
-use super::table::{Cell, Table, is_numeric};
+use super::table::{Cell, Table};
+use super::wording::{has_word, is_numeric, starts_lower};
 
 /// Rules within this many points touch, or are one.
 const TOUCH: f32 = 3.0;
@@ -156,7 +157,10 @@ impl Grid {
         }
         let cells: Vec<_> =
             cells.into_iter().map(|(corner, spans)| (corner, rows(spans))).collect();
-        if !is_tabular(&cells) {
+        // The lines of a chart cross too, but few of its boxes hold anything.
+        let is_chart = 3 * cells.len() < 2 * corners.len() * corners[0].len()
+            && !spans.iter().any(|span| has_word(&span.text));
+        if is_chart || !is_tabular(&cells) {
             return None;
         }
         let cells: BTreeMap<_, _> =
@@ -195,7 +199,7 @@ fn is_tabular(cells: &[Boxed]) -> bool {
         };
         let is_whole_body = at < 2 && at + 1 == bands.len();
         let first = &band[0].1;
-        let is_list = first.iter().all(|line| !line.text().starts_with(char::is_lowercase))
+        let is_list = first.iter().all(|line| !starts_lower(&line.text()))
             && band[1..].iter().any(|(_, lines)| lines.len() == first.len());
         band.iter().all(|(_, lines)| lines.len() > 1)
             && (band.iter().any(is_stack) || is_whole_body && is_list)

@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::folio::page_numbers;
 use super::geometry::median;
 use super::row::Row;
 use super::sheet::Sheet;
@@ -23,8 +24,8 @@ type Slot = (u16, i32);
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Sign {
     Text(String),
-    /// Its number, less the page's.
-    Offset(i64),
+    /// Its number less the page's, and any words that must come again with it.
+    Offset(i64, String),
 }
 
 struct Candidate {
@@ -64,7 +65,7 @@ pub(super) fn remove_running_heads(sheets: &mut [Sheet], body_size: f32) {
         let outside =
             if it.slot.1 > 0 { 0..it.row } else { it.row + 1..sheets[it.sheet].rows.len() };
         outside.into_iter().all(|row| places.contains(&(it.sheet, row)))
-            || it.signs.iter().any(|sign| matches!(sign, Sign::Offset(_)))
+            || it.signs.iter().any(|sign| matches!(sign, Sign::Offset(..)))
     };
     let gone: HashSet<_> =
         heads.into_iter().filter(is_outermost).map(|it| (it.sheet, it.row)).collect();
@@ -125,18 +126,21 @@ fn candidates(at: usize, sheet: &Sheet, body_size: f32) -> Vec<Candidate> {
     outer.dedup();
     let candidate = |index: usize| {
         let (row, page) = (&sheet.rows[index], sheet.page);
-        let (text, size) = (row.text(), row.main().size);
+        let (text, depth) = (row.text(), depth(sheet, row));
+        let is_small = row.main().size < 0.95 * body_size;
+        let numbers = page_numbers(row, depth < 0.0 || is_small).into_iter();
         let mut signs: Vec<Sign> =
-            page_numbers(row).map(|it| Sign::Offset(it - i64::from(page))).collect();
-        let is_alone =
-            text.split_whitespace().filter(|it| it.contains(char::is_alphabetic)).count() <= 2;
-        let is_own_number = signs.contains(&Sign::Offset(0)) && is_alone && row.0.len() == 1;
-        // A large one is a title, as of slides.
-        if depth(sheet, row).abs() < MARGIN * sheet.paper.height() && size < 1.25 * body_size {
+            numbers.map(|(number, words)| Sign::Offset(number - i64::from(page), words)).collect();
+        let is_alone = row.0.len() == 1
+            && text.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() <= 2;
+        let is_own_number = is_alone && signs.contains(&Sign::Offset(0, String::new()));
+        if depth.abs() < MARGIN * sheet.paper.height() {
             signs.push(Sign::Text(text));
         }
         Candidate { sheet: at, row: index, page, slot: slot(sheet, row), signs, is_own_number }
     };
+    // A large one is a title, as of slides.
+    outer.retain(|&index| sheet.rows[index].main().size < 1.3 * body_size);
     outer.into_iter().map(candidate).collect()
 }
 
@@ -167,52 +171,4 @@ fn apart<'a>(sheet: &Sheet, inwards: &'a [usize]) -> &'a [usize] {
         }
     }
     &inwards[..end]
-}
-
-/// The numbers in a row that are set as a page's is: alone at one end, after "Page", before "of",
-/// or beside a divider. That of "Invoice 12" is not.
-fn page_numbers(row: &Row) -> impl Iterator<Item = i64> {
-    let mut numbers = Vec::new();
-    for span in &row.0 {
-        let text = span.text.to_lowercase().replace('/', " / ");
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let is_divider = |word: &str| !word.contains(char::is_alphanumeric);
-        for (at, word) in words.iter().enumerate() {
-            let (before, after) =
-                (at.checked_sub(1).map(|at| words[at]), words.get(at + 1).copied());
-            let is_named = before.is_some_and(|it| {
-                [
-                    "page",
-                    "p.",
-                    "seite",
-                    "página",
-                    "pagina",
-                    "sida",
-                    "side",
-                    "strona",
-                    "стр.",
-                    "страница",
-                    "第",
-                ]
-                .contains(&it)
-            });
-            let has_total = words.len() == 3 && at == 0 && words[2].parse::<u32>().is_ok();
-            let is_set_off = before.is_none_or(is_divider)
-                && after.is_none_or(is_divider)
-                && before != Some("/");
-            if is_named || has_total || is_set_off {
-                numbers.extend(number(word.trim_matches(['-', '–', '—', '[', ']'])));
-            }
-        }
-    }
-    numbers.into_iter().take(8)
-}
-
-/// In figures, or in the Roman numerals of a preface.
-fn number(word: &str) -> Option<i64> {
-    const UNITS: [&str; 10] = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
-    let units = word.trim_start_matches('x');
-    let roman =
-        UNITS.iter().position(|it| *it == units).map(|it| it + 10 * (word.len() - units.len()));
-    word.parse::<u32>().ok().map(i64::from).or(roman.map(|it| it as i64)).filter(|&it| it > 0)
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use hopscotch_data::Item;
+use hopscotch_data::sentences;
 
 use super::hyphens::Spelling;
 use super::line::{Line, Piece, leadings, size_class};
 use super::table::Table;
+use super::wording::{is_caption, is_stopped, item, starts_lower};
 
 /// How many notes, captions and tables a sentence may be broken by.
 const MAX_INTERRUPTIONS: usize = 40;
@@ -87,41 +88,38 @@ impl Paragraph {
     /// Whether `line` is its next in the same frame.
     fn takes(&self, line: &Line, leadings: &BTreeMap<u32, f32>) -> bool {
         let (last, em) = (&self.last, self.last.size);
-        if last.frame != line.frame
-            || last.is_entry
-            || line.is_row && !starts_lower(&line.text)
-            || line.is_row && last.is_row
-        {
+        let is_row = line.is_row && (last.is_row || !starts_lower(&line.text));
+        if last.frame != line.frame || last.is_entry || is_row {
             return false;
         }
         let step = line.y - last.y;
         let leading = leadings.get(&size_class(em)).copied().unwrap_or(1.3 * em);
-        let is_apart = step > 1.2 * leading.max(1.1 * em);
-        let (is_stopped, is_short) = (is_stopped(&last.text), self.is_short_before(line));
-        if let Some(item) = item(&line.text) {
-            // A wrapped sentence may carry a dash or a number to the start of a line.
-            let is_bullet = item.label.is_empty() && !line.text.starts_with(['-', '–', '+', '*']);
-            let is_sibling = self.is_item && (line.indent - self.first.indent).abs() < em;
-            if is_bullet || is_sibling || is_stopped || is_short || is_apart {
-                return false;
-            }
+        let is_broken = step > 1.2 * leading.max(1.1 * em) || self.is_short_before(line);
+        if self.gives_way_to_item(line, is_broken) {
+            return false;
         }
+        // The words may outweigh the spacing.
         let is_like = is_same_size(last, line) && last.is_bold == line.is_bold;
-        if !is_stopped && starts_lower(&line.text) {
-            let is_mid_sentence = is_like && ends_mid_sentence(last) || !is_short && !is_apart;
-            return is_mid_sentence
-                && step < 2.6 * em.min(1.3 * line.size)
-                && last.is_fixed_pitch >= line.is_fixed_pitch
-                || !is_short && !is_apart && step < 1.6 * line.size;
+        if !is_stopped(&last.text) && starts_lower(&line.text) {
+            let is_mid_sentence = is_like && ends_mid_sentence(last) && !line.is_fixed_pitch;
+            return (is_mid_sentence || !is_broken) && step < 2.6 * em.min(line.size);
         }
         let is_indented =
-            line.indent - last.indent > 0.7 * em && !(self.is_item && self.lines == 1);
+            line.indent > last.indent + 0.7 * em && !(self.is_item && self.lines == 1);
         let is_outdented = self.is_item && line.indent < last.indent - 0.7 * em;
-        let is_new = is_stopped && (is_indented || is_outdented || !is_like);
+        let is_new = is_stopped(&last.text) && (is_indented || is_outdented || !is_like);
         let is_title = self.lines == 1 && last.is_bold && !line.is_bold && last.slack > 4.0 * em;
-        !(is_apart || is_short || is_new || is_title)
-            && (is_same_size(last, line)
-                || last.slack < 2.0 * em && last.size < 1.25 * line.size && line.size > 0.9 * em)
+        // A line that is mostly code or capitals may be set a little smaller.
+        let is_near_size = last.slack < 2.0 * em && (0.9 * em..1.14 * em).contains(&line.size);
+        !(is_broken || is_new || is_title) && (is_same_size(last, line) || is_near_size)
+    }
+
+    /// A wrapped sentence may carry a dash or a number to the start of a line, but not a bullet.
+    fn gives_way_to_item(&self, line: &Line, is_broken: bool) -> bool {
+        let Some(item) = item(&line.text) else { return false };
+        let is_bullet = item.label.is_empty() && !line.text.starts_with(['-', '–', '+', '*']);
+        let is_sibling = self.is_item && (line.indent - self.first.indent).abs() < line.size;
+        is_bullet || is_sibling || is_broken || is_stopped(&self.last.text)
     }
 
     /// Whether its last line ends well before it had to.
@@ -140,45 +138,29 @@ impl Paragraph {
     /// Whether its sentence goes on in `line`, at the top of another column or page.
     fn runs_over_to(&self, line: &Line) -> bool {
         let last = &self.last;
+        let is_other = last.is_entry || line.is_aside || line.is_row || !is_same_size(last, line);
+        if is_other || item(&line.text).is_some() {
+            return false;
+        }
         let is_full = last.slack < 0.2 * last.width && last.text.len() > 20;
-        let is_open =
-            !is_stopped(&last.text) && !last.is_entry && !line.is_aside && is_same_size(last, line);
-        let is_new =
-            item(&line.text).is_some() || line.is_bold != last.is_bold || is_caption(&line.text);
-        is_open
-            && if starts_lower(&line.text) && item(&line.text).is_none() {
-                is_full || ends_mid_sentence(last) || last.text.ends_with('-')
-            } else {
-                !is_new
-                    && !last.is_bold
-                    && !line.is_fixed_pitch
-                    && (is_full && self.lines > 1 || ends_mid_sentence(last))
-            }
+        if is_stopped(&last.text) {
+            let word = last.text.rsplit(' ').next().unwrap_or_default();
+            let is_abbreviated =
+                || sentences(&format!("a {word} {}", line.text))[0].len() > word.len() + 3;
+            let is_prose = last.text.split(' ').count() > 4 && line.is_bold == last.is_bold;
+            return word.ends_with('.') && is_prose && is_abbreviated();
+        }
+        if starts_lower(&line.text) {
+            return is_full || ends_mid_sentence(last) || last.text.ends_with('-');
+        }
+        let is_prose =
+            !(last.is_bold || line.is_bold || line.is_fixed_pitch || is_caption(&line.text));
+        is_prose && (is_full && self.text.len() > 50 || ends_mid_sentence(last))
     }
-}
-
-/// The item that a line opens. A bullet needs no space after it.
-pub(super) fn item(text: &str) -> Option<Item> {
-    let bulleted = text.strip_prefix(['•', '●', '▪', '◦', '■', '➢', '►', '∙']).map(str::trim);
-    let bulleted = bulleted.filter(|text| !text.is_empty());
-    bulleted.map(|text| Item { text: text.into(), ..Item::default() }).or_else(|| Item::parse(text))
 }
 
 fn is_same_size(a: &Line, b: &Line) -> bool {
     a.size.max(b.size) < 1.08 * a.size.min(b.size)
-}
-
-pub(super) fn is_stopped(text: &str) -> bool {
-    // A footnote's mark may follow the stop.
-    let unmarked = text.trim_end_matches(char::is_numeric);
-    let is_marked = unmarked.strip_suffix('.').is_some_and(|it| it.ends_with(char::is_alphabetic));
-    let text = if is_marked { unmarked } else { text };
-    let text = text.trim_end_matches(['"', '”', '’', '»', ')', '」']);
-    text.ends_with(['.', '!', '?', ':', '。', '！', '？', '：', '؟', '।'])
-}
-
-fn starts_lower(text: &str) -> bool {
-    text.starts_with(char::is_lowercase)
 }
 
 /// Whether a line is prose that ends in a comma or a word without a capital.
@@ -188,15 +170,4 @@ fn ends_mid_sentence(line: &Line) -> bool {
         word.ends_with(',') || word.trim_end_matches('-').chars().all(char::is_lowercase)
     };
     words.next().is_some_and(is_plain) && words.count() >= 4 && !line.is_fixed_pitch
-}
-
-/// Such as "Figure 3: ..." or "Tabelle 2.1. ...".
-pub(super) fn is_caption(text: &str) -> bool {
-    let mut words = text.split(' ');
-    let is_named = words.next().is_some_and(|it| {
-        ["Fig", "Tab", "Abb", "Рис", "Таб"].iter().any(|name| it.starts_with(name))
-    });
-    is_named
-        && words.next().is_some_and(|it| it.starts_with(char::is_numeric))
-        && !words.next().is_some_and(starts_lower)
 }

@@ -4,8 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::bidi::as_read;
 use super::geometry::sort_by_key;
+use super::letters::SPACE;
 use super::span::Span;
-use super::words::SPACE;
 
 /// Spans nearer than this many ems are one, though they were drawn apart.
 const NEAR: f32 = 0.4;

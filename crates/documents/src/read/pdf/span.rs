@@ -3,7 +3,7 @@
 use super::font::Style;
 use super::geometry::{Rect, median, share};
 use super::glyph::Glyph;
-use super::words::{Inked, SPACE, text};
+use super::letters::{Inked, SPACE, text};
 
 /// A gap of this many may part columns or cells.
 const WIDE_GAP: f32 = 0.85;
@@ -31,33 +31,14 @@ pub(super) struct Span {
 /// `uprights` are the vertical rules, from left to right.
 pub(super) fn spans(glyphs: &[Glyph], uprights: &[Rect]) -> Vec<Span> {
     let inked = inked(glyphs);
-    // Where spaces are drawn, a gap without one is between cells, however narrow it is.
-    let is_gap = |pair: &&[Inked<'_>]| {
-        (0.2..WIDE_GAP).contains(&((pair[1].0.left - pair[0].0.right) / pair[0].0.size))
-    };
-    let draws_spaces = share(inked.windows(2).filter(is_gap).map(|pair| pair[1].1)) > 0.6;
+    let draws_spaces = share(inked.windows(2).filter(|it| is_gap(it)).map(|it| it[1].1)) > 0.8;
     let (mut spans, mut start, mut largest) = (Vec::new(), 0, 0);
-    for (pair, at) in inked.windows(2).zip(1usize..) {
-        let (last, (glyph, is_spaced), reference) = (pair[0].0, pair[1], inked[largest].0);
+    for at in 1..inked.len() {
+        let (last, glyph, reference) = (inked[at - 1].0, inked[at].0, inked[largest].0);
         let is_drop_cap = at == start + 1 && is_drop_cap(last, glyph);
-        // The letters of a spaced-out title have gaps on both sides.
-        let is_lone_gap = || {
-            inked[at.saturating_sub(2)..inked.len().min(at + 2)]
-                .windows(2)
-                .filter(is_gap)
-                .filter(|it| !it[1].1)
-                .count()
-                == 1
-        };
-        let is_next_cell = draws_spaces
-            && !is_spaced
-            && is_gap(&pair)
-            && [last, glyph].iter().all(|it| it.text.starts_with(char::is_alphanumeric))
-            && is_lone_gap();
-        if !is_drop_cap && !follows(reference, last, glyph)
-            || is_next_cell
-            || is_ruled(last, glyph, uprights)
-        {
+        let is_next_cell =
+            is_ruled(last, glyph, uprights) || draws_spaces && lacks_space(&inked, at);
+        if is_next_cell || !(is_drop_cap || follows(reference, last, glyph)) {
             spans.push(span(&inked[start..at], spans.len()));
             start = at;
         }
@@ -73,6 +54,23 @@ pub(super) fn spans(glyphs: &[Glyph], uprights: &[Rect]) -> Vec<Span> {
         spans.push(span(&inked[start..], spans.len()));
     }
     spans
+}
+
+/// Whether two glyphs are about a space apart.
+fn is_gap(pair: &[Inked<'_>]) -> bool {
+    (0.2..WIDE_GAP).contains(&((pair[1].0.left - pair[0].0.right) / pair[0].0.size))
+}
+
+/// Where spaces are drawn, a gap without one is between cells, however narrow it is. But the
+/// letters of a spaced-out title have several in a row, and a change of font may make one.
+fn lacks_space(inked: &[Inked<'_>], at: usize) -> bool {
+    let is_bare = |pair: &[Inked<'_>]| is_gap(pair) && !pair[1].1;
+    let (last, next) = (inked[at - 1].0, inked[at].0);
+    let around = &inked[at.saturating_sub(2)..inked.len().min(at + 2)];
+    is_bare(&inked[at - 1..=at])
+        && around.windows(2).filter(|pair| is_bare(pair)).count() == 1
+        && last.style == next.style
+        && [last, next].iter().all(|glyph| glyph.text.starts_with(char::is_alphanumeric))
 }
 
 fn inked(glyphs: &[Glyph]) -> Vec<Inked<'_>> {

@@ -3,6 +3,7 @@
 use super::bidi::reads_leftwards;
 use super::geometry::share;
 use super::row::{LEADER, Row};
+use super::wording::is_numeric;
 
 /// A column's name has no more words.
 const MAX_NAME_WORDS: usize = 10;
@@ -104,7 +105,9 @@ impl Table {
             share(cells.map(|text| is_numeric(text))) >= 0.75
         };
         let is_wide = first.len() > 2;
-        let is_capital = |cell: &Cell| !cell.text.starts_with(char::is_lowercase);
+        let is_capital = |cell: &Cell| {
+            cell.text.chars().next().is_none_or(|c| c.is_alphanumeric() && !c.is_lowercase())
+        };
         let stands_out = (0..first.len()).any(has_numbers)
             || is_wide && (self.is_ruled || first.iter().all(is_capital));
         let is_label = first[0].text.ends_with(':');
@@ -121,11 +124,4 @@ impl Table {
 
 fn filled(row: &[Cell]) -> impl Iterator<Item = &Cell> {
     row.iter().filter(|cell| !cell.text.is_empty())
-}
-
-/// Whether a cell is an amount, a date or the like.
-pub(super) fn is_numeric(text: &str) -> bool {
-    let count = |is_kind: fn(char) -> bool| text.chars().filter(|&c| is_kind(c)).count();
-    let opens = text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric);
-    opens && count(char::is_numeric) + 2 >= count(char::is_alphabetic)
 }
