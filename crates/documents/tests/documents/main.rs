@@ -3,6 +3,7 @@
 // They read files.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod articles;
 mod corpus;
 mod hidden;
 mod html;

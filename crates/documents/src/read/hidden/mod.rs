@@ -42,6 +42,12 @@ pub(super) fn remove_hidden(name: &str, dom: &Dom) -> Result<()> {
         }
         let is_hidden = match node.is_text() {
             true => look.is_invisible || (look.has_no_font_size && node.is_nonempty_text()),
+            false
+                if is(node, "img")
+                    && style.get(Property::Invisible).unwrap_or(look.is_invisible) =>
+            {
+                true
+            }
             false => !is(node, ROOTS) && is_undrawn(node, &style),
         };
         if is_hidden {

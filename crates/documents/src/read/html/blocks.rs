@@ -162,7 +162,12 @@ impl Reader {
     fn end_paragraph(&mut self) {
         let text = tidy(&std::mem::take(&mut self.text));
         self.line_start = 0;
-        self.add(text);
+        // Word writes a list as paragraphs that open with their bullets. A sign is no bullet.
+        let may_be_item = self.items.is_empty() && !text.starts_with(['+', '*', '–']);
+        match Item::parse(&text).filter(|_| may_be_item) {
+            Some(item) => _ = self.add_item(item),
+            None => self.add(text),
+        }
     }
 
     fn add(&mut self, text: String) {
@@ -175,11 +180,7 @@ impl Reader {
         let list = list.and_then(|it| if let Block::List(items) = it { Some(items) } else { None });
         let last = list.as_ref().map(|items| (count, items.len()));
         let Some(open) = self.items.last_mut() else {
-            // Word writes a list as paragraphs that open with their bullets.
-            return match Item::parse(&text) {
-                Some(item) => _ = self.add_item(item),
-                None => self.blocks.push(Block::Paragraph(text)),
-            };
+            return self.blocks.push(Block::Paragraph(text));
         };
         match (open.label.take(), list.and_then(|items| items.last_mut())) {
             (Some(_), Some(term)) if open.is_definition && term.depth == depth => {
@@ -211,11 +212,8 @@ impl Reader {
 }
 
 fn is_runaway(heading: NodeRef) -> bool {
-    let is_body = |it: &NodeRef| is(*it, "p ul ol table");
-    heading.children_it(false).filter(is_body).any(|it| {
-        std::iter::successors(it.prev_sibling(), NodeRef::prev_sibling)
-            .any(|before| !before.text().trim().is_empty())
-    })
+    let from_words = heading.children_it(false).skip_while(|it| it.text().trim().is_empty());
+    from_words.skip(1).any(|it| is(it, "p ul ol table"))
 }
 
 impl List {

@@ -3,62 +3,83 @@
 use dom_query::NodeRef;
 
 use super::blocks::HEADINGS;
-use super::dom::{holds, is, is_among, is_within};
+use super::dom::{holds, is, is_among, is_within, remove_where};
+use super::size::{Size, Sizes};
 
 const ROLES: &str = "navigation menu menubar search contentinfo alertdialog";
 /// Words of a class or an id that mark furniture on any page.
-const OF_SITE: &str = "nav navbar navigation navheader navfooter topnav sidenav mainmenu \
-    breadcrumb breadcrumbs pagination pager footer printfooter skip skiplink jump editsection \
-    sr-only visually-hidden visuallyhidden screen-reader-text";
+const OF_SITE: &str = "nav navbar navigation navheader navfooter topnav sidenav breadcrumb \
+    breadcrumbs pagination pager footer printfooter skip skiplink jump editsection sr-only \
+    visually-hidden visuallyhidden screen-reader-text";
+/// Words that do so on a box of links. A café has a menu too.
+const OF_LINKS: &str = "menu mainmenu header masthead topbar toolbar sidebar share sharing social";
 /// Words that do so beside one of `NOTICES`, since a page may be about cookies.
 const CONSENT: &str = "cookie cookies consent gdpr onetrust";
-const NOTICES: &str = "banner bar notice consent popup modal dialog notification law sdk message";
-/// Words that do so around an article, and elsewhere may mark the page's own matter.
-const OF_ARTICLE: &str = "menu sidebar widget banner masthead toolbar share sharing sharedaddy \
-    social related recommended popular trending promo sponsor sponsored ad ads advert \
-    advertisement newsletter subscribe signup login popup modal cookie cookies tags byline bio \
-    copyright cta teaser outbrain taboola";
-const COMMENTS: &str = "comment comments commentlist disqus respond replies";
+const NOTICES: &str = "banner bar notice consent popup modal dialog notification sdk message";
+/// Words for what interrupts or follows an article.
+const INSERTS: &str = "share sharing sharedaddy related recommended trending promo sponsored ad \
+    ads advert advertisement newsletter subscribe popup teaser outbrain taboola";
+/// Words for what stands around one, and on another page may be its own matter.
+const SURROUNDINGS: &str = "menu sidebar widget banner masthead toolbar social popular sponsor \
+    signup login modal cookie cookies tags byline bio copyright cta comment comments commentlist \
+    disqus respond replies";
 
-/// Whether it is a menu, a site's footer or a notice about cookies.
-pub fn is_of_site(node: NodeRef) -> bool {
-    let is_of_content = || is_within(node, "article section main blockquote figure li table");
-    if is(node, "nav") || node.attr("role").is_some_and(|role| is_among(&role, ROLES)) {
+/// Removes menus, the site's footer and notices about cookies. What is most of a page, or holds
+/// its title, is none of these, whatever it is called.
+pub fn remove_site(body: NodeRef, sizes: &Sizes) {
+    let page = sizes.of(body);
+    remove_where(body, |node| {
+        let size = sizes.of(node);
+        let is_most = size.all * 10 > page.all * 9 || size.unlinked() * 2 > page.unlinked() + 400;
+        size.all > 0
+            && node.is_element()
+            && !is_most
+            && is_of_site(node, size)
+            && !node.descendants_it().any(is_main)
+            && (is(node, "nav") || !holds(node, "h1"))
+    });
+}
+
+fn is_of_site(node: NodeRef, size: Size) -> bool {
+    let is_outermost = || !is_within(node, "article section main blockquote figure li table");
+    if is(node, "nav") || has_role(node, ROLES) || (is(node, "footer") && is_outermost()) {
         return true;
     }
-    if is(node, "footer") {
-        return !is_of_content();
-    }
-    let words = words(node);
+    let words = words(node, size);
     let has = |names| words.iter().any(|word| is_among(word, names));
-    let is_notice = words.iter().any(|it| is_among(it, CONSENT))
-        && (has(NOTICES) || node.attr("role").is_some_and(|role| &*role == "dialog"));
+    let is_notice = has(CONSENT) && (has(NOTICES) || has_role(node, "dialog"));
+    let is_edge = (is(node, "header aside") && is_outermost()) || has_role(node, "banner");
     // The foot of a card or a table holds its price or its total.
-    let is_own_foot = words.iter().any(|it| is_among(it, "card panel table modal blockquote"));
-    is_notice || (has(OF_SITE) && !is_own_foot)
+    let is_own_foot = is(node, "footer") || has("card panel table modal blockquote plan price");
+    is_notice || (has(OF_SITE) && !is_own_foot) || (size.is_links() && (is_edge || has(OF_LINKS)))
 }
 
-/// Whether it is named as what surrounds or interrupts an article.
-pub fn is_of_article(node: NodeRef) -> bool {
+pub fn is_main(node: NodeRef) -> bool {
+    is(node, "main") || has_role(node, "main")
+}
+
+pub fn is_insert(node: NodeRef, size: Size) -> bool {
+    words(node, size).iter().any(|word| is_among(word, INSERTS))
+}
+
+pub fn is_surrounding(node: NodeRef, size: Size) -> bool {
     is(node, "form footer")
-        || node.attr("role").is_some_and(|role| is_among(&role, "banner complementary dialog"))
+        || has_role(node, "banner complementary dialog")
         || node.attr("aria-hidden").is_some_and(|it| &*it == "true")
-        || words(node).iter().any(|word| is_among(word, OF_ARTICLE))
+        || words(node, size).iter().any(|word| is_among(word, SURROUNDINGS))
 }
 
-pub fn is_comments(node: NodeRef) -> bool {
-    words(node).iter().any(|word| is_among(word, COMMENTS))
+fn has_role(node: NodeRef, roles: &str) -> bool {
+    node.attr("role").is_some_and(|role| is_among(&role, roles))
 }
 
 /// Each class and id, and the words in them. Code's classes name its tokens, and a manual's ids
 /// are made from its headings, so those are left out.
-fn words(node: NodeRef) -> Vec<String> {
-    if !node.is_element() || is(node, "html body main tr td th dt dd code") || is(node, HEADINGS) {
+fn words(node: NodeRef, size: Size) -> Vec<String> {
+    if is(node, "main tr td th dt dd code") || is(node, HEADINGS) {
         return Vec::new();
     }
-    let is_section = || is(node, "section") || node.has_class("section");
-    let id =
-        node.id_attr().filter(|id| !id.is_empty() && !(is_section() && is_named_after(node, id)));
+    let id = node.id_attr().filter(|id| size.is_links() || !is_named_after_heading(node, id));
     let names = format!("{} {}", node.class().unwrap_or_default(), id.unwrap_or_default());
     // These tell of a state or a subject, as in `has-sidebar` and `tag-cookies`.
     let is_name = |name: &&str| {
@@ -66,13 +87,7 @@ fn words(node: NodeRef) -> Vec<String> {
         !is_among(first, "has with no is tag category") && !name.contains([':', '[', '.'])
     };
     let mut words = Vec::new();
-    for name in names.split_whitespace().filter(is_name) {
-        let mut spaced = String::new();
-        for c in name.chars() {
-            let starts_word = c.is_uppercase() && spaced.ends_with(char::is_lowercase);
-            spaced.extend(starts_word.then_some('-').into_iter().chain([c]));
-        }
-        let name = spaced.to_lowercase();
+    for name in names.split_whitespace().filter(is_name).map(hyphenated) {
         words.extend(name.split(['-', '_']).filter(|it| !it.is_empty()).map(String::from));
         words.push(name);
     }
@@ -82,8 +97,18 @@ fn words(node: NodeRef) -> Vec<String> {
     words
 }
 
-fn is_named_after(section: NodeRef, id: &str) -> bool {
+/// `siteFooter` as `site-footer`.
+fn hyphenated(name: &str) -> String {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        let starts_word = c.is_uppercase() && spaced.ends_with(char::is_lowercase);
+        spaced.extend(starts_word.then_some('-').into_iter().chain([c]));
+    }
+    spaced.to_lowercase()
+}
+
+fn is_named_after_heading(section: NodeRef, id: &str) -> bool {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
     let heading = section.children_it(false).find(|&it| is(it, HEADINGS));
-    heading.is_some_and(|it| letters(&it.text()) == letters(id)) && !holds(section, "form")
+    heading.is_some_and(|it| letters(&it.text()) == letters(id))
 }

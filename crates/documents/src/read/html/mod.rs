@@ -4,6 +4,7 @@ mod article;
 mod blocks;
 pub(super) mod dom;
 mod furniture;
+mod size;
 mod table;
 pub(super) mod text;
 
@@ -18,6 +19,8 @@ use crate::{Document, Result};
 
 /// How far into a page its charset is looked for.
 const HEAD_BYTES: usize = 16 << 10;
+/// A longer `<title>` is written for search engines, and gives way to the page's heading.
+const LONGEST_TITLE: usize = 80;
 /// What these hold is shown only where they fail, or is no running text.
 const EMBEDDED: &str = "iframe object video audio canvas svg annotation rt";
 
@@ -29,6 +32,8 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     let says_article = article::is_declared(&dom);
     keep_words(name, &dom)?;
     article::keep_body(&dom, says_article);
+    let has_own_title = dom.select("h1").length() == 1;
+    let title = title.filter(|title| title.len() <= LONGEST_TITLE || !has_own_title);
     Ok(Document { title, ..blocks::blocks(name, dom.root())?.into() })
 }
 

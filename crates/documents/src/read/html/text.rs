@@ -14,7 +14,7 @@ pub fn is_block(node: NodeRef) -> bool {
         | "footer" | "nav" | "blockquote" | "pre" | "hr" | "ul" | "ol" | "menu" | "li" | "dl" | "dt"
         | "dd" | "table" | "caption" | "tr" | "td" | "th" | "figure" | "figcaption" | "details"
         | "summary" | "address" | "form" | "fieldset" | "legend" | "center" | "dialog" | "button"
-        | "textarea" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
+        | "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
 }
 
 /// Adds what a step through text, or through an element that is no block, shows.
@@ -75,7 +75,7 @@ pub fn description(node: NodeRef) -> Option<String> {
 /// Whether an element takes input or a click, and says nothing of its own.
 pub fn is_control(node: NodeRef) -> bool {
     match &*tag(node) {
-        "select" => true,
+        "select" | "textarea" => true,
         // The questions of a FAQ are often buttons that unfold their answers.
         "button" => {
             let unfolds = node.has_attr("aria-expanded")

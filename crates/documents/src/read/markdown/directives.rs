@@ -5,8 +5,6 @@ use crate::read::html::dom::is_among;
 /// Directives whose body is code. R Markdown names a language.
 const CODE: &str =
     "code code-block code-cell sourcecode math mermaid raw eval-rst r python bash sql";
-/// Directives whose argument is a file or a name that no reader sees.
-const WITHOUT_TITLE: &str = "figure image include literalinclude toctree grid only";
 
 /// An open fence.
 struct Fence {
@@ -39,7 +37,7 @@ pub fn without_directives(text: &str) -> String {
             Some((it, info)) => {
                 let title = title(it.mark, info);
                 fences.push(Fence { is_code: title.is_none(), ..it });
-                in_options = title.is_some();
+                in_options = title.is_some() && info.starts_with('{');
                 title
             }
             None if in_options => Some(bare.strip_prefix(":alt:").unwrap_or_default()),
@@ -79,7 +77,9 @@ fn title(mark: char, info: &str) -> Option<&str> {
     if mark != ':' && (!is_name || is_among(name, CODE)) {
         return None;
     }
-    Some(if is_among(name, WITHOUT_TITLE) { "" } else { argument.trim_end_matches([']', ':']) })
+    let argument = argument.trim().trim_end_matches([']', ':']);
+    let is_file_or_key = !argument.contains(' ') && argument.contains(['/', '.', '_']);
+    Some(if is_file_or_key { "" } else { argument })
 }
 
 /// The title of `!!! note "Title"`, `??? tip` or `=== "Tab"`.

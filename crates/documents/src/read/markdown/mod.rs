@@ -53,13 +53,15 @@ fn render(markdown: &str) -> String {
     let end_tags = pieces.flat_map(|html| html.split("</").skip(1));
     let closed: HashSet<_> = end_tags.filter_map(|it| Some(name(it.split_once('>')?.0))).collect();
     // Prose uses `<template>` and `<file-name>` as placeholders, and never closes them.
-    let is_placeholder = |name: String| {
-        name.chars().all(|c| c.is_alphanumeric() || c == '-')
+    let is_placeholder = |tag: &str| {
+        let name = name(tag);
+        tag.trim().len() == name.len() + 2
+            && name.chars().all(|c| c.is_alphanumeric() || c == '-')
             && !is_among(&name, UNCLOSED)
             && !closed.contains(&name)
     };
     let events = events.into_iter().flat_map(|event| match event {
-        Event::Html(tag) | Event::InlineHtml(tag) if is_placeholder(name(&tag)) => {
+        Event::Html(tag) | Event::InlineHtml(tag) if is_placeholder(&tag) => {
             vec![Event::Text(tag)]
         }
         Event::FootnoteReference(label) => vec![Event::Text(format!("[{label}]").into())],
