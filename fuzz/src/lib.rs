@@ -3,6 +3,7 @@
 
 mod files;
 mod office;
+mod pages;
 mod pdf;
 mod replies;
 
@@ -17,10 +18,12 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 11] = [
     Target { name: "gguf", run: files::gguf, seeds: files::gguf_seeds },
     Target { name: "index", run: files::index, seeds: files::index_seeds },
     Target { name: "adapter", run: files::adapter, seeds: files::adapter_seeds },
+    Target { name: "html", run: pages::html, seeds: pages::html_seeds },
+    Target { name: "markdown", run: pages::markdown, seeds: pages::markdown_seeds },
     Target { name: "reply", run: replies::episode, seeds: replies::episode_seeds },
     Target { name: "program", run: replies::program, seeds: replies::program_seeds },
     Target { name: "pdf", run: pdf::file, seeds: pdf::file_seeds },

@@ -91,10 +91,7 @@ def corpus_cases() -> Iterator[Case]:
     yield Case("a query of 4 MB", "search - --index large.index", stdin=b"w1 w2 " * 690_000)
     yield Case("257 passages by vectors", "search a -k 257", "256")
     yield Case("one word of 50 MB", f"index {write('word.txt', 'a' * 50_000_000)} {INDEX}")
-    html = write("deep.html", "<div><ul><li>" * DEEP + "The river.")
-    yield Case("HTML nested deeply", f"index {html} {INDEX}")
-    markdown = write("deep.md", "> - " * DEEP + "[" * DEEP + "The river.")
-    yield Case("Markdown nested deeply", f"index {markdown} {INDEX}")
+    yield from page_cases()
     wide = write("wide.csv", "text" + ",a" * 16_384 + "\nThe river." + ",1" * 16_384)
     yield Case("a sheet of 16,385 columns", f"index {wide} {INDEX}")
     yield Case("records nested deeply", f"index deep.json {INDEX}", "deep.json")
@@ -107,7 +104,7 @@ def corpus_cases() -> Iterator[Case]:
     yield from pdf_bombs()
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({TERABYTE}, 384), }}\n".encode()
     npy = write("huge.npy", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header)
-    yield Case("vectors that claim a terabyte", f"index deep.md --vectors {npy} --out o.index", npy)
+    yield Case("vectors that claim a terabyte", f"index wide.csv --vectors {npy} --out o.index", npy)
     header = b"{'descr': '<f2', 'fortran_order': False, 'shape': (1, 16385), }\n"
     flat = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"\0\x3c" * 16_385
     yield Case(
@@ -140,6 +137,26 @@ def pdf_bombs() -> Iterator[Case]:
         yield Case(f"a PDF that unpacks to {what}", f"index {name} {INDEX}", "unpacks to far more")
     cut = write("cut.pdf", pdf(spaces, flate)[:-500])
     yield Case("a PDF that is cut short", f"index {cut} {INDEX}", "cut short")
+
+
+def page_cases() -> Iterator[Case]:
+    bold = "".join(f"<b id={n}>" for n in range(300))
+    rules = "".join(f"[a{n}] {{display: none}}" for n in range(DEEP))
+    spans = "<table><tr><th>a" + "<tr><td colspan=1000 rowspan=65534>b" * DEEP
+    sparse = "|a" * 500 + "\n" + "|-" * 500 + "\na" * 500 + "\n\n"
+    for what, name, text, refusal in [
+        ("HTML nested 1,000 deep", "nested.html", "<div>" * 1000 + "The river.", None),
+        ("HTML nested deeply", "deep.html", "<div><ul><li>" * DEEP, "1,024 deep"),
+        ("Markdown nested deeply", "deep.md", "> - " * DEEP + "[" * DEEP, "1,024 deep"),
+        ("tags that open again and again", "bold.html", f"<p>{bold}" + "<p>a" * DEEP, "unclosed"),
+        ("cells that span all", "spans.html", spans, "merged cells"),
+        ("rows that lack their cells", "sparse.md", sparse * 1000, "lack"),
+        ("100,000 styles", "styles.html", f"<style>{rules}</style>" + "<br>" * DEEP, "million"),
+        ("100,000 paragraphs", "long.html", "<div><p>The river, wide and slow.</div>" * DEEP, None),
+        ("a truncated page", "cut.html", "<p>The river.<table><tr><td><a href='", None),
+        ("unclosed template tags", "tags.md", "{% {{ {# a<!-- " * DEEP, None),
+    ]:
+        yield Case(what, f"index {write(name, text)} {INDEX}", refusal)
 
 
 def pdf(stream: bytes, keys: bytes) -> bytes:

@@ -126,6 +126,10 @@ fn bombs_are_refused() {
             "merged cells",
         ),
         (format!("<style>{rules}</style>{}", "<br>".repeat(5000)), "20 million tries"),
+        (
+            format!("<style>p ~ br {{display: none}}</style>{}<p>", "<br>".repeat(7000)),
+            "20 million",
+        ),
     ] {
         assert_refused("a.html", html, "a.html: ", complaint);
     }

@@ -1,20 +1,18 @@
 //! Cutting out of a page what its readers are never shown, so that no index gives it away.
 
+mod cascade;
 mod css;
 mod selector;
 mod style;
 
-use std::collections::HashMap;
+use dom_query::{Document as Dom, NodeRef};
 
-use dom_query::{Document as Dom, NodeId, NodeRef};
-
-use self::css::{Sheet, is_for_screens, without_comments};
+use self::cascade::cascade;
+use self::css::without_comments;
 use self::style::{Property, Style, declarations};
 use super::html::dom::{Step, Walk, holds, is};
-use crate::{Error, Result};
+use crate::Result;
 
-/// How often a rule may be tried on an element, in all.
-const MOST_TRIES: usize = 20_000_000;
 /// Pages hide these only until a script has run.
 const ROOTS: &str = "html body";
 
@@ -77,47 +75,4 @@ fn is_undrawn(node: NodeRef, style: &Style) -> bool {
         || (is(node, "dialog") && !node.has_attr("open"))
         || style.is(Property::Undisplayed)
         || (style.is_concealed() && !awaits_script())
-}
-
-/// What the page's style sheets say of each element.
-fn cascade(name: &str, dom: &Dom) -> Result<HashMap<NodeId, Style>> {
-    let (mut sheet, mut styles) = (Sheet::default(), HashMap::<_, Style>::new());
-    for style in dom.select("style").nodes() {
-        if style.attr("media").is_none_or(|media| is_for_screens(&media)) {
-            sheet.add(&style.text());
-        }
-    }
-    if sheet.0.is_empty() {
-        return Ok(styles);
-    }
-    let elements = by_key(dom);
-    let candidates = |key| elements.get(key).map_or(&[][..], Vec::as_slice);
-    let mut tries = sheet.0.iter().map(|(selector, _)| candidates(&selector.key).len());
-    if tries.try_fold(MOST_TRIES, usize::checked_sub).is_none() {
-        let excess = "its styles need over 20 million tries to tell what they hide; simplify them";
-        return Err(Error::file(name, excess));
-    }
-    for (selector, declarations) in &sheet.0 {
-        let mut caches = Default::default();
-        for node in candidates(&selector.key) {
-            if selector.matcher.match_element_with_caches(node, &mut caches) {
-                styles.entry(node.id).or_default().declare(declarations, selector.specificity);
-            }
-        }
-    }
-    Ok(styles)
-}
-
-/// The elements under each key that a selector may have.
-fn by_key(dom: &Dom) -> HashMap<String, Vec<NodeRef<'_>>> {
-    let mut elements = HashMap::<_, Vec<_>>::new();
-    for node in dom.root().descendants_it().filter(NodeRef::is_element) {
-        let classes = node.class().unwrap_or_default();
-        let classes = classes.split_ascii_whitespace().map(|class| format!(".{class}"));
-        let id = node.id_attr().map(|id| format!("#{id}"));
-        for key in classes.chain(id).chain(node.node_name().map(String::from)).chain(["*".into()]) {
-            elements.entry(key.to_ascii_lowercase()).or_default().push(node);
-        }
-    }
-    elements
 }

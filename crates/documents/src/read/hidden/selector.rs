@@ -19,8 +19,10 @@ pub struct Selector {
     pub matcher: Matcher,
     /// Its counts of ids, of classes and their like, and of element names.
     pub specificity: [u32; 3],
-    /// A `#id`, `.class` or name that each match has, or else `*`. Only those need be tried.
-    pub key: String,
+    /// For each element that it speaks of, a `#id`, `.class` or name that it has, or else `*`.
+    pub keys: Vec<String>,
+    /// Whether it looks through all of an element's earlier siblings.
+    pub looks_back: bool,
 }
 
 /// The selectors of a list that can be read.
@@ -34,17 +36,23 @@ fn parse(text: &str) -> Option<Selector> {
     }
     let spelled = SPELLINGS.iter().fold(text.to_owned(), |text, it| text.replace(it.0, it.1));
     let matcher = Matcher::new(&spelled).ok()?;
-    let subject = compounds(text).pop()?;
+    // The space that ends an escape such as `\31 ` is no combinator.
+    let is_plain = !text.contains('\\') || !text.contains(' ');
+    let keys =
+        if is_plain { compounds(text).into_iter().map(key).collect() } else { vec![key("")] };
+    let looks_back = text.replace("~=", "").contains('~');
+    Some(Selector { matcher, specificity: specificity(text), keys, looks_back })
+}
+
+fn key(compound: &str) -> String {
     let rank = |part: &&str| match part.chars().next() {
         _ if part.contains(['\\', '|']) => None,
         Some('#') => Some(3),
         Some('.') => Some(2),
         first => first.is_some_and(char::is_alphabetic).then_some(1),
     };
-    let key = parts(subject).into_iter().filter(|it| rank(it).is_some()).max_by_key(rank);
-    // The space that ends an escape such as `\31 ` is no combinator.
-    let key = key.filter(|_| !text.contains('\\') || !text.contains(' ')).unwrap_or("*");
-    Some(Selector { matcher, specificity: specificity(text), key: key.to_ascii_lowercase() })
+    let key = parts(compound).into_iter().filter(|it| rank(it).is_some()).max_by_key(rank);
+    key.unwrap_or("*").to_ascii_lowercase()
 }
 
 fn specificity(selector: &str) -> [u32; 3] {

@@ -13,7 +13,7 @@ use super::blocks::HEADINGS;
 use super::dom::{holds, is, remove_where};
 use super::furniture::{is_insert, is_main, is_surrounding, remove_site};
 use super::size::{SHORTEST_PROSE, Sizes};
-use super::text::is_block;
+use super::text::{is_beside_words, is_block};
 
 /// An article has at least so many bytes of prose.
 const LEAST_PROSE: usize = 400;
@@ -160,18 +160,22 @@ impl<'a> Article<'a> {
         size.has_few_links() && (!self.is_declared || is_beside || is_summary || is_more())
     }
 
-    /// A last line or two that send the reader elsewhere, below what is nearly all the page.
+    /// One last section that only sends the reader elsewhere, below what is nearly all the page.
     fn is_invitation(&self, node: NodeRef) -> bool {
         let (size, region) = (self.sizes.of(node), self.sizes.of(self.region.unwrap_or(node)));
         let is_text = |it: &NodeRef| self.sizes.of(*it).all > 0;
-        let is_bare_link =
-            |it: &NodeRef| is(*it, "a") && it.parent().is_some_and(|it| is(it, "div section"));
+        let is_bare_link = |it: NodeRef| {
+            is(it, "a")
+                && !is_beside_words(it)
+                && it.parent().is_some_and(|it| is(it, "div section"))
+        };
         size.kept_before == self.kept
             && self.kept * 5 > region.all * 4
             && !std::iter::successors(node.next_sibling(), NodeRef::next_sibling)
                 .any(|it| is_text(&it))
             && !size.has_few_links()
-            && node.descendants_it().any(|it| is_bare_link(&it))
+            && node.descendants_it().any(is_bare_link)
+            && node.descendants_it().filter(|&it| is(it, HEADINGS)).count() == 1
             && !holds(node, "li table")
             && !node.text().contains(|c: char| c.is_numeric() || c == '@')
     }

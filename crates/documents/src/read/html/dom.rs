@@ -34,7 +34,7 @@ pub fn parse(name: &str, html: &str, is_xml: bool) -> Result<Dom> {
     while !matches!(tokenizer.feed(&input), TokenizerResult::Done) {}
     tokenizer.end();
     match tokenizer.sink.refusal.get() {
-        Some(refusal) => Err(Error::file(name, format!("{refusal}; close its tags"))),
+        Some(refusal) => Err(Error::file(name, format!("{refusal}; simplify it"))),
         None => Ok(tokenizer.sink.builder.sink),
     }
 }

@@ -98,7 +98,7 @@ pub fn is_control(node: NodeRef) -> bool {
     }
 }
 
-fn is_beside_words(node: NodeRef) -> bool {
+pub fn is_beside_words(node: NodeRef) -> bool {
     [node.prev_sibling(), node.next_sibling()].iter().flatten().any(NodeRef::is_nonempty_text)
 }
 

@@ -46,6 +46,10 @@ pub fn without_directives(text: &str) -> String {
         };
         match title {
             Some(title) => kept.extend(["\n", margin, title.trim(), "\n\n"]),
+            // An emoji's name would be taken for a definition of the line above.
+            None if !in_code && line.starts_with(':') && !line[1..].starts_with([' ', '\t']) => {
+                kept.extend(["\\", line, "\n"])
+            }
             None => kept.extend([line, "\n"]),
         }
     }

@@ -11,14 +11,19 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::html::dom::is_among;
 use super::html::read_rendered;
-use crate::{Document, Result};
+use crate::{Document, Error, Result};
 
 /// Elements that people write without an end tag.
 const UNCLOSED: &str = "br hr wbr p li dt dd tr td th";
+/// The parser fills short rows up, so a small file could make a huge table.
+const MOST_MISSING_CELLS: usize = 250_000;
 
 pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     let text = decode_text(name, bytes)?;
     let (fields, body) = front_matter::split(&text);
+    if missing_cells(body) > MOST_MISSING_CELLS {
+        return Err(Error::file(name, "its tables' rows lack over 250,000 cells; fill them in"));
+    }
     let body = tags::without_tags(&directives::without_directives(body), &fields);
     let mut document = Document::from(read_rendered(name, &render(&body))?);
     let mut rows = Vec::new();
@@ -30,6 +35,20 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     }
     document.blocks.insert(0, Block::Table { header: Vec::new(), rows });
     Ok(document)
+}
+
+fn missing_cells(markdown: &str) -> usize {
+    let (mut missing, mut width) = (0_usize, 0);
+    for line in markdown.lines() {
+        let bars = line.matches('|').count();
+        if line.trim_matches([' ', '\t', '>']).is_empty() {
+            width = 0;
+        } else if line.contains('-') && line.chars().all(|c| "|-:> \t".contains(c)) {
+            width = width.max(bars);
+        }
+        missing = missing.saturating_add(width.saturating_sub(bars));
+    }
+    missing
 }
 
 /// Task lists need no option: `[x]` is kept as it is written.
