@@ -104,7 +104,9 @@ def corpus_cases() -> Iterator[Case]:
     yield from pdf_bombs()
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({TERABYTE}, 384), }}\n".encode()
     npy = write("huge.npy", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header)
-    yield Case("vectors that claim a terabyte", f"index wide.csv --vectors {npy} --out o.index", npy)
+    yield Case(
+        "vectors that claim a terabyte", f"index wide.csv --vectors {npy} --out o.index", npy
+    )
     header = b"{'descr': '<f2', 'fortran_order': False, 'shape': (1, 16385), }\n"
     flat = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"\0\x3c" * 16_385
     yield Case(

@@ -62,7 +62,10 @@ fn lists_keep_their_numbers_and_terms() {
             "4. a\ni. b\nix. c\n5. d e",
         ),
         ("<ol reversed type=A><li>one<li>two", "B. one\nA. two"),
-        ("<dl><dt>Weir<dd>A low dam.<dt>Lock<dd>A lift.", "- Weir: A low dam.\n- Lock: A lift."),
+        (
+            "<dl><dt>Weir<dd>A low dam.<dt>Lock<dd>a lift<dd>a latch",
+            "- Weir: A low dam.\n- Lock: a lift; a latch",
+        ),
         ("<p><span>·<span>&nbsp; </span></span>From Word", "- From Word"),
     ]);
     let items = "<li>a long item of just seven words".repeat(30);

@@ -145,7 +145,8 @@ impl<'a> Article<'a> {
             parent.id == self.core.id || (1..self.kept).contains(&self.sizes.of(parent).kept);
         let is_matter =
             !is_block(node) || is(node, "p ul ol dl pre blockquote") || is(node, HEADINGS);
-        if is_beside && (is_matter || is(node, "table") || holds(node, "table pre")) {
+        let is_data = is(node, "table") || holds(node, "table");
+        if holds(node, "pre") || (is_beside && (is_matter || is_data)) {
             return true;
         }
         if (1..self.kept).contains(&size.kept_before) {

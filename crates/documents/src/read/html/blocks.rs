@@ -65,7 +65,8 @@ struct List {
 struct OpenItem {
     /// Taken by its first words.
     label: Option<String>,
-    is_definition: bool,
+    /// What joins a definition to its term, or to the definition before it.
+    joint: Option<char>,
     /// The place of the block and the item that hold its first words.
     place: Option<(usize, usize)>,
 }
@@ -132,7 +133,9 @@ impl Reader {
             name @ ("li" | "dt" | "dd") => {
                 let list = self.lists.last_mut().filter(|_| name == "li");
                 let label = Some(list.map(|it| it.label(number("value"))).unwrap_or_default());
-                self.items.push(OpenItem { label, is_definition: name == "dd", place: None });
+                let is_further = node.prev_element_sibling().is_some_and(|it| is(it, "dd"));
+                let joint = (name == "dd").then_some(if is_further { ';' } else { ':' });
+                self.items.push(OpenItem { label, joint, place: None });
             }
             "details" => self.details.push(false),
             _ => {}
@@ -183,9 +186,9 @@ impl Reader {
             return self.blocks.push(Block::Paragraph(text));
         };
         match (open.label.take(), list.and_then(|items| items.last_mut())) {
-            (Some(_), Some(term)) if open.is_definition && term.depth == depth => {
-                let colon = if term.text.ends_with([':', '?', '.']) { " " } else { ": " };
-                term.text.extend([colon, &text]);
+            (Some(_), Some(term)) if open.joint.is_some() && term.depth == depth => {
+                term.text.extend(open.joint.filter(|_| !term.text.ends_with([':', '?', '.', ','])));
+                term.text.extend([" ", &text]);
             }
             (Some(label), _) => {
                 let place = self.add_item(Item { depth, label, text });
