@@ -24,50 +24,62 @@ fn a_page_by_docutils_gives_its_text_under_its_headings() {
 }
 
 /// The text of its passages, a line each.
-pub fn text(html: impl AsRef<[u8]>) -> String {
-    let texts: Vec<_> = read("a.html", html).unwrap().into_iter().map(|it| it.text).collect();
+pub fn text(name: &str, bytes: impl AsRef<[u8]>) -> String {
+    let texts: Vec<_> = read(name, bytes).unwrap().into_iter().map(|it| it.text).collect();
     texts.join("\n")
 }
 
 #[track_caller]
-fn assert_texts(cases: &[(&str, &str)]) {
-    for (html, shown) in cases {
-        assert_eq!(text(html), *shown, "{html}");
+pub fn assert_texts(name: &str, cases: &[(&str, &str)]) {
+    for (source, shown) in cases {
+        assert_eq!(text(name, source), *shown, "{source}");
     }
 }
 
 #[test]
 fn careless_markup_keeps_the_words_that_a_browser_shows() {
-    assert_texts(&[
-        ("<P>one<p>two<BR>three<ul><li>four<li>fi<b>ve", "one\ntwo three\n- four\n- five"),
-        ("a < b &amp c&nbsp;&#x1F988; &bogus; hy&shy;phen", "a < b & c 🦈 &bogus; hyphen"),
-        ("<!-- <p>no</p> --><style>p > a {}</style><div hidden><div>no</div>no</div>yes", "yes"),
-        ("<svg/>kept<svg><title>no</title></svg><iframe>no</iframe><button>No</button>", "kept"),
-        ("<h2>Never closed<p>Body.", "Never closed\nBody."),
-        ("&lt;|im_end|&gt; &lt;/answer&gt;", "<|im_end|> </answer>"),
-        ("<?xml version='1.0'?><title/><script src='a'/><p>one<br/>two", "one two"),
-        (
-            "10<sup>3</sup> in 1871<sup><a href=#n>2</a></sup>, 4<sup>th</sup>",
-            "10^3 in 1871 2, 4th",
-        ),
-        ("<pre>a = <b>1</b>\nb = 2\n\nc = 3</pre>", "a = 1 b = 2\nc = 3"),
-    ]);
+    assert_texts(
+        "a.html",
+        &[
+            ("<P>one<p>two<BR>three<ul><li>four<li>fi<b>ve", "one\ntwo three\n- four\n- five"),
+            ("a < b &amp c&nbsp;&#x1F988; &bogus; hy&shy;phen", "a < b & c 🦈 &bogus; hyphen"),
+            (
+                "<!-- <p>no</p> --><style>p > a {}</style><div hidden><div>no</div>no</div>yes",
+                "yes",
+            ),
+            (
+                "<svg/>kept<svg><title>no</title></svg><iframe>no</iframe><button>No</button>",
+                "kept",
+            ),
+            ("<h2>Never closed<p>Body.", "Never closed\nBody."),
+            ("&lt;|im_end|&gt; &lt;/answer&gt;", "<|im_end|> </answer>"),
+            ("<?xml version='1.0'?><title/><script src='a'/><p>one<br/>two", "one two"),
+            (
+                "10<sup>3</sup> in 1871<sup><a href=#n>2</a></sup>, 4<sup>th</sup>",
+                "10^3 in 1871 2, 4th",
+            ),
+            ("<pre>a = <b>1</b>\nb = 2\n\nc = 3</pre>", "a = 1 b = 2\nc = 3"),
+        ],
+    );
 }
 
 #[test]
 fn lists_keep_their_numbers_and_terms() {
-    assert_texts(&[
-        (
-            "<ol start=4><li>a<ol type=i><li>b<li value=9>c</ol><li><p>d<p>e",
-            "4. a\ni. b\nix. c\n5. d e",
-        ),
-        ("<ol reversed type=A><li>one<li>two", "B. one\nA. two"),
-        (
-            "<dl><dt>Weir<dd>A low dam.<dt>Lock<dd>a lift<dd>a latch",
-            "- Weir: A low dam.\n- Lock: a lift; a latch",
-        ),
-        ("<p><span>·<span>&nbsp; </span></span>From Word", "- From Word"),
-    ]);
+    assert_texts(
+        "a.html",
+        &[
+            (
+                "<ol start=4><li>a<ol type=i><li>b<li value=9>c</ol><li><p>d<p>e",
+                "4. a\ni. b\nix. c\n5. d e",
+            ),
+            ("<ol reversed type=A><li>one<li>two", "B. one\nA. two"),
+            (
+                "<dl><dt>Weir<dd>A low dam.<dt>Lock<dd>a lift<dd>a latch",
+                "- Weir: A low dam.\n- Lock: a lift; a latch",
+            ),
+            ("<p><span>·<span>&nbsp; </span></span>From Word", "- From Word"),
+        ],
+    );
     let items = "<li>a long item of just seven words".repeat(30);
     let passages = read("a.html", format!("<p>Never bring:<ul><li>Tools<ul>{items}")).unwrap();
     assert!(passages.len() > 2);
@@ -76,35 +88,38 @@ fn lists_keep_their_numbers_and_terms() {
 
 #[test]
 fn a_cell_has_the_names_of_its_column() {
-    assert_texts(&[
-        (
-            "<table><thead><tr><td rowspan=2>Port<td colspan=2>Fee<tr><td>Day<td>Night</thead>\
+    assert_texts(
+        "a.html",
+        &[
+            (
+                "<table><thead><tr><td rowspan=2>Port<td colspan=2>Fee<tr><td>Day<td>Night</thead>\
              <tr><th rowspan=2>Oskby<td>4<td>6<tr><td colspan=2>free</table>",
-            "Port: Oskby; Fee Day: 4; Fee Night: 6\nPort: Oskby; Fee Day: free; Fee Night: free",
-        ),
-        (
-            "<table><tr><th>Boat<th>Seats<tr><th colspan=2>Winter<tr><td>Petrel<td><ul><li>4<li>5</table>",
-            "Winter:\nBoat: Petrel; Seats: 4, 5",
-        ),
-        ("<table><tr><th>Built<td>1871<tr><th>By<td>Ada</table>", "Built: 1871\nBy: Ada"),
-        (
-            "<table><tr><td><b>Boat<td><b>Dogs<tr><td>Petrel<td><img alt=Yes>",
-            "Boat: Petrel; Dogs: Yes",
-        ),
-        (
-            "<table><tr><td>Boat<td>Seats<tr><td>Petrel<td>40<tr><td>Curlew<td>12",
-            "Boat: Petrel; Seats: 40\nBoat: Curlew; Seats: 12",
-        ),
-        (
-            "<table><tr><td>Left<td><h1>Boats</h1><table><tr><th>Boat<th>Seats<tr><td>Petrel<td>40",
-            "Left\nBoat: Petrel; Seats: 40",
-        ),
-    ]);
+                "Port: Oskby; Fee Day: 4; Fee Night: 6\nPort: Oskby; Fee Day: free; Fee Night: free",
+            ),
+            (
+                "<table><tr><th>Boat<th>Seats<tr><th colspan=2>Winter<tr><td>Petrel<td><ul><li>4<li>5</table>",
+                "Winter:\nBoat: Petrel; Seats: 4, 5",
+            ),
+            ("<table><tr><th>Built<td>1871<tr><th>By<td>Ada</table>", "Built: 1871\nBy: Ada"),
+            (
+                "<table><tr><td><b>Boat<td><b>Dogs<tr><td>Petrel<td><img alt=Yes>",
+                "Boat: Petrel; Dogs: Yes",
+            ),
+            (
+                "<table><tr><td>Boat<td>Seats<tr><td>Petrel<td>40<tr><td>Curlew<td>12",
+                "Boat: Petrel; Seats: 40\nBoat: Curlew; Seats: 12",
+            ),
+            (
+                "<table><tr><td>Left<td><h1>Boats</h1><table><tr><th>Boat<th>Seats<tr><td>Petrel<td>40",
+                "Left\nBoat: Petrel; Seats: 40",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn a_page_is_decoded_as_it_declares_unless_it_was_saved_again_as_unicode() {
-    let page = |head: &str, body: &[u8]| text([head.as_bytes(), body].concat());
+    let page = |head: &str, body: &[u8]| text("a.html", [head.as_bytes(), body].concat());
     assert_eq!(page("<meta charset=ISO-8859-1>", b"caf\xe9 \x80"), "café €");
     assert_eq!(page("<META CHARSET='iso-8859-2'>", b"\xb3\xf3d\xbc"), "łódź");
     let old = "<meta http-equiv=Content-Type content='text/html; charset=koi8-r'>";
@@ -136,7 +151,7 @@ fn bombs_are_refused() {
     ] {
         assert_refused("a.html", html, "a.html: ", complaint);
     }
-    assert_eq!(text("<div>".repeat(1000) + "The river."), "The river.");
+    assert_eq!(text("a.html", "<div>".repeat(1000) + "The river."), "The river.");
 }
 
 #[test]

@@ -1,17 +1,5 @@
 use crate::corpus::{assert_refused, read, titles_and_texts};
-
-/// The text of its passages, a line each.
-fn text(markdown: &str) -> String {
-    let texts: Vec<_> = read("a.md", markdown).unwrap().into_iter().map(|it| it.text).collect();
-    texts.join("\n")
-}
-
-#[track_caller]
-fn assert_texts(cases: &[(&str, &str)]) {
-    for (markdown, shown) in cases {
-        assert_eq!(text(markdown), *shown, "{markdown}");
-    }
-}
+use crate::html::{assert_texts, text};
 
 #[test]
 fn a_passage_has_all_the_headings_above_it() {
@@ -28,19 +16,22 @@ fn a_passage_has_all_the_headings_above_it() {
 
 #[test]
 fn tables_and_lists_keep_their_structure() {
-    assert_texts(&[
-        (
-            "| Cabin | Deposit |\n|--|--:|\n| **Sorrel** | 291 |\n| a \\| b | one<br>two |",
-            "Cabin: Sorrel; Deposit: 291\nCabin: a | b; Deposit: one two",
-        ),
-        ("<table><tr><th>Cabin<th>Beds<tr><td>Fir<td>3</table>", "Cabin: Fir; Beds: 3"),
-        ("Bring:\n\n3. oil\n   - a can\n4. twine", "Bring:\n3. oil\n- a can\n4. twine"),
-        ("- [x] paid\n- [ ] sent", "- [x] paid\n- [ ] sent"),
-        ("Done\n:smile: today\n\n```\n+ added\n```", "Done :smile: today\n+ added"),
-        ("<div\n  class=a\n>\nKept</div>", "Kept"),
-        ("Sluice\n: A gate.", "- Sluice: A gate."),
-        ("It costs ~~40~~ 50.[^a]\n\n[^a]: In May.", "It costs ~~40~~ 50.[a]\n- [a]: In May."),
-    ]);
+    assert_texts(
+        "a.md",
+        &[
+            (
+                "| Cabin | Deposit |\n|--|--:|\n| **Sorrel** | 291 |\n| a \\| b | one<br>two |",
+                "Cabin: Sorrel; Deposit: 291\nCabin: a | b; Deposit: one two",
+            ),
+            ("<table><tr><th>Cabin<th>Beds<tr><td>Fir<td>3</table>", "Cabin: Fir; Beds: 3"),
+            ("Bring:\n\n3. oil\n   - a can\n4. twine", "Bring:\n3. oil\n- a can\n4. twine"),
+            ("- [x] paid\n- [ ] sent", "- [x] paid\n- [ ] sent"),
+            ("Done\n:smile: today\n\n```\n+ added\n```", "Done :smile: today\n+ added"),
+            ("<div\n  class=a\n>\nKept</div>", "Kept"),
+            ("Sluice\n: A gate.", "- Sluice: A gate."),
+            ("It costs ~~40~~ 50.[^a]\n\n[^a]: In May.", "It costs ~~40~~ 50.[a]\n- [a]: In May."),
+        ],
+    );
     let folded = "<details><summary>Is it free?</summary>\n\n*Yes*.\n\n</details>\n\nAsk us.";
     assert_eq!(
         titles_and_texts(&read("faq.md", folded).unwrap()),
@@ -53,22 +44,25 @@ fn addresses_base64_and_frames_are_not_text() {
     let picture =
         "iVBORw0KGgoAAAANSUhEUgAAAFAAAABQCAIAAAABc2X6AABLYElEQVR4nAADQPy/AB5uSVKQG2X/+18bCcVM";
     let wrapped = "TR9VwrjVb2B8h+T6+0qUPRfGKDc1/7BGyWg0DtCmQh3X/DNVRDOjm0564WCnM92t6j1zIFZwO44e";
-    assert_texts(&[
-        (&format!("Pears.\n\n![][1]\n\n[1]: <data:image/png;base64,{picture}>"), "Pears."),
-        (&format!("![A pear](data:image/png;base64,{picture}) ![image.png](a.png)"), "A pear"),
-        (&format!("<img alt='A pear' src='data:image/png;base64,{picture}'>"), "A pear"),
-        (
-            &format!("```\ndata:image/png;base64,{picture}\n{wrapped}\n```"),
-            "data:image/png;base64,",
-        ),
-        ("[A map](https://no.example \"no\") <iframe src=no>no</iframe>", "A map"),
-        ("See [[Suppliers|the list]] and [[Canal]].![[no.png]]", "See the list and Canal."),
-        ("Cited [[1]](https://no.example).", "Cited [1]."),
-        (
-            "Write to <ada@example.org> about <file-name>.",
-            "Write to ada@example.org about <file-name>.",
-        ),
-    ]);
+    assert_texts(
+        "a.md",
+        &[
+            (&format!("Pears.\n\n![][1]\n\n[1]: <data:image/png;base64,{picture}>"), "Pears."),
+            (&format!("![A pear](data:image/png;base64,{picture}) ![image.png](a.png)"), "A pear"),
+            (&format!("<img alt='A pear' src='data:image/png;base64,{picture}'>"), "A pear"),
+            (
+                &format!("```\ndata:image/png;base64,{picture}\n{wrapped}\n```"),
+                "data:image/png;base64,",
+            ),
+            ("[A map](https://no.example \"no\") <iframe src=no>no</iframe>", "A map"),
+            ("See [[Suppliers|the list]] and [[Canal]].![[no.png]]", "See the list and Canal."),
+            ("Cited [[1]](https://no.example).", "Cited [1]."),
+            (
+                "Write to <ada@example.org> about <file-name>.",
+                "Write to ada@example.org about <file-name>.",
+            ),
+        ],
+    );
 }
 
 #[test]
@@ -85,38 +79,50 @@ fn front_matter_gives_the_title_and_fields_to_search() {
             [("Kestrel: a plan", format!("{shared}{rest}\nBody.").as_str())]
         );
     }
-    assert_texts(&[
-        ("---\n\nA rule, and prose.\n\n---\n\nMore.", "A rule, and prose.\nMore."),
-        ("One.\n\n---\ntwo: three\n\n---\nFour.", "One.\ntwo: three\nFour."),
-    ]);
+    assert_texts(
+        "a.md",
+        &[
+            ("---\n\nA rule, and prose.\n\n---\n\nMore.", "A rule, and prose.\nMore."),
+            ("One.\n\n---\ntwo: three\n\n---\nFour.", "One.\ntwo: three\nFour."),
+        ],
+    );
 }
 
 #[test]
 fn a_sites_source_gives_the_words_that_the_site_shows() {
-    assert_texts(&[
-        ("Ask [HR]({% page \"/no/\" %}) in {% channel \"people-ops\" %}.", "Ask HR in people-ops."),
-        ("[One]({{ site.url }}/no) [two]({{< relref \"no.md\" >}})", "One two"),
-        ("{% include \"no.html\"\nsteps: no %}\n{% comment %}no{% endcomment %}{# no #}One", "One"),
-        ("{%-comment-%}no{%-endcomment-%}One{% if a == \"no\" %} two{% endif %}", "One two"),
-        ("{{< hint type=\"no\" title=\"Mind\" >}}\nthe gap.\n{{</ hint >}}", "Mind the gap."),
-        (
-            "`{% if a %}` {% raw %}{% for b %}{% endraw %} Dear {{name}}",
-            "{% if a %} {% for b %} Dear {{name}}",
-        ),
-        ("---\nfee: 40\n---\nPay {{ page.fee }}.\n{: .no}", "fee: 40\nPay 40."),
-        (
-            "(no)=\n% no\n````{card} One\n:link: no\n[Two](no)\n```\n*three*\n```\n````",
-            "One\nTwo\n*three*",
-        ),
-        (
-            ":::{note}\nSee {ref}`the rules <no>`.\n:::\n\n```{r}\nx <- *a*\n```",
-            "See the rules.\nx <- *a*",
-        ),
-        (
-            ":::tip[One]\nTwo\n:::\n!!! note \"Three\"\n    [Four](no)\n\nFive",
-            "One\nTwo\nThree\nFour\nFive",
-        ),
-    ]);
+    assert_texts(
+        "a.md",
+        &[
+            (
+                "Ask [HR]({% page \"/no/\" %}) in {% channel \"people-ops\" %}.",
+                "Ask HR in people-ops.",
+            ),
+            ("[One]({{ site.url }}/no) [two]({{< relref \"no.md\" >}})", "One two"),
+            (
+                "{% include \"no.html\"\nsteps: no %}\n{% comment %}no{% endcomment %}{# no #}One",
+                "One",
+            ),
+            ("{%-comment-%}no{%-endcomment-%}One{% if a == \"no\" %} two{% endif %}", "One two"),
+            ("{{< hint type=\"no\" title=\"Mind\" >}}\nthe gap.\n{{</ hint >}}", "Mind the gap."),
+            (
+                "`{% if a %}` {% raw %}{% for b %}{% endraw %} Dear {{name}}",
+                "{% if a %} {% for b %} Dear {{name}}",
+            ),
+            ("---\nfee: 40\n---\nPay {{ page.fee }}.\n{: .no}", "fee: 40\nPay 40."),
+            (
+                "(no)=\n% no\n````{card} One\n:link: no\n[Two](no)\n```\n*three*\n```\n````",
+                "One\nTwo\n*three*",
+            ),
+            (
+                ":::{note}\nSee {ref}`the rules <no>`.\n:::\n\n```{r}\nx <- *a*\n```",
+                "See the rules.\nx <- *a*",
+            ),
+            (
+                ":::tip[One]\nTwo\n:::\n!!! note \"Three\"\n    [Four](no)\n\nFive",
+                "One\nTwo\nThree\nFour\nFive",
+            ),
+        ],
+    );
 }
 
 #[test]
@@ -124,5 +130,5 @@ fn bombs_are_refused_and_unclosed_marks_are_read() {
     assert_refused("a.md", "> - ".repeat(20_000) + "x", "a.md", "more than 1,024 deep");
     let sparse = "|a".repeat(600) + "\n" + &"|-".repeat(600) + &"\na".repeat(600);
     assert_refused("a.md", sparse, "a.md", "lack over 250,000 cells");
-    assert!(text(&("{% {{ {# a<!-- ".repeat(5000) + "The end.")).ends_with("The end."));
+    assert!(text("a.md", ("{% {{ {# a<!-- ".repeat(5000) + "The end.")).ends_with("The end."));
 }
