@@ -23,4 +23,11 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield Row(work, f"{first_view:.2f} MB", aim="0.5 MB", holds=first_view <= 0.5)
     sizes = f"{whole:.2f} MB", f"{peer:.2f} MB", f"{peer / whole:.2f}"
     yield Row("With the engine; wllama", *sizes, aim="2 MB", holds=whole <= 2)
-    yield Row("Readers of documents, fetched on the first file", f"{megabytes(readers):.2f} MB")
+    each = [
+        megabytes([file, file.with_name(f"{file.stem}_bg.wasm")])
+        for file in readers
+        if file.suffix == ".js"
+    ]
+    yield Row(
+        "A format's reader, fetched on its first file", f"{min(each):.2f} to {max(each):.2f} MB"
+    )

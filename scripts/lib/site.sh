@@ -23,17 +23,21 @@ compile_page() {
 }
 
 page_is_current() {
-  local inputs=("$WASM_TARGET/$WASM/wasm/"{page,worker,reader}.wasm "$ROOT/"{public,crates/checkpoints/shipped,web/index.html,Trunk.toml})
+  local inputs=("$WASM_TARGET/$WASM/wasm/"*.wasm "$ROOT/"{public,crates/checkpoints/shipped,web/index.html,Trunk.toml})
   [ -f "$SITE/index.html" ] && [ -z "$(find "${inputs[@]}" -newer "$SITE/index.html")" ]
 }
 
 # Needs `install_wasm_bindgen`. It keeps the site's models and index.
 bundle_page() {
-  local bundle=$WASM_TARGET/page
+  local bundle=$WASM_TARGET/page reader
   step "Bundling the page with Trunk"
   mkdir -p "$bundle" "$SITE"
   # Trunk refuses NO_COLOR=1, the usual value.
   with_wasm_tools env -u NO_COLOR trunk build --offline --skip-version-check --quiet --dist "$bundle" || return
+  for reader in "$ROOT"/web/reader/src/bin/*.rs; do
+    with_wasm_tools wasm-bindgen --target=no-modules --no-typescript --out-dir="$bundle" \
+      "$WASM_TARGET/$WASM/wasm/$(basename "$reader" .rs).wasm" || return
+  done
   find "$SITE" -mindepth 1 -maxdepth 1 ! -name models ! -name sample.index -exec rm -rf {} +
   # index.html goes last, because its date says that the rest is there.
   find "$bundle" -mindepth 1 -maxdepth 1 ! -name index.html -exec cp -R {} "$SITE" \;

@@ -202,6 +202,15 @@ impl Browser {
         self.act_on(selector, "value", json!({ "text": paths.collect::<Vec<_>>().join("\n") }));
     }
 
+    /// Drags files or folders from the device, and drops them on the page's margin.
+    pub fn drop_files(&self, files: &[PathBuf]) {
+        let data = json!({ "items": [], "files": files, "dragOperationsMask": 1 });
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let event = json!({ "type": kind, "x": 4, "y": 4, "data": data });
+            self.devtools("Input.dispatchDragEvent", event);
+        }
+    }
+
     /// Replaces a field's text by typing.
     pub fn type_into(&self, selector: &str, text: &str) {
         self.act_on(selector, "clear", json!({}));

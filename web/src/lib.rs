@@ -4,6 +4,7 @@ pub mod annotated;
 pub mod answers;
 pub mod choice;
 pub mod episode;
+pub mod folder;
 pub mod graph;
 pub mod history;
 pub mod lesson;
@@ -12,10 +13,14 @@ pub mod map;
 pub mod marks;
 pub mod own_files;
 pub mod protocol;
+#[path = "../reader/src/list.rs"]
+pub mod readers;
 pub mod recordings;
 pub mod relevance;
 pub mod studio;
 pub mod wait;
+#[cfg(target_arch = "wasm32")]
+pub mod wire;
 
 /// A size as people read it, in decimal units.
 pub fn readable_size(bytes: u64) -> String {

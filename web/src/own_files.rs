@@ -1,5 +1,6 @@
 //! The names of a visitor's files. The second `notes.md` is `notes.md (2)`, which has no ending
-//! that the page reads, and so is never the name of another file.
+//! that the page reads, and so is never the name of another file. A folder is kept as one file,
+//! whose name ends in a slash.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,10 +18,10 @@ pub enum IfTaken {
 
 /// What became of a file that could be read.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "outcome", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Added {
-    /// It has joined the others. `warnings` say what was left out of it.
-    New { name: String, stored: bool, warnings: Vec<String> },
+    /// It has joined the others, or taken the place of one.
+    New { name: String, stored: bool },
     /// A namesake holds the same text.
     Known { name: String },
     /// The visitor must be asked.
@@ -39,6 +40,21 @@ pub struct Unstored {
 /// What the file that was given `name` is called on its device.
 pub fn original_name(name: &str) -> &str {
     name.strip_suffix(')').and_then(|name| name.rsplit_once(" (")).map_or(name, |(own, _)| own)
+}
+
+/// Whether `name` is a folder's.
+pub fn is_folder(name: &str) -> bool {
+    original_name(name).ends_with('/')
+}
+
+/// A passage's source, once its file or folder has been given `name`.
+pub fn renamed(source: &str, name: &str) -> String {
+    let original = original_name(name);
+    match source.strip_prefix(original).filter(|_| name != original) {
+        Some(path) if is_folder(name) => format!("{name}/{path}"),
+        Some(page) => format!("{name}{page}"),
+        None => source.into(),
+    }
 }
 
 /// A name for a file called `original` that is not `taken`.

@@ -12,17 +12,17 @@ use crate::map::Map;
 use crate::own_files::{Added, IfTaken, Unstored};
 use crate::studio::Request;
 
-/// A command or a reply, with the number that ties them together.
+/// A command, with the number that its replies carry.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Envelope<T> {
+pub struct Envelope {
     /// Chosen by the page, from 1. What the worker says unasked has 0.
     pub id: u32,
-    /// The message, whose fields lie beside `id`.
+    /// Its fields lie beside `id`.
     #[serde(flatten)]
-    pub body: T,
+    pub body: Command,
 }
 
-/// What the worker is told. It runs one at a time, except the last three, which jump the queue.
+/// What the worker is told. It runs one at a time, except the last four, which jump the queue.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {
@@ -42,8 +42,10 @@ pub enum Command {
         #[serde(default)]
         files: Vec<Unstored>,
     },
-    /// Reads a file of the visitor's and stores its text. The names of the `unstored` are taken too.
+    /// Reads a file or a folder of the visitor's and stores its text. The names of the `unstored` are taken too.
     AddFile { address: String, if_taken: IfTaken, unstored: Vec<String> },
+    /// Reads a file of the visitor's as the table of `program`.
+    ReadTable { address: String },
     /// Fails unless a model, the site's corpus and these shipped checkpoints are stored whole.
     CheckStored { model: String, checkpoints: Vec<String> },
     /// Plays an episode.
@@ -72,15 +74,17 @@ pub enum Command {
     Nearest { vectors: Vec<f32>, query: Vec<f32>, k: usize },
     /// Cancels what is running or queued.
     Stop,
+    /// Gives up the file that is being read. The rest of its folder is still read.
+    SkipFile,
     /// Lists what the browser stores.
     ListStored,
     /// Deletes a stored model, and lists the rest.
     Remove { model: String },
 }
 
-/// What the worker says.
+/// What the worker says. As in a command, its `type` and its fields lie beside `id`.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Reply {
     /// Unasked: it is now listening.
     Ready,
@@ -110,8 +114,10 @@ pub enum Reply {
     Loaded { stored: bool },
     /// The corpus that `load_search` opened, with the name and the fault of each file `refused`.
     Opened { stored: bool, map: Map, refused: Vec<(String, String)> },
-    /// What `add_file` did.
-    Added(Added),
+    /// What `add_file` did, what there is to say of it, and which of a folder's files it `skipped`.
+    Added { added: Added, remarks: Vec<String>, skipped: Option<String> },
+    /// The text of `read_table`, and what was left out of it.
+    Table { text: String, warnings: Vec<String> },
     /// The episode of `ask`.
     Played { run: Box<AnnotatedTrace> },
     /// The lesson of `teach`.
@@ -121,10 +127,13 @@ pub enum Reply {
     /// The result of `benchmark`.
     Measured(Speed),
     /// The tokens of `generate`.
+    #[serde(skip_deserializing)]
     Generated { ids: Vec<u32>, logprobs: Vec<f32> },
     /// The result of `logits`.
+    #[serde(skip_deserializing)]
     Logits { logits: Vec<f32> },
     /// The rows and scores of `nearest`, best first.
+    #[serde(skip_deserializing)]
     Nearest { hits: Vec<(u32, f32)> },
     /// What the browser stores.
     Stored { models: Vec<StoredModel> },
@@ -150,6 +159,8 @@ pub enum Loading {
     Weights { model: String, downloading: bool, done: u64, total: u64 },
     /// Passages of a corpus or a file embedded.
     Indexing { name: String, done: u64, total: u64 },
+    /// The file of a folder that is being read, after `done` others.
+    Reading { name: String, done: u64, total: u64 },
     /// A part of a lesson has begun.
     Lesson { part: String },
     /// Unasked: a host keeps the worker waiting, or with no `notice`, no longer does.
@@ -258,13 +269,6 @@ impl Offer {
     pub fn needs_agreement(&self) -> bool {
         self.missing() >= Self::SMALL || self.is_unmeasured()
     }
-}
-
-/// Encodes a message as JSON would, so that scripts see plain objects.
-#[cfg(target_arch = "wasm32")]
-pub fn to_js(id: u32, body: impl Serialize) -> Result<wasm_bindgen::JsValue, String> {
-    let serializer = serde_wasm_bindgen::Serializer::json_compatible();
-    Envelope { id, body }.serialize(&serializer).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use hopscotch_tests::{Browser, Fault, Host, Site, Worker, hopscotch, output_of, 
 use serde_json::json;
 
 use crate::downloads::logits;
-use crate::storage::{STORE_AS_RELEASED, weight_downloads};
+use crate::storage::{store_as_released, weight_downloads};
 use crate::{OFFERED, READY, assert_answers};
 
 const SMALL: &str = "smollm2-135m";
@@ -22,7 +22,7 @@ fn what_the_release_stored_outlasts_deployments_of_the_built_page() {
     let host = Host::serve(site.root());
     let files = [(SMALL, Site::MODEL), ("e5-small", Site::EMBEDDER), ("sample index", Site::INDEX)];
     browser.visit(&format!("{}start-worker.js", host.page()));
-    browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
+    store_as_released(&browser, json!(files));
     for ignores_ranges in [false, true] {
         host.behaviour().deployment += 1;
         host.behaviour().ignores_ranges = ignores_ranges;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::hardware::{DISGUISE, IDLE, clock, site_whose_worker_first_runs};
 use crate::sources::on_hub;
-use crate::storage::{STORE_AS_RELEASED, weight_downloads};
+use crate::storage::{store_as_released, weight_downloads};
 use crate::{OFFERED, READY, assert_answers};
 
 const LARGE: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
@@ -60,7 +60,7 @@ fn a_gpu_visitor_who_has_the_releases_safetensors_is_offered_no_other_model() {
     let files = SAFETENSORS
         .map(|file| ("smollm2-1.7b", format!("{}{LARGE}/resolve/main/{file}", host.page())));
     browser.visit(&format!("{}site.json", server.url));
-    browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
+    store_as_released(&browser, json!(files));
     browser.visit(&server.url);
     let offer = browser.wait_for(OFFERED);
     assert!(offer.starts_with("smollm2-1.7b is") && offer.contains("needs no download"), "{offer}");

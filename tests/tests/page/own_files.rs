@@ -278,7 +278,7 @@ fn a_file_that_is_slow_to_read_can_be_skipped_and_the_next_is_added() {
     files.iter().for_each(|file| fs::write(file, founded(1871)).unwrap());
     browser.visit(&host.page());
     browser.wait_for(OFFERED);
-    host.behaviour().faults.push_back(("reader_bg.wasm", Fault::StallAt(0)));
+    host.behaviour().faults.push_back(("reader-text_bg.wasm", Fault::StallAt(0)));
     browser.choose_files("#documents", &files);
     browser.wait_until("the stall", || host.behaviour().faults.is_empty());
     browser.click_button("Skip this file");

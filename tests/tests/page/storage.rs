@@ -1,9 +1,11 @@
 //! What the browser keeps, and what happens when it cannot.
 
-use hopscotch_tests::{Browser, Host, INSECURE_HOST, Page, Site};
+use std::fs;
+
+use hopscotch_tests::{Browser, Host, INSECURE_HOST, Page, Site, repository};
 use serde_json::{Value, json};
 
-use crate::{OFFERED, READY, assert_answers, download, follow};
+use crate::{OFFERED, READY, ask, assert_answers, download, follow, live_answer};
 
 /// Where each request for weights since the last call began.
 pub fn weight_downloads(host: &Host) -> Vec<u64> {
@@ -31,8 +33,8 @@ fn a_reload_downloads_nothing_until_the_model_is_removed() {
 }
 
 /// Fills Cache Storage as release 0.1.0's page does. Visitors hold this layout, so never change it.
-pub const STORE_AS_RELEASED: &str = r#"
-    const [files, ownName, ownIndex] = arguments;
+const STORE_AS_RELEASED: &str = r#"
+    const [files, ownRecord, ownIndex] = arguments;
     const store = async (key, record, blob, chunk) => {
         const cache = await caches.open(`hopscotch-v1 ${key}`);
         await cache.put("stored/record", new Response(JSON.stringify({ ...record, size: blob.size })));
@@ -48,11 +50,21 @@ pub const STORE_AS_RELEASED: &str = r#"
             await store(response.url, { owner, edition }, await response.blob(), 8 << 20);
         }
         // A visitor's file is kept as its index, in one piece.
-        const [owner, index] = [`your file ${ownName}`, await (await fetch(ownIndex)).blob()];
-        await store(owner, { owner, edition: "0".repeat(64) }, index, index.size);
+        const record = JSON.parse(ownRecord);
+        await store(record.owner, record, new Blob([new Uint8Array(ownIndex)]), record.size);
         await (await caches.open(`hopscotch-offline-1 ${new URL("./", location)}`)).add("./");
     })();
 "#;
+
+/// A file, and what that release's page stored when it was added.
+const OWN_FILE: &str = "tests/fixtures/release-0.1.0/own-file";
+
+/// Stores the [`OWN_FILE`], and `files`, each an owner and an address.
+pub fn store_as_released(browser: &Browser, files: Value) {
+    let record = fs::read_to_string(repository(OWN_FILE).join("record")).unwrap();
+    let index = fs::read(repository(OWN_FILE).join("zorvik.index")).unwrap();
+    browser.run(STORE_AS_RELEASED, json!([files, record, index]));
+}
 
 /// The name of every cache, with its entries' addresses.
 fn stored_layout(browser: &Browser) -> Value {
@@ -77,7 +89,7 @@ fn what_release_0_1_0_stored_is_used_as_it_lies() {
     files.extend(checkpoints.iter().map(|path| ("smollm2-135m", path.as_str())));
     // Any file of the site but the page, which would store things itself.
     browser.visit(&format!("{}start-worker.js", host.page()));
-    browser.run(STORE_AS_RELEASED, json!([files, "notes.md", Site::INDEX]));
+    store_as_released(&browser, json!(files));
     let before = stored_layout(&browser);
     host.behaviour().downloads.clear();
 
@@ -89,11 +101,20 @@ fn what_release_0_1_0_stored_is_used_as_it_lies() {
     let is_stored = |path: &str| files.iter().any(|(_, name)| path.ends_with(name));
     assert!(!fetched.iter().any(|(path, _)| is_stored(path)), "{fetched:?}");
 
-    browser.visit(&format!("{}#corpus=files&method=rag&q=Who directed Jaws?", host.page()));
-    assert!(browser.wait_for(".passage").contains("Jaws"));
-    assert_eq!(browser.texts("#files li"), ["Remove notes.md"]);
+    browser.visit(&format!("{}#corpus=files&method=rag&q=When was Zorvik founded?", host.page()));
+    assert_eq!(live_answer(&browser), "1871");
+    // That release took a Korean word with its particle for one term.
+    ask(&browser, "조르빅");
+    assert!(browser.texts(".passage")[0].contains("1902"));
     let after = stored_layout(&browser);
     assert!(before.as_array().unwrap().iter().all(|it| after.as_array().unwrap().contains(it)));
+
+    // The same file now splits otherwise, and takes its own place without a question.
+    browser.choose_files("#documents", &[repository(OWN_FILE).join("zorvik.md")]);
+    browser.wait_for_words("#remarks", "zorvik.md is up to date");
+    ask(&browser, "Which ferry sails on Fridays?");
+    assert!(browser.texts(".passage")[0].contains("Mondays\n- Tern"));
+    assert_eq!(browser.texts("#files li, #attention *"), ["Remove zorvik.md"]);
 }
 
 #[test]
@@ -183,6 +204,11 @@ fn one_button_stores_a_lesson_that_then_opens_and_answers_with_the_server_off() 
     browser.wait_for("#worth");
     browser.visit(&format!("{url}#method=rag&q=Who directed Jaws?"));
     assert_eq!(browser.wait_for("#answer"), "Steven Spielberg");
+    let pdf = repository("crates/documents/tests/documents/samples/tides.pdf");
+    browser.choose_files("#documents", &[pdf]);
+    assert_eq!(browser.wait_for("#files li, #refused"), "Remove tides.pdf");
+    browser.wait_for_words("#map", "tides");
+    browser.wait_for(READY);
     browser.click("#class summary");
     browser.click("#offline-remove");
     browser.wait_for("#class:not(:has(#offline-ready))");

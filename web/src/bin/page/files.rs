@@ -1,18 +1,49 @@
 //! The small files that the page reads and writes itself, because the worker may be busy.
 
+use std::rc::Rc;
+
 use hopscotch_formats::{Published, Site};
 use hopscotch_web::{
     choice::{CACHE_PREFIX, FILE_OWNER},
     readable_size,
+    readers::READERS,
 };
-use js_sys::{Array, JSON, Reflect};
-use leptos::prelude::{document, window};
+use js_sys::{Array, JSON, Promise, Reflect};
+use leptos::{
+    prelude::{document, window},
+    task::spawn_local,
+};
 use serde::{Serialize, de::DeserializeOwned};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Cache, File, HtmlElement, RequestCache, RequestInit, Response, Url};
+use web_sys::{Blob, Cache, Event, File, HtmlElement, RequestCache, RequestInit, Response, Url};
 
 const MOST_BYTES: u64 = 50_000_000;
+
+#[wasm_bindgen]
+extern "C" {
+    /// In `chosen-files.js`.
+    #[wasm_bindgen(js_name = chosenFiles)]
+    fn chosen_files(event: &Event, endings: &str) -> Promise;
+}
+
+/// The endings of the files that can be read, as a file input's `accept` lists them.
+pub fn document_endings() -> String {
+    let endings = READERS.iter().flat_map(|(_, endings)| *endings);
+    endings.map(|ending| format!(".{ending}")).collect::<Vec<_>>().join(",")
+}
+
+/// Hands the files of a drop or of a file input to `take`, if there are any. A folder is one of them.
+pub fn receive(event: &Event, take: Rc<dyn Fn(Vec<File>)>) {
+    event.prevent_default();
+    let chosen = JsFuture::from(chosen_files(event, &document_endings()));
+    spawn_local(async move {
+        let files = chosen.await.map(Array::unchecked_from_js).unwrap_or_default();
+        if files.length() > 0 {
+            take(files.iter().map(JsCast::unchecked_into).collect());
+        }
+    });
+}
 
 /// `None` if the file is missing or is not a `T`.
 pub async fn json<T: DeserializeOwned>(name: &str) -> Option<T> {

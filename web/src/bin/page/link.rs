@@ -10,7 +10,10 @@ use futures::{
     StreamExt,
     channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
 };
-use hopscotch_web::protocol::{Command, Envelope, Loading, Reply, to_js};
+use hopscotch_web::{
+    protocol::{Command, Loading, Reply},
+    wire,
+};
 use leptos::prelude::{RwSignal, Set};
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Event, MessageEvent, Worker};
@@ -75,7 +78,7 @@ impl Link {
     /// Sends a command whose replies do not matter.
     pub fn send(&self, command: Command) -> Result<u32, String> {
         self.last_id.update(|id| id + 1);
-        let message = to_js(self.last_id.get(), command)?;
+        let message = wire::encode_command(self.last_id.get(), command)?;
         self.worker.post_message(&message).map_err(|thrown| format!("{thrown:?}"))?;
         Ok(self.last_id.get())
     }
@@ -115,17 +118,17 @@ impl Inbox {
     }
 
     fn deliver(&self, event: &MessageEvent) {
-        match serde_wasm_bindgen::from_value(event.data()) {
-            Ok(Envelope { body: Reply::Crashed { message, lost_gpu }, .. }) => {
+        match wire::decode_reply(&event.data()) {
+            Ok((_, Reply::Crashed { message, lost_gpu })) => {
                 self.lost_gpu.update(|lost| lost || lost_gpu);
                 self.crashed(&message)
             }
-            Ok(Envelope { body: Reply::Loading(Loading::Delayed { notice }), .. }) => {
+            Ok((_, Reply::Loading(Loading::Delayed { notice }))) => {
                 if let Some(delay) = self.delay.get() {
                     delay.set(notice);
                 }
             }
-            Ok(Envelope { id, body }) => {
+            Ok((id, body)) => {
                 if let Some(listener) = self.listeners.borrow().get(&id) {
                     _ = listener.unbounded_send(body);
                 }

@@ -1,7 +1,7 @@
 //! A copy of the page's own files, which `offline.js` serves when the host fails.
 
 use hopscotch_formats::Published;
-use hopscotch_web::recordings;
+use hopscotch_web::{readers::READERS, recordings};
 use js_sys::{Array, Promise};
 use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;
@@ -11,8 +11,6 @@ use web_sys::{Cache, Element, Request, Url};
 use crate::browser::navigator;
 
 const ALWAYS: [&str; 5] = ["./", "site.json", "start-worker.js", "worker.js", "worker_bg.wasm"];
-/// An exported site takes no files from visitors, and so lacks these.
-const READER: [&str; 2] = ["reader.js", "reader_bg.wasm"];
 
 #[wasm_bindgen]
 extern "C" {
@@ -50,7 +48,14 @@ pub async fn remove() -> Result<(), JsValue> {
 /// Stores all the files or none, so an earlier copy outlasts a failure.
 pub async fn store(site: Option<&Published>) -> Result<(), JsValue> {
     let mut files = match site {
-        None => [recordings::files(), READER.map(String::from).into()].concat(),
+        // An exported site takes no files from visitors, and so has no readers.
+        None => {
+            let mut files = recordings::files();
+            for (name, _) in READERS {
+                files.extend([format!("{name}.js"), format!("{name}_bg.wasm")]);
+            }
+            files
+        }
         Some(site) => {
             let recordings = site.examples.iter().filter_map(|example| example.recording.clone());
             recordings.chain(site.history.clone()).chain([site.prompts.clone()]).collect()

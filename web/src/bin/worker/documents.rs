@@ -1,32 +1,23 @@
-//! The visitor's own files. A file's text is stored as soon as it is added, as an index of its own.
-//! Its vectors take long and can be made again, so they are stored apart.
+//! The visitor's own files. A file's or a folder's text is stored as soon as it is added, as an
+//! index of its own. Its vectors take long and can be made again, so they are stored apart.
 
 use std::collections::BTreeMap;
 
-use hopscotch_model::ByteSource;
 use hopscotch_runtime::Embedder;
 use hopscotch_search::{Index, Passage, Vectors};
 use hopscotch_web::{
     choice::FILE_OWNER,
-    own_files::{Added, IfTaken, Unstored, free_name, original_name},
+    folder::Changes,
+    own_files::{Added, IfTaken, Unstored, free_name, is_folder, original_name, renamed},
+    protocol::Reply,
 };
-use wasm_bindgen::prelude::*;
 
-use crate::{Result, indexing, js::describe, local::LocalFile, queue::Sender, store};
-
-const MOST_BYTES: u64 = 50_000_000;
-/// A browser's CPU embeds a few passages a second.
-const MOST_PASSAGES: usize = 5_000;
-
-#[wasm_bindgen]
-extern "C" {
-    /// In `start-worker.js`.
-    #[wasm_bindgen(js_name = readDocument, catch)]
-    async fn read_document(
-        name: &str,
-        bytes: js_sys::Uint8Array,
-    ) -> std::result::Result<JsValue, JsValue>;
-}
+use crate::{
+    Result, indexing,
+    queue::Sender,
+    reading::{self, Read},
+    store,
+};
 
 /// All the files as one index.
 #[derive(Default)]
@@ -59,28 +50,64 @@ async fn is_stored(name: &str) -> bool {
     store::inspect(&key(name)).await.is_some_and(|(_, bytes)| bytes > 0)
 }
 
-/// Reads a file and stores its text. `unstored` names the files that only the page knows of.
-pub async fn add(address: &str, if_taken: IfTaken, unstored: Vec<String>) -> Result<Added> {
-    let (original, index, warnings) = read(address).await?;
-    let edition = indexing::edition(index.passages());
-    let mut taken = unstored;
+/// Reads a file or a folder and stores its text. `unstored` names those that only the page knows of.
+pub async fn add(
+    address: &str,
+    if_taken: IfTaken,
+    unstored: Vec<String>,
+    sender: Sender,
+) -> Result<Reply> {
+    let mut read = reading::read(address, |progress| sender.loading(progress)).await?;
+    let added = place(&mut read, if_taken, unstored).await?;
+    let is_new = matches!(added, Added::New { .. });
+    let skipped = read.skipped.filter(|_| !matches!(added, Added::Taken));
+    Ok(Reply::Added { added, remarks: if is_new { read.remarks } else { Vec::new() }, skipped })
+}
+
+async fn place(read: &mut Read, mut if_taken: IfTaken, mut taken: Vec<String>) -> Result<Added> {
+    let original = &read.name;
+    let mut namesakes = Vec::new();
     for name in stored_names().await.into_iter().filter(|name| original_name(name) == original) {
+        taken.extend(is_stored(&name).await.then(|| name.clone()));
         let kept = indexing::stored(&key(&name), None).await;
-        let is_same = kept.is_some_and(|kept| indexing::edition(kept.passages()) == edition);
-        if is_same && !matches!(if_taken, IfTaken::Replace(_)) {
-            return Ok(Added::Known { name });
+        namesakes.extend(kept.map(|kept| (name, kept.passages().to_vec())));
+    }
+    if !matches!(if_taken, IfTaken::Replace(_)) {
+        if let Some((name, _)) = namesakes.iter().find(|(_, kept)| *kept == read.passages) {
+            return Ok(Added::Known { name: name.clone() });
         }
-        taken.extend(is_stored(&name).await.then_some(name));
+        if_taken = earlier_reading(read, &namesakes).await.map_or(if_taken, IfTaken::Replace);
     }
     let name = match if_taken {
         IfTaken::Ask if taken.iter().any(|name| original_name(name) == original) => {
             return Ok(Added::Taken);
         }
-        IfTaken::Ask | IfTaken::KeepBoth => free_name(&original, &taken),
+        IfTaken::Ask | IfTaken::KeepBoth => free_name(original, &taken),
         IfTaken::Replace(name) => name,
     };
-    let stored = keep(&name, edition, &index).await?;
-    Ok(Added::New { name, stored, warnings })
+    let replaced = namesakes.iter().find(|(own, _)| *own == name).map(|(_, kept)| &kept[..]);
+    if is_folder(&name) {
+        let changes = Changes::between(replaced.unwrap_or_default(), &read.passages);
+        read.remarks.insert(0, format!("{name}: {changes}"));
+    } else if replaced.is_some() {
+        read.remarks.insert(0, format!("{name} is up to date"));
+    }
+    let stored = keep(&name, read.digest.clone(), &Index::new(read.passages.clone())?).await?;
+    Ok(Added::New { name, stored })
+}
+
+/// The namesake that is surely the same thing: a file with the same bytes, which another release
+/// split otherwise, or the one folder that still has most of its files.
+async fn earlier_reading(read: &Read, namesakes: &[(String, Vec<Passage>)]) -> Option<String> {
+    let mut same = Vec::new();
+    for (name, kept) in namesakes {
+        let is_same = match is_folder(name) {
+            true => Changes::between(kept, &read.passages).keeps_most(),
+            false => store::inspect(&key(name)).await.is_some_and(|it| it.0.edition == read.digest),
+        };
+        same.extend(is_same.then(|| name.clone()));
+    }
+    same.pop().filter(|_| same.is_empty())
 }
 
 /// Whether the browser kept it. Where it would take a stored file's place, anything less is an error.
@@ -94,25 +121,7 @@ async fn keep(name: &str, edition: String, index: &Index) -> Result<bool> {
         let cure = "Remove something that is stored, and add it again";
         return Err(format!("{name} was not replaced: this browser has no room. {cure}").into());
     }
-    store::discard(&vectors_key(name)).await;
     Ok(true)
-}
-
-/// A file's own name, its passages, and what was left out of them.
-async fn read(address: &str) -> Result<(String, Index, Vec<String>)> {
-    let file = LocalFile::find(address).await?.ok_or("only a file on this device can be added")?;
-    let (name, bytes) = (file.name(), file.read_whole(MOST_BYTES).await?);
-    let read = read_document(name, bytes.as_slice().into()).await.map_err(describe)?;
-    let (passages, warnings): (Vec<Passage>, Vec<String>) = serde_wasm_bindgen::from_value(read)?;
-    match passages.len() {
-        0 => Err(format!("{name} holds no text").into()),
-        1..=MOST_PASSAGES => Ok((name.into(), Index::new(passages)?, warnings)),
-        count => {
-            let cure = "run `hopscotch index` on it, and open that index here";
-            let limit = format!("the page embeds up to {MOST_PASSAGES}");
-            Err(format!("{name} has {count} passages, and {limit}; {cure}").into())
-        }
-    }
 }
 
 /// The stored files and the `unstored`, embedded.
@@ -128,8 +137,8 @@ pub async fn open(unstored: &[Unstored], embedder: &Embedder, sender: Sender) ->
         }
     }
     for Unstored { name, address } in unstored {
-        match read(address).await {
-            Ok((_, index, _)) => _ = files.insert(name.clone(), index),
+        match reading::read(address, drop).await {
+            Ok(read) => _ = files.insert(name.clone(), Index::new(read.passages)?),
             Err(error) => refused.push((name.clone(), error.to_string())),
         }
     }
@@ -148,10 +157,13 @@ async fn embed(
     sender: Sender,
 ) -> Result<Index> {
     let (vectors_key, edition) = (vectors_key(name), indexing::edition(&passages));
-    if let Some(index) = indexing::stored(&vectors_key, Some(&edition)).await {
-        return Ok(index);
-    }
-    let index = indexing::build(name, passages, embedder, sender).await?;
+    let old = indexing::stored(&vectors_key, None).await;
+    let old = match old {
+        Some(old) if old.passages() == passages => return Ok(old),
+        old => old,
+    };
+    let vectors = indexing::revise(name, &passages, old.as_ref(), embedder, sender).await?;
+    let index = Index::new(passages)?.with_vectors(embedder.name(), vectors)?;
     // It may have been removed meanwhile, perhaps in another tab.
     if is_stored(name).await {
         indexing::keep(&vectors_key, &key(name), edition, &index).await?;
@@ -162,16 +174,12 @@ async fn embed(
 fn join(files: BTreeMap<String, Index>, embedder: &Embedder) -> Result<Index> {
     let (mut passages, mut vectors) = (Vec::new(), Vectors::new(embedder.width())?);
     for (name, index) in &files {
-        let rows = index.vectors().into_iter().flat_map(|own| own.values().chunks(own.width()));
-        for (passage, row) in index.passages().iter().zip(rows) {
-            let mut passage = passage.clone();
+        for (passage, row) in indexing::rows(index) {
+            let mut passage = passage.clone().with_source(renamed(&passage.source, name));
             // Two tables may both number their rows from 1.
             passage.id = format!("{name}/{}", passage.id);
-            if let Some(page) = passage.source.strip_prefix(original_name(name)) {
-                passage.source = format!("{name}{page}");
-            }
             passages.push(passage);
-            vectors.push(&row.iter().map(|value| value.to_f32()).collect::<Vec<_>>())?;
+            vectors.push(&row)?;
         }
     }
     Ok(Index::new(passages)?.with_vectors(embedder.name(), vectors)?)

@@ -1,7 +1,9 @@
 //! Building an index in the tab, and keeping it in storage.
 
+use std::collections::{HashMap, HashSet};
+
 use hopscotch_runtime::{BuildOptions, BuildProgress, Embedder, build_index, sample};
-use hopscotch_search::{Index, Passage};
+use hopscotch_search::{Index, Passage, Vectors};
 use hopscotch_web::protocol::Loading;
 use sha2::{Digest, Sha256};
 
@@ -44,6 +46,34 @@ pub async fn stored(key: &str, edition: Option<&str>) -> Option<Index> {
     let (record, bytes) = store::read_whole(key).await?;
     let is_wanted = edition.is_none_or(|edition| record.edition == edition);
     is_wanted.then(|| Index::from_bytes(key, &bytes).ok())?
+}
+
+/// A vector for each passage. Only those that `old` lacks are embedded.
+pub async fn revise(
+    name: &str,
+    passages: &[Passage],
+    old: Option<&Index>,
+    embedder: &Embedder,
+    sender: Sender,
+) -> Result<Vectors> {
+    let mut known: HashMap<_, _> =
+        old.into_iter().flat_map(rows).map(|(passage, row)| (passage.contents(), row)).collect();
+    let mut seen = HashSet::new();
+    let is_new = |it: &&Passage| !known.contains_key(&it.contents()) && seen.insert(it.contents());
+    let new: Vec<_> = passages.iter().filter(is_new).cloned().collect();
+    let new = if new.is_empty() { None } else { Some(build(name, new, embedder, sender).await?) };
+    known.extend(new.iter().flat_map(rows).map(|(passage, row)| (passage.contents(), row)));
+    let mut vectors = Vectors::new(embedder.width())?;
+    for passage in passages {
+        vectors.push(known.get(&passage.contents()).ok_or("a passage was not embedded")?)?;
+    }
+    Ok(vectors)
+}
+
+/// Each passage with its vector, if the index has vectors.
+pub fn rows(index: &Index) -> impl Iterator<Item = (&Passage, Vec<f32>)> {
+    let rows = index.vectors().into_iter().flat_map(|own| own.values().chunks(own.width()));
+    index.passages().iter().zip(rows.map(|row| row.iter().map(|value| value.to_f32()).collect()))
 }
 
 /// It changes with the passages, so that their vectors are never taken for others'.

@@ -6,12 +6,15 @@ use futures::{
     future::{AbortHandle, abortable},
     lock::Mutex,
 };
-use hopscotch_web::protocol::{Command, Envelope, Loading, Reply, to_js};
+use hopscotch_web::{
+    protocol::{Command, Envelope, Loading, Reply},
+    wire,
+};
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageEvent;
 
-use crate::{js::scope, state::State, store};
+use crate::{js::scope, reading, state::State, store};
 
 /// Where one command's replies go.
 #[derive(Clone, Copy)]
@@ -21,7 +24,7 @@ impl Sender {
     pub const UNASKED: Self = Self(0);
 
     pub fn send(self, reply: Reply) {
-        match to_js(self.0, reply) {
+        match wire::encode_reply(self.0, &reply) {
             Ok(message) => _ = scope().post_message(&message),
             Err(message) => self.send(Reply::Failed { message }),
         }
@@ -67,6 +70,10 @@ impl Queue {
         match command {
             Command::Stop => {
                 self.unfinished.take().iter().for_each(|(_, job)| job.abort());
+                Reply::Done
+            }
+            Command::SkipFile => {
+                reading::skip();
                 Reply::Done
             }
             Command::ListStored => Reply::Stored { models: store::list().await },

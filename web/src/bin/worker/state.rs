@@ -22,6 +22,7 @@ use crate::{
     locate::{Package, find_pack, read_site},
     offline,
     queue::Sender,
+    reading,
     search::Search,
 };
 
@@ -62,8 +63,9 @@ impl State {
                 self.search.open((&site, &device), choice, sender).await
             }
             Command::AddFile { address, if_taken, unstored } => {
-                Ok(Reply::Added(documents::add(&address, if_taken, unstored).await?))
+                documents::add(&address, if_taken, unstored, sender).await
             }
+            Command::ReadTable { address } => reading::table(&address).await,
             Command::CheckStored { model, checkpoints } => {
                 offline::check(&model, &checkpoints).await.map(|()| Reply::Done)
             }
@@ -96,7 +98,7 @@ impl State {
                 let mut table = VectorTable::new(self.device()?, &vectors, query.len())?;
                 Ok(Reply::Nearest { hits: table.nearest(&query, k).await? })
             }
-            Command::Stop | Command::ListStored | Command::Remove { .. } => {
+            Command::Stop | Command::SkipFile | Command::ListStored | Command::Remove { .. } => {
                 Err("this command is the queue's to run".into())
             }
         }

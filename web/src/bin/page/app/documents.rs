@@ -3,7 +3,7 @@
 //! Files are read by a worker of their own, so that adding one needs no download, stops no
 //! answer, and cannot take the model down with it.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use futures::{
     FutureExt,
@@ -33,8 +33,10 @@ pub struct Documents {
     pub remarks: RwSignal<Vec<String>>,
     /// Whether the files are to be opened once the work under way is done.
     pub are_due: RwSignal<bool>,
-    /// Ends the reading of the present file.
-    skip: StoredValue<Option<AbortHandle>>,
+    /// Which file of a folder is being read, in words.
+    pub progress: RwSignal<Option<String>>,
+    /// The worker that is reading, and what ends its present file or folder.
+    reader: StoredValue<Option<(Weak<Link>, AbortHandle)>, LocalStorage>,
     /// Tells the page's other tabs of a change to what is stored.
     tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     /// Each change waits for the one before.
@@ -89,9 +91,7 @@ impl App {
                 // Files that come together are all wanted.
                 let if_taken =
                     if placed.contains(&original) { IfTaken::KeepBoth } else { if_taken.clone() };
-                let (added, skip) = abortable(self.add_document(&mut worker, address, if_taken));
-                documents.skip.set_value(Some(skip));
-                match added.await.unwrap_or_else(|_| Err("you skipped it".into())) {
+                match self.add_document(&mut worker, address, if_taken).await {
                     Ok(added) => {
                         is_any_read = true;
                         placed.extend((!matches!(added, Added::Taken)).then_some(original));
@@ -111,22 +111,40 @@ impl App {
         });
     }
 
-    pub fn skip_document(self) {
-        self.documents.skip.get_value().inspect(AbortHandle::abort);
+    pub fn skip_file(self) {
+        let link = self.documents.reader.get_value().and_then(|(link, _)| link.upgrade());
+        _ = link.map(|link| link.send(Command::SkipFile));
     }
 
-    /// A worker that fails is not used again, since a reader may have crashed in it.
+    pub fn skip_folder(self) {
+        self.documents.reader.get_value().inspect(|(_, folder)| folder.abort());
+    }
+
+    /// A worker that has crashed, or is still busy with a folder that was skipped, is not used again.
     async fn add_document(
         self,
         worker: &mut Option<Rc<Link>>,
         address: &str,
         if_taken: IfTaken,
     ) -> Outcome<Added> {
+        let Documents { progress, reader, remarks, refusals, .. } = self.documents;
         let link = started(worker.take()).await?;
         let (address, unstored) = (address.into(), self.unstored_documents());
-        let reply = link.call(Command::AddFile { address, if_taken, unstored }, drop).await?;
-        let Reply::Added(added) = reply else { return unexpected() };
-        *worker = Some(link);
+        let show = move |update| {
+            if let Reply::Loading(Loading::Reading { name, done, total }) = update {
+                progress.set(Some(format!("{name}, file {} of {total}", done + 1)));
+            }
+        };
+        let (reply, end) =
+            abortable(link.call(Command::AddFile { address, if_taken, unstored }, show));
+        reader.set_value(Some((Rc::downgrade(&link), end)));
+        let reply = reply.await;
+        progress.set(None);
+        let reply = reply.map_err(|_| "you skipped it")?;
+        *worker = (!link.has_crashed()).then_some(link);
+        let Reply::Added { added, remarks: said, skipped } = reply? else { return unexpected() };
+        remarks.write().extend(said);
+        refusals.write().extend(skipped);
         Ok(added)
     }
 
@@ -138,8 +156,7 @@ impl App {
             Added::Known { name } => {
                 documents.remarks.write().push(format!("{name} already holds this text"))
             }
-            Added::New { name, stored, warnings } => {
-                documents.remarks.write().extend(warnings);
+            Added::New { name, stored } => {
                 let mut unstored = documents.unstored.write();
                 unstored.retain(|it| it.name != name);
                 unstored.extend((!stored).then(|| Unstored { name: name.clone(), address }));
@@ -147,6 +164,21 @@ impl App {
             }
         }
         None
+    }
+
+    /// Puts a file's text in the box of the table.
+    pub fn load_table(self, address: String) {
+        self.dismiss();
+        spawn_local(async move {
+            let command = Command::ReadTable { address };
+            match async { started(None).await?.call(command, drop).await }.await {
+                Ok(Reply::Table { text, warnings }) => {
+                    self.type_in(self.settings.table, text);
+                    self.documents.refusals.set(warnings);
+                }
+                other => other.and(unexpected()).unwrap_or_else(|cause| self.complain(cause)),
+            }
+        });
     }
 
     pub fn remove_document(self, name: String) {

@@ -1,7 +1,12 @@
 //! The cards of an episode's graph.
 
 use hopscotch_agent::{Action, Finding, Input, Passage, metrics::normalize, plan};
-use hopscotch_web::{choice::WIKIPEDIA, episode::Writing, graph::Card, marks::highlight};
+use hopscotch_web::{
+    choice::{SAMPLE, WIKIPEDIA},
+    episode::Writing,
+    graph::Card,
+    marks::highlight,
+};
 
 use leptos::prelude::Read;
 
@@ -135,7 +140,18 @@ impl EpisodeView<'_> {
                 app.ask_again(|edits, _| edits.struck.push(struck.clone()))
             })
         });
-        div(class, [words, maybe(strike)])
+        div(class, [words, maybe(self.origin(passage)), maybe(strike)])
+    }
+
+    /// The files that hold a passage, each with its page, slide or sheet. The sample is all one file.
+    fn origin(self, Passage { source, also_in, .. }: &Passage) -> Option<AnyView> {
+        let corpus = self.log.index().unwrap_or(&self.log.choices.corpus);
+        let is_exported = self.app.is_some_and(|app| app.site.is_some());
+        if source.is_empty() || corpus.split(' ').next() == Some(SAMPLE) && !is_exported {
+            return None;
+        }
+        let others = if also_in.is_empty() { "" } else { ". Also in " };
+        Some(p("origin", [text(format!("From {source}{others}{}", also_in.join("; ")))]))
     }
 
     fn turn(self, number: usize) -> Option<AnyView> {

@@ -2,7 +2,7 @@
 
 use hopscotch_web::{
     choice::short_name,
-    own_files::{IfTaken, original_name},
+    own_files::{IfTaken, is_folder, original_name},
     sentence,
 };
 use leptos::prelude::*;
@@ -51,8 +51,9 @@ fn question(app: App, address: String) -> AnyView {
     }
     let cancel = move || app.documents.undecided.write().retain(|it| *it != address);
     choices.push(button("small", "Cancel", cancel));
+    let kind = if is_folder(&original) { "folder" } else { "file" };
     all([
-        p("taken", [text(format!("You already have a file called {original}."))]),
+        p("taken", [text(format!("You already have a {kind} called {original}."))]),
         div("chips", choices),
     ])
 }
@@ -70,17 +71,21 @@ fn unstored(app: App) -> AnyView {
 fn remarks(app: App) -> AnyView {
     let documents = app.documents;
     let mut remarks: Vec<_> = documents.remarks.read().iter().map(|it| sentence(it)).collect();
-    match &documents.reading.read()[..] {
-        [] => {}
-        [address] => remarks.push(format!("Reading {}…", short_name(address))),
-        several => remarks.push(format!("Reading {} files…", several.len())),
+    let in_folder = documents.progress.get();
+    match (&documents.reading.read()[..], &in_folder) {
+        ([], _) => {}
+        (_, Some(file)) => remarks.push(format!("Reading {file}…")),
+        ([address], _) => remarks.push(format!("Reading {}…", short_name(address))),
+        (several, _) => remarks.push(format!("Reading {} files…", several.len())),
     }
     if documents.are_due.get() {
         remarks.push("This change applies from your next question.".into());
     }
     let is_reading = !documents.reading.read().is_empty();
-    let skip = is_reading.then(|| button("small", "Skip this file", move || app.skip_document()));
-    all(remarks.into_iter().map(note).chain(skip))
+    let skip = is_reading.then(|| button("small", "Skip this file", move || app.skip_file()));
+    let stop = in_folder.map(|_| button("small", "Skip this folder", move || app.skip_folder()));
+    // The buttons come first, so that they stay put while the names below them change.
+    all([maybe(skip), maybe(stop), all(remarks.into_iter().map(note))])
 }
 
 fn list(app: App, id: &'static str, names: Vec<String>) -> AnyView {

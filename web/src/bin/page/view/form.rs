@@ -4,7 +4,10 @@ use hopscotch_agent::{Input, Method};
 use leptos::{ev::KeyboardEvent, prelude::*};
 
 use super::{status, widgets::*};
-use crate::app::App;
+use crate::{
+    app::App,
+    files::{address_of, document_endings},
+};
 
 pub fn form(app: App) -> AnyView {
     let ask_on_enter = move |event: KeyboardEvent| {
@@ -36,14 +39,20 @@ pub fn form(app: App) -> AnyView {
 
 fn table_field(app: App) -> AnyView {
     let table = app.settings.table;
-    view! {
+    let field = view! {
         <label class="field whole">
             {label("Table or text: paste your own")}
             <textarea id="table" rows="4" spellcheck="false" prop:value=move || table.get()
                 on:input=move |event| app.type_in(table, event_target_value(&event))></textarea>
         </label>
-    }
-    .into_any()
+    };
+    // An exported site has no readers.
+    let from_file = app.site.is_none().then(|| {
+        let load = Box::new(move |files: Vec<_>| app.load_table(address_of(&files[0])));
+        let words = "Or choose or drop a spreadsheet or a document";
+        picker("table-file", words, &document_endings(), load)
+    });
+    all([field.into_any(), maybe(from_file)])
 }
 
 fn method_choice(app: App, chosen: Method) -> AnyView {

@@ -14,6 +14,7 @@ use crate::{
 
 /// How many titles are written in, to show what the corpus covers.
 const LANDMARKS: usize = 14;
+const PIN_LETTERS: usize = 24;
 /// A label's room, across and down.
 const ROOM: Point = [0.36, 0.07];
 
@@ -94,7 +95,9 @@ fn draw(map: &Map, landings: Vec<Option<Landing>>) -> AnyView {
         };
         if taken.iter().all(is_clear) && taken.len() < LANDMARKS {
             taken.push(at);
-            pins.push(measured(class, at, words.into()));
+            // A pin has room for only the last heading of a long path.
+            let last = words.rsplit(": ").next().filter(|_| words.len() > PIN_LETTERS);
+            pins.push(measured(class, at, last.unwrap_or(words).into()));
         }
     };
     landed()

@@ -32,10 +32,15 @@ pub fn page(app: App) -> AnyView {
         root.set_attribute("data-theme", &settings.theme.get()).ok()?;
         root.set_attribute("data-hide", &app.hidden().join(" ")).ok()
     });
-    // A dropped file would otherwise replace the page.
-    for event in ["dragover", "drop"] {
-        window_event_listener_untyped(event, |event| event.prevent_default());
-    }
+    // A file that is dropped beside a picker would otherwise replace the page.
+    window_event_listener_untyped("dragover", |event| event.prevent_default());
+    window_event_listener_untyped("drop", move |event| {
+        if !event.default_prevented() && untrack(|| sources::takes_files(app)) {
+            crate::browser::scroll_to("#sources");
+            crate::files::receive(&event, std::rc::Rc::new(move |files| sources::take(app, files)));
+        }
+        event.prevent_default();
+    });
     let current = Memo::new(move |_| app.view());
     let tab = move |&view: &View| {
         stateful_button("tab", State::Pressed(current.get() == view), view.names().1, move || {

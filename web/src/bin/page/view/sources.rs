@@ -9,9 +9,10 @@ use leptos::prelude::*;
 use web_sys::File;
 
 use super::{documents::documents, widgets::*};
-use crate::{app::App, files::address_of};
-
-const DOCUMENTS: &str = ".txt,.text,.md,.markdown,.html,.htm,.xhtml,.pdf,.csv,.tsv,.json,.jsonl";
+use crate::{
+    app::{App, View},
+    files::{address_of, document_endings},
+};
 
 pub fn sources(app: App) -> AnyView {
     let model = changing(move || model_choice(app));
@@ -23,7 +24,9 @@ pub fn sources(app: App) -> AnyView {
         "" => app.complain("give the address of a .gguf or .index file".into()),
         model => app.choose_model(model.into()),
     };
-    let pick = |id, words, accept| picker(id, words, accept, Box::new(move |it| take(app, it)));
+    let pick =
+        |id, words, accept: &str| picker(id, words, accept, Box::new(move |it| take(app, it)));
+    let endings = document_endings();
     let words = ["Or a .gguf or .index on the hub or this site", "Open"];
     let own = [
         pick("local", "Choose or drop a .gguf, .adapter or .index file", ".gguf,.adapter,.index"),
@@ -31,7 +34,12 @@ pub fn sources(app: App) -> AnyView {
     ];
     let parts = [
         changing(move || corpus_choice(app)),
-        pick("documents", "Add or drop your files: text, Markdown, HTML, PDF, CSV", DOCUMENTS),
+        pick(
+            "documents",
+            "Add or drop your files: PDF, Word, Excel, PowerPoint, HTML, text",
+            &endings,
+        ),
+        pick("folder", "Add or drop a folder", FOLDERS),
         documents(app),
         div("pair", [model, changing(move || checkpoint_choice(app))]),
         disclosure("own", text("Your own model or index"), div("stack", own)),
@@ -39,8 +47,13 @@ pub fn sources(app: App) -> AnyView {
     div("#sources", parts)
 }
 
+/// Whether the list of the visitor's files is on show.
+pub fn takes_files(app: App) -> bool {
+    app.site.is_none() && app.view() == View::Ask && !app.hidden().contains(&"sources")
+}
+
 /// Each file goes where its ending says. A model goes first, since choosing one drops the adapter.
-fn take(app: App, files: Vec<File>) {
+pub fn take(app: App, files: Vec<File>) {
     let mut addresses: Vec<_> = files.iter().map(address_of).collect();
     let mut last =
         |ending| addresses.extract_if(.., |it| it.to_lowercase().ends_with(ending)).last();

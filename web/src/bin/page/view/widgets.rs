@@ -1,9 +1,13 @@
 //! The few kinds of element that the views are built from. Each kind compiles once, which keeps
 //! the page's code small, and every string becomes a text node or an attribute's value.
 
+use std::rc::Rc;
+
 pub use leptos::prelude::AnyView;
 use leptos::{ev::SubmitEvent, prelude::*};
-use web_sys::{DragEvent, File, FileList, HtmlInputElement};
+use web_sys::File;
+
+use crate::files::receive;
 
 pub type Handler<T = ()> = Box<dyn Fn(T)>;
 
@@ -170,35 +174,22 @@ pub fn entry(
     view! { <form class=format!("entry {class}") on:submit=submit>{field}<button>{verb.to_owned()}</button></form> }.into_any()
 }
 
+/// What a [`picker`] of folders accepts.
+pub const FOLDERS: &str = "";
+
 /// A button that chooses files, and on which they can be dropped.
 pub fn picker(
     id: &'static str,
     words: &'static str,
-    accept: &'static str,
+    accept: &str,
     take: Handler<Vec<File>>,
 ) -> AnyView {
-    let take = std::rc::Rc::new(move |list: Option<FileList>| {
-        let items = |list: FileList| (0..list.length()).filter_map(move |at| list.item(at));
-        let files: Vec<_> = list.into_iter().flat_map(items).collect();
-        if !files.is_empty() {
-            take(files);
-        }
-    });
+    let take: Rc<dyn Fn(_)> = take.into();
     let take_dropped = take.clone();
-    let drop = move |event: DragEvent| {
-        event.prevent_default();
-        take_dropped(event.data_transfer().and_then(|dropped| dropped.files()));
-    };
-    let change = move |event| {
-        let input: HtmlInputElement = event_target(&event);
-        take(input.files());
-        // Or the same file could not be chosen twice.
-        input.set_value("");
-    };
+    let input = view! { <input id=id type="file" multiple accept=accept.to_owned() on:change=move |event| receive(&event, take.clone()) /> };
+    let input = input.attr("webkitdirectory", (accept == FOLDERS).then_some(""));
     view! {
-        <label class="picker" on:drop=drop on:dragover=|event: DragEvent| event.prevent_default()>
-            {words}<input id=id type="file" multiple accept=accept on:change=change />
-        </label>
+        <label class="picker" on:drop=move |event| receive(&event, take_dropped.clone())>{words}{input}</label>
     }
     .into_any()
 }

@@ -1,0 +1,1 @@
+hopscotch_reader::module!();
