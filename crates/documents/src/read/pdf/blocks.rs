@@ -139,7 +139,7 @@ impl Writer<'_> {
     }
 
     fn item(&mut self, item: Item, indent: f32, em: f32) {
-        self.indents.retain(|&open| open < indent - 0.8 * em);
+        self.indents.truncate(self.indents.partition_point(|&open| open < indent - 0.8 * em));
         let item = Item { depth: self.indents.len(), ..item };
         self.indents.push(indent);
         match self.blocks.last_mut() {

@@ -18,7 +18,8 @@ const SIZE: f32 = 10.0;
 pub(super) fn values(page: &Dict<'_>, budget: &Budget) -> Vec<Glyph> {
     let Some(annotations) = page.get::<Array<'_>>("Annots") else { return Vec::new() };
     let glyph = |widget: Dict<'_>| {
-        let ([x, y, u, v], text) = (widget.get::<[f32; 4]>("Rect")?, value(&widget)?);
+        budget.spend(widget.data().len());
+        let ([x, y, u, v], text) = (widget.get::<[f32; 4]>("Rect")?, value(&widget, budget)?);
         budget.spend(Glyph::COST * text.len());
         let turn = widget.get::<Dict<'_>>("MK").and_then(|look| look.get::<u16>("R"));
         let degrees = turn.unwrap_or(0) % 360;
@@ -26,13 +27,14 @@ pub(super) fn values(page: &Dict<'_>, budget: &Budget) -> Vec<Glyph> {
         let width = (text.len() as f32 * SIZE / 2.0).min(area.width());
         let y = area.top + area.height().min(2.5 * SIZE) / 2.0 + SIZE / 3.0;
         let (left, right) = (area.left + 2.0, area.left + width);
-        let text = format!(" {text} ");
+        let text = format!(" {} ", text.replace(char::is_control, " "));
         Some(Glyph { text, degrees, left, right, y, size: SIZE, ..Glyph::default() })
+            .filter(Glyph::has_place)
     };
     annotations.iter::<Dict<'_>>().take_while(|_| !budget.is_spent()).filter_map(glyph).collect()
 }
 
-fn value(widget: &Dict<'_>) -> Option<String> {
+fn value(widget: &Dict<'_>, budget: &Budget) -> Option<String> {
     let is_shown = widget.get::<u32>("F").unwrap_or(0) & UNSEEN == 0;
     widget.get::<Name<'_>>("Subtype").filter(|kind| is_shown && kind.as_str() == "Widget")?;
     let fields = std::iter::successors(Some(widget.clone()), |field| field.get("Parent"));
@@ -53,8 +55,10 @@ fn value(widget: &Dict<'_>) -> Option<String> {
     // A choice may be stored as a code, which its options pair with what is shown.
     let options = inherited("Opt").and_then(Object::into_array);
     let shown = |code: &object::String<'_>| {
-        let mut pairs = options.iter().flat_map(|all| all.iter::<Vec<object::String<'_>>>());
-        let pair = pairs.find(|pair| pair.len() == 2 && pair[0].as_bytes() == code.as_bytes());
+        let pairs = options.iter().flat_map(|all| all.iter::<Vec<object::String<'_>>>());
+        let pair = pairs
+            .inspect(|_| budget.spend(Glyph::COST))
+            .find(|pair| pair.len() == 2 && pair[0].as_bytes() == code.as_bytes());
         text_string(pair.as_ref().map_or(code.as_bytes(), |pair| pair[1].as_bytes()))
     };
     Some(chosen.iter().map(shown).collect::<Vec<_>>().join(", ")).filter(|it| !it.trim().is_empty())

@@ -6,6 +6,8 @@ use hopscotch_data::is_unspaced;
 
 use super::row::Row;
 
+const LONGEST_STEM_BYTES: usize = 100;
+
 /// Whether a hyphen at a line's end is the word's own is told by the rest of the document: by the
 /// word's spelling there, or else by whether the document breaks words at all.
 pub(super) struct Spelling {
@@ -54,7 +56,9 @@ impl Spelling {
 
 /// The letters before a hyphen that ends `text`.
 fn stem(text: &str) -> Option<&str> {
-    text.strip_suffix('-')?.rsplit(|c: char| !c.is_alphabetic()).next().filter(|it| !it.is_empty())
+    let text = text.strip_suffix('-')?;
+    let tail = &text[text.floor_char_boundary(text.len().saturating_sub(LONGEST_STEM_BYTES))..];
+    tail.rsplit(|c: char| !c.is_alphabetic()).next().filter(|it| !it.is_empty())
 }
 
 /// Whether a line ended within a range, an address or a script with no spaces.
