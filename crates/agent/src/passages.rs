@@ -84,8 +84,10 @@ impl Budget {
     pub fn choose(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
         let mut chosen = self.select(query, ranked);
         chosen.truncate(self.count);
-        if let Some(words) = self.words.filter(|_| self.excerpt) {
-            chosen.iter_mut().for_each(|passage| excerpt(passage, query, words));
+        if let Some(words) = self.words {
+            // An article opens with what matters most, but a part of a document need not.
+            let excerpted = chosen.iter_mut().filter(|it| self.excerpt || it.is_split());
+            excerpted.for_each(|passage| excerpt(passage, query, words));
         }
         chosen
     }

@@ -58,6 +58,11 @@ impl Passage {
         }
     }
 
+    /// Whether it was split from a longer text, as its id, `NAME#N`, says.
+    pub fn is_split(&self) -> bool {
+        self.id.rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    }
+
     /// Its source, without the page, slide or sheet.
     pub fn file(&self) -> &str {
         crate::block::without_place(&self.source)

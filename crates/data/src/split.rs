@@ -2,12 +2,10 @@
 
 use crate::{Block, Item, Place, Record, labelled_row, sentences};
 
-/// The default prompt pack reads 70 words of a passage.
-const MAX_WORDS: usize = 70;
+/// As in DPR's Wikipedia. Shorter passages are found less often, and longer ones no more.
+const MAX_WORDS: usize = 100;
 /// Keeps text with few spaces short too.
-const MAX_BYTES: usize = 800;
-/// A paragraph shorter than this is joined to the next.
-const MIN_WORDS: usize = 20;
+const MAX_BYTES: usize = 1000;
 /// Anything longer is no sentence but text without stops, such as a log, and is broken between words.
 const LONGEST_SENTENCE_BYTES: usize = 3000;
 /// Whatever is repeated in each passage, a heading or a lead-in, is shortened to this.
@@ -71,8 +69,8 @@ impl Splitter {
         let text = collapsed(text);
         let sentences = sentences(&text);
         let Some(last) = sentences.last() else { return };
-        if self.words >= MIN_WORDS {
-            self.close();
+        if 2 * self.words >= MAX_WORDS {
+            self.keep_whole(&text);
         }
         self.lead_in = Some(context(last));
         self.add_all(&sentences, &[]);
@@ -89,9 +87,8 @@ impl Splitter {
             let nearest = &above[above.len().saturating_sub(MOST_LEAD_INS)..];
             let lead_ins: Vec<&str> = nearest.iter().map(|(_, text)| text.as_str()).collect();
             let sentences = sentences(&text);
-            // An item that fits a passage of its own is not spread over two.
-            if count_words(&text) <= MAX_WORDS && !self.has_room(&text) {
-                self.close();
+            if lead_ins.last() != Some(&self.text.trim_end()) {
+                self.keep_whole(&text);
             }
             self.add_all(&sentences, &lead_ins);
             above.push((depth + 1, context(sentences[0])));
@@ -168,6 +165,13 @@ impl Splitter {
         }
         self.text.push_str(text);
         self.words += count_words(text);
+    }
+
+    /// Starts a passage for text that fits one of its own, and would be spread over two.
+    fn keep_whole(&mut self, text: &str) {
+        if count_words(text) <= MAX_WORDS && !self.has_room(text) {
+            self.close();
+        }
     }
 
     fn has_room(&self, text: &str) -> bool {

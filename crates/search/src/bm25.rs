@@ -11,8 +11,10 @@ use crate::{Hit, Passage};
 
 const K1: f32 = 0.9;
 const B: f32 = 0.4;
-/// A word of the title counts as this many of the body.
-const TITLE_WEIGHT: u32 = 3;
+/// A word of a short title counts as this many of the body.
+const TITLE_WEIGHT: usize = 3;
+/// A longer one, such as a path of headings, shares this weight among its words.
+const WHOLE_TITLE_WEIGHT: usize = 12;
 
 /// The rows that hold a term, in order, each with its count there.
 type Postings = Vec<(u32, u32)>;
@@ -102,8 +104,10 @@ impl<'a> Counter<'a> {
     /// Gives the passage's length.
     fn add(&mut self, row: u32, passage: &'a Passage) -> u32 {
         let mut length: u32 = 0;
+        let share = WHOLE_TITLE_WEIGHT / words(&passage.title).count().max(1);
+        let title_weight = share.clamp(1, TITLE_WEIGHT) as u32;
         let fields =
-            [(&*passage.title, TITLE_WEIGHT), (&passage.text, 1), (searchable_path(passage), 1)];
+            [(&*passage.title, title_weight), (&passage.text, 1), (searchable_path(passage), 1)];
         for (word, weight) in
             fields.into_iter().flat_map(|(text, weight)| words(text).map(move |it| (it, weight)))
         {

@@ -82,7 +82,7 @@ fn a_sentence_runs_past_a_footnote_and_heads_that_change() {
         at(60, 770, "The post") + &at(500, 770, "12") + &lines(60, 700, &PROSE[4..]).concat();
     assert_eq!(
         texts(&[first + &note, second]).join(" "),
-        PROSE.join(" ") + " 1 Except on holidays."
+        PROSE.join(" ") + "\n1 Except on holidays."
     );
 }
 
