@@ -4,6 +4,9 @@ use hopscotch_data::{Block, Item, Record, decode_text};
 
 use crate::{Document, Format, Result};
 
+/// The `program` method reads no wider table, so no row is filled out beyond this.
+const MOST_FILLED: usize = 257;
+
 /// A file's text. A table has a line a row and ` | ` between cells, unless the file was text already.
 #[derive(Debug, Default)]
 pub struct Text {
@@ -51,7 +54,7 @@ fn lines(block: &Block) -> String {
 fn table(header: &[String], rows: &[Vec<String>]) -> String {
     let line = |row: &[String]| {
         let mut cells: Vec<_> = row.iter().map(|cell| one_line(cell).replace('|', "/")).collect();
-        cells.resize(cells.len().max(header.len()), String::new());
+        cells.resize(cells.len().max(header.len().min(MOST_FILLED)), String::new());
         cells.join(" | ")
     };
     let rows = [header].into_iter().chain(rows.iter().map(Vec::as_slice));

@@ -57,8 +57,9 @@ impl Budget {
         Self(bytes.len().saturating_mul(200).clamp(32 << 20, MOST_BYTES))
     }
 
-    pub(crate) fn whole() -> Self {
-        Self(MOST_BYTES)
+    /// XML takes several times its size once it is parsed.
+    pub(crate) fn for_trees(bytes: &[u8]) -> Self {
+        Self(MOST_BYTES.min(4 * Self::for_file(bytes).0))
     }
 
     /// Takes `bytes` from what is left.

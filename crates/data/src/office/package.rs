@@ -7,6 +7,9 @@ use zip::ZipArchive;
 
 use super::{Budget, Element, Refusal, Result, is_compound, wraps_encrypted_package};
 
+/// What opening a part counts as, since a file may point to an empty one any number of times.
+const PART_BYTES: usize = 2048;
+
 /// An office file that has been opened.
 pub struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
@@ -51,7 +54,7 @@ impl<'a> Package<'a> {
         let archive = ZipArchive::new(Cursor::new(bytes)).or(Err(Refusal::Damaged))?;
         let names = archive.file_names_raw().map(|name| key(&String::from_utf8_lossy(name)));
         let parts = names.zip(0..).collect();
-        let (unpacked, trees) = (Budget::for_file(bytes), Budget::whole());
+        let (unpacked, trees) = (Budget::for_file(bytes), Budget::for_trees(bytes));
         let mut package = Self { archive, parts, unpacked, trees };
         match package.xml_or_empty(Some("META-INF/manifest.xml"))?.find("encryption-data").next() {
             Some(_) => Err(Refusal::Encrypted),
@@ -124,6 +127,7 @@ impl<'a> Package<'a> {
     ) -> Result<T> {
         let part = self.archive.by_index(index).or(Err(Refusal::Damaged))?;
         let size = part.size();
+        self.unpacked.spend(PART_BYTES)?;
         self.unpacked.spend(usize::try_from(size).or(Err(Refusal::TooLarge))?)?;
         let mut unpacked = BufReader::new(part.take(size + 1));
         let result = read(&mut unpacked)?;

@@ -22,7 +22,7 @@ pub(super) fn read(bytes: &[u8], mut package: Package, budget: &mut Budget) -> R
     if tabs.name() != "workbook" {
         return Err(Refusal::Damaged);
     }
-    charge_shared_parts(&mut package, &links)?;
+    charge_shared_parts(&mut package, &links, Budget::for_trees(bytes))?;
     let path = |tab| Some((Element::get(tab, "name")?, links.path(tab.get("id")?)?));
     let paths: BTreeMap<&str, &str> = tabs.find("sheet").filter_map(path).collect();
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
@@ -75,8 +75,7 @@ pub(super) fn is_shown(sheet: &calamine::Sheet) -> bool {
 }
 
 /// Refuses styles and shared strings that calamine would make too much of.
-fn charge_shared_parts(package: &mut Package, links: &Links) -> Result<()> {
-    let mut budget = Budget::whole();
+fn charge_shared_parts(package: &mut Package, links: &Links, mut budget: Budget) -> Result<()> {
     let styles = package.xml_or_empty(links.of_kind("styles").next())?;
     let names = styles.find("name").filter_map(|it| it.get("val"));
     let codes = styles.find("numFmt").filter_map(|it| it.get("formatCode"));
