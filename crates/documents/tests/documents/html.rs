@@ -100,6 +100,11 @@ fn a_cell_has_the_names_of_its_column() {
                 "<table><tr><th>Boat<th>Seats<tr><th colspan=2>Winter<tr><td>Petrel<td><ul><li>4<li>5</table>",
                 "Winter:\nBoat: Petrel; Seats: 4, 5",
             ),
+            (
+                "<table><tr><td class=c1>Who<td class=c1>Role<tr><td>Ann<td>Cook<tr><td>Bo<td>Guide",
+                "Who: Ann; Role: Cook\nWho: Bo; Role: Guide",
+            ),
+            ("<table><tr><td>Ann<td>Cook<tr><td>Bo<td>Guide", "Ann; Cook\nBo; Guide"),
             ("<table><tr><th>Built<td>1871<tr><th>By<td>Ada</table>", "Built: 1871\nBy: Ada"),
             (
                 "<table><tr><td><b>Boat<td><b>Dogs<tr><td>Petrel<td><img alt=Yes>",

@@ -130,5 +130,5 @@ fn bombs_are_refused_and_unclosed_marks_are_read() {
     assert_refused("a.md", "> - ".repeat(20_000) + "x", "a.md", "more than 1,024 deep");
     let sparse = "|a".repeat(600) + "\n" + &"|-".repeat(600) + &"\na".repeat(600);
     assert_refused("a.md", sparse, "a.md", "lack over 250,000 cells");
-    assert!(text("a.md", ("{% {{ {# a<!-- ".repeat(5000) + "The end.")).ends_with("The end."));
+    assert!(text("a.md", "{% {{ {# a<!-- ".repeat(5000) + "The end.").ends_with("The end."));
 }

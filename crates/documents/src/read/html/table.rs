@@ -1,5 +1,7 @@
 //! A `<table>` as column names and rows.
 
+use std::rc::Rc;
+
 use dom_query::NodeRef;
 use hopscotch_data::Block;
 
@@ -49,6 +51,8 @@ struct Cell {
     text: String,
     is_header: bool,
     is_bold: bool,
+    /// The class of what holds its first words. Google Docs sets bold by one.
+    class: Rc<str>,
     /// It is the cell to its left, spanning this column too.
     is_repeat: bool,
     rows_left: usize,
@@ -120,6 +124,7 @@ impl<'a> Tables<'a> {
                 let cell = Cell {
                     is_header: is_head || is(node, "th"),
                     is_bold: is_bold(node, &text),
+                    class: class_of_words(node).unwrap_or_default(),
                     is_repeat: false,
                     // Zero reaches to the group's end.
                     rows_left: span("rowspan").unwrap_or(1).wrapping_sub(1),
@@ -158,8 +163,13 @@ fn is_bold(cell: NodeRef, text: &str) -> bool {
     cell.descendants_it().find(|&it| is(it, "b strong")).is_some_and(|it| line(it) == text)
 }
 
-/// How many rows name the columns. Where none is marked, the first does if it alone is bold, or
-/// if it has no figure and stands above a column of them.
+fn class_of_words(cell: NodeRef) -> Option<Rc<str>> {
+    let words = cell.descendants_it().find(NodeRef::is_nonempty_text)?;
+    Some(Rc::from(&*words.parent()?.class()?))
+}
+
+/// How many rows name the columns. Where none is marked, the first does if it alone is bold or
+/// styled apart, or if it has no figure and stands above a column of them.
 fn header_rows(grid: &[Vec<Cell>], is_label: impl Fn(&[Cell]) -> bool) -> usize {
     let all = |row: &[Cell], test: fn(&Cell) -> bool| {
         row.iter().all(|cell| cell.text.is_empty() || test(cell))
@@ -176,7 +186,10 @@ fn header_rows(grid: &[Vec<Cell>], is_label: impl Fn(&[Cell]) -> bool) -> usize 
     let has_figures =
         |column| body.iter().all(|row| row.get(column).is_some_and(|cell: &Cell| !is_word(cell)));
     let names_figures = all(first, is_word) && body.len() > 1 && (1..first.len()).any(has_figures);
-    usize::from(is_bold || names_figures)
+    let alike =
+        |a: &[Cell], b: &[Cell]| a.iter().zip(b).filter(|(a, b)| a.class == b.class).count();
+    let is_apart = matches!(body, [a, b, ..] if alike(first, a) == 0 && alike(a, b) == first.len());
+    usize::from(is_bold || is_apart || names_figures)
 }
 
 /// Each column's names from the top down, as `2030 Sales`.
