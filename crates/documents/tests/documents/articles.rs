@@ -50,6 +50,7 @@ fn a_page_that_is_no_article_keeps_its_body_with_or_without_prose_above_it() {
         ("contact sidebar", "<a href=mailto:a>KEEP#@example.org</a>"),
         ("links", "<ul><li><a href=a>A guide to KEEP#</a></ul>"),
         ("comment reply", "<a href=a>bob</a><div>Try KEEP#.</div><a href=a>Quote this post</a>"),
+        ("chapter", "<h2><a class=header href=#a>KEEP#</a></h2><p>As mdBook writes it."),
         ("menu-item", "<b>KEEP#</b> <span>9</span>"),
         ("part", "<div id=navigation><h2>Navigation</h2><p>KEEP# is set here.</div>"),
     ] {

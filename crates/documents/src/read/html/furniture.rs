@@ -76,7 +76,8 @@ fn has_role(node: NodeRef, roles: &str) -> bool {
 /// Each class and id, and the words in them. Code's classes name its tokens, and a manual's ids
 /// are made from its headings, so those are left out.
 fn words(node: NodeRef, size: Size) -> Vec<String> {
-    if is(node, "main tr td th dt dd code") || is(node, HEADINGS) {
+    let heading = node.parent().filter(|_| is(node, "a")).unwrap_or(node);
+    if is(node, "main tr td th dt dd code") || is(heading, HEADINGS) {
         return Vec::new();
     }
     let id = node.id_attr().filter(|id| size.is_links() || !is_named_after_heading(node, id));
