@@ -152,13 +152,16 @@ fn join_within_limit(words: &[String], joint: &str) -> String {
 
 /// An extract has a paragraph a line, and headings like `== Life ==`.
 fn split(page: Page) -> Vec<Passage> {
-    let is_prose = |line: &&str| !(line.starts_with("==") && line.ends_with("=="));
-    let lines = page.text.lines().map(str::trim).filter(is_prose);
-    let blocks = lines.map(|line| Block::Paragraph(line.to_owned())).collect();
+    let lines: Vec<&str> = page.text.lines().map(str::trim).collect();
+    let sections = lines.split(|line| line.starts_with("==") && line.ends_with("=="));
+    let records = sections.flat_map(|lines| {
+        let blocks = lines.iter().map(|&line| Block::Paragraph(line.to_owned()));
+        hopscotch_data::split("", "", blocks.collect())
+    });
     let passage = |(Record { text, .. }, number): (Record, u32)| {
         Passage::new(format!("{}#{number}", page.title), &page.title, text).with_source(&page.url)
     };
-    hopscotch_data::split("", "", blocks).into_iter().zip(1..).map(passage).collect()
+    records.zip(1..).map(passage).collect()
 }
 
 fn rank(mut passages: Vec<Passage>, query: &str, k: usize) -> Result<Vec<Passage>> {

@@ -41,11 +41,8 @@ fn a_folder_of_documents_is_indexed_and_search_shows_the_source() {
     assert!(index("papers").succeeds().stderr.contains("locked.pdf: the PDF is encrypted"));
 
     let found = sandbox.run(&["search", "ice", "--index", "i", "--json"]).json();
-    let sources =
-        found.as_array().unwrap().iter().map(|passage| passage["source"].as_str().unwrap());
-    let mut sources: Vec<_> = sources.map(|source| source.replace('\\', "/")).collect();
-    sources.sort();
-    assert_eq!(sources, ["papers/harbour.html", "papers/harbour.pdf, page 2"]);
+    let sources = json!([found[0]["source"], found[0]["also_in"], found[1]]);
+    assert_eq!(sources, json!(["papers/harbour.html", ["papers/harbour.pdf, page 2"], null]));
     let printed = sandbox.run(&["search", "ice", "--index", "i"]).succeeds().stdout;
     assert!(printed.contains("harbour.pdf, page 2"), "{printed}");
 
@@ -179,8 +176,9 @@ fn sheets_may_share_ids_and_no_passage_names_the_folders_above() {
     sandbox.write("notes/b.csv", "id,text,author\n1,Ties are navy.,Quill\n");
     let folder = sandbox.path("notes").display().to_string();
     let ran = sandbox.run(&["index", &folder, "--retriever", "bm25", "--out", "i"]).succeeds();
-    assert!(ran.stderr.contains("author") && ran.stderr.contains("notes/b.csv#ID"), "{ran:?}");
+    assert!(ran.stderr.contains("notes/b.csv#ID"), "{ran:?}");
     let found = sandbox.run(&["search", "navy ties", "--index", "i", "--json"]).json();
     assert_eq!([&found[0]["id"], &found[1]["id"]], ["notes/b.csv#1", "1"]);
     assert_eq!(found[1]["source"], "notes/a.csv");
+    assert!(found[0]["text"].as_str().unwrap().contains("author: Quill"), "{found}");
 }
