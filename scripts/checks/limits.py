@@ -90,6 +90,8 @@ def corpus_cases() -> Iterator[Case]:
     yield Case("a search of them", "search w1 -k 1000000 --index large.index --json")
     yield Case("a query of 4 MB", "search - --index large.index", stdin=b"w1 w2 " * 690_000)
     yield Case("257 passages by vectors", "search a -k 257", "256")
+    marks = write("marks.txt", "Hello." + ")" * 1_000_000 + " x")
+    yield Case("a million brackets after a stop", f"index {marks} {INDEX}")
     yield Case("one word of 50 MB", f"index {write('word.txt', 'a' * 50_000_000)} {INDEX}")
     yield from page_cases()
     wide = write("wide.csv", "text" + ",a" * 16_384 + "\nThe river." + ",1" * 16_384)

@@ -25,15 +25,23 @@ pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
         let said = words(sentence);
         asked.iter().filter(|word: &&Word| said.iter().any(|own| own.is_akin(word))).count()
     };
-    let sentences = sentences(&passage.text);
+    let length = |text: &str| text.split_whitespace().count();
+    // What is too long to be read whole, such as a table's row, is chosen from by its parts.
+    let parts = |sentence| match length(sentence) > budget {
+        true => str::split_inclusive(sentence, "; ").collect(),
+        false => vec![sentence],
+    };
+    let sentences: Vec<&str> = sentences(&passage.text).into_iter().flat_map(parts).collect();
+    // A part of a document may open with anything, so a long opening must earn its place.
+    let leads = |at| at == 0 && !(passage.is_split() && 2 * length(sentences[0]) > budget);
     let mut ranking: Vec<usize> = (0..sentences.len()).collect();
-    ranking.sort_by_cached_key(|&at| Reverse((at == 0, shared(sentences[at]))));
+    ranking.sort_by_cached_key(|&at| Reverse((leads(at), shared(sentences[at]))));
 
     let mut left = budget;
     let mut kept = Vec::new();
     for at in ranking {
         let mut sentence = sentences[at].trim().to_owned();
-        let length = sentence.split_whitespace().count();
+        let length = length(&sentence);
         if length > left && left < FEWEST_WORDS && at > 0 {
             break;
         }
@@ -63,5 +71,13 @@ mod tests {
         assert_eq!(kept(12), "Salt Harbour is a drama. Dr. T. Renn directed it.");
         assert_eq!(kept(2), "Salt Harbour");
         assert_eq!(kept(23), text);
+    }
+
+    #[test]
+    fn a_wide_row_keeps_its_first_cell_and_the_one_that_is_asked_for() {
+        let cells: String = (0..30).map(|n| format!("Week {n}: none booked; ")).collect();
+        let mut row = Passage::new("7", "Cabins", format!("Cabin: Sorrel; {cells}Deposit: 291"));
+        excerpt(&mut row, "What is Sorrel's deposit?", 8);
+        assert_eq!(row.text, "Cabin: Sorrel; Week 0: none booked; Deposit: 291");
     }
 }

@@ -8,14 +8,22 @@ const ABBREVIATIONS: &[&str] = &[
     "Mt", "Jr", "Sr", "Bros", "vs", "cf",
 ];
 
+/// The rules look ahead from each mark after a stop, so a longer run of marks is given in parts.
+const LONGEST_RUN: usize = 32;
+
 /// The sentences of `text`, each with the white space after it, so that together they are `text`.
 /// A line's end ends one.
 pub fn sentences(text: &str) -> Vec<&str> {
-    let (mut sentences, mut start) = (Vec::new(), 0);
-    for (at, piece) in text.split_sentence_bound_indices() {
-        let end = at + piece.len();
-        let is_label =
-            at == start && piece.trim_end().chars().all(|c| c.is_ascii_digit() || c == '.');
+    let mut marks = 0;
+    let parts = text.split_inclusive(|c: char| {
+        marks = if c.is_alphanumeric() { 0 } else { marks % LONGEST_RUN + 1 };
+        marks == LONGEST_RUN
+    });
+    let (mut sentences, mut start, mut end) = (Vec::new(), 0, 0);
+    for piece in parts.flat_map(str::split_sentence_bounds) {
+        let at = end;
+        end += piece.len();
+        let is_label = at == start && piece.trim().chars().all(|c| c.is_ascii_digit() || c == '.');
         let is_last = end == text.len() || piece.ends_with('\n');
         if is_last || (!is_label && is_whole(piece, &text[end..])) {
             sentences.push(&text[start..end]);

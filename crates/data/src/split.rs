@@ -1,6 +1,6 @@
 //! Blocks to short passages. Each can be read alone, and no sentence or row is cut.
 
-use crate::{Block, Item, Place, Record, labelled_row, sentences};
+use crate::{Block, Item, Place, Record, collapsed, labelled_row, sentences};
 
 /// As in DPR's Wikipedia. Shorter passages are found less often, and longer ones no more.
 const MAX_WORDS: usize = 100;
@@ -8,8 +8,9 @@ const MAX_WORDS: usize = 100;
 const MAX_BYTES: usize = 1000;
 /// Anything longer is no sentence but text without stops, such as a log, and is broken between words.
 const LONGEST_SENTENCE_BYTES: usize = 3000;
-/// Whatever is repeated in each passage, a heading or a lead-in, is shortened to this.
+/// Whatever is repeated in each passage, a heading or an item's lead-ins, is kept within this.
 const LONGEST_CONTEXT_BYTES: usize = 400;
+const LONGEST_LEAD_IN_BYTES: usize = 240;
 /// An item carries only so many of the lead-ins and items that it lies within, the nearest.
 const MOST_LEAD_INS: usize = 3;
 
@@ -72,7 +73,7 @@ impl Splitter {
         if 2 * self.words >= MAX_WORDS {
             self.keep_whole(&text);
         }
-        self.lead_in = Some(context(last));
+        self.lead_in = Some(shortened(last, LONGEST_LEAD_IN_BYTES));
         self.add_all(&sentences, &[]);
     }
 
@@ -80,18 +81,23 @@ impl Splitter {
         let runs_over = matches!(following, [Block::Place(Place::Page(_)), Block::List(_), ..]);
         let lead_in = if runs_over { self.lead_in.clone() } else { self.lead_in.take() };
         let mut above: Vec<(usize, String)> = lead_in.map(|it| (0, it)).into_iter().collect();
-        for Item { depth, label, text } in items.iter().filter(|it| !it.text.trim().is_empty()) {
+        for Item { depth, label, text } in items.iter().filter(|it| !collapsed(&it.text).is_empty())
+        {
             above.truncate(above.partition_point(|(level, _)| level <= depth));
             let label = if label.is_empty() { "-" } else { label };
-            let text = collapsed(&format!("{label} {text}"));
-            let nearest = &above[above.len().saturating_sub(MOST_LEAD_INS)..];
-            let lead_ins: Vec<&str> = nearest.iter().map(|(_, text)| text.as_str()).collect();
+            let indent = "  ".repeat(MOST_LEAD_INS.min(*depth));
+            let text = format!("{indent}{}", collapsed(&format!("{label} {text}")));
+            let mut room = LONGEST_CONTEXT_BYTES;
+            let fits = |text: &&str| room.checked_sub(text.len()).map(|left| room = left).is_some();
+            let nearest = above.iter().rev().map(|(_, text)| text.as_str()).take_while(fits);
+            let mut lead_ins: Vec<&str> = nearest.take(MOST_LEAD_INS).collect();
+            lead_ins.reverse();
             let sentences = sentences(&text);
             if lead_ins.last() != Some(&self.text.trim_end()) {
                 self.keep_whole(&text);
             }
             self.add_all(&sentences, &lead_ins);
-            above.push((depth + 1, context(sentences[0])));
+            above.push((depth + 1, indent + &shortened(sentences[0], LONGEST_LEAD_IN_BYTES)));
         }
     }
 
@@ -133,7 +139,7 @@ impl Splitter {
             return self.passages.push(Record { source, ..record });
         }
         let Record { line, title, text, source, .. } = record;
-        let source = source.or(self.source.clone());
+        let (title, source) = (context(&title), source.or(self.source.clone()));
         for Record { text, .. } in split("", "", crate::plain_blocks(&text)) {
             let (title, source) = (title.clone(), source.clone());
             self.passages.push(Record { line, id: None, title, text, source });
@@ -199,15 +205,15 @@ fn count_words(text: &str) -> usize {
     text.split_whitespace().count()
 }
 
-fn collapsed(text: &str) -> String {
-    text.replace('\u{ad}', "").split_whitespace().collect::<Vec<_>>().join(" ")
+/// A heading or a column's name, as it is repeated.
+fn context(text: &str) -> String {
+    shortened(text, LONGEST_CONTEXT_BYTES)
 }
 
-/// A heading or a lead-in, as it is repeated.
-fn context(text: &str) -> String {
+fn shortened(text: &str, bytes: usize) -> String {
     let mut text = collapsed(text);
-    if text.len() > LONGEST_CONTEXT_BYTES {
-        text.truncate(break_before(&text, LONGEST_CONTEXT_BYTES));
+    if text.len() > bytes {
+        text.truncate(break_before(&text, bytes));
         text.push('…');
     }
     text

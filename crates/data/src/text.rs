@@ -38,6 +38,11 @@ pub(crate) fn with_plain_line_ends(text: Cow<str>) -> Cow<str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
+/// On one line, with single spaces and no soft hyphens.
+pub fn collapsed(text: &str) -> String {
+    text.replace('\u{ad}', "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The text without the spaces and invisible marks that pasting leaves around it.
 pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)

@@ -26,7 +26,7 @@ pub fn keywords<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let has_case = words.iter().any(|word| word.starts_with(char::is_lowercase));
     let is_name = |at: usize| match (at.checked_sub(1).map(|at| words[at]), words[at]) {
         (Some(before), "I") => at > 1 && is_capital(before) && is_content(before),
-        (Some(before), word) if is_capital(before) && is_capital(word) => true,
+        (Some(before), word) if is_capital(word) && (is_capital(before) || before == "the") => true,
         (_, word) => word.len() > 1 && !word.contains(char::is_lowercase),
     };
     let is_kept = |&at: &usize| is_content(words[at]) || (has_case && is_name(at));

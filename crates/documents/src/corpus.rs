@@ -1,8 +1,8 @@
 //! Passages gathered from files.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use foldhash::{HashMap, HashSet};
 use hopscotch_data::{Block, Passage, Record};
 
 use crate::{Document, Error, Format, Result};

@@ -95,7 +95,9 @@ impl Files {
                 {
                     self.closed.push(error);
                 }
-            } else if path.is_file() && Format::of(&path.to_string_lossy()).is_ok() {
+            } else if (path.is_file() || !path.exists())
+                && Format::of(&path.to_string_lossy()).is_ok()
+            {
                 self.readable.push(File { path, name, is_named: false });
             } else {
                 self.unsupported.push(path);
@@ -149,5 +151,6 @@ fn leads_out(link: &Path) -> String {
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Error {
-    Error::file(&path.display().to_string(), format!("cannot read it: {error}; check the path"))
+    let cure = if error.kind() == io::ErrorKind::NotFound { "; check the path" } else { "" };
+    Error::file(&path.display().to_string(), format!("cannot read it: {error}{cure}"))
 }

@@ -37,7 +37,16 @@ pub fn private_folder() -> Result<PathBuf> {
 
 /// A short name for a cached file's inputs. It changes with the program's version too.
 pub fn key(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let mut hash = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
+    hashed(env!("CARGO_PKG_VERSION"), inputs)
+}
+
+/// The same, for what outlasts a version.
+pub fn lasting_key(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    hashed("", inputs)
+}
+
+fn hashed(prefix: &str, inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hash = Sha256::new_with_prefix(prefix);
     for input in inputs {
         hash.update((input.as_ref().len() as u64).to_le_bytes());
         hash.update(input);

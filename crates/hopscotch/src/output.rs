@@ -54,8 +54,16 @@ impl Output {
 
     /// Writes bytes that are already in memory.
     pub fn write_bytes(self, bytes: &[u8]) -> Result<()> {
+        self.write(|file| file.write_all(bytes))
+    }
+
+    /// Writes what `fill` does.
+    pub fn write(
+        self,
+        fill: impl FnOnce(&mut BufWriter<NamedTempFile>) -> std::io::Result<()>,
+    ) -> Result<()> {
         let mut draft = self.begin()?;
-        draft.writer.write_all(bytes).with_context(|| cannot_write(&draft.path))?;
+        fill(&mut draft.writer).with_context(|| cannot_write(&draft.path))?;
         draft.finish()
     }
 

@@ -1,7 +1,6 @@
 //! BM25 with Lucene's inverse document frequency.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use hopscotch_data::keywords;
 use serde::{Deserialize, Serialize};
 
@@ -84,11 +83,10 @@ impl Bm25 {
     }
 }
 
-/// The path by which a split file's passage can be found, without its ending. A record has none.
+/// The path by which a passage can be found, without its ending. An address is none.
 pub(crate) fn searchable_path(passage: &Passage) -> &str {
-    let file = passage.file();
-    let is_split = passage.id.strip_prefix(file).is_some_and(|rest| rest.starts_with('#'));
-    file.rsplit_once('.').filter(|_| is_split).map_or("", |(path, _)| path)
+    let file = Some(passage.file()).filter(|file| !file.contains("://"));
+    file.and_then(|file| file.rsplit_once('.')).map_or("", |(path, _)| path)
 }
 
 /// Postings as they are gathered. Each distinct word is taken apart once.

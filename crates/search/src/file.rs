@@ -5,13 +5,16 @@
 //! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
 //! ```
 
-use bytemuck::{Pod, Zeroable, from_bytes, from_bytes_mut};
+use std::io::{self, BufWriter, Cursor, Seek, Write};
+
+use bytemuck::{Pod, Zeroable, bytes_of, from_bytes};
 use half::f16;
 use serde_bytes::Bytes;
 
 use crate::bm25::Bm25;
 use crate::hnsw::Graph;
 use crate::index::Dense;
+use crate::memory::large_vec;
 use crate::{Error, Index, Mode, Passage, Result, Vectors, version_2};
 
 const MAGIC: &[u8; 8] = b"HOPINDEX";
@@ -42,10 +45,17 @@ impl Index {
 
     /// The index as a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut file = Cursor::new(Vec::new());
         let failed = |error| Error::Invalid(format!("cannot encode the index: {error}"));
+        self.write(&mut file).map_err(failed)?;
+        Ok(file.into_inner())
+    }
+
+    /// Writes the same into an empty file, without holding it all in memory.
+    pub fn write(&self, mut file: impl Write + Seek) -> io::Result<()> {
         let graph = self.dense.as_ref().and_then(|dense| dense.graph.as_ref());
         let graph = graph.map(|graph| postcard::to_allocvec(&(graph.to_stored(), graph.seed)));
-        let graph = graph.transpose().map_err(failed)?;
+        let graph = graph.transpose().map_err(io::Error::other)?;
         let dense: Option<StoredDense> =
             self.dense.as_ref().map(|Dense { embedder, vectors, .. }| {
                 let halves = bytemuck::cast_slice(vectors.values());
@@ -59,11 +69,17 @@ impl Index {
         let passages: Vec<StoredPassage> =
             self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
         let body = (passages, &self.bm25, self.mode, dense);
-        let mut file = postcard::to_extend(&body, vec![0; Self::HEADER_BYTES]).map_err(failed)?;
-        let (header, body) = file.split_at_mut(Self::HEADER_BYTES);
-        let (length, checksum) = (body.len() as u64, crc32fast::hash(body));
-        *from_bytes_mut(header) = Header { magic: *MAGIC, version: VERSION, length, checksum };
-        Ok(file)
+        file.write_all(&[0; Self::HEADER_BYTES])?;
+        let checked = Checked { file, checksum: crc32fast::Hasher::new(), error: None };
+        let mut buffered = BufWriter::with_capacity(1 << 16, checked);
+        let encoded = postcard::to_io(&body, &mut buffered).map(drop);
+        let (Checked { mut file, checksum, error }, _) = buffered.into_parts();
+        encoded.map_err(|vague| error.unwrap_or(io::Error::other(vague)))?;
+        let length = file.stream_position()? - Self::HEADER_BYTES as u64;
+        let header =
+            Header { magic: *MAGIC, version: VERSION, length, checksum: checksum.finalize() };
+        file.rewind()?;
+        file.write_all(bytes_of(&header))
     }
 
     /// Reads what [`Index::to_bytes`] wrote; `name` is for messages.
@@ -99,13 +115,36 @@ impl Index {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         // The magic comes first, so that gigabytes of some other file are never read.
-        let read = std::fs::File::open(path).and_then(|mut file| {
-            file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
-            if bytes == MAGIC { file.read_to_end(&mut bytes) } else { Ok(0) }
+        let read = std::fs::File::open(path).and_then(|file| {
+            (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == MAGIC {
+                bytes = large_vec(file.metadata()?.len() as usize);
+                MAGIC.chain(file).read_to_end(&mut bytes)?;
+            }
+            Ok(())
         });
         let cure = "give a file made by `hopscotch index`";
         read.map_err(|error| Error::file(&name, format!("cannot read it: {error}; {cure}")))?;
         Self::from_bytes(&name, &bytes)
+    }
+}
+
+/// Takes the checksum of what is written, and keeps the cause of a failure, which postcard drops.
+struct Checked<File> {
+    file: File,
+    checksum: crc32fast::Hasher,
+    error: Option<io::Error>,
+}
+
+impl<File: Write> Write for Checked<File> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.checksum.update(bytes);
+        let written = self.file.write_all(bytes).map(|()| bytes.len());
+        written.map_err(|error| self.error.insert(error).kind().into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -132,7 +171,8 @@ fn decode_dense(
     (embedder, width, bytes, graph): StoredDense,
     rows: usize,
 ) -> Option<Dense> {
-    let values: Vec<f16> = bytemuck::pod_collect_to_vec(bytes);
+    let mut values = large_vec(bytes.len() / 2);
+    values.extend(bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair)));
     // Not `all`, which stops early and so takes one value at a time.
     let are_finite = values.iter().fold(true, |so_far, value| so_far & value.is_finite());
     if Some(bytes.len()) != rows.checked_mul(width)?.checked_mul(2) || !are_finite {

@@ -1,9 +1,9 @@
 //! The index: passages, and the structures that search them.
 
-use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::{fmt, str::FromStr};
 
+use foldhash::{HashSet, HashSetExt};
 use serde::{Deserialize, Serialize};
 
 use crate::bm25::Bm25;

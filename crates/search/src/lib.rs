@@ -24,6 +24,7 @@ mod error;
 mod file;
 mod hnsw;
 mod index;
+mod memory;
 mod npy;
 mod rank;
 mod revise;

@@ -1,6 +1,6 @@
 //! Making an index from an older one, at the cost of what has changed.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::bm25::searchable_path;
 use crate::index::{Dense, check_ids};
@@ -14,6 +14,24 @@ pub struct Remains {
 }
 
 impl Index {
+    /// For each of `passages`, a row of this index that has its title and text.
+    pub fn rows_of(&self, passages: &[Passage]) -> Vec<Option<u32>> {
+        let mut rows = vec![None; passages.len()];
+        for (moved, was) in moves(&self.passages, passages).into_iter().zip(0..) {
+            moved.inspect(|&row| rows[row as usize] = Some(was));
+        }
+        // The rest may be copies, or have moved to another file.
+        let mut wanted: HashMap<_, Vec<usize>> = HashMap::default();
+        for (row, passage) in passages.iter().enumerate().filter(|&(row, _)| rows[row].is_none()) {
+            wanted.entry((&passage.title, &passage.text)).or_default().push(row);
+        }
+        for (old, was) in self.passages.iter().zip(0..) {
+            let alike = wanted.remove(&(&old.title, &old.text)).unwrap_or_default();
+            alike.into_iter().for_each(|row| rows[row] = Some(was));
+        }
+        rows
+    }
+
     /// As [`Index::new`], but reads only the passages that this index lacks.
     pub fn revised(self, passages: Vec<Passage>) -> Result<(Self, Remains)> {
         check_ids(&passages)?;
@@ -44,9 +62,9 @@ fn moves(old: &[Passage], new: &[Passage]) -> Vec<Option<u32>> {
     fn words(passage: &Passage) -> [&str; 3] {
         [&passage.title, &passage.text, searchable_path(passage)]
     }
-    let mut rows: HashMap<_, Vec<u32>> = HashMap::new();
+    let mut rows: HashMap<_, Vec<u32>> = HashMap::default();
     // Most changes leave both ends as they were, and comparing is quicker than hashing.
-    let same = |(a, b): &(&Passage, &Passage)| words(a) == words(b);
+    let same = |(a, b): &(&Passage, &Passage)| a == b || words(a) == words(b);
     let head = old.iter().zip(new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
     for row in (head..new.len() - tail).rev() {

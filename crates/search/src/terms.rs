@@ -7,6 +7,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+/// The stemmers are slow on what is too long to be a word.
+const LONGEST_WORD_BYTES: usize = 64;
+
 /// The runs of letters and digits, with the marks that belong to them.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let parts = |c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c));
@@ -15,6 +18,12 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// A word's terms: its stem, or where it may hide several words, its pairs of characters.
 pub(crate) fn terms(word: &str) -> Vec<String> {
+    // Its endings have marks that folding would take off.
+    if word.len() <= LONGEST_WORD_BYTES && word.chars().all(|c| matches!(c, 'А'..='я' | 'Ё' | 'ё'))
+    {
+        let word = word.to_lowercase().replace('ё', "е");
+        return vec![folded(&Stemmer::create(Algorithm::Russian).stem(&word))];
+    }
     let word = folded(word);
     let letters: Vec<char> = word.chars().collect();
     let is_joined = |&c: &char| is_unspaced(c) || is_hangul(c);
@@ -41,9 +50,7 @@ fn is_ideograph(c: char) -> bool {
 }
 
 fn stem(word: &str) -> Cow<'_, str> {
-    /// No English word is longer, and the stemmer is slow on what is.
-    const LONGEST: usize = 40;
-    match word.len() <= LONGEST && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+    match word.len() <= LONGEST_WORD_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         true => Stemmer::create(Algorithm::English).stem(word),
         false => word.into(),
     }

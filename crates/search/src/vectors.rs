@@ -6,6 +6,7 @@ use half::f16;
 
 use crate::Result;
 use crate::error::ensure;
+use crate::memory::large_vec;
 
 /// Unit vectors of one width, a row for each passage, stored as halves. Clones share the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +22,11 @@ impl Vectors {
     /// An empty table.
     pub fn new(width: usize) -> Result<Self> {
         Self::from_values(width, Vec::new())
+    }
+
+    /// An empty table, with room for `rows`.
+    pub fn with_capacity(width: usize, rows: usize) -> Result<Self> {
+        Self::from_values(width, large_vec(rows.saturating_mul(width)))
     }
 
     pub(crate) fn from_values(width: usize, values: Vec<f16>) -> Result<Self> {

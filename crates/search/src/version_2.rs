@@ -22,11 +22,13 @@ pub(crate) fn graph(bytes: &[u8]) -> Option<(Vec<StoredLayer>, u64)> {
     let (Graph { rows, bottom, upper, .. }, rest) = postcard::take_from_bytes(bytes).ok()?;
     let layer = |nodes: Vec<&[u32]>| -> Option<StoredLayer> {
         let row = |node: usize| rows.get(node).copied();
-        let node = |(node, links): (usize, &[u32])| {
+        let mut layer = StoredLayer::default();
+        for (node, links) in nodes.into_iter().enumerate() {
             let used = links.iter().take_while(|&&link| link != NONE);
-            Some((row(node)?, used.map(|&link| row(link as usize)).collect::<Option<_>>()?))
-        };
-        nodes.into_iter().enumerate().map(node).collect()
+            let neighbours: Option<Vec<u32>> = used.map(|&link| row(link as usize)).collect();
+            layer.push(row(node)?, &neighbours?);
+        }
+        Some(layer)
     };
     let bottom = layer(bottom.iter().map(|links| links.as_flattened()).collect());
     let upper = upper.iter().map(|nodes| layer(nodes.iter().map(|links| &links[..]).collect()));

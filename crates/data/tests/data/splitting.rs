@@ -71,6 +71,20 @@ fn each_passage_of_a_list_has_its_lead_in_and_the_item_above() {
 }
 
 #[test]
+fn what_each_passage_repeats_is_short() {
+    let long = "word ".repeat(500);
+    let item = |depth| Item { depth, text: long.clone(), ..Item::default() };
+    let unseen = Item { label: "\u{ad}".into(), text: "\u{ad}".into(), depth: 0 };
+    let last = Item { text: "last".into(), ..item(3) };
+    let items = vec![unseen, item(0), item(1), item(2), last];
+    assert!(passages([paragraph(&long), Block::List(items)]).pop().unwrap().len() < 450);
+
+    let record =
+        hopscotch_data::Record { title: long.clone(), text: long.repeat(4), ..Default::default() };
+    assert!(split("a", "", vec![Block::Record(record)]).iter().all(|it| it.title.len() < 450));
+}
+
+#[test]
 fn a_passage_lies_on_one_page_and_gives_its_file() {
     let places = [Place::Page(2), Place::Slide(7), Place::Sheet("Costs, page 2".into())];
     let blocks = places.into_iter().flat_map(|place| [Block::Place(place), paragraph("Short.")]);
@@ -147,6 +161,7 @@ fn keywords_leave_out_grammar_unless_it_is_a_name_or_all_there_is() {
         ("How Do I Reset My Password", "Reset Password"),
         ("When did Elizabeth I die", "Elizabeth I die"),
         ("Who founded The Who", "founded Who"),
+        ("When did the Who play", "Who play"),
         ("who runs IT", "runs IT"),
         ("the who", "the who"),
     ] {

@@ -70,7 +70,7 @@ fn lists_keep_their_numbers_and_terms() {
         &[
             (
                 "<ol start=4><li>a<ol type=i><li>b<li value=9>c</ol><li><p>d<p>e",
-                "4. a\ni. b\nix. c\n5. d e",
+                "4. a\n  i. b\n  ix. c\n5. d e",
             ),
             ("<ol reversed type=A><li>one<li>two", "B. one\nA. two"),
             (

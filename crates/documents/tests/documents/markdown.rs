@@ -24,7 +24,7 @@ fn tables_and_lists_keep_their_structure() {
                 "Cabin: Sorrel; Deposit: 291\nCabin: a | b; Deposit: one two",
             ),
             ("<table><tr><th>Cabin<th>Beds<tr><td>Fir<td>3</table>", "Cabin: Fir; Beds: 3"),
-            ("Bring:\n\n3. oil\n   - a can\n4. twine", "Bring:\n3. oil\n- a can\n4. twine"),
+            ("Bring:\n\n3. oil\n   - a can\n4. twine", "Bring:\n3. oil\n  - a can\n4. twine"),
             ("- [x] paid\n- [ ] sent", "- [x] paid\n- [ ] sent"),
             ("Done\n:smile: today\n\n```\n+ added\n```", "Done :smile: today\n+ added"),
             ("<div\n  class=a\n>\nKept</div>", "Kept"),

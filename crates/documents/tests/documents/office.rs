@@ -45,7 +45,7 @@ pub fn lines(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
 fn a_text_has_its_headings_lists_and_merged_cells() {
     for name in ["lease.docx", "lease.odt"] {
         let expected = [
-            "Boathouse lease: Terms () The club must:\n1. keep the slip clear\n- of weed\n2. lock the gate",
+            "Boathouse lease: Terms () The club must:\n1. keep the slip clear\n  - of weed\n2. lock the gate",
             "Boathouse lease: Terms: Rent () Berth: North; Crowns Summer: 610; Crowns Winter: 400",
             "Boathouse lease: Terms: Rent () Berth: North; Crowns Summer: 75; Crowns Winter: 75",
         ];
@@ -58,7 +58,7 @@ fn slides_come_in_the_decks_order_with_their_notes() {
     for name in ["regatta.pptx", "regatta.odp"] {
         let expected = [
             "Regatta (slide 1) June",
-            "Regatta: Races (slide 3) - Eights\n- at noon\nMind the tide.",
+            "Regatta: Races (slide 3) - Eights\n  - at noon\nMind the tide.",
             "Regatta: Fees (slide 4) Boat: Four; Fee: 12",
         ];
         assert_eq!(lines(name, sample(name)), expected);

@@ -172,7 +172,7 @@ fn headings_nest_by_size_and_lists_by_indent() {
         at(60, 550, "There is one."),
     ];
     let passages = read("a.pdf", pdf(&[&page.concat()], "")).unwrap();
-    let list = "Each skipper must bring these things to the office:\n- a rope\n- a long one\n- two fenders";
+    let list = "Each skipper must bring these things to the office:\n- a rope\n  - a long one\n- two fenders";
     assert_eq!(
         crate::corpus::titles_and_texts(&passages),
         [("Harbour: 1. Berths: Winter", list), ("Harbour: 2. Cranes", "There is one.")]

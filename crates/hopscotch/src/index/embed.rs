@@ -1,6 +1,6 @@
 //! A vector for each passage: from the index being replaced, from a stopped run, or made afresh.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use hopscotch_runtime::Embedder;
@@ -54,7 +54,7 @@ pub async fn embed(
             known.insert(*key, vector);
         }
     }
-    let mut vectors = Vectors::new(embedder.width())?;
+    let mut vectors = Vectors::with_capacity(embedder.width(), passages.len())?;
     for (passage, stored) in passages.iter().zip(stored) {
         match stored {
             Some((old, at)) => vectors.push_from(old, at)?,
@@ -69,9 +69,7 @@ fn stored<'a>(passages: &[Passage], old: Option<&'a Index>) -> Vec<Option<(&'a V
     let Some((old, vectors)) = old.and_then(|old| Some((old, old.vectors()?))) else {
         return vec![None; passages.len()];
     };
-    let rows: HashMap<_, _> =
-        old.passages().iter().map(|it| (&it.title, &it.text)).zip(0..).collect();
-    passages.iter().map(|it| Some((vectors, *rows.get(&(&it.title, &it.text))?))).collect()
+    old.rows_of(passages).into_iter().map(|row| Some((vectors, row?))).collect()
 }
 
 pub fn row(vectors: &Vectors, place: usize) -> Vec<f32> {

@@ -20,14 +20,15 @@ pub async fn of_folder(folder: &Path, mode: Mode, device: &DeviceArgs) -> Result
         folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
     // Apart, so that searching by words never needs the embedder and never discards its vectors.
     let kind = if mode.needs_vectors() { Mode::Hybrid } else { Mode::Bm25 };
-    let key = cache::key([root.as_os_str().as_encoded_bytes()]);
+    let key = cache::lasting_key([root.as_os_str().as_encoded_bytes()]);
     let cure = "a folder's index is kept in the cache; set HOPSCOTCH_CACHE to a folder that can be written";
     let path = cache::private_folder().context(cure)?.join(format!("{key}.{kind}.index"));
     let _guard =
         lock(&path.with_added_extension("lock"), &format!("indexing {}", folder.display()))?;
-    if Sources::of(&path).is_some_and(|sources| sources.are_current())
+    if let Some(sources) = Sources::of(&path).filter(Sources::are_current)
         && let Ok(index) = Index::open(&path)
     {
+        sources.note_refusals();
         return Ok(index);
     }
     note(format_args!("Indexing {}", folder.display()));

@@ -160,7 +160,7 @@ pub async fn run(args: &Args) -> Result<Built> {
     }
     options.old = old;
     let index = build(passages, None, options).await?;
-    output.write_bytes(&index.to_bytes()?)?;
+    output.write(|file| index.write(file))?;
     if let Some(journal) = journal {
         journal.finish();
     }

@@ -3,7 +3,8 @@
 //! The list is in the cache, since an index is passed around and must hold no local path. Without
 //! the list, every file is read again and nothing is said of the index's age.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -29,7 +30,7 @@ pub struct Sources {
     /// Another build of this program may read a file otherwise.
     program: Option<Stamp>,
     /// The files and folders that were named.
-    roots: Vec<PathBuf>,
+    roots: Vec<OsString>,
     files: Vec<Source>,
 }
 
@@ -43,6 +44,8 @@ struct Source {
     /// Its passages in the index, if it was read and other files had no bearing on them.
     rows: Option<Range<usize>>,
     warnings: Vec<String>,
+    /// Why it could not be read.
+    refusal: Option<String>,
 }
 
 /// What changes when a file does.
@@ -63,7 +66,7 @@ impl Sources {
 
     /// Reads `files`, except those that are as they were when the `old` index was made.
     pub fn read(files: &Files, old: Option<(&Index, Self)>) -> Result<(Corpus, Self)> {
-        let program = std::env::current_exe().ok().and_then(|path| Stamp::of(&path));
+        let program = Stamp::of_program();
         let old = old.filter(|(_, sources)| program.is_some() && sources.program == program);
         let known = old.as_ref().map(|(_, sources)| sources.by_path()).unwrap_or_default();
         let (mut progress, mut sources) = (progress("Reading files", Unit::Items), Vec::new());
@@ -77,7 +80,7 @@ impl Sources {
             let (rows, warnings) = (corpus.passages().len(), corpus.warnings().len());
             let added = match stored {
                 Some((earlier, passages))
-                    if earlier.is_current()
+                    if earlier.is_current(file)
                         && corpus.add_again(&file.name, passages, &earlier.warnings) =>
                 {
                     source.digest = earlier.digest;
@@ -90,10 +93,12 @@ impl Sources {
             };
             source.rows = matches!(added, Ok(true)).then(|| rows..corpus.passages().len());
             source.warnings = corpus.warnings()[warnings..].to_vec();
+            source.refusal = added.as_ref().err().map(ToString::to_string);
             sources.push(source);
             added.map(drop)
         })?;
-        let roots = files.roots().iter().map(std::path::absolute).collect::<Result<_, _>>()?;
+        let roots = files.roots().iter().map(|root| std::path::absolute(root).map(OsString::from));
+        let roots = roots.collect::<Result<_, _>>()?;
         Ok((corpus, Self { index: Vec::new(), program, roots, files: sources }))
     }
 
@@ -103,25 +108,42 @@ impl Sources {
         Output::check(&place(path)?)?.write_bytes(&serde_json::to_vec(&self)?)
     }
 
+    /// For an index that is meant to stay as it is.
+    #[cfg(feature = "train")]
+    pub fn forget(path: &Path) {
+        _ = place(path).map(std::fs::remove_file);
+    }
+
     /// Whether this build of the program made the index from the files as they now are.
     pub fn are_current(&self) -> bool {
-        let program = std::env::current_exe().ok().and_then(|path| Stamp::of(&path));
-        self.program == program && self.changes().is_empty()
+        self.program == Stamp::of_program() && self.changes().is_empty()
+    }
+
+    /// Reminds the user of the files that could not be read.
+    pub fn note_refusals(&self) {
+        let mut refusals = self.files.iter().flat_map(|source| &source.refusal);
+        match (refusals.next(), refusals.count()) {
+            (None, _) => {}
+            (Some(only), 0) => note(format_args!("Skipped {only}")),
+            (Some(first), more) => note(format_args!("Skipped {first} (and {more} more)")),
+        }
     }
 
     /// Says so if the index at `path` is older than its files.
     pub fn note_age(path: &Path) {
-        // Files that have all gone were moved, and the index may be all that is wanted of them.
-        let Some(sources) = Self::of(path).filter(|it| it.roots.iter().any(|it| it.exists()))
-        else {
-            return;
-        };
+        let Some(sources) = Self::of(path) else { return };
+        let (roots, gone): (Vec<_>, Vec<_>) =
+            sources.roots.iter().map(Path::new).partition(|root| root.exists());
+        if let ([], [first, ..]) = (&roots[..], &gone[..]) {
+            let (index, first) = (path.display(), first.display());
+            return note(format_args!("{index} may be out of date: {first} has moved or gone."));
+        }
         let [first, rest @ ..] = &sources.changes()[..] else { return };
         let others = match rest.len() {
             0 => String::new(),
             more => format!(", and {more} more changed"),
         };
-        let roots = sources.roots.iter().filter(|root| root.exists()).map(|root| quoted(root));
+        let roots = roots.into_iter().map(quoted);
         note(format_args!(
             "{} is older than its files: {first}{others}. To update it: hopscotch index {} --out {}",
             path.display(),
@@ -132,17 +154,16 @@ impl Sources {
 
     /// A phrase for each file that has changed, come or gone.
     fn changes(&self) -> Vec<String> {
-        let (mut known, mut changes) = (self.by_path(), Vec::new());
+        let (known, mut seen, mut changes) = (self.by_path(), HashSet::new(), Vec::new());
         for files in self.roots.iter().filter_map(|root| Files::find(&[root]).ok()) {
-            changes.extend(files.iter().filter_map(
-                |file| match known.remove(&*whole(&file.path)) {
-                    None => Some(format!("{} is new", file.name)),
-                    Some(earlier) if earlier.is_current() => None,
-                    Some(earlier) => Some(format!("{} has changed", earlier.name)),
-                },
-            ));
+            let unseen = files.iter().filter(|file| seen.insert(whole(&file.path)));
+            changes.extend(unseen.filter_map(|file| match known.get(&*whole(&file.path)) {
+                None => Some(format!("{} is new", file.name)),
+                Some(earlier) if earlier.is_current(file) => None,
+                Some(earlier) => Some(format!("{} has changed", earlier.name)),
+            }));
         }
-        let gone = self.files.iter().filter(|it| known.contains_key(&*it.path));
+        let gone = self.files.iter().filter(|source| !seen.contains(&source.path));
         changes.extend(gone.map(|source| format!("{} is gone", source.name)));
         changes
     }
@@ -159,17 +180,20 @@ impl Source {
             |stamp: &Stamp| stamp.modified.elapsed().is_ok_and(|it| it > COARSEST_TIME);
         let stamp = Stamp::of(&file.path).filter(is_settled);
         let (path, name) = (whole(&file.path), file.name.clone());
-        Self { path, name, stamp, digest: None, rows: None, warnings: Vec::new() }
+        Self { path, name, stamp, digest: None, rows: None, warnings: Vec::new(), refusal: None }
     }
 
-    fn is_current(&self) -> bool {
-        let path = Path::new(&self.path);
-        let digest = || Some(Sha256::digest(hopscotch_data::read_file(path).ok()?).into());
-        (self.stamp.is_some() && self.stamp == Stamp::of(path)) || self.digest == digest()
+    fn is_current(&self, file: &File) -> bool {
+        let digest = || Some(Sha256::digest(file.bytes().ok()?).into());
+        (self.stamp.is_some() && self.stamp == Stamp::of(&file.path)) || self.digest == digest()
     }
 }
 
 impl Stamp {
+    fn of_program() -> Option<Self> {
+        Self::of(&std::env::current_exe().ok()?)
+    }
+
     fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
         #[cfg(unix)]
@@ -190,6 +214,6 @@ fn whole(path: &Path) -> String {
 }
 
 fn place(index: &Path) -> Result<PathBuf> {
-    let key = cache::key([index.canonicalize()?.as_os_str().as_encoded_bytes()]);
+    let key = cache::lasting_key([index.canonicalize()?.as_os_str().as_encoded_bytes()]);
     Ok(cache::private_folder()?.join(key).with_extension("sources"))
 }

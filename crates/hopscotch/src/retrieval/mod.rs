@@ -62,7 +62,7 @@ impl RetrievalArgs {
         // One that cannot be read is not indexed either.
         let digest = |file: &File| fingerprint(Some(&file.path)).unwrap_or_default();
         let digests = files.iter().flat_map(|file| [Some(file.name.clone()), digest(file)]);
-        Ok(Some(cache::key(digests.flatten())))
+        Ok(Some(cache::lasting_key(digests.flatten())))
     }
 
     /// The folder that `--index` names. One called `sample` or `wikipedia` needs a `./` before it.

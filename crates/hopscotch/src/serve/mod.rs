@@ -39,7 +39,7 @@ pub struct Args {
     /// Disconnect a client that neither asks nor reads for this long
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = up_to(86_400))]
     pub timeout: usize,
-    /// Answer Search-R1's POST /retrieve from this file of `hopscotch index`, or from sample
+    /// Answer Search-R1's POST /retrieve from a folder, a file of `hopscotch index`, or sample
     #[arg(long)]
     pub index: Option<PathBuf>,
     /// How to rank its passages [default: as the index was built]

@@ -71,5 +71,6 @@ async fn make_index(
     let mut own = index::Args::new(documents, out.join(CORPUS_INDEX));
     (own.retriever, own.device) = (Some(recipe.retriever.unwrap_or_default()), args.device.clone());
     index::run(&own).await?;
+    index::Sources::forget(&own.out);
     Ok(())
 }

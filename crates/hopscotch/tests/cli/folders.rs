@@ -39,6 +39,8 @@ fn bad_files_are_skipped_and_a_repeated_id_is_read() {
             "{report}"
         );
     }
+    let search = || run(&sandbox, "search rope --index docs --retriever bm25").succeeds().stderr;
+    assert!([search(), search()].iter().all(|said| said.contains("Skipped docs/export.csv")));
     let found = run(&sandbox, "search rope --index i --json").json();
     assert_eq!([&found[0]["id"], &found[1]["id"]], ["7", "7#2"]);
 }
@@ -93,7 +95,8 @@ fn indexing_again_gives_what_a_fresh_run_does() {
 fn search_says_when_an_index_is_older_than_its_files() {
     let sandbox = Sandbox::new();
     write_dated(&sandbox, "home/docs/fees.txt", "The fee is 40.");
-    let index = || run(&sandbox, "index home/docs --retriever bm25 --out i").succeeds();
+    let index =
+        || run(&sandbox, "index home/docs home/docs/fees.txt --retriever bm25 --out i").succeeds();
     let said = || run(&sandbox, "search fee --index i").succeeds().stderr;
     index();
     assert!(!sandbox.all_text("i").contains("home"));
@@ -101,10 +104,7 @@ fn search_says_when_an_index_is_older_than_its_files() {
     assert_eq!(said(), "");
 
     let changes: [(&dyn Fn(), _); 3] = [
-        (
-            &|| write_dated(&sandbox, "home/docs/fees.txt", "The fee is 50."),
-            "docs/fees.txt has changed",
-        ),
+        (&|| write_dated(&sandbox, "home/docs/fees.txt", "The fee is 50."), "fees.txt has changed"),
         (&|| sandbox.write("home/docs/new.md", "No fee."), "docs/new.md is new"),
         (
             &|| std::fs::remove_file(sandbox.path("home/docs/new.md")).unwrap(),
@@ -115,10 +115,19 @@ fn search_says_when_an_index_is_older_than_its_files() {
         change();
         let note = said();
         assert!(note.starts_with(&format!("i is older than its files: {phrase}")), "{note}");
-        assert!(note.ends_with("home/docs --out i\n"), "{note}");
+        assert!(note.ends_with("home/docs/fees.txt --out i\n"), "{note}");
         index();
         assert_eq!(said(), "");
     }
+    #[cfg(target_os = "linux")]
+    {
+        let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9.txt");
+        std::fs::write(sandbox.path("home/docs").join(name), "Tea.").unwrap();
+        index();
+        assert_eq!(said(), "");
+    }
+    std::fs::rename(sandbox.path("home"), sandbox.path("away")).unwrap();
+    assert!(said().ends_with("docs has moved or gone.\n"));
 }
 
 #[test]

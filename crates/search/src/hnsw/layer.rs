@@ -1,10 +1,26 @@
 //! One layer of the graph: some of the rows, each with its neighbours.
 
+use serde::{Deserialize, Serialize};
+
+use crate::memory::large_vec;
+
 /// Marks an unused link, and a row that is not in the layer.
 const NONE: u32 = u32::MAX;
 
-/// A layer as a file holds it: each row, with its neighbours.
-pub(crate) type StoredLayer = Vec<(u32, Vec<u32>)>;
+/// A layer as a file holds it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct StoredLayer {
+    /// Each with how many neighbours it has.
+    rows: Vec<(u32, u8)>,
+    neighbours: Vec<u32>,
+}
+
+impl StoredLayer {
+    pub fn push(&mut self, row: u32, neighbours: &[u32]) {
+        self.rows.push((row, neighbours.len() as u8));
+        self.neighbours.extend_from_slice(neighbours);
+    }
+}
 
 pub(super) struct Layer {
     /// The most neighbours that a row has.
@@ -20,24 +36,29 @@ pub(super) struct Layer {
 impl Layer {
     /// The empty layer at `level` of a graph over `count` rows.
     pub fn new(level: usize, count: usize) -> Self {
-        let width = if level == 0 { 64 } else { 32 };
-        Self { width, rows: Vec::new(), places: vec![NONE; count], links: Vec::new() }
+        let (width, links) =
+            if level == 0 { (64, large_vec(64 * count)) } else { (32, Vec::new()) };
+        Self { width, rows: Vec::new(), places: vec![NONE; count], links }
     }
 
     /// `None` if a row comes twice, or a link leads out of the layer.
     pub fn from_stored(level: usize, count: usize, stored: &StoredLayer) -> Option<Self> {
         let mut layer = Self::new(level, count);
-        for (row, neighbours) in stored {
-            if *layer.places.get(*row as usize)? != NONE || neighbours.len() > layer.width {
+        let mut rest = &stored.neighbours[..];
+        for &(row, length) in &stored.rows {
+            let neighbours = rest.split_off(..usize::from(length))?;
+            if *layer.places.get(row as usize)? != NONE || neighbours.len() > layer.width {
                 return None;
             }
-            layer.set(*row, neighbours);
+            layer.set(row, neighbours);
         }
-        stored.iter().flat_map(|(_, links)| links).all(|&row| layer.has(row)).then_some(layer)
+        stored.neighbours.iter().all(|&row| layer.has(row)).then_some(layer)
     }
 
     pub fn to_stored(&self) -> StoredLayer {
-        self.rows.iter().map(|&row| (row, self.neighbours(row).to_vec())).collect()
+        let mut stored = StoredLayer::default();
+        self.rows.iter().for_each(|&row| stored.push(row, self.neighbours(row)));
+        stored
     }
 
     pub fn rows(&self) -> &[u32] {

@@ -17,15 +17,14 @@ pub(super) struct Linker<'a> {
 impl Linker<'_> {
     /// Takes over the rows of `old` that `moves` renumbers, and links round those that are gone.
     pub fn carry_over(&mut self, old: &[Layer], moves: &[Option<u32>]) {
-        let moved = |rows: &[u32]| -> Vec<u32> {
-            rows.iter().filter_map(|&row| moves[row as usize]).collect()
-        };
-        let mut stranded = Vec::new();
+        let moved = |&row: &u32| moves[row as usize];
+        let (mut stranded, mut kept) = (Vec::new(), Vec::new());
         for (level, old) in old.iter().enumerate() {
             let (mut layer, mut bereft) = (Layer::new(level, self.int8.rows()), Vec::new());
             for &was in old.rows() {
                 let Some(row) = moves[was as usize] else { continue };
-                let kept = moved(old.neighbours(was));
+                kept.clear();
+                kept.extend(old.neighbours(was).iter().filter_map(moved));
                 layer.set(row, &kept);
                 if kept.len() < old.neighbours(was).len() {
                     bereft.push((was, row, 2 * kept.len() < old.neighbours(was).len()));
@@ -37,7 +36,7 @@ impl Linker<'_> {
             self.layers.push(layer);
             for (was, row, has_lost_most) in bereft {
                 let gone = old.neighbours(was).iter().filter(|&&it| moves[it as usize].is_none());
-                let heirs = gone.clone().flat_map(|&it| moved(old.neighbours(it)));
+                let heirs = gone.clone().flat_map(|&it| old.neighbours(it)).filter_map(moved);
                 let heirs = heirs.map(|heir| (self.distance(row, heir), heir)).collect();
                 self.link_further(level, row, heirs, gone.count());
                 stranded.extend(has_lost_most.then_some((level, row)));

@@ -52,7 +52,8 @@ impl Graph {
     pub fn search(&self, vectors: &Vectors, query: &[f32], k: usize) -> Vec<Hit> {
         let int8 = self.int8.get_or_init(|| Int8Vectors::new(vectors));
         let length = dot(query, query).sqrt();
-        let target = int8.quantise(&query.iter().map(|value| value / length).collect::<Vec<_>>());
+        let unit: Vec<f32> = query.iter().map(|value| value / length).collect();
+        let target: Vec<_> = int8.quantise(&unit).collect();
         let distance = |row| quantised::distance(&target, int8.row(row)).into();
         let walk = Walk { int8, distance };
         let entry = walk.descend(&self.layers[1..], self.layers[self.layers.len() - 1].rows()[0]);
@@ -74,7 +75,7 @@ impl Graph {
 
     /// A graph over `count` rows, unless a walk could leave it.
     pub fn from_stored(stored: &[StoredLayer], count: usize, seed: u64) -> Option<Self> {
-        if stored.len() > MOST_LAYERS || stored.first()?.len() != count {
+        if stored.len() > MOST_LAYERS {
             return None;
         }
         let layers = stored.iter().enumerate().map(|(at, it)| Layer::from_stored(at, count, it));
@@ -82,7 +83,11 @@ impl Graph {
         let rests_on = |pair: &[Layer]| {
             !pair[1].rows().is_empty() && pair[1].rows().iter().all(|&row| pair[0].has(row))
         };
-        layers.windows(2).all(rests_on).then(|| Self { layers, int8: OnceLock::new(), seed })
+        (layers.first()?.rows().len() == count && layers.windows(2).all(rests_on)).then(|| Self {
+            layers,
+            int8: OnceLock::new(),
+            seed,
+        })
     }
 }
 

@@ -3,11 +3,14 @@
 use half::slice::HalfFloatSliceExt;
 
 use crate::Vectors;
+use crate::memory::large_vec;
 
 /// The largest value. A difference then fits a byte, and two squared differences fit 16 bits.
 const LIMIT: f32 = 63.0;
 /// Values further than this many standard deviations from the mean are clipped.
 const SPREAD: f32 = 4.5;
+/// Adding this leaves a rounded value in the lowest bits, which unlike a cast compiles to SIMD.
+const ROUNDER: f32 = (3 << 22) as f32;
 /// The mean and the deviation are taken from about this many rows.
 const SAMPLE: usize = 1024;
 
@@ -38,25 +41,27 @@ impl Int8Vectors {
 
         let scale = LIMIT / (SPREAD * deviation).max(1e-6);
         let mut int8 = Self { mean, scale, lines: Vec::new() };
-        let mut lines = Vec::with_capacity(vectors.rows() * int8.lines_in_row());
-        #[cfg(target_os = "linux")]
-        ask_for_huge_pages(lines.spare_capacity_mut());
-        rows().for_each(|row| lines.extend(int8.quantise(&row.to_f32_vec())));
+        let mut lines = large_vec(vectors.rows() * int8.lines_in_row());
+        let mut widened = vec![0.0; vectors.width()];
+        for row in rows() {
+            row.convert_to_f32_slice(&mut widened);
+            lines.extend(int8.quantise(&widened));
+        }
         int8.lines = lines;
         int8
     }
 
     /// A unit vector, rounded as the rows are.
-    pub fn quantise(&self, vector: &[f32]) -> Vec<Line> {
+    pub fn quantise(&self, vector: &[f32]) -> impl Iterator<Item = Line> {
         let line = |(values, means): (&[f32], &[f32])| {
             let mut line = [0; 64];
             for ((byte, value), mean) in line.iter_mut().zip(values).zip(means) {
                 let scaled = ((value - mean) * self.scale).clamp(-LIMIT, LIMIT);
-                *byte = (scaled + 0.5_f32.copysign(scaled)) as i8;
+                *byte = (scaled + ROUNDER).to_bits() as i8;
             }
             Line(line)
         };
-        vector.chunks(64).zip(self.mean.chunks(64)).map(line).collect()
+        vector.chunks(64).zip(self.mean.chunks(64)).map(line)
     }
 
     pub fn rows(&self) -> usize {
@@ -69,19 +74,6 @@ impl Int8Vectors {
 
     fn lines_in_row(&self) -> usize {
         self.mean.len().div_ceil(64)
-    }
-}
-
-/// A walk jumps all over the table, and with small pages nearly every jump must look one up.
-#[cfg(target_os = "linux")]
-fn ask_for_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = memory.as_mut_ptr().cast::<u8>();
-    let skipped = start.align_offset(HUGE_PAGE);
-    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range lies within `memory`, and this advice changes none of its contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

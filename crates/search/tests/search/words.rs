@@ -32,6 +32,7 @@ fn a_word_is_found_however_it_is_inflected_accented_or_joined() {
         ("Zu\u{308}rich", "Zürich"),
         ("Große Straße in Łódź", "strasse lodz"),
         ("The ofﬁce was closing", "offices"),
+        ("Договор аренды в Москве", "аренда"),
         ("Ἀθῆναι", "αθηναι"),
         ("كِتَاب", "كتاب"),
         ("हिन्दी भाषा", "हिन्दी"),
@@ -57,11 +58,14 @@ fn a_questions_grammar_steers_nothing_but_can_be_found() {
 }
 
 #[test]
-fn a_split_files_name_and_folders_can_be_searched() {
+fn a_files_name_and_folders_can_be_searched() {
     let file = "leases/Oskby 2031.pdf";
     let split = Passage::new(format!("{file}#1"), "Terms", "Rent is due.");
     let record = Passage::new("7", "Terms", "Rent is late.");
-    let passages = [split.with_source(format!("{file}, page 2")), record.with_source(file)];
+    let passages = [
+        split.with_source(format!("{file}, page 2")),
+        record.with_source("https://oskby.example/lease.pdf"),
+    ];
     let index = Index::new(passages.into()).unwrap();
     let found = ["oskby", "lease", "pdf", "page"].map(|query| rows(&index.bm25(query, 3)));
     assert_eq!(found, [vec![0], vec![0], vec![], vec![]]);
@@ -79,4 +83,19 @@ fn copies_in_other_files_merge_and_repeats_within_one_do_not() {
     assert_eq!(rankings.map(|it| rows(&it)), [[2, 1, 3], [3, 2, 1]]);
     assert_eq!(index.passage(hit(2)).unwrap().also_in, ["a", "c"]);
     assert!(index.passage(hit(1)).unwrap().also_in.is_empty() && index.depth_for(3) >= 5);
+}
+
+#[test]
+fn a_short_text_under_another_heading_is_no_copy() {
+    let long = "Leave it on a lead. ".repeat(9);
+    for (titles, text, copies) in [
+        (["Cats", "Dogs"], "Allowed.", 0),
+        (["a: Pets", "b: Pets"], "Allowed.", 1),
+        (["Cats", "Dogs"], &long, 1),
+    ] {
+        let passage = |(title, file)| Passage::new(file, title, text).with_source(file);
+        let index = Index::new(titles.into_iter().zip(["x/a.md", "x/b.md"]).map(passage).collect());
+        let first = index.unwrap().passage(Hit { row: 0, score: 0.0 }).unwrap();
+        assert_eq!(first.also_in.len(), copies, "{titles:?}");
+    }
 }

@@ -62,6 +62,8 @@ pub async fn generate(mut args: generate::Args, json: bool) -> Result<()> {
 
 pub async fn index(args: &hopscotch::index::Args, json: bool) -> Result<()> {
     let Built { index, embedded, warnings, .. } = hopscotch::index::run(args).await?;
+    // The process is about to end, which frees it far sooner.
+    let index = std::mem::ManuallyDrop::new(index);
     let (passages, path) = (index.passages().len(), args.out.display().to_string());
     if json {
         return print_json(&json!({

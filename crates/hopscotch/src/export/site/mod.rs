@@ -36,7 +36,7 @@ pub struct SiteArgs {
     /// A text file with such a question on each line, or a question set as `eval` reads them
     #[arg(long, value_name = "FILE")]
     pub examples: Option<PathBuf>,
-    /// What visitors search: a file from `hopscotch index`, or sample [default: the run's]
+    /// What visitors search: a folder, a file from `hopscotch index`, or sample [default: the run's]
     #[arg(long)]
     pub index: Option<PathBuf>,
     /// How to rank passages [default: the run's, or as the index was built]
