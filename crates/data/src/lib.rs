@@ -44,6 +44,6 @@ pub use sentences::sentences;
 pub use split::split;
 pub use storage::{Directory, Fill, Lock, Storage};
 pub use table::{Cells, Row, Table, read_table};
-pub use text::{decode_text, without_fence};
+pub use text::{collapsed, decode_text, without_fence};
 pub use words::{is_hangul, is_stop_word, is_unspaced, keywords};
 pub use workbook::{Sheet, is_workbook, number_format, read_workbook};

@@ -42,7 +42,10 @@ pub(super) fn write(
     let mut inputs: BTreeMap<String, String> = setup.data.digests().collect();
     inputs.insert("model".into(), provenance.fingerprint.clone().unwrap_or_default());
     inputs.insert("prompt pack".into(), digest(setup.pack.toml()));
-    inputs.extend(setup.index_digest().map(|digest| ("index".into(), digest)));
+    // Documents beside a server are read at each start, and 0.1.0 split them otherwise under "index".
+    let has_documents = setup.recipe.searches_server() && setup.recipe.corpus.is_some();
+    let searched = if has_documents { "documents" } else { "index" };
+    inputs.extend(setup.index_digest().map(|digest| (searched.into(), digest)));
     for (what, now) in &inputs {
         let then = earlier.as_ref().and_then(|earlier| earlier.inputs.get(what));
         require(then.is_none_or(|then| then == now), || {

@@ -32,6 +32,10 @@ impl<'a> Passages<'a> {
                     .into()
             })?;
             let kept = keep_back(all, recipe.dev.held_out, recipe.seed);
+            // A search lists a text once, so its copies go with it, unless that is everything.
+            let texts: HashSet<_> = kept.iter().map(|it| &it.text).collect();
+            let alike: Vec<_> = all.iter().filter(|it| texts.contains(&it.text)).collect();
+            let kept = if alike.len() < all.len() { alike } else { kept };
             hidden.extend(kept.iter().map(|it| it.id.clone()));
         }
         let (held_out, train) = all.iter().partition(|it| hidden.contains(&it.id));
@@ -49,11 +53,7 @@ impl<'a> Passages<'a> {
 
 /// About `share` of the passages: whole files if some add up to that, else titles, else passages.
 fn keep_back(all: &[Passage], share: f64, seed: u64) -> Vec<&Passage> {
-    let keys: [fn(&Passage) -> &str; 3] = [
-        |it| it.source.rsplit_once(", page ").map_or(&it.source, |(file, _)| file),
-        |it| &it.title,
-        |it| &it.id,
-    ];
+    let keys: [fn(&Passage) -> &str; 3] = [Passage::file, |it| &it.title, |it| &it.id];
     let wanted = share * all.len() as f64;
     let most = ((wanted * LEEWAY) as usize).min(all.len() - 1).max(1);
     let mut kept = Vec::new();
