@@ -183,13 +183,19 @@ const SCREEN: &str = "return settled().then(() => [
     [...document.querySelectorAll('main > :not(.panel)')].map(it => it.textContent)])";
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn after_any_run_of_clicks_the_link_opens_the_same_screen() {
     let (page, mut random) = (Page::of(Site::complete()), fastrand::Rng::with_seed(0));
     page.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": COUNT_FETCHES }));
+    let screen = || {
+        // The list of checkpoints follows the model that the probe chooses.
+        page.wait_until("the probe", || page.texts("[data-phase=locating]").is_empty());
+        page.run(SCREEN, json!([]))
+    };
     let open = |link: &str| {
         page.visit(link);
         page.wait_for("#status, #history");
-        page.run(SCREEN, json!([]))
+        screen()
     };
     for view in ["", "", "compare", "self-play", "training"] {
         open(&format!("{}#view={view}", page.url));
@@ -197,7 +203,7 @@ fn after_any_run_of_clicks_the_link_opens_the_same_screen() {
             for _ in 0..6 {
                 page.run(WORK_A_CONTROL, json!([random.u16(..), random.u16(..)]));
             }
-            let (link, seen) = (page.address(), page.run(SCREEN, json!([])));
+            let (link, seen) = (page.address(), screen());
             assert_eq!(open(&link), seen, "{link}");
         }
     }

@@ -84,6 +84,7 @@ fn a_model_is_one_request_even_if_its_tensors_are_out_of_order() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_download_outlasts_cuts_refusals_and_a_stall_of_which_the_visitor_is_told() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());

@@ -31,6 +31,7 @@ fn exported(tuning: &str, flags: &[&str]) -> Exported {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_lora_runs_site_and_a_fully_tuned_ones_agree_with_the_native_engine() {
     let browser = Browser::start();
     for tuning in ["lora", "full"] {

@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::OFFERED;
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn the_offline_copy_answers_when_the_host_gives_errors_or_hangs() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());

@@ -38,6 +38,7 @@ fn assert_default_limits(limits: &Value) {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn small_decoders_match_pytorch_with_and_without_their_adapters() {
     ["qwen2", "smollm3", "qwen3"].into_iter().for_each(assert_matches_pytorch);
 }

@@ -27,6 +27,7 @@ fn a_page_whose_embedder_is_not_kept_is_not_called_stored() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_page_whose_model_is_removed_is_no_longer_called_stored() {
     let page = Page::of(Site::complete());
     download(&page, &page.url);

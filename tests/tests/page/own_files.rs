@@ -107,6 +107,7 @@ fn a_listed_file_outlasts_a_reload_while_it_is_embedded() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn two_files_of_one_name_are_both_kept_and_a_third_replaces_one_only_when_told() {
     let page = loaded();
     // They begin alike, as copies of a form do.
@@ -248,6 +249,7 @@ fn a_return_visit_opens_the_stored_files_and_a_link_what_it_names() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_refused_files_error_is_on_the_screen() {
     let page = loaded();
     let is_seen = "

@@ -53,6 +53,7 @@ fn a_quick_gpu_with_slow_read_backs_gets_the_large_model() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn loading_and_the_self_test_wait_for_the_gpu_only_a_few_times() {
     // Read-backs that overlap are one wait. Each reply tells of the waits since the last.
     let delayed = "let waits = 0, pending = 0;

@@ -14,6 +14,7 @@ pub fn weight_downloads(host: &Host) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "slow; `scripts/check-release page-faults` runs it"]
 fn a_reload_downloads_nothing_until_the_model_is_removed() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());
