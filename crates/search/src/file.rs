@@ -53,6 +53,15 @@ impl Index {
 
     /// Writes the same into an empty file, without holding it all in memory.
     pub fn write(&self, mut file: impl Write + Seek) -> io::Result<()> {
+        file.write_all(&[0; Self::HEADER_BYTES])?;
+        let checksum = self.write_body(&mut file)?;
+        let length = file.stream_position()? - Self::HEADER_BYTES as u64;
+        file.rewind()?;
+        file.write_all(bytes_of(&Header { magic: *MAGIC, version: VERSION, length, checksum }))
+    }
+
+    /// Gives its checksum. It is not generic, so that it is optimised as this crate is.
+    fn write_body(&self, file: &mut dyn Write) -> io::Result<u32> {
         let graph = self.dense.as_ref().and_then(|dense| dense.graph.as_ref());
         let graph = graph.map(|graph| postcard::to_allocvec(&(graph.to_stored(), graph.seed)));
         let graph = graph.transpose().map_err(io::Error::other)?;
@@ -69,17 +78,12 @@ impl Index {
         let passages: Vec<StoredPassage> =
             self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
         let body = (passages, &self.bm25, self.mode, dense);
-        file.write_all(&[0; Self::HEADER_BYTES])?;
         let checked = Checked { file, checksum: crc32fast::Hasher::new(), error: None };
         let mut buffered = BufWriter::with_capacity(1 << 16, checked);
         let encoded = postcard::to_io(&body, &mut buffered).map(drop);
-        let (Checked { mut file, checksum, error }, _) = buffered.into_parts();
+        let (Checked { checksum, error, .. }, _) = buffered.into_parts();
         encoded.map_err(|vague| error.unwrap_or(io::Error::other(vague)))?;
-        let length = file.stream_position()? - Self::HEADER_BYTES as u64;
-        let header =
-            Header { magic: *MAGIC, version: VERSION, length, checksum: checksum.finalize() };
-        file.rewind()?;
-        file.write_all(bytes_of(&header))
+        Ok(checksum.finalize())
     }
 
     /// Reads what [`Index::to_bytes`] wrote; `name` is for messages.
@@ -130,13 +134,13 @@ impl Index {
 }
 
 /// Takes the checksum of what is written, and keeps the cause of a failure, which postcard drops.
-struct Checked<File> {
-    file: File,
+struct Checked<'a> {
+    file: &'a mut dyn Write,
     checksum: crc32fast::Hasher,
     error: Option<io::Error>,
 }
 
-impl<File: Write> Write for Checked<File> {
+impl Write for Checked<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.checksum.update(bytes);
         let written = self.file.write_all(bytes).map(|()| bytes.len());
