@@ -11,8 +11,9 @@ use crate::report::{Unit, note, progress};
 
 /// Passages embedded between two writes to the journal.
 const BATCH: usize = 16;
-/// How many stored vectors are made again, to see whether they are this embedder's.
-const PROBES: usize = 5;
+/// How many stored vectors are made again, to see whether they are this embedder's. They are all
+/// of one model, so few are needed.
+const PROBES: usize = 2;
 /// One model's vectors agree this well at 8 bits and at full precision, but not at 4 bits.
 const SAME_MODEL_COSINE: f32 = 0.998;
 
@@ -84,18 +85,19 @@ async fn is_from<T>(
     vector: impl Fn(&T) -> Vec<f32>,
 ) -> Result<bool> {
     let probe = |place: usize| (stored[place].0, vector(&stored[place].1));
-    let least = least_agreement(embedder, stored.len(), probe).await?;
+    let least = least_agreement(embedder, PROBES, stored.len(), probe).await?;
     Ok(least.is_some_and(|(_, cosine)| cosine >= SAME_MODEL_COSINE))
 }
 
-/// Embeds a few of `count` passages, from the first to the last, and gives the one whose stored
+/// Embeds `probes` of `count` passages, from the first to the last, and gives the one whose stored
 /// vector agrees least, with their cosine. `stored` gives a place's passage and vector.
 pub async fn least_agreement<'a>(
     embedder: &Embedder,
+    probes: usize,
     count: usize,
     stored: impl Fn(usize) -> (&'a Passage, Vec<f32>),
 ) -> Result<Option<(&'a Passage, f32)>> {
-    let probes = PROBES.min(count);
+    let probes = probes.min(count);
     let places = (0..probes).map(|probe| probe * (count - 1) / (probes - 1).max(1));
     let probes: Vec<_> = places.map(stored).collect();
     let fresh = embedder.embed_passages(probes.iter().map(|(passage, _)| *passage)).await?;

@@ -15,6 +15,9 @@ use crate::models::ModelSpec;
 /// weights rounded. Its vector of another passage is at about 0.75.
 const SAME_PASSAGE_COSINE: f32 = 0.94;
 
+/// How many are made again.
+const PROBES: usize = 5;
+
 /// Vectors of the right shape.
 pub struct Unchecked {
     name: String,
@@ -44,7 +47,9 @@ impl Unchecked {
         let (name, model) = (&self.name, embedder.name());
         self.check_width(model, embedder.width())?;
         let probe = |place| (&passages[place], row(&self.vectors, place));
-        if let Some((passage, cosine)) = least_agreement(embedder, passages.len(), probe).await? {
+        if let Some((passage, cosine)) =
+            least_agreement(embedder, PROBES, passages.len(), probe).await?
+        {
             ensure!(
                 cosine >= SAME_PASSAGE_COSINE,
                 "{name} does not hold {model}'s vectors of these passages: that of {:?} has a cosine of \

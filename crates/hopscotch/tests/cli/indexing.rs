@@ -160,6 +160,27 @@ fn hybrid_and_hnsw_search_reach_their_recall_on_the_whole_corpus() {
 }
 
 #[test]
+#[ignore = "needs the handbooks and their questions in ../shared/data"]
+fn a_folders_top_five_passages_hold_the_answer_to_everyday_questions() {
+    let (sandbox, mut found) = (Sandbox::with_real_hub(), Vec::new());
+    for name in ["tts-handbook", "jupyter-governance", "kanboard-manual"] {
+        let folder = repository("../shared/data/documents").join(name).display().to_string();
+        let questions = format!("{folder}.dev.jsonl");
+        let eval = ["eval", &questions, "--method", "retrieve", "--index", &folder, "--out", name];
+        sandbox.run(&eval).succeeds();
+        for line in sandbox.all_text(&format!("{name}/scores.jsonl")).lines() {
+            let score: Value = serde_json::from_str(line).unwrap();
+            if score["type"] == "single" || score["type"] == "multi" {
+                found.push(score["gold_retrieved"].as_f64().unwrap());
+            }
+        }
+    }
+    let sum: f64 = found.iter().sum();
+    println!("the answer is in the top 5 for {sum} of {}", found.len());
+    assert!(sum / found.len() as f64 >= 0.93);
+}
+
+#[test]
 fn a_file_that_is_no_index_is_never_overwritten() {
     let sandbox = Sandbox::new();
     sandbox.write("lease.txt", "Ada signed the lease.");
