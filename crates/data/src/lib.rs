@@ -43,7 +43,7 @@ pub use questions::{Gold, GoldStep, Paragraph, Question, parse_questions, read_q
 pub use sentences::sentences;
 pub use split::split;
 pub use storage::{Directory, Fill, Lock, Storage};
-pub use table::{Cells, Row, Table, read_table};
+pub use table::{Cells, Row, Table, read_rows, read_table};
 pub use text::{collapsed, decode_text, without_fence};
 pub use words::{is_hangul, is_stop_word, is_unspaced, keywords};
 pub use workbook::{Sheet, is_workbook, number_format, read_workbook};

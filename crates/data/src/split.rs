@@ -111,7 +111,13 @@ impl Splitter {
         }
         for row in rows {
             let names = columns.iter().map(String::as_str).chain(std::iter::repeat(""));
-            let text = collapsed(&labelled_row(names.zip(row.iter().map(String::as_str))));
+            let text = collapsed(&match &row[..] {
+                // A label and its value.
+                [label, value] if !is_named && !value.trim().is_empty() => {
+                    labelled_row([(&**label, &**value)])
+                }
+                _ => labelled_row(names.zip(row.iter().map(String::as_str))),
+            });
             if is_named && lead_in.as_ref() != Some(&self.text) {
                 self.close();
             }

@@ -73,6 +73,29 @@ pub(crate) fn find_table(name: &str, cells: Cells, is_header: IsHeader) -> Resul
             return head(&mut rows, is_header).map(|it| it.with_rows(name, rows)).transpose();
         }
     };
+    best_head(name, text, is_header).map(|(table, rows)| table.with_rows(name, rows)).transpose()
+}
+
+/// The rows that are not blank, each as long as it was written. The separator is the one that suits
+/// a header that `is_header` accepts, or else the one that makes most rows of one length.
+pub fn read_rows(
+    name: &str,
+    text: &str,
+    is_header: impl Fn(&[String]) -> bool,
+) -> Result<Vec<Row>> {
+    let evenness = |&separator: &char| {
+        let rows = Rows::new(name, text, separator).take(SAMPLED_ROWS).map_while(Result::ok);
+        let mut widths = Vec::from_iter(rows.map(|row| row.cells.len()).filter(|&it| it > 1));
+        widths.sort_unstable();
+        widths.chunk_by(|a, b| a == b).map(|same| (same.len(), same[0])).max()
+    };
+    let named = best_head(name, text, &is_header).map(|(_, rows)| rows.separator);
+    let separator = named.or_else(|| SEPARATORS.into_iter().max_by_key(evenness));
+    Rows::new(name, text, separator.unwrap_or(',')).collect()
+}
+
+/// The header and the rest, by the separator that makes most rows as wide as it.
+fn best_head<'a>(name: &'a str, text: &'a str, is_header: IsHeader) -> Option<(Table, Rows<'a>)> {
     let candidates = SEPARATORS.into_iter().filter_map(|separator| {
         let mut rows = Rows::new(name, text, separator);
         let table = head(&mut rows, is_header)?;
@@ -81,8 +104,7 @@ pub(crate) fn find_table(name: &str, cells: Cells, is_header: IsHeader) -> Resul
         let votes = below.filter(|row| width > 1 && row.cells.len() == width).count();
         Some(((votes, width), table, rows))
     });
-    let best = candidates.max_by_key(|(score, ..)| *score);
-    best.map(|(_, table, rows)| table.with_rows(name, rows)).transpose()
+    candidates.max_by_key(|(score, ..)| *score).map(|(_, table, rows)| (table, rows))
 }
 
 /// Takes the rows up to the header.

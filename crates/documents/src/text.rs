@@ -1,6 +1,6 @@
 //! A whole file as one text, for a question about that file alone.
 
-use hopscotch_data::{Block, Item, Record, decode_text};
+use hopscotch_data::{Block, Item, Record, collapsed, decode_text};
 
 use crate::{Document, Format, Result};
 
@@ -37,10 +37,10 @@ impl From<Document> for Text {
 
 fn lines(block: &Block) -> String {
     match block {
-        Block::Heading { text, .. } | Block::Paragraph(text) => one_line(text),
+        Block::Heading { text, .. } | Block::Paragraph(text) => collapsed(text),
         Block::List(items) => {
             let line = |Item { label, text, .. }: &Item| {
-                format!("{} {}", if label.is_empty() { "-" } else { label }, one_line(text))
+                format!("{} {}", if label.is_empty() { "-" } else { label }, collapsed(text))
             };
             items.iter().map(line).collect::<Vec<_>>().join("\n")
         }
@@ -53,15 +53,11 @@ fn lines(block: &Block) -> String {
 /// A short row is filled out, since only rows of one width are taken for a table.
 fn table(header: &[String], rows: &[Vec<String>]) -> String {
     let line = |row: &[String]| {
-        let mut cells: Vec<_> = row.iter().map(|cell| one_line(cell).replace('|', "/")).collect();
+        let mut cells: Vec<_> = row.iter().map(|cell| collapsed(cell).replace('|', "/")).collect();
         cells.resize(cells.len().max(header.len().min(MOST_FILLED)), String::new());
         cells.join(" | ")
     };
     let rows = [header].into_iter().chain(rows.iter().map(Vec::as_slice));
     let filled = rows.filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
     filled.map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -14,6 +14,9 @@ use crate::Error;
 /// The most that any [`Budget`] allows.
 const MOST_BYTES: usize = 256 << 20;
 
+/// Marks a page's number in a text: two soft hyphens, which [`crate::collapsed`] takes out.
+pub const PAGE_NUMBER: &str = "\u{ad}\u{ad}";
+
 /// Why an office file is refused.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Element, raised};
+use super::{Element, PAGE_NUMBER, raised};
 
 /// Styles may be each other's parents.
 const MOST_ANCESTORS: usize = 16;
@@ -76,6 +76,7 @@ impl<'a> OpenStyles<'a> {
                 "" => text.extend(child.as_text()),
                 "s" | "tab" => text.push(' '),
                 "line-break" => text.push('\n'),
+                "page-number" | "page-count" => text.extend([PAGE_NUMBER, &child.text()]),
                 "note" => anchored.extend(child.at("note-body")),
                 "frame" | "custom-shape" | "g" | "rect" | "ellipse" => anchored.push(child),
                 "span" if self.of(child).is_raised == Some(true) => {

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::values::{at, distinct, items, text, texts, texts_at};
 use super::{Paragraph, Problem};
+use crate::collapsed;
 
 /// Moves the paragraphs out of the metadata, and returns them with the supporting titles.
 pub fn take_paragraphs(
@@ -100,7 +101,7 @@ fn table(value: &Value) -> Option<String> {
     let Value::Array(rows) = value else { return text(value) };
     let cell = |cell: &Value| match cell {
         Value::Null => Some(String::new()),
-        _ => Some(text(cell)?.split_whitespace().collect::<Vec<_>>().join(" ")),
+        _ => Some(collapsed(&text(cell)?)),
     };
     let row = |row: &Value| {
         Some(row.as_array()?.iter().map(cell).collect::<Option<Vec<_>>>()?.join(" | "))

@@ -21,7 +21,7 @@ const CELL_BYTES: usize = 32;
 pub struct Sheet {
     /// What its tab says.
     pub name: String,
-    /// The rows that are not blank, all of one width, without the columns that are blank.
+    /// The rows that are not blank, all of one width. Blank columns between others become one.
     /// A row's `line` is its number.
     pub rows: Vec<Row>,
     /// How many formulas were saved without their results, as programs that do not compute them do.
@@ -78,7 +78,11 @@ impl Grid {
         self.drop_hidden_columns();
         self.cells.sort_by_key(|&(at, _)| at);
         let columns: BTreeSet<u32> = self.cells.iter().map(|&((_, column), _)| column).collect();
-        let columns = Vec::from_iter(columns);
+        let mut columns = Vec::from_iter(columns);
+        let is_shown = |&column: &u32| !is_hidden(&self.hidden_columns, column);
+        let gaps = columns.windows(2).filter(|pair| pair[1] - pair[0] > 1).map(|pair| pair[0] + 1);
+        columns.extend(Vec::from_iter(gaps.filter(is_shown)));
+        columns.sort_unstable();
         // For each column, a merged cell that still goes on, and its last row.
         let mut going_on: Vec<Option<(String, u32)>> = vec![None; columns.len()];
         let (mut rows, mut cells) = (Vec::<Row>::new(), self.cells.into_iter().peekable());
@@ -96,7 +100,9 @@ impl Grid {
             }
             if !self.hidden_rows.contains(&row) {
                 let line = (row as usize).saturating_add(1);
-                let is_after_gap = rows.last().is_some_and(|last| line - last.line > 1);
+                let is_blank = |line: usize| !self.hidden_rows.contains(&(line as u32));
+                let is_after_gap =
+                    rows.last().is_some_and(|last| (last.line..line - 1).any(is_blank));
                 rows.push(Row { line, cells: texts, is_after_gap });
             }
         }
@@ -104,13 +110,14 @@ impl Grid {
     }
 
     fn drop_hidden_columns(&mut self) {
-        let runs = &mut self.hidden_columns;
-        runs.sort_unstable();
-        self.cells.retain(|&((_, column), _)| {
-            let before = &runs[..runs.partition_point(|&(first, _)| first <= column)];
-            before.last().is_none_or(|&(_, last)| last < column)
-        });
+        self.hidden_columns.sort_unstable();
+        self.cells.retain(|&((_, column), _)| !is_hidden(&self.hidden_columns, column));
     }
+}
+
+fn is_hidden(runs: &[(u32, u32)], column: u32) -> bool {
+    let before = &runs[..runs.partition_point(|&(first, _)| first <= column)];
+    before.last().is_some_and(|&(_, last)| column <= last)
 }
 
 /// calamine's messages are about its own insides.

@@ -40,8 +40,9 @@ impl Reader<'_> {
                 }
                 "table-row" => {
                     let rows = count(line, "number-rows-repeated");
-                    if !is_hidden {
-                        self.row(line, rows)?;
+                    match is_hidden {
+                        true => _ = self.grid.hidden_rows.insert(self.next.0),
+                        false => self.row(line, rows)?,
                     }
                     self.next.0 = self.next.0.saturating_add(rows);
                 }

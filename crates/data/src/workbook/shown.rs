@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use calamine::DataRef;
+use ssfmt::ast::FormatPart;
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
+
+use crate::collapsed;
 
 /// Excel allows no longer format.
 const LONGEST_CODE: usize = 255;
@@ -50,10 +53,9 @@ impl Formats {
             return "".into();
         }
         match value {
-            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-                text.into()
-            }
-            DataRef::SharedString(text) => (*text).into(),
+            DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.into(),
+            DataRef::String(text) => worded(text, format),
+            DataRef::SharedString(text) => worded(text, format),
             DataRef::Int(number) => self.number(*number as f64, format).into(),
             DataRef::Float(number) => self.number(*number, format).into(),
             DataRef::DateTime(time) if format.is_some() => {
@@ -86,8 +88,23 @@ impl Formats {
         // ssfmt makes nothing of "General" with a colour or a language before it.
         let shown = shown.filter(|text| !text.trim().is_empty());
         // Formats pad with spaces, to line figures up.
-        let unpadded = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        shown.map_or_else(|| general(number), unpadded)
+        shown.map_or_else(|| general(number), |text| collapsed(&text))
+    }
+}
+
+/// A text with the words that a format such as `"No. "@` puts around it. ssfmt looks for that only
+/// in a format's fourth section.
+fn worded<'a>(text: &'a str, format: Option<&NumberFormat>) -> Cow<'a, str> {
+    let parts = format.and_then(|it| it.sections().last()).map_or(&[][..], |it| &it.parts);
+    let mut sides = parts.split(|part| matches!(part, FormatPart::TextPlaceholder)).map(|parts| {
+        String::from_iter(parts.iter().filter_map(|part| match part {
+            FormatPart::Literal(words) | FormatPart::EscapedLiteral(words) => Some(words.as_str()),
+            _ => None,
+        }))
+    });
+    match (sides.next(), sides.next()) {
+        (Some(before), Some(after)) if !text.is_empty() => [&before, text, &after].concat().into(),
+        _ => text.into(),
     }
 }
 

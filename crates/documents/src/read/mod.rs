@@ -1,10 +1,12 @@
 //! A reader for each format. Each has `read(name, bytes)`, which gives a `Document`.
 
+mod grid;
 mod header;
 mod hidden;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
+mod numerals;
 pub(crate) mod office;
 pub(crate) mod pdf;
 pub(crate) mod sheet;

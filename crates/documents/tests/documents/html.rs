@@ -104,7 +104,7 @@ fn a_cell_has_the_names_of_its_column() {
                 "<table><tr><td class=c1>Who<td class=c1>Role<tr><td>Ann<td>Cook<tr><td>Bo<td>Guide",
                 "Who: Ann; Role: Cook\nWho: Bo; Role: Guide",
             ),
-            ("<table><tr><td>Ann<td>Cook<tr><td>Bo<td>Guide", "Ann; Cook\nBo; Guide"),
+            ("<table><tr><td>Ann<td>Cook<tr><td>Bo<td>Guide", "Ann: Cook\nBo: Guide"),
             ("<table><tr><th>Built<td>1871<tr><th>By<td>Ada</table>", "Built: 1871\nBy: Ada"),
             (
                 "<table><tr><td><b>Boat<td><b>Dogs<tr><td>Petrel<td><img alt=Yes>",

@@ -13,4 +13,5 @@ mod pdf;
 mod pdf_layout;
 mod records;
 mod sheets;
+mod tables;
 mod word;

@@ -58,7 +58,8 @@ fn slides_come_in_the_decks_order_with_their_notes() {
     for name in ["regatta.pptx", "regatta.odp"] {
         let expected = [
             "Regatta (slide 1) June",
-            "Regatta: Races (slide 3) - Eights\n  - at noon\nMind the tide.",
+            "Regatta: Races (slide 3) - Eights\n  - at noon",
+            "Regatta: Races: Speaker's notes (slide 3) Mind the tide.",
             "Regatta: Fees (slide 4) Boat: Four; Fee: 12",
         ];
         assert_eq!(lines(name, sample(name)), expected);

@@ -103,7 +103,7 @@ fn each_row_gets_the_names_that_stand_above_it() {
             "May,\nBoat,Fee\nFour,4\n\nJune,\nBoat,Fee\nFour,5",
             &["a: May () Boat: Four; Fee: 4", "a: June () Boat: Four; Fee: 5"],
         ),
-        ("Rent,610\nDeposit,90", &["a () Rent; 610\nDeposit; 90"]),
+        ("Rent,610\nDeposit,90", &["a () Rent: 610\nDeposit: 90"]),
     ];
     for (sheet, expected) in cases {
         assert_eq!(lines("a.csv", sheet), expected);

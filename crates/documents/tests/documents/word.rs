@@ -67,7 +67,33 @@ fn bold_lines_are_headings_and_a_form_has_no_header() {
         |label, value| format!("<tr><tc>{}</tc><tc><p>{{{value}}}</p></tc></tr>", bold(label));
     let body =
         format!("{}<tbl>{}{}</tbl>", bold("Parties"), row("Owner", "Ada"), row("Tenant", "Bo"));
-    assert_eq!(read(&body, &[]), ["a: Parties () Owner; Ada\nTenant; Bo"]);
+    assert_eq!(read(&body, &[]), ["a: Parties () Owner: Ada\nTenant: Bo"]);
+}
+
+#[test]
+fn headers_and_footers_that_are_shown_are_read_once_without_page_numbers() {
+    let field = "<r><fldChar fldCharType='begin'/><instrText> PAGE </instrText><fldChar fldCharType='separate'/><t>2</t><fldChar fldCharType='end'/></r>";
+    let footer = format!(
+        "<ftr><p><r><t>VAT GB123 | Page </t></r>{field}<r><t> of </t></r><fldSimple instr='NUMPAGES'><r><t>9</t></r></fldSimple></p></ftr>"
+    );
+    let links = "<Relationship Id='f' Type='footer' Target='f.xml'/><Relationship Id='h' Type='header' Target='h.xml'/></Relationships>";
+    let parts = [
+        ("word/_rels/document.xml.rels", "</Relationships>", links),
+        ("word/f.xml", "", &*footer),
+        ("word/h.xml", "", "<hdr><p><r><t>Draft</t></r></p></hdr>"),
+    ];
+    let section =
+        "<sectPr><headerReference type='first' r:id='h'/><footerReference r:id='f'/></sectPr>";
+    let body = format!("<p><pPr>{section}</pPr>{{Pay now.}}</p>{section}");
+    assert_eq!(read(&body, &parts), ["a () Page footer: VAT GB123", "a () Pay now."]);
+
+    let master = "<master-styles><master-page name='Standard'><header><p>HB-7, p. <page-number>2</page-number></p></header></master-page>\
+                  <master-page name='Unused'><header><p>Draft</p></header></master-page></master-styles></office:document-styles>";
+    let text = lines(
+        "a.odt",
+        changed("lease.odt", &[("styles.xml", "</office:document-styles>", master)]),
+    );
+    assert_eq!((&*text[0], text.len()), ("Boathouse lease () Page header: HB-7", 4));
 }
 
 #[test]

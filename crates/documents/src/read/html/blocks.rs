@@ -7,6 +7,7 @@ use super::dom::{Step, Walk, holds, is, tag};
 use super::table::{self, Tables};
 use super::text::{is_block, line, push_inline, tidy};
 use crate::Result;
+use crate::read::numerals::Numerals;
 
 /// The summary of a `<details>` heads its contents, below all real headings.
 const SUMMARY_LEVEL: u8 = 7;
@@ -224,13 +225,11 @@ impl List {
     fn label(&mut self, value: Option<i32>) -> String {
         let number = value.map_or(self.next, i64::from);
         self.next = number + self.step;
-        let Some(kind) = self.numbering else { return String::new() };
-        let ones = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
-        let label = match (kind, number as usize) {
-            ('a' | 'A', n @ 1..=26) => format!("{}.", char::from(b'a' + n as u8 - 1)),
-            ('i' | 'I', n @ 1..40) => format!("{}{}.", "x".repeat(n / 10), ones[n % 10]),
-            _ => format!("{number}."),
-        };
-        if kind.is_uppercase() { label.to_uppercase() } else { label }
+        match (Numerals::starting(self.numbering), u32::try_from(number)) {
+            (Numerals::None, _) => String::new(),
+            // After aa, browsers go on otherwise than word processors do.
+            (Numerals::Letters(_), Ok(28..)) | (_, Err(_)) => format!("{number}."),
+            (numerals, Ok(count)) => numerals.write(count) + ".",
+        }
     }
 }

@@ -98,7 +98,7 @@ fn grid(table: &Element, budget: &mut Budget) -> Result<Vec<Block>> {
             let slot = match (cell.flag("hMerge"), cell.flag("vMerge")) {
                 (Some(true), _) => Slot::Left,
                 (_, Some(true)) => Slot::Above,
-                _ => Slot::Cell { content, is_bold },
+                _ => Slot::Cell { content, is_bold, shade: None },
             };
             row.push(slot, budget)?;
         }

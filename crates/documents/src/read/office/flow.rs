@@ -80,6 +80,20 @@ impl Flow {
         self.blocks.extend([Block::Place(Place::Slide(number)), heading]);
     }
 
+    /// Adds a slide's notes, under a heading that tells them from what the slide shows.
+    pub fn add_notes(&mut self, notes: Self) {
+        let notes = notes.into_blocks();
+        if !notes.is_empty() {
+            self.add(Role::Heading(SLIDE_TITLE + 1), "", "Speaker's notes");
+            self.extend(notes);
+        }
+    }
+
+    /// Puts blocks before all others, where they are under no heading.
+    pub fn open_with(&mut self, blocks: Vec<Block>) {
+        self.blocks.splice(..0, blocks);
+    }
+
     /// A slide of pictures leaves nothing.
     fn end_slide(&mut self) {
         self.blocks.append(&mut self.asides);
@@ -148,11 +162,15 @@ impl Flow {
         self.into_blocks().into_iter().map(settle).collect()
     }
 
+    /// The words of each paragraph, item and row.
+    pub fn into_lines(self) -> Vec<String> {
+        self.into_blocks().into_iter().flat_map(parts).collect()
+    }
+
     /// All its words, as a cell holds them.
     pub fn into_text(self) -> String {
-        let parts: Vec<String> = self.into_blocks().into_iter().flat_map(parts).collect();
         let mut text = String::new();
-        for part in parts.iter().filter(|part| !part.is_empty()) {
+        for part in self.into_lines().iter().filter(|part| !part.is_empty()) {
             let is_unstopped = text.ends_with(char::is_alphanumeric);
             text.extend([if is_unstopped { "," } else { "" }, " ", part]);
         }

@@ -5,6 +5,7 @@
 
 mod drawing;
 mod flow;
+mod margins;
 mod numbering;
 mod open_document;
 mod slides;

@@ -1,22 +1,11 @@
 //! The numbers of lists and headings, which files leave to the program that shows them.
 
+pub(super) use crate::read::numerals::Numerals;
+
 /// Word has 9 levels, and OpenDocument 10.
 pub(super) const LEVELS: usize = 10;
 /// A label is made for each item, so its pattern is kept short.
 const LONGEST_PATTERN: usize = 64;
-
-/// How a level counts.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Numerals {
-    /// It has a bullet, or no mark.
-    #[default]
-    None,
-    Digits,
-    /// From `a` or `A`.
-    Letters(char),
-    /// From `i` or `I`.
-    Roman(char),
-}
 
 /// One level of a kind of list.
 #[derive(Clone, Default)]
@@ -68,30 +57,4 @@ impl Counter {
         }
         label
     }
-}
-
-impl Numerals {
-    fn write(self, count: u32) -> String {
-        match (self, count) {
-            (Self::None, _) => String::new(),
-            // After z come aa and bb.
-            (Self::Letters(first), 1..=260) => {
-                let letter = char::from(first as u8 + ((count - 1) % 26) as u8);
-                letter.to_string().repeat(count.div_ceil(26) as usize)
-            }
-            (Self::Roman('i'), 1..4000) => roman(count),
-            (Self::Roman(_), 1..4000) => roman(count).to_uppercase(),
-            _ => count.to_string(),
-        }
-    }
-}
-
-fn roman(mut count: u32) -> String {
-    let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
-    let mut text = String::new();
-    for (value, sign) in values.into_iter().zip("m cm d cd c xc l xl x ix v iv i".split(' ')) {
-        text += &sign.repeat((count / value) as usize);
-        count %= value;
-    }
-    text
 }

@@ -1,11 +1,12 @@
 //! OpenDocument's texts and slides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hopscotch_data::Block;
 use hopscotch_data::office::{Budget, Element, OpenStyles, Package, Refusal, Result};
 
 use super::flow::{Flow, Role};
+use super::margins;
 use super::numbering::{Counter, LEVELS, Level, Numerals};
 use super::table::{self, Row, Slot};
 
@@ -24,7 +25,10 @@ pub(super) fn read(package: &mut Package, budget: &mut Budget) -> Result<Flow> {
     let mut reader = Reader { styles: OpenStyles::new(&parts), lists: lists.collect(), budget };
     let mut flow = Flow::default();
     match (content.at("body/text"), content.at("body/presentation")) {
-        (Some(text), _) => reader.walk(text, None, &mut flow)?,
+        (Some(text), _) => {
+            reader.walk(text, None, &mut flow)?;
+            flow.open_with(reader.margins(&shared, &content)?);
+        }
         (_, Some(deck)) => reader.slides(deck, &mut flow)?,
         _ => return Err(Refusal::Damaged),
     }
@@ -35,12 +39,7 @@ fn levels(style: &Element) -> [Level; LEVELS] {
     let mut levels = <[Level; LEVELS]>::default();
     for level in style.children() {
         let Some(number @ 1..LEVELS) = level.number("level") else { continue };
-        let numerals = match level.get("num-format").and_then(|it| it.chars().next()) {
-            None => Numerals::None,
-            Some(first @ ('a' | 'A')) => Numerals::Letters(first),
-            Some(first @ ('i' | 'I')) => Numerals::Roman(first),
-            Some(_) => Numerals::Digits,
-        };
+        let numerals = Numerals::starting(level.get("num-format").and_then(|it| it.chars().next()));
         let shown = level.number("display-levels").unwrap_or(1).clamp(1, number);
         let counts: Vec<_> = (number + 1 - shown..=number).map(|it| format!("%{it}")).collect();
         let [before, after] =
@@ -69,6 +68,29 @@ struct InList<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// The headers and footers of the kinds of page that the text uses.
+    fn margins(&mut self, shared: &'a Element, content: &Element) -> Result<Vec<Block>> {
+        let styles = content.all("automatic-styles").flat_map(Element::children);
+        let mut used = BTreeSet::from_iter(
+            styles.filter_map(|it| it.get("master-page-name")).chain(["Standard"]),
+        );
+        let is_among = |page: &Element, used: &BTreeSet<&str>| {
+            page.get("name").is_some_and(|it| used.contains(it))
+        };
+        let opening = shared.find("master-page").filter(|page| is_among(page, &used));
+        used.extend(Vec::from_iter(opening.filter_map(|page| page.get("next-style-name"))));
+        let pages = shared.find("master-page").filter(|page| is_among(page, &used));
+        let mut found = Vec::new();
+        for margin in
+            pages.flat_map(Element::children).filter(|it| it.flag("display") != Some(false))
+        {
+            let mut flow = Flow::default();
+            self.walk(margin, None, &mut flow)?;
+            found.push((margin.name().starts_with("header"), flow));
+        }
+        Ok(margins::blocks(found))
+    }
+
     fn slides(&mut self, deck: &'a Element, flow: &mut Flow) -> Result<()> {
         for (slide, number) in deck.all("page").zip(1..) {
             if !self.styles.shows(slide) {
@@ -83,6 +105,9 @@ impl<'a> Reader<'a> {
                 number == 1 && frame("subtitle").is_some(),
             );
             self.walk(slide, None, flow)?;
+            let mut notes = Flow::default();
+            slide.all("notes").try_for_each(|it| self.walk(it, None, &mut notes))?;
+            flow.add_notes(notes);
         }
         Ok(())
     }
@@ -100,7 +125,7 @@ impl<'a> Reader<'a> {
             );
             match child.name() {
                 _ if is_furniture || !self.styles.shows(child) => {}
-                "table-of-content" => {}
+                "table-of-content" | "notes" => {}
                 "p" | "h" => {
                     self.paragraph(child, list, flow)?;
                     list = list.map(|list| InList { is_labelled: false, ..list });
@@ -201,7 +226,7 @@ impl<'a> Reader<'a> {
                             spanned = cell.number("number-columns-spanned").unwrap_or(1);
                             let mut content = Flow::default();
                             self.walk(cell, None, &mut content)?;
-                            Slot::Cell { content, is_bold: self.is_bold(cell, false) }
+                            Slot::Cell { content, is_bold: self.is_bold(cell, false), shade: None }
                         }
                         "covered-table-cell" if spanned == 0 => Slot::Above,
                         _ => Slot::Left,

@@ -32,8 +32,10 @@ pub(super) fn read(package: &mut Package, budget: &mut Budget) -> Result<Flow> {
             add_shape(shape, package, &links, budget, &mut flow)?;
         }
         let said = notes.find("sp").filter(|shape| placeholder(shape) == Some("body"));
+        let mut spoken = Flow::default();
         said.flat_map(|it| it.all("txBody"))
-            .for_each(|it| drawing::add_paragraphs(it, false, &mut flow));
+            .for_each(|it| drawing::add_paragraphs(it, false, &mut spoken));
+        flow.add_notes(spoken);
     }
     Ok(flow)
 }

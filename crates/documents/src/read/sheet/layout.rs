@@ -2,16 +2,19 @@
 
 use std::cmp::Reverse;
 
-use hopscotch_data::{Cells, Row, Table, read_table};
+use hopscotch_data::Row;
 
-use crate::read::header::{is_figure, names_columns};
+use super::parts::{opens_table, sides};
+use crate::read::grid::{self, Cell, Origin, SAMPLED_ROWS};
+use crate::read::header::{MANY_ROWS, are_names, is_blank, is_figure};
 use crate::read::{ID_NAMES, TEXT_NAMES, TITLE_NAMES};
-use crate::{Error, Result};
 
 /// Between two tables, no more rows than this are the second one's title.
 const MOST_TITLE_ROWS: usize = 3;
 /// How far down a header is looked for below notes.
 const MOST_NOTE_ROWS: usize = 12;
+/// And below titles.
+const MOST_TOP_ROWS: usize = 50;
 
 /// One table of a sheet.
 pub(super) struct Titled {
@@ -22,15 +25,38 @@ pub(super) struct Titled {
     pub rows: Vec<Row>,
 }
 
-/// The tables of a sheet, from the top.
-pub(super) fn tables(name: &str, cells: Cells) -> Result<Vec<Titled>> {
-    let Some(Table { header, line, mut above, mut rows }) = find_header(name, cells)? else {
-        return Ok(Vec::new());
-    };
-    if column(&header, TEXT_NAMES).is_some() {
-        return Ok(vec![Titled { title: title(&above), header, rows }]);
+/// The tables in rows of one width, from the left and then from the top. In an export, many rows
+/// are taken to have a header.
+pub(super) fn tables(rows: Vec<Row>, is_export: bool) -> Vec<Titled> {
+    let Some(header) = rows.get(find_header(&rows)) else { return Vec::new() };
+    if column(&header.cells, TEXT_NAMES).is_some() {
+        let (above, mut rows) = from_header(rows);
+        return vec![Titled { title: title(&above), header: rows.remove(0).cells, rows }];
     }
-    rows.insert(0, Row { line, cells: header, is_after_gap: false });
+    let stacked = sides(rows).into_iter().flat_map(stack);
+    // A wider table above or below may fill the column between two.
+    let apart = |(title, rows): (String, _)| {
+        sides(rows).into_iter().map(move |rows| Titled::new(title.clone(), rows, is_export))
+    };
+    stacked.flat_map(apart).collect()
+}
+
+/// The rows above the header, and those from it on, in which a repeat of it is only a gap.
+fn from_header(mut rows: Vec<Row>) -> (Vec<Row>, Vec<Row>) {
+    let above = rows.drain(..find_header(&rows)).collect();
+    rows[0].is_after_gap = false;
+    let (header, mut is_after_repeat) = (rows[0].clone(), false);
+    rows.retain_mut(|row| {
+        row.is_after_gap |= is_after_repeat;
+        is_after_repeat = row.line != header.line && row.cells == header.cells;
+        !is_after_repeat
+    });
+    (above, rows)
+}
+
+/// The tables that stand one above another, with their titles.
+fn stack(rows: Vec<Row>) -> Vec<(String, Vec<Row>)> {
+    let (mut above, mut rows) = from_header(rows);
     above.extend(rows.drain(..count_notes(&rows)));
     // For each table: where its title starts, where its rows do, and where its header is.
     let mut starts = vec![(0, 0, 0)];
@@ -41,7 +67,7 @@ pub(super) fn tables(name: &str, cells: Cells) -> Result<Vec<Titled>> {
         if gap <= first || next == rows.len() {
             continue;
         }
-        if opens_table(&rows[header], &rows[next..], next > gap) {
+        if opens_table(&rows[header..gap], &rows[next..], next > gap) {
             starts.push((gap, next, next));
         } else if next > gap && rows[next].is_after_gap && filled(&rows[header].cells) > 1 {
             // The header was repeated under a new title.
@@ -53,10 +79,10 @@ pub(super) fn tables(name: &str, cells: Cells) -> Result<Vec<Titled>> {
         let repeated = (header != first).then(|| rows[header].clone());
         let own = repeated.into_iter().chain(rows.split_off(first)).collect();
         let titles = rows.split_off(start);
-        tables.push(Titled::new(title(if first == 0 { &above } else { &titles }), own));
+        tables.push((title(if first == 0 { &above } else { &titles }), own));
     }
     tables.reverse();
-    Ok(tables)
+    tables
 }
 
 /// How many rows of scattered notes stand right above a header, which is much fuller than they are.
@@ -65,22 +91,22 @@ fn count_notes(rows: &[Row]) -> usize {
     let fullest = top.enumerate().max_by_key(|&(at, row)| (filled(&row.cells), Reverse(at)));
     let Some((at @ 1.., row)) = fullest else { return 0 };
     let (width, first) = (filled(&row.cells), filled(&rows[0].cells));
-    let is_header =
-        width >= 2 * first.max(2) || (width > first + 1 && over_figures(&rows[at..]) > 0);
-    let is_second_row = two_rows(&rows[at - 1].cells, row).is_some();
-    if is_header && names_columns(&row.cells) && !is_second_row { at } else { 0 }
+    let is_wider = width > first + usize::from(are_names(&rows[0].cells));
+    let is_header = width >= 2 * first.max(2) || (is_wider && over_figures(&rows[at..]) > 0);
+    let is_second_row = divides(&rows[at - 1].cells, row);
+    if is_header && are_names(&row.cells) && !is_second_row { at } else { 0 }
 }
 
-/// How many of the first row's cells have a figure below them.
-fn over_figures(rows: &[Row]) -> usize {
+/// How many of the first row's words have a figure below them.
+pub(super) fn over_figures(rows: &[Row]) -> usize {
     let [names, below, ..] = rows else { return 0 };
     let pairs = names.cells.iter().zip(&below.cells);
-    pairs.filter(|(name, cell)| !name.is_empty() && is_figure(cell)).count()
+    pairs.filter(|(name, cell)| !is_blank(name) && is_figure(cell)).count()
 }
 
 impl Titled {
     /// From rows of one width, the first of which may be a header.
-    fn new(title: String, mut rows: Vec<Row>) -> Self {
+    fn new(title: String, mut rows: Vec<Row>, is_export: bool) -> Self {
         let is_used = |at: usize| rows.iter().any(|row| !row.cells[at].is_empty());
         let used: Vec<bool> = (0..rows[0].cells.len()).map(is_used).collect();
         for row in &mut rows {
@@ -88,61 +114,37 @@ impl Titled {
             row.cells.retain(|_| used.next() == Some(&true));
         }
         let first = &rows[0].cells;
-        let is_known = [ID_NAMES, TEXT_NAMES].iter().any(|names| column(first, names).is_some());
-        let mut header = Vec::new();
-        if is_known || names_columns(first) {
-            header = rows.remove(0).cells;
+        let has_ids = first.len() > 2 && column(first, ID_NAMES).is_some();
+        let is_long = is_export && rows.len() >= MANY_ROWS && first.len() == 2 && are_names(first);
+        let is_known = has_ids || is_long || column(first, TEXT_NAMES).is_some();
+        let cells = |row: &Row| {
+            Vec::from_iter(row.cells.iter().map(|it| Cell { text: it.clone(), ..Cell::default() }))
+        };
+        let mut top = Vec::from_iter(rows.iter().take(SAMPLED_ROWS).map(cells));
+        top[0].iter_mut().for_each(|cell| cell.is_marked = is_known);
+        if rows.get(1).is_some_and(|below| divides(first, below)) {
+            // Merged cells are saved as blanks.
+            for at in (1..first.len()).filter(|&at| is_spanned(first, &rows[1].cells, at)) {
+                top[0][at] = Cell { origin: Origin::Left, ..top[0][at - 1].clone() };
+            }
+            top[1][0].origin = Origin::Above;
         }
-        if let Some(both) = rows
-            .first()
-            .and_then(|below| two_rows(&header, below))
-            .or_else(|| with_units(&header, &rows))
-        {
-            header = both;
-            rows.remove(0);
-        }
+        let (count, header) = grid::header(&Vec::from_iter(top.iter().map(Vec::as_slice)));
+        rows.drain(..count);
         Self { title, header, rows }
     }
 }
 
-/// The names of a header whose first row spans groups of columns, which the second row tells apart.
-fn two_rows(top: &[String], below: &Row) -> Option<Vec<String>> {
-    let below = Some(&below.cells).filter(|_| !below.is_after_gap && !top.is_empty())?;
-    let is_grouped = |at: usize| top[at].is_empty() && !below[at - 1].is_empty();
-    let has_groups = (2..top.len()).any(|at| is_grouped(at) && !below[at].is_empty());
+/// Whether a header's names span groups of columns, which the row below tells apart.
+fn divides(top: &[String], Row { cells: below, is_after_gap, .. }: &Row) -> bool {
+    let has_groups = (2..top.len()).any(|at| is_spanned(top, below, at) && !below[at].is_empty());
     // The first column's name takes both rows.
     let has_one_corner = top[0].is_empty() || below[0].is_empty() || top[0] == below[0];
-    let mut group = "";
-    let name = |at: usize| {
-        group = if at > 0 && is_grouped(at) { group } else { &top[at] };
-        let own = if below[at] == group { "" } else { &below[at] };
-        format!("{group} {own}").trim().to_owned()
-    };
-    (has_groups && has_one_corner && names_columns(below))
-        .then(|| (0..top.len()).map(name).collect())
+    !is_after_gap && has_groups && has_one_corner && are_names(below)
 }
 
-/// The names of a header with the units that stand between it and its figures.
-fn with_units(header: &[String], rows: &[Row]) -> Option<Vec<String>> {
-    let units = &rows.first()?.cells;
-    let are_units =
-        units[0].is_empty() && names_columns(units) && over_figures(rows) == filled(units);
-    let name = |(name, unit): (&String, &String)| match unit.trim_matches(['-', '(', ')', '[', ']'])
-    {
-        "" => name.clone(),
-        unit => format!("{name} ({unit})"),
-    };
-    (are_units && !header.is_empty()).then(|| header.iter().zip(units).map(name).collect())
-}
-
-/// Whether rows that follow a gap begin with a header of their own.
-fn opens_table(header: &Row, rows: &[Row], has_title: bool) -> bool {
-    let [Row { cells, .. }, Row { is_after_gap: false, .. }, ..] = rows else { return false };
-    let over_figures = over_figures(rows);
-    let (width, before) = (filled(cells), filled(&header.cells));
-    // One word among figures may be "none" in a row of data.
-    let is_likely = over_figures > 1 || (has_title && over_figures > 0) || width > before + 1;
-    width > 1 && is_likely && names_columns(cells)
+fn is_spanned(top: &[String], below: &[String], at: usize) -> bool {
+    top[at].is_empty() && !below[at - 1].is_empty()
 }
 
 fn title(rows: &[Row]) -> String {
@@ -153,13 +155,13 @@ fn title(rows: &[Row]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("; ")
 }
 
-fn filled(cells: &[String]) -> usize {
+pub(super) fn filled(cells: &[String]) -> usize {
     cells.iter().filter(|cell| !cell.is_empty()).count()
 }
 
 /// The header is the first row that names a known column, or else the first that fills two cells,
-/// since a title above it fills one. A sheet with neither has one column. `None` if it is blank.
-fn find_header(name: &str, cells: Cells) -> Result<Option<Table>> {
+/// since a title above it fills one. A sheet with neither has one column.
+pub(super) fn find_header(rows: &[Row]) -> usize {
     let is_named = |cells: &[String]| {
         let has = |names| column(cells, names).is_some();
         has(TEXT_NAMES) || (filled(cells) > 1 && (has(ID_NAMES) || has(TITLE_NAMES)))
@@ -169,18 +171,15 @@ fn find_header(name: &str, cells: Cells) -> Result<Option<Table>> {
         let is_label = cells.iter().filter(|it| !it.is_empty()).map(|it| it.ends_with(':'));
         filled(cells) > 1 && !is_label.eq([true, false])
     };
-    let find = |is_header: &dyn Fn(&[String]) -> bool| match read_table(name, cells, is_header) {
-        Err(Error::File { .. }) => None,
-        found => Some(found),
-    };
-    match (find(&is_named), find(&is_wide)) {
+    let top = || rows.iter().take(MOST_TOP_ROWS).map(|row| row.cells.as_slice());
+    match (top().position(is_named), top().position(is_wide)) {
         // A cell of data may happen to read "text" or "title".
-        (Some(Ok(named)), Some(Ok(wide)))
-            if wide.line < named.line && filled(&wide.header) >= filled(&named.header) =>
+        (Some(named), Some(wide))
+            if wide < named && filled(&rows[wide].cells) >= filled(&rows[named].cells) =>
         {
-            Ok(Some(wide))
+            wide
         }
-        (named, wide) => named.or(wide).or_else(|| find(&|_| true)).transpose(),
+        (named, wide) => named.or(wide).unwrap_or_default(),
     }
 }
 

@@ -1,9 +1,11 @@
 //! CSV, TSV and workbooks: a passage a row.
 
+mod csv;
 mod layout;
+mod parts;
 
 use hopscotch_data::{
-    Block, Cells, Passage, Place, Record, Row, Sheet, decode_text, labelled_row, read_workbook,
+    Block, Passage, Place, Record, Row, Sheet, decode_text, labelled_row, read_workbook,
     without_fence,
 };
 
@@ -23,8 +25,24 @@ type Reading = fn(Titled, &str) -> Vec<Block>;
 
 pub(crate) fn read_csv(name: &str, bytes: &[u8]) -> Result<Document> {
     let text = decode_text(name, bytes)?;
-    let tables = layout::tables(name, Cells::Text(without_fence(&text)))?.into_iter();
-    Ok(Vec::from_iter(tables.flat_map(|table| records_or_table(table, &stem(name)))).into())
+    let (rows, long) = csv::rows(name, without_fence(&text))?;
+    let tables = layout::tables(rows, true).into_iter();
+    let mut document =
+        Document::from(Vec::from_iter(tables.flat_map(|it| records_or_table(it, &stem(name)))));
+    if let Some(Row { line, .. }) = long.first() {
+        let others =
+            if long.len() > 1 { format!(" (the first of {})", long.len()) } else { String::new() };
+        document.warnings.push(format!(
+            "{name}, line {line}: this row{others} has more cells than the header, so it is read \
+             without column names; put a cell that holds a comma or semicolon in double quotes"
+        ));
+        document.blocks.extend(plain_table(Titled {
+            title: String::new(),
+            header: Vec::new(),
+            rows: long,
+        }));
+    }
+    Ok(document)
 }
 
 pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Document> {
@@ -51,7 +69,7 @@ fn workbook(name: &str, bytes: &[u8], reading: Reading) -> Result<Document> {
         if rows.is_empty() {
             continue;
         }
-        let tables = layout::tables(&place.in_file(name), Cells::Rows(&rows))?;
+        let tables = layout::tables(rows, false);
         let is_news = !is_unnamed(&tab, is_alone) && !tab.eq_ignore_ascii_case(&stem(name));
         let text = if is_news { tab } else { String::new() };
         let title = joined([&stem(name), &text]);

@@ -1,16 +1,18 @@
-//! Word's documents, with their tracked changes accepted. Headers, footers and comments are left
-//! out. So are pages, which only a program that lays the text out can know.
+//! Word's documents, with their tracked changes accepted. Comments are left out. So are pages,
+//! which only a program that lays the text out can know.
 
 mod lists;
 mod styles;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hopscotch_data::office::{Budget, Element, Links, Package, Refusal, Result, raised};
+use hopscotch_data::office::{
+    Budget, Element, Links, PAGE_NUMBER, Package, Refusal, Result, raised,
+};
 
-use super::drawing;
 use super::flow::{Flow, Role};
 use super::table::{self, Row, Slot};
+use super::{drawing, margins};
 use lists::Lists;
 use styles::{Kind, Properties, Styles};
 
@@ -23,6 +25,11 @@ pub(super) fn read(package: &mut Package, budget: &mut Budget) -> Result<Flow> {
     let mut part = |kind| package.xml_or_empty(links.of_kind(kind).next());
     let (styles, numbering) = (part("styles")?, part("numbering")?);
     let notes = [part("footnotes")?, part("endnotes")?];
+    let has_even_pages = part("settings")?.at("evenAndOddHeaders").is_some_and(is_on);
+    let margins = shown_margins(&document, &links, has_even_pages)
+        .into_iter()
+        .map(|path| package.xml_or_empty(Some(path)));
+    let margins: Vec<Element> = margins.collect::<Result<_>>()?;
     let notes = notes.iter().flat_map(Element::children);
     let mut reader = Reader {
         styles: Styles::new(&styles),
@@ -35,7 +42,36 @@ pub(super) fn read(package: &mut Package, budget: &mut Budget) -> Result<Flow> {
     };
     let mut flow = reader.story(document.at("body").ok_or(Refusal::Damaged)?)?.flow;
     flow.has_unread_part = document.find("altChunk").next().is_some();
+    let margins = margins.iter().map(|it| Ok((it.name() == "hdr", reader.story(it)?.flow)));
+    flow.open_with(margins::blocks(margins.collect::<Result<_>>()?));
     Ok(flow)
+}
+
+/// The paths of the headers and footers in use. Word keeps those that were switched off too.
+fn shown_margins<'a>(document: &Element, links: &'a Links, has_even_pages: bool) -> Vec<&'a str> {
+    let (mut seen, mut paths) = (BTreeSet::new(), Vec::new());
+    for section in document.find("sectPr") {
+        let has_first_page = section.at("titlePg").is_some_and(is_on);
+        let references = section.all("headerReference").chain(section.all("footerReference"));
+        let shown = references.filter(|it| match it.get("type") {
+            Some("first") => has_first_page,
+            Some("even") => has_even_pages,
+            _ => true,
+        });
+        paths
+            .extend(shown.filter_map(|it| links.path(it.get("id")?)).filter(|it| seen.insert(*it)));
+    }
+    paths
+}
+
+fn is_on(setting: &Element) -> bool {
+    setting.flag("val") != Some(false)
+}
+
+/// The mark of a field that gives a page's number, or the count of pages.
+fn page_mark(instruction: &str) -> &'static str {
+    let name = instruction.split_whitespace().next().unwrap_or_default().to_uppercase();
+    if matches!(&*name, "PAGE" | "NUMPAGES" | "SECTIONPAGES") { PAGE_NUMBER } else { "" }
 }
 
 struct Reader<'a, 'file> {
@@ -90,6 +126,7 @@ impl<'a> Reader<'a, '_> {
                     // A formula's parts would otherwise run together.
                     let marks = [("den", "/"), ("sup", "^"), ("sub", "_")];
                     story.line.text.extend(marks.iter().find(|it| it.0 == name).map(|it| it.1));
+                    story.line.text.extend(child.get("instr").map(page_mark));
                     self.walk(child, story)?;
                 }
             }
@@ -132,6 +169,7 @@ impl<'a> Reader<'a, '_> {
             let is_instruction = self.fields.last() == Some(&true);
             let text = match child.name() {
                 "fldChar" => self.field(child).to_owned(),
+                "instrText" => page_mark(&child.text()).to_owned(),
                 _ if is_instruction || style.is_hidden == Some(true) => continue,
                 "t" if style.is_raised == Some(true) => raised(&child.text()),
                 "t" => child.text(),
@@ -165,11 +203,7 @@ impl<'a> Reader<'a, '_> {
         );
         if let Some(check_box) = mark.at("ffData/checkBox") {
             let state = check_box.at("checked").or(check_box.at("default"));
-            return if state.is_some_and(|it| it.flag("val") != Some(false)) {
-                "☒"
-            } else {
-                "☐"
-            };
+            return if state.is_some_and(is_on) { "☒" } else { "☐" };
         }
         let chosen = |menu: &'a Element| {
             let at = menu.at("result").and_then(|it| it.number("val")).unwrap_or(0);
@@ -209,18 +243,26 @@ impl<'a> Reader<'a, '_> {
         let mut rows = Vec::new();
         for line in table.find("tr").filter(|line| line.at("trPr/del").is_none()) {
             let mark = line.at("trPr/tblHeader");
-            let mut row = Row::new(mark.is_some_and(|it| it.flag("val") != Some(false)));
+            let mut row = Row::new(mark.is_some_and(is_on));
             for _ in 0..line.at("trPr/gridBefore").and_then(|it| it.number("val")).unwrap_or(0u32) {
-                row.push(Slot::Cell { content: Flow::default(), is_bold: false }, self.budget)?;
+                row.push(
+                    Slot::Cell { content: Flow::default(), is_bold: false, shade: None },
+                    self.budget,
+                )?;
             }
             for cell in line.find("tc").filter(|cell| cell.at("tcPr/cellDel").is_none()) {
                 let Story { flow: content, has_plain_text, .. } = self.story(cell)?;
                 let goes_on =
                     |path| cell.at(path).is_some_and(|it| it.get("val") != Some("restart"));
+                let fill = cell.at("tcPr/shd").and_then(|it| it.get("fill"));
                 let slot = match (goes_on("tcPr/vMerge"), goes_on("tcPr/hMerge")) {
                     (true, _) => Slot::Above,
                     (_, true) => Slot::Left,
-                    _ => Slot::Cell { content, is_bold: !has_plain_text },
+                    _ => Slot::Cell {
+                        content,
+                        is_bold: !has_plain_text,
+                        shade: fill.map(Into::into),
+                    },
                 };
                 row.push(slot, self.budget)?;
                 for _ in 1..cell.at("tcPr/gridSpan").and_then(|it| it.number("val")).unwrap_or(1u32)
