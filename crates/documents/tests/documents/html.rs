@@ -83,7 +83,7 @@ fn lists_keep_their_numbers_and_terms() {
     let items = "<li>a long item of just seven words".repeat(30);
     let passages = read("a.html", format!("<p>Never bring:<ul><li>Tools<ul>{items}")).unwrap();
     assert!(passages.len() > 2);
-    assert!(passages.iter().all(|it| it.text.starts_with("Never bring:\n- Tools\n- a long")));
+    assert!(passages.iter().all(|it| it.text.starts_with("Never bring:\n- Tools\n  - a long")));
 }
 
 #[test]

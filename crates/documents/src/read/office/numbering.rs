@@ -14,6 +14,8 @@ pub(super) struct Level {
     pub start: u32,
     /// Whether its label has the levels above in digits, as "2.1" under "Article II".
     pub is_all_digits: bool,
+    /// In points, where OpenDocument gives it.
+    pub margin: i16,
     /// As Word has it: in `%1.%2`, the first level's count and then the second's.
     pattern: String,
 }
@@ -21,7 +23,7 @@ pub(super) struct Level {
 impl Level {
     pub fn new(numerals: Numerals, start: u32, pattern: &str) -> Self {
         let pattern = pattern.chars().take(LONGEST_PATTERN).collect();
-        Self { numerals, start, is_all_digits: false, pattern }
+        Self { numerals, start, is_all_digits: false, margin: 0, pattern }
     }
 }
 

@@ -47,8 +47,17 @@ fn levels(style: &Element) -> [Level; LEVELS] {
         let pattern = [before, &counts.join("."), after].concat();
         levels[number - 1] =
             Level::new(numerals, level.number("start-value").unwrap_or(1), &pattern);
+        let margin = level.find("list-level-label-alignment").find_map(|it| it.get("margin-left"));
+        levels[number - 1].margin = margin.and_then(points).unwrap_or_default();
     }
     levels
+}
+
+fn points(length: &str) -> Option<i16> {
+    let units = [("in", 72.0), ("cm", 28.35), ("mm", 2.835), ("pt", 1.0)];
+    let in_points =
+        |(unit, size): (&str, f32)| Some(length.strip_suffix(unit)?.parse::<f32>().ok()? * size);
+    units.into_iter().find_map(in_points).map(|it| it.round() as i16)
 }
 
 struct Reader<'a> {
@@ -189,7 +198,14 @@ impl<'a> Reader<'a> {
         let role = match (level, list) {
             _ if self.styles.of(paragraph).is_title => Role::Title,
             (Some(level), _) => Role::Heading(level),
-            (_, Some(list)) => Role::Item { indent: list.depth as i64 },
+            (_, Some(list)) => {
+                // A list that came from Word is nested only by its margin.
+                let level = self.lists.get(list.style).and_then(|it| it.0.get(list.depth));
+                Role::Item {
+                    indent: ((list.depth as i64) << 16)
+                        + level.map_or(0, |it| i64::from(it.margin)),
+                }
+            }
             _ if self.is_bold(paragraph, false) => Role::Bold,
             _ => Role::Plain,
         };
