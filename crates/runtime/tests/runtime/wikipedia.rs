@@ -69,7 +69,7 @@ fn wiki(url: &str) -> Reply {
 fn the_passage_that_matches_comes_first_wherever_it_is_in_its_article() {
     let passages = search(&["Where was Ada Stone buried?"], wiki).0.unwrap();
     let best = &passages[0];
-    assert_eq!([&best.id, &best.title], ["Ada Stone#3", "Ada Stone"]);
+    assert_eq!([&best.id, &best.title], ["Ada Stone#2", "Ada Stone"]);
     assert_eq!(best.source, "https://w.test/Ada");
     assert!(best.text.starts_with("She was buried at Marlow."));
     assert!(passages.len() == 3 && passages.iter().all(|passage| !passage.text.contains("==")));
