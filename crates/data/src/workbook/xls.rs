@@ -181,7 +181,7 @@ fn string_lengths<'a>(mut data: &'a [u8], mut more: impl Iterator<Item = &'a [u8
     std::iter::from_fn(&mut next).collect()
 }
 
-/// An empty grid that knows what is hidden, and the style of each number.
+/// An empty grid that knows what is hidden, and the style of each number and text.
 fn layout(
     stream: &[u8],
     globals: &Globals,
@@ -199,8 +199,11 @@ fn layout(
                 styles
                     .extend(numbers.zip(at.1..).map(|(it, column)| ((at.0, column), word(it, 0))));
             }
-            SHARED_STRING => budget
-                .spend(globals.lengths.get(long(data, 6)).map_or(u16::MAX.into(), |it| *it))?,
+            SHARED_STRING => {
+                styles.insert(at, word(data, 4));
+                budget
+                    .spend(globals.lengths.get(long(data, 6)).map_or(u16::MAX.into(), |it| *it))?
+            }
             // Hidden, and in no group that a click unfolds.
             ROW if word(data, 12) & 0x27 == 0x20 => _ = grid.hidden_rows.insert(at.0),
             COLUMNS if word(data, 8) & 0x701 == 1 => grid.hidden_columns.push(at),

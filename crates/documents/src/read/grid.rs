@@ -76,8 +76,9 @@ impl Grid {
         let titles = if count == 0 { titles.saturating_sub(1) } else { titles };
         let title = rows[..titles].iter().map(|row| row[0].text.as_str());
         let title = lead_in([caption].into_iter().chain(title));
-        let body = &rows[titles + count..];
-        let mut parts = body.chunk_by(|a, b| !is_across(a) && !is_across(b)).peekable();
+        let mut plain = 0..;
+        rows.retain(|row| is_across(row) || plain.next() >= Some(count));
+        let mut parts = rows[titles..].chunk_by(|a, b| !is_across(a) && !is_across(b)).peekable();
         let (mut blocks, mut group, mut has_rows) = (Vec::new(), "", false);
         while let Some(part) = parts.next() {
             if is_across(&part[0]) {
@@ -130,7 +131,9 @@ pub(crate) fn header(rows: &[&[Cell]]) -> (usize, Vec<String>) {
     };
     let width = rows[..count].iter().map(|row| row.len()).max().unwrap_or_default();
     let mut names: Vec<String> = (0..width).map(name).collect();
-    let Some(units) = units(&rows[count..]).filter(|_| count > 0) else { return (count, names) };
+    let Some(units) = units(&rows[count..]).filter(|it| it.len() <= width) else {
+        return (count, names);
+    };
     for (name, unit) in names.iter_mut().zip(units) {
         let unit = unit.trim_matches(['-', '(', ')', '[', ']']);
         name.extend((!unit.is_empty()).then(|| format!(" ({unit})")));
@@ -170,7 +173,9 @@ fn header_rows(rows: &[&[Cell]]) -> usize {
 fn units<'a>(body: &[&'a [Cell]]) -> Option<Vec<&'a str>> {
     let [units, below, ..] = body else { return None };
     let is_unit = |(unit, cell): (&Cell, &Cell)| unit.text.is_empty() || is_figure(&cell.text);
-    let are_units = units[0].text.is_empty() && units.iter().zip(*below).all(is_unit);
+    let are_units = units[0].text.is_empty()
+        && units.len() <= below.len()
+        && units.iter().zip(*below).all(is_unit);
     Some(words(units)).filter(|units| are_units && are_names(units))
 }
 

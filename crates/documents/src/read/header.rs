@@ -16,6 +16,8 @@ const BLANKS: &[&str] =
 pub(crate) const MANY_ROWS: usize = 10;
 /// Or so many fields at all.
 const MOST_FIELDS: usize = 30;
+/// No figure, date or address is longer.
+const LONGEST_VALUE_BYTES: usize = 100;
 
 /// Of a table's first rows, none of which is empty. A wrong yes makes each row say what is false.
 pub(crate) fn names_columns(rows: &[Vec<&str>]) -> bool {
@@ -54,7 +56,7 @@ fn heads_pairs(name: &str, labels: &[&str], values: &[&str]) -> bool {
         let with_digits = cells.iter().filter(|cell| has_digit(cell)).count();
         5 * with_digits.min(cells.len() - with_digits) <= cells.len().saturating_sub(1)
     };
-    let has_fields = labels.iter().any(|it| is_field(it) && !it.to_lowercase().contains("total"));
+    let has_fields = count_fields(labels.iter().copied()) > labels.len() / 8;
     // A form's labels are words, and each comes once.
     let is_repeat = |at: usize| labels[..at].contains(&labels[at]);
     let are_keys = labels.iter().all(|it| has_digit(it)) || (1..labels.len()).any(is_repeat);
@@ -67,6 +69,11 @@ fn heads_pairs(name: &str, labels: &[&str], values: &[&str]) -> bool {
     let is_value = is_proper(name) || has_digit(name.split('(').next().unwrap_or(name));
     let is_over_figures = !is_value && values.iter().all(|it| has_digit(it));
     !has_fields && (is_over_figures || (values.len() >= MANY_ROWS && is_of_one_kind(values)))
+}
+
+/// How many of a first column's cells read as a form's labels. Any list may end in a total.
+pub(crate) fn count_fields<'a>(labels: impl Iterator<Item = &'a str>) -> usize {
+    labels.filter(|it| is_field(it) && !it.to_lowercase().contains("total")).count()
 }
 
 /// Whether a row could be a header: it has no label with its value and no figure.
@@ -114,6 +121,9 @@ fn is_among(list: &str, word: &str) -> bool {
 
 /// Whether two cells differ only in their digits, as two dates do, or are both mail addresses.
 pub(crate) fn are_alike(a: &str, b: &str) -> bool {
+    if a.len().max(b.len()) > LONGEST_VALUE_BYTES {
+        return false;
+    }
     let shape = |cell| str::split(cell, char::is_numeric).filter(|it| !it.is_empty());
     let is_mail = |cell: &str| cell.contains('@') && !cell.contains(' ');
     (!a.is_empty() && has_digit(a) == has_digit(b) && shape(a).eq(shape(b)))
@@ -138,6 +148,7 @@ pub(crate) fn is_figure(cell: &str) -> bool {
 }
 
 fn figure(cell: &str) -> Option<f64> {
+    let cell = Some(cell).filter(|it| it.len() <= LONGEST_VALUE_BYTES)?;
     let bare = cell.trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%()+-−".contains(c));
     if !bare.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || ".,'".contains(c)) {
         return None;

@@ -2,6 +2,7 @@
 
 use hopscotch_documents::Format;
 
+use crate::corpus::assert_refused;
 use crate::html::text;
 use crate::office::changed;
 
@@ -81,7 +82,9 @@ fn each_table_of_a_sheet_has_its_own_names() {
 }
 
 #[test]
-fn a_row_that_is_too_long_is_kept_without_names_and_is_named_in_a_warning() {
+fn a_row_that_is_too_long_is_kept_with_a_warning_and_padding_is_bounded() {
+    let sparse = "a,".repeat(2000) + &"\nb".repeat(2000);
+    assert_refused("a.csv", sparse, "a.csv", "far shorter than its header");
     let export = "Item,Count\nHinge,37\nRope, tarred,12\nOar,2";
     assert_eq!(
         text("a.csv", export),
@@ -93,6 +96,42 @@ fn a_row_that_is_too_long_is_kept_without_names_and_is_named_in_a_warning() {
         text("a.csv", "Konto;7\n\nTag;Name;Betrag\nMo;Ada;1,50"),
         "Konto: 7\nTag: Mo; Name: Ada; Betrag: 1,50"
     );
+}
+
+#[test]
+fn a_long_form_has_no_header() {
+    let labels = "Salary Phone Town Desk Badge Locker Shift Canteen Union Pension".split(' ');
+    let form = String::from_iter(labels.map(|it| format!("\n{it},{}", &it[1..])));
+    assert!(text("a.csv", format!("Name,Jane{form}")).starts_with("Name: Jane\nSalary: alary\n"));
+}
+
+#[test]
+fn no_layout_loses_a_cell() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for _ in 0..200 {
+        let (mut csv, mut html, mut words) = (String::new(), "<table>".to_owned(), Vec::new());
+        for _ in 0..rng.usize(1..9) {
+            html += "<tr>";
+            for _ in 0..rng.usize(..6) {
+                let at = words.len();
+                let word =
+                    [format!("w{at}x"), format!("7{at:02}"), String::new()][rng.usize(..3)].clone();
+                let tag = ["td", "td", "th", "td colspan=2", "th colspan=5", "td rowspan=2"]
+                    [rng.usize(..6)];
+                html += &format!("<{tag}>{word}");
+                csv += &format!("{word},");
+                words.push(word);
+            }
+            csv += "\n";
+        }
+        for (name, source) in [("a.csv", csv), ("a.html", html)] {
+            let blocks = format!(
+                "{:?}",
+                Format::of(name).unwrap().read(name, source.as_bytes()).unwrap().blocks
+            );
+            assert!(words.iter().all(|word| blocks.contains(word)), "{source}\n{blocks}");
+        }
+    }
 }
 
 #[test]

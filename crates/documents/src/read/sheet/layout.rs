@@ -6,7 +6,7 @@ use hopscotch_data::Row;
 
 use super::parts::{opens_table, sides};
 use crate::read::grid::{self, Cell, Origin, SAMPLED_ROWS};
-use crate::read::header::{MANY_ROWS, are_names, is_blank, is_figure};
+use crate::read::header::{MANY_ROWS, are_names, count_fields, is_blank, is_figure};
 use crate::read::{ID_NAMES, TEXT_NAMES, TITLE_NAMES};
 
 /// Between two tables, no more rows than this are the second one's title.
@@ -116,7 +116,9 @@ impl Titled {
         let first = &rows[0].cells;
         let has_ids = first.len() > 2 && column(first, ID_NAMES).is_some();
         let is_long = is_export && rows.len() >= MANY_ROWS && first.len() == 2 && are_names(first);
-        let is_known = has_ids || is_long || column(first, TEXT_NAMES).is_some();
+        let labels = rows.iter().take(MANY_ROWS).skip(1).map(|row| row.cells[0].as_str());
+        let is_list = is_long && count_fields(labels) < 3;
+        let is_known = has_ids || is_list || column(first, TEXT_NAMES).is_some();
         let cells = |row: &Row| {
             Vec::from_iter(row.cells.iter().map(|it| Cell { text: it.clone(), ..Cell::default() }))
         };
