@@ -34,7 +34,7 @@ fn assert_body(body: &str) {
 fn an_article_keeps_its_headings_lists_and_tables_and_loses_what_surrounds_it() {
     let prose = PROSE.repeat(3);
     assert_body(&format!(
-        "<article><h1>KEEPa</h1><time>May</time><div>{prose}<h2 class=header>KEEPb</h2>\
+        "<article><h1>KEEPa</h1><p class=byline>By KEEPg</p><time>May</time><div>{prose}<h2 class=header>KEEPb</h2>\
          <div><ul><li><a href=a>KEEPc</a><li><a href=a>KEEPd</a></ul></div><aside>KEEPe</aside>\
          <div class=share><a href=a>DROP</a></div>{prose}\
          <div class=scroll><table><tr><td><a href=a>KEEPf</a><td>1<tr><td>b<td>2</table></div>\

@@ -129,3 +129,26 @@ fn no_markup_around_a_hidden_element_brings_it_out() {
         }
     }
 }
+
+#[test]
+fn a_panel_that_a_click_opens_is_read_under_its_question() {
+    for page in [
+        "<button aria-controls=a>Why?</button><p id=a hidden>two",
+        "<style>p {display: none}</style><a data-bs-toggle=collapse href=#a>Why?</a><p id=a>two",
+        "<h2><button data-bs-target=#a>Why?</button></h2><hr><p id=a hidden>two",
+        "<nav><a role=tab aria-controls=a>Why?</a></nav><p id=a role=tabpanel hidden>two",
+        "<button>Why?</button><div style='display: none'>two <b hidden>no</b></div>",
+        "<h3>Why?</h3><p style='height: 0; overflow: hidden'>two",
+    ] {
+        let passages = read("a.html", format!("<h1>A</h1>{page}")).unwrap();
+        assert_eq!(crate::corpus::titles_and_texts(&passages), [("A: Why?", "two")], "{page}");
+    }
+    for page in [
+        "<button>Send</button><p hidden>no",
+        "<button hidden aria-controls=a>Why?</button><p id=a hidden>no",
+        "<button data-bs-toggle=modal data-bs-target=#a>Go</button><p id=a hidden>no",
+        "<button aria-controls=a>Go</button><div id=a hidden><a>no</a><a>no</a></div>",
+    ] {
+        assert_eq!(text("a.html", &format!("<p>one?</p><p hidden>no</p>{page}")), "one?", "{page}");
+    }
+}

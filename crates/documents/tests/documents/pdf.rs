@@ -79,6 +79,8 @@ fn glyphs_become_words_by_where_they_fall() {
         ("BT (twice) Tj 0.3 0 Td (twice) Tj ET", "twice"),
         ("BT 2 Tc [(SPACED) -300 (OUT)] TJ ET", "SPACED OUT"),
         ("BT (10) Tj /F 7 Tf 4 Ts (23) Tj ET", "10²³"),
+        ("BT (x) Tj /F 7 Tf 5 4 Td (2) Tj 0 -6 Td (1) Tj ET", "x1²"),
+        ("BT (3) Tj /F 7 Tf 7 4 Td (1) Tj 0 -7 Td (2) Tj ET 7 2.5 m 11 2.5 l S", "3 1/2"),
         ("BT 12.8 0 Td (ter) Tj -12.8 0 Td (wa) Tj ET", "water"),
         // Hebrew, drawn from its left and from its right.
         (r"BT (\007\006 48 \006\005) Tj ET", "אב 48 בג"),

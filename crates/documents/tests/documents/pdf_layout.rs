@@ -186,3 +186,61 @@ fn right_to_left_scripts_by_chromium_are_in_the_order_read() {
     let written = include_str!("samples/leftwards.html").lines().skip(1);
     assert_eq!(found, written.filter_map(|line| line.rsplit('>').next()).collect::<Vec<_>>());
 }
+
+/// Rows of cells that `|` parts, in columns 100 points apart.
+fn grid(rows: &str) -> String {
+    let cells =
+        rows.lines().zip(0..).flat_map(|(row, y)| row.split('|').zip(0..).map(move |it| (it, y)));
+    cells.map(|((text, x), y)| at(60 + 100 * x, 600 - 16 * y, text)).collect()
+}
+
+#[test]
+fn a_browsers_head_and_foot_go_from_a_single_page() {
+    // As Chromium and Firefox set them, and an address alone.
+    for [a, b, c, d] in [
+        ["1/2/27, 4:46 PM", "Tariff", "localhost:8000/a", "1/1"],
+        ["Tariff", "https://a.example/", "1 von 1", "02.01.2027, 16:46"],
+        ["", "", "file:///home/ann/a.html", ""],
+    ] {
+        let edges = at(20, 778, a) + &at(400, 778, b) + &at(20, 18, c) + &at(400, 18, d);
+        assert_eq!(texts(&[edges + &at(60, 760, "Pay now.")]), ["Pay now."]);
+    }
+    let letter = at(20, 778, "1/2/27, 4:46 PM") + &at(20, 18, "www.a.example");
+    assert_eq!(texts(&[letter]), ["1/2/27, 4:46 PM\nwww.a.example"]);
+}
+
+#[test]
+fn a_loose_line_that_ends_in_a_number_runs_on() {
+    let page = at(60, 488, "of the club covers all guests.")
+        + "11 Tw "
+        + &at(60, 500, "We know that rule 6");
+    assert_eq!(texts(&[page]), ["We know that rule 6 of the club covers all guests."]);
+}
+
+#[test]
+fn invoices_forms_and_two_levels_of_header_keep_their_meaning() {
+    for (rows, expected) in [
+        (
+            "Item|Qty|Price|Sum\nRope|2|4|8\n||Net|8\n||VAT|2\n||Total|10",
+            "Item: Rope; Qty: 2; Price: 4; Sum: 8\nNet 8\nVAT 2\nTotal 10",
+        ),
+        (
+            "Item|Qty|Price|Sum\nRope|2|4|8\nVAT|||2\nTotal|||10",
+            "Item: Rope; Qty: 2; Price: 4; Sum: 8\nItem: VAT; Sum: 2\nItem: Total; Sum: 10",
+        ),
+        (
+            "Bill to:|Ship to:\nAnn Lee|Bo Chan\n14 Quay St|9 Mill Lane",
+            "Bill to:\nAnn Lee\n14 Quay St\nShip to:\nBo Chan\n9 Mill Lane",
+        ),
+        (
+            "City|May||June\n|In|Out|In|Out\nOslo|1|2|3|4",
+            "City: Oslo; May In: 1; May Out: 2; June In: 3; June Out: 4",
+        ),
+        (
+            "Tenant|Jane Okafor\nRent|900\nDeposit|1800",
+            "Tenant Jane Okafor\nRent 900\nDeposit 1800",
+        ),
+    ] {
+        assert_eq!(texts(&[grid(rows)]).join("\n"), expected);
+    }
+}

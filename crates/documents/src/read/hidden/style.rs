@@ -28,7 +28,7 @@ pub struct Declaration {
 }
 
 /// For each property, the weight and the answer of the declaration that wins so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Style([Option<(Weight, bool)>; Property::Animated as usize + 1]);
 
 type Weight = (bool, [u32; 3]);

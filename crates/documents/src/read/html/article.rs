@@ -11,7 +11,7 @@ use dom_smoothie::{Config, Readability};
 
 use super::blocks::HEADINGS;
 use super::dom::{holds, is, remove_where};
-use super::furniture::{is_insert, is_main, is_surrounding, remove_site};
+use super::furniture::{is_byline, is_insert, is_main, is_surrounding, remove_site};
 use super::size::{SHORTEST_PROSE, Sizes};
 use super::text::{is_beside_words, is_block};
 
@@ -130,12 +130,21 @@ impl<'a> Article<'a> {
             }
             match node.parent().filter(|&parent| is_split(parent)) {
                 None => false,
+                Some(_) if is_inside && self.is_signature(node) => false,
                 Some(_) if is_lenient => self.is_invitation(node),
                 Some(_) if !is_inside && self.is_bounded => true,
                 Some(_) if is_bare => false,
                 Some(parent) => !self.is_of_article(node, parent),
             }
         });
+    }
+
+    /// Readability takes the byline out. A box that only holds one must be above the text.
+    fn is_signature(&self, node: NodeRef) -> bool {
+        let size = self.sizes.of(node);
+        let is_above = size.kept_before * 4 < self.kept;
+        size.all < 2 * SHORTEST_PROSE
+            && (is_byline(node) || (is_above && node.descendants_it().any(is_byline)))
     }
 
     /// Judges a box of which Readability kept nothing, by where it lies and by its links.

@@ -21,7 +21,7 @@ const INSERTS: &str = "share sharing sharedaddy related recommended trending pro
     ads advert advertisement newsletter subscribe popup teaser outbrain taboola";
 /// Words for what stands around one, and on another page may be its own matter.
 const SURROUNDINGS: &str = "menu sidebar widget banner masthead toolbar social popular sponsor \
-    signup login modal cookie cookies tags byline bio copyright cta comment comments commentlist \
+    signup login modal cookie cookies tags bio copyright cta comment comments commentlist \
     disqus respond replies";
 
 /// Removes menus, the site's footer and notices about cookies. What is most of a page, or holds
@@ -67,6 +67,17 @@ pub fn is_surrounding(node: NodeRef, size: Size) -> bool {
         || has_role(node, "banner complementary dialog")
         || node.attr("aria-hidden").is_some_and(|it| &*it == "true")
         || words(node, size).iter().any(|word| is_among(word, SURROUNDINGS))
+}
+
+/// Whether it says who wrote an article, or when.
+pub fn is_byline(node: NodeRef) -> bool {
+    let is_marked = |name| {
+        let value = node.attr(name).unwrap_or_default().to_lowercase();
+        ["byline", "author", "dateline"].iter().any(|it| value.contains(it))
+    };
+    is(node, "time address")
+        || ["class", "rel", "itemprop"].into_iter().any(is_marked)
+        || (node.is_text() && node.text().trim_start().starts_with("By "))
 }
 
 fn has_role(node: NodeRef, roles: &str) -> bool {

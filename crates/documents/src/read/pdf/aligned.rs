@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use hopscotch_data::Item;
 
 use super::geometry::{Rect, median, share, sort_by_key};
+use super::groups::{upper_level, with_groups};
 use super::row::{LEADER, Row, rows};
 use super::span::Span;
 use super::table::{Cell, Table};
@@ -24,7 +25,16 @@ type Columns = Vec<(f32, f32)>;
 
 /// How many of `lines` line up with the first, at least one, and the table if they are one.
 pub(super) fn table_at(lines: &[Row], levels: &[Rect]) -> (usize, Option<Table>) {
-    let lines = &lines[..extent(lines)];
+    let grouped = || {
+        let (depth, upper) = upper_level(lines)?;
+        let (length, table) = plain_table_at(&lines[depth..], levels);
+        Some((depth + length, Some(with_groups(&upper, table?)?)))
+    };
+    grouped().unwrap_or_else(|| plain_table_at(lines, levels))
+}
+
+fn plain_table_at(lines: &[Row], levels: &[Rect]) -> (usize, Option<Table>) {
+    let lines = without_totals(&lines[..extent(lines)]);
     let Some(columns) = columns_under_header(lines) else { return (1, None) };
     let records = records(lines, &columns);
     if !is_table(lines, &records, &columns) {
@@ -43,6 +53,22 @@ pub(super) fn table_at(lines: &[Row], levels: &[Rect]) -> (usize, Option<Table>)
     let under = &levels[levels.partition_point(|rule| rule.top < above.y)..];
     let is_ruled = under.first().is_some_and(|rule| rule.top < below.y);
     (lines.len(), Some(Table::new(records.iter().map(cells).collect(), columns, is_ruled)))
+}
+
+/// Whether a line has fewer cells than the header, from a label to a figure.
+fn may_be_total(line: &Row, header: &Row) -> bool {
+    (2..header.0.len()).contains(&line.0.len())
+        && !is_numeric(&line.0[0].text)
+        && is_numeric(&line.0[line.0.len() - 1].text)
+}
+
+/// Totals whose labels are under no column of words are not the table's rows.
+fn without_totals(lines: &[Row]) -> &[Row] {
+    let [header, item, rest @ ..] = lines else { return lines };
+    let words = item.0.iter().filter(|span| !is_numeric(&span.text));
+    let edge = words.fold(item.0[0].right, |edge, span| edge.max(span.right));
+    let is_total = |line: &&Row| may_be_total(line, header) && line.left() > edge;
+    &lines[..lines.len() - rest.iter().rev().take_while(is_total).count()]
 }
 
 /// A name in the first line may stand over several columns. `None` if that line is a title.
@@ -168,6 +194,9 @@ fn is_table(lines: &[Row], records: &[&[Row]], columns: &Columns) -> bool {
         places.collect::<HashSet<_>>().len()
     };
     let is_row = |record: &&[Row]| filled(record) > 1.max(columns.len() / 2);
+    let is_total = |it: &&&[Row]| !is_row(it) && may_be_total(&it[0], &lines[0]);
+    let totals = records.iter().skip(2).rev().take_while(is_total).count();
+    let records = &records[..records.len() - totals];
     let has_rows = match records {
         [header, only] => {
             columns.len() > 2 && filled(header) + filled(only) + 1 >= 2 * columns.len()

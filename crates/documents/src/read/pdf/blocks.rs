@@ -159,6 +159,7 @@ impl Writer<'_> {
             self.turn_to(page);
             self.blocks.push(Block::Paragraph(self.spelling.joined(&title)));
         }
+        let totals = table.take_totals();
         table.fold_groups();
         let texts = |row: &Vec<Cell>| row.iter().map(|it| self.spelling.joined(&it.text)).collect();
         let mut rows: Vec<Vec<String>> = table.rows.iter().map(texts).collect();
@@ -182,6 +183,7 @@ impl Writer<'_> {
         } else if !rows.is_empty() || earlier.is_none() {
             self.blocks.push(Block::Table { header: header.clone(), rows });
         }
+        self.blocks.extend(totals.iter().map(|it| Block::Paragraph(self.spelling.joined(it))));
         self.open_table = Some((table, header));
     }
 

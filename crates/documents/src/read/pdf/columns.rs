@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::address::beside_address;
 use super::bidi::reads_leftwards;
 use super::geometry::{median, share, sorted};
 use super::row::{Row, rows, spans_of};
@@ -28,12 +29,13 @@ fn divide(mut region: Vec<Row>, depth: usize, frames: &mut Vec<Vec<Row>>) {
     let gutters = if depth == 0 { Vec::new() } else { gutters(&region) };
     let found =
         gutters.into_iter().filter_map(|gutter| Some((columns_beside(&region, gutter)?, gutter)));
-    let Some((range, gutter)) = found.max_by_key(|(range, _)| range.len()) else {
+    let found = found.max_by_key(|(range, _)| range.len()).map(|(range, it)| (range, it.0));
+    let Some((range, cut)) = found.or_else(|| beside_address(&region).filter(|_| depth > 0)) else {
         return frames.extend(Some(region).filter(|region| !region.is_empty()));
     };
     let below = region.split_off(range.end);
     let (mut first, mut second): (Vec<Span>, Vec<Span>) =
-        spans_of(region.split_off(range.start)).partition(|span| span.left < gutter.0);
+        spans_of(region.split_off(range.start)).partition(|span| span.left < cut);
     if reads_leftwards(first.iter().chain(&second).map(|span| span.text.as_str())) {
         std::mem::swap(&mut first, &mut second);
     }

@@ -8,7 +8,7 @@ use super::find;
 use super::stream::Budget;
 
 /// Names in TeX's fonts that Adobe's list lacks.
-const TEX_NAMES: [(&str, &str); 14] = [
+const TEX_NAMES: [(&str, &str); 17] = [
     ("angbracketleft", "⟨"),
     ("angbracketright", "⟩"),
     ("bardbl", "‖"),
@@ -16,13 +16,16 @@ const TEX_NAMES: [(&str, &str); 14] = [
     ("epsilon1", "ϵ"),
     ("Ifractur", "ℑ"),
     ("lscript", "ℓ"),
+    ("mapsto", "↦"),
     ("negationslash", "\u{338}"),
+    ("owner", "∋"),
     ("prime", "′"),
     ("Rfractur", "ℜ"),
     ("rho1", "ϱ"),
     ("square", "□"),
     ("squaresolid", "■"),
     ("subsetnoteql", "⊊"),
+    ("triangle", "△"),
 ];
 /// What TeX adds to the name of a larger bracket or operator.
 const TEX_SIZES: [&str; 6] = ["big", "Big", "bigg", "Bigg", "text", "display"];

@@ -27,7 +27,8 @@ pub(super) fn page_numbers(row: &Row, is_modest: bool) -> Vec<(i64, String)> {
             let is_divider = |word: &str| !word.contains(char::is_alphanumeric);
             let is_set_off = before.is_none_or(is_divider)
                 && after.is_none_or(is_divider)
-                && before != Some("/");
+                && before != Some("/")
+                && words.get(at + 3) != Some(&"/");
             let has_total =
                 at == 0 && matches!(words[..], [_, _, total] if total.parse::<u32>().is_ok());
             let is_at_end = (before.is_none() || after.is_none()) && words.len() > 2;

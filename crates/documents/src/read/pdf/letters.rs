@@ -2,8 +2,9 @@
 
 use hopscotch_data::is_unspaced;
 
-use super::geometry::{median, share};
+use super::geometry::{Rect, median, share};
 use super::glyph::Glyph;
+use super::stacks::unstacked;
 
 /// A gap of this many ems is a space. Kerning is less, and a squeezed space more.
 pub(super) const SPACE: f32 = 0.11;
@@ -19,11 +20,12 @@ const MARKS: &str =
 /// A glyph with ink, and whether a space was drawn before it.
 pub(super) type Inked<'a> = (&'a Glyph, bool);
 
-pub(super) fn text(run: &[Inked<'_>]) -> String {
+pub(super) fn text(run: &[Inked<'_>], levels: &[Rect]) -> String {
+    let (run, signs) = &unstacked(run, levels);
     let space = SPACE + tracking(run);
-    let (mut text, mut last) = (run[0].0.text.clone(), run[0].0);
+    let (mut text, mut last) = (signs[0].clone() + &run[0].0.text, run[0].0);
     let (mut right, mut is_raised) = (last.right, false);
-    for &(glyph, is_spaced) in &run[1..] {
+    for (&(glyph, is_spaced), sign) in run.iter().zip(signs).skip(1) {
         let gap = (glyph.left - right) / glyph.size.max(last.size);
         let is_unspaced = text.ends_with(is_unspaced) && glyph.text.starts_with(is_unspaced);
         // Some programs kern with spaces that they have squeezed to nothing.
@@ -43,14 +45,16 @@ pub(super) fn text(run: &[Inked<'_>]) -> String {
         let overlaps = overlap > 0.5 * (last.right - last.left).min(glyph.right - glyph.left);
         // An exponent or a footnote's mark would otherwise be read as more of a number.
         is_raised = !is_gap
+            && sign.is_empty()
             && if is_raised {
                 glyph.y == last.y
             } else {
                 text.ends_with(|c: char| c.is_ascii_digit())
-                    && glyph.size < 0.85 * last.size
+                    && (glyph.size < 0.85 * last.size || overlaps)
                     && last.y - glyph.y > 0.2 * last.size
             };
         match (mark(&last.text), mark(&glyph.text)) {
+            _ if !sign.is_empty() => text.extend([sign.as_str(), &glyph.text]),
             (Some(mark), None) if overlaps && text.ends_with(&last.text) => {
                 text.pop();
                 text.extend(glyph.text.replace('ı', "i").chars().chain([mark]));
@@ -59,12 +63,14 @@ pub(super) fn text(run: &[Inked<'_>]) -> String {
             _ if text.ends_with(STROKE) && last.text.starts_with(STROKE) => {
                 text.insert_str(text.len() - STROKE.len_utf8(), &glyph.text)
             }
+            // TeX draws this arrow's tail by itself.
+            _ if text.ends_with('↦') && glyph.text == "→" => {}
             _ if is_raised => text.extend(glyph.text.chars().map(superscript)),
             _ => text.extend([if is_gap { " " } else { "" }, &glyph.text]),
         }
         (right, last) = (right.max(glyph.right), glyph);
     }
-    text.trim().to_owned()
+    (text + &signs[run.len()]).trim().to_owned()
 }
 
 /// How many ems apart the letters of a spaced-out word or title are.
@@ -82,5 +88,6 @@ fn mark(accent: &str) -> Option<char> {
 }
 
 fn superscript(c: char) -> char {
-    c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or(c)
+    let sign = if c == '−' { '⁻' } else { c };
+    c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or(sign)
 }

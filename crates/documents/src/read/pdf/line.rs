@@ -69,7 +69,8 @@ impl Line {
         if reads_leftwards([text.as_str()]) {
             (indent, slack) = (slack, indent);
         }
-        let is_set_apart = row.0.len() > 1 && row.0[row.0.len() - 1].text.parse::<u16>().is_ok();
+        let widest = if row.is_justified() { 0.0 } else { row.gaps().fold(0.0, f32::max) };
+        let is_set_apart = widest > main.size && row.0[row.0.len() - 1].text.parse::<u16>().is_ok();
         let has_leader = text.contains(LEADER);
         Self {
             page: sheet.page,
@@ -83,7 +84,7 @@ impl Line {
             slack,
             width: row.right() - row.left(),
             is_entry: (is_set_apart || has_leader) && text.ends_with(char::is_numeric),
-            is_row: row.0.windows(2).any(|pair| pair[1].left - pair[0].right > 3.0 * main.size),
+            is_row: widest > 3.0 * main.size,
             text,
         }
     }

@@ -156,7 +156,8 @@ fn apart<'a>(sheet: &Sheet, inwards: &'a [usize]) -> &'a [usize] {
         let is_over = |inner: &Row| {
             let meet =
                 outer.0.iter().zip(&inner.0).all(|(a, b)| a.left < b.right && b.left < a.right);
-            outer.0.len() > 1 && outer.0.len() == inner.0.len() && meet
+            let is_like = outer.main().size > 0.75 * inner.main().size;
+            outer.0.len() > 1 && outer.0.len() == inner.0.len() && meet && is_like
         };
         let is_in_table = row(at + 1).is_some_and(is_over) && step(at) < Some(1.5 * usual);
         if !is_in_margin || outer.main().table.is_some() || is_in_table {

@@ -6,6 +6,7 @@
 //! 4. `line` orders the columns, and finds the tables that have no rules.
 //! 5. `paragraph` joins the lines, and `blocks` says what each paragraph is.
 
+mod address;
 mod aligned;
 mod bidi;
 mod blocks;
@@ -17,6 +18,7 @@ mod font;
 mod geometry;
 mod glyph;
 mod grid;
+mod groups;
 mod hyphens;
 mod layers;
 mod letters;
@@ -26,16 +28,18 @@ mod metrics;
 mod page;
 mod paint;
 mod paragraph;
+mod printout;
 mod row;
 mod sheet;
 mod span;
+mod stacks;
 mod state;
 mod stream;
 mod table;
 mod wording;
 
 use hayro_syntax::{LoadPdfError, Pdf};
-use hopscotch_data::Block;
+use hopscotch_data::{Block, collapsed};
 
 use crate::{Document, Error, Result};
 
@@ -100,7 +104,7 @@ fn parse(bytes: &[u8]) -> std::result::Result<(Document, Vec<Option<Fault>>), &'
         LoadPdfError::Invalid => DAMAGED,
     })?;
     let title = pdf.metadata().title.as_deref().map(text_string);
-    let title = title.map(|title| title.split_whitespace().collect::<Vec<_>>().join(" "));
+    let title = title.map(|title| collapsed(&title));
     let mut shared = page::Shared {
         budget: stream::Budget::new(bytes),
         layers: layers::Layers::new(&pdf),
@@ -123,6 +127,7 @@ fn parse(bytes: &[u8]) -> std::result::Result<(Document, Vec<Option<Fault>>), &'
 }
 
 fn lay_out(mut sheets: Vec<sheet::Sheet>) -> Vec<Block> {
+    sheets.iter_mut().for_each(printout::remove_browsers_lines);
     let body_size = line::body_size(&sheets);
     margins::remove_running_heads(&mut sheets, body_size);
     let spelling = hyphens::Spelling::new(sheets.iter().flat_map(|sheet| &sheet.rows));

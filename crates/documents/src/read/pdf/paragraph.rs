@@ -88,7 +88,7 @@ impl Paragraph {
     /// Whether `line` is its next in the same frame.
     fn takes(&self, line: &Line, leadings: &BTreeMap<u32, f32>) -> bool {
         let (last, em) = (&self.last, self.last.size);
-        let is_row = line.is_row && (last.is_row || !starts_lower(&line.text));
+        let is_row = is_row_after(last, line);
         if last.frame != line.frame || last.is_entry || is_row {
             return false;
         }
@@ -138,7 +138,8 @@ impl Paragraph {
     /// Whether its sentence goes on in `line`, at the top of another column or page.
     fn runs_over_to(&self, line: &Line) -> bool {
         let last = &self.last;
-        let is_other = last.is_entry || line.is_aside || line.is_row || !is_same_size(last, line);
+        let is_row = is_row_after(last, line);
+        let is_other = last.is_entry || line.is_aside || is_row || !is_same_size(last, line);
         if is_other || item(&line.text).is_some() {
             return false;
         }
@@ -157,6 +158,11 @@ impl Paragraph {
             !(last.is_bold || line.is_bold || line.is_fixed_pitch || is_caption(&line.text));
         is_prose && (is_full && self.text.len() > 50 || ends_mid_sentence(last))
     }
+}
+
+/// A line of two words has a wide gap too, if it is justified.
+fn is_row_after(last: &Line, line: &Line) -> bool {
+    line.is_row && (last.is_row || !starts_lower(&line.text))
 }
 
 fn is_same_size(a: &Line, b: &Line) -> bool {

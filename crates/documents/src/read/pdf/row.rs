@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::bidi::as_read;
-use super::geometry::sort_by_key;
+use super::geometry::{median, share, sort_by_key};
 use super::letters::SPACE;
 use super::span::Span;
 
@@ -63,6 +63,19 @@ impl Row {
 
     pub fn right(&self) -> f32 {
         self.0.iter().map(|span| span.right).fold(f32::MIN, f32::max)
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = f32> {
+        self.0.windows(2).map(|pair| pair[1].left - pair[0].right)
+    }
+
+    /// Whether it is words that were spread evenly, to fill a narrow column.
+    pub fn is_justified(&self) -> bool {
+        let usual = median(self.gaps());
+        self.0.len() > 2
+            && self.gaps().all(|gap| (gap - usual).abs() < 0.1 * self.main().size)
+            && self.0.iter().all(|span| !span.text.contains(' ') && !span.style.is_fixed_pitch)
+            && share(self.0.iter().map(|span| span.text.contains(char::is_alphabetic))) >= 0.5
     }
 
     pub fn is_bold(&self) -> bool {

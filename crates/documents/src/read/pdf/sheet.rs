@@ -45,7 +45,7 @@ pub(super) fn sheets(page: u32, paper: Rect, glyphs: Vec<Glyph>, paint: &Paint) 
         sort_by_key(&mut uprights, |rule| rule.left);
         let mut glyphs = without_overprints(glyphs);
         arrange_as_seen(&mut glyphs);
-        let mut spans = spans(&glyphs, &uprights);
+        let mut spans = spans(&glyphs, &levels, &uprights);
         add_bullets(&mut spans, &turned(&paint.dots));
         let tables = take_ruled_tables(&mut spans, &levels, &uprights);
         let paper = paper.mapped(upright);

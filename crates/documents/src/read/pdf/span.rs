@@ -28,8 +28,8 @@ pub(super) struct Span {
     pub table: Option<usize>,
 }
 
-/// `uprights` are the vertical rules, from left to right.
-pub(super) fn spans(glyphs: &[Glyph], uprights: &[Rect]) -> Vec<Span> {
+/// The rules come in order: `levels` from top to bottom, and `uprights` from left to right.
+pub(super) fn spans(glyphs: &[Glyph], levels: &[Rect], uprights: &[Rect]) -> Vec<Span> {
     let inked = inked(glyphs);
     let draws_spaces = share(inked.windows(2).filter(|it| is_gap(it)).map(|it| it[1].1)) > 0.8;
     let (mut spans, mut start, mut largest) = (Vec::new(), 0, 0);
@@ -39,7 +39,7 @@ pub(super) fn spans(glyphs: &[Glyph], uprights: &[Rect]) -> Vec<Span> {
         let is_next_cell =
             is_ruled(last, glyph, uprights) || draws_spaces && lacks_space(&inked, at);
         if is_next_cell || !(is_drop_cap || follows(reference, last, glyph)) {
-            spans.push(span(&inked[start..at], spans.len()));
+            spans.push(span(&inked[start..at], levels, spans.len()));
             start = at;
         }
         if is_drop_cap
@@ -51,7 +51,7 @@ pub(super) fn spans(glyphs: &[Glyph], uprights: &[Rect]) -> Vec<Span> {
         }
     }
     if start < inked.len() {
-        spans.push(span(&inked[start..], spans.len()));
+        spans.push(span(&inked[start..], levels, spans.len()));
     }
     spans
 }
@@ -132,7 +132,7 @@ fn is_ruled(last: &Glyph, next: &Glyph, uprights: &[Rect]) -> bool {
         && between.any(|rule| rule.top < next.y - 0.6 * next.size && rule.bottom > next.y)
 }
 
-fn span(run: &[Inked<'_>], order: usize) -> Span {
+fn span(run: &[Inked<'_>], levels: &[Rect], order: usize) -> Span {
     let glyphs = || run.iter().map(|(glyph, _)| *glyph);
     let size = median(glyphs().map(|glyph| glyph.size));
     let style = Style {
@@ -140,7 +140,7 @@ fn span(run: &[Inked<'_>], order: usize) -> Span {
         is_fixed_pitch: share(glyphs().map(|glyph| glyph.style.is_fixed_pitch)) > 0.85,
     };
     Span {
-        text: text(run),
+        text: text(run, levels),
         left: glyphs().map(|glyph| glyph.left).fold(f32::MAX, f32::min),
         right: glyphs().map(|glyph| glyph.right).fold(f32::MIN, f32::max),
         y: median(glyphs().filter(|glyph| glyph.size >= size).map(|glyph| glyph.y)),

@@ -3,10 +3,9 @@
 use super::bidi::reads_leftwards;
 use super::geometry::share;
 use super::row::{LEADER, Row};
-use super::wording::is_numeric;
-
-/// A column's name has no more words.
-const MAX_NAME_WORDS: usize = 10;
+use super::wording::{is_name, is_numeric};
+use crate::read::grid::SAMPLED_ROWS;
+use crate::read::header::names_columns;
 
 #[derive(Clone, Default)]
 pub(super) struct Cell {
@@ -31,7 +30,7 @@ pub(super) struct Table {
     /// Each has a cell for each column.
     pub rows: Vec<Vec<Cell>>,
     /// The left and right of each.
-    columns: Vec<(f32, f32)>,
+    pub columns: Vec<(f32, f32)>,
     /// Whether a rule runs under its first row.
     pub is_ruled: bool,
 }
@@ -90,16 +89,39 @@ impl Table {
         self.rows.first().is_some_and(is_bold) && share(self.rows[1..].iter().map(is_bold)) < 0.5
     }
 
+    /// Whether it is labels and their values.
+    fn is_form(&self) -> bool {
+        let [label, value] = &self.rows[0][..] else { return false };
+        let rows = self.rows.iter().take(SAMPLED_ROWS);
+        let texts: Vec<Vec<&str>> =
+            rows.map(|row| row.iter().map(|it| &*it.text).collect()).collect();
+        label.is_bold && !value.is_bold || !names_columns(&texts)
+    }
+
+    /// Takes off the last rows if they are totals, whose labels lie in a column of figures.
+    pub fn take_totals(&mut self) -> Vec<String> {
+        let (Some(item), width @ 3..) = (self.rows.get(1), self.columns.len()) else {
+            return Vec::new();
+        };
+        let total = |row: &Vec<Cell>| {
+            let at = row[..width - 1].iter().rposition(|cell| !cell.text.is_empty())?;
+            let (label, sum) = (&row[at].text, &row[width - 1].text);
+            let is_alone = filled(&row[..at]).all(|cell| cell.text == *label);
+            (is_alone && !is_numeric(label) && is_numeric(sum) && is_numeric(&item[at].text))
+                .then(|| format!("{label}\n{sum}"))
+        };
+        let mut totals: Vec<String> = self.rows.iter().rev().map_while(total).collect();
+        self.rows.truncate(self.rows.len() - totals.len());
+        totals.reverse();
+        totals
+    }
+
     /// How many rows name the columns. A second does if it divides a name above it.
     pub fn header_rows(&self) -> usize {
         let [first, body @ ..] = &self.rows[..] else { return 0 };
-        let is_name = |cell: &Cell| {
-            let is_year = cell.text.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-            cell.text.split_whitespace().count() <= MAX_NAME_WORDS
-                && (is_year || !is_numeric(&cell.text))
+        let are_names = |row: &[Cell]| {
+            row[1..].iter().all(|it| !it.text.is_empty()) && row.iter().all(|it| is_name(&it.text))
         };
-        let are_names =
-            |row: &[Cell]| row[1..].iter().all(|it| !it.text.is_empty()) && row.iter().all(is_name);
         let has_numbers = |column: usize| {
             let cells = body.iter().map(|row| &row[column].text).filter(|text| !text.is_empty());
             share(cells.map(|text| is_numeric(text))) >= 0.75
@@ -110,7 +132,7 @@ impl Table {
         };
         let stands_out = (0..first.len()).any(has_numbers)
             || is_wide && (self.is_ruled || first.iter().all(is_capital));
-        let is_label = first[0].text.ends_with(':');
+        let is_label = first[0].text.ends_with(':') || self.is_form();
         if !(self.has_bold_header()
             || are_names(first) && stands_out && !is_label && !body.is_empty())
         {

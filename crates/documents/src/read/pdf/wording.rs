@@ -2,6 +2,8 @@
 
 use hopscotch_data::Item;
 
+use crate::read::header::is_year;
+
 /// The item that a line opens. A bullet needs no space after it.
 pub(super) fn item(text: &str) -> Option<Item> {
     let bulleted = text.strip_prefix(['•', '●', '▪', '◦', '■', '➢', '►', '∙']).map(str::trim);
@@ -38,6 +40,11 @@ pub(super) fn is_numeric(text: &str) -> bool {
     let count = |is_kind: fn(char) -> bool| text.chars().filter(|&c| is_kind(c)).count();
     let opens = text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric);
     opens && count(char::is_numeric) + 2 >= count(char::is_alphabetic)
+}
+
+/// Whether it may name a column.
+pub(super) fn is_name(text: &str) -> bool {
+    text.split_whitespace().count() <= 10 && (text.lines().any(is_year) || !is_numeric(text))
 }
 
 /// Whether it is more than numbers and the letters of a formula.
