@@ -52,7 +52,7 @@ fn found(ids: &[u64]) -> Reply {
 
 /// Page 1 is an article, 2 has been deleted and 3 is blank. Only a search with OR finds 2 and 3.
 fn wiki(url: &str) -> Reply {
-    let filler = "The valley has many mills and many weirs. ".repeat(4);
+    let filler = "The valley has many mills and many weirs. ".repeat(7);
     let text = format!("{filler}\n\n\n== Life ==\n{filler}\nShe was buried at Marlow. {filler}");
     let page = match url.split_once("pageids=").map(|(_, id)| id) {
         None => return found(if url.contains("%20OR%20") { &[2, 1, 3, 4] } else { &[1] }),
@@ -69,7 +69,7 @@ fn wiki(url: &str) -> Reply {
 fn the_passage_that_matches_comes_first_wherever_it_is_in_its_article() {
     let passages = search(&["Where was Ada Stone buried?"], wiki).0.unwrap();
     let best = &passages[0];
-    assert_eq!([&best.id, &best.title], ["Ada Stone#2", "Ada Stone"]);
+    assert_eq!([&best.id, &best.title], ["Ada Stone#3", "Ada Stone"]);
     assert_eq!(best.source, "https://w.test/Ada");
     assert!(best.text.starts_with("She was buried at Marlow."));
     assert!(passages.len() == 3 && passages.iter().all(|passage| !passage.text.contains("==")));
