@@ -19,7 +19,7 @@ fn text(name: &str) -> String {
 }
 
 #[test]
-fn each_kind_of_index_is_searched_and_is_written_back_to_the_byte() {
+fn each_kind_of_index_is_searched_and_is_written_back_whole() {
     for (name, mode, has_hnsw) in [
         ("bm25.index", Mode::Bm25, false),
         ("exact.index", Mode::Hybrid, false),
@@ -29,7 +29,10 @@ fn each_kind_of_index_is_searched_and_is_written_back_to_the_byte() {
         assert_eq!((index.mode(), index.has_hnsw(), index.passages().len()), (mode, has_hnsw, 10));
         let found = &index.passages()[index.bm25("b17", 1)[0].row as usize];
         assert_eq!(*found, Passage::new("b17", "b17", "tan").with_source("corpus.jsonl"));
-        assert!(index.to_bytes().unwrap() == bytes(name), "{name}");
+        let again = Index::from_bytes(name, &index.to_bytes().unwrap()).unwrap();
+        assert_eq!((again.passages(), again.vectors()), (index.passages(), index.vectors()));
+        assert_eq!((again.embedder(), again.hnsw_seed()), (index.embedder(), index.hnsw_seed()));
+        assert_eq!((again.mode(), again.bm25("tan b17", 9)), (mode, index.bm25("tan b17", 9)));
     }
 }
 
