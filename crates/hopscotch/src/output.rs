@@ -3,11 +3,14 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use hopscotch_data::{Unfinished, inherit_access};
 use tempfile::NamedTempFile;
 
+const SYNC_EVERY: Duration = Duration::from_millis(10);
 const PARTIAL: &str = ".partial";
 /// How many `tempfile` puts in a name.
 const RANDOM_LETTERS: usize = 6;
@@ -63,7 +66,21 @@ impl Output {
         fill: impl FnOnce(&mut BufWriter<NamedTempFile>) -> std::io::Result<()>,
     ) -> Result<()> {
         let mut draft = self.begin()?;
-        fill(&mut draft.writer).with_context(|| cannot_write(&draft.path))?;
+        let write = |writer: &mut BufWriter<NamedTempFile>| {
+            let file = writer.get_ref().as_file().try_clone()?;
+            let (filling, filled) = mpsc::channel::<()>();
+            // The disk takes the start of a large file while the rest is being made.
+            let sync = move || {
+                while filled.recv_timeout(SYNC_EVERY) == Err(RecvTimeoutError::Timeout) {
+                    file.sync_data()?;
+                }
+                Ok(())
+            };
+            let (syncing, written) = (std::thread::Builder::new().spawn(sync)?, fill(writer));
+            drop(filling);
+            written.and(syncing.join().expect("syncing does not panic"))
+        };
+        write(&mut draft.writer).with_context(|| cannot_write(&draft.path))?;
         draft.finish()
     }
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! "HOPINDEX"  version: u32  body length: u64  CRC-32 of the body: u32     (little-endian)
-//! body, in postcard: passages, BM25, mode, optionally (embedder, width, halves, optionally the graph)
+//! body, in postcard: mode, optionally (embedder, width, halves, optionally the graph), passages, BM25
 //! ```
 
 use std::io::{self, BufWriter, Cursor, Seek, Write};
@@ -15,11 +15,12 @@ use crate::bm25::Bm25;
 use crate::hnsw::Graph;
 use crate::index::Dense;
 use crate::memory::large_vec;
+use crate::parallel::join;
 use crate::{Error, Index, Mode, Passage, Result, Vectors, version_2};
 
 const MAGIC: &[u8; 8] = b"HOPINDEX";
 const VERSION: u32 = 3;
-/// It has other terms, which are made again, and another form of graph.
+/// Its parts come in another order. It has other terms, which are made again, and another form of graph.
 const OLDEST_VERSION: u32 = 2;
 
 /// Every target that Hopscotch builds for is little-endian, so numbers are stored as they lie.
@@ -62,28 +63,22 @@ impl Index {
 
     /// Gives its checksum. It is not generic, so that it is optimised as this crate is.
     fn write_body(&self, file: &mut dyn Write) -> io::Result<u32> {
+        let mut file = Checked { file, checksum: crc32fast::Hasher::new(), error: None };
+        let passages: Vec<StoredPassage> =
+            self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
         let graph = self.dense.as_ref().and_then(|dense| dense.graph.as_ref());
         let graph = graph.map(|graph| postcard::to_allocvec(&(graph.to_stored(), graph.seed)));
         let graph = graph.transpose().map_err(io::Error::other)?;
         let dense: Option<StoredDense> =
             self.dense.as_ref().map(|Dense { embedder, vectors, .. }| {
-                let halves = bytemuck::cast_slice(vectors.values());
-                (
-                    embedder.as_str(),
-                    vectors.width(),
-                    Bytes::new(halves),
-                    graph.as_deref().map(Bytes::new),
-                )
+                let halves = Bytes::new(bytemuck::cast_slice(vectors.values()));
+                (embedder.as_str(), vectors.width(), halves, graph.as_deref().map(Bytes::new))
             });
-        let passages: Vec<StoredPassage> =
-            self.passages.iter().map(|it| [&*it.id, &it.title, &it.text, &it.source]).collect();
-        let body = (passages, &self.bm25, self.mode, dense);
-        let checked = Checked { file, checksum: crc32fast::Hasher::new(), error: None };
-        let mut buffered = BufWriter::with_capacity(1 << 16, checked);
-        let encoded = postcard::to_io(&body, &mut buffered).map(drop);
-        let (Checked { checksum, error, .. }, _) = buffered.into_parts();
-        encoded.map_err(|vague| error.unwrap_or(io::Error::other(vague)))?;
-        Ok(checksum.finalize())
+        let buffered = BufWriter::with_capacity(1 << 16, &mut file);
+        let encoded =
+            postcard::to_io(&(self.mode, dense, passages, &self.bm25), buffered).map(drop);
+        encoded.map_err(|vague| file.error.unwrap_or(io::Error::other(vague)))?;
+        Ok(file.checksum.finalize())
     }
 
     /// Reads what [`Index::to_bytes`] wrote; `name` is for messages.
@@ -114,22 +109,12 @@ impl Index {
     /// Reads an index file.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn open(path: &std::path::Path) -> Result<Self> {
-        use std::io::Read;
-
         let name = path.display().to_string();
-        let mut bytes = Vec::new();
-        // The magic comes first, so that gigabytes of some other file are never read.
-        let read = std::fs::File::open(path).and_then(|file| {
-            (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
-            if bytes == MAGIC {
-                bytes = large_vec(file.metadata()?.len() as usize);
-                MAGIC.chain(file).read_to_end(&mut bytes)?;
-            }
-            Ok(())
-        });
+        // SAFETY: an index is replaced by renaming, and never written in place.
+        let map = std::fs::File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
         let cure = "give a file made by `hopscotch index`";
-        read.map_err(|error| Error::file(&name, format!("cannot read it: {error}; {cure}")))?;
-        Self::from_bytes(&name, &bytes)
+        let refuse = |error| Error::file(&name, format!("cannot read it: {error}; {cure}"));
+        Self::from_bytes(&name, &map.map_err(refuse)?)
     }
 }
 
@@ -154,32 +139,42 @@ impl Write for Checked<'_> {
 
 /// Checks everything that searching relies on, since a right checksum says nothing of the writer.
 fn decode(version: u32, body: &[u8]) -> Option<Index> {
-    let (passages, bm25, mode, dense): (Vec<StoredPassage>, Bm25, Mode, Option<StoredDense>) =
-        postcard::from_bytes(body).ok()?;
+    let (mode, dense, words): (Mode, Option<StoredDense>, _) = match version {
+        VERSION => postcard::take_from_bytes(body).map(|((mode, dense), rest)| (mode, dense, rest)),
+        _ => postcard::from_bytes(body)
+            .map(|(_, _, mode, dense): (Vec<StoredPassage>, Bm25, _, _)| (mode, dense, body)),
+    }
+    .ok()?;
+    let (dense, words) =
+        join(|| dense.map(|stored| decode_dense(version, stored)), || decode_words(version, words));
+    let (passages, bm25) = words?;
+    let dense = match dense {
+        Some(dense) => Some(dense.filter(|dense| dense.vectors.rows() == passages.len())?),
+        None => None,
+    };
+    let index = Index::of_parts(passages, bm25, mode, dense);
+    index.check_mode(mode).is_ok().then_some(index)
+}
+
+fn decode_words(version: u32, bytes: &[u8]) -> Option<(Vec<Passage>, Bm25)> {
+    let (passages, rest): (Vec<StoredPassage>, _) = postcard::take_from_bytes(bytes).ok()?;
     let passage = |[id, title, text, source]: StoredPassage| {
         Passage::new(id, title, text).with_source(source)
     };
     let passages: Vec<Passage> = passages.into_iter().map(passage).collect();
-    let rows = passages.len();
-    let dense = match dense {
-        Some(stored) if rows > 0 => Some(decode_dense(version, stored, rows)?),
-        _ => None,
+    let bm25 = match version {
+        VERSION => postcard::from_bytes(rest).ok()?,
+        _ => Bm25::new(&passages),
     };
-    let bm25 = if version == VERSION { bm25 } else { Bm25::new(&passages) };
-    let index = Index::of_parts(passages, bm25, mode, dense);
-    (rows > 0 && index.bm25.covers(rows) && index.check_mode(mode).is_ok()).then_some(index)
+    (!passages.is_empty() && bm25.covers(passages.len())).then_some((passages, bm25))
 }
 
-fn decode_dense(
-    version: u32,
-    (embedder, width, bytes, graph): StoredDense,
-    rows: usize,
-) -> Option<Dense> {
+fn decode_dense(version: u32, (embedder, width, bytes, graph): StoredDense) -> Option<Dense> {
     let mut values = large_vec(bytes.len() / 2);
     values.extend(bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair)));
     // Not `all`, which stops early and so takes one value at a time.
     let are_finite = values.iter().fold(true, |so_far, value| so_far & value.is_finite());
-    if Some(bytes.len()) != rows.checked_mul(width)?.checked_mul(2) || !are_finite {
+    if bytes.len().checked_rem(width.checked_mul(2)?)? != 0 || bytes.is_empty() || !are_finite {
         return None;
     }
     let vectors = Vectors::from_values(width, values).ok()?;
@@ -189,7 +184,7 @@ fn decode_dense(
                 VERSION => postcard::from_bytes(bytes).ok()?,
                 _ => version_2::graph(bytes)?,
             };
-            Some(Graph::from_stored(&layers, rows, seed)?)
+            Some(Graph::from_stored(&layers, vectors.rows(), seed)?)
         }
         None => None,
     };

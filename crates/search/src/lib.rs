@@ -26,6 +26,7 @@ mod hnsw;
 mod index;
 mod memory;
 mod npy;
+mod parallel;
 mod rank;
 mod revise;
 mod terms;

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::bm25::searchable_path;
 use crate::index::{Dense, check_ids};
+use crate::parallel::join;
 use crate::{Index, Mode, Passage, Result, Vectors};
 
 /// What is left of an index whose words have been carried over: enough to carry its graph over too.
@@ -34,9 +35,10 @@ impl Index {
 
     /// As [`Index::new`], but reads only the passages that this index lacks.
     pub fn revised(self, passages: Vec<Passage>) -> Result<(Self, Remains)> {
-        check_ids(&passages)?;
-        let moves = moves(&self.passages, &passages);
-        let bm25 = self.bm25.revised(&passages, &moves);
+        let (old, new) = (self.passages, &passages);
+        let (checked, moves) = join(|| check_ids(new), || moves(&old, new));
+        checked?;
+        let (bm25, ()) = join(|| self.bm25.revised(new, &moves), || drop(old));
         Ok((Self::of_parts(passages, bm25, Mode::Bm25, None), Remains { dense: self.dense, moves }))
     }
 

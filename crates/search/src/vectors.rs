@@ -24,11 +24,6 @@ impl Vectors {
         Self::from_values(width, Vec::new())
     }
 
-    /// An empty table, with room for `rows`.
-    pub fn with_capacity(width: usize, rows: usize) -> Result<Self> {
-        Self::from_values(width, large_vec(rows.saturating_mul(width)))
-    }
-
     pub(crate) fn from_values(width: usize, values: Vec<f16>) -> Result<Self> {
         let most = Self::MAX_WIDTH;
         ensure!((1..=most).contains(&width), "vectors must be 1 to {most} wide, not {width}");
@@ -37,23 +32,32 @@ impl Vectors {
 
     /// Appends a row, scaled to unit length if it is not so already.
     pub fn push(&mut self, vector: &[f32]) -> Result<()> {
-        let (row, given, width) = (self.rows(), vector.len(), self.width);
+        self.set(self.rows(), vector)
+    }
+
+    /// The same, in place of a row.
+    pub fn set(&mut self, row: usize, vector: &[f32]) -> Result<()> {
+        let (given, width) = (vector.len(), self.width);
         ensure!(given == width, "vector {row} is {given} wide, not {width}");
         let length = vector.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>().sqrt();
         ensure!(length.is_normal(), "vector {row} is zero or not finite; embed its passage again");
         // Unit vectors that were rounded to halves keep their bits.
         let scale = if (length - 1.0).abs() < 1e-3 { 1.0 } else { length.recip() };
-        Arc::make_mut(&mut self.values)
-            .extend(vector.iter().map(|&x| f16::from_f32((f64::from(x) * scale) as f32)));
+        let values = Arc::make_mut(&mut self.values);
+        values.resize(values.len().max((row + 1) * width), f16::ZERO);
+        for (value, &x) in values[row * width..].iter_mut().zip(vector) {
+            *value = f16::from_f32((f64::from(x) * scale) as f32);
+        }
         Ok(())
     }
 
-    /// Appends a row of `other`, which must be as wide.
-    pub fn push_from(&mut self, other: &Self, row: u32) -> Result<()> {
-        let (given, width) = (other.width, self.width);
-        ensure!(given == width, "vector {row} is {given} wide, not {width}");
-        Arc::make_mut(&mut self.values).extend_from_slice(other.row(row));
-        Ok(())
+    /// A table of these rows. Those that are `None` are zero until they are [set](Self::set).
+    pub fn gather(&self, rows: &[Option<u32>]) -> Self {
+        let (mut values, zero) = (large_vec(rows.len() * self.width), vec![f16::ZERO; self.width]);
+        for row in rows {
+            values.extend_from_slice(row.map_or(&zero, |row| self.row(row)));
+        }
+        Self { width: self.width, values: values.into() }
     }
 
     /// The length of each vector.

@@ -1,6 +1,7 @@
 //! A vector for each passage: from the index being replaced, from a stopped run, or made afresh.
 
 use std::collections::HashSet;
+use std::thread::JoinHandle;
 
 use anyhow::Result;
 use hopscotch_runtime::Embedder;
@@ -17,21 +18,49 @@ const PROBES: usize = 2;
 /// One model's vectors agree this well at 8 bits and at full precision, but not at 4 bits.
 const SAME_MODEL_COSINE: f32 = 0.998;
 
+/// The vectors that the index being replaced has for the new passages.
+pub struct Stored {
+    has_vector: Vec<bool>,
+    gathering: JoinHandle<Vectors>,
+}
+
+impl Stored {
+    /// Begins to copy them, which can go on while the embedder loads.
+    pub fn gather(passages: &[Passage], old: &Index) -> Option<Self> {
+        let (vectors, rows) = (old.vectors()?.clone(), old.rows_of(passages));
+        let has_vector = rows.iter().map(Option::is_some).collect();
+        Some(Self { has_vector, gathering: std::thread::spawn(move || vectors.gather(&rows)) })
+    }
+
+    /// A table for all the passages, and which of its rows are filled with `embedder`'s vectors.
+    async fn check(
+        self,
+        passages: &[Passage],
+        embedder: &Embedder,
+    ) -> Result<Option<(Vectors, Vec<bool>)>> {
+        let vectors = self.gathering.join().expect("copying does not panic");
+        let probed: Vec<_> =
+            passages.iter().zip(0..).filter(|&(_, at)| self.has_vector[at]).collect();
+        let are_its = is_from(embedder, &probed, |&at| row(&vectors, at)).await?;
+        Ok(are_its.then_some((vectors, self.has_vector)))
+    }
+}
+
 /// The vectors, and how many of them had to be made.
 pub async fn embed(
     passages: &[Passage],
     embedder: &Embedder,
-    old: Option<&Index>,
+    stored: Option<Stored>,
     journal: &mut Journal,
 ) -> Result<(Vectors, usize)> {
-    let mut stored = stored(passages, old);
-    let probed: Vec<_> =
-        passages.iter().zip(&stored).filter_map(|(a, b)| Some((a, (*b)?))).collect();
-    if !is_from(embedder, &probed, |&(vectors, at)| row(vectors, at as usize)).await? {
-        stored.fill(None);
-    }
-    let unstored = passages.iter().zip(&stored).filter(|(_, stored)| stored.is_none());
-    let keyed: Vec<_> = unstored.map(|(passage, _)| (key(passage), passage)).collect();
+    let stored = match stored {
+        Some(stored) => stored.check(passages, embedder).await?,
+        None => None,
+    };
+    let (mut vectors, has_vector) =
+        stored.unwrap_or((Vectors::new(embedder.width())?, vec![false; passages.len()]));
+    let unfilled: Vec<usize> = (0..passages.len()).filter(|&at| !has_vector[at]).collect();
+    let keyed: Vec<_> = unfilled.iter().map(|&at| (key(&passages[at]), &passages[at])).collect();
     let mut known = journal.resume(embedder.width())?;
     let probed: Vec<_> =
         keyed.iter().filter_map(|(key, it)| Some((*it, known.get(key)?))).collect();
@@ -55,22 +84,10 @@ pub async fn embed(
             known.insert(*key, vector);
         }
     }
-    let mut vectors = Vectors::with_capacity(embedder.width(), passages.len())?;
-    for (passage, stored) in passages.iter().zip(stored) {
-        match stored {
-            Some((old, at)) => vectors.push_from(old, at)?,
-            None => vectors.push(&known[&key(passage)])?,
-        }
+    for (&at, (key, _)) in unfilled.iter().zip(&keyed) {
+        vectors.set(at, &known[key])?;
     }
     Ok((vectors, missing.len()))
-}
-
-/// For each passage, where the `old` index has the vector of its title and text.
-fn stored<'a>(passages: &[Passage], old: Option<&'a Index>) -> Vec<Option<(&'a Vectors, u32)>> {
-    let Some((old, vectors)) = old.and_then(|old| Some((old, old.vectors()?))) else {
-        return vec![None; passages.len()];
-    };
-    old.rows_of(passages).into_iter().map(|row| Some((vectors, row?))).collect()
 }
 
 pub fn row(vectors: &Vectors, place: usize) -> Vec<f32> {

@@ -147,13 +147,15 @@ pub async fn run(args: &Args) -> Result<Built> {
     if let Some(spec) = spec {
         let given = args.vectors.as_deref().map(|path| npy::read(path, passages.len(), &spec));
         let given = given.transpose()?;
+        let stored = old.as_ref().filter(|_| given.is_none());
+        let stored = stored.and_then(|old| embed::Stored::gather(&passages, old));
         let embedder = load_embedder(&args.device.open().await?, &spec, args.quant).await?;
         let vectors;
         (vectors, embedded) = match given {
             Some(given) => (given.check(&passages, &embedder).await?, 0),
             None => {
                 let journal = journal.insert(Journal::open(&args.out)?);
-                embed::embed(&passages, &embedder, old.as_ref(), journal).await?
+                embed::embed(&passages, &embedder, stored, journal).await?
             }
         };
         options.vectors = Some((spec.to_string(), vectors));

@@ -93,8 +93,8 @@ fn a_graph_is_kept_if_nothing_changed_and_not_if_the_vectors_did() {
 #[test]
 fn a_graph_of_version_2_is_revised() {
     let old = Index::from_bytes("v2", include_bytes!("version-2.index")).unwrap();
-    let (mut passages, mut vectors) = (old.passages()[40..].to_vec(), Vectors::new(WIDTH).unwrap());
-    (40..300).for_each(|row| vectors.push_from(old.vectors().unwrap(), row).unwrap());
+    let mut passages = old.passages()[40..].to_vec();
+    let mut vectors = old.vectors().unwrap().gather(&Vec::from_iter((40..300).map(Some)));
     passages.push(Passage::new("new", "", "text"));
     vectors.push(&[1.0; WIDTH]).unwrap();
     let index = revised(old, (passages, vectors));
