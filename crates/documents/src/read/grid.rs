@@ -172,7 +172,8 @@ fn header_rows(rows: &[&[Cell]]) -> usize {
 /// The first row, if it only gives the units of the figures below it.
 fn units<'a>(body: &[&'a [Cell]]) -> Option<Vec<&'a str>> {
     let [units, below, ..] = body else { return None };
-    let is_unit = |(unit, cell): (&Cell, &Cell)| unit.text.is_empty() || is_figure(&cell.text);
+    let is_unit =
+        |(unit, cell): (&Cell, &Cell)| matches!(&*unit.text, "" | "-") || is_figure(&cell.text);
     let are_units = units[0].text.is_empty()
         && units.len() <= below.len()
         && units.iter().zip(*below).all(is_unit);

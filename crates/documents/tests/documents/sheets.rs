@@ -86,9 +86,10 @@ fn a_text_column_keeps_the_others_beside_it() {
 
 #[test]
 fn each_row_gets_the_names_that_stand_above_it() {
-    let cases: [(&str, &[&str]); 8] = [
+    let cases: [(&str, &[&str]); 9] = [
         ("```csv\nBoat,Seats\nFour,4\n```\n", &["a () Boat: Four; Seats: 4"]),
         ("Boat,Length\n,m\nFour,13", &["a () Boat: Four; Length (m): 13"]),
+        ("Boat,Length,Oars\n,m,-\nFour,13,", &["a () Boat: Four; Length (m): 13"]),
         (
             "Boat,2023,,2024,\n,In,Out,In,Out\nFour,1,,,4",
             &["a () Boat: Four; 2023 In: 1; 2024 Out: 4"],
