@@ -57,10 +57,12 @@ impl Output {
 
     /// Writes bytes that are already in memory.
     pub fn write_bytes(self, bytes: &[u8]) -> Result<()> {
-        self.write(|file| file.write_all(bytes))
+        let mut draft = self.begin()?;
+        draft.writer.write_all(bytes).with_context(|| cannot_write(&draft.path))?;
+        draft.finish()
     }
 
-    /// Writes what `fill` does.
+    /// Writes a large file as `fill` makes it.
     pub fn write(
         self,
         fill: impl FnOnce(&mut BufWriter<NamedTempFile>) -> std::io::Result<()>,
