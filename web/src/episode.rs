@@ -157,7 +157,7 @@ impl Episode {
                 .program
                 .get_or_insert_default()
                 .finish(Program { source, value, error }, generation),
-            (Event::Answer { text, findings, generation }, _) => {
+            (Event::Answer { text, findings, generation, .. }, _) => {
                 self.findings = findings;
                 self.answer.get_or_insert_default().finish(text, generation)
             }

@@ -173,6 +173,7 @@ impl<'a> Episode<'a> {
         let answers = answers.into_iter().filter(|answer| !answer.is_empty());
         let findings: Vec<_> = answers.map(|answer| find(answer, &read)).collect();
         let text = findings.first().map(|finding| finding.text.clone()).unwrap_or_default();
-        self.record(Event::Answer { text, findings, generation });
+        let (declined, confidence, citations) = Default::default();
+        self.record(Event::Answer { text, declined, confidence, citations, findings, generation });
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Finish, Generation, Passage};
+use crate::{Citation, Finding, Finish, Generation, Passage};
 
 /// One thing that happened. Hops count from 1, as `#1` does in a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,8 +33,14 @@ pub enum Event {
     SubAnswer {
         /// Which hop.
         hop: u32,
-        /// The answer; empty if the reply held none.
+        /// The answer, or the guess if it is `declined`; empty if the reply held neither.
         text: String,
+        /// Whether the passages were found not to say.
+        #[serde(default)]
+        declined: bool,
+        /// What the answer rests on.
+        #[serde(default)]
+        citations: Vec<Citation>,
         /// The reply as the model wrote it.
         generation: Generation,
     },
@@ -101,8 +107,17 @@ pub enum Event {
     },
     /// The question was answered.
     Answer {
-        /// The answer, or the first of several; empty if the model gave none.
+        /// The answer or the first of several, or the guess if it is `declined`; empty if there is neither.
         text: String,
+        /// Whether the passages were found not to say, so that `text` must not be shown as an answer.
+        #[serde(default)]
+        declined: bool,
+        /// How likely it is to be right, from 0 to 1, if the pack estimates that.
+        #[serde(default)]
+        confidence: Option<f32>,
+        /// The quotes that it rests on, in the order of the hops. None if it is declined.
+        #[serde(default)]
+        citations: Vec<Citation>,
         /// Every answer, each with its evidence.
         #[serde(default)]
         findings: Vec<Finding>,
@@ -160,6 +175,8 @@ pub enum Limit {
     Context,
     /// Turns or searches.
     Turns,
+    /// Passages that answer a hop, so it is asked another way or the plan is made again.
+    Evidence,
 }
 
 /// What a turn asks for.

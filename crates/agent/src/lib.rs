@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod citation;
 mod context;
 mod dialogue;
 mod document;
@@ -41,6 +42,7 @@ mod template;
 mod trace;
 mod words;
 
+pub use citation::Citation;
 pub use dialogue::tool_calls;
 pub use error::{Error, Result};
 pub use event::{Action, CallKind, Event, Fault, Limit, Progress};
@@ -50,7 +52,7 @@ pub use hopscotch_model::{Role, Segment, Turn};
 pub use method::{Input, MethodInfo, Scoring};
 pub use methods::Method;
 pub use pack::Pack;
-pub use policy::{Call, Policy, PolicyInfo, Prompt, Retriever};
+pub use policy::{Call, Policy, PolicyInfo, Prompt, Reranker, Retriever};
 pub use run::{Agent, Task, check_question, draw_plan, propose, run};
 pub use table::with_table;
 pub use trace::{Finish, Generation, Origin, Step, Trace};

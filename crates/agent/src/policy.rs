@@ -100,3 +100,13 @@ pub trait Retriever {
     fn retrieve<'a>(&'a self, query: &'a str, k: usize)
     -> LocalBoxFuture<'a, Result<Vec<Passage>>>;
 }
+
+/// A cross-encoder, which reads a query and a text together.
+pub trait Reranker {
+    /// For each text, the log-odds that it answers `query`.
+    fn score<'a>(
+        &'a self,
+        query: &'a str,
+        texts: &'a [String],
+    ) -> LocalBoxFuture<'a, Result<Vec<f32>>>;
+}

@@ -2,7 +2,7 @@
 
 use crate::episode::Episode;
 use crate::{
-    CallKind, Error, Generation, Method, Origin, Pack, Passage, Policy, Progress, Result,
+    CallKind, Error, Generation, Method, Origin, Pack, Passage, Policy, Progress, Reranker, Result,
     Retriever, Trace, methods,
 };
 
@@ -50,6 +50,9 @@ pub struct Agent<'a> {
     pub policy: &'a dyn Policy,
     /// Needed by the methods that search.
     pub retriever: Option<&'a dyn Retriever>,
+    /// Chooses what is read and tells how well it fits, where the pack asks for that. Without one,
+    /// shared words choose.
+    pub reranker: Option<&'a dyn Reranker>,
     /// Answers requests for feedback. Without one, the policy is its own critic.
     pub critic: Option<&'a dyn Policy>,
     /// What the first hops read, in place of a search. It lets a recorded episode be taken up again.
@@ -57,13 +60,13 @@ pub struct Agent<'a> {
 }
 
 impl<'a> Agent<'a> {
-    /// An agent with no separate critic.
+    /// An agent with no reranker and no separate critic.
     pub fn new(
         pack: &'a Pack,
         policy: &'a dyn Policy,
         retriever: Option<&'a dyn Retriever>,
     ) -> Self {
-        Self { pack, policy, retriever, critic: None, recalled: &[] }
+        Self { pack, policy, retriever, reranker: None, critic: None, recalled: &[] }
     }
 
     /// What a trace of `method` will record of this agent.

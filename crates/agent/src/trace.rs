@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::{Event, Finding, Method, Passage};
+use crate::{Citation, Event, Finding, Method, Passage};
 
 /// A finished episode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,13 +108,27 @@ impl Trace {
     /// The version that this build writes and reads.
     pub const VERSION: u32 = 1;
 
-    /// The final answer; empty if the model gave none.
+    /// The final answer, or the guess if it [is declined](Self::is_declined); empty if there is neither.
     pub fn answer(&self) -> &str {
         let answer = self.events.iter().rev().find_map(|event| match event {
             Event::Answer { text, .. } => Some(text.as_str()),
             _ => None,
         });
         answer.unwrap_or_default()
+    }
+
+    /// Whether a user is told that there is no answer: the passages do not say, or the model gave none.
+    pub fn is_declined(&self) -> bool {
+        let is_withheld = matches!(self.events.last(), Some(Event::Answer { declined: true, .. }));
+        is_withheld || self.answer().is_empty()
+    }
+
+    /// The quotes that the answer rests on.
+    pub fn citations(&self) -> &[Citation] {
+        match self.events.last() {
+            Some(Event::Answer { citations, .. }) => citations,
+            _ => &[],
+        }
     }
 
     /// Every answer, each with its evidence. Only `ambiguous` gives more than one.

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use hopscotch_agent::{
-    self as agent, Agent, Finding, Method, Origin, Pack, Passage, Policy, Progress, Retriever,
-    Step, Task, Trace,
+    self as agent, Agent, Citation, Finding, Method, Origin, Pack, Passage, Policy, Progress,
+    Reranker, Retriever, Step, Task, Trace,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,8 @@ pub struct Session {
     pub sampling: PolicyOptions,
     /// Needed by the methods that search.
     pub retriever: Option<Rc<dyn Retriever>>,
+    /// Chooses what is read, where the pack [asks for one](Pack::reranks).
+    pub reranker: Option<Rc<dyn Reranker>>,
     /// Answers requests for feedback. Without one, the model is its own critic.
     pub critic: Option<Rc<dyn LanguageModel>>,
 }
@@ -73,7 +75,7 @@ impl Session {
     pub fn new(model: impl LanguageModel + 'static, pack: Pack) -> Self {
         let (method, sampling) = Default::default();
         let (model, pack) = (Rc::new(model), pack.into());
-        Self { model, pack, method, sampling, retriever: None, critic: None }
+        Self { model, pack, method, sampling, retriever: None, reranker: None, critic: None }
     }
 
     /// Answers a question.
@@ -129,6 +131,7 @@ impl Session {
 
     fn agent<'a>(&'a self, (policy, critic): &'a Policies) -> Agent<'a> {
         let mut agent = Agent::new(&self.pack, &**policy, self.retriever.as_deref());
+        agent.reranker = self.reranker.as_deref();
         agent.critic = critic.as_deref();
         agent
     }

@@ -133,7 +133,8 @@ pub async fn solve(
         let passages = episode.search(&question, &pack.passages, call).await?;
         let (answer, generation) =
             episode.answer(CallKind::Hop(hop), &pack.hop, call(&passages), &question).await?;
-        episode.record(Event::SubAnswer { hop, text: answer.clone(), generation });
+        let (text, declined, citations) = (answer.clone(), false, Vec::new());
+        episode.record(Event::SubAnswer { hop, text, declined, citations, generation });
         done.push(Step { question, answer, passages });
     }
 

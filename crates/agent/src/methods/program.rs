@@ -99,7 +99,8 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
 
     let text = value.unwrap_or_default();
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
-    episode.record(Event::Answer { text, findings, generation: None });
+    let (declined, confidence, citations, generation) = Default::default();
+    episode.record(Event::Answer { text, declined, confidence, citations, findings, generation });
     Ok(())
 }
 

@@ -48,6 +48,10 @@ pub(crate) trait PackSection {
         None
     }
 
+    fn reranks(&self) -> bool {
+        false
+    }
+
     /// Whether a search is a `<tool_call>`.
     fn calls_tools(&self) -> bool {
         false
@@ -164,6 +168,11 @@ impl Pack {
     pub fn reads_tags(&self, method: Method, kind: CallKind, question: &str) -> bool {
         let template = self.file.section(method).and_then(|it| it.answer_template(kind, question));
         template.is_some_and(|template| template.extract == Extract::Tags)
+    }
+
+    /// Whether this method would use a [`Reranker`](crate::Reranker).
+    pub fn reranks(&self, method: Method) -> bool {
+        self.file.section(method).is_some_and(PackSection::reranks)
     }
 
     /// Whether a search in this method is a `<tool_call>`, rather than a `<search>` block.
