@@ -156,10 +156,11 @@ pub(crate) trait Backend: Clone + 'static {
         output: &mut Self::Buffer,
     );
 
-    /// Copies the rows that `draws` are for to the start of `output`.
+    /// Copies the rows that the first `count` of `rows` name to the start of `output`.
     fn gather(
         &self,
-        draws: &DeviceDraws<Self>,
+        rows: &Self::Buffer,
+        count: usize,
         input: &Self::Buffer,
         width: usize,
         output: &mut Self::Buffer,

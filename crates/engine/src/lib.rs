@@ -1,5 +1,6 @@
-//! Runs Hopscotch's models: a [`Decoder`] that generates, an [`Encoder`] that embeds, and a
-//! [`VectorTable`] for exact search, each on a [`Device`] of WGSL or SIMD kernels.
+//! Runs Hopscotch's models: a [`Decoder`] that generates, an [`Encoder`] that embeds, a
+//! [`CrossEncoder`] that reranks and a [`VectorTable`] for exact search, each on a [`Device`] of
+//! WGSL or SIMD kernels.
 //!
 //! ```
 //! use hopscotch_engine::{Decoder, Device, DeviceOptions, Request};
@@ -35,7 +36,7 @@ pub use decoder::{
     AdapterId, Completion, Decoder, DecoderOptions, Finish, Request, SequenceId, Update,
 };
 pub use device::{BackendKind, Device, DeviceChoice, DeviceInfo, DeviceOptions, KernelShape};
-pub use encoder::Encoder;
+pub use encoder::{CrossEncoder, Encoder};
 pub use error::{Error, Result};
 pub use gpu::GpuCounts;
 pub use kernel_tests::KernelCheck;

@@ -41,6 +41,7 @@ pub mod perplexity;
 mod prompts;
 pub mod propose;
 pub mod report;
+mod reranker;
 mod retrieval;
 mod retry;
 pub mod serve;

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use hopscotch_agent::Method;
+use hopscotch_agent::{Method, Pack};
 use hopscotch_engine::DeviceChoice;
 use hopscotch_runtime::{Open, Session};
 
 use crate::models::{DecoderPlan, ModelInfo, check_named, load_named};
 use crate::options::{ModelArgs, SamplingArgs};
 use crate::prompts::load_pack;
+use crate::reranker::{self, RerankerChoice};
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
 use crate::server::{Server, check_keys};
 
@@ -33,6 +34,10 @@ pub struct Options {
     /// The model, server, adapter or run that gives feedback in the feedback method [default: the same one]
     #[arg(long, value_name = "MODEL")]
     pub critic: Option<String>,
+    /// The cross-encoder that chooses what is read, where the prompts ask for one. auto takes
+    /// ms-marco-minilm if --model is a preset, and else none [default: auto]
+    #[arg(long, value_name = "auto|none|MODEL")]
+    pub reranker: Option<String>,
     #[command(flatten)]
     pub retrieval: RetrievalArgs,
     #[command(flatten)]
@@ -71,6 +76,11 @@ impl Options {
     pub fn index(mut self, index: impl Into<PathBuf>) -> Self {
         self.retrieval.index = Some(index.into());
         self
+    }
+
+    /// As `--reranker`: a cross-encoder, named as a model is, or `auto` or `none`.
+    pub fn reranker(self, reranker: impl Into<String>) -> Self {
+        Self { reranker: Some(reranker.into()), ..self }
     }
 
     /// As `--device`.
@@ -116,6 +126,7 @@ impl Options {
             self.k.is_none() || method.searches(),
             "the {method} method searches nothing; leave -k out"
         );
+        let reranker = RerankerChoice::parse(self.reranker.as_deref())?;
         let device = &self.model.device;
         let retrieval = match method.searches() {
             true => Some(RetrievalPlan::open(&self.retrieval, device).await?),
@@ -125,25 +136,34 @@ impl Options {
             Some(plan) => plan.load(device, None).await.map(Some),
             None => Ok(None),
         };
-        let (mut session, info, retriever) = match self.model.server()? {
+        let reranks = |pack: &Pack| method.searches() && pack.reranks(method);
+        let (mut session, mut info, retriever, reranker) = match self.model.server()? {
             Some(address) => {
                 let pack = load_pack(self.prompts.as_deref(), None)?;
                 pack.check_method(method)?;
+                let reranker = reranker.settle(reranks(&pack), false)?;
                 let server = Server::connect(address)?;
                 let info = ModelInfo::of_server(server.name());
-                (Session::new(server, pack), info, load_retriever().await?)
+                (Session::new(server, pack), info, load_retriever().await?, reranker)
             }
             None => {
                 let plan = DecoderPlan::for_method(&self.model, method).await?;
                 let pack = plan.pack(self.prompts.as_deref())?;
                 pack.check_method(method)?;
+                let reranker = reranker.settle(reranks(&pack), plan.is_preset())?;
                 let mut opened = plan.open().await?;
                 opened.need_cache(at_once, TOKENS_AN_EPISODE);
                 let (retriever, loaded) = (load_retriever().await?, opened.load().await?);
-                (Session::new(loaded.model, pack), loaded.info, retriever)
+                (Session::new(loaded.model, pack), loaded.info, retriever, reranker)
             }
         };
         session.retriever = retriever;
+        if let Some(spec) = reranker {
+            let loaded = reranker::load(&spec, device).await;
+            session.reranker =
+                Some(loaded.context("cannot load the reranker (--reranker none does without)")?);
+            info.reranker = Some(spec.to_string());
+        }
         if let Some(k) = self.k {
             session.pack = session.pack.with_passages(k)?.into();
         }

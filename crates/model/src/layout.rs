@@ -65,7 +65,7 @@ impl Projection {
 pub(crate) enum Kind {
     Norm,
     Bias,
-    /// BERT's position and token type embeddings.
+    /// BERT's position and token type embeddings, and a cross-encoder's pooler and classifier.
     SmallTable,
     Matrix,
     /// The output head, or an embedding that doubles as one: four bits cost it too much accuracy.
@@ -206,6 +206,10 @@ impl Specs {
                 let hub_name = format!("encoder.layer.{layer}.{hub_name}");
                 self.add_with_bias(&format!("blk.{layer}.{name}"), &hub_name, shape, kind);
             }
+        }
+        if config.classifier {
+            self.add_with_bias("cls", "pooler.dense", (width, width), Kind::SmallTable);
+            self.add_with_bias("cls.output", "classifier", (1, width), Kind::SmallTable);
         }
     }
 }

@@ -45,4 +45,4 @@ pub use layout::Projection;
 pub use preset::{HubGguf, Preset};
 pub use source::{ByteSource, MemorySource};
 pub use tensor::{Dtype, OffsetBlock, SignedBlock, Tensor};
-pub use tokenizer::{Role, Segment, Tokenizer, Turn};
+pub use tokenizer::{Role, Segment, TokenPair, Tokenizer, Turn};

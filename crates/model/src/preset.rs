@@ -43,8 +43,10 @@ impl Preset {
     pub const SMALL: &str = "smollm2-135m";
     /// The name of the default embedder.
     pub const EMBEDDER: &str = "e5-small";
+    /// The name of the default reranker.
+    pub const RERANKER: &str = "ms-marco-minilm";
 
-    /// Every preset: the decoders, then the encoder.
+    /// Every preset: the decoders, then the encoders.
     pub fn all() -> &'static [Preset] {
         &PRESETS
     }
@@ -100,7 +102,7 @@ const fn preset(
     }
 }
 
-static PRESETS: [Preset; 9] = [
+static PRESETS: [Preset; 10] = [
     preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", Dtype::Q8_0, || {
         smollm2(30, 576, 1536, 3, 100_000.0)
     }),
@@ -158,7 +160,13 @@ static PRESETS: [Preset; 9] = [
     Preset {
         licence: "MIT",
         hub_dtype: Dtype::F32,
-        ..preset("e5-small", "intfloat/e5-small-v2", Dtype::Q8_0, e5_small)
+        ..preset("e5-small", "intfloat/e5-small-v2", Dtype::Q8_0, || minilm(12, false))
+    },
+    Preset {
+        hub_dtype: Dtype::F32,
+        ..preset("ms-marco-minilm", "cross-encoder/ms-marco-MiniLM-L6-v2", Dtype::Q8_0, || {
+            minilm(6, true)
+        })
     },
 ];
 
@@ -242,9 +250,9 @@ fn qwen(layers: usize, width: usize, mlp_width: usize) -> Config {
     })
 }
 
-fn e5_small() -> Config {
+fn minilm(layers: usize, classifier: bool) -> Config {
     Config::Encoder(EncoderConfig {
-        layers: 12,
+        layers,
         width: 384,
         mlp_width: 1536,
         heads: 12,
@@ -252,5 +260,6 @@ fn e5_small() -> Config {
         context: 512,
         norm_eps: 1e-12,
         token_types: 2,
+        classifier,
     })
 }

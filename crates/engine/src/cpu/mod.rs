@@ -175,13 +175,14 @@ impl Backend for Cpu {
 
     fn gather(
         &self,
-        draws: &DeviceDraws<Self>,
+        rows: &Aligned,
+        count: usize,
         input: &Aligned,
         width: usize,
         output: &mut Aligned,
     ) {
         let _timed = self.timings.watch(|| "Gather".into());
-        let rows = &draws.rows.view::<u32>()[..draws.count];
+        let rows = &rows.view::<u32>()[..count];
         for (&row, to) in rows.iter().zip(output.view_mut::<f32>().chunks_exact_mut(width)) {
             to.copy_from_slice(&input.view()[row as usize * width..][..width]);
         }

@@ -85,7 +85,7 @@ impl Decoder {
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Self> {
         let Config::Decoder(config) = checkpoint.config() else {
-            return Err(unsupported(checkpoint, "it is an embedder, and cannot generate text"));
+            return Err(unsupported(checkpoint, "it is an encoder, and cannot generate text"));
         };
         check_shape(checkpoint, heads(config), [config.width, config.mlp_width])?;
         let tokenizer = checkpoint.tokenizer().clone();

@@ -197,8 +197,8 @@ impl<B: Backend> Network<B> {
             let mut attended = &*attended;
             // Every key is now cached, so only the tokens that need a logit go on.
             if is_last && let Some(chosen) = chosen.take() {
-                backend.gather(draws, attended, heads.query_width(), qkv);
-                backend.gather(draws, state, config.width, chosen);
+                backend.gather(&draws.rows, draws.count, attended, heads.query_width(), qkv);
+                backend.gather(&draws.rows, draws.count, state, config.width, chosen);
                 (attended, state, tokens) = (&*qkv, chosen, draws.count);
             }
             let output = Linear::new(&layer.output, Epilogue::Add);

@@ -220,13 +220,20 @@ impl Backend for Gpu {
         });
     }
 
-    fn gather(&self, draws: &DeviceDraws<Self>, input: &Buffer, width: usize, output: &mut Buffer) {
+    fn gather(
+        &self,
+        rows: &Buffer,
+        count: usize,
+        input: &Buffer,
+        width: usize,
+        output: &mut Buffer,
+    ) {
         self.context.dispatch(Dispatch {
             kernel: Kernel::Gather,
             params: &[width / 4],
-            reads: &[input, &draws.rows],
+            reads: &[input, rows],
             writes: &[output],
-            groups: [(width / 4).div_ceil(64), draws.count, 1],
+            groups: [(width / 4).div_ceil(64), count, 1],
         });
     }
 

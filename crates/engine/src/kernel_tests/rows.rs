@@ -90,7 +90,7 @@ pub(super) async fn sample<B: Backend>(
     on_device.fill(backend, &draws);
     let logits = backend.constant(&logits)?;
     let (mut gathered, mut picks) = (backend.zeros(count * stride)?, backend.zeros(2 * count)?);
-    backend.gather(&on_device, &logits, stride, &mut gathered);
+    backend.gather(&on_device.rows, count, &logits, stride, &mut gathered);
     backend.sample(&on_device, &mut gathered, &mut picks);
     Ok(pick_error(&backend.read(&picks, count).await?, &expected))
 }

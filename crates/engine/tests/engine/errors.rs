@@ -1,6 +1,6 @@
 //! Bad requests and bad models get a message, and leave the decoder usable.
 
-use hopscotch_engine::{Decoder, DecoderOptions, Encoder, Error, Finish, Request};
+use hopscotch_engine::{CrossEncoder, Decoder, DecoderOptions, Encoder, Error, Finish, Request};
 use hopscotch_model::{Checkpoint, Dtype, HubFiles, MemorySource};
 use pollster::block_on;
 
@@ -45,6 +45,15 @@ fn an_embedder_is_no_decoder_and_a_decoder_no_embedder() {
     assert!(decoder.err().unwrap().to_string().contains("cannot generate"));
     let encoder = block_on(Encoder::load(&device, &qwen, |_, _| {}));
     assert!(encoder.err().unwrap().to_string().contains("an embedder is needed"));
+}
+
+#[test]
+fn an_embedder_is_no_cross_encoder_and_a_cross_encoder_no_embedder() {
+    let (bert, cross) = (checkpoint("bert", Dtype::F16), checkpoint("cross-encoder", Dtype::F16));
+    let scorer = block_on(CrossEncoder::load(&cpu(), &bert, |_, _| {}));
+    assert!(scorer.err().unwrap().to_string().contains("a cross-encoder is needed"));
+    let embedder = block_on(Encoder::load(&cpu(), &cross, |_, _| {}));
+    assert!(embedder.err().unwrap().to_string().contains("it scores pairs"));
 }
 
 /// The small Qwen2, with the start of one tensor overwritten by NaN.

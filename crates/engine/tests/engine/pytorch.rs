@@ -1,7 +1,7 @@
 //! Whole models against what PyTorch made of the same weights.
 
-use hopscotch_engine::{AdapterId, Decoder, Encoder, Request};
-use hopscotch_model::{Adapter, Dtype};
+use hopscotch_engine::{AdapterId, CrossEncoder, Decoder, Encoder, Request};
+use hopscotch_model::{Adapter, Dtype, TokenPair};
 use pollster::block_on;
 use serde::Deserialize;
 
@@ -118,5 +118,31 @@ fn bert_vectors_match_in_a_ragged_batch() {
         for (vector, case) in vectors.iter().zip(&cases) {
             assert!(relative_error(vector, &case.vector) < 5e-3, "{}", device.info());
         }
+    }
+}
+
+#[test]
+fn a_cross_encoders_pairs_and_logits_match_over_several_passes() {
+    #[derive(Deserialize)]
+    struct Case {
+        query: String,
+        text: String,
+        ids: Vec<u32>,
+        text_start: usize,
+        logit: f32,
+    }
+    let cases: Vec<Case> = expected("cross-encoder");
+    let model = checkpoint("cross-encoder", Dtype::F16);
+    let (mut pairs, mut logits) = (Vec::new(), Vec::new());
+    for case in cases.iter().cycle().take(40) {
+        let pair = model.tokenizer().encode_pair(&case.query, &case.text, 64).unwrap();
+        assert_eq!(pair, TokenPair { ids: case.ids.clone(), text_start: case.text_start });
+        pairs.push(pair);
+        logits.push(case.logit);
+    }
+    for device in devices() {
+        let mut encoder = block_on(CrossEncoder::load(&device, &model, |_, _| {})).unwrap();
+        let gap = largest_gap(&block_on(encoder.score(&pairs)).unwrap(), &logits);
+        assert!(gap < 5e-3, "{gap} on {}", device.info());
     }
 }

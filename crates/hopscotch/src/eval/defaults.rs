@@ -17,6 +17,7 @@ pub fn fill_in(mut args: Args) -> Result<Args> {
             let is_default = |name: &&str| [Preset::LARGE, Preset::LARGEST].contains(name);
             *model = recorded("model").filter(is_default).map(Into::into);
         }
+        args.session.reranker.get_or_insert_with(|| recorded("reranker").unwrap_or("none").into());
         args.method = args.method.or(recorded("method").and_then(|name| name.parse().ok()));
     }
     args.method.get_or_insert_with(|| Subject::Method(args.session.model.usual_method()));

@@ -66,7 +66,10 @@ impl Ledger {
         let run = &mut self.run;
         run.manifest.settings.extend(settings);
         let Some(folder) = &mut self.folder else { return Ok(()) };
-        folder.check(&run.manifest.settings)?;
+        // A run without a reranker has no such key.
+        let mut whole = run.manifest.settings.clone();
+        whole.entry("reranker".into()).or_default();
+        folder.check(&whole)?;
         if run.manifest.judge.is_none() {
             run.manifest.judge = folder.earlier.take().and_then(|earlier| earlier.judge);
         }

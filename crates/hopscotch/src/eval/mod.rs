@@ -163,6 +163,10 @@ fn check(args: &Args) -> Result<()> {
             args.judge.is_none() && args.samples == 1,
             "--method {RETRIEVE} gives no answers; leave out --judge and --samples"
         );
+        ensure!(
+            matches!(args.session.reranker.as_deref(), None | Some("auto" | "none")),
+            "--method {RETRIEVE} scores the index alone; leave --reranker out"
+        );
     } else {
         ensure!(
             args.k.is_none(),

@@ -32,6 +32,8 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
             "adapter_hash": fingerprint(model.adapter.as_deref().map(Path::new))?,
         }),
     }));
+    let reranker = fingerprint(args.session.reranker.as_deref().map(Path::new))?;
+    settings.extend(reranker.map(|hash| ("reranker_hash".into(), hash.into())));
     Ok(settings)
 }
 
@@ -54,7 +56,7 @@ pub fn describe(settings: &Settings, judge: Option<&str>) -> String {
         Value::String(text) => Some(format!("{name} {text}")),
         other => Some(format!("{name} {other}")),
     };
-    let names = ["method", "model", "quant", "adapter", "critic", "pack", "index", "k"];
+    let names = ["method", "model", "quant", "adapter", "critic", "reranker", "pack", "index", "k"];
     let judge = judge.map(|judge| format!("judge {judge}"));
     escape_markdown(&names.into_iter().filter_map(part).chain(judge).collect::<Vec<_>>().join(", "))
         // A server's address is the user's own, and is there to be copied.

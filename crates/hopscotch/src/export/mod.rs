@@ -165,7 +165,7 @@ impl Args {
         };
         if let Some((name, adapter)) = &choice.adapter {
             let Config::Decoder(config) = base.config() else {
-                bail!("{spec} embeds text and takes no adapter; give --model a language model")
+                bail!("{spec} encodes text and takes no adapter; give --model a language model")
             };
             adapter.check(config).with_context(|| format!("{name} does not fit {spec}"))?;
             choice.check_weights(&spec.to_string(), &base).await?;

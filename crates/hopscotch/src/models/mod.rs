@@ -70,6 +70,8 @@ pub struct ModelInfo {
     /// `None` for a server.
     pub quant: Option<String>,
     pub adapter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reranker: Option<String>,
     pub device: String,
 }
 
@@ -108,6 +110,11 @@ impl<'a> DecoderPlan<'a> {
     /// The pack that `prompts` names, or else the one that the checkpoint or the model expects.
     pub fn pack(&self, prompts: Option<&str>) -> Result<Pack> {
         self.choice.pack(prompts)
+    }
+
+    /// Whether the model is a preset, as every default is.
+    pub fn is_preset(&self) -> bool {
+        self.choice.spec.as_ref().is_none_or(|spec| spec.preset().is_some())
     }
 
     /// Takes a preset in its own quantisation, in which peers are timed, and never its published
@@ -164,7 +171,7 @@ impl<'a> DecoderPlan<'a> {
     /// Checks the arguments against the model's shape, and settles the context.
     fn check(&self, name: &str, config: Config) -> Result<(DecoderConfig, ContextSize)> {
         let Config::Decoder(config) = config else {
-            bail!("{name} embeds text and cannot write it; give --model a language model")
+            bail!("{name} encodes text and cannot write it; give --model a language model")
         };
         if let Some((adapter_name, adapter)) = &self.choice.adapter {
             adapter
@@ -222,14 +229,26 @@ impl Opened {
             model = model.with_adapter(name, adapter).await?;
         }
         let (quant, adapter) = (Some(quant), adapter.map(|(name, _)| name));
-        let info = ModelInfo { model: name, quant, adapter, device: device.info().to_string() };
+        let info = ModelInfo {
+            model: name,
+            quant,
+            adapter,
+            reranker: None,
+            device: device.info().to_string(),
+        };
         Ok(Loaded { model, device, info })
     }
 }
 
 impl ModelInfo {
     pub(crate) fn of_server(name: &str) -> Self {
-        Self { model: name.to_owned(), quant: None, adapter: None, device: "server".into() }
+        Self {
+            model: name.to_owned(),
+            quant: None,
+            adapter: None,
+            reranker: None,
+            device: "server".into(),
+        }
     }
 
     /// `result`, as made by this model.

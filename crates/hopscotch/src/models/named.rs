@@ -42,7 +42,7 @@ pub fn check_named(name: &str) -> Result<()> {
     );
     let preset = spec.and_then(|spec| spec.preset());
     let embeds = preset.is_some_and(|preset| matches!(preset.config(), Config::Encoder(_)));
-    ensure!(!embeds, "{name} embeds text and cannot write it; give a language model");
+    ensure!(!embeds, "{name} encodes text and cannot write it; give a language model");
     Ok(())
 }
 

@@ -234,7 +234,7 @@ pub async fn load_embedder(
     quant: Option<Dtype>,
 ) -> Result<Embedder> {
     let check = |config: &Config| {
-        let embeds = matches!(config, Config::Encoder(_));
+        let embeds = config.embedder().is_some();
         ensure!(embeds, "{spec} is not an embedding model; use one such as {}", Preset::EMBEDDER);
         Ok(())
     };

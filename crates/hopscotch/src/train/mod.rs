@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use hopscotch_agent::Pack;
+use hopscotch_agent::{Method, Pack};
 use hopscotch_data::Directory;
 use hopscotch_formats::Tuning;
 use hopscotch_grad::{Estimate, Hardware, Passes, ProcessGroup};
@@ -21,6 +21,7 @@ use crate::load_pack;
 use crate::models::{self, Choice, ModelSpec, check_named, load_named};
 use crate::options::{DeviceArgs, quant};
 use crate::report::note;
+use crate::reranker::{self, RerankerChoice};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -156,6 +157,10 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     }
     if let Some((retrieval, passages)) = retrieval {
         setup.search(retrieval.load(&args.device, None).await?, passages);
+        let reranks = Method::ALL.iter().any(|&method| setup.pack.reranks(method));
+        if let Some(spec) = RerankerChoice::Auto.settle(reranks, spec.preset().is_some())? {
+            setup.reranker = Some(reranker::load(&spec, &args.device).await?);
+        }
     }
     (setup.name, setup.ranks) = (name, ranks.clone());
     Ok(Prepared::Ready(Box::new(setup)))
@@ -184,7 +189,7 @@ fn fit(
     hardware: &Hardware,
 ) -> Result<(Passes, Memory)> {
     let Config::Decoder(config) = config else {
-        bail!("{} embeds text and cannot write it; give --model a language model", recipe.model)
+        bail!("{} encodes text and cannot write it; give --model a language model", recipe.model)
     };
     let adapter = choice.adapter.as_ref().map(|(_, adapter)| adapter);
     adapter.map(|adapter| adapter.check(&config)).transpose()?;

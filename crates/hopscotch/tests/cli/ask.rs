@@ -9,7 +9,7 @@ use crate::search::indexed;
 const QUESTION: &str = "Where was the builder of the bridge born?";
 
 /// An index, and the tiny Qwen2 with room for whole prompts in its near-bytewise tokens.
-fn scene() -> Sandbox {
+pub fn scene() -> Sandbox {
     let sandbox = indexed(&[]);
     sandbox.copy_fixture("qwen2", "model");
     let mut config = read_json(sandbox.path("model/config.json"));
@@ -18,7 +18,7 @@ fn scene() -> Sandbox {
     sandbox
 }
 
-fn ask(sandbox: &Sandbox, args: &[&str]) -> Ran {
+pub fn ask(sandbox: &Sandbox, args: &[&str]) -> Ran {
     let fixed = ["ask", "--model", "model", "--index", "corpus.index", "--device", "cpu"];
     sandbox.run(&[&fixed, args].concat())
 }

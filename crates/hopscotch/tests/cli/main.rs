@@ -29,6 +29,7 @@ mod models;
 mod rate_limits;
 mod real_models;
 mod released;
+mod reranking;
 mod retrieve;
 mod runs;
 mod search;

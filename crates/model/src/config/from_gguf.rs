@@ -4,7 +4,7 @@ use super::{
     Architecture, Config, DecoderConfig, EncoderConfig, unknown_architecture, unknown_rope_scaling,
 };
 use crate::error::{Parsed, damaged, unknown_feature, unsupported};
-use crate::gguf::{Header, MEAN_POOLING, Metadata};
+use crate::gguf::{Header, MEAN_POOLING, Metadata, RANK_POOLING};
 
 /// `rope_factors` is the content of `rope_freqs.weight`, or empty.
 pub(crate) fn from_gguf(header: &Header, rope_factors: Vec<f32>) -> Parsed<Config> {
@@ -87,7 +87,8 @@ fn linear_rope_factor(keys: &Keys) -> Parsed<Option<f32>> {
 
 fn encoder(header: &Header, keys: &Keys) -> Parsed<EncoderConfig> {
     // Zero means that the file leaves the choice to its user.
-    if keys.optional_size("pooling_type")?.is_some_and(|pooling| pooling > MEAN_POOLING) {
+    let pooling = keys.optional_size("pooling_type")?.unwrap_or(0);
+    if ![0, MEAN_POOLING, RANK_POOLING].contains(&pooling) {
         return Err(unsupported("pooling other than the mean", "use an encoder such as E5"));
     }
     Ok(EncoderConfig {
@@ -99,6 +100,7 @@ fn encoder(header: &Header, keys: &Keys) -> Parsed<EncoderConfig> {
         context: keys.size("context_length")?,
         norm_eps: keys.number("attention.layer_norm_epsilon")?,
         token_types: rows(header, "token_types.weight")?,
+        classifier: pooling == RANK_POOLING,
     })
 }
 

@@ -145,7 +145,23 @@ fn encoder(json: Fields) -> Parsed<EncoderConfig> {
         context: json.size("max_position_embeddings")?,
         norm_eps: json.number("layer_norm_eps")?.unwrap_or(1e-12),
         token_types: json.optional_size("type_vocab_size")?.unwrap_or(2),
+        classifier: has_classifier(json)?,
     })
+}
+
+fn has_classifier(json: Fields) -> Parsed<bool> {
+    if json.0["architectures"][0] != "BertForSequenceClassification" {
+        return Ok(false);
+    }
+    // transformers leaves out its default of two labels.
+    let named = json.get("id2label", "an object", Value::as_object)?.map(|labels| labels.len());
+    match named.or(json.optional_size("num_labels")?).unwrap_or(2) {
+        1 => Ok(true),
+        labels => Err(unsupported(
+            format!("a classifier of {labels} labels"),
+            "use a cross-encoder that gives one score",
+        )),
+    }
 }
 
 fn missing(key: &str) -> Fault {

@@ -126,7 +126,7 @@ impl DecoderConfig {
     }
 }
 
-/// A BERT that turns text into a vector.
+/// A BERT that turns a text into a vector, or a pair of texts into a score.
 #[derive(Clone, Debug, PartialEq)]
 pub struct EncoderConfig {
     /// Transformer blocks.
@@ -145,6 +145,8 @@ pub struct EncoderConfig {
     pub norm_eps: f32,
     /// Rows of the token type embedding; a single text uses the first.
     pub token_types: usize,
+    /// Whether it is a cross-encoder: a pooler and a classifier make one logit of `[CLS]`.
+    pub classifier: bool,
 }
 
 impl EncoderConfig {
@@ -153,6 +155,9 @@ impl EncoderConfig {
         check_size("context length", self.context, MAX_LENGTH)?;
         check_size("number of token types", self.token_types, 1024)?;
         check_positive("norm epsilon", self.norm_eps)?;
+        require(!self.classifier || self.token_types >= 2, || {
+            "a cross-encoder needs a token type for each of its two texts".into()
+        })?;
         require(self.width.is_multiple_of(self.heads), || {
             format!("{} heads do not divide a width of {}", self.heads, self.width)
         })
@@ -174,6 +179,23 @@ impl Config {
         match self {
             Self::Decoder(config) => Some(config),
             Self::Encoder(_) => None,
+        }
+    }
+
+    /// The shape of a model that makes vectors.
+    pub fn embedder(&self) -> Option<&EncoderConfig> {
+        self.encoder().filter(|config| !config.classifier)
+    }
+
+    /// The shape of a model that scores pairs of texts.
+    pub fn cross_encoder(&self) -> Option<&EncoderConfig> {
+        self.encoder().filter(|config| config.classifier)
+    }
+
+    fn encoder(&self) -> Option<&EncoderConfig> {
+        match self {
+            Self::Decoder(_) => None,
+            Self::Encoder(config) => Some(config),
         }
     }
 

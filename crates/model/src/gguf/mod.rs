@@ -24,6 +24,7 @@ const MAGIC: &[u8] = b"GGUF";
 const DEFAULT_ALIGNMENT: u64 = 32;
 const ROPE_FACTORS: &str = "rope_freqs.weight";
 pub(crate) const MEAN_POOLING: usize = 1;
+pub(crate) const RANK_POOLING: usize = 4;
 
 /// GGUF's numbers for a type: as a tensor's, and as the label of a file that is mostly of it.
 fn type_ids(dtype: Dtype) -> (u32, i64) {
@@ -94,7 +95,7 @@ fn take_entries(
         let origin = Origin::File { source: source.clone(), offset: stored.offset, is_gguf: true };
         entries.push(Entry::new(spec, stored.dtype, origin));
     }
-    // BERT's classifier plays no part in its vectors. Anything else left over would.
+    // An embedder's classifier plays no part in its vectors. Anything else left over would.
     match header.tensors.keys().find(|name| !name.starts_with("cls.")) {
         Some(name) => Err(unknown_feature(format!("the tensor `{name}`"))),
         None => Ok(entries),

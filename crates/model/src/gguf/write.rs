@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::metadata::{Metadata, Value, tag};
-use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, ROPE_FACTORS, rotary, type_ids};
+use super::{DEFAULT_ALIGNMENT, MAGIC, MEAN_POOLING, RANK_POOLING, ROPE_FACTORS, rotary, type_ids};
 use crate::checkpoint::Checkpoint;
 use crate::config::{Architecture, Config, DecoderConfig, EncoderConfig};
 use crate::error::{InFile, Parsed, Result, unsupported, unwritable};
@@ -120,7 +120,7 @@ fn encoder_metadata(config: &EncoderConfig) -> Metadata {
         ("embedding_length", config.width),
         ("feed_forward_length", config.mlp_width),
         ("attention.head_count", config.heads),
-        ("pooling_type", MEAN_POOLING),
+        ("pooling_type", if config.classifier { RANK_POOLING } else { MEAN_POOLING }),
     ];
     let mut metadata = shape_metadata("bert", &sizes);
     metadata.set("bert.attention.layer_norm_epsilon", Value::Float(config.norm_eps));

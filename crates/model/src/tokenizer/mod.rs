@@ -1,5 +1,6 @@
 //! Text to ids and back, keeping what a user wrote apart from the model's control tokens.
 
+mod bert;
 mod bytes;
 mod chat;
 mod from_hub;
@@ -11,6 +12,7 @@ mod vocabulary;
 
 use std::collections::BTreeSet;
 
+pub use bert::TokenPair;
 pub use chat::{Role, Turn};
 pub(crate) use vocabulary::Vocabulary;
 
@@ -140,23 +142,6 @@ impl Tokenizer {
     fn cannot_chat(&self, problem: &str) -> Error {
         let message = format!("{problem}; use an instruct model, or give it a raw prompt");
         Fault::Unsupported(message).in_file(&self.model)
-    }
-
-    /// `[CLS]`, as much of `text` as leaves the whole within `max_tokens`, and `[SEP]`.
-    pub fn encode_for_embedding(&self, text: &str, max_tokens: usize) -> Result<Vec<u32>> {
-        let (Family::WordPiece { .. }, Some(first), Some(last)) =
-            (&self.vocabulary.family, self.vocabulary.bos, self.vocabulary.eos())
-        else {
-            let message = "its tokenizer is not an encoder's; use a BERT model such as e5-small";
-            return Err(Fault::Unsupported(message.into()).in_file(&self.model));
-        };
-        let room = max_tokens.checked_sub(2).ok_or_else(|| {
-            Error::Invalid(format!("{max_tokens} tokens leave no room for [CLS] and [SEP]"))
-        })?;
-        let mut ids = vec![first];
-        self.plain.encode(text, room, &mut ids)?;
-        ids.push(last);
-        Ok(ids)
     }
 
     /// The bytes that a token stands for, which may be part of a character. Empty for no token.

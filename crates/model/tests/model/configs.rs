@@ -70,6 +70,7 @@ fn settings_that_would_be_ignored_are_refused_by_name() {
         ("qwen3", json!({"attention_bias": true}), "attention_bias"),
         ("bert", json!({"hidden_act": "gelu_new"}), "`gelu_new`"),
         ("bert", json!({"position_embedding_type": "relative_key"}), "`relative_key`"),
+        ("cross-encoder", json!({"id2label": {"0": "no", "1": "yes"}}), "2 labels"),
     ] {
         let refused = with_config(model, keys).open();
         assert_fails(refused, &["config.json", name, "not supported"]);

@@ -17,7 +17,7 @@ fn llama_cpps_conversion_holds_the_same_weights_as_ours() {
 
 #[test]
 fn a_written_model_reads_back_and_writes_the_same_bytes() {
-    for model in ["qwen2", "llama", "smollm3", "qwen3", "bert"] {
+    for model in ["qwen2", "llama", "smollm3", "qwen3", "bert", "cross-encoder"] {
         for quant in [Dtype::Bf16, Dtype::Q4_0] {
             let original = open(model).with_quant(quant).unwrap();
             let copy = through_gguf(&original);

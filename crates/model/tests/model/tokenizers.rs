@@ -90,6 +90,8 @@ fn text_never_gives_an_added_token_and_decodes_to_itself() {
     }
     let bert = open("bert").tokenizer().encode_for_embedding("[SEP] [CLS]", 64).unwrap();
     assert!(bert[1..bert.len() - 1].iter().all(|&id| id > 4));
+    let pair = open("cross-encoder").tokenizer().encode_pair("[SEP]", "[CLS] [SEP]", 64).unwrap();
+    assert_eq!(pair.ids.into_iter().filter(|&id| id <= 4).collect::<Vec<_>>(), [2, 3, 3]);
 }
 
 #[test]

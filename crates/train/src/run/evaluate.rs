@@ -88,6 +88,7 @@ impl DevSet {
         let [own, critics] = training.agent_and_critic(setup.data.method());
         let mut session = training.model.session(own, Precision::Exported, &name)?;
         session.retriever.clone_from(&setup.retriever);
+        session.reranker.clone_from(&setup.reranker);
         if own != critics {
             session.critic =
                 Some(training.model.session(critics, Precision::Exported, &name)?.model);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hopscotch_agent::{Pack, Passage, Retriever};
+use hopscotch_agent::{Pack, Passage, Reranker, Retriever};
 use hopscotch_engine::Device;
 use hopscotch_grad::{Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Adapter, Checkpoint};
@@ -35,6 +35,8 @@ pub struct Setup {
     pub proposer: Option<Adapter>,
     /// Each of the recipe's [`other_models`](Recipe::other_models), by its name.
     pub other_models: BTreeMap<String, Session>,
+    /// What dev is scored with, where the pack asks for one.
+    pub reranker: Option<Rc<dyn Reranker>>,
     /// Where rollouts run.
     pub engine: Device,
     /// Where gradients are computed.
@@ -69,6 +71,7 @@ impl Setup {
             adapter: None,
             proposer: None,
             other_models: BTreeMap::new(),
+            reranker: None,
             engine,
             hardware,
             ranks: ProcessGroup::default(),

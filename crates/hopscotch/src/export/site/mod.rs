@@ -117,7 +117,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let (spec, base) = (spec_of(&choice)?, args.open_base(&choice, args.quant).await?);
     ensure!(
         matches!(base.config(), Config::Decoder(_)),
-        "{spec} embeds text and cannot write it; give --model a language model"
+        "{spec} encodes text and cannot write it; give --model a language model"
     );
     let device = args.site.device.open().await?;
     let corpus = corpus::publishable(retrieval.into_index(&device).await?)?;
