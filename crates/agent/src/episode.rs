@@ -1,12 +1,16 @@
 //! An episode under way: the steps that all methods share.
 
 use crate::context::ContextWindow;
+use crate::extract::Reply;
 use crate::findings::find;
+use crate::hit::Hit;
 use crate::pack::CallTemplate;
 use crate::passages::Budget;
+use crate::question::{Wanted, wanted};
+use crate::reading::{Asked, Decline, Reading};
 use crate::{
-    Agent, Call, CallKind, Error, Event, Fault, Finish, Generation, Limit, Method, Passage, Policy,
-    Progress, Result, Task, Trace,
+    Agent, Call, CallKind, Error, Event, Fault, Finish, Generation, Input, Limit, Method, Passage,
+    Policy, Progress, Result, Task, Trace,
 };
 
 pub(crate) struct Episode<'a> {
@@ -19,7 +23,10 @@ pub(crate) struct Episode<'a> {
     observer: &'a mut dyn FnMut(Progress),
     events: Vec<Event>,
     calls: u32,
-    hops: u32,
+    /// The searches so far.
+    pub hops: u32,
+    /// What they put before the model.
+    pub hits: Vec<Hit>,
     /// The last call, if there was no room to make it.
     skipped: Option<CallKind>,
 }
@@ -44,6 +51,7 @@ impl<'a> Episode<'a> {
             events: Vec::new(),
             calls: 0,
             hops: 0,
+            hits: Vec::new(),
             skipped: None,
         })
     }
@@ -110,13 +118,28 @@ impl<'a> Episode<'a> {
         template: &CallTemplate,
         call: Call,
         question: &str,
-    ) -> Result<(String, Generation)> {
+    ) -> Result<(Reply, Generation)> {
         let generation = self.call(stage, call).await?;
-        let answer = template.extract.answer(&template.reply_start, &generation.text, question);
-        if answer.is_empty() {
+        let reply = template.extract.reply(&template.reply_start, &generation.text, question);
+        if reply.answer.is_empty() && !reply.is_guess {
             self.malformed(stage, Fault::Missing, "The reply holds no answer.");
         }
-        Ok((answer, generation))
+        Ok((reply, generation))
+    }
+
+    /// What an answer to the episode's own question is held to.
+    pub fn asked<'b>(&self, decline: Option<&'b Decline>) -> Asked<'b>
+    where
+        'a: 'b,
+    {
+        let is_claim = self.method.info().input == Input::Claim;
+        let wanted = if is_claim { Wanted::YesOrNo } else { wanted(self.question) };
+        Asked { question: self.question, wanted, decline, is_second_try: false }
+    }
+
+    /// What the latest search put before the model.
+    pub fn latest_hits(&self) -> &[Hit] {
+        &self.hits[self.hits.partition_point(|hit| hit.hop < self.hops)..]
     }
 
     /// Makes the next hop's search. `call` gives the call that will read the passages.
@@ -126,18 +149,39 @@ impl<'a> Episode<'a> {
         budget: &Budget,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Result<Vec<Passage>> {
+        self.search_past(&[], query, budget, call).await
+    }
+
+    /// The same, passing over passages that have been read in vain.
+    pub async fn search_past(
+        &mut self,
+        in_vain: &[Passage],
+        query: &str,
+        budget: &Budget,
+        call: impl Fn(&[Passage]) -> Call,
+    ) -> Result<Vec<Passage>> {
         let retriever = self.agent.retriever.ok_or(Error::NoRetriever(self.method))?;
         self.hops += 1;
         let hop = self.hops;
         self.record(Event::Query { hop, text: query.to_owned() });
-        let found = match self.agent.recalled.get(hop as usize - 1) {
-            Some(read) => read.clone(),
+        let (mut hits, shown) = match self.agent.recalled.get(hop as usize - 1) {
+            Some(read) => {
+                (read.iter().map(|it| Hit::new(hop, it.clone(), query)).collect(), read.clone())
+            }
             None => {
                 let wanted = budget.candidates.unwrap_or(budget.count);
-                budget.choose(query, retriever.retrieve(query, wanted).await?)
+                let mut ranked = retriever.retrieve(query, wanted).await?;
+                ranked.retain(|it| in_vain.iter().all(|read| read.text != it.text));
+                let hits: Vec<Hit> =
+                    budget.choose((hop, query), ranked, self.agent.reranker).await?;
+                let shown = hits.iter().map(|hit| budget.show(hit, query)).collect();
+                (hits, shown)
             }
         };
-        let passages = self.fit(found, budget, call);
+        let passages = self.fit(shown, budget, call);
+        hits.truncate(passages.len());
+        hits.iter_mut().zip(&passages).for_each(|(hit, shown)| hit.keep_shown(shown));
+        self.hits.append(&mut hits);
         self.record(Event::Passages { hop, passages: passages.clone() });
         Ok(passages)
     }
@@ -167,13 +211,24 @@ impl<'a> Episode<'a> {
         fitted
     }
 
-    /// Ends the episode with `answers`, each looked up in the passages that were read.
-    pub fn conclude(&mut self, answers: Vec<String>, generation: Option<Generation>) {
+    /// Ends the episode with one answer. A how or a why is answered by its quote, if the pack declines
+    /// what it cannot quote.
+    pub fn conclude(&mut self, mut reading: Reading) {
+        let explains =
+            reading.confidence.is_some() && self.asked(None).wanted == Wanted::Explanation;
+        if let Some(citation) = reading.citations.last().filter(|_| explains) {
+            reading.text.clone_from(&citation.quote);
+        }
+        self.conclude_with(vec![reading.text.clone()], reading);
+    }
+
+    /// Ends the episode with `answers`, and all else of `reading`.
+    pub fn conclude_with(&mut self, answers: Vec<String>, reading: Reading) {
+        let Reading { declined, confidence, citations, generation, .. } = reading;
         let read: Vec<&Passage> = self.events.iter().flat_map(Event::passages).collect();
         let answers = answers.into_iter().filter(|answer| !answer.is_empty());
         let findings: Vec<_> = answers.map(|answer| find(answer, &read)).collect();
         let text = findings.first().map(|finding| finding.text.clone()).unwrap_or_default();
-        let (declined, confidence, citations) = Default::default();
         self.record(Event::Answer { text, declined, confidence, citations, findings, generation });
     }
 }

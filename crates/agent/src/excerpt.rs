@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use hopscotch_data::sentences;
-
 use crate::Passage;
+use crate::hit::{shared_words, spans};
 use crate::passages::cut;
-use crate::words::{Word, words};
 
 /// A shorter end of a sentence says nothing, and is left out.
 const FEWEST_WORDS: usize = 8;
@@ -17,21 +15,10 @@ pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
     if passage.text.split_whitespace().nth(budget).is_none() {
         return;
     }
-    // The title's words are true of every sentence, and so tell none apart.
-    let title = words(&passage.title);
-    let mut asked = words(query);
-    asked.retain(|word| word.is_content() && !word.is_in(&title));
-    let shared = |sentence: &str| {
-        let said = words(sentence);
-        asked.iter().filter(|word: &&Word| said.iter().any(|own| own.is_akin(word))).count()
-    };
+    let shared = shared_words(query, &passage.title);
     let length = |text: &str| text.split_whitespace().count();
-    // What is too long to be read whole, such as a table's row, is chosen from by its parts.
-    let parts = |sentence| match length(sentence) > budget {
-        true => str::split_inclusive(sentence, "; ").collect(),
-        false => vec![sentence],
-    };
-    let sentences: Vec<&str> = sentences(&passage.text).into_iter().flat_map(parts).collect();
+    let spans = spans(&passage.text, budget).into_iter();
+    let sentences: Vec<&str> = spans.map(|span| &passage.text[span]).collect();
     // A part of a document may open with anything, so a long opening must earn its place.
     let leads = |at| at == 0 && !(passage.is_split() && 2 * length(sentences[0]) > budget);
     let mut ranking: Vec<usize> = (0..sentences.len()).collect();
@@ -40,7 +27,7 @@ pub(crate) fn excerpt(passage: &mut Passage, query: &str, budget: usize) {
     let mut left = budget;
     let mut kept = Vec::new();
     for at in ranking {
-        let mut sentence = sentences[at].trim().to_owned();
+        let mut sentence = sentences[at].to_owned();
         let length = length(&sentence);
         if length > left && left < FEWEST_WORDS && at > 0 {
             break;

@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
+use crate::metrics::normalize;
 use crate::words::{Word, words};
 
+pub(crate) const ANSWER: &str = "Answer:";
+pub(crate) const GUESS: &str = "Guess:";
+const QUOTE: &str = "Quote:";
 const COPULAS: &[&str] = &["is", "was", "are", "were"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -16,22 +20,57 @@ pub(crate) enum Extract {
     Tags,
     /// The first line, less its quotes, its full stop and any restating of the question.
     Short,
+    /// As `Short`, of what follows `Answer:`, or `Guess:` if the passages do not say. A `Quote:` may come first.
+    Labelled,
+}
+
+/// What a reply says.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reply {
+    /// Empty if it holds none.
+    pub answer: String,
+    /// Whether the model says that the passages do not bear it out.
+    pub is_guess: bool,
+    /// What the model says that it rests on.
+    pub quote: Option<String>,
+}
+
+impl From<String> for Reply {
+    fn from(answer: String) -> Self {
+        Self { answer, ..Self::default() }
+    }
 }
 
 impl Extract {
     /// `begun` is the start that the pack wrote for the reply: it may open the tag, but is not an answer.
-    pub fn answer(self, begun: &str, reply: &str, question: &str) -> String {
+    pub fn reply(self, begun: &str, reply: &str, question: &str) -> Reply {
         match self {
-            Self::Whole => reply.trim().to_owned(),
-            Self::Tags => {
-                last_block(&format!("{begun}{reply}"), "answer").unwrap_or_default().to_owned()
-            }
-            Self::Short => {
-                let line = bare(reply.trim().lines().next().unwrap_or_default());
-                bare(without_echo(line, &words(question)).unwrap_or(line)).to_owned()
-            }
+            Self::Whole => reply.trim().to_owned().into(),
+            Self::Tags => last_block(&format!("{begun}{reply}"), "answer")
+                .unwrap_or_default()
+                .to_owned()
+                .into(),
+            Self::Short => short(reply, question).into(),
+            Self::Labelled => labelled(&format!("{begun}{reply}"), question),
         }
     }
+}
+
+fn short(reply: &str, question: &str) -> String {
+    let line = bare(reply.trim().lines().next().unwrap_or_default());
+    bare(without_echo(line, &words(question)).unwrap_or(line)).to_owned()
+}
+
+/// Labels count only at the start of a line, so that a quote cannot hold one.
+fn labelled(reply: &str, question: &str) -> Reply {
+    let after = |label: &str| reply.lines().find_map(|line| line.trim_start().strip_prefix(label));
+    let is_nothing =
+        |text: &str| matches!(normalize(text).as_str(), "" | "none" | "not stated" | "unknown");
+    let (stated, quote) = (after(ANSWER), after(QUOTE));
+    let answer = stated.or(after(GUESS)).map(|text| short(text, question));
+    let answer = answer.filter(|text| !is_nothing(text)).unwrap_or_default();
+    let is_guess = stated.is_none() || answer.is_empty() || quote.is_some_and(is_nothing);
+    Reply { answer, is_guess, quote: quote.filter(|it| !is_nothing(it)).map(str::to_owned) }
 }
 
 /// From the last `<tag>` to the next `</tag>`, trimmed.
@@ -90,12 +129,26 @@ mod tests {
 
     #[test]
     fn the_last_tagged_block_is_the_answer_and_needs_both_tags() {
-        let answer = |reply| Extract::Tags.answer("", reply, "");
+        let answer = |reply| Extract::Tags.reply("", reply, "").answer;
         assert_eq!(answer("<answer>A</answer> no, <answer> B </answer></answer>"), "B");
         for reply in ["B", "<answer>B", "B</answer>", "<answer>A</answer><answer>B"] {
             assert_eq!(answer(reply), "", "{reply}");
         }
-        assert_eq!(Extract::Tags.answer("<answer>", "B</answer>", ""), "B");
+        assert_eq!(Extract::Tags.reply("<answer>", "B</answer>", "").answer, "B");
+    }
+
+    #[test]
+    fn a_labelled_reply_is_a_guess_unless_it_says_answer() {
+        for (reply, answer, is_guess, quote) in [
+            (" It is Answer: B.\nAnswer: two days.", "two days", false, Some(" It is Answer: B.")),
+            (" none\nGuess: $5", "$5", true, None),
+            (" none\nAnswer: $5", "$5", true, None),
+            (" Cars park free.\nAnswer: not stated", "", true, Some(" Cars park free.")),
+            ("", "", true, None),
+        ] {
+            let meant = Reply { answer: answer.into(), is_guess, quote: quote.map(Into::into) };
+            assert_eq!(Extract::Labelled.reply("Quote:", reply, ""), meant);
+        }
     }
 
     #[test]
@@ -120,7 +173,7 @@ mod tests {
             ),
             ("Is Jaws a film?", "Yes, it is.", "Yes"),
         ] {
-            assert_eq!(Extract::Short.answer("", reply, question), answer);
+            assert_eq!(Extract::Short.reply("", reply, question).answer, answer);
         }
     }
 
@@ -134,7 +187,7 @@ mod tests {
             ("What is the capital?", "Washington, D.C."),
             ("How cold is it?", "-40.5"),
         ] {
-            assert_eq!(Extract::Short.answer("", reply, question), reply);
+            assert_eq!(Extract::Short.reply("", reply, question).answer, reply);
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Passage;
-use crate::metrics::normalize;
+use crate::metrics::is_yes_or_no;
 
 /// One answer, and where it was found. This is a match of words, and no proof that it is right.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub struct Finding {
 }
 
 pub(crate) fn find(text: String, passages: &[&Passage]) -> Finding {
-    if matches!(normalize(&text).as_str(), "yes" | "no") {
+    if is_yes_or_no(&text) {
         return Finding { text, found: None, evidence: Vec::new() };
     }
     let mut evidence = Vec::new();

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use crate::excerpt::excerpt;
+use crate::hit::Hit;
 use crate::pack::{Checked, require};
 use crate::template::{self, Template, Values};
-use crate::{Passage, Segment, selection};
+use crate::{Passage, Reranker, Result, Segment, rerank, selection};
 
 /// A word budget also caps characters at this many a word, for text that has no spaces.
 const CHARACTERS_A_WORD: usize = 12;
@@ -19,6 +20,11 @@ pub(crate) struct Budget {
     pub candidates: Option<usize>,
     /// Absent: passages are read whole.
     pub words: Option<usize>,
+    /// The most words of all the passages together, spent on the sentences that suit the query best.
+    /// A reranker chooses them, if there is one.
+    total_words: Option<usize>,
+    /// How far below the best, by the reranker, a sentence may be and still be read.
+    margin: Option<f32>,
     /// The most that one search's passages may add to a prompt.
     pub tokens: Option<usize>,
     /// Whether to read only the best passage and those that the query names, if it names any.
@@ -65,6 +71,8 @@ impl Budget {
         require(are_enough, key, "candidates must be from count to 256")?;
         let cure = "words must be at least 1; leave it out to read passages whole";
         require(self.words != Some(0), key, cure)?;
+        require(self.total_words != Some(0), key, "total_words must be at least 1")?;
+        require(self.margin.is_none_or(|it| it >= 0.0), key, "margin must be 0 or more")?;
         require(self.tokens != Some(0), key, "tokens must be at least 1")?;
         self.format.check(&format!("{key}.format"), &["text"], &["title", "number"])
     }
@@ -80,22 +88,50 @@ impl Budget {
         Some(selection::focus(query, &ranked)).filter(|named| !named.is_empty()).unwrap_or(ranked)
     }
 
+    pub fn reranks(&self) -> bool {
+        self.total_words.is_some()
+    }
+
     /// What is to be read of a search's results.
-    pub fn choose(&self, query: &str, ranked: Vec<Passage>) -> Vec<Passage> {
-        let mut chosen = self.select(query, ranked);
-        chosen.truncate(self.count);
-        if let Some(words) = self.words {
-            // An article opens with what matters most, but a part of a document need not.
-            let excerpted = chosen.iter_mut().filter(|it| self.excerpt || it.is_split());
-            excerpted.for_each(|passage| excerpt(passage, query, words));
+    pub async fn choose(
+        &self,
+        (hop, query): (u32, &str),
+        mut ranked: Vec<Passage>,
+        reranker: Option<&dyn Reranker>,
+    ) -> Result<Vec<Hit>> {
+        let reranker = reranker.filter(|_| self.reranks());
+        // A query that names its passage needs no second opinion on it.
+        let reorders = reranker.filter(|_| !(self.focus && selection::is_plain(query, &ranked)));
+        if let Some(reranker) = reorders {
+            ranked = rerank::rerank(reranker, query, ranked).await?;
         }
-        chosen
+        let chosen = self.select(query, ranked).into_iter().take(self.count);
+        let hit =
+            |it: Passage| Hit { relevance: reorders.map(|_| it.score), ..Hit::new(hop, it, query) };
+        let mut hits: Vec<Hit> = chosen.map(hit).collect();
+        if let Some(reranker) = reranker {
+            rerank::score_sentences(reranker, query, &mut hits).await?;
+        }
+        if let Some(words) = self.total_words {
+            rerank::keep_best(&mut hits, words, self.margin);
+        }
+        Ok(hits)
+    }
+
+    /// What the model is shown of a hit.
+    pub fn show(&self, hit: &Hit, query: &str) -> Passage {
+        let mut passage = if self.reranks() { hit.abridged() } else { hit.passage.clone() };
+        // An article opens with what matters most, but a part of a document need not.
+        if let Some(words) = self.words.filter(|_| self.excerpt || passage.is_split()) {
+            excerpt(&mut passage, query, words);
+        }
+        passage
     }
 
     /// Keeps as many passages, and as much of each, as the budget allows.
     pub fn apply(&self, mut passages: Vec<Passage>) -> Vec<Passage> {
         passages.truncate(self.count);
-        if let Some(words) = self.words {
+        if let Some(words) = self.words.or(self.total_words) {
             for passage in &mut passages {
                 cut(&mut passage.title, TITLE_WORDS);
                 cut(&mut passage.text, words);

@@ -123,6 +123,14 @@ impl Trace {
         is_withheld || self.answer().is_empty()
     }
 
+    /// How likely the answer is to be right, from 0 to 1, if the pack estimates that.
+    pub fn confidence(&self) -> Option<f32> {
+        match self.events.last() {
+            Some(Event::Answer { confidence, .. }) => *confidence,
+            _ => None,
+        }
+    }
+
     /// The quotes that the answer rests on.
     pub fn citations(&self) -> &[Citation] {
         match self.events.last() {

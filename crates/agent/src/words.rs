@@ -1,28 +1,8 @@
-//! The little English that mending plans and shortening answers need.
+//! The little English that choosing sentences and shortening answers need.
 
 use std::ops::Range;
 
 use hopscotch_data::is_stop_word;
-
-const AUXILIARIES: &[&str] =
-    &["is", "was", "are", "were", "do", "does", "did", "has", "have", "had", "can", "could"];
-/// Words by which a question and a passage speak of the same fact.
-#[rustfmt::skip]
-const TOPICS: &[&[&str]] = &[
-    &["born", "birth", "birthplace"],
-    &["die", "died", "dies", "death", "dead", "killed"],
-    &["buried", "burial", "cemetery"],
-    &["spouse", "wife", "husband", "married", "marriage", "consort"],
-    &["father", "mother", "parent", "parents", "son", "daughter", "child", "children"],
-    &["sibling", "brother", "sister"],
-    &["educated", "graduate", "graduated", "study", "studied", "attended", "university", "college"],
-    &["award", "awarded", "prize", "win", "won", "winner"],
-    &["founded", "established", "formed"],
-    &["headquartered", "headquarters", "based"],
-    &["wrote", "written", "author", "writer"],
-    &["composed", "composer", "music", "score"],
-    &["performed", "performer", "recorded", "sung", "singer"],
-];
 
 /// A word, without the punctuation round it or a possessive `'s`.
 pub(crate) struct Word {
@@ -37,17 +17,12 @@ impl Word {
     }
 
     pub fn is_content(&self) -> bool {
-        !is_stop_word(&self.lower) && !self.is(&["called", "named"])
+        !is_stop_word(&self.lower)
     }
 
     /// Whether the two start alike, as "director" and "directed" do.
     pub fn is_like(&self, other: &Self) -> bool {
         self.lower.chars().take(5).eq(other.lower.chars().take(5))
-    }
-
-    /// Whether the two are alike or on one topic, as "spouse" and "married" are.
-    pub fn is_akin(&self, other: &Self) -> bool {
-        self.is_like(other) || TOPICS.iter().any(|topic| self.is(topic) && other.is(topic))
     }
 
     pub fn is_in(&self, words: &[Self]) -> bool {
@@ -87,8 +62,4 @@ pub(crate) fn compares(question: &str) -> bool {
     asked.iter().enumerate().filter(|(_, word)| !word.capitalised).any(|(at, word)| {
         word.is(&["both", "same", "than"]) || (word.is(&["or"]) && offers_choice(at))
     })
-}
-
-pub(crate) fn wants_yes_or_no(question: &[Word]) -> bool {
-    question.first().is_some_and(|word| word.is(AUXILIARIES))
 }

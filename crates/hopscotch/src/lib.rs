@@ -10,7 +10,8 @@
 //!     hopscotch::block_on(async {
 //!         hopscotch::index("notes", "notes.index").await?;
 //!         let session = Session::open(Options::new().index("notes.index")).await?;
-//!         println!("{}", session.ask("Who signed the lease?").await?.answer);
+//!         let asked = session.ask("Who signed the lease?").await?;
+//!         println!("{}", asked.answer.as_deref().unwrap_or("Not in these documents"));
 //!         Ok(())
 //!     })
 //! }

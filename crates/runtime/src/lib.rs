@@ -10,7 +10,7 @@
 //! use hopscotch_runtime::{IndexRetriever, LocalModel, Result, Session, sample};
 //! use hopscotch_search::Index;
 //!
-//! async fn answer(model: LocalModel, question: &str) -> Result<String> {
+//! async fn answer(model: LocalModel, question: &str) -> Result<Option<String>> {
 //!     let index = IndexRetriever::bm25(Index::new(sample::passages())?, "sample");
 //!     let mut session = Session::new(model, Default::default());
 //!     session.retriever = Some(Rc::new(index));

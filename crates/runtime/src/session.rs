@@ -44,8 +44,17 @@ pub trait Open {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer {
-    /// The answer; empty if the model gave none.
-    pub answer: String,
+    /// The answer; absent if the passages do not say.
+    pub answer: Option<String>,
+    /// What the model would have said, if it declined and had a guess. Nothing bears it out.
+    #[serde(default)]
+    pub guess: Option<String>,
+    /// How likely the answer or the guess is to be right, from 0 to 1, if the pack estimates that.
+    #[serde(default)]
+    pub confidence: Option<f32>,
+    /// The quotes that the answer rests on, in the order of the hops.
+    #[serde(default)]
+    pub citations: Vec<Citation>,
     /// Every answer given. Only `ambiguous` gives more than one.
     pub answers: Vec<String>,
     /// For each answer, whether and where the passages hold it.
@@ -59,9 +68,22 @@ pub struct Answer {
 
 impl From<Trace> for Answer {
     fn from(trace: Trace) -> Self {
-        let answer = trace.answer().to_owned();
-        let (answers, findings) = (trace.answers(), trace.findings().to_vec());
-        Self { answer, answers, findings, steps: trace.steps(), trace }
+        let said = Some(trace.answer().to_owned()).filter(|text| !text.is_empty());
+        let (answer, guess, answers, findings) = match trace.is_declined() {
+            true => (None, said, Vec::new(), Vec::new()),
+            false => (said, None, trace.answers(), trace.findings().to_vec()),
+        };
+        let (confidence, citations) = (trace.confidence(), trace.citations().to_vec());
+        Self {
+            answer,
+            guess,
+            confidence,
+            citations,
+            answers,
+            findings,
+            steps: trace.steps(),
+            trace,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Made-up training data, with no tensors, tokenizer or I/O.
 //!
-//! [`sft_examples`], [`Drills`] and [`read_chats`] make the examples of supervised training.
+//! [`sft_examples`], [`Drills`], [`Practice`] and [`read_chats`] make the examples of supervised training.
 //! [`demonstrate`] and [`repair`] teach the multi-turn methods, from a set's questions or from a
 //! [`QuestionGenerator`]'s.
 
@@ -9,11 +9,13 @@
 mod countries;
 mod drills;
 mod english;
+mod practice;
 mod questions;
 mod sft;
 mod teach;
 
 pub use drills::{Drill, Drills, as_typed};
+pub use practice::Practice;
 pub use questions::QuestionGenerator;
 pub use sft::{Part, SftExample, read_chats};
 pub use teach::dialogue::{Demonstration, Student, Teacher, Tokens, demonstrate, repair};

@@ -37,6 +37,15 @@ pub struct SftExample {
     pub prompt: Prompt,
     /// What follows the prompt's begun reply, without an end-of-turn token.
     pub reply: String,
+    /// Whether that is only how the reply begins, so that no end is learnt.
+    pub is_open: bool,
+}
+
+impl SftExample {
+    /// One with a whole reply.
+    pub fn new(part: Part, prompt: Prompt, reply: String) -> Self {
+        Self { part, prompt, reply, is_open: false }
+    }
 }
 
 /// An SFT example for each assistant turn of a chat file. `name` is for messages.
@@ -52,7 +61,7 @@ pub fn read_chats(name: &str, bytes: &[u8]) -> Result<Vec<SftExample>, hopscotch
             };
             if role == Role::Assistant && !message.is_only_context {
                 let (prompt, reply) = (prompt.clone(), message.text.clone());
-                examples.push(SftExample { part: Part::Chat, prompt, reply });
+                examples.push(SftExample::new(Part::Chat, prompt, reply));
             }
             prompt.turns.push(Turn::text(role, message.text));
         }

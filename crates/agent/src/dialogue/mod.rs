@@ -4,6 +4,7 @@
 //! tokens of a full context, it cuts the new passages, and then ends the episode.
 
 mod action;
+mod ending;
 mod section;
 mod transcript;
 
@@ -14,6 +15,7 @@ use crate::template::{self, Values};
 use crate::{Action, Call, CallKind, Event, Fault, Limit, Method, Passage, Result, Segment};
 pub(crate) use action::strings;
 pub use action::tool_calls;
+pub(crate) use ending::conclude;
 pub(crate) use section::Dialogue;
 use section::{Critic, Protocol};
 use transcript::Transcript;
@@ -28,7 +30,7 @@ pub(crate) struct Ending {
 /// Plays a method whose one answer is what stands in the last turn's tags.
 pub(crate) async fn play(episode: &mut Episode<'_>, pack: &Dialogue) -> Result<()> {
     let ending = solve(episode, pack).await?;
-    episode.conclude(Vec::from_iter(ending.map(|ending| ending.answer)), None);
+    conclude(episode, pack, Vec::from_iter(ending.map(|ending| ending.answer)));
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::pack::{CallTemplate, Checked, PackSection, require};
 use crate::passages::Budget;
+use crate::reading::Decline;
 use crate::template::{self, Template, Values};
 use crate::{Input, Method, Segment};
 
@@ -32,6 +33,7 @@ pub(crate) struct Dialogue {
     pub retry: Option<String>,
     pub after_plan: Option<String>,
     pub critic: Option<Critic>,
+    pub decline: Option<Decline>,
     /// The proposer's passage.
     pub source: Option<Budget>,
 }
@@ -76,6 +78,10 @@ impl Dialogue {
 }
 
 impl PackSection for Dialogue {
+    fn reranks(&self) -> bool {
+        self.passages.reranks()
+    }
+
     fn calls_tools(&self) -> bool {
         self.protocol == Protocol::ToolCalls
     }
@@ -91,6 +97,7 @@ impl PackSection for Dialogue {
         require((1..=256).contains(&self.max_turns), section, "max_turns must be from 1 to 256")?;
         require(self.context.is_none_or(|n| n >= 64), section, "context must be at least 64")?;
         self.passages.check(&key("passages"))?;
+        self.decline.iter().try_for_each(|it| it.check(&key("decline")))?;
         self.results.check(&key("results"), &["passages"], &[])?;
         for (name, given, needed, owner) in [
             ("after_plan", self.after_plan.is_some(), has_critic, Method::Feedback),

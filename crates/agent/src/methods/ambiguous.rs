@@ -25,7 +25,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
         }
         answers
     });
-    episode.conclude(listed.unwrap_or_default(), None);
+    dialogue::conclude(episode, pack, listed.unwrap_or_default());
     Ok(())
 }
 

@@ -33,7 +33,7 @@ impl PackSection for Section {
 
 pub async fn play(episode: &mut Episode<'_>, Section { answer }: &Section) -> Result<()> {
     let (question, call) = (episode.question, answer.asking(episode.question));
-    let (answer, generation) = episode.answer(CallKind::Answer, answer, call, question).await?;
-    episode.conclude(vec![answer], Some(generation));
+    let (reply, generation) = episode.answer(CallKind::Answer, answer, call, question).await?;
+    episode.conclude(episode.asked(None).judge(reply, Some(generation), &[]));
     Ok(())
 }

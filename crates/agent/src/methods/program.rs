@@ -1,5 +1,6 @@
 //! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
 
+use hopscotch_data::has_words;
 use hopscotch_python::Limits;
 use serde::Deserialize;
 
@@ -8,9 +9,10 @@ use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::{CallTemplate, Checked, PackSection, require};
 use crate::template::Values;
+use crate::words::{Word, words};
 use crate::{
-    Call, CallKind, Event, Fault, Finding, Input, Limit, Method, MethodInfo, Passage, Result,
-    Scoring, plan, with_table,
+    Call, CallKind, Citation, Event, Fault, Finding, Input, Limit, Method, MethodInfo, Passage,
+    Result, Scoring, plan, with_table,
 };
 
 pub const INFO: MethodInfo = MethodInfo {
@@ -27,6 +29,8 @@ pub const PROMPTS: &str = include_str!("../../packs/default/program.toml");
 
 /// The document's id as evidence.
 const DOCUMENT: &str = "document";
+/// The most lines of it that are quoted.
+const MOST_CITED: usize = 8;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -95,11 +99,18 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     } else if value.is_none() {
         episode.malformed(CallKind::Program, Fault::Missing, "The program does not set ans.");
     }
-    episode.record(Event::Program { source, value: value.clone(), printed, error, generation });
+    episode.record(Event::Program {
+        source: source.clone(),
+        value: value.clone(),
+        printed,
+        error,
+        generation,
+    });
 
     let text = value.unwrap_or_default();
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
-    let (declined, confidence, citations, generation) = Default::default();
+    let (declined, confidence, generation) = Default::default();
+    let citations = if text.is_empty() { Vec::new() } else { cite(episode, &source) };
     episode.record(Event::Answer { text, declined, confidence, citations, findings, generation });
     Ok(())
 }
@@ -142,6 +153,24 @@ fn find_value(value: &str, document: &str) -> Finding {
     let is_computed = value.parse::<f64>().is_ok() || matches!(value, "True" | "False");
     finding.found = finding.found.filter(|&found| found || !is_computed);
     finding
+}
+
+/// The document's lines that have a number which the program uses, and which the question lacks.
+fn cite(episode: &Episode, source: &str) -> Vec<Citation> {
+    // A comma in a program parts two numbers.
+    let source = source.replace(',', " ");
+    let is_used = |word: &Word| {
+        word.lower.starts_with(|c: char| c.is_ascii_digit())
+            && has_words(&source, &word.lower)
+            && !has_words(episode.question, &word.lower)
+    };
+    let lines = episode.document.lines().map(str::trim);
+    let used = lines.filter(|line| words(&line.replace(['|', ';'], " ")).iter().any(is_used));
+    let citation = |line: &str| {
+        let (quote, context) = (line.to_owned(), line.to_owned());
+        Citation { quote, context, id: DOCUMENT.into(), ..Citation::default() }
+    };
+    used.take(MOST_CITED).map(citation).collect()
 }
 
 /// The name in the last `name = ...` that is not indented.

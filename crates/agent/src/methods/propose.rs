@@ -41,6 +41,6 @@ pub async fn play(
         episode.malformed(ending.stage, Fault::Missing, problem);
     }
     episode.record(Event::Proposal { question: question.clone() });
-    episode.conclude(ending.map(|ending| ending.answer).into_iter().collect(), None);
+    episode.conclude_with(Vec::from_iter(ending.map(|it| it.answer)), Default::default());
     Ok(question)
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::episode::Episode;
 use crate::pack::{CallTemplate, Checked, PackSection};
 use crate::passages::Budget;
+use crate::reading::Decline;
 use crate::template::Values;
 use crate::{CallKind, Method, MethodInfo, Passage, Result};
 
@@ -21,12 +22,18 @@ pub const PROMPTS: &str = include_str!("../../packs/default/rag.toml");
 pub struct Section {
     passages: Budget,
     answer: CallTemplate,
+    decline: Option<Decline>,
 }
 
 impl PackSection for Section {
     fn check(&self, _: Method) -> Checked {
         self.passages.check("rag.passages")?;
+        self.decline.iter().try_for_each(|it| it.check("rag.decline"))?;
         self.answer.check("rag.answer", &["question", "passages"], &[])
+    }
+
+    fn reranks(&self) -> bool {
+        self.passages.reranks()
     }
 
     fn answer_template(&self, kind: CallKind, _: &str) -> Option<&CallTemplate> {
@@ -41,8 +48,9 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
         pack.answer.call(&Values::asking(question).with("passages", passages))
     };
     let found = episode.search(question, &pack.passages, call).await?;
-    let (answer, generation) =
+    let (reply, generation) =
         episode.answer(CallKind::Answer, &pack.answer, call(&found), question).await?;
-    episode.conclude(vec![answer], Some(generation));
+    let asked = episode.asked(pack.decline.as_ref());
+    episode.conclude(asked.judge(reply, Some(generation), &episode.hits));
     Ok(())
 }

@@ -17,13 +17,13 @@ pub const INFO: MethodInfo = MethodInfo {
 pub const PROMPTS: &str = include_str!("../../packs/default/verify.toml");
 
 pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
-    let (answer, generation) = super::decompose::solve(episode, pack).await?;
-    let holds =
-        metrics::verdict(&answer).or_else(|| metrics::verdict(&words(&answer).first()?.lower));
-    if holds.is_none() && !answer.is_empty() {
+    let mut reading = super::decompose::solve(episode, pack).await?;
+    let said = &reading.text;
+    let holds = metrics::verdict(said).or_else(|| metrics::verdict(&words(said).first()?.lower));
+    if holds.is_none() && !said.is_empty() && !reading.declined {
         episode.malformed(CallKind::Answer, Fault::Form, "The verdict is neither yes nor no.");
     }
-    let verdict = holds.map(|holds| if holds { "Yes" } else { "No" }.to_owned());
-    episode.conclude(Vec::from_iter(verdict), generation);
+    reading.text = holds.map_or("", |holds| if holds { "Yes" } else { "No" }).to_owned();
+    episode.conclude(reading);
     Ok(())
 }

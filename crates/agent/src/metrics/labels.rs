@@ -21,3 +21,8 @@ pub fn verdict(label: &str) -> Option<bool> {
         _ => None,
     }
 }
+
+/// Whether an answer is just a yes or a no.
+pub fn is_yes_or_no(answer: &str) -> bool {
+    matches!(normalize(answer).as_str(), "yes" | "no")
+}

@@ -2,14 +2,15 @@
 
 mod call;
 mod card;
+mod form;
 
 use serde::Deserialize;
 
 pub(crate) use call::CallTemplate;
+pub use form::ReplyForm;
 
 use crate::dialogue::Dialogue;
 use crate::episode::Episode;
-use crate::extract::Extract;
 use crate::methods::{DEFAULT_PROMPTS, PackFile};
 use crate::{Call, CallKind, Error, Method, Result};
 
@@ -21,8 +22,9 @@ macro_rules! files {
 }
 
 /// Each pack's name and sections.
-const BUILT_IN: [(&str, &[&str]); 5] = [
+const BUILT_IN: [(&str, &[&str]); 6] = [
     ("default", DEFAULT_PROMPTS),
+    ("grounded", files!("grounded/reading", "grounded/program", "grounded/dialogues")),
     ("brief", files!("brief/acesearcher", "brief/dialogues")),
     ("tool-calls", files!("default/search-tool-calls", "default/propose")),
     ("paper", PAPER),
@@ -48,6 +50,10 @@ pub(crate) trait PackSection {
         None
     }
 
+    fn unsplit(&self) -> Option<&str> {
+        None
+    }
+
     fn reranks(&self) -> bool {
         false
     }
@@ -58,7 +64,7 @@ pub(crate) trait PackSection {
     }
 }
 
-/// The prompts of one or more methods. The default suits small models with no training.
+/// The prompts of one or more methods. The default suits models with no training.
 #[derive(Clone, Debug)]
 pub struct Pack {
     pub(crate) file: PackFile,
@@ -129,7 +135,7 @@ impl Pack {
             let count = i64::try_from(count).unwrap_or(i64::MAX);
             budget.insert("count".into(), count.into());
             budget.retain(|key, value| match key {
-                "focus" | "tokens" => false,
+                "focus" | "tokens" | "total_words" | "margin" => false,
                 "candidates" => value.as_integer() > Some(count),
                 _ => true,
             });
@@ -163,11 +169,15 @@ impl Pack {
         if (1..=most).contains(&hops) { Ok(()) } else { Err(Error::Hops { asked: hops, most }) }
     }
 
-    /// Whether the answer to this call for `question` is read from between `<answer>` tags, which
-    /// leaves room to reason before it.
-    pub fn reads_tags(&self, method: Method, kind: CallKind, question: &str) -> bool {
+    /// How the reply to this call for `question` is to be written.
+    pub fn reply_form(&self, method: Method, kind: CallKind, question: &str) -> ReplyForm {
         let template = self.file.section(method).and_then(|it| it.answer_template(kind, question));
-        template.is_some_and(|template| template.extract == Extract::Tags)
+        ReplyForm(template.map(|template| template.extract).unwrap_or_default())
+    }
+
+    /// What the model writes in place of a plan of one step, if the pack has a word for that.
+    pub fn unsplit(&self, method: Method) -> Option<&str> {
+        self.file.section(method)?.unsplit()
     }
 
     /// Whether this method would use a [`Reranker`](crate::Reranker).

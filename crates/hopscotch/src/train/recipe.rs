@@ -94,7 +94,7 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     let stages: Vec<String> = recipe.stages.iter().map(|stage| stage.name.clone()).collect();
     recipe.index.iter_mut().chain(&mut recipe.dev.sets).try_for_each(resolve_file)?;
     for stage in &mut recipe.stages {
-        stage.chats().iter_mut().try_for_each(resolve_path)?;
+        stage.files().try_for_each(resolve_path)?;
         let is_local =
             |name: &&mut String| Preset::find(name).is_none() && Path::new(name).exists();
         stage.other_models().into_iter().filter(is_local).try_for_each(resolve_path)?;

@@ -67,7 +67,9 @@ pub async fn play<P: Policy>(
     let solved = plans.iter().map(|plan| {
         let solve = |number| async move {
             let solver = Replay { plan, policy: policy(number) };
-            let trace = run(task, Agent::new(pack, &solver, retriever), |_| {}).await?;
+            let trace =
+                run(task, Agent { retries: false, ..Agent::new(pack, &solver, retriever) }, |_| {})
+                    .await?;
             Result::Ok(Solution { reward: reward(&trace, golds), trace })
         };
         try_join_all(numbers.by_ref().take(settings.solutions).map(solve))

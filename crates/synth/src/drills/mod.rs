@@ -3,6 +3,7 @@
 //! Planning, comparing, judging and computing need no facts, so their drills are model-written
 //! phrases around a corpus's titles, with made-up answers. They are never searched for.
 
+mod checks;
 mod claims;
 mod comparisons;
 mod phrases;
@@ -12,7 +13,7 @@ mod tables;
 mod typing;
 
 use fastrand::Rng;
-use hopscotch_agent::{Pack, Result};
+use hopscotch_agent::{CallKind, Method, Pack, Result};
 use hopscotch_data::Question;
 use hopscotch_selfplay::chain_question;
 use itertools::Itertools;
@@ -20,6 +21,7 @@ use serde_json::json;
 
 pub use self::typing::as_typed;
 use crate::english::{capitalised, without_brackets};
+use crate::teach::after;
 use crate::{Part, PassageLookup, SftExample, sft_examples};
 
 /// A longer title is a heading or a sentence, and no name.
@@ -34,7 +36,12 @@ pub struct Drill {
     /// What is asked, with its gold steps.
     pub question: Question,
     teaches_plan: bool,
+    /// Whether its steps do not answer it, so that the final call must decline.
+    strays: bool,
 }
+
+/// Gives a new name each time.
+type NewName<'a> = &'a mut dyn FnMut(&mut Rng) -> String;
 
 /// Makes drills around the names in a corpus's titles.
 pub struct Drills {
@@ -57,7 +64,7 @@ impl Drills {
     pub fn plan(&self, seed: u64) -> Drill {
         let mut rng = Rng::with_seed(seed);
         let [name, _] = self.two_names(&mut rng);
-        Drill { question: plans::draw(name, &mut rng), teaches_plan: true }
+        Drill::new(plans::draw(name, &mut rng), true)
     }
 
     /// A question about two things, to be settled from its steps' answers.
@@ -65,20 +72,29 @@ impl Drills {
         let mut rng = Rng::with_seed(seed);
         let (names, bridges) = (self.two_names(&mut rng), self.two_names(&mut rng));
         let question = comparisons::draw(names, bridges, &mut rng);
-        Drill { question, teaches_plan: rng.u64(..PLANNED_COMPARISONS) == 0 }
+        Drill::new(question, rng.u64(..PLANNED_COMPARISONS) == 0)
     }
 
-    /// A claim, to be split into questions and judged from their answers.
+    /// A claim, or a question of yes or no, to be split and judged from its steps' answers.
     pub fn claim(&self, seed: u64) -> Drill {
+        Drill::new(claims::draw(&mut self.new_name(), &mut Rng::with_seed(seed)), true)
+    }
+
+    /// A plan that was played, to be held against its question. Some go too far, and some astray.
+    pub fn check(&self, seed: u64) -> Drill {
+        let (question, strays) = checks::draw(&mut self.new_name(), &mut Rng::with_seed(seed));
+        Drill { strays, ..Drill::new(question, false) }
+    }
+
+    fn new_name(&self) -> impl FnMut(&mut Rng) -> String {
         let mut last = "";
-        let mut name = |rng: &mut Rng| {
+        move |rng: &mut Rng| {
             let names = self.two_names(rng);
-            // Nobody claims a title's brackets, but they may be all that tells two names apart.
+            // Nobody says a title's brackets, but they may be all that tells two names apart.
             let bare = names.map(without_brackets);
             last = bare.into_iter().chain(names).find(|&name| name != last).unwrap_or(last);
             last.to_owned()
-        };
-        Drill { question: claims::draw(&mut name, &mut Rng::with_seed(seed)), teaches_plan: true }
+        }
     }
 
     /// Visitors leave out a title's brackets, and most sets keep them.
@@ -91,10 +107,14 @@ impl Drills {
 }
 
 impl Drill {
+    fn new(question: Question, teaches_plan: bool) -> Self {
+        Self { question, teaches_plan, strays: false }
+    }
+
     /// A question about a table, to be answered by a program. It needs no corpus.
     pub fn table(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        Self { question: tables::draw(&mut rng), teaches_plan: rng.u64(..PLANNED_TABLES) == 0 }
+        Self::new(tables::draw(&mut rng), rng.u64(..PLANNED_TABLES) == 0)
     }
 
     /// What it teaches, in the words of `pack`.
@@ -102,6 +122,15 @@ impl Drill {
         let mut taught =
             sft_examples(&self.question, pack, None, &PassageLookup::default()).await?;
         taught.retain(|example| self.teaches_plan || example.part != Part::Decomposition);
+        if self.strays {
+            let Question { question, golden_answers, .. } = &self.question;
+            let form = pack.reply_form(Method::Decompose, CallKind::Answer, question);
+            let guess = form.guess(golden_answers.first().map(String::as_str));
+            let declined = |it: SftExample| {
+                Some(SftExample { reply: after(&it.prompt.reply_start, guess.as_ref()?), ..it })
+            };
+            taught = taught.into_iter().filter_map(declined).collect();
+        }
         Ok(taught)
     }
 }

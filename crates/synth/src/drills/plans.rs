@@ -12,13 +12,18 @@ use crate::english::capitalised;
 const DEPTHS: [usize; 10] = [0, 0, 1, 1, 1, 1, 1, 1, 1, 2];
 
 pub(super) fn draw(name: &str, rng: &mut Rng) -> Question {
+    let (question, steps) = split(name, rng);
+    worked(&question, steps.into_iter().map(|step| (step, None)).collect(), name)
+}
+
+/// A question about `name`, and its steps.
+pub(super) fn split(name: &str, rng: &mut Rng) -> (String, Vec<String>) {
     let (question, steps) = match rng.u32(..100) {
         0..5 => relative(name, rng),
         5..15 => statement(name, rng),
         _ => nested(name, *pick(&DEPTHS, rng), rng),
     };
-    let steps = steps.iter().map(|step| (capitalised(step), None)).collect();
-    worked(&question, steps, name)
+    (question, steps.iter().map(|step| capitalised(step)).collect())
 }
 
 fn nested(name: &str, depth: usize, rng: &mut Rng) -> (String, Vec<String>) {
@@ -54,7 +59,7 @@ pub(super) fn describe(sort: Sort, is_of_name: bool, rng: &mut Rng) -> (Sort, [S
 }
 
 /// The outermost question, and the step that asks it.
-fn end(sort: Sort, rng: &mut Rng) -> [String; 2] {
+pub(super) fn end(sort: Sort, rng: &mut Rng) -> [String; 2] {
     let asked = match rng.u32(..10) {
         0 => pick(ANY_ENDS, rng),
         1..4 => {

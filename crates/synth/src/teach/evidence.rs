@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use futures::future::LocalBoxFuture;
-use hopscotch_agent::metrics::{f1, normalize};
+use hopscotch_agent::metrics::{f1, is_yes_or_no, normalize};
 use hopscotch_agent::{Passage, Result, Retriever, Step};
 use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::CachedRetriever;
@@ -40,10 +40,6 @@ pub(super) fn supporting(question: &Question, lookup: &PassageLookup) -> Vec<Pas
     passages.into_iter().enumerate().map(passage).collect()
 }
 
-pub(super) fn is_yes_or_no(answer: &str) -> bool {
-    matches!(normalize(answer).as_str(), "yes" | "no")
-}
-
 impl<'a> Evidence<'a> {
     pub fn new(hop: &'a Hop, supporting: &[Passage], lookup: &PassageLookup) -> Self {
         let holds = |passage: &&Passage| {
@@ -69,6 +65,15 @@ impl<'a> Evidence<'a> {
     /// The answer to teach for having read `read`, if that bears one out.
     pub fn answer(&self, read: &[Passage]) -> Option<&'a str> {
         self.answer_among(&self.hop.answers, read)
+    }
+
+    /// Whether it has gold passages, and `read` holds none of its answers.
+    pub fn is_missed(&self, read: &[Passage]) -> bool {
+        let is_held =
+            |answer: &String| is_yes_or_no(answer) || read.iter().any(|it| it.holds(answer));
+        !self.gold.is_empty()
+            && !self.hop.answers.is_empty()
+            && !self.hop.answers.iter().any(is_held)
     }
 
     /// The one of `aliases` to teach for having read `read`, if that bears one out.

@@ -1,10 +1,9 @@
 //! Scripts for the methods that search: questions and claims.
 
 use hopscotch_agent::Method;
-use hopscotch_agent::metrics::{exact_match, verdict};
+use hopscotch_agent::metrics::{exact_match, is_yes_or_no, verdict};
 use hopscotch_data::{Gold, GoldStep, Question, has_words};
 
-use super::evidence::is_yes_or_no;
 use super::script::{Hop, Script, Source};
 use super::{compare, relations, triples};
 use crate::english::capitalised;
@@ -44,7 +43,8 @@ pub(super) fn question(question: &Question, gold: &Gold) -> Script {
     let answer = golds.first().filter(|_| is_answered).cloned();
     let found: Vec<_> = hops.iter().filter_map(|hop| hop.answers.first().cloned()).collect();
     let reason = |answer| compare::reason(&question.question, &hops, &found, answer);
-    let reasoning = answer.as_deref().and_then(reason);
+    let facts = (!gold.facts.is_empty()).then(|| gold.facts.join(" "));
+    let reasoning = answer.as_deref().and_then(|answer| reason(answer).or(facts));
     let teaches_plan = hops.iter().all(|hop| !invents(&hop.question, &question.question));
     Script { teaches_plan, reasoning, answer, hops, ..Script::new(Method::Decompose) }
 }

@@ -18,6 +18,8 @@ use hopscotch_selfplay::method_for;
 
 pub use self::lookup::PassageLookup;
 use self::script::Script;
+pub(crate) use self::script::write_plan;
+pub(crate) use self::teacher::after;
 use crate::{Part, SftExample};
 
 /// What a question's gold teaches, in the words of `pack`. With no retriever, only the gold
@@ -50,8 +52,10 @@ fn scripts(question: &Question) -> Vec<Script> {
         Method::Program => (programs::script(question, &gold), programs::working(&gold)),
         Method::Verify => (hops::claim(question, &gold), None),
         _ => {
-            let facts = (!gold.facts.is_empty()).then(|| gold.facts.join(" "));
-            (Some(hops::question(question, &gold)), facts)
+            let script = hops::question(question, &gold);
+            // Facts that no final call can teach.
+            let are_spare = !gold.facts.is_empty() && script.reasoning.is_none();
+            (Some(script), are_spare.then(|| gold.facts.join(" ")))
         }
     };
     let from_memory = reasoning.map(|reasoning| Script {

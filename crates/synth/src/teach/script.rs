@@ -1,6 +1,6 @@
 //! What a teacher says in one episode.
 
-use hopscotch_agent::Method;
+use hopscotch_agent::{Method, Pack};
 use itertools::Itertools;
 
 use crate::Part;
@@ -47,9 +47,12 @@ impl Script {
         Self { method, ..Self::default() }
     }
 
-    pub fn plan(&self) -> String {
-        let steps = self.hops.iter().map(|hop| hop.question.split_whitespace().join(" "));
-        steps.zip(1..).map(|(step, number)| format!("### Q{number}: {step}")).join("\n")
+    pub fn plan(&self, pack: &Pack) -> String {
+        write_plan(
+            pack,
+            self.method,
+            &self.hops.iter().map(|hop| hop.question.clone()).collect_vec(),
+        )
     }
 
     pub fn may_teach(&self, part: Part) -> bool {
@@ -67,4 +70,13 @@ impl Hop {
     pub fn unanswered(question: &str) -> Self {
         Self { question: question.to_owned(), answers: Vec::new(), source: Source::Any }
     }
+}
+
+/// The reply that gives these steps as a plan.
+pub(crate) fn write_plan(pack: &Pack, method: Method, steps: &[String]) -> String {
+    if let (Some(word), [_]) = (pack.unsplit(method), steps) {
+        return word.to_owned();
+    }
+    let steps = steps.iter().map(|step| step.split_whitespace().join(" "));
+    steps.zip(1..).map(|(step, number)| format!("### Q{number}: {step}")).join("\n")
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use futures::future::LocalBoxFuture;
-use hopscotch_agent::metrics::exact_match;
+use hopscotch_agent::metrics::{exact_match, is_yes_or_no};
 use hopscotch_agent::{
     Agent, Call, CallKind, Event, Fault, Finish, Generation, Method, Pack, Passage, Policy,
     Progress, Result, Retriever, Segment, Task, Trace, run,
@@ -11,7 +11,7 @@ use hopscotch_agent::{
 use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::is_right;
 
-use super::evidence::{self, Evidence, WithGold, is_yes_or_no};
+use super::evidence::{self, Evidence, WithGold};
 use super::script::Script;
 use super::{PassageLookup, compare, programs};
 use crate::{Part, SftExample};
@@ -34,15 +34,19 @@ pub(super) async fn teach(
 
     // A hop whose search misses is played again with its gold passages put in.
     let mut with_gold = WithGold::new(retriever, &evidence);
+    let mut misses = None;
     loop {
-        let (read, found, said) = Default::default();
-        let teacher = ScriptPolicy { script, task, pack, evidence: &evidence, read, found, said };
+        let (read, found, said, missed) = Default::default();
+        let evidence = &evidence;
+        let teacher = ScriptPolicy { script, task, pack, evidence, read, found, said, missed };
         let observer = |progress| {
             if let Progress::Event(Event::Passages { hop, passages, .. }) = progress {
                 teacher.read.replace(Some((hop, passages)));
             }
         };
-        let trace = run(task, Agent::new(pack, &teacher, Some(&with_gold)), observer).await?;
+        let agent = Agent { retries: false, ..Agent::new(pack, &teacher, Some(&with_gold)) };
+        let trace = run(task, agent, observer).await?;
+        let misses = misses.get_or_insert(teacher.missed.take());
         if !with_gold.retry(&trace.steps(), |hop, step| hop.answer(&step.passages).is_none()) {
             let said = teacher.said.into_inner().into_iter();
             // With no gold passage, a search has found the evidence if it found the answer.
@@ -51,7 +55,7 @@ pub(super) async fn teach(
             let teaches_plan = !script.is_plan_on_trial || (is_found && !with_gold.has_aided());
             let said = said.filter(|(stage, _)| teaches_plan || *stage != CallKind::Plan);
             let kept = said.filter(|(stage, _)| is_understood(*stage, script, &trace, question));
-            return Ok(kept.map(|(_, example)| example).collect());
+            return Ok(kept.map(|(_, example)| example).chain(misses.drain(..)).collect());
         }
     }
 }
@@ -84,17 +88,19 @@ struct ScriptPolicy<'a> {
     /// The hops' answers, in the spelling that each was given.
     found: RefCell<Vec<String>>,
     said: RefCell<Vec<(CallKind, SftExample)>>,
+    /// The hops whose search missed, each declined.
+    missed: RefCell<Vec<SftExample>>,
 }
 
 impl ScriptPolicy<'_> {
     /// The whole reply to a call, and the part that it teaches if it is sound.
     fn say(&self, call: &Call) -> (CallKind, String, Option<Part>) {
         let script = self.script;
-        let tagged = |stage| self.pack.reads_tags(script.method, stage, self.task.question);
+        let form = |stage| self.pack.reply_form(script.method, stage, self.task.question);
         let asked = call.prompt.turns.last().map(|turn| text(&turn.segments)).unwrap_or_default();
         if call.number == 0 && script.method != Method::ClosedBook {
             let part = script.teaches_plan.then_some(Part::Decomposition);
-            return (CallKind::Plan, script.plan(), part);
+            return (CallKind::Plan, script.plan(self.pack), part);
         }
         if let Some((hop, passages)) = self.read.take() {
             let at = (hop as usize).saturating_sub(1);
@@ -103,9 +109,15 @@ impl ScriptPolicy<'_> {
             let answer = borne_out.or(known.map(String::as_str)).unwrap_or_default();
             self.found.borrow_mut().push(answer.to_owned());
             let stage = CallKind::Hop(hop);
-            let reply = if tagged(stage) { in_tags(answer) } else { answer.to_owned() };
+            let reply = form(stage).answer(None, answer);
             // An earlier step with no answer leaves its `#k` in this one.
             let is_filled = script.hops.iter().take(at).all(|own| !own.answers.is_empty());
+            let is_missed = self.evidence.get(at).is_some_and(|own| own.is_missed(&passages));
+            if let Some(guess) = form(stage).guess(None).filter(|_| is_missed && is_filled) {
+                let guess = after(&call.prompt.reply_start, &guess);
+                let example = SftExample::new(Part::ContextQa, call.prompt.clone(), guess);
+                self.missed.borrow_mut().push(SftExample { is_open: true, ..example });
+            }
             return (stage, reply, (borne_out.is_some() && is_filled).then_some(Part::ContextQa));
         }
         if script.method == Method::Program {
@@ -119,12 +131,11 @@ impl ScriptPolicy<'_> {
         let compared =
             compare::reason(self.task.question, &script.hops, &self.found.borrow(), answer);
         let reasoning = script.reasoning.as_ref().map(|own| compared.as_ref().unwrap_or(own));
-        let (reply, is_sound) = match (tagged(CallKind::Answer), reasoning) {
-            (true, Some(reasoning)) => {
-                (format!("{reasoning} {}", in_tags(answer)), is_read || from_memory)
-            }
-            (true, None) => (in_tags(answer), is_read),
-            (false, _) => (answer.to_owned(), is_read && !from_memory),
+        let form = form(CallKind::Answer);
+        let reply = form.answer(reasoning.map(String::as_str), answer);
+        let is_sound = match from_memory {
+            true => form.reasons() && (is_read || reasoning.is_some()),
+            false => is_read,
         };
         (CallKind::Answer, reply, is_sound.then_some(Part::ChainOfThought))
     }
@@ -137,24 +148,21 @@ impl Policy for ScriptPolicy<'_> {
         _: &'a mut dyn FnMut(&str),
     ) -> LocalBoxFuture<'a, Result<Generation>> {
         let (stage, whole, part) = self.say(&call);
-        let reply = after(&text(&call.prompt.reply_start), &whole);
+        let reply = after(&call.prompt.reply_start, &whole);
         let can_be_written = reply.len() <= call.max_tokens.saturating_mul(BYTES_A_TOKEN)
             && !call.stop.iter().any(|stop| reply.contains(stop));
         if let Some(part) = part.filter(|_| can_be_written) {
-            let example = SftExample { part, prompt: call.prompt, reply: reply.clone() };
+            let example = SftExample::new(part, call.prompt, reply.clone());
             self.said.borrow_mut().push((stage, example));
         }
         Box::pin(async { Ok(Generation::new(reply, Finish::End)) })
     }
 }
 
-fn in_tags(answer: &str) -> String {
-    format!("<answer>{answer}</answer>")
-}
-
 /// What is left to write of `whole` once the pack has begun the reply.
-fn after(begun: &str, whole: &str) -> String {
-    match whole.strip_prefix(begun) {
+pub(crate) fn after(begun: &[Segment], whole: &str) -> String {
+    let begun = text(begun);
+    match whole.strip_prefix(&begun) {
         Some(rest) => rest.to_owned(),
         None if begun.ends_with(char::is_whitespace) => whole.to_owned(),
         None => format!(" {whole}"),

@@ -60,7 +60,7 @@ impl Recipe {
             stage.draw.sets.0 = sets.collect();
             // A server may have moved, and there is no telling what it serves.
             stage.other_models().into_iter().for_each(|name| *name = public_name(name));
-            stage.chats().iter_mut().for_each(|path| *path = without_folders(path));
+            stage.files().for_each(|path| *path = without_folders(path));
         }
     }
 }

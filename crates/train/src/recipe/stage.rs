@@ -101,9 +101,9 @@ impl StageConfig {
         self.kind.other_models()
     }
 
-    /// The files of chats that it learns from.
-    pub fn chats(&mut self) -> &mut [String] {
-        self.kind.chats()
+    /// The files of chats and of practice that it learns from.
+    pub fn files(&mut self) -> impl Iterator<Item = &mut String> {
+        self.kind.files().into_iter().flatten()
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use hopscotch_agent::{Method, Pack, metrics::normalize};
 use hopscotch_data::{Question, Storage};
 use hopscotch_selfplay::method_for;
-use hopscotch_synth::{SftExample, read_chats};
+use hopscotch_synth::{Practice, SftExample, read_chats};
 use itertools::Itertools;
 
 use super::questions::UNTYPED;
@@ -23,6 +23,7 @@ pub struct Data {
     /// Each with its set's name.
     pub(super) dev: Vec<(String, Question)>,
     chats: BTreeMap<String, Vec<SftExample>>,
+    practice: BTreeMap<String, Vec<Practice>>,
     /// Training questions that were left out because dev has them too.
     leaked: usize,
     searches: bool,
@@ -75,8 +76,14 @@ impl Data {
         } else if methods.is_empty() {
             pack.check_method(Method::Decompose)?;
         }
-        for path in stage.kind.clone().chats() {
+        let mut kind = stage.kind.clone();
+        let [chats, practice] = kind.files();
+        for path in chats {
             self.chats.insert(path.clone(), read_chats(path, &files.read(path).at(files, path)?)?);
+        }
+        for path in practice {
+            let read = Practice::read(path, &files.read(path).at(files, path)?);
+            self.practice.insert(path.clone(), read.map_err(Error::Invalid)?);
         }
         Ok(())
     }
@@ -116,11 +123,19 @@ impl Data {
 
     /// The sets and chat files that it trains on, with no folders.
     pub(super) fn labelled(&self) -> impl Iterator<Item = String> {
-        self.train.keys().chain(self.chats.keys()).map(|name| without_folders(name))
+        self.train
+            .keys()
+            .chain(self.chats.keys())
+            .chain(self.practice.keys())
+            .map(|name| without_folders(name))
     }
 
     pub(crate) fn chats(&self, file: &str) -> &[SftExample] {
         self.chats.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn practice(&self, file: &str) -> &[Practice] {
+        self.practice.get(file).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn set(&self, name: &str) -> &[Question] {

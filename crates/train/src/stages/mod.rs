@@ -72,9 +72,9 @@ pub(crate) trait Stage {
         Vec::new()
     }
 
-    /// The files of chats that it learns from.
-    fn chats(&mut self) -> &mut [String] {
-        &mut []
+    /// The files of chats, and those of practice, that it learns from.
+    fn files(&mut self) -> [&mut [String]; 2] {
+        [&mut [], &mut []]
     }
 }
 

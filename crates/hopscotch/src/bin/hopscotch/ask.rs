@@ -27,6 +27,9 @@ pub struct Args {
     /// A spreadsheet or any other document for the program method to read
     #[arg(long, value_name = "FILE")]
     document: Option<PathBuf>,
+    /// When the passages do not say, also show what the model would have guessed
+    #[arg(long)]
+    guess: bool,
     /// Print one JSON object, with the trace, and show the hops on stderr
     #[arg(long)]
     json: bool,
@@ -44,7 +47,8 @@ pub async fn run(mut args: Args) -> Result<()> {
 
     args.session.k = args.k;
     let (session, info) = args.session.method(method).open_with_info().await?;
-    let trace = watch(args.json, async |show| session.play(task, 0, show).await).await?;
+    let trace =
+        watch(args.json, args.guess, async |show| session.play(task, 0, show).await).await?;
     if args.json {
         print_json(&info.with(Answer::from(trace)))?;
     }

@@ -8,6 +8,7 @@ mod compare;
 mod completions;
 mod data;
 mod doctor;
+mod outcome;
 mod progress;
 mod results;
 mod search;

@@ -109,7 +109,7 @@ pub async fn propose(mut args: propose::Args, json: bool) -> Result<()> {
         let write = async |show: &mut dyn FnMut(_)| {
             session.propose(&seed.source, seed.hops, episode, show).await
         };
-        let trace = watch(json, write).await?;
+        let trace = watch(json, false, write).await?;
         // `eval` refuses a file that has an empty question in it.
         if args.count > 1 && (trace.question.is_empty() || trace.answer().is_empty()) {
             note("  (Left out, for lack of a question or an answer.)");

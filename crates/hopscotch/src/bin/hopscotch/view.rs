@@ -9,9 +9,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use hopscotch::report::excerpt;
-use hopscotch_agent::{Action, Event, Finding, Passage, Progress};
+use hopscotch_agent::{Action, CallKind, Event, Passage, Progress, Trace};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::outcome;
 use crate::terminal::{note, print_line, printable};
 
 /// Characters shown of a passage's title and text together.
@@ -19,10 +20,11 @@ const PASSAGE_WIDTH: usize = 92;
 
 /// Plays `episode` and shows its progress, on stderr if stdout is kept for JSON. The episode is
 /// cancelled if it cannot be shown.
-pub async fn watch<T>(
+pub async fn watch(
     on_stderr: bool,
-    episode: impl AsyncFnOnce(&mut dyn FnMut(Progress)) -> hopscotch_agent::Result<T>,
-) -> Result<T> {
+    shows_guess: bool,
+    episode: impl AsyncFnOnce(&mut dyn FnMut(Progress)) -> hopscotch_agent::Result<Trace>,
+) -> Result<Trace> {
     let (mut view, failure) = (View::new(on_stderr), RefCell::new(None));
     let mut observer = |progress| {
         if let Err(error) = view.show(progress) {
@@ -30,11 +32,15 @@ pub async fn watch<T>(
         }
     };
     let mut episode = pin!(episode(&mut observer));
-    poll_fn(|context| {
+    let trace = poll_fn(|context| {
         let polled = episode.as_mut().poll(context).map_err(Into::into);
         failure.take().map_or(polled, |error| Poll::Ready(Err(error)))
     })
-    .await
+    .await?;
+    for line in outcome::describe(&trace, shows_guess) {
+        if on_stderr { note(line) } else { print_line(line)? }
+    }
+    Ok(trace)
 }
 
 struct View {
@@ -43,8 +49,6 @@ struct View {
     /// Draws nothing unless stderr is a terminal.
     spinner: ProgressBar,
     draft: String,
-    /// The passages so far, by which evidence is named.
-    read: Vec<Passage>,
 }
 
 impl View {
@@ -55,24 +59,28 @@ impl View {
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { on_stderr, spinner, draft: String::new(), read: Vec::new() }
+        Self { on_stderr, spinner, draft: String::new() }
     }
 
     fn show(&mut self, progress: Progress) -> Result<()> {
         match progress {
+            // Such a draft may be a guess, which is shown only on request.
+            Progress::Text { stage: CallKind::Hop(_) | CallKind::Answer, .. } => Ok(()),
             Progress::Text { text, .. } => {
                 self.draft += &printable(&text).replace('\n', "\n  ");
                 self.spinner.set_message(self.draft.clone());
                 Ok(())
             }
             Progress::Event(event) => {
+                if matches!(event, Event::Answer { .. }) {
+                    self.spinner.finish_and_clear();
+                }
                 self.draft.clear();
                 self.spinner.set_message("");
-                self.read.extend_from_slice(event.passages());
                 let aside = self.on_stderr
                     || matches!(event, Event::Malformed { .. } | Event::Notice { .. });
                 self.spinner.suspend(|| {
-                    for line in describe(&event, &self.read) {
+                    for line in describe(&event) {
                         if aside { note(line) } else { print_line(line)? }
                     }
                     Ok(())
@@ -88,7 +96,7 @@ impl Drop for View {
     }
 }
 
-fn describe(event: &Event, read: &[Passage]) -> Vec<String> {
+fn describe(event: &Event) -> Vec<String> {
     let headed = |head: &str, lines: Vec<String>| [vec![head.to_owned()], lines].concat();
     match event {
         Event::Plan { steps, .. } => {
@@ -97,6 +105,7 @@ fn describe(event: &Event, read: &[Passage]) -> Vec<String> {
         }
         Event::Query { hop, text, .. } => vec![format!("Hop {hop}: {}", one_line(text))],
         Event::Passages { passages, .. } => passages.iter().map(list).collect(),
+        Event::SubAnswer { declined: true, .. } => vec!["  → (not stated)".to_owned()],
         Event::SubAnswer { text, .. } => vec![format!("  → {}", one_line(text))],
         Event::Turn { thought, action, text, .. } => {
             let thought = thought.iter().map(|thought| format!("Thought: {}", one_line(thought)));
@@ -119,26 +128,8 @@ fn describe(event: &Event, read: &[Passage]) -> Vec<String> {
         Event::Malformed { problem: text, .. } | Event::Notice { text, .. } => {
             vec![format!("  ({text})")]
         }
-        Event::Answer { findings, .. } if findings.is_empty() => vec!["Answer: (none)".to_owned()],
-        Event::Answer { findings, .. } => {
-            findings.iter().flat_map(|finding| describe_answer(finding, read)).collect()
-        }
+        Event::Answer { .. } => Vec::new(),
     }
-}
-
-fn describe_answer(finding: &Finding, read: &[Passage]) -> Vec<String> {
-    let mut titles: Vec<&str> = Vec::new();
-    for id in &finding.evidence {
-        let title = read.iter().find(|passage| passage.id == *id).map_or(id.as_str(), title);
-        if !titles.contains(&title) {
-            titles.push(title);
-        }
-    }
-    let mark = finding.found.map(|found| match found {
-        true => format!("  Found in: {}", one_line(&titles.join("; "))),
-        false => "  Not found in anything that the model read".to_owned(),
-    });
-    [format!("Answer: {}", one_line(&finding.text))].into_iter().chain(mark).collect()
 }
 
 fn list(passage: &Passage) -> String {
@@ -149,7 +140,7 @@ fn title(passage: &Passage) -> &str {
     if passage.title.is_empty() { &passage.id } else { &passage.title }
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     match excerpt(text, usize::MAX) {
         line if line.is_empty() => "(none)".to_owned(),
         line => line,

@@ -108,7 +108,10 @@ pub async fn record(
         let report = session.ask(question);
         let report =
             report.await.with_context(|| format!("cannot record \"{}\"", excerpt(question, 60)))?;
-        note(format_args!("  → {}", excerpt(&report.answer, 100)));
+        note(format_args!(
+            "  → {}",
+            excerpt(report.answer.as_deref().unwrap_or("(declined)"), 100)
+        ));
         let recording = format!("recordings/{number}.json");
         folder.write(&recording, &serde_json::to_vec(&report.trace)?)?;
         examples.push(Example { question: question.clone(), recording: Some(recording) });

@@ -1,5 +1,6 @@
 //! What the gold says at each turn. It states only what the passages read so far bear out.
 
+use hopscotch_agent::metrics::is_yes_or_no;
 use hopscotch_agent::metrics::{exact_match, substring_match};
 use hopscotch_agent::{Action, Event, Method, Passage};
 use hopscotch_data::Question;
@@ -7,7 +8,7 @@ use hopscotch_data::Question;
 use super::forcing::Observation;
 use super::repair::gives_away;
 use super::reply::{Act, Reply};
-use crate::teach::evidence::{Evidence, is_yes_or_no};
+use crate::teach::evidence::Evidence;
 use crate::teach::script::Script;
 
 /// One `feedback` demonstration in this many has a request.

@@ -1,6 +1,7 @@
 //! CAFE's bootstrap: a failed rollout is kept up to its first mistake, and a teacher's feedback
 //! turns it into a right one.
 
+use hopscotch_agent::metrics::is_yes_or_no;
 use hopscotch_agent::{Action, Event, Method, Passage, Policy, Result, Trace};
 use hopscotch_data::{Question, has_words};
 use hopscotch_selfplay::is_right;
@@ -8,7 +9,7 @@ use hopscotch_selfplay::is_right;
 use super::forcing::{Observation, Prefix, Start, force};
 use super::model_teacher::ModelTeacher;
 use super::{Demonstration, Student, gold};
-use crate::teach::evidence::{Evidence, is_yes_or_no};
+use crate::teach::evidence::Evidence;
 
 /// Who mends a rollout.
 #[derive(Clone, Copy)]

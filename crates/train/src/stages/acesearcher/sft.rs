@@ -6,10 +6,11 @@ use hopscotch_agent::Method;
 use hopscotch_agent::metrics::normalize;
 use hopscotch_data::Question;
 use hopscotch_grad::Example;
+use hopscotch_model::Tokenizer;
 use hopscotch_runtime::encode_prompt;
 use hopscotch_selfplay::method_for;
 use hopscotch_synth::{
-    Drill, Drills, Part, SftExample, Student, as_typed, may_teach, sft_examples,
+    Drill, Drills, Part, Practice, SftExample, Student, as_typed, may_teach, sft_examples,
 };
 use itertools::Itertools;
 use pollster::block_on;
@@ -21,6 +22,7 @@ use crate::learn::learn_from;
 use crate::recipe::{COUNT, Checked, StageConfig, key_of, mix, within};
 use crate::run::mixing::{Thinning, interleave};
 use crate::run::{Training, hash, questions};
+use crate::stages::search_r1::warm_up::WarmUp;
 use crate::stages::{Input, Stage, StageInfo};
 
 /// Supervised fine-tuning.
@@ -29,6 +31,10 @@ use crate::stages::{Input, Stage, StageInfo};
 pub(crate) struct Sft {
     /// Files of chats, a JSON object a line.
     chats: Vec<String>,
+    /// Files of written practice, a JSON object a line.
+    practice: Vec<String>,
+    /// Whole episodes to mix in, as a `warm-up` stage makes them from the same sets.
+    demonstrations: Option<WarmUp>,
     /// The most tokens of examples, prompts included.
     tokens: Option<usize>,
     /// How often each part's examples are taken: 0 leaves it out, and one not named has 1.
@@ -49,8 +55,10 @@ struct DrillCounts {
     comparisons: usize,
     /// To be answered from a passage.
     reading: usize,
-    /// To be split into questions, and judged from their answers.
+    /// To be split, and judged from their steps' answers.
     claims: usize,
+    /// To be held against the steps that were taken.
+    checks: usize,
     /// To be answered by a program.
     tables: usize,
 }
@@ -67,6 +75,7 @@ struct Mixture {
 enum Source<'a> {
     Question(&'a Question),
     Chat(&'a SftExample),
+    Practice(&'a Practice),
     Drill(Box<Drill>),
     /// A question built from a passage, which is worth only its reading.
     Reading(Box<Question>),
@@ -74,7 +83,15 @@ enum Source<'a> {
 
 impl Stage for Sft {
     fn run(&self, training: &mut Training) -> Result<()> {
-        learn_from(training, |training| training.setup.ranks.on_main(|| self.examples(training)))
+        learn_from(training, |training| {
+            training.setup.ranks.on_main(|| {
+                let mut examples = self.examples(training)?;
+                if let Some(warm_up) = &self.demonstrations {
+                    examples.extend(warm_up.examples(training)?);
+                }
+                Ok(examples)
+            })
+        })
     }
 
     fn info(&self) -> StageInfo<'_> {
@@ -83,7 +100,10 @@ impl Stage for Sft {
 
     fn check(&self, stage: &StageConfig) -> Checked {
         if self.has_only_sets() && stage.draw.sets.is_empty() && !stage.timing.skip {
-            return Err("it has nothing to learn from; give it `sets`, `chats` or `drills`".into());
+            return Err(
+                "it has nothing to learn from; give it `sets`, `chats`, `practice` or `drills`"
+                    .into(),
+            );
         }
         within("tokens", self.tokens.unwrap_or(1), COUNT)?;
         within("typed", self.typed, 0.0..=1.0)?;
@@ -92,26 +112,29 @@ impl Stage for Sft {
         within("drills.comparisons", self.drills.comparisons, counts.clone())?;
         within("drills.reading", self.drills.reading, counts.clone())?;
         within("drills.claims", self.drills.claims, counts.clone())?;
+        within("drills.checks", self.drills.checks, counts.clone())?;
         within("drills.tables", self.drills.tables, counts)?;
+        self.demonstrations.iter().try_for_each(|it| it.check(stage))?;
         mix(&self.mix)
     }
 
-    fn makes_questions(&self, _: &StageConfig) -> bool {
+    fn makes_questions(&self, stage: &StageConfig) -> bool {
         DrillCounts { tables: 0, ..self.drills } != DrillCounts::default()
+            || self.demonstrations.as_ref().is_some_and(|it| it.makes_questions(stage))
     }
 
     fn is_starved(&self, training: &Training, stage: &StageConfig) -> Result<bool> {
         Ok(self.has_only_sets() && questions::were_none_handed(training, stage)?)
     }
 
-    fn chats(&mut self) -> &mut [String] {
-        &mut self.chats
+    fn files(&mut self) -> [&mut [String]; 2] {
+        [&mut self.chats, &mut self.practice]
     }
 }
 
 impl Sft {
     fn has_only_sets(&self) -> bool {
-        self.chats.is_empty() && self.drills == DrillCounts::default()
+        self.chats.is_empty() && self.practice.is_empty() && self.drills == DrillCounts::default()
     }
 
     fn examples(&self, training: &mut Training) -> Result<Vec<Example>> {
@@ -140,9 +163,7 @@ impl Sft {
             let plan = plan.zip(question.filter(|it| method_for(it) == Method::Decompose));
             let plan = plan.filter(|_| typed.copies((), self.typed) > 0);
             made.extend(plan.map(|(plan, it)| as_typed(plan, &it.question, typing.u64(..))));
-            for SftExample { part, prompt, reply, .. } in made {
-                let prompt = encode_prompt(tokenizer, prompt)?;
-                let example = Example::Sft { prompt, reply: tokenizer.encode_reply(&reply)? };
+            for (part, example) in encode(tokenizer, made, matches!(source, Source::Practice(_)))? {
                 // Sets reuse their hops, and a model learns an example that it meets often by heart.
                 if part != Part::Chat && !seen.insert(hash(&format!("{example:?}"))) {
                     continue;
@@ -178,12 +199,15 @@ impl Sft {
         training.random("chats").shuffle(&mut chats);
         let questions = questions.iter().map(Source::Question).collect();
         let mut lists = vec![interleave([(questions, 1.0), (chats, 1.0)])];
+        for path in &self.practice {
+            lists.push(training.setup.data.practice(path).iter().map(Source::Practice).collect());
+        }
 
-        let DrillCounts { plans, comparisons, reading, claims, tables } = self.drills;
+        let DrillCounts { plans, comparisons, reading, claims, checks, tables } = self.drills;
         let mut random = training.random(&format!("{}, drills", training.name()));
         let mut seeds = |count| (0..count).map(|_| random.u64(..)).collect::<Vec<_>>().into_iter();
         let source = |drill| Source::Drill(Box::new(drill));
-        if plans + comparisons + claims > 0 {
+        if plans + comparisons + claims + checks > 0 {
             let drills = Drills::new(training.passages.train.iter().map(|it| &*it.title));
             let drills = drills.ok_or_else(|| {
                 invalid("`drills` are made of titles, and the corpus has too few; leave them out")
@@ -191,6 +215,7 @@ impl Sft {
             lists.push(seeds(plans).map(|seed| source(drills.plan(seed))).collect());
             lists.push(seeds(comparisons).map(|seed| source(drills.comparison(seed))).collect());
             lists.push(seeds(claims).map(|seed| source(drills.claim(seed))).collect());
+            lists.push(seeds(checks).map(|seed| source(drills.check(seed))).collect());
         }
         lists.push(seeds(tables).map(|seed| source(Drill::table(seed))).collect());
         if reading > 0 {
@@ -213,6 +238,7 @@ impl Source<'_> {
         let teach = |question| block_on(sft_examples(question, pack, retriever, lookup));
         Ok(match self {
             Self::Chat(example) => (vec![(*example).clone()], None),
+            Self::Practice(practice) => (block_on(practice.sft_examples(pack))?, None),
             Self::Question(question) => (teach(question)?, Some(question)),
             Self::Drill(drill) => (block_on(drill.sft_examples(pack))?, Some(&drill.question)),
             Self::Reading(question) => {
@@ -222,6 +248,26 @@ impl Source<'_> {
             }
         })
     }
+}
+
+/// In tokens. Those that `share` their prompts' start become one example, in which it is read once.
+fn encode(
+    tokenizer: &Tokenizer,
+    made: Vec<SftExample>,
+    share: bool,
+) -> Result<Vec<(Part, Example)>> {
+    let mut encoded = Vec::new();
+    for SftExample { part, prompt, reply, is_open } in made {
+        let (prompt, mut reply) =
+            (encode_prompt(tokenizer, prompt)?, tokenizer.encode_reply(&reply)?);
+        reply.truncate(reply.len() - usize::from(is_open));
+        match encoded.last_mut() {
+            Some((last, Example::Turns { turns })) if *last == part => turns.push((prompt, reply)),
+            _ if share => encoded.push((part, Example::Turns { turns: vec![(prompt, reply)] })),
+            _ => encoded.push((part, Example::Sft { prompt, reply })),
+        }
+    }
+    Ok(encoded)
 }
 
 impl Mixture {

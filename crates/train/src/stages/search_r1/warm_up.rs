@@ -93,7 +93,7 @@ impl WarmUp {
         })
     }
 
-    fn examples(&self, training: &mut Training) -> Result<Vec<Example>> {
+    pub(crate) fn examples(&self, training: &mut Training) -> Result<Vec<Example>> {
         let (stage, name, longest) = (training.stage(), training.name(), training.longest());
         let most = stage.draw.questions.unwrap_or(usize::MAX);
         let mut gold = questions::draw(training, stage, false)?;

@@ -1,0 +1,116 @@
+//! What a reply comes to, once it is held against the passages: an answer with its quote, or a guess.
+
+use serde::Deserialize;
+
+use crate::citation::cite;
+use crate::extract::Reply;
+use crate::hit::Hit;
+use crate::metrics::is_yes_or_no;
+use crate::pack::{Checked, require};
+use crate::question::Wanted;
+use crate::units::with_unit;
+use crate::{Citation, Generation};
+
+/// When a pack declines, besides when its model says so or no sentence bears the answer out. The
+/// weights are those of a logistic model of whether an answer is right.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Decline {
+    /// The least confidence of an answer.
+    below: f32,
+    /// The same for one that a second try found.
+    below_again: f32,
+    bias: f32,
+    /// Added for a yes or a no.
+    yes_or_no: f32,
+    /// Of the log-probability that the reply opens as an answer, and not as a guess.
+    opening: f32,
+    /// Of the log-probability of the rest of the reply.
+    rest: f32,
+    /// Of the reranker's score for the quote, less `usual_relevance`.
+    relevance: f32,
+    usual_relevance: f32,
+}
+
+impl Decline {
+    pub fn check(&self, key: &str) -> Checked {
+        let are_shares = [self.below, self.below_again].iter().all(|it| (0.0..=1.0).contains(it));
+        require(are_shares, key, "below and below_again must be from 0 to 1")?;
+        let Self { bias, yes_or_no, opening, rest, relevance, usual_relevance, .. } = self;
+        let sum = bias + yes_or_no + opening + rest + relevance + usual_relevance;
+        require(sum.is_finite(), key, "bias and the weights must be finite")
+    }
+
+    fn confidence(&self, reply: &Reply, logprobs: &[f32], relevance: Option<f32>) -> f32 {
+        let (first, rest) = logprobs.split_first().unwrap_or((&0.0, &[]));
+        let opening = if reply.is_guess { (1.0 - first.exp()).max(1e-4).ln() } else { *first };
+        let odds = self.bias
+            + self.yes_or_no * f32::from(is_yes_or_no(&reply.answer))
+            + self.opening * opening
+            + self.rest * rest.iter().sum::<f32>()
+            + self.relevance * relevance.map_or(0.0, |it| it - self.usual_relevance);
+        1.0 / (1.0 + (-odds).exp())
+    }
+}
+
+/// An answer, or a guess.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    pub text: String,
+    pub declined: bool,
+    pub confidence: Option<f32>,
+    pub citations: Vec<Citation>,
+    pub generation: Option<Generation>,
+}
+
+/// What a reply is held to.
+#[derive(Clone, Copy)]
+pub(crate) struct Asked<'a> {
+    pub question: &'a str,
+    pub wanted: Wanted,
+    /// Absent: every answer stands.
+    pub decline: Option<&'a Decline>,
+    pub is_second_try: bool,
+}
+
+impl Asked<'_> {
+    /// Whether `answer` is of the kind that was asked for.
+    pub fn admits(&self, answer: &str) -> bool {
+        match self.wanted {
+            _ if answer.is_empty() => false,
+            Wanted::YesOrNo => is_yes_or_no(answer),
+            Wanted::Fact | Wanted::Explanation => !is_yes_or_no(answer),
+            Wanted::Anything => true,
+        }
+    }
+
+    /// Holds `reply` against the sentences that were read for it.
+    pub fn judge(&self, reply: Reply, generation: Option<Generation>, hits: &[Hit]) -> Reading {
+        let cited = cite(hits, &reply.answer, reply.quote.as_deref());
+        let (citation, relevance) = cited.map_or((None, None), |(it, score)| (Some(it), score));
+        let mut reading = Reading { declined: reply.is_guess, generation, ..Reading::default() };
+        reading.text.clone_from(&reply.answer);
+        if let Some(decline) = self.decline {
+            let logprobs = reading.generation.as_ref().map_or(&[][..], |it| &it.logprobs);
+            let confidence = match &citation {
+                Some(Citation { quote, .. }) if self.admits(&reply.answer) => {
+                    reading.text = with_unit(&reply.answer, quote, self.question).to_owned();
+                    decline.confidence(&reply, logprobs, relevance)
+                }
+                _ => 0.0,
+            };
+            let least = if self.is_second_try { decline.below_again } else { 0.0 };
+            reading.declined |= confidence == 0.0 || confidence < decline.below.max(least);
+            reading.confidence = Some(confidence);
+        }
+        reading.citations.extend(citation.filter(|_| !reading.declined));
+        reading
+    }
+}
+
+impl Reading {
+    /// An answer is better than a guess, and so is a likelier guess.
+    pub fn is_better_than(&self, guess: &Self) -> bool {
+        !self.declined || self.confidence > guess.confidence
+    }
+}

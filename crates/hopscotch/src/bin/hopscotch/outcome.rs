@@ -1,0 +1,73 @@
+//! How an episode ended, on the terminal: the answer and its quotes, or that there is none.
+
+use hopscotch::report::excerpt;
+use hopscotch_agent::{Citation, Input, Passage, Trace};
+
+use crate::view::one_line;
+
+/// The passages shown in place of an answer.
+const NEAREST: usize = 3;
+/// Characters shown of each.
+const NEAREST_WIDTH: usize = 240;
+
+pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
+    let info = trace.method.info();
+    let is_claim = info.input == Input::Claim;
+    let said = |answer: &String| match answer.as_str() {
+        "Yes" if is_claim => "Yes (supported)".to_owned(),
+        "No" if is_claim => "No (refuted)".to_owned(),
+        answer => one_line(answer),
+    };
+    let labelled = |label: &str| -> Vec<String> {
+        trace.answers().iter().map(|it| format!("{label}: {}", said(it))).collect()
+    };
+    if !trace.is_declined() {
+        let mut lines = labelled("Answer");
+        lines.extend(trace.citations().iter().flat_map(quote));
+        if trace.citations().is_empty() && info.input != Input::Document {
+            lines.push("  No passage that was read bears it out.".into());
+        }
+        return lines;
+    }
+    let mut lines = vec![match (info.searches, is_claim) {
+        (false, _) => "Answer: (none)".to_owned(),
+        (true, false) => "Answer: (not in these documents)".to_owned(),
+        (true, true) => "Answer: (not covered by these documents)".to_owned(),
+    }];
+    let nearest = nearest(trace);
+    lines.extend((!nearest.is_empty()).then(|| "Nearest passages".to_owned()));
+    for Passage { title, text, source, id, .. } in nearest {
+        lines.extend([format!("  {}", excerpt(text, NEAREST_WIDTH)), place(title, source, id)]);
+    }
+    if shows_guess {
+        lines.extend(labelled("Unsupported guess"));
+    }
+    lines
+}
+
+fn quote(Citation { quote, title, source, id, .. }: &Citation) -> [String; 2] {
+    [format!("  “{}”", one_line(quote)), place(title, source, id)]
+}
+
+fn place(title: &str, source: &str, id: &str) -> String {
+    let place = match (title, source) {
+        ("", "") => id.to_owned(),
+        (only, "") | ("", only) => only.to_owned(),
+        _ => format!("{source} ({title})"),
+    };
+    format!("    from {}", one_line(&place))
+}
+
+/// Each search's best passage, and then each one's next.
+fn nearest(trace: &Trace) -> Vec<&Passage> {
+    let mut nearest: Vec<&Passage> = Vec::new();
+    for rank in 0..NEAREST {
+        for passage in trace.events.iter().filter_map(|event| event.passages().get(rank)) {
+            if nearest.iter().all(|it| (&it.id, &it.title) != (&passage.id, &passage.title)) {
+                nearest.push(passage);
+            }
+        }
+    }
+    nearest.truncate(NEAREST);
+    nearest
+}
