@@ -47,7 +47,7 @@ bundle_page() {
 # add_model PRESET: downloads it, quantises it, and puts it where the page looks first.
 add_model() {
   local quant=q4_0
-  case $1 in smollm2-135m | smollm2-360m | e5-small) quant=q8_0 ;; esac
+  case $1 in smollm2-135m | smollm2-360m | e5-small | ms-marco-minilm) quant=q8_0 ;; esac
   [ -s "$SITE/models/$1.$quant.gguf" ] && return
   step "Downloading $1 and quantising it to $quant"
   mkdir -p "$SITE/models"
@@ -86,7 +86,7 @@ build_page() {
   compile_page --quiet && wait "$tool" && { page_is_current || bundle_page; }
 }
 
-# build_site [PRESET...]: everything in dist/, with the small model, the embedder and any others named.
+# build_site [PRESET...]: everything in dist/, with the small model, the encoders and any others named.
 # It sets the EXIT trap while it runs.
 build_site() {
   local model
@@ -97,7 +97,7 @@ build_site() {
   trap stop_background EXIT
   in_background build_page
   build_cli
-  for model in smollm2-135m e5-small "$@"; do add_model "$model"; done
+  for model in smollm2-135m e5-small ms-marco-minilm "$@"; do add_model "$model"; done
   index_sample
   kill -0 "$JOB" 2>/dev/null && step "Waiting for the WebAssembly build"
   wait "$JOB" || die "the page did not build; the cause is above"

@@ -46,6 +46,8 @@ impl Site {
     pub const MODEL: &str = "models/smollm2-135m.q8_0.gguf";
     /// The embedder's file.
     pub const EMBEDDER: &str = "models/e5-small.q8_0.gguf";
+    /// The reranker's file.
+    pub const RERANKER: &str = "models/ms-marco-minilm.q8_0.gguf";
     /// The index's file.
     pub const INDEX: &str = "sample.index";
 
@@ -73,6 +75,11 @@ impl Site {
 
     /// The site as `scripts/serve` makes it.
     pub fn complete() -> Self {
+        Self::with(&[Self::MODEL, Self::EMBEDDER, Self::RERANKER, Self::INDEX])
+    }
+
+    /// The same with no reranker, which the page then does without.
+    pub fn without_reranker() -> Self {
         Self::with(&[Self::MODEL, Self::EMBEDDER, Self::INDEX])
     }
 

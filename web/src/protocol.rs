@@ -36,7 +36,7 @@ pub enum Command {
     LoadModel { model: String },
     /// Has later questions answered by a shipped checkpoint of the loaded model, a local file, or none.
     UseCheckpoint { name: Option<String> },
-    /// Opens a corpus, by default the site's. For the visitor's own, `files` join those stored.
+    /// Opens a corpus, by default the site's, and the loaded model's reranker. For the visitor's own, `files` join those stored.
     LoadSearch {
         corpus: Option<String>,
         #[serde(default)]
@@ -172,7 +172,7 @@ pub enum Loading {
 pub struct Offer {
     /// The language model.
     pub model: Files,
-    /// The embedder and the index.
+    /// The index, the embedder and the reranker.
     pub search: Vec<Files>,
 }
 

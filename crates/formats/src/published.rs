@@ -30,6 +30,9 @@ pub struct Published {
     pub is_sample: bool,
     /// The embedder's GGUF file, within `models/`. An index searched by words has none.
     pub embedder: Option<String>,
+    /// The reranker's GGUF file, within `models/`, if the prompts use one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reranker: Option<String>,
     /// Questions to try.
     #[serde(default)]
     pub examples: Vec<Example>,

@@ -39,7 +39,7 @@ impl RerankerChoice {
             Self::Named(spec) => {
                 ensure!(
                     pack_reranks,
-                    "this method reranks nothing with these prompts; leave --reranker out"
+                    "nothing is reranked with these prompts and this method; leave --reranker out"
                 );
                 Some(spec)
             }

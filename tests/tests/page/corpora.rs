@@ -75,7 +75,7 @@ fn a_model_an_adapter_and_an_index_load_from_the_visitors_device() {
     page.open("?method=rag");
     page.click("#own summary");
     page.choose_files("#local", &files.map(|file| page.site.path(file)));
-    page.wait_until("only the embedder on offer", || page.texts("#download") == ["Download 37 MB"]);
+    page.wait_until("only the encoders on offer", || page.texts("#download") == ["Download 63 MB"]);
     page.click("#download");
     page.wait_for(READY);
     assert_eq!(ask(&page, "Who directed Jaws?"), "Steven Spielberg");

@@ -18,7 +18,7 @@ fn missing(worker: &Worker) -> u64 {
 
 #[test]
 fn what_the_release_stored_outlasts_deployments_of_the_built_page() {
-    let (site, browser) = (Site::complete(), Browser::start());
+    let (site, browser) = (Site::without_reranker(), Browser::start());
     let host = Host::serve(site.root());
     let files = [(SMALL, Site::MODEL), ("e5-small", Site::EMBEDDER), ("sample index", Site::INDEX)];
     browser.visit(&format!("{}start-worker.js", host.page()));

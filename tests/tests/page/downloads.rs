@@ -119,7 +119,7 @@ fn a_host_that_states_no_sizes_serves_the_page_once_and_after_agreement() {
         browser.visit(&host.page());
         browser.wait_for(READY);
         assert_answers(&browser);
-        assert_eq!(weight_downloads(&host), [0, 0]);
+        assert_eq!(weight_downloads(&host), [0; 3]);
     }
 }
 

@@ -26,6 +26,7 @@ mod privacy;
 mod read_backs;
 mod readers;
 mod recordings;
+mod reranker;
 mod runs;
 mod self_play;
 mod slow;

@@ -19,7 +19,7 @@ fn a_reload_downloads_nothing_until_the_model_is_removed() {
     let (site, browser) = (Site::complete(), Browser::start());
     let host = Host::serve(site.root());
     download(&browser, &host.page());
-    assert_eq!(weight_downloads(&host), [0, 0], "one request for each model");
+    assert_eq!(weight_downloads(&host), [0; 3], "one request for each model");
 
     browser.visit(&host.page());
     browser.wait_for(READY);
@@ -76,7 +76,7 @@ fn stored_layout(browser: &Browser) -> Value {
 
 #[test]
 fn what_release_0_1_0_stored_is_used_as_it_lies() {
-    let (site, browser) = (Site::complete(), Browser::start());
+    let (site, browser) = (Site::without_reranker(), Browser::start());
     let host = Host::serve(site.root());
     // Its offline copy came with every checkpoint of the small model.
     let names = site.path("checkpoints/").read_dir().unwrap().map(|it| it.unwrap().file_name());
@@ -164,7 +164,7 @@ fn an_insecure_host_without_ranges_still_runs() {
     assert!(browser.texts(".notice").concat().contains("plain http"));
     assert!(browser.wait_for("#backend").contains("CPU"));
     let passes = weight_downloads(&host).len();
-    assert!(passes <= 4, "{passes} passes over two files");
+    assert!(passes <= 6, "{passes} passes over three files");
     assert_answers(&browser);
 }
 

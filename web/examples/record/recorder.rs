@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use hopscotch_agent::Method;
 use hopscotch_agent::metrics::{Hits, is_correct};
@@ -9,7 +10,7 @@ use hopscotch_checkpoints::Shipped;
 use hopscotch_engine::{Device, DeviceOptions, Encoder};
 use hopscotch_model::{Adapter, Checkpoint, FileSource, Preset};
 use hopscotch_runtime::{
-    Embedder, IndexRetriever, LoadOptions, LocalModel, RetrieverOptions, sample,
+    Embedder, IndexRetriever, LoadOptions, LocalModel, LocalReranker, RetrieverOptions, sample,
 };
 use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
@@ -108,7 +109,9 @@ impl Recorder {
         let checkpoint = open(&self.site, name).await?;
         let options = LoadOptions::of_page(&checkpoint);
         let model = LocalModel::load(name, &self.device, &checkpoint, &options, |_, _| {}).await?;
-        Ok(Loaded { model, pack: Default::default() })
+        let reranker = open(&self.site, Preset::RERANKER).await?;
+        let reranker = LocalReranker::load(&self.device, &reranker, |_, _| {}).await?;
+        Ok(Loaded { model, pack: Default::default(), reranker: Some(Rc::new(reranker)) })
     }
 
     /// From the site, so that it is the file that visitors get.

@@ -5,7 +5,7 @@ mod lessons;
 
 use std::rc::Rc;
 
-use hopscotch_agent::{Event, Method, Pack, Progress, Retriever, Task};
+use hopscotch_agent::{Event, Method, Pack, Progress, Reranker, Retriever, Task};
 use hopscotch_model::Adapter;
 use hopscotch_runtime::{IndexRetriever, LocalModel, Session, trained_pack};
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,8 @@ pub struct Loaded {
     pub model: LocalModel,
     /// The prompts.
     pub pack: Pack,
+    /// Used where the prompts ask for one.
+    pub reranker: Option<Rc<dyn Reranker>>,
 }
 
 /// What is searched.
@@ -63,12 +65,13 @@ impl Loaded {
     /// A checkpoint on the same base, with the prompts that it names.
     pub async fn with_adapter(&self, name: &str, adapter: &Adapter) -> Result<Self> {
         let pack = trained_pack(name, adapter.provenance())?.unwrap_or_default();
-        Ok(Self { model: self.model.with_adapter(name, adapter).await?, pack })
+        Ok(Self { model: self.model.with_adapter(name, adapter).await?, pack, ..self.clone() })
     }
 
     fn session(&self, source: Option<&Source>, seed: Option<u32>) -> Session {
         let mut session = Session::new(self.model.clone(), self.pack.clone());
         session.retriever = source.map(Source::retriever);
+        session.reranker.clone_from(&self.reranker);
         if let Some(seed) = seed {
             let sampling = &mut session.sampling;
             (sampling.temperature, sampling.top_p, sampling.seed) =

@@ -8,11 +8,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use hopscotch_agent::{Method, Pack};
+use hopscotch_agent::Pack;
 use hopscotch_data::Directory;
 use hopscotch_formats::Tuning;
 use hopscotch_grad::{Estimate, Hardware, Passes, ProcessGroup};
 use hopscotch_model::{Config, Dtype};
+use hopscotch_runtime::LocalReranker;
 use hopscotch_search::Mode;
 use hopscotch_train::{Data, PROMPTS, Recipe, Setup, fit_memory, has_stored, workload};
 use serde::Serialize;
@@ -157,7 +158,7 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     }
     if let Some((retrieval, passages)) = retrieval {
         setup.search(retrieval.load(&args.device, None).await?, passages);
-        let reranks = Method::ALL.iter().any(|&method| setup.pack.reranks(method));
+        let reranks = LocalReranker::is_used_by(&setup.pack);
         if let Some(spec) = RerankerChoice::Auto.settle(reranks, spec.preset().is_some())? {
             setup.reranker = Some(reranker::load(&spec, &args.device).await?);
         }

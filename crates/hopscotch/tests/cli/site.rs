@@ -200,3 +200,17 @@ fn what_a_site_lacks_is_explained_before_anything_is_written() {
     export(&sandbox, &["lora"]).fails_with(&["the run's index", "--index", "corpus.index"]);
     assert!(!sandbox.path("lora/site").exists());
 }
+
+#[test]
+fn a_site_of_a_local_model_has_a_reranker_only_if_one_is_named() {
+    let sandbox = with_page();
+    let flags = ["lora", "--prompts", "default", "--example", QUESTION];
+    export(&sandbox, &flags).succeeds();
+    assert!(published(&sandbox).get("reranker").is_none());
+
+    export(&sandbox, &[&flags[..], &["--reranker", &fixture("cross-encoder")]].concat()).succeeds();
+    let file = "cross-encoder-reranker.f16.gguf";
+    assert_eq!(published(&sandbox)["reranker"], file);
+    let listed = read_json(sandbox.path("lora/site/checksums.json"));
+    assert!(listed["files"][format!("models/{file}")].is_object(), "{listed}");
+}

@@ -6,6 +6,7 @@
 mod asking;
 mod etiquette;
 mod models;
+mod reranking;
 mod sample;
 mod scheduling;
 mod searching;

@@ -1,7 +1,9 @@
 //! The checkpoints that have been loaded beside a model. Each is fetched when first needed.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
+use hopscotch_agent::Reranker;
 use hopscotch_checkpoints::Shipped;
 use hopscotch_model::{Adapter, ByteSource};
 use hopscotch_web::{choice::short_name, studio::Loaded};
@@ -20,6 +22,13 @@ pub struct Adapters {
 impl Adapters {
     pub fn new(own: Loaded) -> Self {
         Self { chosen: own.clone(), own, loaded: HashMap::new() }
+    }
+
+    pub fn rerank_with(&mut self, reranker: Rc<dyn Reranker>) {
+        for loaded in [&mut self.own, &mut self.chosen].into_iter().chain(self.loaded.values_mut())
+        {
+            loaded.reranker = Some(reranker.clone());
+        }
     }
 
     /// `name` is of a shipped checkpoint, or is the address of a local file.

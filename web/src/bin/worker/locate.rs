@@ -77,12 +77,17 @@ impl Package {
     }
 
     /// A GGUF file that the site keeps itself.
-    pub async fn find_own(site: &Site, name: &str, file_name: &str) -> Result<Self> {
+    async fn find_own(site: &Site, name: &str, file_name: &str) -> Result<Self> {
         let mut refusals = Refusals::default();
         let file = find_on_site(site, name, file_name, &mut refusals).await?;
         let cure = "Check the connection. If the site is yours, upload the whole exported folder.";
         let file = file.ok_or_else(|| refusals.explain(name, cure))?;
         Ok(Self::new(name, Form::Gguf(file)))
+    }
+
+    /// An exported site's embedder or reranker.
+    pub async fn find_encoder(site: &Site, file_name: &str) -> Result<Self> {
+        Self::find_own(site, file_name.split('.').next().unwrap_or_default(), file_name).await
     }
 
     fn new(name: &str, form: Form) -> Self {

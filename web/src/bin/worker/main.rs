@@ -35,6 +35,8 @@ mod reading;
 #[cfg(target_arch = "wasm32")]
 mod remote;
 #[cfg(target_arch = "wasm32")]
+mod reranker;
+#[cfg(target_arch = "wasm32")]
 mod retry;
 #[cfg(target_arch = "wasm32")]
 mod search;

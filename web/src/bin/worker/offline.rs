@@ -6,6 +6,7 @@ use crate::{
     Result,
     adapters::find_shipped,
     locate::{Package, describe_files, read_site},
+    reranker,
     search::Search,
 };
 
@@ -13,6 +14,7 @@ use crate::{
 pub async fn check(model: &str, checkpoints: &[String]) -> Result<()> {
     let site = read_site().await?;
     let mut needed = vec![Package::find(&site, model).await?.describe()];
+    needed.extend(reranker::find(&site, model).await.map(|it| it.describe()));
     needed.extend(Search::default().describe(&site, SAMPLE).await?);
     for name in checkpoints {
         needed.push(describe_files(name, &[&find_shipped(name).await?]));

@@ -77,9 +77,7 @@ async fn find(site: &Site, choice: &str) -> Result<Found> {
     let embedder = match own.map(|own| own.embedder.as_deref()) {
         None => Some(Package::find(site, EMBEDDER).await?),
         Some(None) => None,
-        Some(Some(file)) => {
-            Some(Package::find_own(site, file.split('.').next().unwrap_or_default(), file).await?)
-        }
+        Some(Some(file)) => Some(Package::find_encoder(site, file).await?),
     };
     Ok(Found { name: name.into(), passages, embedder })
 }

@@ -9,6 +9,7 @@ use hopscotch_web::{
     choice::SAMPLE,
     lesson::Paper,
     lesson_stage::LessonStage,
+    own_files::Unstored,
     protocol::{Backend, Check, Command, Loading, Offer, Reply},
     studio::{self, LessonModels, Loaded, Request},
 };
@@ -22,7 +23,7 @@ use crate::{
     locate::{Package, find_pack, read_site},
     offline,
     queue::Sender,
-    reading,
+    reading, reranker,
     search::Search,
 };
 
@@ -37,6 +38,8 @@ pub struct State {
     /// The choice that `adapters` were loaded from.
     model: String,
     search: Search,
+    /// The last offer found no reranker, so none is looked for again or downloaded unannounced.
+    lacks_reranker: bool,
     /// An edited episode takes up this one.
     last_run: Option<AnnotatedTrace>,
 }
@@ -58,9 +61,7 @@ impl State {
                 Ok(Reply::Done)
             }
             Command::LoadSearch { corpus, files } => {
-                let (site, device) = (read_site().await?, self.device()?.clone());
-                let choice = (corpus.as_deref().unwrap_or(SAMPLE), &files[..]);
-                self.search.open((&site, &device), choice, sender).await
+                self.load_search((corpus.as_deref().unwrap_or(SAMPLE), &files[..]), sender).await
             }
             Command::AddFile { address, if_taken, unstored } => {
                 documents::add(&address, if_taken, unstored, sender).await
@@ -129,7 +130,8 @@ impl State {
         let adapter = package.adapter().await?;
         let (checkpoint, meter) = package.open(sender).await?;
         if let hopscotch_model::Config::Encoder(_) = checkpoint.config() {
-            let problem = "is an embedder, and cannot answer; choose a language model";
+            let problem =
+                "is an embedder or a reranker, and cannot answer; choose a language model";
             return Err(format!("{model} {problem}").into());
         }
         let mut options = LoadOptions::of_page(&checkpoint);
@@ -147,21 +149,40 @@ impl State {
             Some(adapter) => base?.with_adapter(model, &adapter).await?,
             None => base?,
         };
-        self.adapters = Some(Adapters::new(Loaded { model: own, pack }));
+        self.adapters = Some(Adapters::new(Loaded { model: own, pack, reranker: None }));
         (self.model, self.quant) = (model.into(), checkpoint.quant().to_string());
         Ok(Reply::Loaded { stored: !meter.unstored.get() })
     }
 
-    async fn locate(&self, model: &str, corpus: &str) -> Result<Reply> {
+    async fn load_search(&mut self, choice: (&str, &[Unstored]), sender: Sender) -> Result<Reply> {
+        let (site, device) = (read_site().await?, self.device()?.clone());
+        let mut reply = self.search.open((&site, &device), choice, sender).await?;
+        if let Reply::Opened { stored, .. } = &mut reply
+            && !self.lacks_reranker
+            && let Some(adapters) = self.adapters.as_mut().filter(|it| it.own.reranker.is_none())
+            && let Some(package) = reranker::find(&site, &self.model).await
+        {
+            let (loaded, is_kept) = reranker::load(&package, &device, sender).await?;
+            adapters.rerank_with(loaded);
+            *stored &= is_kept;
+        }
+        Ok(reply)
+    }
+
+    async fn locate(&mut self, model: &str, corpus: &str) -> Result<Reply> {
         let site = read_site().await?;
         let mut files = Package::find(&site, model).await?.describe();
-        if self.adapters.is_some() && self.model == model {
+        let loaded = self.adapters.as_ref().filter(|_| self.model == model);
+        if loaded.is_some() {
             (files.missing, files.is_unmeasured) = (0, false);
         }
-        Ok(Reply::Located(Offer {
-            model: files,
-            search: self.search.describe(&site, corpus).await?,
-        }))
+        let mut search = self.search.describe(&site, corpus).await?;
+        if loaded.is_none_or(|it| it.own.reranker.is_none()) {
+            let package = reranker::find(&site, model).await;
+            self.lacks_reranker = package.is_none();
+            search.extend(package.map(|it| it.describe()));
+        }
+        Ok(Reply::Located(Offer { model: files, search }))
     }
 
     async fn ask(&mut self, request: Request, sender: Sender) -> Result<Reply> {

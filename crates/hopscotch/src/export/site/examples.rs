@@ -9,7 +9,8 @@ use hopscotch_engine::{Device, Encoder};
 use hopscotch_formats::Example;
 use hopscotch_model::{Adapter, Checkpoint};
 use hopscotch_runtime::{
-    Embedder, IndexRetriever, LoadOptions, LocalModel, RetrieverOptions, Session, sample,
+    Embedder, IndexRetriever, LoadOptions, LocalModel, LocalReranker, RetrieverOptions, Session,
+    sample,
 };
 use hopscotch_search::Index;
 
@@ -27,6 +28,7 @@ pub struct Contents<'a> {
     pub base: Checkpoint,
     pub adapter: Option<Adapter>,
     pub embedder: Option<Checkpoint>,
+    pub reranker: Option<Checkpoint>,
     pub index: Index,
     pub pack: Pack,
     pub method: Method,
@@ -101,6 +103,9 @@ pub async fn record(
     let mut session = Session::new(model, contents.pack);
     session.method = contents.method;
     session.retriever = Some(Rc::new(retriever));
+    if let Some(checkpoint) = &contents.reranker {
+        session.reranker = Some(Rc::new(LocalReranker::load(device, checkpoint, |_, _| {}).await?));
+    }
 
     let mut examples = Vec::new();
     for (number, question) in (1..).zip(questions) {

@@ -10,6 +10,7 @@ use anyhow::{Result, bail, ensure};
 use hopscotch_agent::{Input, Method};
 use hopscotch_formats::{Checksums, Published, Site};
 use hopscotch_model::{Adapter, Checkpoint, Config};
+use hopscotch_runtime::LocalReranker;
 use hopscotch_search::Mode;
 
 use super::folder::Folder;
@@ -17,6 +18,7 @@ use super::{Args, adapter, checksums, inputs, spec_of};
 use crate::models::{self, Choice, ModelSpec};
 use crate::options::DeviceArgs;
 use crate::report::{note, quoted};
+use crate::reranker::{self, RerankerChoice};
 use crate::retrieval::{RetrievalArgs, RetrievalPlan};
 
 const ADAPTER: &str = "checkpoint.adapter";
@@ -42,6 +44,10 @@ pub struct SiteArgs {
     /// How to rank passages [default: the run's, or as the index was built]
     #[arg(long, value_name = "hybrid|dense|bm25")]
     pub retriever: Option<Mode>,
+    /// The cross-encoder that visitors download, where the prompts ask for one. auto takes
+    /// ms-marco-minilm if the model is a preset, and else none [default: auto]
+    #[arg(long, value_name = "auto|none|MODEL")]
+    pub reranker: Option<String>,
     /// The built page: what `scripts/serve --build-only` makes, or another site
     /// [default: the release's page, else dist]
     #[arg(long, value_name = "DIR")]
@@ -59,6 +65,7 @@ impl SiteArgs {
             ("--examples", self.examples.is_some()),
             ("--index", self.index.is_some()),
             ("--retriever", self.retriever.is_some()),
+            ("--reranker", self.reranker.is_some()),
             ("--page", self.page.is_some()),
         ];
         flags.into_iter().find(|&(_, given)| given).map(|(flag, _)| flag)
@@ -103,6 +110,9 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     pack.check_method(method)?;
     let methods: Vec<_> =
         Method::ALL.iter().copied().filter(|&one| pack.check_method(one).is_ok()).collect();
+    let is_preset = spec_of(&choice)?.preset().is_some();
+    let reranker = RerankerChoice::parse(args.site.reranker.as_deref())?
+        .settle(LocalReranker::is_used_by(&pack), is_preset)?;
     let is_sample = retrieval.is_sample();
     let questions =
         examples::questions(&args.site, is_sample && method.info().input == Input::Question)?;
@@ -132,15 +142,14 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     let name = short_name(&origin) + if tuned.is_some() { "-tuned" } else { "" };
     let model_file = add_model(&mut folder, &name, &base).await?;
     let mut embedder = None;
-    if let Some((spec, name)) = corpus.embedder.as_ref().zip(corpus.index.embedder()) {
+    if let Some(spec) = &corpus.embedder {
         let checkpoint = models::open(spec, None).await?;
-        // The suffix keeps it apart from a language model of the same name.
-        let name = if spec.preset().is_some() {
-            name.to_owned()
-        } else {
-            format!("{}-embedder", short_name(spec))
-        };
-        embedder = Some((add_model(&mut folder, &name, &checkpoint).await?, checkpoint));
+        embedder = Some(add_encoder(&mut folder, spec, "embedder", checkpoint).await?);
+    }
+    let mut cross_encoder = None;
+    if let Some(spec) = &reranker {
+        let checkpoint = reranker::open(spec).await?;
+        cross_encoder = Some(add_encoder(&mut folder, spec, "reranker", checkpoint).await?);
     }
     let mut shipped = None;
     if let Some((_, adapter)) = &choice.adapter {
@@ -150,11 +159,13 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
     }
 
     let (embedder_file, embedder) = embedder.unzip();
+    let (reranker_file, reranker) = cross_encoder.unzip();
     let contents = examples::Contents {
         name: &name,
         base,
         adapter: shipped,
         embedder,
+        reranker,
         index: corpus.index,
         pack,
         method,
@@ -178,6 +189,7 @@ pub async fn export(args: &Args, choice: Choice) -> Result<Vec<PathBuf>> {
         index: INDEX.into(),
         is_sample,
         embedder: embedder_file,
+        reranker: reranker_file,
         examples,
         history: history.map(|_| HISTORY.into()),
     });
@@ -197,6 +209,19 @@ async fn add_model(folder: &mut Folder, name: &str, checkpoint: &Checkpoint) -> 
     let path = format!("models/{file}");
     models::write(checkpoint, folder.file(&path)?, &format!("Writing {path}")).await?;
     Ok(file)
+}
+
+/// As [`add_model`], and hands the weights back.
+async fn add_encoder(
+    folder: &mut Folder,
+    spec: &ModelSpec,
+    role: &str,
+    checkpoint: Checkpoint,
+) -> Result<(String, Checkpoint)> {
+    // The role keeps it apart from a language model of the same name.
+    let name =
+        spec.preset().map_or_else(|| format!("{}-{role}", short_name(spec)), |it| it.name.into());
+    Ok((add_model(folder, &name, &checkpoint).await?, checkpoint))
 }
 
 /// A model's name in letters that need no escaping in an address.
