@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use hopscotch_agent::{
-    self as agent, Agent, Finding, Method, Origin, Pack, Passage, Policy, Progress, Reranker,
-    Retriever, Step, Task, Trace,
+    self as agent, Agent, Citation, Finding, Method, Origin, Pack, Passage, Policy, Progress,
+    Reranker, Retriever, Step, Task, Trace,
 };
 use serde::{Deserialize, Serialize};
 
