@@ -13,6 +13,15 @@ use crate::{
     Policy, Progress, Result, Task, Trace,
 };
 
+/// What a hop's second search has from its first.
+#[derive(Default)]
+pub(crate) struct Retrial<'a> {
+    /// What that one read, which is passed over.
+    pub in_vain: &'a [Passage],
+    /// The reply that worded the new query.
+    pub generation: Option<Generation>,
+}
+
 pub(crate) struct Episode<'a> {
     pub method: Method,
     pub question: &'a str,
@@ -149,21 +158,21 @@ impl<'a> Episode<'a> {
         budget: &Budget,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Result<Vec<Passage>> {
-        self.search_past(&[], query, budget, call).await
+        self.search_again(query, Retrial::default(), budget, call).await
     }
 
-    /// The same, passing over passages that have been read in vain.
-    pub async fn search_past(
+    /// The same, for a hop that may have been tried before.
+    pub async fn search_again(
         &mut self,
-        in_vain: &[Passage],
         query: &str,
+        Retrial { in_vain, generation }: Retrial<'_>,
         budget: &Budget,
         call: impl Fn(&[Passage]) -> Call,
     ) -> Result<Vec<Passage>> {
         let retriever = self.agent.retriever.ok_or(Error::NoRetriever(self.method))?;
         self.hops += 1;
         let hop = self.hops;
-        self.record(Event::Query { hop, text: query.to_owned() });
+        self.record(Event::Query { hop, text: query.to_owned(), generation });
         let (mut hits, shown) = match self.agent.recalled.get(hop as usize - 1) {
             Some(read) => {
                 (read.iter().map(|it| Hit::new(hop, it.clone(), query)).collect(), read.clone())

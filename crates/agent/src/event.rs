@@ -21,6 +21,9 @@ pub enum Event {
         hop: u32,
         /// Its question, with earlier answers filled in.
         text: String,
+        /// The reply that worded it another way, if one did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        generation: Option<Generation>,
     },
     /// A hop's search came back.
     Passages {
@@ -144,7 +147,7 @@ impl Event {
             | Self::Turn { generation, .. }
             | Self::Feedback { generation, .. }
             | Self::Program { generation, .. } => Some(generation),
-            Self::Answer { generation, .. } => generation.as_ref(),
+            Self::Query { generation, .. } | Self::Answer { generation, .. } => generation.as_ref(),
             _ => None,
         };
         generation.filter(|generation| generation.finish != Finish::Skipped)

@@ -157,7 +157,7 @@ impl Trace {
         let mut steps = BTreeMap::new();
         for event in &self.events {
             match event {
-                Event::Query { hop, text } => {
+                Event::Query { hop, text, .. } => {
                     let (question, answer) = (text.clone(), String::new());
                     steps.insert(hop, Step { question, answer, passages: Vec::new() });
                 }

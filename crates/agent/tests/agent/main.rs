@@ -3,6 +3,7 @@
 mod brief;
 mod card;
 mod dialogue;
+mod evidence;
 mod limits;
 mod methods;
 mod metrics;

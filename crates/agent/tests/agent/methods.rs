@@ -97,7 +97,7 @@ fn a_trace_keeps_its_tokens_and_origin_through_json() {
         (model.as_str(), adapter.as_deref(), index.as_deref()),
         ("script", Some("round-1"), Some("echo"))
     );
-    assert_eq!(*pack, Pack::default().id());
+    assert_eq!(*pack, stored().id());
 
     let json = serde_json::to_string(&(&trace, &progress)).unwrap();
     assert_eq!(serde_json::from_str::<(Trace, Vec<Progress>)>(&json).unwrap(), (trace, progress));
@@ -109,7 +109,7 @@ fn a_trace_keeps_its_tokens_and_origin_through_json() {
 
 #[test]
 fn rag_searches_once_and_closed_book_never() {
-    let rag = try_play(Method::Rag, &Pack::default(), QUESTION, &[" Ohio"]).unwrap();
+    let rag = try_play(Method::Rag, &stored(), QUESTION, &[" Ohio"]).unwrap();
     assert_eq!((rag.queries(), rag.calls.len()), (vec![QUESTION.to_owned()], 1));
     assert_eq!((rag.trace.steps()[0].answer.as_str(), rag.trace.answer()), ("Ohio", "Ohio"));
 
@@ -164,7 +164,7 @@ fn passages_are_cut_to_the_word_budget_even_without_spaces() {
 #[test]
 fn an_answer_is_marked_as_found_in_the_passages_or_not() {
     let finding = |method, reply| {
-        let trace = try_play(method, &Pack::default(), QUESTION, &[reply]).unwrap().trace;
+        let trace = try_play(method, &stored(), QUESTION, &[reply]).unwrap().trace;
         (trace.findings()[0].found, trace.findings()[0].evidence.len())
     };
     assert_eq!(finding(Method::Rag, " Jaws"), (Some(true), 3));

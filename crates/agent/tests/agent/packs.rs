@@ -73,7 +73,7 @@ fn the_whole_packs_have_the_papers_methods_and_their_baselines() {
     for name in Pack::built_in_names() {
         let has = |&method: &Method| pack(name).check_method(method).is_ok();
         let rest = [Decompose, Rag, ClosedBook, Verify, Program, Ambiguous, Feedback];
-        assert_eq!(rest.iter().all(has), ["default", "brief", "paper"].contains(&name));
+        assert_eq!(rest.iter().all(has), ["default", "grounded", "brief", "paper"].contains(&name));
         assert!(has(&Method::Search) && has(&Method::Propose));
     }
 }

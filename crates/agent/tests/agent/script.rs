@@ -21,6 +21,8 @@ pub struct Script<'a> {
     pub corpus: &'a str,
     /// What every search finds instead, unless it is empty.
     pub shelf: &'a [Passage],
+    /// Whether each token has all the probability.
+    pub is_sure: bool,
     pub calls: RefCell<Vec<Call>>,
 }
 
@@ -88,7 +90,8 @@ impl Policy for Script<'_> {
         let written = text.bytes().chain(generation.stop.iter().flat_map(|stop| stop.bytes()));
         generation.ids =
             written.map(u32::from).chain((finish == Finish::End).then_some(END)).collect();
-        generation.logprobs = generation.ids.iter().map(|&id| -(id as f32) / 7.0).collect();
+        let logprob = |&id: &u32| if self.is_sure { 0.0 } else { -(id as f32) / 7.0 };
+        generation.logprobs = generation.ids.iter().map(logprob).collect();
         self.calls.borrow_mut().push(call);
         Box::pin(async { Ok(generation) })
     }
@@ -167,9 +170,15 @@ pub fn pack(name: &str) -> Pack {
     Pack::built_in(name).unwrap()
 }
 
-/// `decompose` with the default pack, whose plans are begun with "### Q1:".
+/// A pack that a user stored: the default one of the first release.
+pub fn stored() -> Pack {
+    let toml = include_str!("../../../../tests/fixtures/release-0.1.0/default-pack.toml");
+    Pack::parse("stored", toml).unwrap()
+}
+
+/// `decompose` with that pack, whose plans are begun with "### Q1:".
 pub fn play(question: &str, replies: &[&str]) -> Played {
-    try_play(Method::Decompose, &Pack::default(), question, replies).unwrap()
+    try_play(Method::Decompose, &stored(), question, replies).unwrap()
 }
 
 /// The text of the pack with the paper's settings, edited.

@@ -85,31 +85,49 @@ fn a_typed_questions_plan_spells_its_name_as_it_was_typed() {
     assert!(lower_case > 100 && unmarked > 100 && misspelt > 5);
 }
 
+fn taught(drill: &Drill, part: Part) -> Option<(String, String)> {
+    let taught = pollster::block_on(drill.sft_examples(&pack("grounded"))).unwrap();
+    taught.into_iter().find(|it| it.part == part).map(|it| (render(&it.prompt), it.reply))
+}
+
 #[test]
-fn a_claim_holds_only_if_each_thing_claimed_is_what_was_found() {
-    let mut holding = 0;
+fn a_claim_holds_only_if_each_of_its_steps_does() {
+    let (mut holding, mut judged, mut asked) = (0, 0, 0);
     for seed in 0..400 {
         let drill = drills().claim(seed);
         let claim = &drill.question.question;
-        let plan = example(&drill, Part::Decomposition).expect(claim).reply;
+        let (_, plan) = taught(&drill, Part::Decomposition).expect(claim);
         assert!(!format!("{claim}{plan}").contains(['{', '}', '_', '@']), "{claim}: {plan}");
-        assert!(plan.lines().all(|step| step.ends_with('?')), "{plan}");
-        let SftExample { prompt, reply, .. } = example(&drill, Part::ChainOfThought).expect(claim);
-        let prompt = render(&prompt);
-        let (steps, _) = prompt.split_once("\n\n").unwrap();
-        for check in reply.split("Claimed ").skip(1) {
-            let (claimed, rest) = check.split_once(", found ").unwrap();
-            let (found, outcome) = rest.split_once(": ").unwrap();
-            assert!(claim.to_lowercase().contains(&claimed.to_lowercase()), "{claim}: {reply}");
-            assert!(steps.contains(found), "{steps}: {reply}");
-            assert!(claimed != found || outcome.starts_with("same"), "{reply}");
+        let Some((prompt, reply)) = taught(&drill, Part::ChainOfThought) else {
+            assert_eq!(plan, "Whole");
+            continue;
+        };
+        let holds = reply.ends_with("Answer: yes");
+        match reply.split_once(". Asked: ") {
+            Some((compared, rest)) => {
+                assert_eq!(holds, compared.ends_with(rest.split_once(".\n").unwrap().0), "{reply}")
+            }
+            None => assert_eq!(holds, !prompt.contains(" no\n"), "{prompt}{reply}"),
         }
-        let holds = reply.ends_with("<answer>yes</answer>");
-        assert_eq!(reply.starts_with("Denied"), claim.contains(" not "), "{claim}: {reply}");
-        assert_eq!(holds, reply.contains("different") == claim.contains(" not "), "{reply}");
-        holding += usize::from(holds);
+        (holding, judged) = (holding + usize::from(holds), judged + 1);
+        asked += usize::from(claim.ends_with('?'));
     }
-    assert!(holding.abs_diff(200) < 30, "{holding}");
+    assert!(holding.abs_diff(judged / 2) < 30 && asked > 60, "{holding}, {asked} of {judged}");
+}
+
+#[test]
+fn a_check_answers_from_a_step_and_declines_a_plan_that_strays() {
+    let (mut earlier, mut declined) = (0, 0);
+    for seed in 0..400 {
+        let Some((prompt, reply)) = taught(&drills().check(seed), Part::ChainOfThought) else {
+            continue;
+        };
+        let (label, answer) = reply.split_once(':').unwrap();
+        assert!(prompt.contains(&format!("?{answer}\n")), "{prompt}{reply}");
+        earlier += usize::from(!prompt.contains(&format!("?{answer}\n\n")));
+        declined += usize::from(label == "Guess");
+    }
+    assert!(earlier > 40 && declined > 15, "{earlier}, {declined}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use hopscotch_agent::Method;
 use hopscotch_data::Question;
 use hopscotch_selfplay::method_for;
 use hopscotch_synth::Part::*;
-use hopscotch_synth::{Part, sft_examples};
+use hopscotch_synth::{Part, Practice, sft_examples};
 use serde_json::{Value, json};
 
 use crate::world::*;
@@ -65,13 +65,13 @@ fn triples_are_asked_in_the_questions_order_and_spelling() {
 
 #[test]
 fn every_pack_is_taught_in_its_own_form() {
-    for name in ["default", "brief", "paper"] {
+    for name in ["grounded", "brief", "paper"] {
         let count = |part| taught(&comparison(), name, &World::whole(), part).len();
         assert_eq!([Decomposition, ContextQa, ChainOfThought].map(count), [1, 4, 1], "{name}");
     }
     let (prompt, reply) =
         &taught(&bridge("Kessling"), "default", &World::whole(), Decomposition)[0];
-    assert!(prompt.ends_with("¶### Q1:") && reply.starts_with(" Who directed"));
+    assert!(prompt.ends_with("born?¶") && reply.starts_with("### Q1: Who directed"));
     let last = taught(&bridge("Kessling"), "paper", &World::whole(), ChainOfThought);
     assert_eq!(last[0].1, "<answer>Kessling</answer>");
 }
@@ -86,6 +86,31 @@ fn a_search_that_misses_is_given_the_gold_passage_and_is_made_once() {
         *world.searches.borrow(),
         ["Who directed Salt Harbour?", "Where was Tomas Renn born?"]
     );
+}
+
+#[test]
+fn a_pack_that_declines_is_also_taught_to_decline_the_miss() {
+    let hops = taught(&bridge("Kessling"), "grounded", &World::reaching(2), ContextQa);
+    let (prompt, _) = hops.iter().find(|(_, reply)| reply == "Guess:").unwrap();
+    assert!(hops.len() > 2 && !prompt.contains("Kessling"), "{hops:?}");
+}
+
+#[test]
+fn practice_is_taught_in_the_prompts_of_a_hop_and_a_plan() {
+    let line = r#"{"passages": [["Lot", "It shuts at 6."]], "answers": [["When does it shut?", "6"]],
+        "guesses": [["When does it open?", "6"], ["Who owns it?", null]], "plans": [["Who?", []]]}"#;
+    let practice = Practice::read("lot.jsonl", line.as_bytes()).unwrap();
+    let with = |name| pollster::block_on(practice[0].sft_examples(&pack(name))).unwrap();
+    let taught = with("grounded");
+    let replies: Vec<_> = taught.iter().map(|it| (&*it.reply, it.is_open)).collect();
+    assert_eq!(
+        replies,
+        [("Answer: 6", false), ("Guess: 6", false), ("Guess:", true), ("Whole", false)]
+    );
+    assert_eq!(render(&taught[0].prompt), "Read¶Lot: It shuts at 6.\n\nWhen does it shut?¶");
+    assert_eq!(with("brief").iter().map(|it| &it.reply).collect::<Vec<_>>(), ["6", "### Q1: Who?"]);
+    let refusal = Practice::read("lot.jsonl", b"{}\n{\"answer\": []}").unwrap_err();
+    assert!(refusal.contains("lot.jsonl: unknown field `answer`") && refusal.contains("line 2"));
 }
 
 #[test]

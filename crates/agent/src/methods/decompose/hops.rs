@@ -3,7 +3,7 @@
 use hopscotch_data::keywords;
 
 use super::Section;
-use crate::episode::Episode;
+use crate::episode::{Episode, Retrial};
 use crate::reading::{Asked, Reading};
 use crate::template::{self, Values};
 use crate::{CallKind, Event, Limit, Passage, Result, Segment};
@@ -22,7 +22,7 @@ pub(super) async fn take(
     asked: Asked<'_>,
     done: &[Hop],
 ) -> Result<Hop> {
-    let first = read(episode, pack, (asked, asked.question), done, &[]).await?;
+    let first = read(episode, pack, asked, done, (asked.question, Retrial::default())).await?;
     // After a hop that failed, this one asks about a guess.
     let may_retry = episode.agent.retries && done.iter().all(|hop| !hop.reading.declined);
     let Some(retry) = pack.retry.as_ref().filter(|_| first.reading.declined && may_retry) else {
@@ -33,26 +33,28 @@ pub(super) async fn take(
         return Ok(first);
     }
     episode.notice(Limit::Evidence, "That hop found nothing, so it is asked another way.");
-    let mut query = String::new();
+    let (mut query, mut retrial) =
+        (String::new(), Retrial { in_vain: &first.passages, generation: None });
     if let Some(reword) = &retry.reword {
         let (stage, call) = (CallKind::Hop(episode.hops + 1), reword.asking(asked.question));
-        query = episode.answer(stage, reword, call, "").await?.0.answer;
+        let (reply, generation) = episode.answer(stage, reword, call, "").await?;
+        (query, retrial.generation) = (reply.answer, Some(generation));
     }
     if query.is_empty() {
-        query = keywords(asked.question.trim_end_matches('?').split_whitespace()).join(" ");
+        query = keywords(asked.question.split_whitespace()).join(" ");
     }
-    let again = (Asked { is_second_try: true, ..asked }, &*query);
-    let second = read(episode, pack, again, done, &first.passages).await?;
+    let asked = Asked { is_second_try: true, ..asked };
+    let second = read(episode, pack, asked, done, (&query, retrial)).await?;
     Ok(if second.reading.is_better_than(&first.reading) { second } else { first })
 }
 
-/// Searches for `query`, passing over what was read `in_vain`, and asks the model what was `asked`.
+/// Searches for `query`, and asks the model what was `asked`.
 pub(super) async fn read(
     episode: &mut Episode<'_>,
     pack: &Section,
-    (asked, query): (Asked<'_>, &str),
+    asked: Asked<'_>,
     done: &[Hop],
-    in_vain: &[Passage],
+    (query, retrial): (&str, Retrial<'_>),
 ) -> Result<Hop> {
     let (original, question) = (episode.question, asked.question);
     let call = |passages: &[Passage]| {
@@ -62,7 +64,7 @@ pub(super) async fn read(
             .with("steps", lay_out(pack, done));
         pack.hop.call(&values)
     };
-    let passages = episode.search_past(in_vain, query, &pack.passages, call).await?;
+    let passages = episode.search_again(query, retrial, &pack.passages, call).await?;
     let hop = episode.hops;
     let (reply, generation) =
         episode.answer(CallKind::Hop(hop), &pack.hop, call(&passages), question).await?;

@@ -13,7 +13,7 @@ use self::hops::Hop;
 use self::section::LastHop;
 pub use self::section::Section;
 use crate::citation::cite;
-use crate::episode::Episode;
+use crate::episode::{Episode, Retrial};
 use crate::metrics::is_yes_or_no;
 use crate::question::wanted;
 use crate::reading::{Asked, Reading};
@@ -54,8 +54,9 @@ pub async fn solve(episode: &mut Episode<'_>, pack: &Section) -> Result<Reading>
         return Ok(planned);
     }
     episode.notice(Limit::Evidence, "That plan found no answer, so the question is asked whole.");
-    let again = (Asked { is_second_try: true, ..asked }, asked.question);
-    let whole = hops::read(episode, pack, again, &[], &[]).await?.reading;
+    let (asked, search) =
+        (Asked { is_second_try: true, ..asked }, (asked.question, Retrial::default()));
+    let whole = hops::read(episode, pack, asked, &[], search).await?.reading;
     Ok(if whole.is_better_than(&planned) { whole } else { planned })
 }
 
