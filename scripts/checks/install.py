@@ -23,6 +23,12 @@ def answers(hopscotch: str | Path) -> bool:
     return "Cincinnati" in report["answer"] and report["adapter"] is not None
 
 
+def has_large(hopscotch: Path) -> bool:
+    """The checkpoint that is not embedded is found with no download."""
+    run(hopscotch, "export", "--adapter", "large", "--format", "adapter", "--out", "large.adapter")
+    return Path("large.adapter").is_file()
+
+
 def serves(hopscotch: Path) -> bool:
     command = [str(hopscotch), "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -32,6 +38,7 @@ def serves(hopscotch: Path) -> bool:
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             named = re.findall(r"""["']\./([^"']+)["']""", direct.open(url).read().decode())
             late = ["worker_bg.wasm", "sample.index", "models/smollm2-135m.q8_0.gguf"]
+            late += [f"checkpoints/{name}/weights.adapter" for name in ("small", "large")]
             return bool(named) and all(direct.open(url + name).read() for name in named + late)
         finally:
             server.terminate()
@@ -51,8 +58,10 @@ def main(given: Path) -> None:
             results = {"it answers offline": answers(link), "it serves the page": serves(link)}
             run(link, "export", "--adapter", "best", "--format", "site", "--out", "site")
             results["it exports a site"] = Path("site/index.html").is_file()
+            results["it finds the 1.7B's checkpoint"] = has_large(link)
         else:
             results = {"it answers": answers(given)}
+            results["it finds the 1.7B's checkpoint"] = has_large(given)
     for claim, holds in results.items():
         print(f"{'ok' if holds else 'FAILED'}: {claim}")
     sys.exit(not all(results.values()))

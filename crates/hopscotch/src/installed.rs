@@ -15,8 +15,17 @@ pub(crate) fn model(preset: &Preset, quant: Dtype) -> Option<PathBuf> {
     file.is_file().then_some(file)
 }
 
+/// The archive's own folder and its page's, each of which has the checkpoints.
+pub(crate) fn archive_folders() -> impl Iterator<Item = PathBuf> {
+    binary_folder().into_iter().chain(archived_page())
+}
+
 fn archived_page() -> Option<PathBuf> {
-    // The binary may have been reached through a link on the PATH.
-    let page = std::env::current_exe().ok()?.canonicalize().ok()?.with_file_name("page");
+    let page = binary_folder()?.join("page");
     page.join("index.html").is_file().then_some(page)
+}
+
+fn binary_folder() -> Option<PathBuf> {
+    // The binary may have been reached through a link on the PATH.
+    Some(std::env::current_exe().ok()?.canonicalize().ok()?.parent()?.to_owned())
 }

@@ -9,9 +9,15 @@ use crate::hub::{MODEL_CARD, fetch_card};
 use crate::input::read_text;
 use crate::models::ModelSpec;
 
+/// The id of release 0.1.0's default pack. An eval run holds no copy of its pack, and needs it to go on.
+pub(crate) const RELEASED_DEFAULT: &str = "default@dd9ae6d8";
+
 /// The pack that `prompts` names, or else the one that `model` expects.
 pub fn load_pack(prompts: Option<&str>, model: Option<&str>) -> Result<Pack> {
     match prompts {
+        Some(RELEASED_DEFAULT) => {
+            Ok(Pack::parse(RELEASED_DEFAULT, include_str!("eval/default-0.1.0.toml"))?)
+        }
         Some(name) => Pack::built_in(name).map_or_else(|| read_pack(name), Ok),
         None => Ok(model.map(card_pack).transpose()?.flatten().unwrap_or_default()),
     }

@@ -13,10 +13,12 @@ use serde_json::{Value, json};
 use super::{Args, DEFAULT_K, Subject};
 use crate::ModelInfo;
 use crate::input::fingerprint;
+use crate::models::is_checkpoint;
 
 /// The settings that are known before any model loads.
 pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
     let (model, sampling) = (&args.session.model, &args.session.sampling);
+    let adapter = model.adapter.as_deref().filter(|name| !is_checkpoint(name));
     let files: BTreeSet<&str> = questions.iter().map(|item| item.file.as_str()).collect();
     let index = args.subject().searches().then(|| args.session.retrieval.fingerprint());
     let mut settings = object(json!({
@@ -29,7 +31,7 @@ pub fn of_arguments(args: &Args, questions: &[Item]) -> Result<Settings> {
             "temperature": as_typed(sampling.temperature), "top_p": as_typed(sampling.top_p),
             "model_hash": fingerprint(model.model.as_deref().map(Path::new))?,
             "critic_hash": fingerprint(args.session.critic.as_deref().map(Path::new))?,
-            "adapter_hash": fingerprint(model.adapter.as_deref().map(Path::new))?,
+            "adapter_hash": fingerprint(adapter.map(Path::new))?,
         }),
     }));
     let reranker = fingerprint(args.session.reranker.as_deref().map(Path::new))?;

@@ -17,7 +17,7 @@ use hopscotch_formats::Tuning;
 use hopscotch_model::{Checkpoint, Config, Dtype};
 
 pub use crate::models::Which;
-use crate::models::{self, Choice, ModelSpec, RunFolder};
+use crate::models::{self, Choice, ModelSpec, RunFolder, is_checkpoint};
 use crate::options::quant;
 use crate::report::note;
 pub use checksums::write_checksums;
@@ -33,7 +33,7 @@ pub struct Args {
     /// [default: the adapter's base]
     #[arg(long, group = "subject")]
     pub model: Option<String>,
-    /// An adapter file, a PEFT folder or a run's folder
+    /// A shipped checkpoint, an adapter file, a PEFT folder or a run's folder
     #[arg(long, group = "subject")]
     pub adapter: Option<String>,
     /// The file to write; for peft, safetensors and site, the folder
@@ -122,7 +122,10 @@ impl Args {
 
     fn choose(&self) -> Result<Choice> {
         let (mut model, mut adapter) = (self.model.as_deref(), self.adapter.as_deref());
-        if let Some(folder) = self.run.as_deref() {
+        // A run's folder may have a checkpoint's name.
+        let as_path = |run: &String| format!("{}{run}", if is_checkpoint(run) { "./" } else { "" });
+        let folder = self.run.as_ref().map(as_path);
+        if let Some(folder) = folder.as_deref() {
             let run = RunFolder::find(Path::new(folder))?.with_context(|| {
                 format!(
                     "{folder} is not a training run, for it has no run.json; give a folder from \

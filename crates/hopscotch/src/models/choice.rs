@@ -10,8 +10,10 @@ use hopscotch_formats::Tuning;
 use hopscotch_model::{Adapter, Checkpoint, Dtype, Preset, Provenance};
 use hopscotch_runtime::{check_base, trained_pack};
 
+use super::named::is_adapter;
 use super::run::{RunFolder, Which};
-use super::{ModelSpec, open};
+use super::shipped::open_checkpoint;
+use super::{ModelSpec, is_checkpoint, open};
 use crate::prompts::load_pack;
 use crate::report::note;
 
@@ -49,11 +51,14 @@ impl Choice {
     }
 
     fn add_adapter(&mut self, name: &str, which: Option<Which>) -> Result<()> {
-        if let Some(shipped) = Shipped::find(name) {
-            self.adapter = Some((name.to_owned(), shipped.adapter()?));
+        let path = Path::new(name);
+        if let Some(adapter) = open_checkpoint(name)? {
+            if is_adapter(path).unwrap_or(false) {
+                note(format_args!("Taking the checkpoint called {name}. Yours is ./{name}."));
+            }
+            self.adapter = Some((name.to_owned(), adapter));
             return Ok(());
         }
-        let path = Path::new(name);
         ensure!(
             path.exists(),
             "--adapter {name} is not an adapter file, a PEFT folder, a run's folder, {}, best or none",
@@ -107,7 +112,7 @@ impl Choice {
     /// Whether a preset's published GGUF will do. Anyone else's adapter gets the rounding that it
     /// was trained on.
     pub fn suits_published(&self) -> bool {
-        let is_shipped = self.adapter.as_ref().is_some_and(|it| Shipped::find(&it.0).is_some());
+        let is_shipped = self.adapter.as_ref().is_some_and(|(name, _)| is_checkpoint(name));
         is_shipped || self.trained_quant().is_none()
     }
 
@@ -177,7 +182,7 @@ impl Choice {
         let Some((name, adapter)) = &self.adapter else { return Ok(()) };
         check_base(name, adapter, model, &checkpoint.fingerprint().await?)?;
         // The shipped checkpoints have been scored on Q4_K_M, which is what is published.
-        let is_proven = Shipped::find(name).is_some() && checkpoint.quant() == Dtype::Q4K;
+        let is_proven = is_checkpoint(name) && checkpoint.quant() == Dtype::Q4K;
         let differs = |trained: &Dtype| *trained != checkpoint.quant() && !is_proven;
         if let Some(trained) = self.trained_quant().filter(differs) {
             note(format_args!(

@@ -6,6 +6,7 @@ mod choice;
 mod default;
 mod named;
 mod run;
+mod shipped;
 mod spec;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -22,6 +23,9 @@ pub use choice::{Choice, adapter_named};
 use default::default_model;
 pub use named::{check_judge, check_named, load_named};
 pub use run::{RunFolder, Which};
+#[cfg(feature = "train")]
+pub use shipped::absent;
+pub use shipped::is_checkpoint;
 pub use spec::ModelSpec;
 
 use crate::options::ModelArgs;

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::Pack;
-use hopscotch_checkpoints::Shipped;
 use hopscotch_formats::Tuning;
 use hopscotch_model::{Config, Preset};
 use hopscotch_runtime::Session;
 
-use super::{Choice, DecoderPlan, ModelSpec, RunFolder};
+use super::{Choice, DecoderPlan, ModelSpec, RunFolder, is_checkpoint};
 use crate::input::first_bytes;
 use crate::options::{DeviceArgs, ModelArgs};
 use crate::report::note;
@@ -61,12 +60,16 @@ pub fn check_judge(name: &str) -> Result<()> {
 
 /// `name`, as the one of `--model` and `--adapter` that takes it.
 fn model_or_adapter(name: &str) -> Result<(Option<&str>, Option<&str>)> {
-    let path = Path::new(name);
-    let is_adapter = match RunFolder::find(path)? {
-        _ if Shipped::find(name).is_some() => true,
+    let is_adapter = is_checkpoint(name) || is_adapter(Path::new(name))?;
+    Ok(if is_adapter { (None, Some(name)) } else { (Some(name), None) })
+}
+
+/// Whether `path` is a LoRA run, a PEFT folder, or a file other than a model.
+pub(super) fn is_adapter(path: &Path) -> Result<bool> {
+    let is_gguf = crate::hub::is_gguf(&path.to_string_lossy());
+    Ok(match RunFolder::find(path)? {
         Some(run) => run.manifest.tuning == Tuning::Lora,
         None if path.is_dir() => path.join("adapter_config.json").exists(),
-        None => path.is_file() && first_bytes(path, 4)? != b"GGUF" && !crate::hub::is_gguf(name),
-    };
-    Ok(if is_adapter { (None, Some(name)) } else { (Some(name), None) })
+        None => path.is_file() && first_bytes(path, 4)? != b"GGUF" && !is_gguf,
+    })
 }

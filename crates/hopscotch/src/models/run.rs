@@ -63,6 +63,12 @@ impl RunFolder {
         Ok(last)
     }
 
+    /// The last checkpoint's file or else the best's, if either has been written.
+    #[cfg(feature = "train")]
+    pub fn any_checkpoint(&self) -> Option<PathBuf> {
+        [Which::Last, Which::Best].map(|it| self.file(it)).into_iter().find(|file| file.is_file())
+    }
+
     fn file(&self, which: Which) -> PathBuf {
         let name = if which == Which::Best { "best" } else { "last" };
         let kind = if self.manifest.tuning == Tuning::Lora { "adapter" } else { "gguf" };

@@ -3,6 +3,7 @@
 
 mod index;
 mod recipe;
+mod start;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ use crate::models::{self, Choice, ModelSpec, check_named, load_named};
 use crate::options::{DeviceArgs, quant};
 use crate::report::note;
 use crate::reranker::{self, RerankerChoice};
+use start::Start;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -97,23 +99,21 @@ pub enum Prepared {
 impl Args {
     /// The recipe's short name, and the recipe as the flags leave it.
     pub fn recipe(&self) -> Result<(String, Recipe)> {
-        recipe::read(&self.recipe, &self.set, &self.keys)
+        recipe::read(&self.recipe, &self.set, &self.keys, self.out.as_deref())
     }
 }
 
 /// Opens everything that the recipe names, on each of the ranks.
 pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     let (name, recipe) = args.recipe()?;
-    if let Some(out) = args.out.as_ref().filter(|_| ranks.is_main()) {
-        hopscotch_train::check_folder(&Directory::new(out), &recipe)?;
-    }
+    let resumed = resumed_folder(args, &recipe, ranks)?;
     let lock = &mut None;
-    let choice = Choice::new(Some(&recipe.model), recipe.adapter.as_deref(), None)?;
+    let solver = Start::new(&recipe.model, recipe.adapter.as_deref(), resumed)?;
     let spec = ModelSpec::parse(&recipe.model)?;
-    let pack = choose_pack(&recipe, &choice, args.out.as_deref())?;
+    let pack = choose_pack(&recipe, &solver.choice, args.out.as_deref(), resumed)?;
     let data = Data::read(&Directory::default(), &recipe, &pack)?;
     data.describe().for_each(note);
-    let proposer = Choice::new(Some(&recipe.model), recipe.proposer_adapter.as_deref(), None)?;
+    let proposer = Start::new(&recipe.model, recipe.proposer_adapter.as_deref(), resumed)?;
     crate::server::check_keys(&recipe.other_models())?;
     let named = recipe.other_models().iter().try_for_each(|name| check_named(name));
     named.context("a stage's judges, models and teacher are `self`, or what --model takes")?;
@@ -128,7 +128,7 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     // A preset's shape is known without a download.
     let (config, opened) = match &spec {
         ModelSpec::Preset(preset) => {
-            choice.check_preset(preset)?;
+            solver.choice.check_preset(preset)?;
             (preset.config(), None)
         }
         _ => {
@@ -136,6 +136,7 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
             (checkpoint.config().clone(), Some(checkpoint))
         }
     };
+    let (choice, proposer) = (solver.settle(&config)?, proposer.settle(&config)?);
     let (passes, memory) = fit(&recipe, &choice, config, &hardware)?;
     if args.dry_run {
         return Ok(Prepared::DryRun(memory));
@@ -167,11 +168,33 @@ pub async fn prepare(args: &Args, ranks: &ProcessGroup) -> Result<Prepared> {
     Ok(Prepared::Ready(Box::new(setup)))
 }
 
+/// `--out`, if the run goes on from weights that are saved there. Only the main rank's folder counts,
+/// so only there is a wrong one refused.
+fn resumed_folder<'a>(
+    args: &'a Args,
+    recipe: &Recipe,
+    ranks: &ProcessGroup,
+) -> Result<Option<&'a Path>> {
+    let Some(out) = args.out.as_deref() else { return Ok(None) };
+    let goes_on = hopscotch_train::check_folder(&Directory::new(out), recipe);
+    let goes_on = if ranks.is_main() { goes_on? } else { goes_on.unwrap_or(false) };
+    Ok(goes_on.then_some(out))
+}
+
 /// A resumed run keeps its own copy of a built-in pack, which may since have been reworded.
-fn choose_pack(recipe: &Recipe, choice: &Choice, out: Option<&Path>) -> Result<Pack> {
+fn choose_pack(
+    recipe: &Recipe,
+    choice: &Choice,
+    out: Option<&Path>,
+    resumed: Option<&Path>,
+) -> Result<Pack> {
     let is_file = recipe.prompts.as_deref().is_some_and(|name| Pack::built_in(name).is_none());
-    let stored = out.and_then(|out| stored(out, PROMPTS)).filter(|_| !is_file);
-    match stored.map(|path| path.display().to_string()).or(recipe.prompts.clone()) {
+    let stored = resumed.map(|run| run.join(PROMPTS)).or_else(|| stored(out?, PROMPTS));
+    match stored
+        .filter(|path| !is_file && path.is_file())
+        .map(|path| path.display().to_string())
+        .or(recipe.prompts.clone())
+    {
         Some(name) => load_pack(Some(&name), None),
         None => choice.own_pack()?.map_or_else(|| load_pack(Some("brief"), None), Ok),
     }

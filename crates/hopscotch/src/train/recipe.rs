@@ -4,18 +4,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hopscotch_agent::{Method, Pack};
-use hopscotch_checkpoints::Shipped;
+use hopscotch_checkpoints::Retired;
 use hopscotch_model::Preset;
 use hopscotch_train::Recipe;
 
 use super::Keys;
 use crate::input::read_text;
-use crate::models::{Choice, ModelSpec, adapter_named};
+use crate::models::{Choice, ModelSpec, adapter_named, is_checkpoint};
 use crate::retrieval::parse_address;
 use crate::server::Address;
 
 /// The recipe's short name, and the recipe.
-pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Recipe)> {
+pub fn read(
+    name: &str,
+    settings: &[String],
+    keys: &Keys,
+    out: Option<&Path>,
+) -> Result<(String, Recipe)> {
     let path = Path::new(name);
     let text = match Recipe::built_in(name) {
         Some(text) => text.to_owned(),
@@ -29,8 +34,19 @@ pub fn read(name: &str, settings: &[String], keys: &Keys) -> Result<(String, Rec
         }
     };
     let mut recipe = Recipe::parse(name, &text, &[settings, &keys.settings()].concat())?;
+    if recipe.adapter.as_deref() == Some("best")
+        && let Some(retired) = out.and_then(retired_start)
+    {
+        recipe.adapter = Some(retired.name.into());
+    }
     resolve(&mut recipe)?;
     Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), recipe))
+}
+
+/// The retired checkpoint that the run in `out` began from, which was the best at the time.
+fn retired_start(out: &Path) -> Option<Retired> {
+    let text = read_text(&out.join("recipe.toml")).ok()?;
+    Retired::find(&Recipe::parse("", &text, &[""; 0]).ok()?.adapter?)
 }
 
 impl Keys {
@@ -60,6 +76,11 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     if recipe.searches_server() {
         recipe.index.iter().try_for_each(|url| parse_address(url).map(drop))?;
     }
+    let retired = recipe.adapter.as_deref().and_then(Retired::find);
+    if let Some(retired) = retired.filter(|_| recipe.model.is_empty()) {
+        // A run that goes on needs no file to say so.
+        recipe.model = retired.base.into();
+    }
     if recipe.model.is_empty() {
         let start = Choice::new(None, recipe.adapter.as_deref(), None)?.with_base()?;
         recipe.model = start.spec.map_or(Preset::SMALL.into(), |spec| spec.to_string());
@@ -80,7 +101,7 @@ fn resolve(recipe: &mut Recipe) -> Result<()> {
     recipe.adapter = recipe.adapter.take().and_then(settle);
     let pack = recipe.prompts.as_mut().filter(|name| Pack::built_in(name).is_none());
     let adapters = recipe.adapter.iter_mut().chain(&mut recipe.proposer_adapter);
-    let adapters = adapters.filter(|name| Shipped::find(name).is_none());
+    let adapters = adapters.filter(|name| !is_checkpoint(name));
     for name in pack.into_iter().chain(adapters).filter(|it| Path::new(it).exists()) {
         resolve_path(name)?;
     }

@@ -30,6 +30,7 @@ mod rate_limits;
 mod real_models;
 mod released;
 mod reranking;
+mod retired;
 mod retrieve;
 mod runs;
 mod search;

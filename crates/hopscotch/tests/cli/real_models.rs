@@ -1,7 +1,5 @@
 //! SmolLM2-135M and E5 from the hub, against what PyTorch computes. The first run downloads 400 MB.
 
-use hopscotch_agent::Method;
-use hopscotch_checkpoints::Shipped;
 use hopscotch_search::{Index, Vectors};
 
 use crate::harness::{Sandbox, fixture, numbers, read_json, repository};
@@ -43,7 +41,7 @@ fn the_defaults_search_the_sample_and_index_it_only_once() {
     let report = ran.json();
     assert_eq!((&report["model"], &report["quant"]), (&"smollm2-135m".into(), &"q8_0".into()));
     assert_eq!(report["trace"]["origin"]["index"], "sample (hybrid)");
-    assert_eq!(report["adapter"], Shipped::best("smollm2-135m", Method::Decompose).unwrap().name);
+    assert_eq!(report["adapter"], "small");
     assert_eq!(report["answer"], "Orson Welles");
     assert!(report["steps"][0]["passages"][0]["id"].is_string(), "{report}");
 
@@ -66,37 +64,37 @@ fn eval_takes_the_checkpoint_that_ask_does_and_a_stored_run_keeps_its_own() {
         let line = format!("{eval} {flags}");
         sandbox.run(&line.split(' ').collect::<Vec<_>>()).json()["adapter"].take()
     };
-    assert_eq!(adapter("best"), Shipped::best("smollm2-135m", Method::Decompose).unwrap().name);
-    assert_eq!(adapter("other --adapter=small-sft"), "small-sft");
+    assert_eq!(adapter("small"), "small");
     assert!(adapter("untrained --adapter=none").is_null());
     let traces = sandbox.read("untrained/traces.jsonl");
     assert!(adapter("untrained").is_null() && sandbox.read("untrained/traces.jsonl") == traces);
-    assert_eq!(adapter("other"), "small-sft");
+    assert_eq!(adapter("small"), "small");
 }
 
 #[test]
-fn a_checkpoint_is_left_out_when_asked_and_where_it_was_not_taught() {
+fn a_checkpoint_is_left_out_when_asked_and_refused_on_another_base() {
     let sandbox = Sandbox::with_real_hub();
     let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--json"];
-    for flags in [
-        ["--method=rag", "--adapter=none"],
-        ["--method=rag", "--prompts=default"],
-        ["--method=closed-book", "--adapter=best"],
-    ] {
+    for flags in [["--method=rag", "--adapter=none"], ["--method=rag", "--prompts=default"]] {
         let report = sandbox.run(&[&ask[..], &flags].concat()).json();
         assert!(report["adapter"].is_null(), "{flags:?}");
     }
-    let other_base = ["--model=smollm2-360m", "--adapter=small-sft"];
+    let other_base = ["--model=smollm2-360m", "--adapter=small"];
     sandbox.run(&[&ask[..], &other_base].concat()).fails_with(&["--model smollm2-135m"]);
 }
 
 #[test]
 fn a_checkpoint_named_for_a_method_that_it_was_not_taught_says_which_it_knows() {
-    let sandbox = Sandbox::with_real_hub();
-    let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--method=rag"];
-    let said = |adapter| sandbox.run(&[&ask[..], &[adapter]].concat()).succeeds().stderr;
-    assert!(said("--adapter=small-round-1").contains("It knows decompose."));
-    assert!(!said("--adapter=small-sft").contains("not taught"));
+    // The warning comes before the download, which fails offline.
+    let sandbox = Sandbox::new();
+    let ask = ["ask", "Who directed Jaws?", "--device=cpu", "--retriever=bm25", "--adapter=large"];
+    let said = |method| sandbox.run(&[&ask[..], &[method]].concat()).stderr;
+    assert!(said("--method=search").contains("It knows decompose, rag, verify."));
+    let taught = said("--method=decompose");
+    assert!(
+        taught.contains("smollm2-1.7b with large") && !taught.contains("not taught"),
+        "{taught}"
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::harness::{Sandbox, fixture, read_json};
 const ASKER: &str = "--model qwen2 --adapter toy.adapter --index bm25.index --device cpu --json";
 
 /// The folder that the release worked in.
-fn released() -> Sandbox {
+pub fn released() -> Sandbox {
     fn copy(sandbox: &Sandbox, from: &Path, to: &str) {
         for entry in from.read_dir().unwrap().map(Result::unwrap) {
             match format!("{to}{}", entry.file_name().display()) {

@@ -29,9 +29,10 @@ pub fn lock_folder(files: &dyn Storage) -> Result<Lock> {
     }
 }
 
-/// Refuses a folder that `recipe` cannot start or go on in. It writes nothing.
-pub fn check_folder(files: &dyn Storage, recipe: &Recipe) -> Result<()> {
-    inspect(files, recipe).map(drop)
+/// Refuses a folder that `recipe` cannot start or go on in, and says whether it would go on from
+/// saved weights. It writes nothing.
+pub fn check_folder(files: &dyn Storage, recipe: &Recipe) -> Result<bool> {
+    Ok(inspect(files, recipe)?.is_some() && files.is_file(state::FILE))
 }
 
 /// Whether the run has been trained with its own copy of [`PROMPTS`] or [`CORPUS_INDEX`].
