@@ -11,6 +11,7 @@
 
 #![warn(missing_docs)]
 
+mod lineage;
 mod retired;
 
 use hopscotch_agent::Method;
@@ -31,12 +32,18 @@ pub struct Shipped {
     pub summary: &'static str,
     /// The methods that it was taught.
     pub methods: &'static [Method],
+    /// Going, with `lineage.rs`.
+    pub parent: Option<&'static str>,
+    /// Going, with `lineage.rs`.
+    pub is_rewarded: bool,
 }
 
 static ALL: &[Shipped] = &[
     Shipped {
         name: "small",
         base: Preset::SMALL,
+        parent: None,
+        is_rewarded: false,
         summary: "taught every method by example",
         methods: &[
             Method::Decompose,
@@ -53,6 +60,8 @@ static ALL: &[Shipped] = &[
     Shipped {
         name: "large",
         base: Preset::LARGE,
+        parent: None,
+        is_rewarded: false,
         summary: "taught to plan and read by example",
         methods: &[Method::Decompose, Method::Rag, Method::Verify],
     },
