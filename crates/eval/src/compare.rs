@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use serde::Serialize;
 
+use crate::bootstrap::interval_of;
 use crate::metric::mean;
 use crate::summary::group_by;
 use crate::{Item, Metric, Scored, interval};
@@ -37,9 +38,9 @@ pub struct Paired {
 /// One metric in two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Difference {
-    /// How many questions it applies to in both.
+    /// How many questions it applies to in both, or for precision in either.
     pub n: usize,
-    /// Run A's mean over those.
+    /// Run A's mean.
     pub a: f64,
     /// Run B's.
     pub b: f64,
@@ -79,19 +80,42 @@ impl Comparison {
 
 impl Paired {
     fn new(pairs: &[&Pair]) -> Self {
-        let difference = |metric: &Metric| {
-            let both = |(a, b): &&Pair| Some((*a.scores.get(metric)?, *b.scores.get(metric)?));
-            let values: Vec<(f64, f64)> = pairs.iter().filter_map(both).collect();
-            let differences: Vec<f64> = values.iter().map(|(a, b)| b - a).collect();
-            let difference = Difference {
-                n: values.len(),
-                a: mean(values.iter().map(|(a, _)| *a))?,
-                b: mean(values.iter().map(|(_, b)| *b))?,
-                interval: interval(&differences),
-                difference: mean(differences)?,
+        let difference = |&metric: &Metric| {
+            let values =
+                pairs.iter().map(|&&(a, b)| [a, b].map(|it| it.scores.get(&metric).copied()));
+            let difference = match metric {
+                Metric::Precision => Difference::over_either(values.collect()),
+                _ => Difference::over_both(values.filter_map(|[a, b]| a.zip(b)).collect()),
             };
-            Some((*metric, difference))
+            Some((metric, difference?))
         };
         Self { n: pairs.len(), differences: Metric::ALL.iter().filter_map(difference).collect() }
+    }
+}
+
+impl Difference {
+    fn over_both(values: Vec<(f64, f64)>) -> Option<Self> {
+        let differences: Vec<f64> = values.iter().map(|(a, b)| b - a).collect();
+        Some(Self {
+            n: values.len(),
+            a: mean(values.iter().map(|(a, _)| *a))?,
+            b: mean(values.iter().map(|(_, b)| *b))?,
+            interval: interval(&differences),
+            difference: mean(differences)?,
+        })
+    }
+
+    /// Each run's mean is over its own values. The questions that both answered would hide all that
+    /// one of them gains by declining.
+    fn over_either(mut values: Vec<[Option<f64>; 2]>) -> Option<Self> {
+        values.retain(|pair| pair.iter().any(Option::is_some));
+        values.sort_by_key(|pair| pair.map(|value| value.map(f64::to_bits)));
+        let means = |values: &[[Option<f64>; 2]]| {
+            let [a, b] = [0, 1].map(|run| mean(values.iter().filter_map(|pair| pair[run])));
+            a.zip(b)
+        };
+        let (a, b) = means(&values)?;
+        let interval = interval_of(&values, |drawn| means(drawn).map(|(a, b)| b - a));
+        Some(Self { n: values.len(), a, b, difference: b - a, interval })
     }
 }

@@ -1,6 +1,6 @@
 //! One try at a question: as it is stored, and the part of it that scoring reads.
 
-use hopscotch_agent::{Passage, Trace, metrics};
+use hopscotch_agent::{Passage, Scoring, Trace, metrics};
 use serde::{Deserialize, Serialize};
 
 use crate::Item;
@@ -43,7 +43,11 @@ impl Episode {
 /// An episode without its token ids, which are most of its size.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Attempt {
+    /// The guesses, if it is declined.
     pub answers: Vec<String>,
+    pub is_declined: bool,
+    /// That of the method, if one was played to its end.
+    pub scoring: Option<Scoring>,
     pub passages: Vec<Passage>,
     pub unsupported: Option<f64>,
     /// Read, and written.
@@ -59,6 +63,8 @@ impl From<Episode> for Attempt {
             Outcome::Trace(trace) => {
                 attempt.answers = trace.answers();
                 attempt.answers.retain(|answer| !answer.trim().is_empty());
+                attempt.is_declined = trace.is_declined() || attempt.answers.is_empty();
+                attempt.scoring = Some(trace.method.info().scoring);
                 attempt.passages =
                     trace.steps().into_iter().flat_map(|step| step.passages).collect();
                 attempt.unsupported =

@@ -20,7 +20,7 @@ pub struct Item {
     /// Its type, such as `comparison`.
     #[serde(rename = "type")]
     pub kind: Option<String>,
-    /// The answers that count as right. With none, its answer is not scored.
+    /// The answers that count as right. With none, it is right to decline.
     pub golden_answers: Vec<String>,
     /// The aliases of each distinct answer. With none, `golden_answers` all spell one.
     pub answer_groups: Vec<Vec<String>>,

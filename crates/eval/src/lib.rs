@@ -26,6 +26,7 @@ mod markdown;
 mod metric;
 mod score;
 mod scorer;
+mod shown;
 mod summary;
 
 pub use bootstrap::interval;

@@ -5,8 +5,18 @@ use std::collections::BTreeMap;
 use crate::{Comparison, Difference, Group, Metric, Paired, ScoresAtK, Summary};
 
 /// What is shown for each type and file. The JSON has the rest.
-const HEADLINES: [Metric; 6] =
-    [Metric::Em, Metric::F1, Metric::Accuracy, Metric::Judged, Metric::AnsF1, Metric::Recall];
+const HEADLINES: [Metric; 10] = [
+    Metric::Em,
+    Metric::F1,
+    Metric::Accuracy,
+    Metric::Judged,
+    Metric::AnsF1,
+    Metric::Answered,
+    Metric::Right,
+    Metric::Precision,
+    Metric::Declined,
+    Metric::Recall,
+];
 const PAIRED_COLUMNS: [&str; 6] = ["Metric", "n", "A", "B", "B − A", "95% interval"];
 
 type Row = Vec<String>;

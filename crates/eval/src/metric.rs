@@ -30,6 +30,14 @@ pub enum Metric {
     Judged,
     /// F1 over the set of answers.
     AnsF1,
+    /// An answer was given, and not declined.
+    Answered,
+    /// Answered and right, of the questions that have a gold answer.
+    Right,
+    /// Right, of the questions that were answered. One with no gold answer counts as wrong.
+    Precision,
+    /// Declined, of the questions that have no gold answer.
+    Declined,
     /// The share of the supporting passages that were retrieved.
     #[strum(to_string = "Passage recall")]
     Recall,

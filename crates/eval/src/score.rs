@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::episode::Attempt;
 use crate::metric::mean;
-use crate::{ByMetric, Case, Episode, Item, Metric, Outcome};
+use crate::{ByMetric, Case, Episode, Item, Metric, Outcome, shown};
 
 /// Whether a judge took an answer to mean the same as the gold.
 type Same<'a> = &'a dyn Fn(&Case) -> bool;
@@ -16,7 +16,7 @@ pub struct Scored<'a> {
     /// The question.
     #[serde(flatten)]
     pub item: &'a Item,
-    /// Every answer given, sample after sample.
+    /// Every answer or guess, sample after sample.
     pub answers: Vec<String>,
     /// Why a sample failed, if one did. It then counts as wrong.
     pub error: Option<String>,
@@ -61,13 +61,14 @@ impl<'a> Scored<'a> {
         let mut samples: Vec<ByMetric> =
             attempts.iter().map(|attempt| evidence_and_cost(item, attempt)).collect();
         let mut rollouts = Vec::new();
-        if scores_answers && !item.golden_answers.is_empty() {
-            for (attempt, scores) in attempts.iter().zip(&mut samples) {
+        for (attempt, scores) in attempts.iter().zip(&mut samples).filter(|_| scores_answers) {
+            if !item.golden_answers.is_empty() {
                 let hits = hits(item, attempt);
                 scores.extend(first_answer(item, attempt, same));
                 scores.insert(Metric::AnsF1, hits.ans_f1());
                 rollouts.push(hits);
             }
+            scores.extend(shown::scores(item, attempt, scores.get(&Metric::AnsF1).copied()));
         }
         let average = |metric: &Metric| {
             Some((*metric, mean(samples.iter().filter_map(|scores| scores.get(metric).copied()))?))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::episode::Attempt;
-use crate::{Case, Episode, Item, Scored, Verdict};
+use crate::{Case, Episode, Item, Metric, Scored, Verdict};
 
 /// Whatever changes a run's episodes, by name: the method, the model, the seed and so on.
 pub type Settings = BTreeMap<String, serde_json::Value>;
@@ -122,10 +122,14 @@ impl Scorer {
         let judge = self.manifest.judge.as_deref().filter(|_| self.unjudged().is_empty());
         let same = judge.map(|judge| |case: &Case| self.verdicts[&case.key(judge)]);
         let same = same.as_ref().map(|same| same as &dyn Fn(&Case) -> bool);
+        // With no answer at all, the key is more likely missing than every question unanswerable.
+        let has_key = self.manifest.questions.iter().any(|item| !item.golden_answers.is_empty());
         let score = |item| {
             let attempts = (0..self.manifest.samples).map(|sample| self.attempt(item, sample));
             let attempts: Vec<&Attempt> = attempts.collect::<Option<_>>()?;
-            Some(Scored::new(item, &attempts, self.manifest.scores_answers, same))
+            let mut scored = Scored::new(item, &attempts, self.manifest.scores_answers, same);
+            scored.scores.retain(|&metric, _| has_key || metric != Metric::Precision);
+            Some(scored)
         };
         self.manifest.questions.iter().filter_map(score).collect()
     }

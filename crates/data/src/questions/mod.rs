@@ -27,7 +27,7 @@ pub struct Question {
     pub id: String,
     /// Never empty.
     pub question: String,
-    /// Every accepted answer. Empty for a question that is not to be scored.
+    /// Every accepted answer. Empty for a question that has none, and should be declined.
     pub golden_answers: Vec<String>,
     /// The aliases of each distinct answer: one group, unless the set tells answers apart.
     pub answer_groups: Vec<Vec<String>>,

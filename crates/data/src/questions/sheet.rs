@@ -42,12 +42,7 @@ fn questions(name: &str, table: &Table) -> Result<Vec<Question>> {
         let question = record.complete(row.line);
         questions.push(question.map_err(|problem| Error::line(name, row.line, problem))?);
     }
-    let is_answered = |question: &Question| !question.golden_answers.is_empty();
-    let problem = "this question has no answer; add one, or remove the row";
-    match questions.iter().find(|question| !is_answered(question)) {
-        Some(gap) if questions.iter().any(is_answered) => Err(Error::line(name, gap.line, problem)),
-        _ => Ok(questions),
-    }
+    Ok(questions)
 }
 
 /// Looks for the likeliest kind of header first, because a title can read "Questions" too.

@@ -115,8 +115,21 @@ fn numbering_that_starts_again_still_gives_unique_ids() {
 }
 
 #[test]
+fn an_empty_cell_or_list_is_a_question_with_no_answer() {
+    for text in [
+        "Question,Answer\nWho?,Ada\nWhere?, \n",
+        "Question,Answer\nWho?,Ada\nWhere?\n",
+        "Question,A,B,Correct answer\nWho?,Ada,Bo,A\nWhere?,Oslo,Rome,\n",
+        r#"[{"question": "Who?", "answer": "Ada"}, {"question": "Where?", "golden_answers": []}]"#,
+    ] {
+        let answers: Vec<_> = read(text).into_iter().map(|it| it.golden_answers).collect();
+        assert_eq!(answers, [vec!["Ada"], vec![]], "{text}");
+    }
+}
+
+#[test]
 fn a_bad_sheet_is_named_by_line() {
-    refused("Quiz\n\nQuestion,Answer\nWho?,Ada\nWhere?,\n", &["set, line 5", "no answer"]);
+    refused("Quiz\n\nQuestion,Answer\nWho?,Ada\n,Oslo\n", &["set, line 5", "question is empty"]);
     refused("Question,Answer\n\"Who,\nthen?\",Ada\n,Oslo\n", &["line 4", "question is empty"]);
     refused("Question,Capital\nNorway?,Oslo\n", &["line 1", "rename column 2"]);
     refused("Country,Capital\nNorway,Oslo\n", &["line 1", "\"Question\" and \"Answer\""]);

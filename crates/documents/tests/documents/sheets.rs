@@ -48,8 +48,8 @@ fn a_workbook_is_a_question_file_and_a_document() {
         "</sheetData>",
         "<row r='7'><c t='str'><v>Why?</v></c></row></sheetData>",
     );
-    let error = read_questions("a", &changed("fleet.xlsx", &[unanswered])).unwrap_err().to_string();
-    assert!(error.starts_with("a, sheet Quiz, line 7: this question has no answer"), "{error}");
+    let last = read_questions("a", &changed("fleet.xlsx", &[unanswered])).unwrap().remove(1);
+    assert_eq!((&*last.question, last.line, last.golden_answers.len()), ("Why?", 7, 0));
 }
 
 #[test]

@@ -48,7 +48,10 @@ fn pairing_shows_a_steady_gain_that_separate_intervals_would_hide() {
     let by_type = |name: &str| comparison.by_type[name].differences[&Metric::Em].difference;
     assert_eq!((by_type("bridge"), by_type("comparison")), (0.16, 0.0));
     let tables = comparison.to_markdown();
-    assert!(tables.contains("| bridge     | EM       | 50 | 0.500 | 0.660 | +0.160 |"), "{tables}");
+    assert!(
+        tables.contains("| bridge     | EM        | 50 | 0.500 | 0.660 | +0.160 |"),
+        "{tables}"
+    );
 }
 
 #[test]

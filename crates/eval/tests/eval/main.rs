@@ -1,5 +1,6 @@
 //! Scoring, through the crate's public interface.
 
+mod declining;
 mod intervals;
 mod judging;
 #[path = "../../../selfplay/tests/selfplay/model.rs"]

@@ -2,17 +2,9 @@ use hopscotch_eval::{
     Comparison, Episode, Manifest, Metric, Outcome, Scorer, Summary, escape_markdown,
 };
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{answered, item, played, strings};
-
-fn summary(run: &Scorer) -> Value {
-    json!(Summary::new(&run.scores()))
-}
-
-fn pick(group: &Value, keys: &str) -> Value {
-    keys.split(' ').map(|key| group[key].clone()).collect()
-}
+use crate::support::{answered, item, pick, played, strings, summary};
 
 #[test]
 fn each_mean_is_over_the_questions_that_its_metric_applies_to() {

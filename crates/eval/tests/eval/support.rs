@@ -1,6 +1,6 @@
 //! Questions, and episodes made to order.
 
-use hopscotch_eval::{Episode, Item, Manifest, Outcome, Scorer};
+use hopscotch_eval::{Episode, Item, Manifest, Outcome, Scorer, Summary};
 use serde_json::{Value, json};
 
 pub fn item(question: &str, golds: &[&str]) -> Item {
@@ -9,6 +9,14 @@ pub fn item(question: &str, golds: &[&str]) -> Item {
     item.question = question.into();
     item.golden_answers = strings(golds);
     item
+}
+
+pub fn summary(run: &Scorer) -> Value {
+    json!(Summary::new(&run.scores()))
+}
+
+pub fn pick(group: &Value, keys: &str) -> Value {
+    keys.split(' ').map(|key| group[key].clone()).collect()
 }
 
 pub fn strings(texts: &[&str]) -> Vec<String> {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use futures::StreamExt;
 use hopscotch_agent::{Error, Retriever};
-use hopscotch_eval::{Episode, Item, Outcome};
+use hopscotch_eval::{Episode, Item, Metric, Outcome, Scored};
 use hopscotch_runtime::Session;
 
 use super::folder::Ledger;
@@ -67,16 +67,16 @@ pub async fn retrieve(retriever: &dyn Retriever, k: usize, ledger: &mut Ledger) 
 
 fn describe(item: &Item, outcome: &Outcome) -> String {
     let question = excerpt(&item.question, 100);
-    let answer = match outcome {
-        Outcome::Trace(trace) => trace.answers().into_iter().next(),
+    let shown = match outcome {
+        Outcome::Trace(trace) if !trace.is_declined() => excerpt(trace.answer(), 60),
         Outcome::Error(error) => return format!("{question} → failed: {error}"),
-        _ => None,
+        _ => "declined".into(),
     };
-    let answer = answer.unwrap_or_default();
+    let right = Scored::of(item, outcome.clone()).scores.remove(&Metric::Right);
     let mark = match item.golden_answers.first() {
-        None => String::new(),
-        Some(_) if item.accepts(&answer) => " (right)".to_owned(),
+        None => " (no answer is listed)".to_owned(),
+        Some(_) if right == Some(1.0) => " (right)".to_owned(),
         Some(gold) => format!(" (wanted {})", excerpt(gold, 60)),
     };
-    format!("{question} → {}{mark}", excerpt(&answer, 60))
+    format!("{question} → {shown}{mark}")
 }

@@ -38,6 +38,7 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
                 "{name} comes with texts or tables, which only --method program reads."
             ));
         }
+        note_unanswerable(&name, &questions);
         let file = short_name(path, &args.files);
         items.extend(questions.into_iter().map(|question| Item::new(&file, question)));
     }
@@ -46,6 +47,19 @@ pub fn read(args: &Args) -> Result<Vec<Item>> {
         items.iter_mut().for_each(|item| item.supporting_ids.clear());
     }
     Ok(items)
+}
+
+/// An answer may have been left out by mistake.
+fn note_unanswerable(name: &str, questions: &[Question]) {
+    let mut without = questions.iter().filter(|question| question.golden_answers.is_empty());
+    if let Some(Question { line, .. }) = without.next() {
+        note(format_args!(
+            "{name} has no answer to {} of {} questions, the first on line {line}. They count as \
+             ones to decline.",
+            without.count() + 1,
+            questions.len()
+        ));
+    }
 }
 
 /// Searching the sample for other questions would give scores that look real and mean nothing.

@@ -30,6 +30,13 @@ fn json(sandbox: &Sandbox, line: &str) -> Value {
     sandbox.run(&line.split(' ').collect::<Vec<_>>()).json()
 }
 
+fn drop_keys(value: &mut Value, keys: &[&str]) {
+    if let Some(object) = value.as_object_mut() {
+        object.retain(|key, _| !keys.contains(&key.as_str()));
+        object.values_mut().for_each(|inner| drop_keys(inner, keys));
+    }
+}
+
 #[test]
 fn its_exact_and_hnsw_indexes_rank_as_a_new_one_does() {
     let sandbox = released();
@@ -61,7 +68,12 @@ fn its_evaluation_is_taken_up_with_nothing_to_play_or_judge_again() {
     sandbox.copy_fixture("qwen2", "judge");
     let record = || ["eval/traces.jsonl", "eval/verdicts.jsonl"].map(|name| sandbox.read(name));
     let (before, summary) = (record(), read_json(sandbox.path("eval/summary.json")));
-    assert_eq!(json(&sandbox, &format!("eval data/toy.dev.jsonl {ASKER} --out eval")), summary);
+    let mut now = json(&sandbox, &format!("eval data/toy.dev.jsonl {ASKER} --out eval"));
+    assert!(now["answered"] == 1.0 && now["right"] == summary["em"], "{now}");
+    let compared = json(&sandbox, "compare eval eval --json");
+    assert_eq!(compared["precision"]["a"], summary["em"]);
+    drop_keys(&mut now, &["answered", "right", "precision", "declined"]);
+    assert_eq!(now, summary);
     assert_eq!(record(), before);
 }
 
@@ -96,4 +108,17 @@ fn its_resolved_recipe_is_read_with_every_key() {
     for line in String::from_utf8(sandbox.read("run/recipe.toml")).unwrap().lines() {
         assert!(printed.lines().any(|kept| kept == line), "{line} is not in {printed}");
     }
+}
+
+#[test]
+fn its_adapter_never_declines_so_a_question_with_no_answer_costs_it_precision() {
+    let sandbox = released();
+    let said = read_json(sandbox.path("ask.json"))["answer"].take();
+    let quiz = format!("Question,Answer\nHue of b22?,{}\nHue of b99?,\n", said.as_str().unwrap());
+    sandbox.write("quiz.csv", quiz);
+    let ran = sandbox.run(&format!("eval quiz.csv {ASKER}").split(' ').collect::<Vec<_>>());
+    assert!(ran.stderr.contains("1 of 2 questions, the first on line 3"), "{}", ran.stderr);
+    let found = ran.json();
+    let scores = ["em", "answered", "right", "precision", "declined"].map(|key| &found[key]);
+    assert_eq!(scores.map(Value::as_f64), [1.0, 1.0, 1.0, 0.5, 0.0].map(Some));
 }

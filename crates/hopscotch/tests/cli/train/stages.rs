@@ -203,3 +203,18 @@ fn a_sheet_of_questions_and_answers_teaches_a_plan_where_search_finds_the_answer
         train(&sandbox, "run", &[&SFT_ONLY[..], &["sft.sets=quiz.csv"]].concat()).succeeds().stderr;
     assert!(said.contains("(2 context_qa, 2 decomposition). 1 questions gave none"), "{said}");
 }
+
+#[test]
+fn questions_with_no_answer_are_passed_over() {
+    let sandbox = toy_world();
+    let settings = ["sft.sets=learn.csv", "sft.epochs=1", "play.rounds=0", "dev=quiz.csv"];
+    let made = |run: &str, [learnt, asked]: [&str; 2]| {
+        sandbox.write("learn.csv", format!("Question,Answer\nHue of b10?,red\n{learnt}"));
+        sandbox.write("quiz.csv", format!("Question,Answer\nHue of b11?,tan\n{asked}"));
+        train(&sandbox, run, &settings).succeeds();
+        ["examples", "dev"].map(|folder| sandbox.all_text(&format!("{run}/{folder}")))
+    };
+    let plain = made("plain", ["", ""]);
+    assert!(plain.iter().all(|text| !text.is_empty()));
+    assert_eq!(made("gaps", ["Hue of b98?,", "Hue of b99?,"]), plain);
+}
