@@ -51,6 +51,12 @@ impl Extract {
                 .to_owned()
                 .into(),
             Self::Short => short(reply, question).into(),
+            // A model that ignores the form is still held to the passages.
+            Self::Labelled
+                if ![ANSWER, GUESS, QUOTE, "\n"].iter().any(|it| reply.trim().contains(it)) =>
+            {
+                labelled(&format!("{ANSWER} {}", reply.trim()), question)
+            }
             Self::Labelled => labelled(&format!("{begun}{reply}"), question),
         }
     }
@@ -144,6 +150,8 @@ mod tests {
             (" none\nGuess: $5", "$5", true, None),
             (" none\nAnswer: $5", "$5", true, None),
             (" Cars park free.\nAnswer: not stated", "", true, Some(" Cars park free.")),
+            (" Paris.\n", "Paris", false, None),
+            (" none", "", true, None),
             ("", "", true, None),
         ] {
             let meant = Reply { answer: answer.into(), is_guess, quote: quote.map(Into::into) };

@@ -39,8 +39,8 @@ fn answer(step: &str, name: NewName, rng: &mut Rng) -> String {
     if says(&["When", " year", " date"]) {
         date(years(rng)[0], rng)
     } else if says(&["How", "population"]) {
-        // A bare number would be taken for the result of a sum.
-        format!("about {}", rng.u32(2..3000))
+        // Figures would be taken for the result of a sum.
+        (*pick(&["several", "a few", "dozens", "many"], rng)).into()
     } else if says(&["country", "nationality"]) {
         country(rng)[usize::from(says(&["country"]))].into()
     } else {

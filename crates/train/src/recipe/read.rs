@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use super::{Draw, Learning, Online, Recipe, StageConfig, Timing};
-use crate::stages::StageKind;
+use crate::stages::{StageKind, WarmUp};
 use crate::{Error, Result};
 
 type Read<T> = std::result::Result<T, String>;
@@ -114,6 +114,9 @@ fn read_recipe(table: &Table) -> Read<Recipe> {
 fn read_stage(stage: &Value) -> Read<StageConfig> {
     let table = stage.as_table().ok_or("it should be a table, under [[stage]]")?;
     let kind = table.get("kind").and_then(Value::as_str).unwrap_or_default();
+    if let Some(warm_up) = table.get("demonstrations").and_then(Value::as_table) {
+        refuse_unknown(warm_up, keys::<WarmUp>())?;
+    }
     StageKind::read(kind, table).ok_or_else(|| format!("`kind` must be {}", kinds()))?
 }
 

@@ -13,6 +13,7 @@ use hopscotch_agent::Method;
 use serde::Serialize;
 use smart_default::SmartDefault;
 
+pub(crate) use self::search_r1::warm_up::WarmUp;
 use crate::learn::OnlineStage;
 use crate::recipe::{Checked, StageConfig, read};
 use crate::run::{Training, Weights, questions};

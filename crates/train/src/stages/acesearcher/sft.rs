@@ -22,8 +22,7 @@ use crate::learn::learn_from;
 use crate::recipe::{COUNT, Checked, StageConfig, key_of, mix, within};
 use crate::run::mixing::{Thinning, interleave};
 use crate::run::{Training, hash, questions};
-use crate::stages::search_r1::warm_up::WarmUp;
-use crate::stages::{Input, Stage, StageInfo};
+use crate::stages::{Input, Stage, StageInfo, WarmUp};
 
 /// Supervised fine-tuning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
