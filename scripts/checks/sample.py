@@ -32,7 +32,8 @@ def ask(hopscotch: str, folder: Path, questions: list[Row], *options: str | Path
     command = [hopscotch, "eval", str(file), "--out", str(run)]
     if subprocess.run([*command, *map(str, options)], check=False).returncode != 0:
         sys.exit("hopscotch failed")
-    right = {row["id"]: row["em"] == 1 for row in read(run / "scores.jsonl")}
+    # A guess that was withheld does not count.
+    right = {row["id"]: row["em"] == row["answered"] == 1 for row in read(run / "scores.jsonl")}
     for episode in read(run / "traces.jsonl"):
         if not right[episode["id"]]:
             print(f"{episode['id']} {episode['trace']['question']}")
