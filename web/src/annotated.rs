@@ -48,8 +48,6 @@ pub struct Edits {
 pub struct Search {
     /// Best first.
     pub ranked: Vec<Ranked>,
-    /// What the query is about, if no result is.
-    pub missing: Option<String>,
 }
 
 /// A result of a search.
@@ -77,11 +75,6 @@ impl From<&Passage> for Ranked {
 }
 
 impl Notes {
-    /// The first subject on which a search found nothing.
-    pub fn missing(&self) -> Option<&str> {
-        self.searches.iter().find_map(|search| search.missing.as_deref())
-    }
-
     /// Adds the notes on a later event.
     pub fn extend(&mut self, later: Self) {
         later.glossary.0.into_iter().for_each(|(id, bytes)| self.glossary.add(id, || bytes));

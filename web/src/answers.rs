@@ -1,8 +1,9 @@
 //! The same questions, as each of a run's checkpoints answered them.
 
 use hopscotch_agent::{Trace, metrics::cover_match};
-use hopscotch_checkpoints::Shipped;
 use serde::{Deserialize, Serialize};
+
+use crate::episode::{Episode, Hop};
 
 /// Checkpoints in the order trained.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,8 +30,11 @@ pub struct Attempt {
     pub gold: String,
     /// Each hop's question and answer.
     pub hops: Vec<(String, String)>,
-    /// The final answer, or all of a list.
+    /// The final answer, or all of a list. Empty if it declined.
     pub answer: String,
+    /// Whether it declined. It is then its guess that was scored.
+    #[serde(default)]
+    pub declined: bool,
     /// Whether it was accepted.
     pub right: bool,
 }
@@ -48,10 +52,13 @@ pub struct Scored {
 
 impl From<Scored> for Attempt {
     fn from(Scored { golden_answers, right, trace }: Scored) -> Self {
+        let episode = Episode::of(&trace.events, usize::MAX);
+        let hop = |it: &Hop| (it.question.clone(), it.answer().unwrap_or_default().into());
         Self {
             gold: golden_answers.into_iter().next().unwrap_or_default(),
-            hops: trace.steps().into_iter().map(|step| (step.question, step.answer)).collect(),
-            answer: trace.answers().join("; "),
+            hops: episode.hops.iter().filter(|it| !it.rests_on_guess).map(hop).collect(),
+            answer: if episode.ends_declined { String::new() } else { trace.answers().join("; ") },
+            declined: episode.ends_declined,
             question: trace.question,
             right,
         }
@@ -85,14 +92,6 @@ impl AnswerHistory {
             checkpoint.attempts = shared.iter().filter_map(|it| find(checkpoint, it)).collect();
         }
         Self { checkpoints }
-    }
-
-    /// The shipped checkpoints that learnt from rewards, after the one that they began from, unless
-    /// that is all of them.
-    pub fn of_self_play(&self) -> Option<Self> {
-        let is_rewarded = |it: &Answers| Shipped::find(&it.name).is_some_and(|it| it.is_rewarded);
-        let start = self.checkpoints.iter().position(is_rewarded)?.checked_sub(1)?;
-        (start > 0).then(|| Self { checkpoints: self.checkpoints[start..].to_vec() })
     }
 
     /// For each question, 1 if the last checkpoint mended the first's answer, and -1 if it spoilt it.
@@ -131,8 +130,8 @@ mod tests {
 
     fn checkpoint(marks: &[(&str, bool)]) -> Answers {
         let attempt = |&(question, right): &(&str, bool)| {
-            let (gold, hops, answer) = Default::default();
-            Attempt { question: question.into(), gold, hops, answer, right }
+            let (gold, hops, answer, declined) = Default::default();
+            Attempt { question: question.into(), gold, hops, answer, declined, right }
         };
         Answers { name: String::new(), attempts: marks.iter().map(attempt).collect() }
     }
@@ -157,16 +156,5 @@ mod tests {
         }
         let progress = AnswerHistory::new(vec![first, middle.clone(), last]);
         assert_eq!(progress.relapse(), Some((&middle, 1)));
-    }
-
-    #[test]
-    fn self_play_is_not_credited_with_what_demonstrations_taught() {
-        let named =
-            |name: &str, right| Answers { name: name.into(), ..checkpoint(&[("a", right)]) };
-        let mut checkpoints = vec![named("untrained", false), named("small-sft", true)];
-        assert_eq!(AnswerHistory::new(checkpoints.clone()).of_self_play(), None);
-        checkpoints.push(named("small-round-1", true));
-        let whole = AnswerHistory::new(checkpoints);
-        assert_eq!([whole.changes(), whole.of_self_play().unwrap().changes()], [[1.0], [0.0]]);
     }
 }

@@ -1,7 +1,7 @@
 //! What the page offers: models, checkpoints, methods and corpora.
 
 use hopscotch_agent::Method;
-use hopscotch_checkpoints::Shipped;
+use hopscotch_checkpoints::{Retired, Shipped};
 use hopscotch_formats::Published;
 use hopscotch_model::Preset;
 
@@ -34,6 +34,8 @@ pub const SAMPLE: &str = "sample";
 pub const WIKIPEDIA: &str = "wikipedia";
 /// See [`SAMPLE`].
 pub const FILES: &str = "files";
+/// What a trace calls the index of the visitor's files.
+pub const FILES_INDEX: &str = "your files";
 /// How the name of each stored file's cache begins, before its key.
 pub const CACHE_PREFIX: &str = "hopscotch-v1 ";
 /// What the browser's storage calls a visitor's file, before its name.
@@ -42,6 +44,13 @@ pub const FILE_OWNER: &str = "your file ";
 /// The name in the address of a file on the visitor's device, which is `blob:…#name`.
 pub fn local_name(address: &str) -> Option<&str> {
     Some(address.strip_prefix("blob:")?.split_once('#')?.1)
+}
+
+/// Whether a passage's source may become a link. Any other scheme could run code or open a program.
+pub fn is_web_address(source: &str) -> bool {
+    let scheme = source.split_once("://").map_or("", |it| it.0);
+    ["http", "https"].iter().any(|it| scheme.eq_ignore_ascii_case(it))
+        && !source.contains(char::is_whitespace)
 }
 
 /// What to call a preset, a checkpoint or the address of a file.
@@ -72,6 +81,15 @@ pub fn checkpoint(
             Shipped::names()
         )),
     }
+}
+
+/// What a visitor is told whose link names a retired checkpoint.
+pub fn retirement(setting: &str) -> Option<String> {
+    let file = Retired::find(setting)?.address();
+    Some(format!(
+        "{setting} is no longer shipped, so the default checkpoint answers. To use it, take {file} from release {}, and choose that file under “Your own model or index”.",
+        Retired::RELEASE
+    ))
 }
 
 /// What a visitor should know before downloading `model`.
@@ -121,13 +139,21 @@ mod tests {
     #[test]
     fn a_checkpoint_goes_only_with_its_own_base() {
         let name = |setting, model| Some(checkpoint(setting, model, Method::Rag).unwrap()?.name);
-        assert_eq!(name("small-sft", SMALL_MODEL), Some("small-sft"));
+        assert_eq!(name("small", SMALL_MODEL), Some("small"));
         assert!(name("best", SMALL_MODEL).is_some());
         assert_eq!([name("none", SMALL_MODEL), name("best", "mine.gguf")], [None, None]);
-        for (setting, cause) in [("small-sft", SMALL_MODEL), ("bset", "small-sft")] {
+        for (setting, cause) in [("small", SMALL_MODEL), ("bset", "small, large")] {
             let error = checkpoint(setting, LARGE_MODEL, Method::Rag).err().unwrap();
             assert!(error.contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn only_an_http_or_https_address_is_a_link() {
+        assert!(["http://a.test/b", "HTTPS://a.test/b_(c)#d"].into_iter().all(is_web_address));
+        let others =
+            ["javascript://%0a1", "data:,https://a", "file:///a", "//a.test", "https.pdf, page 2"];
+        assert!(!others.into_iter().any(is_web_address));
     }
 
     #[test]

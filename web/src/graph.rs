@@ -4,11 +4,11 @@ use hopscotch_agent::{Event, plan::references};
 
 use crate::episode::Episode;
 
-/// One box of the graph. Hops and turns count from 1.
+/// One box of the graph. Plans, hops and turns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Card {
-    /// The plan.
-    Plan,
+    /// A plan.
+    Plan(usize),
     /// A hop, which may be planned and not yet begun.
     Hop(usize),
     /// A turn.
@@ -25,7 +25,8 @@ impl Card {
     /// What the address calls it.
     pub fn key(self) -> String {
         match self {
-            Self::Plan => "plan".into(),
+            Self::Plan(1) => "plan".into(),
+            Self::Plan(number) => format!("plan-{number}"),
             Self::Hop(number) => format!("hop-{number}"),
             Self::Turn(number) => format!("turn-{number}"),
             Self::Feedback(number) => format!("critic-{number}"),
@@ -35,25 +36,31 @@ impl Card {
     }
 }
 
-/// More steps than this, in a trace from elsewhere, are left out.
+/// More steps to come than this, in a trace from elsewhere, are left out.
 const MOST_STEPS: usize = 32;
 
 /// The rows, top first. A plan's steps become hops only if the method `searches`.
 pub fn rows(episode: &Episode, searches: bool) -> Vec<Vec<Card>> {
-    let mut rows = Vec::from_iter(episode.plan.as_ref().map(|_| vec![Card::Plan]));
-    let steps = episode.steps();
-    if searches && !steps.is_empty() {
-        rows.extend(by_need(&steps[..steps.len().min(MOST_STEPS)]));
-    } else {
-        let hops_after = |turns| {
-            let hops = (1..).zip(&episode.hops).filter(|(_, hop)| hop.after_turns == turns);
-            hops.map(|(number, _)| Card::Hop(number)).collect::<Vec<_>>()
-        };
-        rows.push(hops_after(0));
-        for (number, turn) in (1..).zip(&episode.turns) {
-            let critic = turn.feedback.iter().map(|_| Card::Feedback(number)).collect();
-            rows.extend([vec![Card::Turn(number)], critic, hops_after(number)]);
+    let mut rows = Vec::new();
+    for plan in 0..episode.plans.len() {
+        rows.push(vec![Card::Plan(plan + 1)]);
+        rows.extend(if searches { hops_of(episode, plan) } else { Vec::new() });
+    }
+    let add_unplanned = |rows: &mut Vec<Vec<Card>>, turns| {
+        rows.push(Vec::new());
+        for (number, hop) in (1..).zip(&episode.hops) {
+            match rows.last_mut().filter(|_| hop.setback.is_none()) {
+                _ if hop.place.is_some() || hop.after_turns != turns => {}
+                Some(row) => row.push(Card::Hop(number)),
+                None => rows.push(vec![Card::Hop(number)]),
+            }
         }
+    };
+    add_unplanned(&mut rows, 0);
+    for (number, turn) in (1..).zip(&episode.turns) {
+        let critic = turn.feedback.iter().map(|_| Card::Feedback(number)).collect();
+        rows.extend([vec![Card::Turn(number)], critic]);
+        add_unplanned(&mut rows, number);
     }
     rows.extend(episode.program.as_ref().map(|_| vec![Card::Program]));
     rows.extend(episode.answer.as_ref().map(|_| vec![Card::Answer]));
@@ -63,9 +70,9 @@ pub fn rows(episode: &Episode, searches: bool) -> Vec<Vec<Card>> {
 
 /// Where the card that the last of `events` changed comes, counted along the [`rows`].
 pub fn place_of_latest(events: &[Event], searches: bool) -> Option<usize> {
-    let episode = Episode::of(events);
+    let episode = Episode::of(events, events.len());
     let latest = events.iter().rev().find_map(|event| match event {
-        Event::Plan { .. } => Some(Card::Plan),
+        Event::Plan { .. } => Some(Card::Plan(episode.plans.len())),
         Event::Query { .. } | Event::Passages { .. } | Event::SubAnswer { .. } => {
             Some(Card::Hop(episode.hops.len()))
         }
@@ -79,8 +86,25 @@ pub fn place_of_latest(events: &[Event], searches: bool) -> Option<usize> {
     rows(&episode, searches).concat().into_iter().position(|card| card == latest)
 }
 
-/// Each hop goes as late as it can, so that it stands just above the first that uses it.
-fn by_need(steps: &[String]) -> Vec<Vec<Card>> {
+/// A plan's hops, and those still to come. If it did not go as written, they stand in one column.
+fn hops_of(episode: &Episode, plan: usize) -> Vec<Vec<Card>> {
+    let (begun, steps) = (episode.hops.len(), episode.plans[plan].steps());
+    let ahead = if episode.answer.is_some() { 0 } else { MOST_STEPS };
+    let is_own = |&hop: &usize| {
+        episode
+            .place(hop)
+            .is_some_and(|it| it.plan == plan && (hop <= begun || it.step < steps.len()))
+    };
+    let hops: Vec<_> = (1..=begun + ahead).filter(is_own).collect();
+    if hops.iter().all(|&hop| episode.planned(hop).is_some()) {
+        by_need(&steps[..hops.len()], &hops)
+    } else {
+        hops.into_iter().map(|hop| vec![Card::Hop(hop)]).collect()
+    }
+}
+
+/// Each step's hop goes as late as it can, so that it stands just above the first that uses it.
+fn by_need(steps: &[String], hops: &[usize]) -> Vec<Vec<Card>> {
     let mut heights = vec![0; steps.len()];
     for (place, step) in steps.iter().enumerate().rev() {
         for needed in references(step).filter(|&hop| (1..=place).contains(&hop)) {
@@ -88,7 +112,7 @@ fn by_need(steps: &[String]) -> Vec<Vec<Card>> {
         }
     }
     let row = |height| {
-        (1..).zip(&heights).filter(|(_, own)| **own == height).map(|it| Card::Hop(it.0)).collect()
+        hops.iter().zip(&heights).filter(|it| *it.1 == height).map(|it| Card::Hop(*it.0)).collect()
     };
     (0..=heights.iter().copied().max().unwrap_or(0)).rev().map(row).collect()
 }
@@ -97,7 +121,8 @@ fn by_need(steps: &[String]) -> Vec<Vec<Card>> {
 pub fn leads_to(episode: &Episode, from: Card, to: Card) -> bool {
     match (from, to) {
         (Card::Hop(from), Card::Hop(to)) => {
-            episode.steps().get(to - 1).is_some_and(|step| references(step).any(|hop| hop == from))
+            let from = episode.place(from).map(|it| it.step + 1);
+            episode.planned(to).is_none_or(|step| references(step).any(|k| Some(k) == from))
         }
         _ => true,
     }
@@ -109,7 +134,8 @@ mod tests {
     use super::*;
 
     fn planned(steps: &[&str]) -> Vec<Vec<Card>> {
-        by_need(&steps.iter().map(|&step| step.into()).collect::<Vec<_>>())
+        let steps: Vec<_> = steps.iter().map(|&step| step.into()).collect();
+        by_need(&steps, &[1, 2, 3, 4])
     }
 
     #[test]
@@ -126,7 +152,7 @@ mod tests {
             let steps: Vec<String> = (0..random.usize(1..8))
                 .map(|_| format!("#{} and #{}", random.usize(..9), random.usize(..9)))
                 .collect();
-            let rows = by_need(&steps);
+            let rows = by_need(&steps, &Vec::from_iter(1..8));
             assert_eq!(rows.concat().len(), steps.len());
             let row_of = |hop| rows.iter().position(|row| row.contains(&Hop(hop))).unwrap();
             for (hop, step) in (1..).zip(&steps) {

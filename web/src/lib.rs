@@ -16,7 +16,6 @@ pub mod protocol;
 #[path = "../reader/src/list.rs"]
 pub mod readers;
 pub mod recordings;
-pub mod relevance;
 pub mod studio;
 pub mod wait;
 #[cfg(target_arch = "wasm32")]

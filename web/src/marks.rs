@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Each word, with its place in `text`.
-pub(crate) fn words(text: &str) -> Vec<(Range<usize>, &str)> {
+fn words(text: &str) -> Vec<(Range<usize>, &str)> {
     let (mut words, mut start) = (Vec::new(), 0);
     for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
         let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());

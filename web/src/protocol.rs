@@ -46,18 +46,12 @@ pub enum Command {
     AddFile { address: String, if_taken: IfTaken, unstored: Vec<String> },
     /// Reads a file of the visitor's as the table of `program`.
     ReadTable { address: String },
-    /// Fails unless a model, the site's corpus and these shipped checkpoints are stored whole.
-    CheckStored { model: String, checkpoints: Vec<String> },
+    /// Fails unless a model, the site's corpus and this shipped checkpoint are stored whole.
+    CheckStored { model: String, checkpoint: Option<String> },
     /// Plays an episode.
     Ask(Request),
-    /// Rolls out a lesson, as the checkpoint `by` plays it. The small model and the sample must be
-    /// loaded.
-    Teach {
-        paper: Paper,
-        #[serde(default)]
-        by: String,
-        seed: u32,
-    },
+    /// Rolls out a lesson by the checkpoint in use. The sample must be loaded.
+    Teach { paper: Paper, seed: u32 },
     /// Times the loaded model on a prompt of that many tokens, and that many after it.
     Benchmark { prompt: usize, decode: usize },
     /// Creates every kernel of the device and compares it with the reference, at many sizes if `thorough`.

@@ -1,14 +1,18 @@
-//! The recordings that ship with the page. `scripts/record` makes each from a real run.
+//! The recordings that ship with the page. Each is of a real run, and `scripts/record` remakes all
+//! but the lessons'.
 
 use hopscotch_agent::Method;
 use hopscotch_checkpoints::Shipped;
 
 use crate::choice::{LARGE_MODEL, SMALL_MODEL};
-use crate::lesson::Paper;
 use crate::lesson_stage::LessonStage;
 
 /// The sample's [`Map`](crate::map::Map).
 pub const MAP: &str = "recordings/map.json";
+
+/// The [`AnswerHistory`](crate::answers::AnswerHistory) of the small model's [`Variant::checkpoints`]
+/// on some of the sample's questions.
+pub const PROGRESS: &str = "recordings/progress.json";
 
 /// An example of the Ask view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,15 +42,6 @@ const fn small(
     Example { key, label, model: SMALL_MODEL, method, question }
 }
 
-const fn large(
-    key: &'static str,
-    label: &'static str,
-    method: Method,
-    question: &'static str,
-) -> Example {
-    Example { key, label, model: LARGE_MODEL, method, question }
-}
-
 /// The first plays when the page opens.
 pub const EXAMPLES: [Example; 8] = [
     small(
@@ -55,12 +50,15 @@ pub const EXAMPLES: [Example; 8] = [
         Method::Decompose,
         "In which town was the composer of Finlandia born?",
     ),
-    large(
-        "larger",
-        "A larger model",
-        Method::Decompose,
-        "Which river flows through the birthplace of the composer of The Magic Flute?",
-    ),
+    Example {
+        model: LARGE_MODEL,
+        ..small(
+            "larger",
+            "A larger model",
+            Method::Decompose,
+            "Which river flows through the birthplace of the composer of The Magic Flute?",
+        )
+    },
     small(
         "comparison",
         "A comparison",
@@ -74,11 +72,11 @@ pub const EXAMPLES: [Example; 8] = [
         Method::Program,
         "By what percentage did visitors grow from 2021 to 2022?",
     ),
-    large("answers", "Several answers", Method::Ambiguous, "Who directed a film called Dune?"),
+    small("answers", "Several answers", Method::Ambiguous, "Who directed a film called Dune?"),
     small("critic", "A critic", Method::Feedback, "In what year was the director of Vertigo born?"),
     small(
         "unknown",
-        "Out of its depth",
+        "Not in the documents",
         Method::Decompose,
         "Where was the director of Parasite born?",
     ),
@@ -107,31 +105,22 @@ impl Example {
 }
 
 impl Variant {
-    /// `model` untrained, and then each stage of its training to decompose.
+    /// `method`, with the best checkpoint of `model` for it.
+    pub fn best(model: &str, method: Method) -> Self {
+        Self { method, checkpoint: Shipped::best(model, method).map(|it| it.name) }
+    }
+
+    /// Hop by hop: `model` untrained, and then with its checkpoint if it has one.
     pub fn checkpoints(model: &str) -> Vec<Self> {
-        let lineage = Shipped::furthest(model, Method::Decompose).map(Shipped::lineage);
-        let names = lineage.into_iter().flatten().map(|it| Some(it.name));
-        let variant = |checkpoint| Self { method: Method::Decompose, checkpoint };
-        [None].into_iter().chain(names).map(variant).collect()
+        let best = Self::best(model, Method::Decompose);
+        let mut variants = vec![Self { checkpoint: None, ..best }, best];
+        variants.dedup();
+        variants
     }
 
-    /// The small policy's answerer at each stage of a paper's training. Untrained, it can follow
-    /// none of the multi-turn methods, so those begin at their warm-up.
-    pub fn stages(paper: Paper) -> Vec<Self> {
-        let method = match paper {
-            Paper::AceSearcher => return Self::checkpoints(SMALL_MODEL),
-            Paper::DrZero => Method::Search,
-            _ => paper.method(),
-        };
-        let variant = |it: LessonStage| Self { method, checkpoint: Some(it.player.solver().name) };
-        LessonStage::all(paper).into_iter().map(variant).collect()
-    }
-
-    /// No search, one search and hop by hop, each with the best checkpoint of `model`.
+    /// No search, one search and hop by hop.
     pub fn methods(model: &str) -> Vec<Self> {
-        let variant =
-            |method| Self { method, checkpoint: Shipped::best(model, method).map(|it| it.name) };
-        [Method::ClosedBook, Method::Rag, Method::Decompose].map(variant).into()
+        [Method::ClosedBook, Method::Rag, Method::Decompose].map(|it| Self::best(model, it)).into()
     }
 
     /// What its checkpoint is called.
@@ -143,11 +132,6 @@ impl Variant {
     pub fn file(self, question: usize) -> String {
         format!("recordings/compare-{}-{}-{}.json", question + 1, self.method, self.name())
     }
-}
-
-/// The [`AnswerHistory`](crate::answers::AnswerHistory) of [`Variant::stages`] on the sample's questions.
-pub fn progress_file(paper: Paper) -> String {
-    format!("recordings/progress-{}.json", paper.key())
 }
 
 /// A shipped checkpoint's [`History`](hopscotch_formats::History).
@@ -166,8 +150,7 @@ pub fn comparisons() -> Vec<(usize, Variant)> {
 
 /// Every file that the views read.
 pub fn files() -> Vec<String> {
-    let mut files = vec![MAP.to_owned()];
-    files.extend(Paper::ALL.map(progress_file));
+    let mut files = vec![MAP.to_owned(), PROGRESS.to_owned()];
     files.extend(EXAMPLES.iter().map(Example::file));
     files.extend(comparisons().into_iter().map(|(question, it)| it.file(question)));
     files.extend(LessonStage::of_every_paper().map(LessonStage::file));
@@ -199,16 +182,26 @@ mod tests {
             assert!(trace.generations().all(|it| notes.glossary.spell(&it.prompt_ids).is_some()));
         };
         for example @ Example { model, method, question, .. } in EXAMPLES {
-            let checkpoint = Shipped::best(model, method).map(|it| it.name);
-            assert_is(example.file(), question, model, Variant { method, checkpoint });
+            assert_is(example.file(), question, model, Variant::best(model, method));
         }
         for (question, variant) in comparisons() {
             assert_is(variant.file(question), COMPARED[question].0, SMALL_MODEL, variant);
         }
-        for paper in Paper::ALL {
-            let recorded = read::<AnswerHistory>(&progress_file(paper)).checkpoints;
-            let names = Variant::stages(paper).into_iter().map(Variant::name);
-            assert!(recorded.len() > 1 && recorded.iter().map(|it| &it.name).eq(names));
+        let recorded = read::<AnswerHistory>(PROGRESS).checkpoints;
+        let names = Variant::checkpoints(SMALL_MODEL).into_iter().map(Variant::name);
+        assert!(recorded.iter().map(|it| &it.name).eq(names));
+    }
+
+    #[test]
+    fn each_example_shows_what_its_label_says() {
+        for example @ Example { key, method, .. } in EXAMPLES {
+            let trace = read::<AnnotatedTrace>(&example.file()).trace;
+            assert_eq!(trace.is_declined(), key == "unknown", "{key}");
+            assert_eq!(trace.answers().len() > 1, key == "answers", "{key}");
+            assert!(
+                trace.is_declined() || !method.searches() || !trace.citations().is_empty(),
+                "{key}"
+            );
         }
     }
 
@@ -222,14 +215,11 @@ mod tests {
     }
 
     #[test]
-    fn each_lesson_was_played_by_its_stages_checkpoints_and_ends_in_an_update() {
+    fn each_lesson_was_played_by_its_stages_checkpoint_and_ends_in_an_update() {
         for stage in LessonStage::of_every_paper() {
             let Lesson { group, update, .. } = read(&stage.file());
-            let traces = group.traces();
-            let by = [traces[0], traces[traces.len() - 1]].map(|it| it.origin.adapter.as_deref());
-            assert_eq!(by, [stage.player, stage.player.solver()].map(|it| Some(it.name)));
-            let compared = update.unwrap().checkpoints;
-            assert_eq!(compared.each_ref().map(Option::as_deref), stage.compared());
+            assert_eq!(group.traces()[0].origin.adapter.as_deref(), Some(stage.player));
+            assert!(update.unwrap().checkpoints.contains(&Some(stage.player.into())));
         }
     }
 }

@@ -11,7 +11,6 @@
 
 #![warn(missing_docs)]
 
-mod lineage;
 mod retired;
 
 use hopscotch_agent::Method;
@@ -32,18 +31,12 @@ pub struct Shipped {
     pub summary: &'static str,
     /// The methods that it was taught.
     pub methods: &'static [Method],
-    /// Going, with `lineage.rs`.
-    pub parent: Option<&'static str>,
-    /// Going, with `lineage.rs`.
-    pub is_rewarded: bool,
 }
 
 static ALL: &[Shipped] = &[
     Shipped {
         name: "small",
         base: Preset::SMALL,
-        parent: None,
-        is_rewarded: false,
         summary: "taught every method by example",
         methods: &[
             Method::Decompose,
@@ -60,8 +53,6 @@ static ALL: &[Shipped] = &[
     Shipped {
         name: "large",
         base: Preset::LARGE,
-        parent: None,
-        is_rewarded: false,
         summary: "taught to plan and read by example",
         methods: &[Method::Decompose, Method::Rag, Method::Verify],
     },

@@ -30,6 +30,7 @@ const STATES: [(&str, &str); 14] = [
 
 const SERIOUS_FAULTS: &str = "
     document.querySelectorAll('details').forEach(it => it.open = true);
+    document.querySelector('.context[aria-expanded=false], .reveal[aria-expanded=false]')?.click();
     return axe.run().then(({ violations }) => violations
         .filter(it => ['serious', 'critical'].includes(it.impact))
         .map(it => `${it.id}: ${it.nodes.map(node => node.target)}`))";

@@ -40,7 +40,7 @@ fn a_checkpoint_is_refused_by_other_weights_of_its_shape() {
     let server = site.serve();
     let worker = Worker::start(&browser, &server.url, "cpu");
     worker.call(json!({ "type": "load_model", "model": "random.gguf" }));
-    let reply = worker.post(json!({ "type": "use_checkpoint", "name": "small-sft" }));
+    let reply = worker.post(json!({ "type": "use_checkpoint", "name": "small" }));
     assert!(reply["message"].as_str().unwrap().contains("trained on another base"), "{reply}");
 }
 

@@ -19,21 +19,23 @@ fn a_two_hop_episode_completes_on_the_cpu() {
     let sub_answers = page.texts(".hop .sub-answer");
     println!("{plan:?}\n{hops:?}\n{sub_answers:?}\n{answer}");
     assert!(hops.len() >= 2 && plan.len() == hops.len() && sub_answers.len() == hops.len());
+    assert_eq!(page.texts(".hop:has(.quote)").len(), hops.len());
     assert_eq!(page.texts(".hop:has(.passage)").len(), hops.len());
     assert!(page.texts(".passage b").iter().any(|title| title.contains("Finlandia")));
-    assert_ne!(answer, "No answer");
+    assert!(page.texts(".final .quoted").concat().contains(&answer));
     page.resize(360, 700);
     assert_eq!(page.run("return document.documentElement.scrollWidth <= 360", json!([])), true);
     assert!(page.wait_for("#backend").contains("CPU"));
 }
 
 #[test]
-fn the_best_checkpoint_answers_unless_the_address_says_none() {
+fn the_best_checkpoint_answers_for_a_retired_one_and_none_if_the_address_says_so() {
     let page = Page::of(Site::complete());
     let url = format!("{}?method=rag&q=who directed jaws", page.url);
-    follow(&page, &url);
+    follow(&page, &format!("{url}&adapter=small-sft"));
     assert_eq!(page.wait_for("#answer"), "Steven Spielberg");
-    assert!(page.wait_for("#checkpoint").contains("small-"));
+    assert!(page.wait_for("#checkpoint").starts_with("Checkpoint: small,"));
+    assert!(page.texts(".notice").concat().contains("checkpoints/small-sft/weights.adapter"));
 
     std::fs::remove_dir_all(page.site.path("checkpoints")).unwrap();
     page.visit(&format!("{url}&adapter=none"));
@@ -54,7 +56,7 @@ fn a_software_adapter_gets_the_small_model_on_the_cpu_and_its_size_first() {
 fn stop_leaves_the_model_ready_for_another_question() {
     let page = Page::of(Site::complete());
     follow(&page, &format!("{}?q={TWO_HOPS}", page.url));
-    page.wait_for(".plan .draft");
+    page.wait_for(".plan");
     // The page answers clicks while the model works.
     page.click_button("Training");
     page.wait_for("main:has(#status[data-phase=answering]) .curves");
@@ -89,7 +91,7 @@ fn bad_settings_in_the_address_are_explained() {
         ("device=tpu", "auto, gpu or cpu"),
         ("kernels=fast", "hardware or software"),
         ("method=guess", "decompose"),
-        ("adapter=bset", "small-sft"),
+        ("adapter=bset", "small, large"),
         ("corpus=library", "an .index file"),
         ("corpus=https://other.test/a.index", "this site or on the hub"),
         ("model=gpt-9", "smollm2-135m"),

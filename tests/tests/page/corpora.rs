@@ -60,18 +60,18 @@ fn a_question_beyond_the_sample_says_so_and_goes_to_wikipedia_only_on_a_click() 
     site.configure(json!({ "wikipedia": format!("{}/api.php", wiki.url) }));
 
     follow(&browser, &format!("{}#method=rag&q=In what year was Zorvik founded?", server.url));
-    live_answer(&browser);
-    assert!(browser.wait_for(".unknown").contains("“Zorvik”"));
+    assert_eq!(live_answer(&browser), "Not in these sample documents");
     assert_eq!(wiki.behaviour().requests, [""; 0]);
     browser.click("#wikipedia");
     assert_eq!(live_answer(&browser), "1871");
-    assert_eq!(browser.texts(".unknown"), [""; 0]);
+    assert_eq!(browser.texts(".declined"), [""; 0]);
+    assert!(browser.wait_for(".final .quoted").contains(text));
 }
 
 #[test]
 fn a_model_an_adapter_and_an_index_load_from_the_visitors_device() {
     let page = Page::of(Site::complete());
-    let files = [Site::MODEL, "checkpoints/small-sft/weights.adapter", Site::INDEX];
+    let files = [Site::MODEL, "checkpoints/small/weights.adapter", Site::INDEX];
     page.open("?method=rag");
     page.click("#own summary");
     page.choose_files("#local", &files.map(|file| page.site.path(file)));

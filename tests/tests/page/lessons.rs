@@ -43,7 +43,7 @@ fn a_class_guesses_the_plan_and_then_sees_rewards_flow_up_into_pairs() {
 #[test]
 fn a_lesson_can_be_seen_at_each_stage_and_the_address_keeps_the_choice() {
     let page = Page::at("#view=self-play&by=small-round-2");
-    assert!(page.wait_for("#recording").contains("small-round-2"));
+    assert!(page.wait_for("#recording").contains("small-round-2, from release 0.1.0"));
     assert!(page.wait_for(".chances").contains("Before: small-round-1"));
 
     page.click_button("Dr. Zero");
@@ -93,14 +93,12 @@ fn cafe_gives_more_credit_after_a_request_than_before_and_a_tie_is_explained() {
 #[test]
 fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     let page = Page::at("#view=training");
-    assert!(page.wait_for(".curve").starts_with("Loss: from"));
-    assert!(page.wait_for("#gain").contains(" points (+"));
-    assert!(page.wait_for("#self-play-gain").contains("alone, from small-sft to small-round"));
-    assert!(page.wait_for("#no-gain").starts_with("Self-play has shown no gain"));
-    assert!(page.wait_for(".attempt").ends_with("Right."));
+    assert!(page.wait_for(".curve").starts_with("Loss"));
+    assert!(page.wait_for("#gain").starts_with("From untrained to small: +"));
+    assert!(page.wait_for(".attempt").starts_with("small"));
     slide(&page, "#at", HOME);
     let untrained = page.wait_for(".attempt");
-    assert!(untrained.starts_with("untrained") && untrained.contains("Wrong: "), "{untrained}");
+    assert!(untrained.starts_with("untrained") && !untrained.ends_with("Right."), "{untrained}");
 
     let (run, folder) = (repository("tests/fixtures/run.v1"), tempfile::tempdir().unwrap());
     let (last, earlier) = (run.join("dev/step-120.jsonl"), folder.path().join("step-90.jsonl"));
@@ -109,26 +107,20 @@ fn training_shows_curves_a_scrubber_and_the_gain_and_takes_a_visitors_run() {
     page.choose_files("#own-run", &[run.join("metrics.jsonl"), last, earlier]);
     page.wait_for_words("#gain", "From step 90 to step 120: -66.7");
     assert!(page.wait_for("#worse .query").starts_with("Hue of"));
-    assert_eq!([page.texts(".curve").len(), page.texts("#self-play-gain").len()], [3, 0]);
+    assert_eq!(page.texts(".curve").len(), 3);
     page.choose_files("#own-run", &[run.join("run.json")]);
     assert!(page.wait_for("#error").contains("run.json is not a run's metrics.jsonl"));
 }
 
 #[test]
 fn the_scrubber_follows_the_chosen_run_and_question() {
-    let page = Page::at("#view=training&at=0");
-    assert!(page.wait_for(".attempt").starts_with("untrained"));
-    page.click("#run [value=small-zero-proposer]");
-    let gain = || page.texts("#gain").concat();
-    page.wait_until("Dr. Zero's", || gain().contains("small-zero-warm-up to small-zero-solver"));
-    assert!(page.wait_for(".attempt").starts_with("small-zero-solver"));
-
-    page.click("#run [value=small-cafe]");
-    page.wait_until("CAFE's", || gain().contains("small-warm-up to small-cafe"));
+    let page = Page::at("#view=training&at=0&run=small-cafe");
     let before = page.wait_for(".attempt");
+    assert!(before.starts_with("untrained"));
+    assert!(page.wait_for("main > .flag").starts_with("small-cafe is no longer shipped"));
     page.click("#about option:last-child");
     page.wait_until("another question", || page.wait_for(".attempt") != before);
 
-    page.click("#run [value=small-claims-tables]");
-    page.wait_until("curves alone", || gain().is_empty() && !page.texts(".curve").is_empty());
+    page.click("#run [value=large]");
+    page.wait_for("main:not(:has(#gain, .flag)) .curve");
 }

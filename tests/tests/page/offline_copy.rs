@@ -37,12 +37,6 @@ fn a_page_whose_model_is_removed_is_no_longer_called_stored() {
     page.wait_for(OFFERED);
     let said = page.wait_for("#offline-ready, #offline-in-part");
     assert!(said.contains("not all that it needs"), "{said}");
-
-    // The lessons' checkpoints went with it, and do not come back with it.
-    download(&page, &page.url);
-    page.open("");
-    let said = page.wait_for("#offline-ready, #offline-in-part");
-    assert!(said.contains("not all that it needs"), "{said}");
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn the_page_opens_on_a_labelled_recording_and_downloads_no_weights_even_for_a_li
     assert!(browser.wait_for("#recording").starts_with("This is a recording"));
     let answers = browser.texts(".sub-answer");
     assert_eq!(browser.texts(".hop .filled"), answers[..1], "#1 has become the first answer");
-    assert!(browser.texts(".passage mark").contains(&answers[0]));
+    assert!(browser.wait_for(".hop .quoted").contains(&answers[0]));
     browser.wait_for(".pin.landing");
     assert_eq!(browser.texts(".pin.landing"), ["1", "2"]);
 
@@ -48,8 +48,9 @@ fn a_hop_opens_to_its_ranking_its_exact_prompt_and_its_tokens() {
     page.click(".hop .opener");
     let (query, prompt) = (page.wait_for(".inside .query"), page.wait_for(".prompt"));
     assert!(prompt.starts_with("<|im_start|>system") && prompt.contains(&query), "{prompt}");
-    assert_eq!(page.texts(".ranking tbody tr").len(), 8);
-    let events = &read_json(&page.site.path("recordings/ask-two-hops.json"))["events"];
+    let recording = read_json(&page.site.path("recordings/ask-two-hops.json"));
+    let (events, ranked) = (&recording["events"], &recording["notes"]["searches"][0]["ranked"]);
+    assert_eq!(page.texts(".ranking tbody tr").len(), ranked.as_array().unwrap().len().max(8));
     let reply = events.as_array().unwrap().iter().find(|it| it["type"] == "sub_answer").unwrap();
     let logprobs = crate::numbers(&reply["generation"]["logprobs"]).into_iter();
     let percents: Vec<_> = logprobs.map(|it| format!("{}%", (100.0 * it.exp()).round())).collect();
@@ -62,11 +63,11 @@ fn every_method_has_its_own_view() {
     page.wait_for(OFFERED);
     for (example, sign, words) in [
         ("A comparison", ".row > .hop + .hop", "Pasteur"),
-        ("A claim", ".final", "Verdict"),
+        ("A claim", ".final", "Supported"),
         ("A table", ".board:has(.document) .program", "ans = "),
-        ("Several answers", ".answers:has(.answer) .found", "Found in: "),
+        ("Several answers", ".answers:has(.answer) .quote", "Villeneuve"),
         ("A critic", ".critic", "The critic interrupts"),
-        ("Out of its depth", ".unknown:has(#wikipedia)", "Parasite"),
+        ("Not in the documents", ".declined:has(#wikipedia)", "Not in these sample documents"),
     ] {
         page.click_button(example);
         page.wait_for_words(sign, words);
@@ -79,12 +80,13 @@ fn one_question_stands_across_checkpoints_and_across_methods() {
     let page = Page::at("");
     page.click_button("Compare");
     page.wait_for(".outcome");
-    let checkpoints = ["Untrained", "small-sft", "small-round-1", "small-round-2"];
+    let checkpoints = ["Untrained", "small"];
     page.wait_until("every checkpoint", || page.texts(".contender-head h3") == checkpoints);
     page.click("#across-methods");
     page.wait_until("three answers", || page.texts(".outcome").len() == 3);
     assert_eq!(page.texts(".contender-head h3"), ["From memory", "One search", "Hop by hop"]);
-    assert!(page.wait_for(".contender .flag").contains("may be a guess"));
+    page.wait_for(".contender:last-child .quote");
+    assert_eq!(page.texts(".contender:first-child .quote"), [""; 0]);
 }
 
 #[test]

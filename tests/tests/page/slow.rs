@@ -22,7 +22,7 @@ fn every_method_comparison_and_lesson_runs_live() {
     }
     follow(&page, &format!("{}#method=search&q=Who directed Citizen Kane?", page.url));
     println!("search: {}", live_answer(&page));
-    for (across, columns) in [("methods", 3), ("checkpoints", 4)] {
+    for (across, columns) in [("methods", 3), ("checkpoints", 2)] {
         follow(
             &page,
             &format!("{}#view=compare&across={across}&compare=Who directed Vertigo?", page.url),
@@ -74,9 +74,8 @@ fn sixteen_of_twenty_questions_that_the_sample_cannot_answer_are_met_as_such() {
     download(&page, &page.url);
     let questions = fs::read_to_string(repository("tests/fixtures/unanswerable.txt")).unwrap();
     let is_met = |question: &&str| {
-        let (answer, notice) = (ask(&page, question), page.texts(".unknown p"));
-        println!("{question} {answer} {notice:?}");
-        !notice.is_empty()
+        println!("{question} {}", ask(&page, question));
+        !page.texts(".final.declined").is_empty()
     };
     let met = questions.lines().filter(is_met).count();
     println!("{met} of {}", questions.lines().count());
@@ -108,6 +107,7 @@ fn a_large_hnsw_index_gives_the_native_results() {
         let title = |it: &Value| it["title"].as_str().unwrap().to_owned();
         let mut native: Vec<_> = native.as_array().unwrap().iter().map(title).collect();
         let mut shown = page.texts(".ranking td:nth-child(2)");
+        shown.truncate(native.len());
         println!("{question} In the same order: {}", shown == native);
         // The two back ends round the query's vector differently, so a near tie may swap ranks.
         [&mut shown, &mut native].into_iter().for_each(|titles| titles[1..].sort());

@@ -78,25 +78,25 @@ fn stored_layout(browser: &Browser) -> Value {
 fn what_release_0_1_0_stored_is_used_as_it_lies() {
     let (site, browser) = (Site::without_reranker(), Browser::start());
     let host = Host::serve(site.root());
-    // Its offline copy came with every checkpoint of the small model.
-    let names = site.path("checkpoints/").read_dir().unwrap().map(|it| it.unwrap().file_name());
-    let checkpoints = names.map(|name| format!("checkpoints/{}/weights.adapter", name.display()));
-    let checkpoints: Vec<_> = checkpoints.filter(|path| path.contains("/small-")).collect();
-    let mut files = vec![
+    // Its offline copy came with every checkpoint of the small model, and this one stands for them.
+    let retired = "checkpoints/small-sft/weights.adapter";
+    fs::copy(site.path("checkpoints/small/weights.adapter"), site.path(retired)).unwrap();
+    let files = [
         ("smollm2-135m", Site::MODEL),
         ("e5-small", Site::EMBEDDER),
         ("sample index", Site::INDEX),
+        ("smollm2-135m", retired),
     ];
-    files.extend(checkpoints.iter().map(|path| ("smollm2-135m", path.as_str())));
     // Any file of the site but the page, which would store things itself.
     browser.visit(&format!("{}start-worker.js", host.page()));
     store_as_released(&browser, json!(files));
     let before = stored_layout(&browser);
+    fs::remove_file(site.path(retired)).unwrap();
     host.behaviour().downloads.clear();
 
-    browser.visit(&host.page());
+    follow(&browser, &format!("{}#adapter=small-sft", host.page()));
     browser.wait_for(READY);
-    browser.wait_for("#offline-ready");
+    browser.wait_for("#offline-remove");
     assert_answers(&browser);
     let fetched = std::mem::take(&mut host.behaviour().downloads);
     let is_stored = |path: &str| files.iter().any(|(_, name)| path.ends_with(name));

@@ -1,5 +1,5 @@
-//! Makes the page's recordings by real runs on the CPU: `record SITE OUT`, where SITE is a built
-//! site that holds the models. A file that is already in OUT is kept.
+//! Remakes the page's recordings, but for the lessons', by real runs on the CPU: `record SITE OUT
+//! [NAME...]`. SITE holds the models and the index. Names choose the files that begin with them.
 
 #[cfg(not(target_arch = "wasm32"))]
 mod recorder;

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hopscotch_agent::Method;
-use hopscotch_agent::metrics::{Hits, is_correct};
-use hopscotch_checkpoints::Shipped;
+use hopscotch_agent::metrics::is_correct;
+use hopscotch_agent::{Method, Trace};
+use hopscotch_checkpoints::{Shipped, WEIGHTS};
 use hopscotch_engine::{Device, DeviceOptions, Encoder};
 use hopscotch_model::{Adapter, Checkpoint, FileSource, Preset};
 use hopscotch_runtime::{
@@ -16,52 +16,63 @@ use hopscotch_search::Index;
 use hopscotch_selfplay::cafe;
 use hopscotch_web::annotated::AnnotatedTrace;
 use hopscotch_web::answers::{AnswerHistory, Answers, Attempt, Scored};
-use hopscotch_web::choice::{EMBEDDER, LARGE_MODEL, SAMPLE, SMALL_MODEL};
-use hopscotch_web::lesson::{Group, Lesson, Paper};
-use hopscotch_web::lesson_stage::LessonStage;
-use hopscotch_web::recordings::{self, COMPARED, EXAMPLES, TABLE, Variant};
-use hopscotch_web::studio::{self, LessonModels, Loaded, Request, Result, Source};
+use hopscotch_web::choice::{EMBEDDER, SAMPLE, SMALL_MODEL};
+use hopscotch_web::lesson::Paper;
+use hopscotch_web::recordings::{self, COMPARED, EXAMPLES, Example, TABLE, Variant};
+use hopscotch_web::studio::{self, Loaded, Request, Result, Source};
 use serde::Serialize;
 
-/// What is sampled is drawn from seed 0 up to here, until one shows its point.
-const SEEDS: u32 = 40;
+/// How many seeds are tried for the critic's example.
+const SEEDS: u32 = 20;
+/// How many questions the Training view follows.
+const FOLLOWED: usize = 20;
 
 struct Recorder {
     site: PathBuf,
     out: PathBuf,
+    /// How the names of the recordings to make begin. None is all of them.
+    wanted: Vec<String>,
     device: Device,
     source: Source,
 }
 
 pub async fn run() -> Result<()> {
-    let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
-    let (site, out) = arguments.next().zip(arguments.next()).ok_or("usage: record SITE OUT")?;
+    let mut arguments = std::env::args().skip(1);
+    let mut folder =
+        || arguments.next().map(PathBuf::from).ok_or("usage: record SITE OUT [NAME...]");
+    let (site, out, wanted) = (folder()?, folder()?, Vec::from_iter(arguments));
+    let is_known = |name: &String| recordings::files().iter().any(|file| is_named(file, name));
+    if let Some(name) = wanted.iter().find(|name| !is_known(name) || name.starts_with("lesson")) {
+        return Err(
+            format!("{name} names nothing to record; try map, ask, compare or progress").into()
+        );
+    }
     let options = DeviceOptions { choice: "cpu".parse()?, ..Default::default() };
     let device = Device::open(&options).await?;
     let encoder = Encoder::load(&device, &open(&site, EMBEDDER).await?, |_, _| {}).await?;
     let index = Index::from_bytes(SAMPLE, &fs::read(site.join("sample.index"))?)?;
     let (embedder, options) = (Embedder::new(encoder, EMBEDDER), RetrieverOptions::default());
     let retriever = IndexRetriever::new(index, SAMPLE, &device, Some(&embedder), &options)?;
-    let recorder = Recorder { site, out, device, source: Source::mapped(retriever) };
+    let recorder = Recorder { site, out, wanted, device, source: Source::mapped(retriever) };
 
     recorder.make(recordings::MAP, async || Ok(recorder.source.map())).await?;
-    for model in [LARGE_MODEL, SMALL_MODEL] {
-        recorder.examples(model).await?;
-    }
     let base = &recorder.load(SMALL_MODEL).await?;
     for (place, variant) in recordings::comparisons() {
         let play = async || recorder.play(base, variant, COMPARED[place].0, None).await;
         recorder.make(&variant.file(place), play).await?;
     }
-    for stage in LessonStage::of_every_paper() {
-        let teach = async || recorder.lesson(base, stage).await;
-        recorder.make(&stage.file(), teach).await?;
-    }
-    for paper in Paper::ALL {
-        let answer = async || recorder.progress(base, paper).await;
-        recorder.make(&recordings::progress_file(paper), answer).await?;
+    recorder.make(recordings::PROGRESS, async || recorder.progress(base).await).await?;
+    // The two that may fail go last: one needs another model, and the critic's needs luck.
+    let mut examples = EXAMPLES;
+    examples.sort_by_key(|it| (it.method == Method::Feedback, it.model != SMALL_MODEL));
+    for example in examples {
+        recorder.make(&example.file(), async || recorder.example(base, example).await).await?;
     }
     Ok(())
+}
+
+fn is_named(file: &str, name: &str) -> bool {
+    file.strip_prefix("recordings/").is_some_and(|file| file.starts_with(name))
 }
 
 async fn open(site: &Path, model: &str) -> Result<Checkpoint> {
@@ -69,23 +80,8 @@ async fn open(site: &Path, model: &str) -> Result<Checkpoint> {
     Ok(Checkpoint::open_gguf(Box::new(FileSource::open(&file)?)).await?)
 }
 
-/// A tie has no update to show, AnsF1 and exact match are compared at the label and at an answer
-/// beside it, and CAFE's shaping acts only where asking helped.
-fn shows_its_point(lesson: &Lesson) -> bool {
-    lesson.update.is_some()
-        && match &lesson.group {
-            Group::AceSearcher(group) => {
-                group.plans.iter().any(|it| it.reward != group.plans[0].reward)
-            }
-            Group::DrZero(groups) => groups.iter().flatten().any(|it| it.difficulty > 0.0),
-            Group::A2Search(group) => {
-                let (label, others) = (&group.answer_groups[0], &group.answer_groups[1..]);
-                let traces = || group.rollouts.iter().map(|it| &it.trace);
-                traces().any(|it| is_correct(it.answer(), label))
-                    && traces().any(|it| Hits::new(&it.answers(), others).ans_f1() > 0.0)
-            }
-            Group::Cafe(group) => cafe::worth(&group.rollouts).is_some_and(|worth| worth > 0.0),
-        }
+fn is_right(trace: &Trace, golds: &[String]) -> bool {
+    !trace.is_declined() && is_correct(trace.answer(), golds)
 }
 
 impl Recorder {
@@ -95,7 +91,7 @@ impl Recorder {
         work: impl AsyncFnOnce() -> Result<T>,
     ) -> Result<()> {
         let (path, unfinished) = (self.out.join(name), self.out.join(format!("{name}.part")));
-        if !path.exists() {
+        if self.wanted.is_empty() || self.wanted.iter().any(|it| is_named(name, it)) {
             eprintln!("Recording {name}");
             let bytes = serde_json::to_vec(&work().await?)?;
             fs::create_dir_all(path.parent().unwrap_or(&self.out))?;
@@ -114,30 +110,20 @@ impl Recorder {
         Ok(Loaded { model, pack: Default::default(), reranker: Some(Rc::new(reranker)) })
     }
 
-    /// From the site, so that it is the file that visitors get.
     async fn with_checkpoint(&self, base: &Loaded, name: Option<&str>) -> Result<Loaded> {
         let Some(shipped) = name.and_then(Shipped::find) else { return Ok(base.clone()) };
-        let bytes = fs::read(self.site.join(shipped.address()))?;
+        let bytes = fs::read(shipped.source_folder().join(WEIGHTS))?;
         base.with_adapter(shipped.name, &Adapter::from_compact(shipped.name, &bytes)?).await
     }
 
-    async fn examples(&self, model: &str) -> Result<()> {
-        let mut wanted = EXAMPLES.to_vec();
-        wanted.retain(|it| it.model == model && !self.out.join(it.file()).exists());
-        if wanted.is_empty() {
-            return Ok(());
+    async fn example(&self, small: &Loaded, example: Example) -> Result<AnnotatedTrace> {
+        let Example { model, method, question, .. } = example;
+        let base = if model == SMALL_MODEL { small.clone() } else { self.load(model).await? };
+        let variant = Variant::best(model, method);
+        match method {
+            Method::Feedback => self.play_with_advice(&base, variant, question).await,
+            _ => self.play(&base, variant, question, None).await,
         }
-        let base = &self.load(model).await?;
-        for example in wanted {
-            let checkpoint = Shipped::best(model, example.method).map(|it| it.name);
-            let variant = Variant { method: example.method, checkpoint };
-            let play = async || match example.method {
-                Method::Feedback => self.play_with_advice(base, variant, example.question).await,
-                _ => self.play(base, variant, example.question, None).await,
-            };
-            self.make(&example.file(), play).await?;
-        }
-        Ok(())
     }
 
     /// Its likeliest turn is seldom a request, so seeds are tried until it asks once and is right.
@@ -152,7 +138,7 @@ impl Recorder {
             known.ok_or("the critic's question must be one of the sample's")?.golden_answers;
         for seed in 0..SEEDS {
             let run = self.play(base, variant, question, Some(seed)).await?;
-            if cafe::requests(&run.trace) == 1 && is_correct(run.trace.answer(), &golds) {
+            if cafe::requests(&run.trace) == 1 && is_right(&run.trace, &golds) {
                 return Ok(run);
             }
         }
@@ -172,39 +158,21 @@ impl Recorder {
         let request =
             Request { question: question.into(), method, document, seed, ..Request::default() };
         let run = studio::play(&loaded, Some(&self.source), &request, None, |_, _| {}).await?;
-        let doubt =
-            run.notes.missing().map(|it| format!(" (nothing found on {it})")).unwrap_or_default();
-        eprintln!("  {question} → {}{doubt}", run.trace.answers().join("; "));
+        let declined = if run.trace.is_declined() { " (declined)" } else { "" };
+        eprintln!("  {question} → {}{declined}", run.trace.answers().join("; "));
         Ok(run)
     }
 
-    async fn lesson(&self, base: &Loaded, stage: LessonStage) -> Result<Lesson> {
-        let models =
-            LessonModels::load(stage, async |name| self.with_checkpoint(base, name).await).await?;
-        for seed in 0..SEEDS {
-            let report = |part| eprintln!("  seed {seed}: {part}");
-            let lesson = studio::lesson(&models, &self.source, seed, report, async || {}).await?;
-            if shows_its_point(&lesson) {
-                return Ok(lesson);
-            }
-        }
-        Err(format!("none of {SEEDS} groups shows the point of {}", stage.file()).into())
-    }
-
-    /// Every question that the paper's lesson may draw.
-    async fn progress(&self, base: &Loaded, paper: Paper) -> Result<AnswerHistory> {
-        let (questions, mut checkpoints) = (studio::lesson_questions(paper), Vec::new());
-        for variant in Variant::stages(paper) {
+    /// Questions evenly spaced among the sample's two-hop ones, scored as the trainer scores them.
+    async fn progress(&self, base: &Loaded) -> Result<AnswerHistory> {
+        let (all, mut checkpoints) = (studio::lesson_questions(Paper::AceSearcher), Vec::new());
+        for variant in Variant::checkpoints(SMALL_MODEL) {
             let mut attempts = Vec::new();
-            for question in &questions {
+            for question in (0..FOLLOWED).map(|place| &all[place * all.len() / FOLLOWED]) {
                 let trace = self.play(base, variant, &question.question, None).await?.trace;
                 let golden_answers = question.golden_answers.clone();
                 let right = is_correct(trace.answer(), &golden_answers);
-                let mut attempt = Attempt::from(Scored { golden_answers, right, trace });
-                if let groups @ [_, _, ..] = &question.answer_groups[..] {
-                    attempt.gold = Vec::from_iter(groups.iter().map(|it| &*it[0])).join(" or ");
-                }
-                attempts.push(attempt);
+                attempts.push(Attempt::from(Scored { golden_answers, right, trace }));
             }
             checkpoints.push(Answers { name: variant.name().into(), attempts });
         }

@@ -11,9 +11,8 @@ use hopscotch_runtime::{LanguageModel, LocalModel, PolicyOptions, encode_prompt}
 
 use super::Source;
 use crate::annotated::{Ranked, Search};
-use crate::relevance;
 
-/// How many results the page lists for a hop, and draws on the map.
+/// The fewest results that the page lists for a hop.
 const SHOWN: usize = 8;
 
 #[derive(Clone)]
@@ -70,18 +69,27 @@ impl Policy for EditedPolicy {
     }
 }
 
-/// Leaves out the struck passages, and keeps a note of its latest search.
+/// Leaves out the struck passages, and remembers its latest search.
 pub struct EditedSearch {
     source: Source,
     struck: Vec<(u32, String)>,
-    pub latest: RefCell<Search>,
-    hops: Cell<u32>,
+    latest: RefCell<Vec<Passage>>,
+    /// The hop under way.
+    pub hop: Cell<u32>,
 }
 
 impl EditedSearch {
     pub fn new(source: &Source, struck: &[(u32, String)]) -> Self {
-        let (latest, hops) = Default::default();
-        Self { source: source.clone(), struck: struck.into(), latest, hops }
+        let (latest, hop) = Default::default();
+        Self { source: source.clone(), struck: struck.into(), latest, hop }
+    }
+
+    /// The latest search's results, at least as far down as the model `read`.
+    pub fn note(&self, read: &[Passage]) -> Search {
+        let found = self.latest.take();
+        let last = found.iter().rposition(|it| read.iter().any(|read| read.id == it.id));
+        let shown = found.iter().take(last.map_or(0, |last| last + 1).max(SHOWN));
+        Search { ranked: shown.map(|passage| self.rank(passage)).collect() }
     }
 
     fn rank(&self, passage: &Passage) -> Ranked {
@@ -106,15 +114,12 @@ impl Retriever for EditedSearch {
         query: &'a str,
         k: usize,
     ) -> LocalBoxFuture<'a, Result<Vec<Passage>>> {
-        self.hops.update(|hops| hops + 1);
-        let hop = self.hops.get();
+        let hop = self.hop.get();
         Box::pin(async move {
             let wanted = k.max(SHOWN) + self.struck.len();
             let mut found = self.source.retriever().retrieve(query, wanted).await?;
             found.retain(|it| !self.struck.iter().any(|(from, id)| *from <= hop && *id == it.id));
-            let shown = &found[..found.len().min(SHOWN)];
-            let ranked = shown.iter().map(|passage| self.rank(passage)).collect();
-            self.latest.replace(Search { ranked, missing: relevance::missing(query, shown) });
+            self.latest.replace(found.clone());
             found.truncate(k);
             Ok(found)
         })

@@ -10,35 +10,11 @@ use hopscotch_selfplay::{a2search, acesearcher, cafe};
 use super::{Loaded, Result, Source};
 use crate::annotated::Glossary;
 use crate::lesson::{ALPHA, ATTEMPTS, Exchange, Group, Lesson, Likelihood, Paper, Update};
-use crate::lesson_stage::LessonStage;
 
 /// Fewer than in training, so that a browser's CPU is done in minutes.
 const ROLLOUTS: usize = 6;
 const SOLUTIONS: usize = 3;
 const PROPOSED_HOPS: [u32; 4] = [1, 1, 2, 2];
-
-/// The checkpoints of a [`LessonStage`], loaded.
-pub struct LessonModels {
-    stage: LessonStage,
-    player: Loaded,
-    /// Tries the questions that Dr. Zero's player writes.
-    solver: Loaded,
-    /// Those of [`LessonStage::compared`].
-    compared: [Loaded; 2],
-}
-
-impl LessonModels {
-    /// `load` gives a shipped checkpoint, or for `None` the untrained model.
-    pub async fn load(
-        stage: LessonStage,
-        mut load: impl AsyncFnMut(Option<&'static str>) -> Result<Loaded>,
-    ) -> Result<Self> {
-        let player = load(Some(stage.player.name)).await?;
-        let solver = load(Some(stage.player.solver().name)).await?;
-        let [before, after] = stage.compared();
-        Ok(Self { stage, player, solver, compared: [load(before).await?, load(after).await?] })
-    }
-}
 
 /// The sample's questions that suit a paper.
 pub fn lesson_questions(paper: Paper) -> Vec<Question> {
@@ -49,20 +25,21 @@ pub fn lesson_questions(paper: Paper) -> Vec<Question> {
 }
 
 /// The lesson that `seed` draws: it chooses the question, or Dr. Zero's passages, and every token.
-/// `report` hears what is under way.
+/// `models` are the untrained model, and the checkpoint that plays. `report` hears what is under way.
 pub async fn lesson(
-    models: &LessonModels,
+    paper: Paper,
+    models: [&Loaded; 2],
     source: &Source,
     seed: u32,
     report: impl Fn(String),
     mut pause: impl AsyncFnMut(),
 ) -> Result<Lesson> {
-    let [policy, solver] =
-        [&models.player, &models.solver].map(|it| it.session(Some(source), Some(seed)));
-    let sampler = Sampler { policy, solver, paper: models.stage.paper, seed: seed as usize };
+    let [_, player] = models;
+    let policy = player.session(Some(source), Some(seed));
+    let sampler = Sampler { policy, paper, seed: seed as usize };
     let group = sampler.roll_out(&report).await?;
 
-    let (tokenizer, mut glossary) = (models.player.model.tokenizer(), Glossary::default());
+    let (tokenizer, mut glossary) = (player.model.tokenizer(), Glossary::default());
     for reply in group.traces().into_iter().flat_map(|trace| trace.generations()) {
         glossary.learn(reply, |id| tokenizer.token_bytes(id));
     }
@@ -71,7 +48,7 @@ pub async fn lesson(
         report("Scoring the best and the worst rollout under each checkpoint".into());
         let better = likelihood(models, better, &mut pause).await?;
         let worse = likelihood(models, worse, &mut pause).await?;
-        let checkpoints = models.stage.compared().map(|name| name.map(String::from));
+        let checkpoints = [None, sampler.policy.origin().adapter];
         update = Some(Update { checkpoints, rollouts: [better, worse] });
     }
     Ok(Lesson { group, glossary, update })
@@ -79,7 +56,6 @@ pub async fn lesson(
 
 struct Sampler {
     policy: Session,
-    solver: Session,
     paper: Paper,
     seed: usize,
 }
@@ -123,9 +99,9 @@ impl Sampler {
             let source = source.ok_or("the sample lacks a passage that its questions name")?;
             let episode = |number| (place * (ATTEMPTS + 1)) as u64 + number;
             let trace = self.policy.propose(source, hops, episode(ATTEMPTS as u64), |_| {}).await?;
-            let retriever = self.solver.retriever.as_deref();
-            let policy = |number| self.solver.policy(episode(number));
-            let pack = &self.solver.pack;
+            let retriever = self.policy.retriever.as_deref();
+            let policy = |number| self.policy.policy(episode(number));
+            let pack = &self.policy.pack;
             let attempts =
                 dr_zero::attempt(&trace, Method::Search, pack, retriever, &policy, ATTEMPTS)
                     .await?;
@@ -138,12 +114,12 @@ impl Sampler {
 }
 
 async fn likelihood(
-    models: &LessonModels,
+    models: [&Loaded; 2],
     exchanges: Vec<Exchange>,
     mut pause: impl AsyncFnMut(),
 ) -> Result<Likelihood> {
     let mut logprobs = [0.0; 2];
-    for (Loaded { model, .. }, sum) in models.compared.iter().zip(&mut logprobs) {
+    for (Loaded { model, .. }, sum) in models.into_iter().zip(&mut logprobs) {
         let (mut decoder, adapter) = (model.decoder().await, model.adapter_id());
         for (prompt, reply) in &exchanges {
             let ids = [&prompt[..], reply].concat();

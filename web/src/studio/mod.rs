@@ -10,7 +10,7 @@ use hopscotch_model::Adapter;
 use hopscotch_runtime::{IndexRetriever, LocalModel, Session, trained_pack};
 use serde::{Deserialize, Serialize};
 
-pub use lessons::{LessonModels, lesson, lesson_questions};
+pub use lessons::{lesson, lesson_questions};
 
 use crate::annotated::{AnnotatedTrace, Edits, Notes};
 use crate::map::Map;
@@ -131,8 +131,13 @@ pub async fn play(
             if let Some(reply) = event.generation() {
                 new.glossary.learn(reply, |id| loaded.model.tokenizer().token_bytes(id));
             }
-            let search = search.as_ref().filter(|_| matches!(event, Event::Passages { .. }));
-            new.searches.extend(search.map(|search| search.latest.take()));
+            match (event, &search) {
+                (Event::Query { hop, .. }, Some(search)) => search.hop.set(*hop),
+                (Event::Passages { passages, .. }, Some(search)) => {
+                    new.searches.push(search.note(passages))
+                }
+                _ => {}
+            }
         }
         observer(progress, &new);
         notes.extend(new);

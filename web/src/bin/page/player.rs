@@ -44,6 +44,9 @@ pub struct EventLog {
     pub notes: Notes,
     /// Once it is over.
     pub finished: Option<AnnotatedTrace>,
+    /// The quotes and guesses that the visitor has opened. No link or reload opens one.
+    #[serde(skip)]
+    pub opened: ArcRwSignal<Vec<String>>,
     /// The text written since the last event.
     drafts: Vec<Progress>,
 }
@@ -95,8 +98,7 @@ impl EventLog {
 
     /// The episode after its first `shown` events, or as it stands.
     pub fn episode(&self, shown: Option<usize>) -> Episode {
-        let count = shown.unwrap_or(usize::MAX).min(self.events.len());
-        let mut episode = Episode::of(&self.events[..count]);
+        let mut episode = Episode::of(&self.events, shown.unwrap_or(usize::MAX));
         if shown.is_none() {
             self.drafts.iter().for_each(|draft| episode.apply(draft.clone()));
         }

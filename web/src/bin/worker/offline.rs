@@ -11,12 +11,12 @@ use crate::{
 };
 
 /// What is in memory does not count, since it may never have been stored, or have been removed.
-pub async fn check(model: &str, checkpoints: &[String]) -> Result<()> {
+pub async fn check(model: &str, checkpoint: Option<&str>) -> Result<()> {
     let site = read_site().await?;
     let mut needed = vec![Package::find(&site, model).await?.describe()];
     needed.extend(reranker::find(&site, model).await.map(|it| it.describe()));
     needed.extend(Search::default().describe(&site, SAMPLE).await?);
-    for name in checkpoints {
+    if let Some(name) = checkpoint {
         needed.push(describe_files(name, &[&find_shipped(name).await?]));
     }
     match needed.iter().find(|files| files.missing > 0 || files.is_unmeasured) {

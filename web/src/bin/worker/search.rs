@@ -7,7 +7,7 @@ use hopscotch_runtime::wikipedia::{self, Wikipedia};
 use hopscotch_runtime::{Embedder, IndexRetriever, RetrieverOptions};
 use hopscotch_search::Index;
 use hopscotch_web::{
-    choice::{EMBEDDER, FILES, SAMPLE, WIKIPEDIA, short_name},
+    choice::{EMBEDDER, FILES, FILES_INDEX, SAMPLE, WIKIPEDIA, short_name},
     own_files::Unstored,
     protocol::{Files, Reply},
     studio::Source,
@@ -66,7 +66,7 @@ async fn find(site: &Site, choice: &str) -> Result<Found> {
             (SAMPLE, file.map_or(Passages::Unindexed, Passages::Hosted))
         }
         (_, Some(_)) => return Err("this site searches only its own documents".into()),
-        (FILES, _) => ("your files", Passages::Documents),
+        (FILES, _) => (FILES_INDEX, Passages::Documents),
         (WIKIPEDIA, _) => {
             let name = format!("{WIKIPEDIA}:{}", site.wikipedia.as_deref().unwrap_or("en"));
             let wiki = wikipedia::Site::parse(&name).ok_or("site.json names no wiki")??;

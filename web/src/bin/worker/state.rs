@@ -8,10 +8,9 @@ use hopscotch_web::{
     annotated::{AnnotatedTrace, Edits, Notes},
     choice::SAMPLE,
     lesson::Paper,
-    lesson_stage::LessonStage,
     own_files::Unstored,
     protocol::{Backend, Check, Command, Loading, Offer, Reply},
-    studio::{self, LessonModels, Loaded, Request},
+    studio::{self, Loaded, Request},
 };
 
 use crate::{
@@ -67,11 +66,11 @@ impl State {
                 documents::add(&address, if_taken, unstored, sender).await
             }
             Command::ReadTable { address } => reading::table(&address).await,
-            Command::CheckStored { model, checkpoints } => {
-                offline::check(&model, &checkpoints).await.map(|()| Reply::Done)
+            Command::CheckStored { model, checkpoint } => {
+                offline::check(&model, checkpoint.as_deref()).await.map(|()| Reply::Done)
             }
             Command::Ask(request) => self.ask(request, sender).await,
-            Command::Teach { paper, by, seed } => self.teach(paper, &by, seed, sender).await,
+            Command::Teach { paper, seed } => self.teach(paper, seed, sender).await,
             Command::Benchmark { prompt, decode } => {
                 let (device, workload) = (self.device()?.clone(), Workload::new(prompt, decode, 1));
                 let model = self.with_adapter(None).await?;
@@ -202,15 +201,12 @@ impl State {
         Ok(Reply::Played { run: Box::new(run) })
     }
 
-    async fn teach(&mut self, paper: Paper, by: &str, seed: u32, sender: Sender) -> Result<Reply> {
-        let adapters = self.adapters.as_mut().ok_or(NO_MODEL)?;
+    async fn teach(&mut self, paper: Paper, seed: u32, sender: Sender) -> Result<Reply> {
+        let Adapters { own, chosen, .. } = self.adapters.as_ref().ok_or(NO_MODEL)?;
         let source =
             self.search.source.as_ref().ok_or("no corpus is open; send `load_search` first")?;
-        let stage =
-            LessonStage::find(paper, by).ok_or("no shipped checkpoint can play this lesson")?;
-        let models = LessonModels::load(stage, async |name| adapters.get(name).await).await?;
         let report = |part| sender.loading(Loading::Lesson { part });
-        let lesson = studio::lesson(&models, source, seed, report, pause);
+        let lesson = studio::lesson(paper, [own, chosen], source, seed, report, pause);
         Ok(Reply::Taught { lesson: Box::new(lesson.await?) })
     }
 

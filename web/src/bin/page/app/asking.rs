@@ -239,7 +239,9 @@ impl App {
         if log.choices.corpus != choices.corpus {
             request.edits.struck.clear();
         }
-        self.player.load(Some(EventLog::live(request.clone(), choices.clone())));
+        let live = EventLog::live(request.clone(), choices.clone());
+        let opened = live.opened.clone();
+        self.player.load(Some(live));
         self.use_chosen_checkpoint().await?;
         let record = |progress, notes| {
             if let Some(log) = self.player.log.write().as_mut() {
@@ -247,7 +249,7 @@ impl App {
             }
         };
         let mut log = EventLog::of(self.play_live(request, record).await?, Source::Live);
-        log.choices = choices;
+        (log.choices, log.opened) = (choices, opened);
         self.player.log.set(Some(log));
         Ok(())
     }

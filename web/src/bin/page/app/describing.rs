@@ -175,7 +175,7 @@ impl App {
     /// A vote goes only with the seed of the group that it was cast on.
     fn describe_lesson(self) -> Address {
         let (it, paper, shown) = (self.settings, self.paper(), self.lesson.read());
-        let by = self.stage().map(|stage| stage.player.name).filter(|name| *it.by.read() == *name);
+        let by = Some(self.stage().player).filter(|name| *it.by.read() == *name);
         let address = Address::default()
             .with_some("lesson", (paper != Paper::AceSearcher).then(|| paper.key()))
             .with_some("by", by)

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use futures::future::AbortHandle;
 use hopscotch_agent::Method;
-use hopscotch_checkpoints::Shipped;
+use hopscotch_checkpoints::{Retired, Shipped};
 use hopscotch_formats::Published;
 use hopscotch_runtime::Pace;
 use hopscotch_web::{
@@ -190,8 +190,11 @@ impl App {
         given(self.settings.corpus).unwrap_or(SAMPLE.into())
     }
 
+    /// A retired name, in an old link or in the tab's history, gives way to the default.
     pub fn adapter(self) -> String {
-        given(self.settings.adapter).unwrap_or("best".into())
+        given(self.settings.adapter)
+            .filter(|name| Retired::find(name).is_none())
+            .unwrap_or("best".into())
     }
 
     /// The shipped checkpoint for the chosen model and method. An exported site has only its own.

@@ -34,16 +34,16 @@ impl App {
         });
     }
 
-    /// Those that the lessons roll out.
-    fn lesson_checkpoints(self) -> Vec<String> {
-        let own = Shipped::all().iter().filter(|it| it.base == SMALL_MODEL && self.site.is_none());
-        own.map(|it| it.name.into()).collect()
+    /// The one that answers and rolls out lessons. An exported site's comes with its model.
+    fn lesson_checkpoint(self) -> Option<&'static str> {
+        let shipped = Shipped::best(SMALL_MODEL, Default::default());
+        shipped.filter(|_| self.site.is_none()).map(|it| it.name)
     }
 
     fn check_command(self) -> Command {
         Command::CheckStored {
             model: self.site.map_or(SMALL_MODEL, |_| CHECKPOINT).into(),
-            checkpoints: self.lesson_checkpoints(),
+            checkpoint: self.lesson_checkpoint().map(String::from),
         }
     }
 
@@ -61,9 +61,7 @@ impl App {
 
     pub(super) async fn store_lesson(self) -> Outcome {
         self.activity.set(Some("Storing the page for offline use…".into()));
-        for name in &self.lesson_checkpoints() {
-            self.use_checkpoint(Some(name)).await?;
-        }
+        self.use_checkpoint(self.lesson_checkpoint()).await?;
         self.list_stored(Command::ListStored).await;
         let cure = "Check the connection and the browser's free space, reload, and try again";
         let failed = |cause: &str| format!("the page could not be stored: {cause}. {cure}");

@@ -1,5 +1,6 @@
 //! The Self-play view's actions.
 
+use hopscotch_checkpoints::Shipped;
 use hopscotch_web::{
     choice::{SAMPLE, SMALL_MODEL},
     lesson::Paper,
@@ -20,7 +21,7 @@ impl App {
         named.unwrap_or(Paper::AceSearcher)
     }
 
-    pub fn stage(self) -> Option<LessonStage> {
+    pub fn stage(self) -> LessonStage {
         LessonStage::find(self.paper(), &self.settings.by.read())
     }
 
@@ -53,11 +54,10 @@ impl App {
     pub(super) fn show_lesson(self, address: &Address) {
         self.abandon(Job::Lesson);
         self.lesson.set(None);
-        let file = move || self.stage().map(LessonStage::file);
-        let Some(wanted) = file() else { return };
+        let wanted = self.stage().file();
         spawn_local(async move {
             let lesson = self.recording(&wanted).await;
-            if file() == Some(wanted) && self.lesson.read().is_none() {
+            if self.stage().file() == wanted && self.lesson.read().is_none() {
                 self.lesson.set(lesson.map(|lesson| (lesson, None)));
             }
         });
@@ -88,7 +88,7 @@ impl App {
         self.settings.load(if goes_on { &["proposal"] } else { &["guess", "proposal"] }, picks);
     }
 
-    /// Lessons are played by the small model, on the sample.
+    /// Live lessons are played by the small model, on the sample.
     pub fn request_on_sample(self, job: Job) {
         if self.corpus() != SAMPLE {
             self.choose_corpus(SAMPLE.into());
@@ -102,8 +102,9 @@ impl App {
     pub(super) async fn run_lesson(self) -> Outcome {
         let group = self.next_group.get();
         let seed = group.get("seed").parse().unwrap_or_default();
-        let (paper, by) = (self.paper(), self.settings.by.get());
-        let taught = self.call(Command::Teach { paper, by, seed }).await?;
+        let paper = self.paper();
+        self.use_checkpoint(Shipped::best(SMALL_MODEL, paper.method()).map(|it| it.name)).await?;
+        let taught = self.call(Command::Teach { paper, seed }).await?;
         let Reply::Taught { lesson } = taught else { return unexpected() };
         self.pick(&group);
         self.lesson.set(Some((*lesson, Some(seed))));

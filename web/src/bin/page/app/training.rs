@@ -7,9 +7,7 @@ use hopscotch_web::{
     answers::{AnswerHistory, Answers, Scored},
     choice::SMALL_MODEL,
     history::Report,
-    lesson::Paper,
-    lesson_stage::LessonStage,
-    recordings::{history_file, progress_file},
+    recordings::{PROGRESS, history_file},
 };
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::File;
@@ -31,10 +29,6 @@ impl App {
         named.or(Shipped::best(SMALL_MODEL, Method::Decompose)).filter(|_| self.site.is_none())
     }
 
-    pub fn paper_of_run(self) -> Option<Paper> {
-        self.shipped_run().and_then(LessonStage::of).map(|it| it.paper)
-    }
-
     pub fn choose_run(self, name: String) {
         clear(&[self.settings.at, self.settings.about]);
         self.settings.run.set(name);
@@ -50,8 +44,8 @@ impl App {
         spawn_local(async move {
             let history = self.recording::<History>(&wanted).await;
             let history = history.and_then(|history| Report::new(history).ok());
-            let progress = match self.paper_of_run() {
-                Some(paper) => self.recording(&progress_file(paper)).await,
+            let progress = match self.shipped_run().filter(|it| it.base == SMALL_MODEL) {
+                Some(_) => self.recording(PROGRESS).await,
                 None => None,
             };
             if file() == Some(wanted) && !self.training.read().is_own {

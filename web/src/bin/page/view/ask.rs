@@ -11,7 +11,7 @@ use crate::{
     player::{EventLog, Source},
 };
 
-const SAMPLED: &str = ", sampled until it asked the critic and was right. Live, it seldom asks";
+const SAMPLED: &str = ", sampled until it asked the critic and was right. Live, it may not ask";
 
 pub fn ask(app: App) -> AnyView {
     let is_asking = Memo::new(move |_| app.is_doing(Job::Ask));

@@ -64,7 +64,14 @@ fn columns(app: App, question: String) -> AnyView {
         let by = finished.map_or(training.into(), |finished| {
             format!("{}, {training}", author(&finished.trace.origin))
         });
-        let outcome = match (finished, log) {
+        let episode = log.as_ref().map(|log| log.episode(None));
+        let running = app.is_doing(Job::Compare) && finished.is_none();
+        let view = log.as_ref().zip(episode.as_ref());
+        let view = view.map(|(log, episode)| EpisodeView { app: None, log, episode, running });
+        let outcome = match (finished, view) {
+            (Some(_), Some(view)) if view.episode.ends_declined => {
+                p("outcome declined", [text(view.refusal())])
+            }
             (Some(finished), _) => {
                 let answer = finished.trace.answer();
                 let is_wrong = gold.is_some_and(|gold| !cover_match(answer, &[gold]));
@@ -74,12 +81,8 @@ fn columns(app: App, question: String) -> AnyView {
             (None, Some(_)) => note("Stopped."),
             _ => note("Not played yet."),
         };
-        let running = app.is_doing(Job::Compare) && finished.is_none();
-        let episode = log
-            .as_ref()
-            .map(|log| EpisodeView { app: None, log, episode: &log.episode(None), running }.draw());
         let head = div("contender-head", [h3("", [text(name)]), note(by)]);
-        div("contender", [head, outcome, maybe(episode)])
+        div("contender", [head, outcome, maybe(view.map(EpisodeView::draw))])
     };
     let recording =
         is_recorded.then(|| div("#recording", [credit("These are recordings", " of real runs.")]));

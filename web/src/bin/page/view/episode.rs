@@ -25,11 +25,11 @@ impl EpisodeView<'_> {
         let rows = rows(self.episode, self.log.method.searches());
         let mut views = vec![self.heading(rows.is_empty())];
         for (place, row) in rows.iter().enumerate() {
-            let above = place.checked_sub(1).map_or(&[Card::Plan][..], |above| &rows[above]);
+            let above = place.checked_sub(1).map_or(&[Card::Plan(1)][..], |above| &rows[above]);
             views.push(self.lines(above, row));
             views.push(div("row", row.iter().map(|&card| self.card(card))));
         }
-        views.extend(self.episode.notices.iter().map(note));
+        views.extend(self.episode.setback.iter().chain(&self.episode.notices).map(note));
         div("board", views)
     }
 
@@ -47,10 +47,12 @@ impl EpisodeView<'_> {
 
     fn lines(self, above: &[Card], below: &[Card]) -> AnyView {
         let centre = |place: usize, row: &[Card]| (100 * place + 50) / row.len();
-        let mut path = String::new();
+        let (mut path, is_column) = (String::new(), above.len() + below.len() == 2);
         for (start, &from) in above.iter().enumerate() {
-            for (end, _) in
-                below.iter().enumerate().filter(|it| leads_to(self.episode, from, *it.1))
+            for (end, _) in below
+                .iter()
+                .enumerate()
+                .filter(|it| is_column || leads_to(self.episode, from, *it.1))
             {
                 let (start, end) = (centre(start, above), centre(end, below));
                 path += &format!("M{start} 0C{start} 60 {end} 40 {end} 100");

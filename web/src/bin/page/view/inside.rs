@@ -15,7 +15,10 @@ impl<'a> EpisodeView<'a> {
     /// The button that opens the card, and what it reveals.
     pub fn inside(self, card: Card) -> (AnyView, AnyView) {
         let reply = self.reply(card);
-        let has_inside = reply.is_some() || matches!(card, Card::Hop(_));
+        let has_inside = match card {
+            Card::Hop(number) => !self.hides_hop(number),
+            _ => reply.is_some(),
+        };
         let Some(app) = self.app.filter(|_| has_inside) else { return (nothing(), nothing()) };
         let is_open = self.is_open(card);
         let toggle =
@@ -28,7 +31,13 @@ impl<'a> EpisodeView<'a> {
                 Card::Program => maybe(self.program_error()),
                 _ => nothing(),
             };
-            div("inside", [own, maybe(reply.map(|reply| self.tokens(reply)))])
+            let tokens = reply.map(|reply| match self.hides_guess(card) {
+                true => {
+                    note("The reply holds its guess. Show that, to see the tokens and the prompt.")
+                }
+                false => self.tokens(reply),
+            });
+            div("inside", [own, maybe(tokens)])
         });
         (opener, maybe(inside))
     }
@@ -36,7 +45,7 @@ impl<'a> EpisodeView<'a> {
     fn reply(self, card: Card) -> Option<&'a Generation> {
         let episode = self.episode;
         match card {
-            Card::Plan => &episode.plan.as_ref()?.generation,
+            Card::Plan(number) => &episode.plans.get(number - 1)?.reply.generation,
             Card::Hop(number) => &episode.hops.get(number - 1)?.answer.generation,
             Card::Turn(number) => &episode.turns.get(number - 1)?.reply.generation,
             Card::Feedback(number) => &episode.turns.get(number - 1)?.feedback.as_ref()?.generation,
@@ -52,20 +61,23 @@ impl<'a> EpisodeView<'a> {
     }
 
     fn search(self, app: App, number: usize) -> AnyView {
-        let editor = self.episode.steps().get(number - 1).map(|step| {
+        // A plan of one step is the question itself, which has its own box.
+        let place =
+            self.episode.place(number).filter(|it| it.plan == 0 && self.episode.steps().len() > 1);
+        let editor = place.zip(self.episode.planned(number)).map(|(place, step)| {
             let rewrite = move |step: String| {
                 if !step.contains(char::is_alphanumeric) {
                     return app.complain("a sub-question needs some words".into());
                 }
                 app.ask_again(|edits, steps| {
                     edits.plan = steps.to_vec();
-                    if let Some(old) = edits.plan.get_mut(number - 1) {
+                    if let Some(old) = edits.plan.get_mut(place.step) {
                         *old = step;
                     }
                 });
             };
             let words = ["Edit this sub-question", "Run from here"];
-            entry("edit", words, step.clone(), Box::new(rewrite))
+            entry("edit", words, step.into(), Box::new(rewrite))
         });
         let hop = self.episode.hops.get(number - 1);
         let ranking = hop.and_then(|hop| {

@@ -6,7 +6,7 @@ use hopscotch_web::{
 };
 use leptos::prelude::*;
 
-use super::{cards::title, widgets::*};
+use super::{evidence::title, widgets::*};
 use crate::{
     app::App,
     player::{EventLog, Source},
@@ -68,7 +68,7 @@ fn landings(map: &Map, log: &EventLog, shown: Option<usize>) -> Vec<Option<Landi
             let noted = ranked.iter().find(|it| it.id == id).and_then(|it| it.at);
             noted.filter(|at| at.iter().all(|it| (0.0..=1.0).contains(it))).or_else(|| map.find(id))
         };
-        let passages = hop.passages?;
+        let passages = hop.passages.filter(|_| !hop.rests_on_guess)?;
         let read: Vec<_> =
             passages.iter().filter_map(|it| Some((find(&it.id)?, title(it).into()))).collect();
         let mut neighbours: Vec<_> =

@@ -1,13 +1,16 @@
 //! The page's markup. No text is ever read as HTML.
 
+mod answer;
 mod ask;
 mod benchmark;
 mod cards;
 mod compare;
 mod documents;
 mod episode;
+mod evidence;
 mod footer;
 mod form;
+mod hop;
 mod inside;
 mod lessons;
 mod map;
@@ -68,7 +71,7 @@ pub fn page(app: App) -> AnyView {
         <footer>
             {footer::footer(app)}
             {benchmark::benchmark(app)}
-            {note("Small models make mistakes: check an answer against its passages. Your questions and files stay in this tab, unless you choose to search Wikipedia.")}
+            {note("Small models make mistakes: check an answer against its quotes. Your questions and files stay in this tab, unless you choose to search Wikipedia.")}
         </footer>
     }
     .into_any()

@@ -1,7 +1,9 @@
 //! What the model is doing: its size, its progress and its back end, Stop, and what went wrong.
 
 use hopscotch_web::{
-    choice::{FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, caution, licence_caution, local_name},
+    choice::{
+        FILES, SAMPLE, SMALL_MODEL, WIKIPEDIA, caution, licence_caution, local_name, retirement,
+    },
     protocol::{Files, Loading, Offer},
     readable_size, sentence,
     wait::in_words,
@@ -105,6 +107,7 @@ fn details(app: App) -> AnyView {
         FILES => Some("Live runs search your files.".into()),
         _ => Some("Live runs search the index that you chose.".into()),
     });
+    notices.extend(retirement(&app.settings.adapter.read()).filter(|_| app.site.is_none()));
     notices.extend(app.notices.get());
     let notices = notices.into_iter().map(|notice| span("notice", [text(notice)]));
     p("note facts", facts.into_iter().chain(notices))

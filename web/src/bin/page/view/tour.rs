@@ -19,7 +19,7 @@ const STOPS: [(View, &str, &str); TOUR_STOPS] = [
     (
         View::Ask,
         "hop",
-        "Each hop is a search. Amber is evidence and green is an answer, which takes the place of #1 in the next hop. “Look inside” shows the prompt, and lets you change the hop.",
+        "Each hop is a search. Green is its answer and amber the quote that it rests on. The answer takes the place of #1 in the next hop. “Look inside” shows the prompt, and lets you change the hop.",
     ),
     (
         View::Ask,
@@ -44,7 +44,7 @@ const STOPS: [(View, &str, &str); TOUR_STOPS] = [
     (
         View::Training,
         "curves",
-        "Many such steps make a run. Here the worked examples helped. Self-play has shown no gain yet.",
+        "Many such steps make a run. This one learnt from worked examples. Self-play has shown no gain yet.",
     ),
 ];
 

@@ -1,10 +1,9 @@
 //! The Training view: a run's curves and scores, and the same question at each checkpoint.
 
-use hopscotch_checkpoints::Shipped;
+use hopscotch_checkpoints::{Retired, Shipped};
 use hopscotch_web::{
     answers::{AnswerHistory, Attempt},
     history::{Curve, Report, cells, change_in_words},
-    lesson::Paper,
 };
 use leptos::prelude::*;
 
@@ -14,9 +13,9 @@ use crate::{
     app::{App, Phase, Training},
 };
 
-const NO_GAIN: &str = "Self-play has shown no gain yet. Our runs were tuned and chosen on their dev \
-    questions, which the intervals below do not allow for. On new questions, small-round-1 did no \
-    better than small-sft.";
+const RECORDED: &str = "Recorded from real runs on some of the sample's two-hop questions. None was \
+    trained on, but our drills were written with the sample in view, so these counts flatter the \
+    trained checkpoint.";
 
 pub fn training(app: App) -> AnyView {
     let own = picker(
@@ -35,13 +34,20 @@ pub fn training(app: App) -> AnyView {
         ),
         div("panel", [form, changing(move || maybe(is_busy.get().then(|| status::status(app))))]),
         status::problem(app),
-        changing(move || {
-            let is_shipped = app.shipped_run().is_some() && !app.training.read().is_own;
-            maybe(is_shipped.then(|| div("#no-gain", [flag(NO_GAIN)])))
-        }),
+        changing(move || maybe(retirement(app))),
         changing(move || maybe(app.training.read().history.as_ref().map(history))),
         changing(move || maybe(progress(app, &app.training.read()))),
     ])
+}
+
+/// An old link may name a run that is gone.
+fn retirement(app: App) -> Option<AnyView> {
+    let name = Retired::find(&app.settings.run.read())?.name;
+    let shown = app.shipped_run().filter(|_| !app.training.read().is_own)?.name;
+    Some(flag(format!(
+        "{name} is no longer shipped, so this is the run of {shown}. Its history.json is in release {}, and opens here.",
+        Retired::RELEASE
+    )))
 }
 
 fn run_choice(app: App) -> AnyView {
@@ -121,16 +127,10 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
     let questions = questions.map(|(place, it)| (place.to_string(), it.question.clone()));
     let marks =
         checkpoint.attempts.iter().map(|it| span(if it.right { "cell right" } else { "cell" }, []));
-    let source = app.paper_of_run().filter(|_| !training.is_own).map(recorded);
-    let source = source.unwrap_or("Your run's dev questions.".into());
+    let source = if training.is_own { "Your run's dev questions." } else { RECORDED };
     let (name, right) = (&checkpoint.name, checkpoint.right());
-    let self_play = progress.of_self_play();
-    let tally = [
-        label(format!("{name}: {right} of {count} right")),
-        div("cells", marks),
-        gain("#gain", "From", progress),
-        maybe(self_play.map(|it| gain("#self-play-gain", "By self-play alone, from", &it))),
-    ];
+    let tally =
+        [label(format!("{name}: {right} of {count} right")), div("cells", marks), gain(progress)];
     let range = format!("Checkpoint, from {} to {}", first.name, progress.checkpoints[last].name);
     let choose = Box::new(move |it| settings.about.set(it));
     let slide = Box::new(move |it: usize| settings.at.set(it.to_string()));
@@ -145,35 +145,33 @@ fn progress(app: App, training: &Training) -> Option<AnyView> {
     Some(div("#progress", parts))
 }
 
-fn recorded(paper: Paper) -> String {
-    let questions = match paper {
-        Paper::A2Search => "questions with several answers, where the first one given counts",
-        _ => "two-hop questions",
-    };
-    format!(
-        "{}'s checkpoints, recorded from real runs on the sample's {questions}. None was trained on, but our drills were written with the sample in view, so these counts flatter the trained checkpoints.",
-        paper.title()
-    )
-}
-
 fn answered(by: &str, attempt: &Attempt) -> AnyView {
-    let Attempt { gold, hops, answer, right, .. } = attempt;
+    let Attempt { gold, hops, answer, declined, right, .. } = attempt;
     let hop = |(question, answer): &(String, String)| {
         let answer = (!answer.is_empty()).then(|| span("sub-answer", [text(answer)]));
         li("", [text(format!("{question} ")), maybe(answer)])
     };
-    let verdict = if *right {
+    let verdict = if *declined {
+        note(format!(
+            "Its guess, which is what is scored, was {}.",
+            if *right { "right" } else { "wrong" }
+        ))
+    } else if *right {
         p("passed", [text("Right.")])
     } else if attempt.is_close() {
         flag(format!("Close, but only an exact match for “{gold}” counts."))
     } else {
         flag(format!("Wrong: it is {gold}."))
     };
-    let outcome = p(if *right { "outcome" } else { "outcome wrong" }, [text(or_nothing(answer))]);
+    let outcome = match (declined, right) {
+        (true, _) => p("outcome declined", [text("It declined")]),
+        (_, true) => p("outcome", [text(or_nothing(answer))]),
+        (_, false) => p("outcome wrong", [text(or_nothing(answer))]),
+    };
     div("card attempt", [label(by), ol("steps", hops.iter().map(hop)), outcome, verdict])
 }
 
-fn gain(id: &'static str, opening: &str, progress: &AnswerHistory) -> AnyView {
+fn gain(progress: &AnswerHistory) -> AnyView {
     maybe(progress.gain().map(|(mean, interval)| {
         let [first, last] =
             [0, progress.checkpoints.len() - 1].map(|at| &progress.checkpoints[at].name);
@@ -184,8 +182,11 @@ fn gain(id: &'static str, opening: &str, progress: &AnswerHistory) -> AnyView {
         } else {
             "It includes zero, so this may be chance."
         };
-        let change = format!("{opening} {first} to {last}: {}.", change_in_words(mean, interval));
-        all([p(id, [text(change)]), note(format!("The range is a paired 95% interval. {meaning}"))])
+        let change = format!("From {first} to {last}: {}.", change_in_words(mean, interval));
+        all([
+            p("#gain", [text(change)]),
+            note(format!("The range is a paired 95% interval. {meaning}")),
+        ])
     }))
 }
 

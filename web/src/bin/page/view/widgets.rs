@@ -75,6 +75,12 @@ pub fn label(words: impl Into<String>) -> AnyView {
     span("label", [text(words)])
 }
 
+/// A link that leaves this tab, and its model, as they are.
+pub fn link(address: &str) -> AnyView {
+    view! { <a href=address.to_owned() target="_blank" rel="noreferrer">{text(address)}</a> }
+        .into_any()
+}
+
 /// A button's state.
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {

@@ -39,7 +39,11 @@ pub fn draw(app: App, group: &Group, glossary: &Glossary) -> AnyView {
 }
 
 fn branch(app: App, plan: &Plan, number: usize) -> AnyView {
-    let first = plan.solutions.first().map(|it| Episode::of(&it.trace.events)).unwrap_or_default();
+    let first = plan
+        .solutions
+        .first()
+        .map(|it| Episode::of(&it.trace.events, usize::MAX))
+        .unwrap_or_default();
     let steps = steps(first.steps());
     let name = label(format!("Plan {number}"));
     if app.is_guessing() {

@@ -9,7 +9,7 @@ use super::{advantage, leaf, reward};
 use crate::{
     address::number,
     app::App,
-    view::{cards::marked, widgets::*},
+    view::{evidence::marked, widgets::*},
 };
 
 pub fn draw(app: App, groups: &[Vec<Proposal>]) -> AnyView {

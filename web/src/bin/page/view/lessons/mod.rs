@@ -6,6 +6,7 @@ mod cafe;
 mod dr_zero;
 mod update;
 
+use hopscotch_checkpoints::Retired;
 use hopscotch_selfplay::grpo::Rollout;
 use hopscotch_web::{
     lesson::{Group, Lesson, Paper},
@@ -42,17 +43,14 @@ pub fn lessons(app: App) -> AnyView {
     ])
 }
 
-/// The choice of the checkpoint that plays, where a paper has several.
+/// The choice of recording, by the checkpoint that played it.
 fn stages(app: App) -> AnyView {
-    let (all_stages, chosen) =
-        (LessonStage::all(app.paper()), app.stage().map(|it| it.player.name));
-    let stage = |&LessonStage { paper, player }: &LessonStage| {
-        chip(player.name, chosen == Some(player.name), move || {
-            app.choose_lesson(paper, player.name)
-        })
+    let is_live = app.lesson.read().as_ref().is_some_and(|(_, seed)| seed.is_some());
+    let stage = |LessonStage { paper, player }| {
+        let is_shown = !is_live && app.stage().player == player;
+        chip(player, is_shown, move || app.choose_lesson(paper, player))
     };
-    let chips = || div("chips stages", [label("Played by"), all(all_stages.iter().map(stage))]);
-    maybe((all_stages.len() > 1).then(chips))
+    div("chips stages", [label("Recorded with"), all(LessonStage::all(app.paper()).map(stage))])
 }
 
 fn lesson(app: App, lesson: &Lesson, is_live: bool) -> AnyView {
@@ -63,7 +61,8 @@ fn lesson(app: App, lesson: &Lesson, is_live: bool) -> AnyView {
         div("#rolled", [credit("Rolled out in this tab", format!(" by {by}."))])
     } else {
         let rest = format!(
-            " of real rollouts by {by}: the first group drawn whose rewards show the idea."
+            " of real rollouts by {by}, from release {}: the first group drawn whose rewards show the idea.",
+            Retired::RELEASE
         );
         div("#recording", [credit("This is a recording", rest)])
     };

@@ -38,21 +38,19 @@ fn likelihoods(Update { checkpoints, rollouts }: &Update, glossary: &Glossary) -
     let lead = |at: usize| better.logprobs[at] - worse.logprobs[at];
     let odds = |at| odds_in_words(lead(at));
     let has_fallen = lead(1) < lead(0) && odds(0) != odds(1);
-    let how = Shipped::find(after).map(|it| match it.is_rewarded {
-        true => format!("{after} was {}. It trained on other questions.", it.summary),
-        false => format!(
-            "But {after} was {}, and has learnt from no reward. So here both chances may rise, and the odds may move either way.",
-            it.summary
+    let how = match Shipped::find(after) {
+        None => format!("{after} learnt from rewards, on other questions."),
+        Some(Shipped { summary, .. }) => format!(
+            "But {after} was {summary}, and has learnt from no reward. So here both chances may rise, and the odds may move either way."
         ),
-    });
+    };
     let rows = vec![
         row("chosen", "Better", better),
         row("rejected", "Worse", worse),
         vec![label("Odds, better to worse"), text(odds(0)), text(odds(1))],
     ];
     let about = format!(
-        "An update from this group would raise the better rollout's odds against the worse. Below are their chances under two real checkpoints. {}",
-        how.unwrap_or_default()
+        "An update from this group would raise the better rollout's odds against the worse. Below are their chances under two real checkpoints. {how}"
     );
     let headings = ["Rollout", &format!("Before: {before}"), &format!("After: {after}")];
     all([
