@@ -35,7 +35,9 @@ def plain(path: Path) -> str:
 
 def manuals() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["apt-get", "download", *PACKAGES], cwd=folder, stdout=sys.stderr, check=True)
+        subprocess.run(
+            ["apt-get", "download", *PACKAGES], cwd=folder, stdout=sys.stderr, check=True
+        )
         for package in Path(folder).glob("*.deb"):
             subprocess.run(["dpkg", "--extract", package, folder], check=True)
         files = [*Path(folder).rglob("*.html"), *Path(folder).glob("usr/share/doc/debian/*.txt*")]

@@ -41,4 +41,5 @@ mod site;
 mod thinking;
 #[cfg(feature = "train")]
 mod train;
+mod trust;
 mod wikipedia;
