@@ -4,7 +4,6 @@ Each passage in the questions' file is a title, and the first and last words of 
 Usage, on Debian 12: debian_practice.py QUESTIONS.jsonl > debian.jsonl
 """
 
-import gzip
 import html
 import json
 import re
@@ -14,11 +13,9 @@ import tempfile
 from pathlib import Path
 
 PACKAGES = [
-    "debian-faq",
     "debian-handbook",
     "debian-policy",
     "developers-reference",
-    "doc-debian",
     "postgresql-doc-15",
     "python-django-doc",
 ]
@@ -26,11 +23,8 @@ LONGEST_PASSAGE = 600
 
 
 def plain(path: Path) -> str:
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    text = data.decode(errors="replace")
-    if path.suffix == ".html":
-        text = html.unescape(re.sub("<[^>]*>", "", re.sub("</(p|div|dt|td|li)>", " ", text)))
-    return " ".join(text.split())
+    blocks = re.sub("</(p|div|dt|td|li)>", " ", path.read_text(errors="replace"))
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", blocks)).split())
 
 
 def manuals() -> str:
@@ -40,7 +34,7 @@ def manuals() -> str:
         )
         for package in Path(folder).glob("*.deb"):
             subprocess.run(["dpkg", "--extract", package, folder], check=True)
-        files = [*Path(folder).rglob("*.html"), *Path(folder).glob("usr/share/doc/debian/*.txt*")]
+        files = Path(folder).rglob("*.html")
         # The handbook's translations hold its English too.
         english = (it for it in files if not re.search("/(?!en-US)[a-z]{2}-[A-Z]{2}/", str(it)))
         return "\n".join(plain(it) for it in sorted(english) if it.is_file())
