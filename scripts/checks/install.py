@@ -20,7 +20,7 @@ QUESTION = "In which city was the director of Jaws born?"
 def answers(hopscotch: str | Path) -> bool:
     report = json.loads(run(hopscotch, "ask", QUESTION, "--device", "cpu", "--json").stdout)
     print(f"{report['answer']!r}, by {report['model']} with {report['adapter']}")
-    return "Cincinnati" in report["answer"] and report["adapter"] is not None
+    return "Cincinnati" in (report["answer"] or "") and report["adapter"] is not None
 
 
 def has_large(hopscotch: Path) -> bool:

@@ -37,10 +37,15 @@ pub(crate) fn cite(hits: &[Hit], answer: &str, quoted: Option<&str>) -> Option<C
     let is_verdict = is_yes_or_no(answer);
     let pointed = quoted.and_then(|quoted| pointed_at(hits, quoted));
     let has_answer = |(it, _): &Cited| is_verdict || has_words(&it.quote, answer);
-    // A model may word an amount or a name in its own way.
+    // A model may word a name or a unit in its own way, but not a figure.
     let has_part = |(it, _): &Cited| {
         let said = words(&it.quote).into_iter().chain(words(&it.title)).collect::<Vec<_>>();
-        words(answer).iter().any(|word| word.is_content() && said.iter().any(|it| it.is_like(word)))
+        let own = words(answer);
+        let (figures, rest): (Vec<_>, Vec<_>) = (own.iter().filter(|word| word.is_content()))
+            .partition(|word| word.lower.contains(char::is_numeric));
+        let alike = rest.iter().filter(|word| said.iter().any(|it| it.is_like(word))).count();
+        figures.iter().all(|word| has_words(&it.quote, &word.lower))
+            && (!figures.is_empty() || 2 * alike > rest.len())
     };
     if is_verdict && quoted.is_none() {
         return best(hits, |_, _| true);

@@ -223,8 +223,7 @@ impl<'a> Episode<'a> {
     /// Ends the episode with one answer. A how or a why is answered by its quote, if the pack declines
     /// what it cannot quote.
     pub fn conclude(&mut self, mut reading: Reading) {
-        let explains =
-            reading.confidence.is_some() && self.asked(None).wanted == Wanted::Explanation;
+        let explains = reading.is_checked && self.asked(None).wanted == Wanted::Explanation;
         if let Some(citation) = reading.citations.last().filter(|_| explains) {
             reading.text.clone_from(&citation.quote);
         }

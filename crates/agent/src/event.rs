@@ -178,7 +178,7 @@ pub enum Limit {
     Context,
     /// Turns or searches.
     Turns,
-    /// Passages that answer a hop, so it is asked another way or the plan is made again.
+    /// Passages that answer a hop, so it is asked another way, or the question is asked whole.
     Evidence,
 }
 

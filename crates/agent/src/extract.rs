@@ -8,6 +8,8 @@ use crate::words::{Word, words};
 pub(crate) const ANSWER: &str = "Answer:";
 pub(crate) const GUESS: &str = "Guess:";
 const QUOTE: &str = "Quote:";
+/// The most words of an answer that stands where a quote was asked for.
+const LONGEST_BARE: usize = 4;
 const COPULAS: &[&str] = &["is", "was", "are", "were"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -51,9 +53,10 @@ impl Extract {
                 .to_owned()
                 .into(),
             Self::Short => short(reply, question).into(),
-            // A model that ignores the form is still held to the passages.
+            // A model that ignores the form is still held to the passages. A long line is a quote.
             Self::Labelled
-                if ![ANSWER, GUESS, QUOTE, "\n"].iter().any(|it| reply.trim().contains(it)) =>
+                if ![ANSWER, GUESS, QUOTE, "\n"].iter().any(|it| reply.trim().contains(it))
+                    && (begun != QUOTE || words(reply).len() <= LONGEST_BARE) =>
             {
                 labelled(&format!("{ANSWER} {}", reply.trim()), question)
             }
@@ -151,6 +154,7 @@ mod tests {
             (" none\nAnswer: $5", "$5", true, None),
             (" Cars park free.\nAnswer: not stated", "", true, Some(" Cars park free.")),
             (" Paris.\n", "Paris", false, None),
+            (" Cars park free on Sundays.", "", true, Some(" Cars park free on Sundays.")),
             (" none", "", true, None),
             ("", "", true, None),
         ] {

@@ -10,7 +10,9 @@
 //!     let (task, pack) = (Task::new(Method::Decompose, question), Pack::default());
 //!     let trace = run(task, Agent::new(&pack, model, Some(index)), |_| {}).await?;
 //!     trace.steps().iter().for_each(|step| println!("{}", step.question));
-//!     println!("Answer: {}", trace.answer());
+//!     if !trace.is_declined() {
+//!         println!("Answer: {}", trace.answer());
+//!     }
 //!     Ok(())
 //! }
 //! ```

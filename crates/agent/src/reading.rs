@@ -1,5 +1,6 @@
 //! What a reply comes to, once it is held against the passages: an answer with its quote, or a guess.
 
+use hopscotch_data::has_words;
 use serde::Deserialize;
 
 use crate::citation::cite;
@@ -9,6 +10,7 @@ use crate::metrics::is_yes_or_no;
 use crate::pack::{Checked, require};
 use crate::question::Wanted;
 use crate::units::with_unit;
+use crate::words::words;
 use crate::{Citation, Generation};
 
 /// When a pack declines, besides when its model says so or no sentence bears the answer out. The
@@ -41,7 +43,10 @@ impl Decline {
         require(sum.is_finite(), key, "bias and the weights must be finite")
     }
 
-    fn confidence(&self, reply: &Reply, logprobs: &[f32], relevance: Option<f32>) -> f32 {
+    /// None if there is nothing to weigh.
+    fn confidence(&self, reply: &Reply, logprobs: &[f32], relevance: Option<f32>) -> Option<f32> {
+        let is_told = (self.relevance != 0.0 && relevance.is_some())
+            || [self.bias, self.yes_or_no, self.opening, self.rest] != [0.0; 4];
         let (first, rest) = logprobs.split_first().unwrap_or((&0.0, &[]));
         let opening = if reply.is_guess { (1.0 - first.exp()).max(1e-4).ln() } else { *first };
         let odds = self.bias
@@ -49,7 +54,7 @@ impl Decline {
             + self.opening * opening
             + self.rest * rest.iter().sum::<f32>()
             + self.relevance * relevance.map_or(0.0, |it| it - self.usual_relevance);
-        1.0 / (1.0 + (-odds).exp())
+        is_told.then(|| 1.0 / (1.0 + (-odds).exp()))
     }
 }
 
@@ -58,6 +63,8 @@ impl Decline {
 pub(crate) struct Reading {
     pub text: String,
     pub declined: bool,
+    /// Whether its pack declines what it cannot quote.
+    pub is_checked: bool,
     pub confidence: Option<f32>,
     pub citations: Vec<Citation>,
     pub generation: Option<Generation>,
@@ -79,9 +86,16 @@ impl Asked<'_> {
         match self.wanted {
             _ if answer.is_empty() => false,
             Wanted::YesOrNo => is_yes_or_no(answer),
+            Wanted::Fact if self.is_echoed_by(answer) => false,
             Wanted::Fact | Wanted::Explanation => !is_yes_or_no(answer),
             Wanted::Anything => true,
         }
+    }
+
+    /// Only a question that names alternatives holds its own answer.
+    fn is_echoed_by(&self, answer: &str) -> bool {
+        has_words(self.question, answer)
+            && !words(self.question).iter().any(|it| it.is(&["and", "or", "than", "vs", "versus"]))
     }
 
     /// Holds `reply` against the sentences that were read for it.
@@ -97,11 +111,12 @@ impl Asked<'_> {
                     reading.text = with_unit(&reply.answer, quote, self.question).to_owned();
                     decline.confidence(&reply, logprobs, relevance)
                 }
-                _ => 0.0,
+                _ => Some(0.0),
             };
             let least = if self.is_second_try { decline.below_again } else { 0.0 };
-            reading.declined |= confidence == 0.0 || confidence < decline.below.max(least);
-            reading.confidence = Some(confidence);
+            reading.declined |=
+                confidence.is_some_and(|it| it == 0.0 || it < decline.below.max(least));
+            (reading.confidence, reading.is_checked) = (confidence, true);
         }
         reading.citations.extend(citation.filter(|_| !reading.declined));
         reading

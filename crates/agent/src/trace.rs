@@ -98,8 +98,11 @@ pub enum Finish {
 pub struct Step {
     /// What was searched for and asked.
     pub question: String,
-    /// The hop's answer.
+    /// The hop's answer, or its guess.
     pub answer: String,
+    /// Whether it is only a guess.
+    #[serde(default)]
+    pub declined: bool,
     /// What the model read.
     pub passages: Vec<Passage>,
 }
@@ -159,20 +162,25 @@ impl Trace {
             match event {
                 Event::Query { hop, text, .. } => {
                     let (question, answer) = (text.clone(), String::new());
-                    steps.insert(hop, Step { question, answer, passages: Vec::new() });
+                    steps.insert(
+                        hop,
+                        Step { question, answer, declined: false, passages: Vec::new() },
+                    );
                 }
                 Event::Passages { hop, passages } => {
                     steps.entry(hop).and_modify(|step| step.passages.clone_from(passages));
                 }
-                Event::SubAnswer { hop, text, .. } => {
-                    steps.entry(hop).and_modify(|step| step.answer.clone_from(text));
+                Event::SubAnswer { hop, text, declined, .. } => {
+                    steps
+                        .entry(hop)
+                        .and_modify(|it| (it.answer, it.declined) = (text.clone(), *declined));
                 }
                 _ => {}
             }
         }
         let answered = self.events.iter().any(|event| matches!(event, Event::SubAnswer { .. }));
         if let Some(last) = steps.values_mut().last().filter(|_| !answered) {
-            last.answer = self.answer().to_owned();
+            (last.answer, last.declined) = (self.answer().to_owned(), self.is_declined());
         }
         steps.into_values().collect()
     }

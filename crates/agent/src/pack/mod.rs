@@ -134,8 +134,12 @@ impl Pack {
         for budget in budgets {
             let count = i64::try_from(count).unwrap_or(i64::MAX);
             budget.insert("count".into(), count.into());
+            // The reranker works only where there is a total, so one stays that cuts nothing.
+            if let Some(words) = budget.get_mut("total_words") {
+                *words = 1_000_000.into();
+            }
             budget.retain(|key, value| match key {
-                "focus" | "tokens" | "total_words" | "margin" => false,
+                "focus" | "tokens" | "margin" => false,
                 "candidates" => value.as_integer() > Some(count),
                 _ => true,
             });

@@ -92,6 +92,7 @@ fn a_guess_an_answer_from_memory_and_one_of_the_wrong_kind_are_declined() {
         ("Who scored Jaws?", "Answer: John Williams", "John Williams"),
         ("Is Jaws older than Alien?", "Answer: Jaws", "Jaws"),
         ("Who scored Jaws?", "Answer: yes", "yes"),
+        ("Who scored Jaws?", "Answer: Jaws", "Jaws"),
     ] {
         let trace = ask(question, &["Whole", reply]);
         assert_eq!((shown(&trace), trace.answer(), quotes(&trace)), (None, guess, vec![]));
@@ -126,6 +127,28 @@ fn a_models_own_quote_only_points_at_the_passage() {
     let with = |reply| ask_with("default", Method::Rag, 5.0, "Was Jaws dear?", &[reply]);
     assert_eq!(quotes(&with(" it COST $9 million\nAnswer: yes")), ["It cost $9 million."]);
     assert_eq!(shown(&with(" The studio paid a fortune for that.\nAnswer: yes")), None);
+}
+
+#[test]
+fn a_figure_must_be_the_quotes_own() {
+    let with = |answer| {
+        let reply = format!(" It cost $9 million.\nAnswer: {answer}");
+        ask_with("default", Method::Rag, 5.0, "What did Jaws cost?", &[&reply]).is_declined()
+    };
+    assert_eq!(["9 million dollars", "$12 million"].map(with), [false, true]);
+}
+
+#[test]
+fn more_passages_are_still_reranked_and_no_reranker_gives_no_confidence() {
+    let (shelf, pack) = (shelf(), pack("default").with_passages(3).unwrap());
+    let play = |reranker| {
+        let script = Script { shelf: &shelf, ..Script::new(&[" Spielberg"]) };
+        let agent = Agent { reranker, ..script.agent(&pack) };
+        let trace = block_on(run(Task::new(Method::Rag, "Who won?"), agent, |_| {})).unwrap();
+        (trace.is_declined(), trace.confidence().is_some())
+    };
+    assert_eq!(play(Some(&Overlap { floor: -11.0 })), (true, true));
+    assert_eq!(play(None), (false, false));
 }
 
 #[test]

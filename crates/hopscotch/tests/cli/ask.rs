@@ -48,7 +48,10 @@ fn each_method_reports_its_steps_and_what_made_them() {
         ("feedback", 0..=5),
     ] {
         let report = ask(&sandbox, &[QUESTION, "--method", method, "--json"]).json();
-        assert!(report["answer"].is_string() && report["answers"].is_array(), "{report}");
+        assert_eq!(
+            report["answer"],
+            report["answers"].as_array().unwrap().first().cloned().unwrap_or_default()
+        );
         let steps = report["steps"].as_array().unwrap();
         assert!(hops.contains(&steps.len()), "{report}");
         for step in steps {

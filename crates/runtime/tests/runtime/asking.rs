@@ -42,11 +42,15 @@ fn every_method_streams_its_trace_and_reports_in_the_json_shape() {
         );
 
         let json = serde_json::to_value(&report).unwrap();
-        assert!(json["answer"].is_string() && json["answers"].is_array());
+        assert_eq!(json["answer"].is_null(), report.trace.is_declined());
+        assert!(json["answers"].is_array());
         assert_eq!(json["trace"]["origin"]["model"], "tiny");
         if method == Method::Rag {
             let step = &json["steps"][0];
-            assert_eq!((&step["question"], &step["answer"]), (&QUESTION.into(), &json["answer"]));
+            assert_eq!(
+                (&step["question"], &step["answer"]),
+                (&QUESTION.into(), &report.trace.answer().into())
+            );
             assert!(
                 step["passages"][2]["id"].is_string() && step["passages"][2]["title"].is_string()
             );

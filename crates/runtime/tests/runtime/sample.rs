@@ -140,15 +140,12 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
     {
         let plan =
             hops.iter().zip(1..).map(|(hop, n)| format!("\n### Q{n}: {}", hop.question)).collect();
-        let answers = hops.iter().map(|hop| hop.answer.clone());
-        let mut last = question.golden_answers[0].clone();
-        if question.metadata["type"] == "comparison" {
-            last = format!("<answer>{last}</answer>");
-        }
+        let answers = hops.iter().map(|hop| format!(" It says so.\nAnswer: {}", hop.answer));
+        let last = format!("So.\nAnswer: {}", question.golden_answers[0]);
         let policy = Recital([plan].into_iter().chain(answers).chain([last]).collect());
         let task = Task::new(Method::Decompose, &question.question);
-        let episode =
-            hopscotch_agent::run(task, Agent::new(&pack, &policy, Some(&retriever)), |_| {});
+        let agent = Agent { retries: false, ..Agent::new(&pack, &policy, Some(&retriever)) };
+        let episode = hopscotch_agent::run(task, agent, |_| {});
         let trace = pollster::block_on(episode).unwrap();
 
         let mended = trace.events.iter().find(|event| matches!(event, Event::Malformed { .. }));
@@ -160,6 +157,6 @@ fn right_plans_and_answers_pass_through_the_default_pack_unmended() {
             .count();
         wanted += hops.len();
     }
-    println!("BM25's top 3 hold the supporting passage for {found} of {wanted} hops");
+    println!("What is read holds the supporting passage for {found} of {wanted} hops");
     assert!(found * 10 >= wanted * 9, "{found} of {wanted}");
 }

@@ -74,6 +74,7 @@ async fn conclude(
     let mut reading = Reading {
         text: readings().next_back().map(|it| it.text.clone()).unwrap_or_default(),
         declined: readings().any(|it| it.declined),
+        is_checked: asked.decline.is_some(),
         confidence: readings().filter_map(|it| it.confidence).reduce(f32::min),
         citations: readings().flat_map(|it| it.citations.clone()).collect(),
         generation: None,

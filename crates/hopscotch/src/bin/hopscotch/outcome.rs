@@ -24,7 +24,7 @@ pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
     if !trace.is_declined() {
         let mut lines = labelled("Answer");
         lines.extend(trace.citations().iter().flat_map(quote));
-        if trace.citations().is_empty() && info.input != Input::Document {
+        if trace.citations().is_empty() && !matches!(info.input, Input::Document | Input::Passage) {
             lines.push("  No passage that was read bears it out.".into());
         }
         return lines;

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use hopscotch::report::excerpt;
-use hopscotch_agent::{Action, CallKind, Event, Passage, Progress, Trace};
+use hopscotch_agent::{Action, CallKind, Event, Limit, Passage, Progress, Trace};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::outcome;
@@ -49,6 +49,10 @@ struct View {
     /// Draws nothing unless stderr is a terminal.
     spinner: ProgressBar,
     draft: String,
+    /// What the declined hops guessed, and what was found by following those guesses.
+    guesses: Vec<String>,
+    /// Whether the hop under way asks about one of those.
+    rests_on_guess: bool,
 }
 
 impl View {
@@ -59,7 +63,33 @@ impl View {
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { on_stderr, spinner, draft: String::new() }
+        Self {
+            on_stderr,
+            spinner,
+            draft: String::new(),
+            guesses: Vec::new(),
+            rests_on_guess: false,
+        }
+    }
+
+    /// What stands in for an event that would give a guess away.
+    fn withhold(&mut self, event: &Event) -> Option<Vec<String>> {
+        match event {
+            Event::Notice { kind: Limit::Evidence, .. } => self.guesses.clear(),
+            Event::Query { hop, text, .. } => {
+                self.rests_on_guess = self.guesses.iter().any(|it| text.contains(it));
+                let line = format!("Hop {hop}: (it needs an answer that was not found)");
+                return self.rests_on_guess.then(|| vec![line]);
+            }
+            Event::SubAnswer { text, declined, .. } => {
+                let is_guess = (*declined || self.rests_on_guess) && !text.is_empty();
+                self.guesses.extend(is_guess.then(|| text.clone()));
+                return self.rests_on_guess.then(Vec::new);
+            }
+            Event::Passages { .. } => return self.rests_on_guess.then(Vec::new),
+            _ => {}
+        }
+        None
     }
 
     fn show(&mut self, progress: Progress) -> Result<()> {
@@ -79,8 +109,9 @@ impl View {
                 self.spinner.set_message("");
                 let aside = self.on_stderr
                     || matches!(event, Event::Malformed { .. } | Event::Notice { .. });
+                let lines = self.withhold(&event).unwrap_or_else(|| describe(&event));
                 self.spinner.suspend(|| {
-                    for line in describe(&event) {
+                    for line in lines {
                         if aside { note(line) } else { print_line(line)? }
                     }
                     Ok(())
