@@ -16,6 +16,8 @@ const INTERROGATIVES: &[&str] =
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wanted {
     YesOrNo,
+    /// One of the alternatives that it names, or a yes or a no to them all.
+    Choice,
     /// A name, an amount or the like, and not a yes or a no.
     Fact,
     /// A reason or a way, which takes a sentence to say.
@@ -39,6 +41,7 @@ pub(crate) fn wanted(question: &str) -> Wanted {
         a.is(&["you"]) && b.is(&["tell", "know", "say", "name", "list", "give", "explain"])
     });
     match kinds.next() {
+        Some(Wanted::YesOrNo) if offers_choice && !is_request => Wanted::Choice,
         _ if offers_choice => Wanted::Anything,
         None | Some(Wanted::YesOrNo) if has(&["whether"]) => Wanted::YesOrNo,
         Some(Wanted::YesOrNo) if is_request => Wanted::Anything,
@@ -86,7 +89,7 @@ mod tests {
             ("How long is the notice period?", Fact),
             ("Why is the lot closed?", Explanation),
             ("I forgot it; how do I reset my password", Explanation),
-            ("Was Renn or Varrow born first?", Anything),
+            ("Was Renn or Varrow born first?", Choice),
             ("Can you tell me who won?", Anything),
             ("Will Smith starred in which film?", Anything),
             ("max upload size", Anything),

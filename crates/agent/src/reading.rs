@@ -86,10 +86,16 @@ impl Asked<'_> {
         match self.wanted {
             _ if answer.is_empty() => false,
             Wanted::YesOrNo => is_yes_or_no(answer),
+            Wanted::Choice => is_yes_or_no(answer) || self.names_part_of(answer),
             Wanted::Fact if self.is_echoed_by(answer) => false,
             Wanted::Fact | Wanted::Explanation => !is_yes_or_no(answer),
             Wanted::Anything => true,
         }
+    }
+
+    fn names_part_of(&self, answer: &str) -> bool {
+        let asked = words(self.question);
+        words(answer).iter().any(|own| own.is_content() && asked.iter().any(|it| it.is_like(own)))
     }
 
     /// Only a question that names alternatives holds its own answer.

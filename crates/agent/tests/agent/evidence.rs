@@ -91,6 +91,7 @@ fn a_guess_an_answer_from_memory_and_one_of_the_wrong_kind_are_declined() {
         ("Who scored Jaws?", "Guess: Steven Spielberg", "Steven Spielberg"),
         ("Who scored Jaws?", "Answer: John Williams", "John Williams"),
         ("Is Jaws older than Alien?", "Answer: Jaws", "Jaws"),
+        ("Is Jaws long or dull?", "Answer: Steven Spielberg", "Steven Spielberg"),
         ("Who scored Jaws?", "Answer: yes", "yes"),
         ("Who scored Jaws?", "Answer: Jaws", "Jaws"),
     ] {
