@@ -4,11 +4,11 @@ use hopscotch_agent::{Event, plan::references};
 
 use crate::episode::Episode;
 
-/// One box of the graph. Plans, hops and turns count from 1.
+/// One box of the graph. Hops and turns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Card {
-    /// A plan.
-    Plan(usize),
+    /// The plan.
+    Plan,
     /// A hop, which may be planned and not yet begun.
     Hop(usize),
     /// A turn.
@@ -25,8 +25,7 @@ impl Card {
     /// What the address calls it.
     pub fn key(self) -> String {
         match self {
-            Self::Plan(1) => "plan".into(),
-            Self::Plan(number) => format!("plan-{number}"),
+            Self::Plan => "plan".into(),
             Self::Hop(number) => format!("hop-{number}"),
             Self::Turn(number) => format!("turn-{number}"),
             Self::Feedback(number) => format!("critic-{number}"),
@@ -42,15 +41,15 @@ const MOST_STEPS: usize = 32;
 /// The rows, top first. A plan's steps become hops only if the method `searches`.
 pub fn rows(episode: &Episode, searches: bool) -> Vec<Vec<Card>> {
     let mut rows = Vec::new();
-    for plan in 0..episode.plans.len() {
-        rows.push(vec![Card::Plan(plan + 1)]);
-        rows.extend(if searches { hops_of(episode, plan) } else { Vec::new() });
+    if episode.plan.is_some() {
+        rows.push(vec![Card::Plan]);
+        rows.extend(if searches { planned_hops(episode) } else { Vec::new() });
     }
     let add_unplanned = |rows: &mut Vec<Vec<Card>>, turns| {
         rows.push(Vec::new());
         for (number, hop) in (1..).zip(&episode.hops) {
             match rows.last_mut().filter(|_| hop.setback.is_none()) {
-                _ if hop.place.is_some() || hop.after_turns != turns => {}
+                _ if hop.step.is_some() || hop.after_turns != turns => {}
                 Some(row) => row.push(Card::Hop(number)),
                 None => rows.push(vec![Card::Hop(number)]),
             }
@@ -72,7 +71,7 @@ pub fn rows(episode: &Episode, searches: bool) -> Vec<Vec<Card>> {
 pub fn place_of_latest(events: &[Event], searches: bool) -> Option<usize> {
     let episode = Episode::of(events, events.len());
     let latest = events.iter().rev().find_map(|event| match event {
-        Event::Plan { .. } => Some(Card::Plan(episode.plans.len())),
+        Event::Plan { .. } => Some(Card::Plan),
         Event::Query { .. } | Event::Passages { .. } | Event::SubAnswer { .. } => {
             Some(Card::Hop(episode.hops.len()))
         }
@@ -86,15 +85,12 @@ pub fn place_of_latest(events: &[Event], searches: bool) -> Option<usize> {
     rows(&episode, searches).concat().into_iter().position(|card| card == latest)
 }
 
-/// A plan's hops, and those still to come. If it did not go as written, they stand in one column.
-fn hops_of(episode: &Episode, plan: usize) -> Vec<Vec<Card>> {
-    let (begun, steps) = (episode.hops.len(), episode.plans[plan].steps());
+/// The plan's hops, and those still to come. If it did not go as written, they stand in one column.
+fn planned_hops(episode: &Episode) -> Vec<Vec<Card>> {
+    let (begun, steps) = (episode.hops.len(), episode.steps());
     let ahead = if episode.answer.is_some() { 0 } else { MOST_STEPS };
-    let is_own = |&hop: &usize| {
-        episode
-            .place(hop)
-            .is_some_and(|it| it.plan == plan && (hop <= begun || it.step < steps.len()))
-    };
+    let is_own =
+        |&hop: &usize| episode.step(hop).is_some_and(|it| hop <= begun || it < steps.len());
     let hops: Vec<_> = (1..=begun + ahead).filter(is_own).collect();
     if hops.iter().all(|&hop| episode.planned(hop).is_some()) {
         by_need(&steps[..hops.len()], &hops)
@@ -121,7 +117,7 @@ fn by_need(steps: &[String], hops: &[usize]) -> Vec<Vec<Card>> {
 pub fn leads_to(episode: &Episode, from: Card, to: Card) -> bool {
     match (from, to) {
         (Card::Hop(from), Card::Hop(to)) => {
-            let from = episode.place(from).map(|it| it.step + 1);
+            let from = episode.step(from).map(|it| it + 1);
             episode.planned(to).is_none_or(|step| references(step).any(|k| Some(k) == from))
         }
         _ => true,

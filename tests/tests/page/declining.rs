@@ -30,13 +30,13 @@ fn a_decline_shows_its_tries_and_the_nearest_passages_and_its_guess_only_on_requ
         std::slice::from_ref(&setback),
         &hop(2, "builder", TIDES, "Zimmer"),
         &hop(3, "Where was Zimmer born?", ("a.md", "Zimmer is from Frankfurt."), "Frankfurt"),
-        &[setback.clone(), plan(&["Where is its builder from?"])],
+        std::slice::from_ref(&setback),
         &hop(4, "Where is its builder from?", TIDES, "Frankfurt"),
         &[declined("Frankfurt")],
     ];
     open_trace(&page, ["decompose", "your files (hybrid)", "Where?"], &events.concat());
     assert_eq!(page.wait_for("#answer"), "Not in your documents");
-    let cards = ["Plan", "Hop 1", "Hop 2, another try", "Hop 3", "A new plan", "Hop 4", "Answer"];
+    let cards = ["Plan", "Hop 1", "Hop 2, another try", "Hop 3", "Hop 4, another try", "Answer"];
     assert_eq!(page.texts(".card-head .label"), cards);
     assert_eq!(page.texts(".setback"), ["That found nothing."; 2]);
     assert_eq!(page.texts(".final .origin"), ["From tides.pdf, page 2"; 3]);

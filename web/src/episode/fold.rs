@@ -4,7 +4,7 @@ use hopscotch_agent::{
     Action, CallKind, Event, Fault, Limit, Progress, metrics::cover_match, plan::references,
 };
 
-use super::{Answer, Episode, Hop, Place, Plan, Program, Turn, Writing};
+use super::{Answer, Episode, Hop, Program, Turn, Writing};
 
 impl Episode {
     /// The episode after the first `shown` of `events`. The rest tell only what must be withheld.
@@ -41,8 +41,8 @@ impl Episode {
 
     /// The answer to a plan's last step may become the final one, which may yet be declined.
     fn withhold_last_steps(&mut self) {
-        let is_last = |it: Place| it.step + 1 >= self.plans[it.plan].steps().len();
-        for hop in self.hops.iter_mut().filter(|hop| hop.place.is_some_and(is_last)) {
+        let last = self.steps().len().saturating_sub(1);
+        for hop in self.hops.iter_mut().filter(|hop| hop.step >= Some(last)) {
             if hop.answer.result.take_if(|answer| !answer.declined).is_some() {
                 hop.answer.generation = None;
             }
@@ -51,7 +51,9 @@ impl Episode {
 
     fn record(&mut self, event: Event) {
         match (event, self.hops.last_mut()) {
-            (Event::Plan { steps, generation }, _) => self.open_plan().finish(steps, generation),
+            (Event::Plan { steps, generation }, _) => {
+                self.plan.get_or_insert_default().finish(steps, generation)
+            }
             (Event::Query { text, .. }, _) => self.begin_hop(text),
             (Event::Passages { passages, .. }, Some(hop)) => hop.passages = Some(passages),
             (Event::SubAnswer { text, declined, citations, generation, .. }, Some(hop)) => {
@@ -95,12 +97,12 @@ impl Episode {
 
     fn begin_hop(&mut self, question: String) {
         let setback = self.setback.take();
-        let again = self.hops.last().and_then(|hop| hop.place).filter(|_| setback.is_some());
-        let (place, after_turns) = (again.or(self.next_place()), self.turns.len());
+        let again = self.hops.last().and_then(|hop| hop.step).filter(|_| setback.is_some());
+        let (step, after_turns) = (again.or(self.next_step()), self.turns.len());
         let rests_on_guess = setback.is_none() && self.refers_to_guess(self.hops.len() + 1);
         self.hops.push(Hop {
             question,
-            place,
+            step,
             setback,
             rests_on_guess,
             after_turns,
@@ -115,14 +117,6 @@ impl Episode {
             .any(|it| it.rests_on_guess || it.answer.result.as_ref().is_some_and(|it| it.declined))
     }
 
-    fn open_plan(&mut self) -> &mut Writing<Vec<String>> {
-        if self.plans.last().is_none_or(|plan| plan.reply.result.is_some()) {
-            self.plans.push(Plan { setback: self.setback.take(), ..Plan::default() });
-        }
-        let last = self.plans.len() - 1;
-        &mut self.plans[last].reply
-    }
-
     fn open_turn(&mut self) -> &mut Writing<(Option<String>, Option<Action>)> {
         if self.turns.last().is_none_or(|turn| turn.reply.result.is_some()) {
             self.turns.push(Turn::default());
@@ -133,7 +127,7 @@ impl Episode {
 
     fn writing(&mut self, stage: CallKind) -> Option<(&mut String, &mut Vec<String>)> {
         Some(match stage {
-            CallKind::Plan => self.open_plan().parts(),
+            CallKind::Plan => self.plan.get_or_insert_default().parts(),
             CallKind::Hop(_) => self.hops.last_mut()?.answer.parts(),
             CallKind::Answer => self.answer.get_or_insert_default().parts(),
             CallKind::Turn(number) if number as usize > self.turns.len() => {

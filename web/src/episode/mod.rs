@@ -9,8 +9,8 @@ use hopscotch_agent::{Action, Citation, Finding, Generation, Passage};
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Episode {
-    /// The plans that have begun. There is a second if the first led nowhere.
-    pub plans: Vec<Plan>,
+    /// The plan, once it has begun.
+    pub plan: Option<Writing<Vec<String>>>,
     /// The hops that have begun.
     pub hops: Vec<Hop>,
     /// The turns of a multi-turn method.
@@ -23,28 +23,10 @@ pub struct Episode {
     pub findings: Vec<Finding>,
     /// Whether it is known to end in a decline, though that may not be on show yet.
     pub ends_declined: bool,
-    /// The notice that a hop found nothing, until a hop or a plan takes it up.
+    /// The notice that a hop found nothing, until the next hop takes it up.
     pub setback: Option<String>,
     /// The other limits that were met.
     pub notices: Vec<String>,
-}
-
-/// The steps that the hops after it follow.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Plan {
-    /// Its steps.
-    pub reply: Writing<Vec<String>>,
-    /// Why the plan was made again, if it was.
-    pub setback: Option<String>,
-}
-
-/// A step of a plan. Both count from 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Place {
-    /// Which plan.
-    pub plan: usize,
-    /// Which of its steps.
-    pub step: usize,
 }
 
 /// One search and what came of it.
@@ -52,8 +34,8 @@ pub struct Place {
 pub struct Hop {
     /// What was searched for.
     pub question: String,
-    /// The step that it takes, in a method that plans.
-    pub place: Option<Place>,
+    /// The step that it takes, from 0, in a method that plans.
+    pub step: Option<usize>,
     /// Why it asks the hop before in another way, if it does.
     pub setback: Option<String>,
     /// Whether its question holds an earlier hop's guess, which all that it finds would give away.
@@ -139,13 +121,6 @@ impl<T> Writing<T> {
     }
 }
 
-impl Plan {
-    /// None until it is finished.
-    pub fn steps(&self) -> &[String] {
-        self.reply.result.as_deref().unwrap_or_default()
-    }
-}
-
 impl Hop {
     /// Its answer, if it has one that may be shown.
     pub fn answer(&self) -> Option<&str> {
@@ -156,24 +131,23 @@ impl Hop {
 
 /// Hops count from 1. Those past the last that has begun stand for the steps still to come.
 impl Episode {
-    /// The steps of the first plan, which is the one that a visitor can edit.
+    /// The plan's steps, once it is finished.
     pub fn steps(&self) -> &[String] {
-        self.plans.first().map(Plan::steps).unwrap_or_default()
+        self.plan.as_ref().and_then(|it| it.result.as_deref()).unwrap_or_default()
     }
 
     /// The step that a hop takes, or will take.
-    pub fn place(&self, hop: usize) -> Option<Place> {
+    pub fn step(&self, hop: usize) -> Option<usize> {
         match hop.checked_sub(self.hops.len() + 1) {
-            None => self.hops.get(hop.checked_sub(1)?)?.place,
-            Some(ahead) => self.next_place().map(|next| Place { step: next.step + ahead, ..next }),
+            None => self.hops.get(hop.checked_sub(1)?)?.step,
+            Some(ahead) => self.next_step().map(|next| next + ahead),
         }
     }
 
-    /// A hop as its plan words it. None for one that was not planned, or asks in another way.
+    /// A hop as the plan words it. None for one that was not planned, or asks in another way.
     pub fn planned(&self, hop: usize) -> Option<&str> {
-        let Place { plan, step } = self.place(hop)?;
-        let is_again = self.hops.get(hop - 1).is_some_and(|it| it.setback.is_some());
-        self.plans[plan].steps().get(step).filter(|_| !is_again).map(String::as_str)
+        let step = self.steps().get(self.step(hop)?)?;
+        self.hops.get(hop - 1).is_none_or(|it| it.setback.is_none()).then_some(step.as_str())
     }
 
     /// What takes the place of `#k` in a hop.
@@ -183,9 +157,8 @@ impl Episode {
 
     /// The last try at step `k`, if that comes before the hop's own step.
     fn referred_to(&self, hop: usize, k: usize) -> Option<&Hop> {
-        let own = self.place(hop).filter(|own| (1..=own.step).contains(&k))?;
-        let wanted = Some(Place { step: k - 1, ..own });
-        self.hops.iter().rfind(|it| it.place == wanted)
+        self.step(hop).filter(|&own| (1..=own).contains(&k))?;
+        self.hops.iter().rfind(|it| it.step == Some(k - 1))
     }
 
     /// The passages that came nearest to answering: the latest hop's best, then earlier ones'.
@@ -201,9 +174,8 @@ impl Episode {
         nearest
     }
 
-    fn next_place(&self) -> Option<Place> {
-        let plan = self.plans.len().checked_sub(1)?;
-        let last = self.hops.last().and_then(|hop| hop.place).filter(|it| it.plan == plan);
-        Some(Place { plan, step: last.map_or(0, |it| it.step + 1) })
+    fn next_step(&self) -> Option<usize> {
+        self.plan.as_ref()?;
+        Some(self.hops.last().and_then(|hop| hop.step).map_or(0, |step| step + 1))
     }
 }

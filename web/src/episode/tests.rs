@@ -38,7 +38,7 @@ fn text_and_results_land_in_the_hop_under_way() {
     }
     assert_eq!(shown(&episode), [Some("Oslo"), None]);
     assert_eq!(episode.hops[1].answer.draft, "1905");
-    assert_eq!((episode.plans, episode.answer), (Vec::new(), None));
+    assert_eq!((episode.plan, episode.answer), (None, None));
 }
 
 #[test]
@@ -50,27 +50,14 @@ fn a_hop_that_is_asked_again_keeps_its_step_and_its_second_answer_is_carried_on(
     let episode = played(&format!("{first}\nsetback\nquery Who else?\nsaid Ada"));
     assert_eq!([episode.planned(2), episode.planned(3)], [None, Some("Where was #1 born?")]);
     assert_eq!(episode.needed(3, 1), Some("Ada"));
-    let column = [Card::Plan(1), Card::Hop(1), Card::Hop(2), Card::Hop(3)];
+    let column = [Card::Plan, Card::Hop(1), Card::Hop(2), Card::Hop(3)];
     assert_eq!(rows(&episode, true), column.map(|card| vec![card]));
-}
-
-#[test]
-fn a_second_plan_drops_what_is_left_of_the_first_and_refers_to_its_own_steps() {
-    let episode = played(
-        "plan A?|B of #1?|C of #2?\nquery A?\nsaid a\nquery B of a?\nguessed b\nsetback
-         plan D?|E?|F of #1 and #2?\nquery D?\nsaid d",
-    );
-    assert_eq!(episode.plans[1].setback.as_deref(), Some("Nothing."));
-    assert_eq!([episode.needed(2, 1), episode.needed(5, 1)], [Some("a"), Some("d")]);
-    let keys = |row: &Vec<Card>| Vec::from_iter(row.iter().map(|it| it.key())).join(" ");
-    let drawn: Vec<_> = rows(&episode, true).iter().map(keys).collect();
-    assert_eq!(drawn, ["plan", "hop-1", "hop-2", "plan-2", "hop-3 hop-4", "hop-5"]);
 }
 
 #[test]
 fn steps_that_were_never_reached_are_not_drawn_above_the_answer() {
     let episode = played("plan A?|B of #1?\nquery A?\nguessed a\ndeclined a");
-    assert_eq!(rows(&episode, true).concat(), [Card::Plan(1), Card::Hop(1), Card::Answer]);
+    assert_eq!(rows(&episode, true).concat(), [Card::Plan, Card::Hop(1), Card::Answer]);
 }
 
 #[test]

@@ -128,7 +128,7 @@ impl EpisodeView<'_> {
             Card::Turn(number) if number < episode.turns.len() => return false,
             Card::Turn(_) if episode.answer.is_none() => return episode.ends_declined,
             Card::Turn(_) | Card::Answer => (episode.answer.as_ref(), Card::Answer),
-            Card::Plan(_) | Card::Feedback(_) | Card::Program => return false,
+            Card::Plan | Card::Feedback(_) | Card::Program => return false,
         };
         let answer = writing.and_then(|it| it.result.as_ref());
         answer.is_some_and(|it| it.declined && !it.text.is_empty())

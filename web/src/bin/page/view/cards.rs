@@ -20,11 +20,6 @@ pub fn steps(steps: &[String]) -> AnyView {
     ol("steps", steps.iter().map(|it| li("", [step(it, |_| None)])))
 }
 
-/// Why the hop or the plan that it heads was needed.
-pub fn setback(notice: &Option<String>) -> AnyView {
-    maybe(notice.as_ref().map(|it| p("note setback", [text(it)])))
-}
-
 /// A turn's answer may yet be declined, so only the answer's own card shows it.
 fn before_answer(reply: &str) -> &str {
     reply.split_once("<answer").map_or(reply, |it| it.0)
@@ -33,8 +28,7 @@ fn before_answer(reply: &str) -> &str {
 impl EpisodeView<'_> {
     pub fn card(self, card: Card) -> AnyView {
         let (class, heading, body) = match card {
-            Card::Plan(1) => ("card plan", "Plan".into(), self.plan(1)),
-            Card::Plan(number) => ("card plan", "A new plan".into(), self.plan(number)),
+            Card::Plan => ("card plan", "Plan".into(), self.plan()),
             Card::Hop(number) => {
                 let (class, how) = match self.episode.hops.get(number - 1) {
                     None => ("card hop ahead", ""),
@@ -71,14 +65,13 @@ impl EpisodeView<'_> {
         ])
     }
 
-    fn plan(self, number: usize) -> Option<AnyView> {
-        let plan = self.episode.plans.get(number - 1)?;
+    fn plan(self) -> Option<AnyView> {
         let draw = |it: &Vec<String>| match it.len() {
             // The hop below it has the step's words.
             1 if self.log.method.searches() => p("draft single", [text("A single hop.")]),
             _ => steps(it),
         };
-        Some(all([setback(&plan.setback), self.written(&plan.reply, draw)]))
+        Some(self.written(self.episode.plan.as_ref()?, draw))
     }
 
     fn turn(self, number: usize) -> Option<AnyView> {

@@ -25,7 +25,7 @@ impl EpisodeView<'_> {
         let rows = rows(self.episode, self.log.method.searches());
         let mut views = vec![self.heading(rows.is_empty())];
         for (place, row) in rows.iter().enumerate() {
-            let above = place.checked_sub(1).map_or(&[Card::Plan(1)][..], |above| &rows[above]);
+            let above = place.checked_sub(1).map_or(&[Card::Plan][..], |above| &rows[above]);
             views.push(self.lines(above, row));
             views.push(div("row", row.iter().map(|&card| self.card(card))));
         }

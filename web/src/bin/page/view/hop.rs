@@ -8,7 +8,7 @@ use hopscotch_web::{
 use leptos::prelude::Read;
 
 use super::{
-    cards::{setback, step},
+    cards::step,
     episode::EpisodeView,
     evidence::{Corpus, marked, title},
     widgets::*,
@@ -49,14 +49,14 @@ impl<'a> EpisodeView<'a> {
             _ => div("passages", passages.iter().map(|it| self.passage(number, it, &answers))),
         });
         let is_latest = number == episode.hops.len() && episode.answer.is_none();
-        let is_reading = is_latest && hop.place.is_some() && hop.passages.is_some();
+        let is_reading = is_latest && hop.step.is_some() && hop.passages.is_some();
         let answer = match &hop.answer.result {
             Some(answer) => self.sub_answer(number, answer),
             None => self.reading(is_reading && episode.setback.is_none()),
         };
         let quote = |(place, it)| self.quote(format!("hop {number} {place}"), it);
         all([
-            setback(&hop.setback),
+            maybe(hop.setback.as_ref().map(|it| p("note setback", [text(it)]))),
             self.struck(number),
             maybe(passages),
             answer,

@@ -45,7 +45,7 @@ impl<'a> EpisodeView<'a> {
     fn reply(self, card: Card) -> Option<&'a Generation> {
         let episode = self.episode;
         match card {
-            Card::Plan(number) => &episode.plans.get(number - 1)?.reply.generation,
+            Card::Plan => &episode.plan.as_ref()?.generation,
             Card::Hop(number) => &episode.hops.get(number - 1)?.answer.generation,
             Card::Turn(number) => &episode.turns.get(number - 1)?.reply.generation,
             Card::Feedback(number) => &episode.turns.get(number - 1)?.feedback.as_ref()?.generation,
@@ -62,8 +62,7 @@ impl<'a> EpisodeView<'a> {
 
     fn search(self, app: App, number: usize) -> AnyView {
         // A plan of one step is the question itself, which has its own box.
-        let place =
-            self.episode.place(number).filter(|it| it.plan == 0 && self.episode.steps().len() > 1);
+        let place = self.episode.step(number).filter(|_| self.episode.steps().len() > 1);
         let editor = place.zip(self.episode.planned(number)).map(|(place, step)| {
             let rewrite = move |step: String| {
                 if !step.contains(char::is_alphanumeric) {
@@ -71,7 +70,7 @@ impl<'a> EpisodeView<'a> {
                 }
                 app.ask_again(|edits, steps| {
                     edits.plan = steps.to_vec();
-                    if let Some(old) = edits.plan.get_mut(place.step) {
+                    if let Some(old) = edits.plan.get_mut(place) {
                         *old = step;
                     }
                 });
