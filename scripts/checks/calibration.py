@@ -17,15 +17,17 @@ RIDGE = 0.3
 
 
 def readings(run: Path, used: dict[str, float]) -> Iterator[list[float]]:
-    """The features of each answer that the model gave, and then whether it was right."""
+    """The features of each answer or guess, and then whether it was right."""
     scores = {row["id"]: row for row in map(json.loads, (run / "scores.jsonl").open())}
     for episode in map(json.loads, (run / "traces.jsonl").open()):
         events, score = episode["trace"]["events"], scores[episode["id"]]
         hops = [event for event in events if event["type"] == "sub_answer"]
         confidence = events[-1].get("confidence") or 0
-        if len(hops) != 1 or not 0 < confidence < 1 or "Guess" in hops[0]["generation"]["text"]:
+        if len(hops) != 1 or not 0 < confidence < 1:
             continue
         opening, *rest = hops[0]["generation"]["logprobs"]
+        if hops[0]["generation"]["text"].startswith("Guess"):
+            opening = math.log(max(1 - math.exp(opening), 1e-4))
         known = [1, hops[0]["text"].lower() in ("yes", "no"), opening, sum(rest)]
         # A trace lacks the quote's relevance, but the confidence gives it away.
         odds = math.log(confidence / (1 - confidence))
