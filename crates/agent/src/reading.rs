@@ -6,11 +6,11 @@ use serde::Deserialize;
 use crate::citation::cite;
 use crate::extract::Reply;
 use crate::hit::Hit;
-use crate::metrics::is_yes_or_no;
+use crate::metrics::{is_yes_or_no, normalize};
 use crate::pack::{Checked, require};
 use crate::question::Wanted;
 use crate::units::with_unit;
-use crate::words::words;
+use crate::words::{has_namesake, words};
 use crate::{Citation, Generation};
 
 /// When a pack declines, besides when its model says so or no sentence bears the answer out. The
@@ -93,6 +93,11 @@ impl Asked<'_> {
         }
     }
 
+    /// A passage on a namesake can refute, but bears nothing out.
+    fn strays(&self, answer: &str, Citation { title, context, .. }: &Citation) -> bool {
+        normalize(answer) != "no" && has_namesake(&format!("{title}\n{context}"), self.question)
+    }
+
     fn names_part_of(&self, answer: &str) -> bool {
         let asked = words(self.question);
         words(answer).iter().any(|own| own.is_content() && asked.iter().any(|it| it.is_like(own)))
@@ -113,8 +118,8 @@ impl Asked<'_> {
         if let Some(decline) = self.decline {
             let logprobs = reading.generation.as_ref().map_or(&[][..], |it| &it.logprobs);
             let confidence = match &citation {
-                Some(Citation { quote, .. }) if self.admits(&reply.answer) => {
-                    reading.text = with_unit(&reply.answer, quote, self.question).to_owned();
+                Some(cited) if self.admits(&reply.answer) && !self.strays(&reply.answer, cited) => {
+                    reading.text = with_unit(&reply.answer, &cited.quote, self.question).to_owned();
                     decline.confidence(&reply, logprobs, relevance)
                 }
                 _ => Some(0.0),

@@ -49,6 +49,32 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
     words
 }
 
+/// Whether `text` has someone else in place of a name in `question`: Alexander Fleming for Ian Fleming.
+///
+/// Only the initials are compared, so that a typo or a missing accent makes no one a stranger.
+pub(crate) fn has_namesake(text: &str, question: &str) -> bool {
+    let said = words(text);
+    let theirs = full_names(text, &said);
+    full_names(question, &words(question)).into_iter().any(|(given, surname)| {
+        let mut alike = theirs.iter().filter(|it| it.1 == surname).peekable();
+        let is_named = said.iter().any(|it| it.lower == given);
+        !is_named && alike.peek().is_some() && alike.all(|it| have_other_initials(it.0, given))
+    })
+}
+
+fn have_other_initials(a: &str, b: &str) -> bool {
+    matches!((a.as_bytes(), b.as_bytes()), ([a, ..], [b, ..]) if a.is_ascii() && b.is_ascii() && a != b)
+}
+
+/// Each two capitalised words with only a space between them, in lower case.
+fn full_names<'a>(text: &str, said: &'a [Word]) -> Vec<(&'a str, &'a str)> {
+    let is_name = |word: &Word| word.capitalised && word.is_content();
+    (said.array_windows())
+        .filter(|[a, b]| is_name(a) && is_name(b) && &text[a.span.end..b.span.start] == " ")
+        .map(|[a, b]| (a.lower.as_str(), b.lower.as_str()))
+        .collect()
+}
+
 /// Whether a question sets things side by side, so that its steps may rightly be independent.
 ///
 /// The "or" of a choice follows a comma or precedes a name, unlike that of "college or university".

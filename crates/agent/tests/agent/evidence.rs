@@ -101,6 +101,16 @@ fn a_guess_an_answer_from_memory_and_one_of_the_wrong_kind_are_declined() {
 }
 
 #[test]
+fn a_passage_on_a_namesake_can_only_refute() {
+    let stands = |name, reply| {
+        let question = format!("Is it true that {name} Spielberg directed it?");
+        !ask(&question, &["Whole", reply]).is_declined()
+    };
+    assert!(!stands("Anne", "Answer: yes") && stands("Anne", "Answer: no"));
+    assert!(["Steven", "Stevn", "Štefan", "S.", "old"].iter().all(|it| stands(it, "Answer: yes")));
+}
+
+#[test]
 fn an_answer_whose_quote_the_reranker_rejects_is_declined() {
     let with = |name, reply, floor| {
         ask_with(name, Method::Rag, floor, "Who runs Nokia?", &[reply]).is_declined()
