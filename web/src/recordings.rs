@@ -72,7 +72,7 @@ pub const EXAMPLES: [Example; 8] = [
         Method::Program,
         "By what percentage did visitors grow from 2021 to 2022?",
     ),
-    small("answers", "Several answers", Method::Ambiguous, "Who directed a film called Dune?"),
+    small("answers", "Several answers", Method::Ambiguous, "Who composed the opera La bohème?"),
     small("critic", "A critic", Method::Feedback, "In what year was the director of Vertigo born?"),
     small(
         "unknown",

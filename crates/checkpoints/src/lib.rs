@@ -37,11 +37,10 @@ static ALL: &[Shipped] = &[
     Shipped {
         name: "small",
         base: Preset::SMALL,
-        summary: "taught every method by example",
+        summary: "taught to plan, read and decline by example",
         methods: &[
             Method::Decompose,
             Method::Rag,
-            Method::ClosedBook,
             Method::Verify,
             Method::Program,
             Method::Search,
@@ -125,8 +124,8 @@ mod tests {
     }
 
     #[test]
-    fn the_small_one_knows_every_method_and_is_the_only_one_embedded() {
-        for &method in Method::ALL {
+    fn the_small_one_knows_every_method_that_reads_and_is_the_only_one_embedded() {
+        for &method in Method::ALL.iter().filter(|&&it| it != Method::ClosedBook) {
             assert!(Shipped::best(Preset::SMALL, method).unwrap().embedded().is_some());
         }
         assert!(Shipped::best(Preset::LARGE, Method::default()).unwrap().embedded().is_none());
