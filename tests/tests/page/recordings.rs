@@ -65,7 +65,7 @@ fn every_method_has_its_own_view() {
         ("A comparison", ".row > .hop + .hop", "Pasteur"),
         ("A claim", ".final", "Supported"),
         ("A table", ".board:has(.document) .program", "ans = "),
-        ("Several answers", ".answers:has(.answer) .quote", "Villeneuve"),
+        ("Several answers", ".answers:has(.answer) .quote", "Puccini"),
         ("A critic", ".critic", "The critic interrupts"),
         ("Not in the documents", ".declined:has(#wikipedia)", "Not in these sample documents"),
     ] {
