@@ -60,6 +60,10 @@ impl Extract {
             {
                 labelled(&format!("{ANSWER} {}", reply.trim()), question)
             }
+            // So is one that skips the quote.
+            Self::Labelled if reply.trim().starts_with(ANSWER) && !reply.trim().contains('\n') => {
+                labelled(reply, question)
+            }
             Self::Labelled => labelled(&format!("{begun}{reply}"), question),
         }
     }
@@ -154,6 +158,8 @@ mod tests {
             (" none\nAnswer: $5", "$5", true, None),
             (" Cars park free.\nAnswer: not stated", "", true, Some(" Cars park free.")),
             (" Paris.\n", "Paris", false, None),
+            ("\nAnswer: Paris", "Paris", false, None),
+            ("Answer: Paris", "Paris", false, None),
             (" Cars park free on Sundays.", "", true, Some(" Cars park free on Sundays.")),
             (" none", "", true, None),
             ("", "", true, None),

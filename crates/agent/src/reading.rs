@@ -13,7 +13,7 @@ use crate::units::with_unit;
 use crate::words::{has_namesake, words};
 use crate::{Citation, Generation};
 
-/// When a pack declines, besides when its model says so or no sentence bears the answer out. The
+/// When a pack declines, besides when no sentence bears the answer out. The
 /// weights are those of a logistic model of whether an answer is right.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,7 +25,8 @@ pub(crate) struct Decline {
     bias: f32,
     /// Added for a yes or a no.
     yes_or_no: f32,
-    /// Of the log-probability that the reply opens as an answer, and not as a guess.
+    /// Of the log-probability that the reply opens as an answer, and not as a guess. At 0, every
+    /// guess is declined.
     opening: f32,
     /// Of the log-probability of the rest of the reply.
     rest: f32,
@@ -125,6 +126,8 @@ impl Asked<'_> {
                 _ => Some(0.0),
             };
             let least = if self.is_second_try { decline.below_again } else { 0.0 };
+            // Where the confidence weighs the model's own doubt, that is not counted twice.
+            reading.declined &= decline.opening == 0.0;
             reading.declined |=
                 confidence.is_some_and(|it| it == 0.0 || it < decline.below.max(least));
             (reading.confidence, reading.is_checked) = (confidence, true);
