@@ -39,10 +39,10 @@ pub enum Event {
         /// The answer, or the guess if it is `declined`; empty if the reply held neither.
         text: String,
         /// Whether the passages were found not to say.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         declined: bool,
         /// What the answer rests on.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         citations: Vec<Citation>,
         /// The reply as the model wrote it.
         generation: Generation,
@@ -113,13 +113,13 @@ pub enum Event {
         /// The answer or the first of several, or the guess if it is `declined`; empty if there is neither.
         text: String,
         /// Whether the passages were found not to say, so that `text` must not be shown as an answer.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         declined: bool,
         /// How likely it is to be right, from 0 to 1, if the pack estimates that.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Option::is_none")]
         confidence: Option<f32>,
         /// The quotes that it rests on, in the order of the hops. None if it is declined.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         citations: Vec<Citation>,
         /// Every answer, each with its evidence.
         #[serde(default)]

@@ -61,7 +61,13 @@ impl Hit {
     /// The passage with only the sentences that are kept, under a short title.
     pub fn abridged(&self) -> Passage {
         let mut passage = self.passage.clone();
-        passage.text = self.sentences.iter().map(|it| self.text(it)).join(" ");
+        passage.text = self.sentences.first().map_or("", |it| self.text(it)).to_owned();
+        for [before, next] in self.sentences.array_windows() {
+            // A list's items and a table's rows keep their lines.
+            let gap = &self.passage.text[before.span.end..next.span.start];
+            passage.text += if gap.contains('\n') { "\n" } else { " " };
+            passage.text += self.text(next);
+        }
         let mut headings = self.passage.title.split(": ").unique().collect_vec();
         while headings.len() > 2 && headings.join(" ").split(' ').count() > LONGEST_TITLE {
             headings.remove(1);

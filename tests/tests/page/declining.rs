@@ -26,13 +26,13 @@ fn a_decline_shows_its_tries_and_the_nearest_passages_and_its_guess_only_on_requ
     let setback = json!({ "type": "notice", "kind": "evidence", "text": "That found nothing." });
     let events = [
         &[plan(&["Who built it?", "Where was #1 born?"])][..],
-        &hop(1, "Who built it?", TIDES, "Zimmer"),
+        &hop(1, "Who built it?", TIDES, "Quillon"),
         std::slice::from_ref(&setback),
-        &hop(2, "builder", TIDES, "Zimmer"),
-        &hop(3, "Where was Zimmer born?", ("a.md", "Zimmer is from Frankfurt."), "Frankfurt"),
+        &hop(2, "builder", TIDES, "Quillon"),
+        &hop(3, "Where was Quillon born?", ("a.md", "Quillon is from Marrowby."), "Marrowby"),
         std::slice::from_ref(&setback),
-        &hop(4, "Where is its builder from?", TIDES, "Frankfurt"),
-        &[declined("Frankfurt")],
+        &hop(4, "Where is its builder from?", TIDES, "Marrowby"),
+        &[declined("Marrowby")],
     ];
     open_trace(&page, ["decompose", "your files (hybrid)", "Where?"], &events.concat());
     assert_eq!(page.wait_for("#answer"), "Not in your documents");
@@ -42,15 +42,15 @@ fn a_decline_shows_its_tries_and_the_nearest_passages_and_its_guess_only_on_requ
     assert_eq!(page.texts(".final .origin"), ["From tides.pdf, page 2"; 3]);
     page.click(".hop .opener");
     page.wait_for(".inside");
-    assert!(!holds(&page, "Zimmer") && !holds(&page, "Frankfurt"));
+    assert!(!holds(&page, "Quillon") && !holds(&page, "Marrowby"));
     page.click(".final .reveal");
-    assert_eq!(page.wait_for(".guessed b"), "Frankfurt");
-    assert!(!holds(&page, "Zimmer"));
+    assert_eq!(page.wait_for(".guessed b"), "Marrowby");
+    assert!(!holds(&page, "Quillon"));
 
     let verdict = |text| json!({ "type": "answer", "text": text });
     for (method, index, end, words) in [
-        ("rag", "docs.index (bm25)", declined("Frankfurt"), "Not in these documents"),
-        ("rag", "wikipedia:en", declined("Frankfurt"), "Not found on Wikipedia"),
+        ("rag", "docs.index (bm25)", declined("Marrowby"), "Not in these documents"),
+        ("rag", "wikipedia:en", declined("Marrowby"), "Not found on Wikipedia"),
         ("verify", "docs.index (bm25)", declined("Yes"), "Not covered"),
         ("verify", "docs.index (bm25)", verdict("No"), "Refuted"),
     ] {
@@ -72,15 +72,15 @@ fn a_reply_that_may_become_a_guess_does_not_show_while_the_model_works() {
         if (type !== 'ask') return postMessage({ id, ...replies[type] });
         for (const progress of PROGRESS) postMessage({ id, type: 'progress', progress, notes: {} });
     });";
-    let [query, mut passages, answer] = hop(1, "Who?", ("a.md", "It is Zimmer."), "Zimmer");
+    let [query, mut passages, answer] = hop(1, "Who?", ("a.md", "It is Quillon."), "Quillon");
     passages["passages"][0]["text"] = TIDES.1.into();
     let events = [plan(&["Who?"]), query, passages, answer].map(|it| json!({ "event": it }));
     let draft = |stage, text| json!({ "text": { "stage": stage, "text": text } });
     let drafts =
-        [draft(json!({ "hop": 1 }), "Guess: Zimmer"), draft(json!("answer"), "Answer: Zimmer")];
+        [draft(json!({ "hop": 1 }), "Guess: Quillon"), draft(json!("answer"), "Answer: Quillon")];
     let progress = json!([&events[..], &drafts].concat()).to_string();
     let page = Page::of(site_whose_worker_first_runs(&SCRIPTED.replace("PROGRESS", &progress)));
     follow(&page, &format!("{}#q=Who?", page.url));
     page.wait_for(".final .writing");
-    assert!(!holds(&page, "Zimmer"), "{:?}", page.texts("#episode"));
+    assert!(!holds(&page, "Quillon"), "{:?}", page.texts("#episode"));
 }

@@ -66,7 +66,7 @@ fn a_visitor_sees_the_title_a_labelled_recording_the_scores_and_then_live_answer
     browser.click("#examples button");
     let recorded = browser.wait_for("#answer");
     assert!(browser.wait_for("#recording").contains("This is a recording"));
-    assert_eq!(browser.texts(".passage b"), ["bridge"]);
+    assert_eq!(browser.texts(".hop .passage b"), ["bridge"]);
     browser.resize(360, 700);
     assert_eq!(browser.run("return document.documentElement.scrollWidth <= 360", json!([])), true);
 

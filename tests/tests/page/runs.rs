@@ -63,10 +63,12 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
     }
     fs::copy(fixture("qwen2.v1.adapter"), run.join("best.adapter")).unwrap();
     let read = |name| fs::read_to_string(repository("crates/agent/packs/default").join(name));
-    let usual = ["rag.toml", "closed-book.toml"].map(|name| read(name).unwrap()).join("\n");
+    let usual = ["closed-book.toml", "rag.toml"].map(|name| read(name).unwrap()).join("\n");
     let usual = format!("version = 1\nname = \"own\"\n{usual}");
-    let own = usual.replace("Question:", "Riddle:");
-    assert_ne!(own, usual);
+    // A random model's answers would all be declined, and so be alike.
+    let answering = usual.split_once("[rag.decline]").unwrap().0.replace("labelled", "short");
+    let own = answering.replace("Question:", "Riddle:");
+    assert_ne!(own, answering);
     fs::write(run.join("prompts.toml"), own).unwrap();
     let settings = json!({
         "version": 1, "recipe": "tiny", "model": base, "quant": "q8_0", "tuning": tuning,

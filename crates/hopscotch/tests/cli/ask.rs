@@ -54,8 +54,9 @@ fn each_method_reports_its_steps_and_what_made_them() {
         );
         let steps = report["steps"].as_array().unwrap();
         assert!(hops.contains(&steps.len()), "{report}");
-        for step in steps {
-            assert!(step["question"].is_string() && step["answer"].is_string());
+        assert!(steps.iter().all(|it| it["question"].is_string() && it["answer"].is_string()));
+        // A second try skips what was read in vain, which in this corpus may be all.
+        if let Some(step) = steps.first() {
             assert!(
                 step["passages"][0]["id"].is_string() && step["passages"][0]["title"].is_string()
             );

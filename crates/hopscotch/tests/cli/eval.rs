@@ -76,7 +76,7 @@ pub fn episodes(sandbox: &Sandbox, run: &str) -> Vec<String> {
 #[test]
 fn scores_are_recomputed_from_the_stored_traces() {
     let sandbox = scene();
-    let first = eval(&sandbox, "--out run --json").json();
+    let first = eval(&sandbox, "--prompts brief --out run --json").json();
     assert_eq!(pick(&first, "n em f1 ans_f1 failed"), json!([4, 0.0, 0.0, 0.0, 0]));
     assert_eq!(pick(&first, "model adapter index"), json!(["model", null, "corpus.index (bm25)"]));
     assert!(first["pack"].is_string() && first["generated_tokens"].as_f64().unwrap() >= 1.0);
@@ -86,7 +86,7 @@ fn scores_are_recomputed_from_the_stored_traces() {
     let mut quiz = quiz();
     quiz[3]["golden_answers"] = lines(&sandbox, "run/scores.jsonl")[3]["answers"].clone();
     write_lines(&sandbox, "quiz.jsonl", &quiz);
-    let second = eval(&sandbox, "--out run --json").json();
+    let second = eval(&sandbox, "--prompts brief --out run --json").json();
     assert_eq!(pick(&second["by_type"]["hard"], "n em ans_f1"), json!([1, 1.0, 1.0]));
     assert_eq!(pick(&second["by_file"]["quiz.jsonl"], "n em"), json!([4, 0.25]));
     assert_eq!(sandbox.read("run/traces.jsonl"), traces);
@@ -156,15 +156,20 @@ fn a_question_that_fails_does_not_stop_the_rest() {
 #[test]
 fn a_judge_is_added_to_a_finished_run_without_replaying_it() {
     let sandbox = scene();
-    assert!(eval(&sandbox, "--out run --limit 2 --json").json()["judged"].is_null());
+    assert!(
+        eval(&sandbox, "--prompts brief --out run --limit 2 --json").json()["judged"].is_null()
+    );
     let traces = sandbox.read("run/traces.jsonl");
-    let judged = eval(&sandbox, "--out run --limit 2 --json --judge model").json();
+    let judged = eval(&sandbox, "--prompts brief --out run --limit 2 --json --judge model").json();
     assert_eq!(pick(&judged, "judge judged"), json!(["model", null]));
 
     let mut verdicts = lines(&sandbox, "run/verdicts.jsonl");
     (verdicts[0]["same"], verdicts[1]["same"]) = (json!(true), json!(false));
     write_lines(&sandbox, "run/verdicts.jsonl", &verdicts);
-    assert_eq!(eval(&sandbox, "--out run --limit 2 --json --judge model").json()["judged"], 0.5);
+    assert_eq!(
+        eval(&sandbox, "--prompts brief --out run --limit 2 --json --judge model").json()["judged"],
+        0.5
+    );
     assert_eq!(sandbox.read("run/traces.jsonl"), traces);
 }
 
