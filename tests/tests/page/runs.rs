@@ -65,8 +65,9 @@ pub fn tiny_run(folder: &Path, tuning: &str) -> PathBuf {
     let read = |name| fs::read_to_string(repository("crates/agent/packs/default").join(name));
     let usual = ["closed-book.toml", "rag.toml"].map(|name| read(name).unwrap()).join("\n");
     let usual = format!("version = 1\nname = \"own\"\n{usual}");
-    // A random model's answers would all be declined, and so be alike.
+    // A random model's answers would all be declined, and its long replies differ by device.
     let answering = usual.split_once("[rag.decline]").unwrap().0.replace("labelled", "short");
+    let answering = answering.replace("max_tokens = 128", "max_tokens = 12");
     let own = answering.replace("Question:", "Riddle:");
     assert_ne!(own, answering);
     fs::write(run.join("prompts.toml"), own).unwrap();
