@@ -8,9 +8,9 @@ use crate::extract::Reply;
 use crate::hit::Hit;
 use crate::metrics::{is_yes_or_no, normalize};
 use crate::pack::{Checked, require};
-use crate::question::Wanted;
+use crate::question::{Wanted, wanted};
 use crate::units::with_unit;
-use crate::words::{has_namesake, words};
+use crate::words::{has_namesake, lacks_particulars, words};
 use crate::{Citation, Generation};
 
 /// When a pack declines, besides when no sentence bears the answer out. The
@@ -94,9 +94,19 @@ impl Asked<'_> {
         }
     }
 
-    /// A passage on a namesake can refute, but bears nothing out.
-    fn strays(&self, answer: &str, Citation { title, context, .. }: &Citation) -> bool {
-        normalize(answer) != "no" && has_namesake(&format!("{title}\n{context}"), self.question)
+    /// A passage on a namesake can refute, but bears nothing out. Nor is a statement supported by
+    /// sentences that lack one of its names or figures.
+    fn strays(&self, answer: &str, cited: &Citation, hits: &[Hit]) -> bool {
+        let is_namesake =
+            || has_namesake(&[&*cited.title, &cited.context].join("\n"), self.question);
+        match normalize(answer).as_str() {
+            "no" => false,
+            "yes" if wanted(self.question) != Wanted::YesOrNo => {
+                let read = hits.iter().map(Hit::abridged).flat_map(|it| [it.title, it.text]);
+                is_namesake() || lacks_particulars(&Vec::from_iter(read).join("\n"), self.question)
+            }
+            _ => is_namesake(),
+        }
     }
 
     fn names_part_of(&self, answer: &str) -> bool {
@@ -119,7 +129,9 @@ impl Asked<'_> {
         if let Some(decline) = self.decline {
             let logprobs = reading.generation.as_ref().map_or(&[][..], |it| &it.logprobs);
             let confidence = match &citation {
-                Some(cited) if self.admits(&reply.answer) && !self.strays(&reply.answer, cited) => {
+                Some(cited)
+                    if self.admits(&reply.answer) && !self.strays(&reply.answer, cited, hits) =>
+                {
                     reading.text = with_unit(&reply.answer, &cited.quote, self.question).to_owned();
                     decline.confidence(&reply, logprobs, relevance)
                 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hopscotch_data::is_stop_word;
+use hopscotch_data::{has_words, is_stop_word};
 
 /// A word, without the punctuation round it or a possessive `'s`.
 pub(crate) struct Word {
@@ -47,6 +47,17 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
         }
     }
     words
+}
+
+/// Whether `claim` has a name or a figure that `text` does not. Its first word may be neither.
+pub(crate) fn lacks_particulars(text: &str, claim: &str) -> bool {
+    let said = words(text);
+    words(claim).iter().skip(1).filter(|word| word.is_content()).any(|word| {
+        match word.lower.contains(char::is_numeric) {
+            true => !has_words(text, &word.lower),
+            false => word.capitalised && !said.iter().any(|it| it.is_like(word)),
+        }
+    })
 }
 
 /// Whether `text` has someone else in place of a name in `question`: Alexander Fleming for Ian Fleming.

@@ -111,6 +111,15 @@ fn a_passage_on_a_namesake_can_only_refute() {
 }
 
 #[test]
+fn a_claim_with_a_name_or_a_figure_that_was_not_read_is_not_supported() {
+    let stands = |claim| {
+        !ask_with("grounded", Method::Verify, 5.0, claim, &["Whole", "Answer: yes"]).is_declined()
+    };
+    assert!(stands("Spielberg was born in Cincinnati.") && stands("Jaws cost $9 million."));
+    assert!(!stands("Spielberg was born in Vienna.") && !stands("Jaws cost $12 million."));
+}
+
+#[test]
 fn an_answer_whose_quote_the_reranker_rejects_is_declined() {
     let with = |name, reply, floor| {
         ask_with(name, Method::Rag, floor, "Who runs Nokia?", &[reply]).is_declined()
