@@ -4,8 +4,9 @@ use hopscotch_data::has_words;
 use serde::{Deserialize, Serialize};
 
 use crate::hit::{Hit, Sentence};
+use crate::lists::list_at;
 use crate::metrics::is_yes_or_no;
-use crate::words::words;
+use crate::words::{Word, words};
 
 /// A quote, and where it stands.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +24,16 @@ pub struct Citation {
     pub context: String,
     /// The hop that read it; 0 for a document that was given with the question.
     pub hop: u32,
+}
+
+impl Citation {
+    /// Widens the quote to the whole of any list that it ends in, or leads into.
+    pub(crate) fn complete_list(&mut self) {
+        let Some(start) = self.context.find(&self.quote) else { return };
+        if let Some(list) = list_at(&self.context, (start + self.quote.len()).saturating_sub(1)) {
+            self.quote = self.context[start.min(list.start)..list.end].into();
+        }
+    }
 }
 
 /// A citation, and the reranker's log-odds that it answers its hop.
@@ -53,8 +64,18 @@ pub(crate) fn cite(hits: &[Hit], answer: &str, quoted: Option<&str>) -> Option<C
     let holding =
         || best(hits, |hit, sentence| !is_verdict && has_words(hit.text(sentence), answer));
     let titled = || best(hits, |hit, _| !is_verdict && has_words(&hit.passage.title, answer));
+    // "Wednesdays" for "Wednesday".
+    let inflected = || {
+        let own = words(answer);
+        best(hits, |hit, sentence| {
+            let said = words(hit.text(sentence));
+            let is_said = |run: &[Word]| run.iter().zip(&own).all(|(a, b)| a.is_form_of(b));
+            !is_verdict && own.iter().any(Word::is_content) && said.windows(own.len()).any(is_said)
+        })
+    };
     (pointed.clone().filter(has_answer).or_else(holding))
         .or_else(|| pointed.filter(has_part))
+        .or_else(inflected)
         .or_else(titled)
 }
 

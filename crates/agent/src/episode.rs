@@ -224,7 +224,8 @@ impl<'a> Episode<'a> {
     /// what it cannot quote.
     pub fn conclude(&mut self, mut reading: Reading) {
         let explains = reading.is_checked && self.asked(None).wanted == Wanted::Explanation;
-        if let Some(citation) = reading.citations.last().filter(|_| explains) {
+        if let Some(citation) = reading.citations.last_mut().filter(|_| explains) {
+            citation.complete_list();
             reading.text.clone_from(&citation.quote);
         }
         self.conclude_with(vec![reading.text.clone()], reading);

@@ -53,7 +53,7 @@ pub(crate) async fn score_sentences(
 }
 
 /// Keeps the best sentences that fit in `words`, and the passages that have one. With a reranker,
-/// none is kept that is more than `margin` below the best.
+/// none is kept that is more than `margin` below the best. An item brings its lead-in.
 pub(crate) fn keep_best(hits: &mut Vec<Hit>, words: usize, margin: Option<f32>) {
     let mut ranking = Vec::new();
     for (place, hit) in hits.iter().enumerate() {
@@ -74,10 +74,12 @@ pub(crate) fn keep_best(hits: &mut Vec<Hit>, words: usize, margin: Option<f32>) 
         if rank == 0 || (length <= left && worth >= least) {
             left = left.saturating_sub(length);
             kept[place].push(sentence.clone());
+            kept[place].extend(hits[place].lead_in(sentence).cloned());
         }
     }
     for (hit, mut sentences) in hits.iter_mut().zip(kept) {
         sentences.sort_by_key(|it| it.span.start);
+        sentences.dedup_by_key(|it| it.span.start);
         hit.sentences = sentences;
     }
     hits.retain(|hit| !hit.sentences.is_empty());

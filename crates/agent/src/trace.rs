@@ -142,6 +142,14 @@ impl Trace {
         }
     }
 
+    /// Gives `source` to the quotes from the document that came with the question.
+    pub fn with_document_source(mut self, source: &str) -> Self {
+        if let Some(Event::Answer { citations, .. }) = self.events.last_mut() {
+            citations.iter_mut().filter(|it| it.hop == 0).for_each(|it| it.source = source.into());
+        }
+        self
+    }
+
     /// Every answer, each with its evidence. Only `ambiguous` gives more than one.
     pub fn findings(&self) -> &[Finding] {
         match self.events.last() {

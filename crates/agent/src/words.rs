@@ -25,6 +25,15 @@ impl Word {
         self.lower.chars().take(5).eq(other.lower.chars().take(5))
     }
 
+    /// Whether the two are the same, but for a plural's `s`.
+    pub fn is_form_of(&self, other: &Self) -> bool {
+        let is_plural = |many: &str, one: &str| {
+            many.strip_suffix('s') == Some(one) && one.ends_with(char::is_alphabetic)
+        };
+        let (a, b) = (&self.lower, &other.lower);
+        a == b || is_plural(a, b) || is_plural(b, a)
+    }
+
     pub fn is_in(&self, words: &[Self]) -> bool {
         words.iter().any(|word| word.lower == self.lower)
     }

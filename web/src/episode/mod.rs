@@ -4,7 +4,7 @@ mod fold;
 #[cfg(test)]
 mod tests;
 
-use hopscotch_agent::{Action, Citation, Finding, Generation, Passage};
+use hopscotch_agent::{Action, Citation, Finding, Generation, Passage, nearest};
 
 /// What is known so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -161,17 +161,10 @@ impl Episode {
         self.hops.iter().rfind(|it| it.step == Some(k - 1))
     }
 
-    /// The passages that came nearest to answering: the latest hop's best, then earlier ones'.
+    /// The passages that came nearest to answering.
     pub fn nearest(&self) -> Vec<&Passage> {
-        const MOST: usize = 3;
-        let mut nearest: Vec<&Passage> = Vec::new();
-        let hops = self.hops.iter().rev().filter(|hop| !hop.rests_on_guess);
-        for passage in hops.flat_map(|hop| hop.passages.iter().flatten()) {
-            if nearest.len() < MOST && nearest.iter().all(|it| it.id != passage.id) {
-                nearest.push(passage);
-            }
-        }
-        nearest
+        let hops = self.hops.iter().filter(|hop| !hop.rests_on_guess);
+        nearest(&Vec::from_iter(hops.filter_map(|hop| hop.passages.as_deref())))
     }
 
     fn next_step(&self) -> Option<usize> {

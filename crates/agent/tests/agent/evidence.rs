@@ -15,7 +15,7 @@ fn shelf() -> Vec<Passage> {
         ("Spielberg", "He likes sharks. Spielberg was born in Cincinnati.", "people.md"),
         (
             "Lot",
-            "The lot is shut because the ramp cracked. To get in, ring:\n- 555 0101",
+            "The lot is shut because the ramp cracked. To get in, ring:\n- 555 0101\n- the gate bell\n- a porter",
             "lot.txt",
         ),
     ]
@@ -136,10 +136,32 @@ fn amounts_keep_their_units_and_a_why_or_a_how_gets_its_sentences() {
     for (question, reply, answer) in [
         ("What did Jaws cost?", "Answer: 9", "$9 million"),
         ("Why is the lot shut?", "Answer: the ramp", "The lot is shut because the ramp cracked."),
-        ("How do I get in the lot?", "Answer: 555 0101", "To get in, ring:\n- 555 0101"),
+        (
+            "How do I get in the lot?",
+            "Answer: 555 0101",
+            "To get in, ring:\n- 555 0101\n- the gate bell\n- a porter",
+        ),
     ] {
         assert_eq!(shown(&ask(question, &["Whole", reply])), Some(answer));
     }
+}
+
+#[test]
+fn an_item_is_quoted_from_its_lead_in_and_a_plural_finds_its_singular() {
+    let trace = ask("What opens the lot?", &["Whole", "Answer: gate bells"]);
+    assert_eq!(quotes(&trace), ["To get in, ring:\n- 555 0101\n- the gate bell"]);
+}
+
+#[test]
+fn the_nearest_passages_were_not_found_by_following_a_guess() {
+    let replies = [PLAN, "Guess: Lucas", "Guess: Modesto", "Guess: Modesto", "Guess: Modesto"];
+    let mut trace = ask(QUESTION, &replies);
+    for event in &mut trace.events {
+        if let Event::Passages { hop, passages } = event {
+            *passages = vec![Passage::new(hop.to_string(), "", "")];
+        }
+    }
+    assert_eq!(Vec::from_iter(trace.nearest().iter().map(|it| &*it.id)), ["3", "1"]);
 }
 
 #[test]

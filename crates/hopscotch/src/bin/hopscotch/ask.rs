@@ -47,8 +47,11 @@ pub async fn run(mut args: Args) -> Result<()> {
 
     args.session.k = args.k;
     let (session, info) = args.session.method(method).open_with_info().await?;
-    let trace =
-        watch(args.json, args.guess, async |show| session.play(task, 0, show).await).await?;
+    let file = args.document.as_ref().and_then(|it| it.file_name()).unwrap_or_default();
+    let trace = watch(args.json, args.guess, async |show| {
+        Ok(session.play(task, 0, show).await?.with_document_source(&file.to_string_lossy()))
+    })
+    .await?;
     if args.json {
         print_json(&info.with(Answer::from(trace)))?;
     }

@@ -5,9 +5,7 @@ use hopscotch_agent::{Citation, Input, Passage, Trace};
 
 use crate::view::one_line;
 
-/// The passages shown in place of an answer.
-const NEAREST: usize = 3;
-/// Characters shown of each.
+/// Characters shown of each passage that stands in place of an answer.
 const NEAREST_WIDTH: usize = 240;
 
 pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
@@ -34,7 +32,7 @@ pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
         (true, false) => "Answer: (not in these documents)".to_owned(),
         (true, true) => "Answer: (not covered by these documents)".to_owned(),
     }];
-    let nearest = nearest(trace);
+    let nearest = trace.nearest();
     lines.extend((!nearest.is_empty()).then(|| "Nearest passages".to_owned()));
     for Passage { title, text, source, id, .. } in nearest {
         lines.extend([format!("  {}", excerpt(text, NEAREST_WIDTH)), place(title, source, id)]);
@@ -56,18 +54,4 @@ fn place(title: &str, source: &str, id: &str) -> String {
         _ => format!("{source} ({title})"),
     };
     format!("    from {}", one_line(&place))
-}
-
-/// Each search's best passage, and then each one's next.
-fn nearest(trace: &Trace) -> Vec<&Passage> {
-    let mut nearest: Vec<&Passage> = Vec::new();
-    for rank in 0..NEAREST {
-        for passage in trace.events.iter().filter_map(|event| event.passages().get(rank)) {
-            if nearest.iter().all(|it| (&it.id, &it.title) != (&passage.id, &passage.title)) {
-                nearest.push(passage);
-            }
-        }
-    }
-    nearest.truncate(NEAREST);
-    nearest
 }

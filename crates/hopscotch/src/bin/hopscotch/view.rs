@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use hopscotch::report::excerpt;
-use hopscotch_agent::{Action, CallKind, Event, Limit, Passage, Progress, Trace};
+use hopscotch_agent::{Action, CallKind, Event, Guesses, Passage, Progress, Trace};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::outcome;
@@ -49,10 +49,7 @@ struct View {
     /// Draws nothing unless stderr is a terminal.
     spinner: ProgressBar,
     draft: String,
-    /// What the declined hops guessed, and what was found by following those guesses.
-    guesses: Vec<String>,
-    /// Whether the hop under way asks about one of those.
-    rests_on_guess: bool,
+    guesses: Guesses,
 }
 
 impl View {
@@ -63,33 +60,17 @@ impl View {
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Self {
-            on_stderr,
-            spinner,
-            draft: String::new(),
-            guesses: Vec::new(),
-            rests_on_guess: false,
-        }
+        Self { on_stderr, spinner, draft: String::new(), guesses: Guesses::default() }
     }
 
     /// What stands in for an event that would give a guess away.
     fn withhold(&mut self, event: &Event) -> Option<Vec<String>> {
-        match event {
-            Event::Notice { kind: Limit::Evidence, .. } => self.guesses.clear(),
-            Event::Query { hop, text, .. } => {
-                self.rests_on_guess = self.guesses.iter().any(|it| text.contains(it));
-                let line = format!("Hop {hop}: (it needs an answer that was not found)");
-                return self.rests_on_guess.then(|| vec![line]);
+        self.guesses.are_followed_by(event).then(|| match event {
+            Event::Query { hop, .. } => {
+                vec![format!("Hop {hop}: (it needs an answer that was not found)")]
             }
-            Event::SubAnswer { text, declined, .. } => {
-                let is_guess = (*declined || self.rests_on_guess) && !text.is_empty();
-                self.guesses.extend(is_guess.then(|| text.clone()));
-                return self.rests_on_guess.then(Vec::new);
-            }
-            Event::Passages { .. } => return self.rests_on_guess.then(Vec::new),
-            _ => {}
-        }
-        None
+            _ => Vec::new(),
+        })
     }
 
     fn show(&mut self, progress: Progress) -> Result<()> {
