@@ -10,7 +10,7 @@ use crate::metrics::{is_yes_or_no, normalize};
 use crate::pack::{Checked, require};
 use crate::question::{Wanted, wanted};
 use crate::units::with_unit;
-use crate::words::{has_namesake, lacks_particulars, words};
+use crate::words::{has_namesake, tells_against, words};
 use crate::{Citation, Generation};
 
 /// When a pack declines, besides when no sentence bears the answer out. The
@@ -25,6 +25,8 @@ pub(crate) struct Decline {
     bias: f32,
     /// Added for a yes or a no.
     yes_or_no: f32,
+    /// Added for a verdict on a statement, if its names and figures tell against that.
+    particulars: f32,
     /// Of the log-probability that the reply opens as an answer, and not as a guess. At 0, every
     /// guess is declined.
     opening: f32,
@@ -39,19 +41,27 @@ impl Decline {
     pub fn check(&self, key: &str) -> Checked {
         let are_shares = [self.below, self.below_again].iter().all(|it| (0.0..=1.0).contains(it));
         require(are_shares, key, "below and below_again must be from 0 to 1")?;
-        let Self { bias, yes_or_no, opening, rest, relevance, usual_relevance, .. } = self;
-        let sum = bias + yes_or_no + opening + rest + relevance + usual_relevance;
+        let Self { bias, yes_or_no, particulars, opening, rest, relevance, .. } = self;
+        let sum =
+            bias + yes_or_no + particulars + opening + rest + relevance + self.usual_relevance;
         require(sum.is_finite(), key, "bias and the weights must be finite")
     }
 
     /// None if there is nothing to weigh.
-    fn confidence(&self, reply: &Reply, logprobs: &[f32], relevance: Option<f32>) -> Option<f32> {
+    fn confidence(
+        &self,
+        reply: &Reply,
+        logprobs: &[f32],
+        relevance: Option<f32>,
+        is_at_odds: bool,
+    ) -> Option<f32> {
         let is_told = (self.relevance != 0.0 && relevance.is_some())
-            || [self.bias, self.yes_or_no, self.opening, self.rest] != [0.0; 4];
+            || [self.bias, self.yes_or_no, self.particulars, self.opening, self.rest] != [0.0; 5];
         let (first, rest) = logprobs.split_first().unwrap_or((&0.0, &[]));
         let opening = if reply.is_guess { (1.0 - first.exp()).max(1e-4).ln() } else { *first };
         let odds = self.bias
             + self.yes_or_no * f32::from(is_yes_or_no(&reply.answer))
+            + self.particulars * f32::from(is_at_odds)
             + self.opening * opening
             + self.rest * rest.iter().sum::<f32>()
             + self.relevance * relevance.map_or(0.0, |it| it - self.usual_relevance);
@@ -94,19 +104,19 @@ impl Asked<'_> {
         }
     }
 
-    /// A passage on a namesake can refute, but bears nothing out. Nor is a statement supported by
-    /// sentences that lack one of its names or figures.
-    fn strays(&self, answer: &str, cited: &Citation, hits: &[Hit]) -> bool {
-        let is_namesake =
-            || has_namesake(&[&*cited.title, &cited.context].join("\n"), self.question);
-        match normalize(answer).as_str() {
-            "no" => false,
-            "yes" if wanted(self.question) != Wanted::YesOrNo => {
-                let read = hits.iter().map(Hit::abridged).flat_map(|it| [it.title, it.text]);
-                is_namesake() || lacks_particulars(&Vec::from_iter(read).join("\n"), self.question)
-            }
-            _ => is_namesake(),
-        }
+    /// A passage on a namesake can refute, but bears nothing out.
+    fn strays(&self, answer: &str, cited: &Citation) -> bool {
+        normalize(answer) != "no"
+            && has_namesake(&[&*cited.title, &cited.context].join("\n"), self.question)
+    }
+
+    /// Whether `answer` is a verdict on a statement, which the wording of `hits` tells against.
+    fn is_at_odds(&self, answer: &str, hits: &[Hit]) -> bool {
+        let read =
+            || Vec::from_iter(hits.iter().map(Hit::abridged).map(|it| it.title + "\n" + &it.text));
+        is_yes_or_no(answer)
+            && wanted(self.question) == Wanted::Anything
+            && tells_against(normalize(answer) == "yes", self.question, &read())
     }
 
     fn names_part_of(&self, answer: &str) -> bool {
@@ -129,11 +139,14 @@ impl Asked<'_> {
         if let Some(decline) = self.decline {
             let logprobs = reading.generation.as_ref().map_or(&[][..], |it| &it.logprobs);
             let confidence = match &citation {
-                Some(cited)
-                    if self.admits(&reply.answer) && !self.strays(&reply.answer, cited, hits) =>
-                {
+                Some(cited) if self.admits(&reply.answer) && !self.strays(&reply.answer, cited) => {
                     reading.text = with_unit(&reply.answer, &cited.quote, self.question).to_owned();
-                    decline.confidence(&reply, logprobs, relevance)
+                    decline.confidence(
+                        &reply,
+                        logprobs,
+                        relevance,
+                        self.is_at_odds(&reply.answer, hits),
+                    )
                 }
                 _ => Some(0.0),
             };

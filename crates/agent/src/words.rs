@@ -58,15 +58,25 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
     words
 }
 
-/// Whether `claim` has a name or a figure that `text` does not. Its first word may be neither.
-pub(crate) fn lacks_particulars(text: &str, claim: &str) -> bool {
-    let said = words(text);
-    words(claim).iter().skip(1).filter(|word| word.is_content()).any(|word| {
-        match word.lower.contains(char::is_numeric) {
-            true => !has_words(text, &word.lower),
-            false => word.capitalised && !said.iter().any(|it| it.is_like(word)),
-        }
-    })
+/// Whether the wording of `passages` tells against a verdict on `claim`. A true claim's names and
+/// figures tend to stand in one passage, and two of a false one's tend not to.
+pub(crate) fn tells_against(holds: bool, claim: &str, passages: &[String]) -> bool {
+    let is_figure = |word: &Word| word.lower.contains(char::is_numeric);
+    let has = |text: &String, word: &Word| match is_figure(word) {
+        true => has_words(text, &word.lower),
+        false => words(text).iter().any(|it| it.is_like(word)),
+    };
+    let said = words(claim);
+    // Any word is capitalised when it comes first.
+    let is_particular = |word: &Word| {
+        let is_name = word.span.start > 0 || passages.iter().any(|it| has(it, word));
+        word.is_content() && (is_figure(word) || (word.capitalised && is_name))
+    };
+    let particulars =
+        Vec::from_iter(said.split(|it| !is_particular(it)).filter(|it| !it.is_empty()));
+    let has_all = |text| particulars.iter().copied().flatten().all(|word| has(text, word));
+    let are_together = passages.iter().any(has_all);
+    if holds { !are_together } else { are_together && particulars.len() > 1 }
 }
 
 /// Whether `text` has someone else in place of a name in `question`: Alexander Fleming for Ian Fleming.

@@ -78,7 +78,7 @@ fn each_hop_is_quoted_with_its_source() {
 
 #[test]
 fn a_simple_question_takes_one_hop_in_its_own_words() {
-    for plan in ["Whole", "### Q1: Who wrote Jaws?"] {
+    for plan in ["Whole", "### Q1: Who wrote Jaws?", "### Q1: Who directed Jaws?\n### Q2: Why?"] {
         let trace = ask("who directed Jaws", &[plan, "Answer: Steven Spielberg"]);
         assert_eq!((trace.steps().len(), &*trace.steps()[0].question), (1, "who directed Jaws"));
         assert_eq!((shown(&trace), trace.generations().count()), (Some("Steven Spielberg"), 2));
@@ -111,12 +111,20 @@ fn a_passage_on_a_namesake_can_only_refute() {
 }
 
 #[test]
-fn a_claim_with_a_name_or_a_figure_that_was_not_read_is_not_supported() {
-    let stands = |claim| {
-        !ask_with("grounded", Method::Verify, 5.0, claim, &["Whole", "Answer: yes"]).is_declined()
-    };
-    assert!(stands("Spielberg was born in Cincinnati.") && stands("Jaws cost $9 million."));
-    assert!(!stands("Spielberg was born in Vienna.") && !stands("Jaws cost $12 million."));
+fn a_verdict_is_declined_if_the_claims_names_and_figures_tell_against_it() {
+    for (claim, standing) in [
+        ("Spielberg was born in Cincinnati.", [true, false]),
+        ("Jaws cost $9 million.", [true, false]),
+        ("Spielberg was born in Vienna.", [false, true]),
+        ("Jaws cost $12 million.", [false, true]),
+        ("Jaws was born in Cincinnati.", [false, true]),
+        ("Steven Spielberg was born rich.", [true, true]),
+    ] {
+        let stands = |reply| {
+            !ask_with("grounded", Method::Verify, 0.0, claim, &["Whole", reply]).is_declined()
+        };
+        assert_eq!(["Answer: yes", "Answer: no"].map(stands), standing, "{claim}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::Section;
 use crate::episode::Episode;
+use crate::metrics::normalize;
 use crate::{CallKind, Event, Fault, Finish, Result, plan};
 
 /// At least one step.
@@ -27,8 +28,9 @@ pub(super) async fn make_plan(episode: &mut Episode<'_>, pack: &Section) -> Resu
         let problem = "The plan has no steps; the question itself is the only hop.";
         episode.malformed(CallKind::Plan, Fault::Missing, problem);
     }
-    // A lone step could only drift from what was asked.
-    if steps.is_empty() || (steps.len() == 1 && unsplit.is_some()) {
+    // A lone step could only drift from what was asked, as could any that follows the question itself.
+    let is_whole = || steps.len() == 1 || normalize(&steps[0]) == normalize(question);
+    if steps.is_empty() || (unsplit.is_some() && is_whole()) {
         steps = vec![question.to_owned()];
     }
     episode.record(Event::Plan { steps: steps.clone(), generation });
