@@ -29,6 +29,19 @@ fn a_value_is_found_in_the_document_computed_or_missing() {
 }
 
 #[test]
+fn the_lines_that_hold_its_numbers_are_quoted_with_the_documents_name() {
+    for (table, row) in
+        [(TABLE, "| Dunmarsh | 1,050 |"), ("year,sold\n2030,1050\n2031,9", "2030,1050")]
+    {
+        let task = Task::new(Method::Program, "How many?").with_document(table);
+        let played = Script::new(&["### How many?", "ans = 1050"]).play(task, &pack("paper"));
+        let trace = played.unwrap().trace.with_document_source("sales.csv");
+        let cited = trace.citations().iter().map(|it| (&*it.quote, &*it.source));
+        assert_eq!(Vec::from_iter(cited), [(row, "sales.csv")]);
+    }
+}
+
+#[test]
 fn a_program_that_fails_is_an_event() {
     for program in ["while True: pass", "ans = 9 ** 9 ** 9", "import os", "x = 1", "I cannot.", ""]
     {
