@@ -27,10 +27,14 @@ pub struct Citation {
 }
 
 impl Citation {
-    /// Widens the quote to the whole of any list that it ends in, or leads into.
+    /// Widens the quote to the whole of any list that it ends in, or leads into. Bullets with no
+    /// lead-in are alternatives rather than steps, and are left out.
     pub(crate) fn complete_list(&mut self) {
         let Some(start) = self.context.find(&self.quote) else { return };
-        if let Some(list) = list_at(&self.context, (start + self.quote.len()).saturating_sub(1)) {
+        let list = list_at(&self.context, (start + self.quote.len()).saturating_sub(1));
+        if let Some(list) =
+            list.filter(|it| !self.context[it.clone()].trim_start().starts_with('-'))
+        {
             self.quote = self.context[start.min(list.start)..list.end].into();
         }
     }

@@ -36,6 +36,17 @@ fn is_item(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::list_at;
+    use crate::Citation;
+
+    #[test]
+    fn steps_are_quoted_whole_and_alternatives_are_not() {
+        for (context, whole) in [("1. Row.\n2. Moor.", true), ("- Row.\n- Moor.", false)] {
+            let (quote, context) = ("Row.".to_owned(), context.to_owned());
+            let mut citation = Citation { quote, context, ..Citation::default() };
+            citation.complete_list();
+            assert_eq!(citation.quote, if whole { &citation.context } else { "Row." });
+        }
+    }
 
     #[test]
     fn a_list_runs_from_its_lead_in_to_its_last_item() {
