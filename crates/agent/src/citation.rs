@@ -71,11 +71,11 @@ pub(crate) fn cite(hits: &[Hit], answer: &str, quoted: Option<&str>) -> Option<C
     // "Wednesdays" for "Wednesday".
     let inflected = || {
         let own = words(answer);
-        best(hits, |hit, sentence| {
-            let said = words(hit.text(sentence));
-            let is_said = |run: &[Word]| run.iter().zip(&own).all(|(a, b)| a.is_form_of(b));
-            !is_verdict && own.iter().any(Word::is_content) && said.windows(own.len()).any(is_said)
-        })
+        if is_verdict || !own.iter().any(Word::is_content) {
+            return None;
+        }
+        let is_said = |run: &[Word]| run.iter().zip(&own).all(|(a, b)| a.is_form_of(b));
+        best(hits, |hit, sentence| words(hit.text(sentence)).windows(own.len()).any(is_said))
     };
     (pointed.clone().filter(has_answer).or_else(holding))
         .or_else(|| pointed.filter(has_part))

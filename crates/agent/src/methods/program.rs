@@ -165,7 +165,7 @@ fn cite(episode: &Episode, source: &str) -> Vec<Citation> {
             && !has_words(episode.question, &word.lower)
     };
     let lines = episode.document.lines().map(str::trim);
-    // In a document, it may part two cells or group one number's digits.
+    // In a document, a comma may part two cells or group one number's digits.
     let uses = |line: &str, marks: &[char]| words(&line.replace(marks, " ")).iter().any(is_used);
     let may_be_csv = |line: &str| !line.contains(['|', ';', '\t']);
     let used = lines.filter(|it| uses(it, &['|', ';']) || (may_be_csv(it) && uses(it, &[','])));
