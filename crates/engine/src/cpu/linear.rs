@@ -168,6 +168,24 @@ impl<S: Simd> Job<'_, S> {
         }
     }
 
+    /// Stores a quantised strip's products in `sums`, `P` panels at a time.
+    #[inline(always)]
+    fn dot_panels<const P: usize, const T: usize>(
+        &self,
+        row: usize,
+        tile: &[[Rounded<S::Quants>; T]],
+        sums: &mut StripSums<S::F, T>,
+    ) {
+        for panel in (0..STRIP / PANEL).step_by(P) {
+            let first = row / PANEL + panel;
+            let result =
+                dot_quantised::<S, P, T>(self.simd, self.weights, first, self.coarse, tile);
+            for (sums, result) in sums.iter_mut().zip(result) {
+                sums[panel..panel + P].copy_from_slice(&result);
+            }
+        }
+    }
+
     /// Computes rows `row..row + STRIP` of tokens `token..token + T`.
     #[inline(always)]
     fn strip<const T: usize>(&self, row: usize, token: usize, cold: bool) {
@@ -180,17 +198,10 @@ impl<S: Simd> Job<'_, S> {
                 let tile = x[token * blocks..][..T * blocks].as_chunks::<T>().0;
                 if let Some(wide) = simd.dot_strip(self.weights, row / PANEL, tile, cold) {
                     sums = wide;
+                } else if S::PAIRS_PANELS && T == TILE {
+                    self.dot_panels::<2, T>(row, tile, &mut sums);
                 } else {
-                    for panel in 0..STRIP / PANEL {
-                        let result = dot_quantised(
-                            simd,
-                            self.weights,
-                            row / PANEL + panel,
-                            self.coarse,
-                            tile,
-                        );
-                        sums.iter_mut().zip(result).for_each(|(sums, result)| sums[panel] = result);
-                    }
+                    self.dot_panels::<1, T>(row, tile, &mut sums);
                 }
             }
         }

@@ -1,7 +1,5 @@
 //! The inner loops: one panel of weights against a few tokens, with the sums in registers.
 
-use half::f16;
-
 use super::matrix::{HalfColumn, Matrix, PANEL};
 use super::simd::{Bytes, Nibbles, Rounded, Simd};
 use crate::weights::Layout;
@@ -86,85 +84,118 @@ pub(super) fn rows<const T: usize>(values: &[f32], at: usize, stride: usize) -> 
     rows
 }
 
-/// Panel `panel` of a quantised matrix against `[block, token]` activations.
+/// `P` panels of `len` blocks each, which are read side by side.
+pub(super) struct Panels<'a, B, const P: usize>(pub [&'a [B]; P]);
+
+impl<'a, B, const P: usize> Panels<'a, B, P> {
+    #[inline(always)]
+    pub fn new(blocks: &'a [B], first: usize, len: usize) -> Self {
+        let mut panels = [&blocks[..0]; P];
+        for (p, panel) in panels.iter_mut().enumerate() {
+            *panel = &blocks[(first + p) * len..][..len];
+        }
+        Self(panels)
+    }
+
+    #[inline(always)]
+    pub fn at(&self, block: usize) -> [&'a B; P] {
+        let mut found = [&self.0[0][block]; P];
+        for (found, panel) in found.iter_mut().zip(self.0) {
+            *found = &panel[block];
+        }
+        found
+    }
+}
+
+/// `P` panels of a quantised matrix, from panel `first`, against `[block, token]` activations.
 #[inline(always)]
-pub(super) fn dot_quantised<S: Simd, const T: usize>(
+pub(super) fn dot_quantised<S: Simd, const P: usize, const T: usize>(
     simd: S,
     matrix: &Matrix,
-    panel: usize,
+    first: usize,
     coarse: bool,
     tokens: &[[Rounded<S::Quants>; T]],
-) -> [S::F; T] {
-    let first = panel * tokens.len();
-    let mut sums = [simd.splat(0.0); T];
+) -> [[S::F; P]; T] {
+    let len = tokens.len();
+    let mut sums = [[simd.splat(0.0); P]; T];
     match matrix.layout {
         Layout::Q4 => {
-            let blocks =
-                matrix.quants.view::<Nibbles>()[first..].iter().zip(&matrix.scales[first..]);
-            for ((weights, scale), tokens) in blocks.zip(tokens) {
-                prefetch_ahead(simd, weights);
-                let scale = simd.widen(scale);
+            let weights = Panels::<Nibbles, P>::new(matrix.quants.view(), first, len);
+            let scales = Panels::<_, P>::new(&matrix.scales, first, len);
+            for (block, tokens) in tokens.iter().enumerate() {
+                let scales = scales.at(block);
                 simd.dot_nibbles(
-                    weights,
+                    fetched(simd, weights.at(block)),
                     tokens,
                     #[inline(always)]
-                    |t, dot| {
-                        let Rounded { scale: token_scale, centring, .. } = tokens[t];
-                        let centred =
-                            simd.mul_add(dot, simd.splat(token_scale), simd.splat(centring));
-                        sums[t] = simd.mul_add(centred, scale, sums[t]);
+                    |p, t, dot| {
+                        let Rounded { scale, centring, .. } = tokens[t];
+                        let centred = simd.mul_add(dot, simd.splat(scale), simd.splat(centring));
+                        sums[t][p] = simd.mul_add(centred, simd.widen(scales[p]), sums[t][p]);
                     },
                 );
             }
         }
         Layout::Q4Offset => {
-            let scales: &[[[f16; 8]; 2]] = matrix.scales.as_chunks().0;
-            let blocks = matrix.quants.view::<Nibbles>()[first..].iter().zip(&scales[first..]);
-            for ((weights, [scale, offset]), tokens) in blocks.zip(tokens) {
-                prefetch_ahead(simd, weights);
-                let scale = simd.widen(scale);
-                // `centring` is -8 times the sum that the offset multiplies.
-                let offset = simd.mul(simd.widen(offset), simd.splat(-0.125));
+            let weights = Panels::<Nibbles, P>::new(matrix.quants.view(), first, len);
+            let scales = Panels::<[_; 2], P>::new(matrix.scales.as_chunks().0, first, len);
+            for (block, tokens) in tokens.iter().enumerate() {
+                let scales = scales.at(block);
                 simd.dot_nibbles(
-                    weights,
+                    fetched(simd, weights.at(block)),
                     tokens,
                     #[inline(always)]
-                    |t, dot| {
-                        let Rounded { scale: token_scale, centring, .. } = tokens[t];
-                        let sum = simd.mul_add(offset, simd.splat(centring), sums[t]);
-                        sums[t] = simd.mul_add(simd.mul(dot, simd.splat(token_scale)), scale, sum);
+                    |p, t, dot| {
+                        let ([own, offset], Rounded { scale, centring, .. }) =
+                            (scales[p], tokens[t]);
+                        // `centring` is -8 times the sum that the offset multiplies.
+                        let offset = simd.mul(simd.widen(offset), simd.splat(-0.125));
+                        let sum = simd.mul_add(offset, simd.splat(centring), sums[t][p]);
+                        sums[t][p] =
+                            simd.mul_add(simd.mul(dot, simd.splat(scale)), simd.widen(own), sum);
                     },
                 );
             }
         }
-        _ if coarse => {
-            let blocks = matrix.quants.view::<Bytes>()[first..].iter().zip(&matrix.scales[first..]);
-            for ((weights, scale), tokens) in blocks.zip(tokens) {
-                let scale = simd.widen(scale);
-                simd.dot_coarse(
-                    weights,
-                    tokens,
-                    #[inline(always)]
-                    |t, dot| sums[t] = simd.mul_add(dot, scale, sums[t]),
-                );
-            }
-        }
         _ => {
-            let blocks = matrix.quants.view::<Bytes>()[first..].iter().zip(&matrix.scales[first..]);
-            for ((weights, scale), tokens) in blocks.zip(tokens) {
-                prefetch_ahead(simd, weights);
-                let scale = simd.widen(scale);
+            let weights = Panels::<Bytes, P>::new(matrix.quants.view(), first, len);
+            let scales = Panels::<_, P>::new(&matrix.scales, first, len);
+            if coarse {
+                for (block, tokens) in tokens.iter().enumerate() {
+                    let scales = scales.at(block);
+                    simd.dot_coarse(
+                        weights.at(block),
+                        tokens,
+                        #[inline(always)]
+                        |p, t, dot| {
+                            sums[t][p] = simd.mul_add(dot, simd.widen(scales[p]), sums[t][p])
+                        },
+                    );
+                }
+                return sums;
+            }
+            for (block, tokens) in tokens.iter().enumerate() {
+                let scales = scales.at(block);
                 simd.dot_bytes(
-                    weights,
+                    fetched(simd, weights.at(block)),
                     tokens,
                     #[inline(always)]
-                    |t, dot| {
+                    |p, t, dot| {
                         let dot = simd.mul(dot, simd.splat(tokens[t].scale));
-                        sums[t] = simd.mul_add(dot, scale, sums[t]);
+                        sums[t][p] = simd.mul_add(dot, simd.widen(scales[p]), sums[t][p]);
                     },
                 );
             }
         }
     }
     sums
+}
+
+/// `blocks`, once what follows each has been asked for.
+#[inline(always)]
+fn fetched<S: Simd, B, const P: usize>(simd: S, blocks: [&B; P]) -> [&B; P] {
+    for block in blocks {
+        prefetch_ahead(simd, block);
+    }
+    blocks
 }

@@ -15,17 +15,27 @@ use crate::weights::{Join, Weights};
 const VANISHING: f32 = -50.0;
 
 /// A matrix packed for the integer products. Its sides are padded with zeros to multiples of 32.
-pub struct PackedMatrix(Matrix);
+pub struct PackedMatrix {
+    matrix: Matrix,
+    coarse: bool,
+}
 
 impl PackedMatrix {
     /// Packs `tensor` as a decoder would.
     pub fn new(tensor: &Tensor) -> Result<Self> {
-        Matrix::new(&Weights::join(std::slice::from_ref(tensor), Join::Stack)?).map(Self)
+        let matrix = Matrix::new(&Weights::join(std::slice::from_ref(tensor), Join::Stack)?)?;
+        Ok(Self { matrix, coarse: false })
+    }
+
+    /// The same, but 8-bit weights take their inputs in 7 bits, which is faster on AVX2.
+    #[must_use]
+    pub fn coarse(self) -> Self {
+        Self { coarse: true, ..self }
     }
 
     /// Its rows and columns.
     pub fn shape(&self) -> [usize; 2] {
-        [self.0.rows, self.0.cols]
+        [self.matrix.rows, self.matrix.cols]
     }
 
     /// Adds `input Wᵀ` to `output`, with `input` rounded as a decoder's activations are.
@@ -35,8 +45,8 @@ impl PackedMatrix {
     pub fn add_product(&self, input: &[f32], output: &mut [f32]) {
         let [rows, cols] = self.shape();
         assert!(input.len().is_multiple_of(cols) && input.len() / cols * rows == output.len());
-        let (layer, scratch) = (Linear::new(&self.0, Epilogue::Add), &mut Scratch::default());
-        let pool = Pool::new(1);
+        let layer = Linear { coarse: self.coarse, ..Linear::new(&self.matrix, Epilogue::Add) };
+        let (pool, scratch) = (Pool::new(1), &mut Scratch::default());
         with_simd!(isa(), |simd| linear::linear(simd, &pool, scratch, &layer, input, output));
     }
 }

@@ -32,7 +32,7 @@ impl Frozen {
         let transposed = Tensor::from_f32(Dtype::Q8_0, cols, rows, &transposed)?;
         Ok(Some(Self {
             forward: PackedMatrix::new(weights)?,
-            backward: PackedMatrix::new(&transposed)?,
+            backward: PackedMatrix::new(&transposed)?.coarse(),
         }))
     }
 }

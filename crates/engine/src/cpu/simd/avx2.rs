@@ -3,6 +3,7 @@
 //! Every `unsafe` block here needs only features that an [`Avx2`] value proves.
 
 use std::arch::x86_64::*;
+use std::convert::identity;
 
 use bytemuck::{Pod, Zeroable, cast};
 use half::f16;
@@ -44,9 +45,52 @@ fn settled(mut sum: __m256i) -> __m256i {
     sum
 }
 
+/// Replaces each of `sums` by `add(sum, panel, quants)`, with that group of its token's quants.
+#[inline(always)]
+fn accumulate<const P: usize, const T: usize>(
+    sums: &mut [[__m256i; P]; T],
+    tokens: &[Rounded<Quants>; T],
+    group: usize,
+    add: impl Fn(__m256i, usize, __m256i) -> __m256i,
+) {
+    for (sums, token) in sums.iter_mut().zip(tokens) {
+        let quants = unsafe { _mm256_set1_epi32(token.quants.groups[group]) };
+        for (p, sum) in sums.iter_mut().enumerate() {
+            *sum = unsafe { settled(add(*sum, p, quants)) };
+        }
+    }
+}
+
+/// Group `group` of each panel, through `unpack`.
+#[inline(always)]
+fn group_of<const N: usize, const P: usize>(
+    panels: [&[u8; N]; P],
+    group: usize,
+    unpack: impl Fn(__m256i) -> __m256i,
+) -> [__m256i; P] {
+    let mut weights = [Zeroable::zeroed(); P];
+    for (weights, panel) in weights.iter_mut().zip(panels) {
+        *weights = unpack(cast(panel.as_chunks::<32>().0[group]));
+    }
+    weights
+}
+
+#[inline(always)]
+fn finish<const P: usize, const T: usize>(
+    sums: [[__m256i; P]; T],
+    mut each: impl FnMut(usize, usize, __m256i),
+) {
+    for (t, sums) in sums.into_iter().enumerate() {
+        for (p, sum) in sums.into_iter().enumerate() {
+            each(p, t, sum);
+        }
+    }
+}
+
 impl<const WIDE: bool> Simd for Avx2<WIDE> {
     type F = __m256;
     type Quants = Quants;
+    const PAIRS_PANELS: bool = !WIDE;
 
     #[inline(always)]
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -145,91 +189,128 @@ impl<const WIDE: bool> Simd for Avx2<WIDE> {
     }
 
     #[inline(always)]
-    fn dot_nibbles<const T: usize>(
+    fn dot_nibbles<const P: usize, const T: usize>(
         self,
-        weights: &Nibbles,
+        panels: [&Nibbles; P],
         tokens: &[Rounded<Quants>; T],
-        mut each: impl FnMut(usize, __m256),
+        mut each: impl FnMut(usize, usize, __m256),
     ) {
         unsafe {
-            let mask = _mm256_set1_epi8(15);
+            let (mask, ones) = (_mm256_set1_epi8(15), _mm256_set1_epi16(1));
             // A lane adds 16 products of at most 15 * 127, so a whole block fits in 16 bits.
-            let mut sums = [_mm256_setzero_si256(); T];
-            for (group, packed) in weights.as_chunks::<32>().0.iter().enumerate() {
-                let packed: __m256i = cast(*packed);
-                let low = _mm256_and_si256(packed, mask);
-                let high = _mm256_and_si256(_mm256_srli_epi16::<4>(packed), mask);
+            let mut sums = [[_mm256_setzero_si256(); P]; T];
+            for group in 0..4 {
+                let low = group_of(
+                    panels,
+                    group,
+                    #[inline(always)]
+                    |it| _mm256_and_si256(it, mask),
+                );
+                let high = group_of(
+                    panels,
+                    group,
+                    #[inline(always)]
+                    |it| _mm256_and_si256(_mm256_srli_epi16::<4>(it), mask),
+                );
                 for (nibbles, group) in [(low, group), (high, group + 4)] {
-                    for (sum, token) in sums.iter_mut().zip(tokens) {
-                        let pairs = _mm256_maddubs_epi16(
-                            nibbles,
-                            _mm256_set1_epi32(token.quants.groups[group]),
-                        );
-                        *sum = settled(_mm256_add_epi16(*sum, pairs));
-                    }
+                    accumulate(
+                        &mut sums,
+                        tokens,
+                        group,
+                        #[inline(always)]
+                        |sum, p, quants| {
+                            _mm256_add_epi16(sum, _mm256_maddubs_epi16(nibbles[p], quants))
+                        },
+                    );
                 }
             }
-            for (t, sum) in sums.into_iter().enumerate() {
-                each(t, _mm256_cvtepi32_ps(_mm256_madd_epi16(sum, _mm256_set1_epi16(1))));
-            }
+            finish(
+                sums,
+                #[inline(always)]
+                |p, t, sum| each(p, t, _mm256_cvtepi32_ps(_mm256_madd_epi16(sum, ones))),
+            );
         }
     }
 
     #[inline(always)]
-    fn dot_bytes<const T: usize>(
+    fn dot_bytes<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Quants>; T],
-        mut each: impl FnMut(usize, __m256),
+        mut each: impl FnMut(usize, usize, __m256),
     ) {
         unsafe {
             let ones = _mm256_set1_epi16(1);
-            let mut sums = [_mm256_setzero_si256(); T];
-            for (group, signed) in weights.as_chunks::<32>().0.iter().enumerate() {
+            let mut sums = [[_mm256_setzero_si256(); P]; T];
+            for group in 0..8 {
                 // The multiply wants one side unsigned, so the weights' signs move to the other.
-                let signed: __m256i = cast(*signed);
-                let magnitudes = _mm256_abs_epi8(signed);
-                for (sum, token) in sums.iter_mut().zip(tokens) {
-                    let quants =
-                        _mm256_sign_epi8(_mm256_set1_epi32(token.quants.groups[group]), signed);
-                    let pairs = _mm256_maddubs_epi16(magnitudes, quants);
-                    *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
-                }
+                let signed = group_of(panels, group, identity);
+                let magnitudes = group_of(
+                    panels,
+                    group,
+                    #[inline(always)]
+                    |it| _mm256_abs_epi8(it),
+                );
+                accumulate(
+                    &mut sums,
+                    tokens,
+                    group,
+                    #[inline(always)]
+                    |sum, p, quants| {
+                        let pairs = _mm256_maddubs_epi16(
+                            magnitudes[p],
+                            _mm256_sign_epi8(quants, signed[p]),
+                        );
+                        _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, ones))
+                    },
+                );
             }
-            for (t, sum) in sums.into_iter().enumerate() {
-                each(t, _mm256_cvtepi32_ps(sum));
-            }
+            finish(
+                sums,
+                #[inline(always)]
+                |p, t, sum| each(p, t, _mm256_cvtepi32_ps(sum)),
+            );
         }
     }
 
     /// With the weights made unsigned, no sign has to move.
     #[inline(always)]
-    fn dot_coarse<const T: usize>(
+    fn dot_coarse<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Quants>; T],
-        mut each: impl FnMut(usize, __m256),
+        mut each: impl FnMut(usize, usize, __m256),
     ) {
         unsafe {
             let (ones, signs) = (_mm256_set1_epi16(1), _mm256_set1_epi8(i8::MIN));
-            let mut sums = [_mm256_setzero_si256(); T];
-            for (group, signed) in weights.as_chunks::<32>().0.iter().enumerate() {
-                let unsigned = _mm256_xor_si256(cast(*signed), signs);
-                for (sum, token) in sums.iter_mut().zip(tokens) {
-                    let pairs = _mm256_maddubs_epi16(
-                        unsigned,
-                        _mm256_set1_epi32(token.quants.groups[group]),
-                    );
-                    *sum = settled(_mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones)));
-                }
-            }
-            for (t, sum) in sums.into_iter().enumerate() {
-                let Rounded { scale, centring, .. } = tokens[t];
-                each(
-                    t,
-                    self.mul_add(_mm256_cvtepi32_ps(sum), self.splat(scale), self.splat(centring)),
+            let mut sums = [[_mm256_setzero_si256(); P]; T];
+            for group in 0..8 {
+                let unsigned = group_of(
+                    panels,
+                    group,
+                    #[inline(always)]
+                    |it| _mm256_xor_si256(it, signs),
+                );
+                accumulate(
+                    &mut sums,
+                    tokens,
+                    group,
+                    #[inline(always)]
+                    |sum, p, quants| {
+                        let pairs = _mm256_maddubs_epi16(unsigned[p], quants);
+                        _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, ones))
+                    },
                 );
             }
+            finish(
+                sums,
+                #[inline(always)]
+                |p, t, sum| {
+                    let Rounded { scale, centring, .. } = tokens[t];
+                    let dot = _mm256_cvtepi32_ps(sum);
+                    each(p, t, self.mul_add(dot, self.splat(scale), self.splat(centring)));
+                },
+            );
         }
     }
 }

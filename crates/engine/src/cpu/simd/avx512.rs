@@ -8,7 +8,7 @@ use half::f16;
 use super::avx2::Quants;
 use super::{Bytes, Nibbles, Rounded};
 use crate::cpu::matrix::{HalfColumn, Matrix};
-use crate::cpu::panel::StripSums;
+use crate::cpu::panel::{Panels, StripSums};
 use crate::weights::Layout;
 
 /// `[token, pair of panels]`.
@@ -124,22 +124,9 @@ fn dot_bytes<const T: usize>(
     dots
 }
 
-/// Four panels of `len` items each, from panel `first`.
-struct Strip<'a, B>([&'a [B]; 4]);
+type Strip<'a, B> = Panels<'a, B, 4>;
 
-impl<'a, B> Strip<'a, B> {
-    #[inline(always)]
-    fn new(items: &'a [B], first: usize, len: usize) -> Self {
-        let panel = |panel: usize| &items[(first + panel) * len..][..len];
-        Self([panel(0), panel(1), panel(2), panel(3)])
-    }
-
-    #[inline(always)]
-    fn at(&self, block: usize) -> [&'a B; 4] {
-        let [a, b, c, d] = self.0;
-        [&a[block], &b[block], &c[block], &d[block]]
-    }
-
+impl<B> Strip<'_, B> {
     /// Asks for the next strip in order, so that it has all arrived by the end of this one.
     #[inline]
     #[target_feature(enable = "sse")]

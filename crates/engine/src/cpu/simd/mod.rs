@@ -60,6 +60,8 @@ pub(super) trait Simd: Copy + Sync {
     type F: Copy;
     /// 32 rounded activations, as the dot products want them.
     type Quants: Pod + Send + Sync;
+    /// Whether two panels at once are faster than one, since they share each broadcast.
+    const PAIRS_PANELS: bool = false;
 
     /// Runs `kernel` compiled for this instruction set. It and all it calls must be inlined.
     #[inline(always)]
@@ -114,35 +116,35 @@ pub(super) trait Simd: Copy + Sync {
         None
     }
 
-    /// Each token's exact dot product with eight rows of unsigned nibbles.
-    fn dot_nibbles<const T: usize>(
+    /// Each token's exact dot product with eight rows of unsigned nibbles, as `each(panel, token, dot)`.
+    fn dot_nibbles<const P: usize, const T: usize>(
         self,
-        weights: &Nibbles,
+        panels: [&Nibbles; P],
         tokens: &[Rounded<Self::Quants>; T],
-        each: impl FnMut(usize, Self::F),
+        each: impl FnMut(usize, usize, Self::F),
     );
 
-    /// Each token's exact dot product with eight rows of signed bytes.
-    fn dot_bytes<const T: usize>(
+    /// The same with signed bytes.
+    fn dot_bytes<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Self::Quants>; T],
-        each: impl FnMut(usize, Self::F),
+        each: impl FnMut(usize, usize, Self::F),
     );
 
     /// [`dot_bytes`](Self::dot_bytes) of [`Rounding::COARSE`] tokens, times their scales.
     #[inline(always)]
-    fn dot_coarse<const T: usize>(
+    fn dot_coarse<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Self::Quants>; T],
-        mut each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
         self.dot_bytes(
-            weights,
+            panels,
             tokens,
             #[inline(always)]
-            |t, dot| each(t, self.mul(dot, self.splat(tokens[t].scale))),
+            |p, t, dot| each(p, t, self.mul(dot, self.splat(tokens[t].scale))),
         );
     }
 }

@@ -133,28 +133,43 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     }
 
     #[inline(always)]
-    fn dot_nibbles<const T: usize>(
+    fn dot_nibbles<const P: usize, const T: usize>(
         self,
-        weights: &Nibbles,
+        panels: [&Nibbles; P],
         tokens: &[Rounded<[i32; 8]>; T],
-        each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let columns = |group: usize, half: usize| unsafe {
-            let packed = vld1q_u8(weights.as_chunks::<16>().0[2 * group + half].as_ptr());
-            let (low, high) = (vandq_u8(packed, vdupq_n_u8(15)), vshrq_n_u8::<4>(packed));
-            [vreinterpretq_s8_u8(low), vreinterpretq_s8_u8(high)]
-        };
-        self.dot(columns, tokens, each);
+        for (p, weights) in panels.into_iter().enumerate() {
+            let columns = |group: usize, half: usize| unsafe {
+                let packed = vld1q_u8(weights.as_chunks::<16>().0[2 * group + half].as_ptr());
+                let (low, high) = (vandq_u8(packed, vdupq_n_u8(15)), vshrq_n_u8::<4>(packed));
+                [vreinterpretq_s8_u8(low), vreinterpretq_s8_u8(high)]
+            };
+            self.dot(
+                columns,
+                tokens,
+                #[inline(always)]
+                |t, dot| each(p, t, dot),
+            );
+        }
     }
 
     #[inline(always)]
-    fn dot_bytes<const T: usize>(
+    fn dot_bytes<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<[i32; 8]>; T],
-        each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let load = |at: usize| unsafe { vld1q_s8(weights.as_chunks::<16>().0[at].as_ptr().cast()) };
-        self.dot(|group, half| [load(2 * group + half), load(2 * group + 8 + half)], tokens, each);
+        for (p, weights) in panels.into_iter().enumerate() {
+            let load =
+                |at: usize| unsafe { vld1q_s8(weights.as_chunks::<16>().0[at].as_ptr().cast()) };
+            self.dot(
+                |group, half| [load(2 * group + half), load(2 * group + 8 + half)],
+                tokens,
+                #[inline(always)]
+                |t, dot| each(p, t, dot),
+            );
+        }
     }
 }

@@ -49,26 +49,30 @@ impl Simd for Portable {
         quants
     }
 
-    fn dot_nibbles<const T: usize>(
+    fn dot_nibbles<const P: usize, const T: usize>(
         self,
-        weights: &Nibbles,
+        panels: [&Nibbles; P],
         tokens: &[Rounded<Self::Quants>; T],
-        mut each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let weight = |row: usize, col: usize| {
-            i32::from(weights[col % 16 / 4 * 32 + row * 4 + col % 4] >> (col / 16 * 4) & 15)
-        };
-        tokens.iter().enumerate().for_each(|(t, token)| each(t, dot(weight, &token.quants)));
+        for (p, weights) in panels.into_iter().enumerate() {
+            let weight = |row: usize, col: usize| {
+                i32::from(weights[col % 16 / 4 * 32 + row * 4 + col % 4] >> (col / 16 * 4) & 15)
+            };
+            tokens.iter().enumerate().for_each(|(t, token)| each(p, t, dot(weight, &token.quants)));
+        }
     }
 
-    fn dot_bytes<const T: usize>(
+    fn dot_bytes<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Self::Quants>; T],
-        mut each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let weight =
-            |row: usize, col: usize| i32::from(weights[col / 4 * 32 + row * 4 + col % 4] as i8);
-        tokens.iter().enumerate().for_each(|(t, token)| each(t, dot(weight, &token.quants)));
+        for (p, weights) in panels.into_iter().enumerate() {
+            let weight =
+                |row: usize, col: usize| i32::from(weights[col / 4 * 32 + row * 4 + col % 4] as i8);
+            tokens.iter().enumerate().for_each(|(t, token)| each(p, t, dot(weight, &token.quants)));
+        }
     }
 }

@@ -84,51 +84,63 @@ impl Simd for Wasm {
     }
 
     #[inline(always)]
-    fn dot_nibbles<const T: usize>(
+    fn dot_nibbles<const P: usize, const T: usize>(
         self,
-        weights: &Nibbles,
+        panels: [&Nibbles; P],
         tokens: &[Rounded<Pairs>; T],
-        each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let mask = u16x8_splat(15);
-        let mut sums = [[i32x4_splat(0); T]; 2];
-        for (half, sums) in sums.iter_mut().enumerate() {
-            for group in 0..4 {
-                let packed: v128 = cast(weights.as_chunks::<16>().0[2 * group + half]);
-                let columns = [
-                    (v128_and(packed, mask), 2 * group),
-                    (v128_and(u16x8_shr(packed, 8), mask), 2 * group + 1),
-                    (v128_and(u16x8_shr(packed, 4), mask), 2 * group + 8),
-                    (u16x8_shr(packed, 12), 2 * group + 9),
-                ];
-                for (weights, pair) in columns {
-                    for (sum, token) in sums.iter_mut().zip(tokens) {
-                        *sum = add_dot(*sum, weights, token.quants[pair]);
+        for (p, weights) in panels.into_iter().enumerate() {
+            let mask = u16x8_splat(15);
+            let mut sums = [[i32x4_splat(0); T]; 2];
+            for (half, sums) in sums.iter_mut().enumerate() {
+                for group in 0..4 {
+                    let packed: v128 = cast(weights.as_chunks::<16>().0[2 * group + half]);
+                    let columns = [
+                        (v128_and(packed, mask), 2 * group),
+                        (v128_and(u16x8_shr(packed, 8), mask), 2 * group + 1),
+                        (v128_and(u16x8_shr(packed, 4), mask), 2 * group + 8),
+                        (u16x8_shr(packed, 12), 2 * group + 9),
+                    ];
+                    for (weights, pair) in columns {
+                        for (sum, token) in sums.iter_mut().zip(tokens) {
+                            *sum = add_dot(*sum, weights, token.quants[pair]);
+                        }
                     }
                 }
             }
+            finish(
+                sums,
+                #[inline(always)]
+                |t, dot| each(p, t, dot),
+            );
         }
-        finish(sums, each);
     }
 
     #[inline(always)]
-    fn dot_bytes<const T: usize>(
+    fn dot_bytes<const P: usize, const T: usize>(
         self,
-        weights: &Bytes,
+        panels: [&Bytes; P],
         tokens: &[Rounded<Pairs>; T],
-        each: impl FnMut(usize, Self::F),
+        mut each: impl FnMut(usize, usize, Self::F),
     ) {
-        let mut sums = [[i32x4_splat(0); T]; 2];
-        for (half, sums) in sums.iter_mut().enumerate() {
-            for group in 0..8 {
-                let packed: v128 = cast(weights.as_chunks::<16>().0[2 * group + half]);
-                let (even, odd) = (i16x8_shr(i16x8_shl(packed, 8), 8), i16x8_shr(packed, 8));
-                for (sum, token) in sums.iter_mut().zip(tokens) {
-                    *sum = add_dot(*sum, even, token.quants[2 * group]);
-                    *sum = add_dot(*sum, odd, token.quants[2 * group + 1]);
+        for (p, weights) in panels.into_iter().enumerate() {
+            let mut sums = [[i32x4_splat(0); T]; 2];
+            for (half, sums) in sums.iter_mut().enumerate() {
+                for group in 0..8 {
+                    let packed: v128 = cast(weights.as_chunks::<16>().0[2 * group + half]);
+                    let (even, odd) = (i16x8_shr(i16x8_shl(packed, 8), 8), i16x8_shr(packed, 8));
+                    for (sum, token) in sums.iter_mut().zip(tokens) {
+                        *sum = add_dot(*sum, even, token.quants[2 * group]);
+                        *sum = add_dot(*sum, odd, token.quants[2 * group + 1]);
+                    }
                 }
             }
+            finish(
+                sums,
+                #[inline(always)]
+                |t, dot| each(p, t, dot),
+            );
         }
-        finish(sums, each);
     }
 }
