@@ -1,6 +1,6 @@
 """Fits a pack's `decline` weights to runs of `eval`. Usage: calibration.py PACK.toml RUN...
 
-The runs must have used PACK, whose `relevance` must not be 0. Only answers of one hop are fitted.
+The runs must have used PACK. Only answers of one hop are fitted.
 """
 
 import json
@@ -31,13 +31,14 @@ def readings(run: Path, used: dict[str, float]) -> Iterator[list[float]]:
         known = [1, hops[0]["text"].lower() in ("yes", "no"), opening, sum(rest)]
         # A trace lacks the quote's relevance, but the confidence gives it away.
         odds = math.log(confidence / (1 - confidence))
-        odds -= sum(used.get(key, 0) * value for key, value in zip(KEYS, known, strict=False))
-        is_right = score.get("right") if score["answered"] else score.get("cover_em")
-        yield [*known, odds / used["relevance"], is_right or 0]
+        odds -= sum(used[key] * value for key, value in zip(KEYS, known, strict=False))
+        yield [*known, odds / used["relevance"], score.get("cover_em") or 0]
 
 
 def main(pack: str, *runs: str) -> None:
     used = tomllib.loads(Path(pack).read_text())["decompose"]["decline"]
+    if not {*KEYS, "particulars"} <= used.keys() or used["particulars"] or not used["relevance"]:
+        sys.exit("PACK must give every weight, with `particulars` at 0 and `relevance` not.")
     table = np.array([row for run in runs for row in readings(Path(run), used)], dtype=float)
     features, right, weights = table[:, :-1], table[:, -1], np.zeros(len(KEYS))
     for _ in range(30):

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hopscotch_data::sentences;
 use itertools::Itertools;
 
-use crate::lists::list_at;
+use crate::lists::lead_in_at;
 use crate::words::words;
 use crate::{Citation, Passage};
 
@@ -87,20 +87,14 @@ impl Hit {
 
     /// The sentence that opens the list which `item` is in, if that is a lead-in.
     pub fn lead_in(&self, item: &Sentence) -> Option<&Sentence> {
-        let list = list_at(&self.passage.text, item.span.start)?;
-        self.sentences
-            .iter()
-            .find(|it| it.span.contains(&list.start) && self.text(it).ends_with(':'))
+        let start = lead_in_at(&self.passage.text, item.span.start)?;
+        self.sentences.iter().find(|it| it.span.contains(&start))
     }
 
     /// Quotes `span`, with the line that a colon joins to it. An item is quoted from its lead-in.
     pub fn cite(&self, mut span: Range<usize>) -> Citation {
         let Passage { id, title, text, source, .. } = self.passage.clone();
-        if let Some(list) = list_at(&text, span.start)
-            && text[list.clone()].lines().next().is_some_and(|it| it.trim_end().ends_with(':'))
-        {
-            span.start = list.start;
-        }
+        span.start = lead_in_at(&text, span.start).unwrap_or(span.start);
         for [before, after] in spans(&text, LONGEST_SENTENCE).array_windows() {
             if text[before.clone()].ends_with(':')
                 && (after.start == span.start || before.end == span.end)

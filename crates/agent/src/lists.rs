@@ -22,6 +22,12 @@ pub(crate) fn list_at(text: &str, at: usize) -> Option<Range<usize>> {
     list.filter(|it| it.contains(&at))
 }
 
+/// Where the lead-in of that list starts, if it has one.
+pub(crate) fn lead_in_at(text: &str, at: usize) -> Option<usize> {
+    let list = list_at(text, at)?;
+    text[list.clone()].lines().next()?.trim_end().ends_with(':').then_some(list.start)
+}
+
 /// Documents' items open with `-`, or with a label such as `2.` or `b)`.
 fn is_item(line: &str) -> bool {
     let (mark, _) = line.trim_start().split_once(' ').unwrap_or_default();

@@ -10,6 +10,11 @@ const AUXILIARIES: &[&str] = &[
     "will", "would", "shall", "should", "may", "might", "must", "isn't", "wasn't", "aren't",
     "weren't", "don't", "doesn't", "didn't", "can't", "won't", "shouldn't",
 ];
+#[rustfmt::skip]
+const REQUESTS: &[&str] = &[
+    "tell", "know", "say", "name", "list", "give", "explain", "show", "find", "please",
+    "calculate", "compute", "count", "sum", "total",
+];
 const INTERROGATIVES: &[&str] =
     &["what", "which", "who", "whom", "whose", "where", "when", "why", "how"];
 
@@ -26,10 +31,21 @@ pub(crate) enum Wanted {
     Anything,
 }
 
-pub(crate) fn wanted(question: &str) -> Wanted {
+/// The sentence that asks, of any that set the scene.
+fn asking_sentence(question: &str) -> &str {
     let all = sentences(question);
-    let asked = all.iter().rfind(|it| it.contains('?')).or(all.last()).copied().unwrap_or_default();
-    let asked = asked.replace('’', "'");
+    all.iter().rfind(|it| it.contains('?')).or(all.last()).copied().unwrap_or_default()
+}
+
+/// Whether `question` asks a table for the name of a row or a column, rather than for a figure.
+pub(crate) fn wants_name(question: &str) -> bool {
+    let said = words(asking_sentence(question));
+    let opening = said.iter().take(2).find(|word| word.is(INTERROGATIVES));
+    opening.is_some_and(|word| word.is(&["which", "who", "whose", "where"]))
+}
+
+pub(crate) fn wanted(question: &str) -> Wanted {
+    let asked = asking_sentence(question).replace('’', "'");
     let said = words(&asked);
     let has = |any: &[&str]| said.iter().any(|word| word.is(any));
     let clauses: Vec<Vec<Word>> = asked.split([',', ';', ':']).map(words).collect();
@@ -37,9 +53,7 @@ pub(crate) fn wanted(question: &str) -> Wanted {
     let offers_choice =
         said.array_windows().any(|[a, b]| a.is(&["or"]) && !b.is(&["not", "no", "false"]));
     // "Can you tell me who ..." asks who.
-    let is_request = said.array_windows().any(|[a, b]| {
-        a.is(&["you"]) && b.is(&["tell", "know", "say", "name", "list", "give", "explain"])
-    });
+    let is_request = said.array_windows().any(|[a, b]| a.is(&["you"]) && b.is(REQUESTS));
     match kinds.next() {
         Some(Wanted::YesOrNo) if offers_choice && !is_request => Wanted::Choice,
         _ if offers_choice => Wanted::Anything,
@@ -91,6 +105,7 @@ mod tests {
             ("I forgot it; how do I reset my password", Explanation),
             ("Was Renn or Varrow born first?", Choice),
             ("Can you tell me who won?", Anything),
+            ("Could you calculate my total?", Anything),
             ("Will Smith starred in which film?", Anything),
             ("max upload size", Anything),
             ("", Anything),

@@ -140,7 +140,7 @@ impl Asked<'_> {
             let logprobs = reading.generation.as_ref().map_or(&[][..], |it| &it.logprobs);
             let confidence = match &citation {
                 Some(cited) if self.admits(&reply.answer) && !self.strays(&reply.answer, cited) => {
-                    reading.text = with_unit(&reply.answer, &cited.quote, self.question).to_owned();
+                    reading.text = with_unit(&reply.answer, &cited.quote, self.question);
                     decline.confidence(
                         &reply,
                         logprobs,

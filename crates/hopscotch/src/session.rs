@@ -24,7 +24,7 @@ pub struct Options {
     /// How to answer. By default, as a named checkpoint was trained to, or else by decomposing
     #[arg(skip)]
     pub method: Option<Method>,
-    /// A prompt pack: a TOML file, an AceSearcher model card, or default, brief, tool-calls, paper or dr-zero
+    /// A prompt pack: a TOML file, an AceSearcher model card, or default, grounded, brief, tool-calls, paper or dr-zero
     /// [default: the adapter's or run's; the model card's for AceSearcher's checkpoints, else default]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<String>,

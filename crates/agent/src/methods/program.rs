@@ -1,18 +1,22 @@
 //! AceSearcher's document reasoning: split the question, write a Python program, run it, read `ans`.
 
+use std::collections::HashMap;
+
 use hopscotch_data::has_words;
 use hopscotch_python::Limits;
+use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::document::Document;
 use crate::episode::Episode;
 use crate::findings::find;
 use crate::pack::{CallTemplate, Checked, PackSection, require};
+use crate::question::{Wanted, wanted, wants_name};
 use crate::template::Values;
 use crate::words::{Word, words};
 use crate::{
     Call, CallKind, Citation, Event, Fault, Finding, Input, Limit, Method, MethodInfo, Passage,
-    Result, Scoring, plan, with_table,
+    Result, Scoring, metrics, plan, with_table,
 };
 
 pub const INFO: MethodInfo = MethodInfo {
@@ -31,12 +35,16 @@ pub const PROMPTS: &str = include_str!("../../packs/default/program.toml");
 const DOCUMENT: &str = "document";
 /// The most lines of it that are quoted.
 const MOST_CITED: usize = 8;
+/// The most decimal places of an answer.
+const DECIMALS: usize = 9;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Section {
     plan: CallTemplate,
     write: CallTemplate,
+    /// In place of `write`, for a question of which or who. A model tends to stop at the figure.
+    choose: Option<CallTemplate>,
     /// Whether a program that sets no `ans` is taken to mean the last variable that it sets.
     #[serde(default)]
     last_variable: bool,
@@ -51,7 +59,11 @@ impl PackSection for Section {
     fn check(&self, _: Method) -> Checked {
         require(self.words != Some(0), "program", "words must be at least 1")?;
         self.plan.check_unextracted("program.plan", &["question"], &["document"])?;
-        self.write.check_unextracted("program.write", &["question", "document"], &["plan"])
+        let check = |key, call: &CallTemplate| {
+            call.check_unextracted(key, &["question", "document"], &["plan"])
+        };
+        self.choose.iter().try_for_each(|it| check("program.choose", it))?;
+        check("program.write", &self.write)
     }
 
     fn plan_call(&self, episode: &mut Episode) -> Option<Call> {
@@ -74,11 +86,12 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     }
     episode.record(Event::Plan { steps, generation });
 
+    let template = pack.choose.as_ref().filter(|_| wants_name(question)).unwrap_or(&pack.write);
     let write =
-        |document: &str| pack.write.call(&values(question, document).text("plan", written.trim()));
+        |document: &str| template.call(&values(question, document).text("plan", written.trim()));
     let (read, call) = fit(episode, pack, &document, write);
     let generation = episode.call(CallKind::Program, call).await?;
-    let own = source(&format!("{}{}", pack.write.reply_start, generation.text));
+    let own = source(&format!("{}{}", template.reply_start, generation.text));
     let mut source = if pack.bind_table { with_table(&own, text, question) } else { own.clone() };
     let mut outcome = hopscotch_python::run(&source, &Limits::default());
     if pack.last_variable
@@ -107,10 +120,16 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
         generation,
     });
 
-    let text = value.unwrap_or_default();
+    let mut text = value.map(without_noise).unwrap_or_default();
+    let (mut declined, confidence, generation) = Default::default();
+    if wanted(question) == Wanted::YesOrNo && !text.is_empty() {
+        match metrics::verdict(&text) {
+            Some(holds) => text = if holds { "Yes" } else { "No" }.to_owned(),
+            None => declined = true,
+        }
+    }
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };
-    let (declined, confidence, generation) = Default::default();
-    let citations = if text.is_empty() { Vec::new() } else { cite(episode, &source) };
+    let citations = if text.is_empty() || declined { Vec::new() } else { cite(episode, &source) };
     episode.record(Event::Answer { text, declined, confidence, citations, findings, generation });
     Ok(())
 }
@@ -147,28 +166,45 @@ fn fit(
     (text, call)
 }
 
+/// 57.99999999999999 is 58.0, but for how floats are stored.
+fn without_noise(value: String) -> String {
+    let is_long = value.split_once('.').is_some_and(|(_, decimals)| decimals.len() > DECIMALS);
+    let float = value.parse::<f64>().ok().filter(|_| is_long && !value.contains('e'));
+    let rounded = float.and_then(|it| format!("{it:.DECIMALS$}").parse::<f64>().ok());
+    rounded.map_or(value, |it| format!("{it:?}"))
+}
+
 /// A number that the document lacks is computed, and so is neither found nor missing.
 fn find_value(value: &str, document: &str) -> Finding {
     let mut finding = find(value.to_owned(), &[&Passage::new(DOCUMENT, "", document)]);
-    let is_computed = value.parse::<f64>().is_ok() || matches!(value, "True" | "False");
+    let is_computed = value.parse::<f64>().is_ok() || metrics::verdict(value).is_some();
     finding.found = finding.found.filter(|&found| found || !is_computed);
     finding
 }
 
-/// The document's lines that have a number which the program uses, and which the question lacks.
+/// For each number that the program uses and the question lacks, the document's line that has it.
+/// Of several, those are taken that have most of the program's other words.
 fn cite(episode: &Episode, source: &str) -> Vec<Citation> {
-    // A comma in a program parts two numbers.
-    let source = source.replace(',', " ");
-    let is_used = |word: &Word| {
-        word.lower.starts_with(|c: char| c.is_ascii_digit())
-            && has_words(&source, &word.lower)
-            && !has_words(episode.question, &word.lower)
-    };
-    let lines = episode.document.lines().map(str::trim);
-    // In a document, a comma may part two cells or group one number's digits.
-    let uses = |line: &str, marks: &[char]| words(&line.replace(marks, " ")).iter().any(is_used);
-    let may_be_csv = |line: &str| !line.contains(['|', ';', '\t']);
-    let used = lines.filter(|it| uses(it, &['|', ';']) || (may_be_csv(it) && uses(it, &[','])));
+    // A comma in a program parts two numbers, and these marks part its names.
+    let source = source.replace([',', '_', '[', '"', '\''], " ");
+    let is_figure = |word: &Word| word.lower.starts_with(|c: char| c.is_ascii_digit());
+    let lines = episode.document.lines().map(str::trim).collect_vec();
+    let mut holders: HashMap<String, Vec<(usize, usize)>> = HashMap::new();
+    for (at, line) in lines.iter().enumerate() {
+        let mut said = words(&line.replace(['|', ';'], " "));
+        // In a document, a comma may part two cells or group one number's digits.
+        if !line.contains(['|', ';', '\t']) {
+            said.extend(words(&line.replace(',', " ")));
+        }
+        let used = said.into_iter().unique_by(|it| it.lower.clone());
+        let used = used.filter(|it| it.is_content() && has_words(&source, &it.lower));
+        let (figures, names): (Vec<_>, Vec<_>) = used.partition(is_figure);
+        for figure in figures.into_iter().filter(|it| !has_words(episode.question, &it.lower)) {
+            holders.entry(figure.lower).or_default().push((at, names.len()));
+        }
+    }
+    let best = holders.into_values().flat_map(|it| it.into_iter().max_set_by_key(|it| it.1));
+    let used = best.map(|(at, _)| at).sorted().dedup().map(|at| lines[at]);
     let citation = |line: &str| {
         let (quote, context) = (line.to_owned(), line.to_owned());
         Citation { quote, context, id: DOCUMENT.into(), ..Citation::default() }
@@ -200,7 +236,18 @@ fn source(reply: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::source;
+    use super::*;
+
+    #[test]
+    fn only_the_noise_of_floats_is_rounded_away() {
+        for (value, shown) in [("57.99999999999999", "58.0"), ("0.09999999999999432", "0.1")] {
+            assert_eq!(without_noise(value.into()), shown);
+        }
+        for value in ["58", "007", "12345678901234567", "123456789.125", "1.602176634e-19", "West"]
+        {
+            assert_eq!(without_noise(value.into()), value);
+        }
+    }
 
     #[test]
     fn the_program_is_found_with_or_without_fences() {

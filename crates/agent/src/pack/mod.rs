@@ -2,6 +2,7 @@
 
 mod call;
 mod card;
+mod extension;
 mod form;
 
 use serde::Deserialize;
@@ -83,12 +84,17 @@ impl Pack {
         #[derive(Deserialize)]
         struct Versioned {
             version: i64,
+            extends: Option<String>,
         }
-        let Versioned { version } = toml::from_str(&toml).map_err(malformed)?;
+        let Versioned { version, extends } = toml::from_str(&toml).map_err(malformed)?;
         if version != VERSION {
             return Err(refuse(format!(
                 "it has version {version} and this Hopscotch reads version {VERSION}"
             )));
+        }
+        if let Some(base) = extends {
+            let whole = extension::whole(&base, &toml).map_err(refuse)?;
+            return Self::parse(name, &whole);
         }
         let file: PackFile = toml::from_str(&toml).map_err(malformed)?;
         for &method in Method::ALL.iter().chain([&Method::Propose]) {

@@ -243,7 +243,7 @@ fn a_hop_whose_search_was_far_off_is_asked_another_way() {
 
 #[test]
 fn a_list_keeps_only_the_answers_that_a_passage_holds() {
-    let list = "</think><answer>{\"answers\": [\"Lucas\", \"Spielberg\", \"Cincinnati\"]}</answer>";
+    let list = "</think><answer>{\"answers\": [\"Lucas\", \"Spielberg\", \"Cincinnati\", \"in Cincinnati\"]}</answer>";
     let trace = ask_with(
         "grounded",
         Method::Ambiguous,

@@ -90,3 +90,25 @@ fn every_method_has_one_name_and_default_prompts_and_plans_if_it_says_so() {
         assert_eq!(plan.is_ok(), info.plans, "{method}");
     }
 }
+
+#[test]
+fn a_pack_that_extends_another_changes_only_its_own_keys_and_keeps_a_whole_copy() {
+    let own = "version = 1\nname = 'mine'\nextends = 'grounded'\n\
+               rag.decline.below = 0.9\nverify.pool.total = 15";
+    let mine = Pack::parse("mine.toml", own).unwrap();
+    let mut expected: toml::Table = pack("grounded").toml().parse().unwrap();
+    expected["name"] = "mine".into();
+    expected["verify"]["pool"] = toml::Value::Table("total = 15".parse().unwrap());
+    expected["rag"]["decline"]["below"] = 0.9.into();
+    assert_eq!(mine.toml().parse::<toml::Table>().unwrap(), expected);
+    assert_eq!(Pack::parse("copy", mine.toml()).unwrap().id(), mine.id());
+
+    for (old, new, complaint) in [
+        ("grounded", "mine", "default, grounded"),
+        ("below", "blow", "rag.decline"),
+        ("name = 'mine'", "", "`name`"),
+    ] {
+        let message = Pack::parse("mine.toml", &own.replace(old, new)).unwrap_err().to_string();
+        assert!(message.contains("mine.toml") && message.contains(complaint), "{message}");
+    }
+}

@@ -60,3 +60,44 @@ fn the_default_pack_takes_the_last_variable_for_a_missing_ans() {
     let played = try_play(Method::Program, &Pack::default(), "How many pears?", &replies).unwrap();
     assert_eq!((played.trace.answer(), played.malformed()), ("24", vec![CallKind::Program]));
 }
+
+#[test]
+fn the_default_pack_asks_for_a_name_only_when_the_question_does() {
+    for (question, wants_name) in [
+        ("Which town sold most?", true),
+        ("These are mine. In which town were fewest sold?", true),
+        ("How many were sold where it rained?", false),
+    ] {
+        let task = Task::new(Method::Program, question).with_document(TABLE);
+        let played = Script::new(&[" How many?", "ans = 1"]).play(task, &Pack::default()).unwrap();
+        let system = format!("{:?}", played.calls[1].prompt);
+        assert_eq!(system.contains("asks for a name"), wants_name, "{question}");
+    }
+}
+
+#[test]
+fn of_the_lines_that_have_a_figure_only_the_one_that_the_program_names_is_quoted() {
+    let table =
+        "The hall seats 40.\n| | then | now |\n| Repairs | 21 | 40 |\n| Moorings | 21 | 40 |";
+    for program in
+        ["repairs_now = 40\nans = repairs_now - 21", "ans = sum({'Repairs': [21, 40]}['Repairs'])"]
+    {
+        let task = Task::new(Method::Program, "How many?").with_document(table);
+        let trace =
+            Script::new(&["### How many?", program]).play(task, &pack("paper")).unwrap().trace;
+        let quotes = Vec::from_iter(trace.citations().iter().map(|it| &*it.quote));
+        assert_eq!(quotes, ["| Repairs | 21 | 40 |"], "{program}");
+    }
+}
+
+#[test]
+fn a_question_of_yes_or_no_gets_one_or_is_declined() {
+    for (program, answer, is_declined) in
+        [("ans = 1050 > 210", "Yes", false), ("ans = 840", "840", true)]
+    {
+        let task = Task::new(Method::Program, "Did Dunmarsh sell more?").with_document(TABLE);
+        let trace =
+            Script::new(&["### How many?", program]).play(task, &pack("paper")).unwrap().trace;
+        assert_eq!((trace.answer(), trace.is_declined()), (answer, is_declined));
+    }
+}

@@ -181,9 +181,9 @@ impl Choice {
     pub async fn check_weights(&self, model: &str, checkpoint: &Checkpoint) -> Result<()> {
         let Some((name, adapter)) = &self.adapter else { return Ok(()) };
         check_base(name, adapter, model, &checkpoint.fingerprint().await?)?;
-        // The shipped checkpoints have been scored on Q4_K_M, which is what is published.
-        let is_proven = is_checkpoint(name) && checkpoint.quant() == Dtype::Q4K;
-        let differs = |trained: &Dtype| *trained != checkpoint.quant() && !is_proven;
+        // Q4_K_M is what is published, and so what a shipped checkpoint runs on by default.
+        let is_usual = is_checkpoint(name) && checkpoint.quant() == Dtype::Q4K;
+        let differs = |trained: &Dtype| *trained != checkpoint.quant() && !is_usual;
         if let Some(trained) = self.trained_quant().filter(differs) {
             note(format_args!(
                 "Warning: {name} was trained on {trained} weights and these are {}, so it may do worse.",

@@ -66,7 +66,7 @@ enum Command {
     Mine(Flags<mine::Args>),
     /// Print a prompt pack
     Prompts {
-        /// default, brief, tool-calls, paper, dr-zero, a TOML file to check, or an AceSearcher model card
+        /// default, grounded, brief, tool-calls, paper, dr-zero, a TOML file to check, or an AceSearcher model card
         #[arg(default_value = "default")]
         pack: String,
     },

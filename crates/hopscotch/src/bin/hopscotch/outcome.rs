@@ -21,7 +21,9 @@ pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
     };
     if !trace.is_declined() {
         let mut lines = labelled("Answer");
-        lines.extend(trace.citations().iter().flat_map(quote));
+        let mut quotes = Vec::from_iter(trace.citations().iter().map(quote));
+        quotes.dedup();
+        lines.extend(quotes.into_flattened());
         if trace.citations().is_empty() && !matches!(info.input, Input::Document | Input::Passage) {
             lines.push("  No passage that was read bears it out.".into());
         }

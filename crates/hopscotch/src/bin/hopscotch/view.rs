@@ -50,6 +50,8 @@ struct View {
     spinner: ProgressBar,
     draft: String,
     guesses: Guesses,
+    /// The last turn's lines, which name its answer, until it is known that this is no guess.
+    held: Vec<String>,
 }
 
 impl View {
@@ -60,17 +62,31 @@ impl View {
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { on_stderr, spinner, draft: String::new(), guesses: Guesses::default() }
+        Self {
+            on_stderr,
+            spinner,
+            draft: String::new(),
+            guesses: Guesses::default(),
+            held: Vec::new(),
+        }
     }
 
     /// What stands in for an event that would give a guess away.
     fn withhold(&mut self, event: &Event) -> Option<Vec<String>> {
-        self.guesses.are_followed_by(event).then(|| match event {
-            Event::Query { hop, .. } => {
-                vec![format!("Hop {hop}: (it needs an answer that was not found)")]
+        let is_followed = self.guesses.are_followed_by(event);
+        match event {
+            Event::Query { hop, .. } if is_followed => {
+                Some(vec![format!("Hop {hop}: (it needs an answer that was not found)")])
             }
-            _ => Vec::new(),
-        })
+            Event::Turn { action: Some(Action::Answer { .. }), .. } => {
+                self.held = describe(event);
+                Some(Vec::new())
+            }
+            Event::Answer { declined: false, .. } | Event::Proposal { .. } => {
+                Some([std::mem::take(&mut self.held), describe(event)].concat())
+            }
+            _ => is_followed.then(Vec::new),
+        }
     }
 
     fn show(&mut self, progress: Progress) -> Result<()> {
@@ -156,5 +172,29 @@ pub fn one_line(text: &str) -> String {
     match excerpt(text, usize::MAX) {
         line if line.is_empty() => "(none)".to_owned(),
         line => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_thought_that_ends_a_dialogue_is_shown_only_if_its_answer_is() {
+        let event = |json| serde_json::from_value::<Event>(json).unwrap();
+        let generation = hopscotch_agent::Generation::new("", hopscotch_agent::Finish::End);
+        let turn = event(json!({
+            "type": "turn", "number": 2, "text": "", "thought": "Found Renn.",
+            "action": { "kind": "answer", "text": "Renn" }, "generation": generation,
+        }));
+        for (declined, shown) in [(false, vec!["Thought: Found Renn."]), (true, vec![])] {
+            let mut view = View::new(true);
+            assert!(view.withhold(&turn).unwrap().is_empty());
+            let answer =
+                json!({ "type": "answer", "text": "Renn", "declined": declined, "findings": [] });
+            assert_eq!(view.withhold(&event(answer)).unwrap_or_default(), shown);
+        }
     }
 }
