@@ -38,7 +38,8 @@ def serves(hopscotch: Path) -> bool:
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             named = re.findall(r"""["']\./([^"']+)["']""", direct.open(url).read().decode())
             late = ["worker_bg.wasm", "sample.index", "models/smollm2-135m.q8_0.gguf"]
-            late += [f"checkpoints/{name}/weights.adapter" for name in ("small", "large")]
+            names = ("small", "medium", "large", "largest")
+            late += [f"checkpoints/{name}/weights.adapter" for name in names]
             return bool(named) and all(direct.open(url + name).read() for name in named + late)
         finally:
             server.terminate()

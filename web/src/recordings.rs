@@ -206,11 +206,14 @@ mod tests {
     }
 
     #[test]
-    fn each_shipped_history_has_scores_and_curves() {
+    fn each_shipped_history_has_curves_and_any_scores_that_its_recipe_asked_for() {
         for Shipped { name, .. } in Shipped::all() {
-            let history = read(&format!("../crates/checkpoints/shipped/{name}/history.json"));
+            let folder = format!("../crates/checkpoints/shipped/{name}");
+            let recipe = std::fs::read_to_string(format!("{folder}/recipe.toml"));
+            let history = read(&format!("{folder}/history.json"));
             let report = crate::history::Report::new(history).expect(name);
-            assert!(!report.curves.is_empty() && !report.scores.is_empty(), "{name}");
+            assert!(!report.curves.is_empty(), "{name}");
+            assert_eq!(report.scores.is_empty(), !recipe.unwrap().contains("[dev]"), "{name}");
         }
     }
 

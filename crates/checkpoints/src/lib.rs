@@ -33,28 +33,35 @@ pub struct Shipped {
     pub methods: &'static [Method],
 }
 
+/// The methods that search and then read.
+const READING: &[Method] = &[Method::Decompose, Method::Rag, Method::Verify];
+const ALL_BUT_CLOSED_BOOK: &[Method] = &[
+    Method::Decompose,
+    Method::Rag,
+    Method::Verify,
+    Method::Program,
+    Method::Search,
+    Method::Ambiguous,
+    Method::Feedback,
+    Method::Propose,
+];
+const BY_EXAMPLE: &str = "taught to plan, read and decline by example";
+
 static ALL: &[Shipped] = &[
     Shipped {
         name: "small",
         base: Preset::SMALL,
-        summary: "taught to plan, read and decline by example",
-        methods: &[
-            Method::Decompose,
-            Method::Rag,
-            Method::Verify,
-            Method::Program,
-            Method::Search,
-            Method::Ambiguous,
-            Method::Feedback,
-            Method::Propose,
-        ],
+        summary: BY_EXAMPLE,
+        methods: ALL_BUT_CLOSED_BOOK,
     },
     Shipped {
-        name: "large",
-        base: Preset::LARGE,
-        summary: "taught to plan and read by example",
-        methods: &[Method::Decompose, Method::Rag, Method::Verify],
+        name: "medium",
+        base: "smollm2-360m",
+        summary: BY_EXAMPLE,
+        methods: ALL_BUT_CLOSED_BOOK,
     },
+    Shipped { name: "large", base: Preset::LARGE, summary: BY_EXAMPLE, methods: READING },
+    Shipped { name: "largest", base: Preset::LARGEST, summary: BY_EXAMPLE, methods: READING },
 ];
 
 impl Shipped {
@@ -119,6 +126,9 @@ mod tests {
             assert_eq!((&*origin.base, origin.quant), (preset.name, Some(preset.quant)));
             assert!(origin.fingerprint.is_some() && origin.labelled.is_some());
             let pack = Pack::parse(shipped.name, origin.pack_text.as_ref().unwrap()).unwrap();
+            if let Ok(own) = std::fs::read_to_string(shipped.source_folder().join("prompts.toml")) {
+                assert_eq!(Pack::parse(shipped.name, &own).unwrap().toml(), pack.toml());
+            }
             shipped.methods.iter().for_each(|&method| pack.check_method(method).unwrap());
         }
     }
