@@ -142,7 +142,8 @@ mod tests {
         assert_eq!(name("small", SMALL_MODEL), Some("small"));
         assert!(name("best", SMALL_MODEL).is_some());
         assert_eq!([name("none", SMALL_MODEL), name("best", "mine.gguf")], [None, None]);
-        for (setting, cause) in [("small", SMALL_MODEL), ("bset", "small, medium")] {
+        for (setting, cause) in [("small", SMALL_MODEL), ("bset", "small, medium, large, largest")]
+        {
             let error = checkpoint(setting, LARGE_MODEL, Method::Rag).err().unwrap();
             assert!(error.contains(cause), "{error}");
         }

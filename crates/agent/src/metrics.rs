@@ -7,6 +7,7 @@ mod spelling;
 mod support;
 
 pub use answer_sets::{AtK, Hits, MOST_SAMPLES, at_k};
+pub(crate) use labels::yes_or_no;
 pub use labels::{is_yes_or_no, verdict};
 pub use numbers::{Leeway, currency, numbers_match, parse_number};
 pub use support::{recall_by_id, recall_by_title, unsupported_rate};

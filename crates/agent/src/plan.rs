@@ -1,12 +1,15 @@
 //! Reading a plan, and the `#k` by which one step uses another's answer.
 
+/// What a step's line starts with.
+pub(crate) const MARK: &str = "###";
+
 /// The sub-questions of the lines that start with `###`, labelled (`### Q2: ...`) or not.
 ///
 /// References come out counting by position, however the model numbered its steps.
 pub(crate) fn parse(reply: &str) -> Vec<String> {
     let mut labels = Vec::new();
     let mut steps = Vec::new();
-    for line in reply.lines().filter_map(|line| line.trim().strip_prefix("###")) {
+    for line in reply.lines().filter_map(|line| line.trim().strip_prefix(MARK)) {
         let (label, text) = split_label(line.trim_start());
         if text.chars().any(char::is_alphanumeric) {
             let position = |k| {

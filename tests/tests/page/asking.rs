@@ -91,7 +91,7 @@ fn bad_settings_in_the_address_are_explained() {
         ("device=tpu", "auto, gpu or cpu"),
         ("kernels=fast", "hardware or software"),
         ("method=guess", "decompose"),
-        ("adapter=bset", "small, medium"),
+        ("adapter=bset", "small, medium, large, largest"),
         ("corpus=library", "an .index file"),
         ("corpus=https://other.test/a.index", "this site or on the hub"),
         ("model=gpt-9", "smollm2-135m"),

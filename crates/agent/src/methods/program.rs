@@ -124,7 +124,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     let (mut declined, confidence, generation) = Default::default();
     if wanted(question) == Wanted::YesOrNo && !text.is_empty() {
         match metrics::verdict(&text) {
-            Some(holds) => text = if holds { "Yes" } else { "No" }.to_owned(),
+            Some(holds) => text = metrics::yes_or_no(holds).to_owned(),
             None => declined = true,
         }
     }

@@ -23,7 +23,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     if holds.is_none() && !said.is_empty() && !reading.declined {
         episode.malformed(CallKind::Answer, Fault::Form, "The verdict is neither yes nor no.");
     }
-    reading.text = holds.map_or("", |holds| if holds { "Yes" } else { "No" }).to_owned();
+    reading.text = holds.map_or("", metrics::yes_or_no).to_owned();
     episode.conclude(reading);
     Ok(())
 }

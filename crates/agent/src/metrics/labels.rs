@@ -22,6 +22,11 @@ pub fn verdict(label: &str) -> Option<bool> {
     }
 }
 
+/// How a verdict is given as an answer.
+pub(crate) fn yes_or_no(holds: bool) -> &'static str {
+    if holds { "Yes" } else { "No" }
+}
+
 /// Whether an answer is just a yes or a no.
 pub fn is_yes_or_no(answer: &str) -> bool {
     matches!(normalize(answer).as_str(), "yes" | "no")

@@ -86,6 +86,21 @@ fn a_simple_question_takes_one_hop_in_its_own_words() {
 }
 
 #[test]
+fn a_model_that_doubts_one_hop_will_do_has_to_plan() {
+    let own = "version = 1\nname = 'mine'\nextends = 'grounded'\ndecompose.split_below = 0.75";
+    let pack = Pack::parse("mine.toml", own).unwrap();
+    let replies = ["Whole", &PLAN["###".len()..]];
+    let play = |is_sure| {
+        let script = Script { is_sure, ..Script::new(&replies) };
+        script.play(Task::new(Method::Decompose, QUESTION), &pack).unwrap()
+    };
+    let (sure, unsure) = (play(true), play(false));
+    assert_eq!(sure.trace.steps()[0].question, QUESTION);
+    assert_eq!(unsure.trace.steps()[0].question, "Who directed Jaws?");
+    assert_eq!(render(&unsure.calls[1].prompt), render(&unsure.calls[0].prompt) + "###");
+}
+
+#[test]
 fn a_guess_an_answer_from_memory_and_one_of_the_wrong_kind_are_declined() {
     for (question, reply, guess) in [
         ("Who scored Jaws?", "Guess: Steven Spielberg", "Steven Spielberg"),

@@ -107,6 +107,7 @@ fn a_pack_that_extends_another_changes_only_its_own_keys_and_keeps_a_whole_copy(
         ("grounded", "mine", "default, grounded"),
         ("below", "blow", "rag.decline"),
         ("name = 'mine'", "", "`name`"),
+        ("rag.decline.below = 0.9", "verify.split_below = 75", "split_below must be from 0 to 1"),
     ] {
         let message = Pack::parse("mine.toml", &own.replace(old, new)).unwrap_err().to_string();
         assert!(message.contains("mine.toml") && message.contains(complaint), "{message}");

@@ -17,6 +17,9 @@ pub struct Section {
     plan: CallTemplate,
     /// What the model writes in place of a plan, when the question is one hop as it stands.
     pub(super) unsplit: Option<String>,
+    /// If the model gives that word less probability than this, it has to write a plan after all.
+    #[serde(default)]
+    pub(super) split_below: f32,
     #[serde(default)]
     pub(super) repair: Repair,
     pub(super) passages: Budget,
@@ -109,6 +112,10 @@ impl PackSection for Section {
         self.passages.check(&key("passages"))?;
         self.hop.check(&key("hop"), &["question", "passages"], &["steps", "original_question"])?;
         require(self.unsplit.as_deref() != Some(""), section, "unsplit is empty; remove it")?;
+        let is_share = (0.0..=1.0).contains(&self.split_below);
+        require(is_share, section, "split_below must be from 0 to 1")?;
+        let applies = self.split_below == 0.0 || self.unsplit.is_some();
+        require(applies, section, "split_below needs unsplit; remove it")?;
         self.decline.iter().try_for_each(|it| it.check(&key("decline")))?;
         if let Some(reword) = self.retry.as_ref().and_then(|it| it.reword.as_ref()) {
             reword.check(&key("retry.reword"), &["question"], &[])?;

@@ -92,7 +92,10 @@ impl View {
     fn show(&mut self, progress: Progress) -> Result<()> {
         match progress {
             // Such a draft may be a guess, which is shown only on request.
-            Progress::Text { stage: CallKind::Hop(_) | CallKind::Answer, .. } => Ok(()),
+            Progress::Text {
+                stage: CallKind::Hop(_) | CallKind::Answer | CallKind::Turn(_),
+                ..
+            } => Ok(()),
             Progress::Text { text, .. } => {
                 self.draft += &printable(&text).replace('\n', "\n  ");
                 self.spinner.set_message(self.draft.clone());
