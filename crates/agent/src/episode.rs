@@ -1,5 +1,7 @@
 //! An episode under way: the steps that all methods share.
 
+use hopscotch_data::has_words;
+
 use crate::context::ContextWindow;
 use crate::extract::Reply;
 use crate::findings::find;
@@ -9,8 +11,8 @@ use crate::passages::Budget;
 use crate::question::{Wanted, wanted};
 use crate::reading::{Asked, Decline, Reading};
 use crate::{
-    Agent, Call, CallKind, Error, Event, Fault, Finish, Generation, Input, Limit, Method, Passage,
-    Policy, Progress, Result, Task, Trace,
+    Agent, Call, CallKind, Citation, Error, Event, Fault, Finish, Generation, Input, Limit, Method,
+    Passage, Policy, Progress, Result, Task, Trace,
 };
 
 /// What a hop's second search has from its first.
@@ -224,7 +226,10 @@ impl<'a> Episode<'a> {
     /// what it cannot quote.
     pub fn conclude(&mut self, mut reading: Reading) {
         let explains = reading.is_checked && self.asked(None).wanted == Wanted::Explanation;
-        if let Some(citation) = reading.citations.last_mut().filter(|_| explains) {
+        // The answer may rest on an earlier hop than the last.
+        let holds = |it: &&mut Citation| has_words(&it.quote, &reading.text);
+        let citation = reading.citations.iter_mut().max_by_key(holds);
+        if let Some(citation) = citation.filter(|_| explains) {
             citation.complete_list();
             reading.text.clone_from(&citation.quote);
         }

@@ -14,6 +14,9 @@ pub enum Event {
         steps: Vec<String>,
         /// The plan as the model wrote it.
         generation: Generation,
+        /// An earlier reply, that one hop would do, of which the model was not sure enough.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        doubted: Option<Generation>,
     },
     /// A hop began.
     Query {

@@ -1,5 +1,6 @@
 //! What may be shown of an episode that declines. A guess is shown only on request.
 
+use hopscotch_data::has_words;
 use itertools::Itertools;
 
 use crate::{Event, Limit, Passage, Trace};
@@ -20,7 +21,7 @@ impl Guesses {
     pub fn are_followed_by(&mut self, event: &Event) -> bool {
         match event {
             Event::Query { text, .. } => {
-                self.is_followed = self.texts.iter().any(|it| text.contains(it));
+                self.is_followed = self.texts.iter().any(|it| has_words(text, it));
             }
             Event::SubAnswer { text, declined, .. } => {
                 let is_guess = (*declined || self.is_followed) && !text.is_empty();

@@ -12,9 +12,10 @@ const AUXILIARIES: &[&str] = &[
 ];
 #[rustfmt::skip]
 const REQUESTS: &[&str] = &[
-    "tell", "know", "say", "name", "list", "give", "explain", "show", "find", "please",
-    "calculate", "compute", "count", "sum", "total",
+    "tell", "know", "recall", "remember", "say", "name", "list", "give", "explain", "show",
+    "find", "please", "calculate", "compute", "count", "sum", "total",
 ];
+const PRONOUNS: &[&str] = &["i", "we", "you", "he", "she", "it", "they", "there"];
 const INTERROGATIVES: &[&str] =
     &["what", "which", "who", "whom", "whose", "where", "when", "why", "how"];
 
@@ -75,6 +76,7 @@ fn of_clause(clause: &[Word]) -> Option<Wanted> {
         // "When I travel can I ..." opens with a condition.
         [first, next, ..] if first.is(&["when", "where"]) && !next.is(AUXILIARIES) => None,
         [first, ..] if first.is(INTERROGATIVES) => Some(Wanted::Fact),
+        [first, next, ..] if first.is(AUXILIARIES) && next.is(PRONOUNS) => Some(Wanted::YesOrNo),
         // "Will Smith starred in which film?"
         [first, rest @ ..] if first.is(AUXILIARIES) => {
             let asks_more = rest.iter().any(|word| word.is(&["what", "which", "how"]));
@@ -99,6 +101,8 @@ mod tests {
             ("Payday is the 12th, right?", YesOrNo),
             ("Tell me whether it works offline or not", YesOrNo),
             ("When I travel, must I keep receipts?", YesOrNo),
+            ("Can I choose which laptop I get?", YesOrNo),
+            ("Do you know which laptop I get?", Anything),
             ("Who directed Jaws?", Fact),
             ("How long is the notice period?", Fact),
             ("Why is the lot closed?", Explanation),

@@ -55,8 +55,8 @@ pub struct Agent<'a> {
     pub reranker: Option<&'a dyn Reranker>,
     /// Answers requests for feedback. Without one, the policy is its own critic.
     pub critic: Option<&'a dyn Policy>,
-    /// Whether a hop that finds nothing is tried again, where the pack asks for that. A plan that is
-    /// being judged or taught must stand or fall by itself.
+    /// Whether a hop that finds nothing is tried again, and a doubted plan written again, where the pack
+    /// asks for that. A plan that is being judged or taught must stand or fall by itself.
     pub retries: bool,
     /// What the first hops read, in place of a search. It lets a recorded episode be taken up again.
     pub recalled: &'a [Vec<Passage>],

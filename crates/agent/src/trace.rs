@@ -195,7 +195,10 @@ impl Trace {
 
     /// Every reply of the model, in order.
     pub fn generations(&self) -> impl Iterator<Item = &Generation> {
-        self.events.iter().filter_map(Event::generation)
+        self.events.iter().flat_map(|event| {
+            let doubted = if let Event::Plan { doubted, .. } = event { doubted } else { &None };
+            doubted.iter().chain(event.generation())
+        })
     }
 }
 

@@ -100,7 +100,7 @@ pub async fn roll_out<P: Policy>(
     let retriever = cached.as_ref().map(|cached| cached as &dyn Retriever);
     let episode = |number| async move {
         let (policy, critic) = (policy(number), critic.map(|it| it(number)));
-        let mut agent = Agent::new(pack, &policy, retriever);
+        let mut agent = Agent { retries: false, ..Agent::new(pack, &policy, retriever) };
         agent.critic = critic.as_ref().map(|critic| critic as &dyn Policy);
         run(task, agent, |_| {}).await
     };

@@ -51,7 +51,7 @@ impl Episode {
 
     fn record(&mut self, event: Event) {
         match (event, self.hops.last_mut()) {
-            (Event::Plan { steps, generation }, _) => {
+            (Event::Plan { steps, generation, .. }, _) => {
                 self.plan.get_or_insert_default().finish(steps, generation)
             }
             (Event::Query { text, .. }, _) => self.begin_hop(text),

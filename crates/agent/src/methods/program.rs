@@ -84,7 +84,7 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
         let problem = "The plan has no steps; it is passed on as it was written.";
         episode.malformed(CallKind::Plan, Fault::Missing, problem);
     }
-    episode.record(Event::Plan { steps, generation });
+    episode.record(Event::Plan { steps, generation, doubted: None });
 
     let template = pack.choose.as_ref().filter(|_| wants_name(question)).unwrap_or(&pack.write);
     let write =
@@ -125,7 +125,11 @@ pub async fn play(episode: &mut Episode<'_>, pack: &Section) -> Result<()> {
     if wanted(question) == Wanted::YesOrNo && !text.is_empty() {
         match metrics::verdict(&text) {
             Some(holds) => text = metrics::yes_or_no(holds).to_owned(),
-            None => declined = true,
+            None => {
+                let problem = "The question asks for a yes or a no, and the program gives neither.";
+                episode.malformed(CallKind::Program, Fault::Form, problem);
+                declined = true;
+            }
         }
     }
     let findings = if text.is_empty() { Vec::new() } else { vec![find_value(&text, &read)] };

@@ -98,6 +98,7 @@ fn a_model_that_doubts_one_hop_will_do_has_to_plan() {
     assert_eq!(sure.trace.steps()[0].question, QUESTION);
     assert_eq!(unsure.trace.steps()[0].question, "Who directed Jaws?");
     assert_eq!(render(&unsure.calls[1].prompt), render(&unsure.calls[0].prompt) + "###");
+    assert_eq!(unsure.trace.generations().count(), unsure.calls.len());
 }
 
 #[test]
@@ -167,6 +168,32 @@ fn amounts_keep_their_units_and_a_why_or_a_how_gets_its_sentences() {
     ] {
         assert_eq!(shown(&ask(question, &["Whole", reply])), Some(answer));
     }
+}
+
+#[test]
+fn a_why_gets_the_sentence_that_its_answer_rests_on_and_not_the_last_hops() {
+    let plan = "### Q1: What cracked in the lot?\n### Q2: Who directed Jaws?";
+    let replies = [plan, "Answer: the ramp", "Answer: Spielberg", "Answer: the ramp"];
+    let trace = ask("Why is the lot shut?", &replies);
+    assert_eq!(shown(&trace), Some("The lot is shut because the ramp cracked."));
+}
+
+#[test]
+fn a_guess_is_followed_only_by_a_hop_that_has_its_whole_words() {
+    let generation = Generation::new("", Finish::End);
+    let (text, citations) = ("2".to_owned(), Vec::new());
+    let mut guesses = Guesses::default();
+    guesses.are_followed_by(&Event::SubAnswer {
+        hop: 1,
+        text,
+        declined: true,
+        citations,
+        generation,
+    });
+    let follows = |text: &str| {
+        guesses.are_followed_by(&Event::Query { hop: 2, text: text.into(), generation: None })
+    };
+    assert_eq!(["Who won in 2019?", "Who is on floor 2?"].map(follows), [false, true]);
 }
 
 #[test]

@@ -15,7 +15,9 @@ pub(super) async fn make_plan(episode: &mut Episode<'_>, pack: &Section) -> Resu
     let is_unsplit =
         |reply: &str| pack.unsplit.as_ref().is_some_and(|it| reply.trim_start().starts_with(it));
     let is_in_doubt = generation.logprobs.first().is_some_and(|it| it.exp() < pack.split_below);
-    if is_unsplit(&reply) && is_in_doubt && episode.agent.retries {
+    let doubted =
+        (is_unsplit(&reply) && is_in_doubt && episode.agent.retries).then(|| generation.clone());
+    if doubted.is_some() {
         episode.show(CallKind::Plan, "\n");
         (reply, generation) = write(episode, template, plan::MARK).await?;
     }
@@ -38,7 +40,7 @@ pub(super) async fn make_plan(episode: &mut Episode<'_>, pack: &Section) -> Resu
     if steps.is_empty() || (pack.unsplit.is_some() && is_whole()) {
         steps = vec![question.to_owned()];
     }
-    episode.record(Event::Plan { steps: steps.clone(), generation });
+    episode.record(Event::Plan { steps: steps.clone(), generation, doubted });
     Ok(steps)
 }
 

@@ -34,6 +34,9 @@ pub fn describe(trace: &Trace, shows_guess: bool) -> Vec<String> {
         (true, false) => "Answer: (not in these documents)".to_owned(),
         (true, true) => "Answer: (not covered by these documents)".to_owned(),
     }];
+    if is_claim && trace.question.ends_with('?') {
+        lines.push("  `verify` gives only a yes or a no. For more, leave out --method.".into());
+    }
     let nearest = trace.nearest();
     lines.extend((!nearest.is_empty()).then(|| "Nearest passages".to_owned()));
     for Passage { title, text, source, id, .. } in nearest {
