@@ -16,7 +16,7 @@ pub enum Event {
         generation: Generation,
         /// An earlier reply, that one hop would do, of which the model was not sure enough.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        doubted: Option<Generation>,
+        doubted: Option<Box<Generation>>,
     },
     /// A hop began.
     Query {

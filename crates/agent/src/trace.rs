@@ -197,7 +197,7 @@ impl Trace {
     pub fn generations(&self) -> impl Iterator<Item = &Generation> {
         self.events.iter().flat_map(|event| {
             let doubted = if let Event::Plan { doubted, .. } = event { doubted } else { &None };
-            doubted.iter().chain(event.generation())
+            doubted.as_deref().into_iter().chain(event.generation())
         })
     }
 }

@@ -15,8 +15,8 @@ pub(super) async fn make_plan(episode: &mut Episode<'_>, pack: &Section) -> Resu
     let is_unsplit =
         |reply: &str| pack.unsplit.as_ref().is_some_and(|it| reply.trim_start().starts_with(it));
     let is_in_doubt = generation.logprobs.first().is_some_and(|it| it.exp() < pack.split_below);
-    let doubted =
-        (is_unsplit(&reply) && is_in_doubt && episode.agent.retries).then(|| generation.clone());
+    let doubted = (is_unsplit(&reply) && is_in_doubt && episode.agent.retries)
+        .then(|| generation.clone().into());
     if doubted.is_some() {
         episode.show(CallKind::Plan, "\n");
         (reply, generation) = write(episode, template, plan::MARK).await?;
